@@ -1,0 +1,1 @@
+"""An invented Hermes home, for trying the workbench without Hermes."""

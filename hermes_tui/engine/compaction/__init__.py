@@ -1,0 +1,1 @@
+"""When Hermes compacts, and what the next compaction will do."""

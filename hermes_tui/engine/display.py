@@ -1,0 +1,81 @@
+"""How text, figures and times are worded, the same in the app, the commands and the plugin."""
+
+import re
+from datetime import datetime
+
+from .tokens import Basis, Tokens
+
+UNKNOWN = "unknown"
+
+# Controls could drive the terminal, direction overrides reorder a line, and surrogates cannot be encoded.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+
+
+def visible(text: str) -> str:
+    """Spell out the characters that a terminal would act on. Newlines and tabs stay."""
+    return _UNSAFE.sub(_spell, text.replace("\r\n", "\n"))
+
+
+def _spell(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """Fold white space and cut to `limit` characters. Mask secrets first: half of one is not recognised."""
+    folded = " ".join(text[: limit * 8].split())
+    return folded if len(folded) <= limit and len(text) <= limit * 8 else folded[: limit - 1].rstrip() + "…"
+
+
+def short_number(value: float) -> str:
+    """950, 9.1k, 72k, 1.2M."""
+    size = abs(value)
+    if size < 1000:
+        return str(round(value))
+    scaled, unit = (value / 1000, "k") if size < 999_500 else (value / 1_000_000, "M")
+    return f"{scaled:.{0 if abs(scaled) >= 100 else 1}f}".removesuffix(".0") + unit
+
+
+def token_figure(tokens: Tokens | None, *, exact: bool = False) -> str:
+    """72k, or 72,013 with `exact`. An estimate starts with ~."""
+    if tokens is None:
+        return UNKNOWN
+    figure = f"{tokens.value:,}" if exact else short_number(tokens.value)
+    return f"~{figure}" if tokens.basis is Basis.ESTIMATED else figure
+
+
+def byte_size(size: float) -> str:
+    for unit in ("bytes", "KB", "MB"):
+        if abs(size) < 1000:
+            return f"{size:.0f} {unit}"
+        size /= 1000
+    return f"{size:.1f} GB"
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """0.4s, 12s, 5m, 3h, 26d."""
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "m"), (10, "s")):
+        if seconds >= size:
+            return f"{int(seconds if unit == 's' else seconds // size)}{unit}"
+    return f"{max(seconds, 0):.1f}".removesuffix(".0") + "s"
+
+
+def ago(time: float | None, now: float) -> str:
+    return "never" if time is None else f"{duration(int(now - time))} ago"
+
+
+def when(time: float | None, now: float) -> str:
+    """Local time, with as much of the date as is needed to place it."""
+    if time is None:
+        return UNKNOWN
+    try:
+        moment, today = datetime.fromtimestamp(time), datetime.fromtimestamp(now)
+    except (OverflowError, OSError, ValueError):
+        return UNKNOWN
+    if moment.date() == today.date():
+        return f"{moment:%H:%M}"
+    return f"{moment:%d %b %H:%M}" if moment.year == today.year else f"{moment:%d %b %Y}"

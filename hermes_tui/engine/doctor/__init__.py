@@ -1,0 +1,1 @@
+"""Findings about a home's settings, history and store."""

@@ -1,0 +1,35 @@
+"""The errors that users see. Each says what went wrong and, where it can, what to do next."""
+
+
+class WorkbenchError(Exception):
+    """Bad usage or unreadable input."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(f"{message} {hint}".strip())
+        self.message = message
+        self.hint = hint
+
+
+class RefusedError(WorkbenchError):
+    """The request was understood, and carrying it out would do harm or break a rule."""
+
+    exit_code = 1
+
+
+class BusyError(WorkbenchError):
+    """Another process holds what we need. The same request may work in a moment."""
+
+
+def explain(error: BaseException) -> WorkbenchError:
+    """Turn any failure into one plain message."""
+    if isinstance(error, WorkbenchError):
+        return error
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return WorkbenchError(f"{where}{error.strerror or error}.", "Check the path, its permissions and free space.")
+    return WorkbenchError(
+        f"Unexpected {type(error).__name__}: {error}.",
+        "This is a bug in hermes-tui. Set HERMES_TUI_DEBUG=1 to see the traceback, and please report it.",
+    )

@@ -1,0 +1,1 @@
+"""What past compactions did, and what they lost."""

@@ -1,0 +1,1 @@
+"""Hermes' memory format and rules, editing and the cleanup advisor."""

@@ -1,0 +1,1 @@
+"""Shorter tool results that hide no failure."""

@@ -1,0 +1,55 @@
+"""A row of Hermes' sessions table, and how it relates to its parent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Origin(StrEnum):
+    FRESH = "fresh"
+    ROTATION = "rotation"
+    """Continues its parent after a compaction."""
+    BRANCH = "branch"
+    DELEGATION = "delegation"
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str
+    platform: str = ""
+    model: str = ""
+    title: str | None = None
+    cwd: str | None = None
+    parent_id: str | None = None
+    origin: Origin = Origin.FRESH
+    started_at: float = 0.0
+    ended_at: float | None = None
+    end_reason: str | None = None
+    provider: str | None = None
+    base_url: str | None = None
+    cost_usd: float | None = None
+    """None where Hermes did not know the price."""
+    message_count: int = 0
+    api_calls: int = 0
+    input_tokens: int = 0
+    """A lifetime sum that leaves out cached tokens. It is not the size of the context."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    rewind_count: int = 0
+    model_config: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+def origin_of(
+    parent_id: str | None, parent_end_reason: str | None, platform: str, model_config: Mapping[str, Any]
+) -> Origin:
+    # Rotation children inherit model_config, so a marker counts only when it names the direct parent.
+    if parent_id is None or model_config.get("_reset_from") == parent_id:
+        return Origin.FRESH
+    if model_config.get("_delegate_from") == parent_id:
+        return Origin.DELEGATION
+    if model_config.get("_branched_from") == parent_id or parent_end_reason == "branched":
+        return Origin.BRANCH
+    if parent_end_reason == "compression":
+        return Origin.ROTATION
+    return Origin.DELEGATION if platform in {"subagent", "tool"} else Origin.FRESH

@@ -1,0 +1,94 @@
+"""Finds Hermes homes and profiles, with the precedence of Hermes' own command line."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engine.errors import WorkbenchError
+
+DEFAULT_PROFILE = "default"
+_PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+class NoHomeError(WorkbenchError):
+    """Hermes has never run for this user."""
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @property
+    def root(self) -> Path:
+        """The default profile's home, under which the other profiles live."""
+        return self.path.parent.parent if self.path.parent.name == "profiles" else self.path
+
+    @property
+    def profile(self) -> str:
+        return DEFAULT_PROFILE if self.path == self.root else self.path.name
+
+    @property
+    def config_file(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def store_file(self) -> Path:
+        return self.path / "state.db"
+
+    @property
+    def log_file(self) -> Path:
+        return self.path / "logs" / "agent.log"
+
+    @property
+    def memories(self) -> Path:
+        return self.path / "memories"
+
+    @property
+    def our_folder(self) -> Path:
+        return self.path / "hermes-tui"
+
+    def profiles(self) -> list["Home"]:
+        """This home and its siblings, the default profile first."""
+        try:
+            folders = sorted((self.root / "profiles").iterdir())
+        except OSError:
+            folders = []
+        named = [f for f in folders if f == self.path or (_PROFILE_NAME.fullmatch(f.name) and f.is_dir())]
+        return [Home(path) for path in (self.root, *named)]
+
+
+def find_home(folder: Path | None = None, profile: str | None = None) -> Home:
+    """A folder is taken as given. Otherwise: the profile, a profile in HERMES_HOME, active_profile, the root."""
+    from_environment = os.environ.get("HERMES_HOME", "").strip()
+    start = Home((folder or Path(from_environment or _platform_home())).expanduser().absolute())
+    if not start.path.is_dir():
+        kind = WorkbenchError if folder or profile else NoHomeError
+        raise kind(
+            f"There is no Hermes home at {start.path}.",
+            "Name one with --home DIR, or look around with `hermes-tui demo`.",
+        )
+    if profile is None and folder is None and start.path == start.root:
+        profile = _active_profile(start.root)
+    return start if profile is None else _named_profile(start, profile)
+
+
+def _platform_home() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA", "").strip() or Path.home() / "AppData" / "Local") / "hermes"
+    return Path.home() / ".hermes"
+
+
+def _active_profile(root: Path) -> str | None:
+    try:
+        return (root / "active_profile").read_text("utf-8-sig").strip() or None
+    except (OSError, UnicodeDecodeError):
+        return None
+
+
+def _named_profile(start: Home, name: str) -> Home:
+    homes = {home.profile: home for home in start.profiles()}
+    if found := homes.get(name.strip().lower()):
+        return found
+    raise WorkbenchError(f"There is no profile {name!r} in {start.root}.", f"Choose one with -p: {', '.join(homes)}.")

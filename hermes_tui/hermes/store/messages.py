@@ -1,0 +1,73 @@
+"""Queries on the messages table."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from ...engine.messages import Message, flatten_content, json_value, read_tool_calls
+from .connection import Reader, Store
+from .values import as_float, as_text
+
+PAGE_ROWS = 400
+_JSON_PREFIX = "\x00json:"
+_COLUMNS = (
+    *("id", "session_id", "role", "content", "api_content", "tool_calls", "tool_call_id", "tool_name"),
+    *("timestamp", "active", "compacted", "message_uid"),
+)
+
+
+def select_messages(reader: Reader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
+    """`clause` is the SQL after FROM, in which the message is `m`. Bookkeeping rows are left out."""
+    rows = reader.rows(f"SELECT {reader.select_list('messages', _COLUMNS, 'm')} FROM messages m {clause}", parameters)
+    return [_message(row) for row in rows if row["role"] != "session_meta"]
+
+
+def messages_by_id(store: Store, row_ids: Sequence[int]) -> list[Message]:
+    """Oldest first, a page to a visit."""
+    ordered, messages = sorted(row_ids), []
+    for start in range(0, len(ordered), PAGE_ROWS):
+        page = ordered[start : start + PAGE_ROWS]
+        with store.read() as reader:
+            messages += select_messages(reader, f"WHERE m.id IN ({','.join('?' * len(page))}) ORDER BY m.id", page)
+    return messages
+
+
+def messages_of(store: Store, session_id: str, *, live_only: bool = False, after_row: int = 0) -> list[Message]:
+    """A session's rows in id order. Timestamps cannot order them, since a copy may keep its original's."""
+    with store.read() as reader:
+        live = "AND active IS NOT 0" if live_only and "active" in reader.columns("messages") else ""
+        # The + keeps SQLite on the session index; a range of ids would walk every later row.
+        rows = reader.rows(f"SELECT id FROM messages WHERE session_id = ? AND +id > ? {live}", [session_id, after_row])
+    return messages_by_id(store, [row[0] for row in rows])
+
+
+def newest_row_id(store: Store) -> int:
+    with store.read() as reader:
+        rows = reader.rows("SELECT max(id) FROM messages")
+    return int(rows[0][0] or 0) if rows else 0
+
+
+def decode_content(stored: object) -> tuple[str, int]:
+    """The text of a stored content value, and how many images it holds."""
+    text = as_text(stored) or ""
+    if text.startswith(_JSON_PREFIX) and (parts := json_value(text[len(_JSON_PREFIX) :])) is not None:
+        return flatten_content(parts)
+    return text, 0
+
+
+def _message(row: sqlite3.Row) -> Message:
+    text, images = decode_content(row["content"])
+    return Message(
+        role=as_text(row["role"]) or "",
+        text=text,
+        images=images,
+        api_text=decode_content(row["api_content"])[0] or None,
+        tool_calls=read_tool_calls(json_value(row["tool_calls"])),
+        tool_call_id=as_text(row["tool_call_id"]),
+        tool_name=as_text(row["tool_name"]),
+        row_id=row["id"],
+        session_id=as_text(row["session_id"]),
+        time=as_float(row["timestamp"]),
+        active=row["active"] != 0,
+        compacted=bool(row["compacted"]),
+        uid=as_text(row["message_uid"]),
+    )

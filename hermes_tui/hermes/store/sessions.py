@@ -1,0 +1,115 @@
+"""Queries on the sessions table."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from ...engine.errors import WorkbenchError
+from ...engine.messages import json_object
+from ...engine.sessions import Origin, Session, origin_of
+from .connection import Reader, Store
+from .values import as_float, as_int, as_text
+
+_COLUMNS = (
+    *("id", "source", "model", "model_config", "title", "cwd", "parent_session_id", "started_at", "ended_at"),
+    *("end_reason", "billing_provider", "billing_base_url", "estimated_cost_usd", "actual_cost_usd", "cost_status"),
+    *("message_count", "api_call_count", "input_tokens", "output_tokens", "cache_read_tokens", "rewind_count"),
+)
+
+
+def select_sessions(reader: Reader, clause: str, parameters: Sequence[object] = ()) -> list[Session]:
+    """`clause` is the SQL after FROM, in which the session is `s`."""
+    columns = reader.select_list("sessions", _COLUMNS, "s")
+    parent = "(SELECT {0} FROM sessions p WHERE p.id = s.parent_session_id) AS parent_{0}"
+    parent_columns = ", ".join(parent.format(name) for name in ("end_reason", "ended_at"))
+    rows = reader.rows(f"SELECT {columns}, {parent_columns} FROM sessions s {clause}", parameters)
+    return [_session(row) for row in rows]
+
+
+def newest_sessions(store: Store, limit: int, offset: int = 0) -> list[Session]:
+    with store.read() as reader:
+        return select_sessions(reader, "ORDER BY s.started_at DESC LIMIT ? OFFSET ?", [limit, offset])
+
+
+def session_by_id(store: Store, session_id: str) -> Session | None:
+    with store.read() as reader:
+        return next(iter(select_sessions(reader, "WHERE s.id = ?", [session_id])), None)
+
+
+def find_session(store: Store, name: str) -> Session:
+    """The session that a user means by an id, a title or the start of an id."""
+    if exact := session_by_id(store, name):
+        return exact
+    with store.read() as reader:
+        found = select_sessions(reader, "WHERE s.title = ?", [name]) or select_sessions(
+            reader, "WHERE s.id > ? AND s.id < ? LIMIT 4", [name, name + "\U0010ffff"]
+        )
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise WorkbenchError(f"{name!r} fits several conversations: {', '.join(s.id for s in found)}.", "Give one id.")
+    raise WorkbenchError(f"There is no conversation {name!r}.", "`hermes sessions list` shows their ids.")
+
+
+def children_of(store: Store, session_id: str) -> list[Session]:
+    with store.read() as reader:
+        return select_sessions(reader, "WHERE s.parent_session_id = ? ORDER BY s.started_at", [session_id])
+
+
+def lineage_of(store: Store, session: Session) -> list[Session]:
+    """The sessions that rotation has joined into one conversation, oldest first."""
+    chain, seen = [session], {session.id}
+    while chain[0].origin is Origin.ROTATION and chain[0].parent_id not in seen:
+        parent = session_by_id(store, chain[0].parent_id or "")
+        if parent is None:
+            break
+        chain.insert(0, parent)
+        seen.add(parent.id)
+    while chain[-1].end_reason == "compression":
+        heirs = [c for c in children_of(store, chain[-1].id) if c.origin is Origin.ROTATION and c.id not in seen]
+        if not heirs:
+            break
+        chain.append(heirs[-1])
+        seen.add(heirs[-1].id)
+    return chain
+
+
+def system_prompt_of(store: Store, session_id: str) -> str | None:
+    """Hermes keeps only the latest one. Newer stores keep it in a table of its own."""
+    with store.read() as reader:
+        column = "s.system_prompt"
+        if "system_prompt_hash" in reader.columns("sessions") and reader.columns("system_prompts"):
+            column = f"coalesce({column}, (SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash))"
+        rows = reader.rows(f"SELECT {column} FROM sessions s WHERE s.id = ?", [session_id])
+    return as_text(rows[0][0]) if rows else None
+
+
+def _session(row: sqlite3.Row) -> Session:
+    model_config, platform = json_object(row["model_config"]), as_text(row["source"]) or ""
+    parent_id, started_at = as_text(row["parent_session_id"]), as_float(row["started_at"]) or 0.0
+    origin = origin_of(parent_id, row["parent_end_reason"], platform, model_config)
+    # Older stores do not mark subagents. A rotation's child starts only once its parent has ended.
+    if origin is Origin.ROTATION and started_at < (as_float(row["parent_ended_at"]) or 0.0):
+        origin = Origin.DELEGATION
+    estimate = None if row["cost_status"] in {None, "unknown"} else as_float(row["estimated_cost_usd"])
+    return Session(
+        id=as_text(row["id"]) or "",
+        platform=platform,
+        model=as_text(row["model"]) or "",
+        title=as_text(row["title"]),
+        cwd=as_text(row["cwd"]),
+        parent_id=parent_id,
+        origin=origin,
+        started_at=started_at,
+        ended_at=as_float(row["ended_at"]),
+        end_reason=as_text(row["end_reason"]),
+        provider=as_text(row["billing_provider"]),
+        base_url=as_text(row["billing_base_url"]),
+        cost_usd=as_float(row["actual_cost_usd"]) or estimate,
+        message_count=as_int(row["message_count"]),
+        api_calls=as_int(row["api_call_count"]),
+        input_tokens=as_int(row["input_tokens"]),
+        output_tokens=as_int(row["output_tokens"]),
+        cache_read_tokens=as_int(row["cache_read_tokens"]),
+        rewind_count=as_int(row["rewind_count"]),
+        model_config=model_config,
+    )

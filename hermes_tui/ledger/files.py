@@ -1,0 +1,91 @@
+"""Private folders, locks and atomic writes. They live here because the plugin needs them too."""
+
+import os
+import stat
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..engine.errors import BusyError
+
+LOCK_WAIT_S = 10.0
+
+
+def private_folder(path: Path) -> Path:
+    """Create the folder, and any missing parents, for their owner alone."""
+    if not path.is_dir():
+        private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+        _give_to_owner_of(path.parent, path)
+    return path
+
+
+def private_file(path: Path) -> Path:
+    """Create an empty file for its owner alone, unless there is one. SQLite gives its sidecars the same mode."""
+    private_folder(path.parent)
+    # Exclusive, because closing a descriptor of an existing file would drop this process's locks on it.
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        _give_to_owner_of(path.parent, path)
+    return path
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept."""
+    target = path.resolve()
+    descriptor, name = tempfile.mkstemp(dir=private_folder(target.parent), prefix=f".{target.name}.", suffix=".tmp")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        _give_to_owner_of(target if target.exists() else target.parent, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(lock_file: Path, wait_s: float = LOCK_WAIT_S) -> Iterator[None]:
+    """Hold the kind of lock that Hermes takes: flock, or the first byte on Windows."""
+    descriptor = os.open(private_file(lock_file), os.O_RDWR)
+    try:
+        deadline = time.monotonic() + wait_s
+        while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise BusyError(f"Another program holds {lock_file}.", "Nothing was written; try again in a moment.")
+            time.sleep(0.005)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def _give_to_owner_of(model: Path, path: Path) -> None:
+    """Under sudo, a private file of root's would lock Hermes out of its own home."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        owner = model.stat()
+        with suppress(OSError):
+            os.chown(path, owner.st_uid, owner.st_gid)

@@ -1,0 +1,1 @@
+"""Reads the data of other Hermes plugins."""

@@ -1,0 +1,1 @@
+"""The use cases: fetch, call the engine, return a result."""

@@ -1,0 +1,95 @@
+"""The user's settings file: theme, keys and limits."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from ..engine.errors import WorkbenchError
+
+THEMES = ("dark", "light")
+
+
+@dataclass(frozen=True)
+class Limits:
+    idle_after_seconds: int = 120
+    """A conversation that has been quiet this long is idle."""
+    near_compaction_percent: int = 90
+    """Alert when the context reaches this share of the trigger."""
+    memory_full_percent: int = 90
+    """Alert when a memory store reaches this share of its limit."""
+    usage_days: int = 30
+    """How far back tool and skill use is counted."""
+    search_hits: int = 500
+    """A search stops after this many hits."""
+    probe_seconds: int = 90
+    """How long Hermes' interpreter may take to answer."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    theme: str = "dark"
+    mouse: bool = True
+    bell: bool = False
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """From a binding's id to its keys."""
+    limits: Limits = Limits()
+
+
+def settings_file() -> Path:
+    if named := os.environ.get("HERMES_TUI_SETTINGS"):
+        return Path(named).expanduser()
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "hermes-tui" / "settings.toml"
+
+
+def read_settings() -> Settings:
+    path = settings_file()
+    if not path.exists():
+        return Settings()
+    import tomllib
+
+    try:
+        return _settings(tomllib.loads(path.read_text("utf-8-sig")))
+    except (ValueError, RecursionError) as error:
+        raise WorkbenchError(f"{path}: {error}.", "Correct it, or delete it to use the defaults.") from error
+
+
+def _settings(written: dict[str, Any]) -> Settings:
+    keys, limits = _table(written, "keys"), _table(written, "limits")
+    _check(written, Settings())
+    _check(limits, Limits())
+    if written.get("theme", "dark") not in THEMES:
+        raise ValueError(f"theme must be {' or '.join(THEMES)}")
+    if too_low := [name for name, value in limits.items() if value < 1]:
+        raise ValueError(f"{too_low[0]} must be at least 1")
+    return Settings(**written, keys=_flatten(keys), limits=Limits(**limits))
+
+
+def _table(written: dict[str, Any], name: str) -> dict[str, Any]:
+    table = written.pop(name, {})
+    if not isinstance(table, dict):
+        raise ValueError(f"{name} must be a table, written [{name}]")
+    return table
+
+
+def _check(written: dict[str, Any], defaults: Settings | Limits) -> None:
+    known = [setting.name for setting in fields(defaults)]
+    for name, value in written.items():
+        if name not in known:
+            raise ValueError(f"{name} is not a setting (there are {', '.join(known)})")
+        if type(value) is not type(default := getattr(defaults, name)):
+            raise ValueError(f"{name} must be a value like {str(default).lower()}")
+
+
+def _flatten(keys: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    """TOML reads an unquoted `memory.drop` as a nested table."""
+    flat: dict[str, str] = {}
+    for name, value in keys.items():
+        if isinstance(value, dict):
+            flat |= _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, str) and value.strip(", "):
+            flat[prefix + name] = value
+        else:
+            raise ValueError(f'the key for {prefix}{name} must be text like "x" or "ctrl+d"')
+    return flat
