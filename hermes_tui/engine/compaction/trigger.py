@@ -1,0 +1,172 @@
+"""The `compression` settings as Hermes reads them, and the context size at which they make it compact."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+MINIMUM_WINDOW = 64_000
+"""Hermes refuses a smaller window, and sets no trigger below this unless the window forces it to."""
+LARGE_WINDOW = 512_000
+SMALL_WINDOW_SHARE = 0.75
+LAST_RESORT_SHARE = 0.85
+
+
+class Formula(IntEnum):
+    """Each step keeps the rules of the one before."""
+
+    PLAIN = 1
+    """To 0.17: a share of the window, and at least 64,000."""
+    RESERVING = 2
+    """0.18: leaves room for the reply, and stays inside the window."""
+    RAISING = 3
+    """0.19: at least 75% of a window under 512,000."""
+    CAPPING = 4
+    """Later: `model_thresholds` and `threshold_tokens`."""
+
+
+def formula_for(schema_version: int | None) -> Formula:
+    """Nothing in a home shows the formula itself, so the store's schema stands in for the release."""
+    if schema_version is None or schema_version == 22:
+        return Formula.RAISING
+    if schema_version > 22:
+        return Formula.CAPPING
+    return Formula.RESERVING if schema_version >= 17 else Formula.PLAIN
+
+
+@dataclass(frozen=True)
+class CompressionSettings:
+    enabled: bool = True
+    threshold: float = 0.5
+    target_ratio: float = 0.2
+    protect_first_n: int = 3
+    protect_last_n: int = 20
+    in_place: bool = True
+    abort_on_summary_failure: bool = False
+    codex_autoraise: bool = True
+    threshold_tokens: int | None = None
+    model_thresholds: Mapping[str, float] = field(default_factory=dict, hash=False)
+    max_tokens: int | None = None
+    """`model.max_tokens`: the part of the window that is kept for the reply."""
+
+
+@dataclass(frozen=True)
+class Trigger:
+    tokens: int | None
+    """None when it is unknown, or when Hermes never compacts by itself."""
+    reason: str
+
+
+def read_compression_settings(config: Mapping[str, Any]) -> CompressionSettings:
+    """`config` is the whole of config.yaml. A value that Hermes could not use gives the default."""
+    written, model = _block(config.get("compression")), _block(config.get("model"))
+    shares = {str(name): number(share) for name, share in _block(written.get("model_thresholds")).items()}
+
+    def numeric(key: str, default: float) -> float:
+        return default if (value := number(written.get(key))) is None else value
+
+    def switch(key: str, default: bool, *also_on: str) -> bool:
+        return str(written.get(key, default)).lower() in {"true", "1", "yes", *also_on}
+
+    return CompressionSettings(
+        enabled=switch("enabled", True),
+        threshold=numeric("threshold", 0.5),
+        target_ratio=min(max(numeric("target_ratio", 0.2), 0.1), 0.8),
+        protect_first_n=max(0, int(numeric("protect_first_n", 3))),
+        protect_last_n=int(numeric("protect_last_n", 20)),
+        in_place=switch("in_place", True, "on"),
+        abort_on_summary_failure=switch("abort_on_summary_failure", False),
+        codex_autoraise=switch("codex_gpt55_autoraise", True),
+        threshold_tokens=positive_integer(written.get("threshold_tokens")),
+        model_thresholds={name: share for name, share in shares.items() if name and share is not None},
+        max_tokens=positive_integer(model.get("max_tokens")),
+    )
+
+
+def effective_trigger(
+    settings: CompressionSettings,
+    window: int | None,
+    *,
+    model: str = "",
+    provider: str = "",
+    summariser_window: int | None = None,
+    formula: Formula = Formula.RAISING,
+) -> Trigger:
+    if not settings.enabled:
+        return Trigger(None, "compression.enabled is off, so Hermes never compacts by itself.")
+    if not window:
+        return Trigger(None, "The model's window is unknown, so the trigger is too.")
+    share, steps = _share(settings, window, model.strip().lower(), provider.strip().lower(), formula)
+    room = window
+    if formula >= Formula.RESERVING and settings.max_tokens and settings.max_tokens < window:
+        room -= settings.max_tokens
+        steps.append(f"model.max_tokens keeps {settings.max_tokens:,} of {window:,} for the reply")
+    tokens = int(room * share)
+    steps.append(f"{share * 100:g}% of {room:,} is {tokens:,}")
+    floored = tokens < MINIMUM_WINDOW
+    if floored:
+        tokens = MINIMUM_WINDOW
+        steps.append(f"Hermes raises that to its minimum of {tokens:,}")
+    last_resort = max(1, int(room * LAST_RESORT_SHARE))
+    crowded = formula >= Formula.CAPPING and floored and tokens > last_resort
+    if crowded or (formula >= Formula.RESERVING and tokens >= room):
+        tokens = last_resort
+        steps.append(f"that leaves no room, so it uses 85% of {room:,}, which is {tokens:,}")
+    if formula >= Formula.CAPPING and settings.threshold_tokens and settings.threshold_tokens < tokens:
+        tokens = settings.threshold_tokens
+        steps.append(f"compression.threshold_tokens caps it at {tokens:,}")
+    if summariser_window and summariser_window < tokens:
+        tokens = summariser_window
+        steps.append(f"the summariser's window lowers it to {tokens:,}")
+    return Trigger(tokens, "; ".join(steps) + ".")
+
+
+def _share(
+    settings: CompressionSettings, window: int, model: str, provider: str, formula: Formula
+) -> tuple[float, list[str]]:
+    share, steps = settings.threshold, [f"compression.threshold is {settings.threshold:g}"]
+    built_in = _built_in_share(settings, model.rsplit("/", 1)[-1], provider)
+    if built_in != share:
+        share = built_in
+        steps.append(f"Hermes uses {share:g} for this model")
+    fitting = [name for name in settings.model_thresholds if name.lower() in model]
+    if fitting and formula >= Formula.CAPPING:
+        share = settings.model_thresholds[max(fitting, key=len)]
+        steps.append(f"compression.model_thresholds sets {share:g} for this model")
+    if formula >= Formula.RAISING and window < LARGE_WINDOW and share < SMALL_WINDOW_SHARE:
+        share = SMALL_WINDOW_SHARE
+        steps.append(f"a window under {LARGE_WINDOW:,} uses at least {share:g}")
+    return share, steps
+
+
+def _built_in_share(settings: CompressionSettings, name: str, provider: str) -> float:
+    if name == "trinity-large-thinking":
+        return 0.75
+    if provider == "openai-codex":
+        if name == "gpt-5.3-codex-spark":
+            return max(settings.threshold, 0.7)
+        if settings.codex_autoraise and name[:7] in {"gpt-5.4", "gpt-5.5", "gpt-5.6"} and name[7:8] in {"", "-", "."}:
+            return max(settings.threshold, 0.85)
+    return settings.threshold
+
+
+def number(value: Any) -> float | None:
+    try:
+        parsed = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return parsed if math.isfinite(parsed) and abs(parsed) < 1e15 else None
+
+
+def positive_integer(value: Any) -> int | None:
+    """As Hermes reads a size: 128000 and "128000" count, "128K" does not."""
+    try:
+        parsed = int(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return parsed if 0 < parsed < 10**15 and not isinstance(value, bool) else None
+
+
+def _block(value: object) -> Mapping[Any, Any]:
+    return value if isinstance(value, Mapping) else {}

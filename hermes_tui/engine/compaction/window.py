@@ -1,0 +1,30 @@
+"""Which model a request goes to, and how much it can hold."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True)
+class Route:
+    model: str = ""
+    provider: str = ""
+    base_url: str = ""
+
+
+class WindowSource(StrEnum):
+    """Each value completes "the window comes from …"."""
+
+    PINNED = "model.context_length"
+    SUMMARISER_PINNED = "auxiliary.compression.context_length"
+    CUSTOM_PROVIDER = "the provider's entry in config.yaml"
+    LOG = "Hermes' log"
+    ENDPOINT_CACHE = "context_length_cache.yaml"
+    MODELS_DEV = "models_dev_cache.json"
+    OPENROUTER = "openrouter_model_metadata.json"
+    HERMES = "Hermes' own table of models"
+
+
+@dataclass(frozen=True)
+class Window:
+    tokens: int
+    source: WindowSource

@@ -1,0 +1,104 @@
+"""A conversation's window and trigger. Only small local files are read, so a status line can afford it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ..engine.compaction.trigger import (
+    CompressionSettings,
+    Formula,
+    Trigger,
+    effective_trigger,
+    formula_for,
+    positive_integer,
+    read_compression_settings,
+)
+from ..engine.compaction.window import Route, Window, WindowSource
+from ..engine.errors import WorkbenchError
+from ..engine.sessions import Session
+from ..hermes import windows
+from ..hermes.config import Config
+from ..hermes.store.schema import schema_version
+from .context import Workbench
+
+ENGINES_THAT_FOLLOW_CONFIG = ("compressor", "hermes-tui")
+
+
+@dataclass(frozen=True)
+class ContextLimits:
+    route: Route
+    window: Window | None
+    trigger: Trigger
+    settings: CompressionSettings
+    summariser: Route
+    summariser_window: Window | None
+    formula: Formula
+
+    @property
+    def window_tokens(self) -> int | None:
+        return self.window.tokens if self.window else None
+
+    @property
+    def trigger_tokens(self) -> int | None:
+        return self.trigger.tokens
+
+
+def context_limits(
+    workbench: Workbench,
+    session: Session | None = None,
+    *,
+    reported_window: int | None = None,
+    reported_trigger: int | None = None,
+    config: Config | None = None,
+    known_windows: dict[Route, Window] | None = None,
+) -> ContextLimits:
+    """For `session`, or for the next new conversation. What Hermes logged for a session beats what we work out.
+
+    `known_windows` is the last resort, for a caller that has other ways to find a model's window.
+    """
+    config = config or workbench.config()
+    configured = route = windows.main_route(config)
+    settings = read_compression_settings({key: _expanded(config, key) for key in ("compression", "model")})
+    if session and session.model:
+        route = Route(session.model, session.provider or route.provider, session.base_url or route.base_url)
+        if "max_tokens" in session.model_config:
+            settings = replace(settings, max_tokens=positive_integer(session.model_config["max_tokens"]))
+
+    def look_up(wanted: Route) -> Window | None:
+        found = windows.provider_window(config, wanted) or windows.cached_window(workbench.home, wanted)
+        return found or (known_windows or {}).get(wanted)
+
+    pinned = windows.pinned_window(config)
+    if reported_window:
+        window: Window | None = Window(reported_window, WindowSource.LOG)
+    elif route.model == configured.model:
+        window = pinned or look_up(route)
+    else:
+        # Switching models drops the pin, but a conversation started on another model keeps it.
+        window = look_up(route) or pinned
+    summariser = windows.summariser_route(config, route)
+    summariser_window = windows.pinned_summariser_window(config) or look_up(summariser)
+    formula = _formula(workbench)
+    trigger = effective_trigger(
+        settings,
+        window.tokens if window else None,
+        model=route.model,
+        provider=route.provider,
+        summariser_window=summariser_window.tokens if summariser_window else None,
+        formula=formula,
+    )
+    if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
+        trigger = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
+    if reported_trigger and reported_trigger != trigger.tokens:
+        trigger = Trigger(reported_trigger, "Hermes logged this trigger for the conversation.")
+    return ContextLimits(route, window, trigger, settings, summariser, summariser_window, formula)
+
+
+def _expanded(config: Config, key: str) -> dict[str, object]:
+    block = config.get(key)
+    return {name: config.get(f"{key}.{name}") for name in block} if isinstance(block, dict) else {}
+
+
+def _formula(workbench: Workbench) -> Formula:
+    with suppress(WorkbenchError):
+        return formula_for(schema_version(workbench.store))
+    return formula_for(None)
