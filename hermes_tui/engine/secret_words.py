@@ -1,0 +1,75 @@
+"""The words that announce a secret, in many languages. All are lower case; `|` separates them."""
+
+# What the secret is -> the words for it. A cue may end a compound (WLAN-Passwort, DB_PASSWORD) and take a short ending.
+PASSWORD = "a password"
+PHRASE = "a secret phrase"
+CODE = "a PIN or access code"
+KEY = "a key or token"
+LOGIN = "a login"
+CARD = "a card number"
+CUES = {
+    PASSWORD: "password|passwd|passcode|pass|pwd|pw|psk|wifi key|wi-fi key|wpa key|wpa2 key|network key|wifi code"
+    "|wi-fi code|security answer|secret answer|security question|maiden name|safe word|passwort|kennwort|wlan-schlüssel"
+    "|netzwerkschlüssel|sicherheitsfrage|contraseña|contrasena|pregunta de seguridad|senha|mot de passe|mdp"
+    "|wachtwoord|hasło|şifre|lösenord|mật khẩu|kata sandi|пароль|пароля|паролем|пасс|кодовое слово|секретное слово"
+    "|密码|密碼|口令|密保答案|パスワード|비밀번호|비번|كلمة المرور|كلمة السر|पासवर्ड",
+    PHRASE: "passphrase|pass phrase|seed phrase|seed words|wallet seed|recovery phrase|recovery words|backup phrase"
+    "|secret phrase|mnemonic|seed-phrase|wiederherstellungsphrase|wiederherstellungswörter|frase semilla"
+    "|frase de recuperación|frase secreta|frase de paso|palabras de recuperación|phrase de récupération|сид-фраз"
+    "|seed-фраз|секретная фраза|парольная фраза|фраза восстановления|мнемоническая фраза|助记词|助記詞|恢复短语",
+    CODE: "pin|puk|cvv|cvc|code|combination|combo|keypad|lockbox|opens with|unlocks with|geheimzahl|geheimnummer"
+    "|kombination|zahlenschloss|código|codigo|codice|clave|combinación|se abre con|nip|пин|код|шифр|домофон|门禁|門禁"
+    "|取件码|验证码|安全码|恢复码|解锁码|开门码|备用码|暗証番号",
+    KEY: "token|secret|key|totp|schlüssel|secreto|llave|clé|chave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|私钥|トークン",
+    LOGIN: "login|log in|logs in|sign in|signs in|credential|creds|wifi|wi-fi|wlan|zugang|anmeldung|credenciales"
+    "|acceso|usuario|логин|вход|доступ|учётка|учетка|вайфа|账号|帐号|登录",
+    CARD: "card|visa|amex|karte|tarjeta|карт|卡号|信用卡|银行卡",
+}
+
+# These cues have everyday meanings, and count only in a sentence that also has one of GUARDED.
+AMBIGUOUS = "code|combination|combo|kombination|código|codigo|codice|combinación|код|шифр|opens with|se abre con"
+GUARDED = (
+    r"door|gate\b|alarm|garage|\bsafe\b|lock|entry|entrance|building|access|security|recovery|backup|2fa|voicemail"
+    r"|keypad|shed\b|cabinet|intercom|disarm|\bpin|key ?box|tür|tor\b|tresor|schloss|zugang|entsperr|wiederherstell"
+    r"|spind|schlüssel|sicherheits|eingang|puerta|portal|portón|caja|candado|acceso|garaje|cerradura|seguridad"
+    r"|recuperación|respaldo|taquilla|desbloqueo|entrada|porte\b|digicode|двер|домофон|подъезд|сейф|замк|замок|ворот"
+    r"|калитк|сигнализац|доступ|резервн|восстановлен|шлагбаум|ключниц|пин"
+)
+# Such a code is no secret, whatever else the sentence says.
+PUBLIC_CODES = r"(?:exit|error|status|return|zip|post|postal|area|country|source|http|qr|tax|fehler|dress)[ _-]?$"
+# `key` alone is any dictionary's. These make it a credential.
+KEY_KINDS = (
+    r"(?:api|access|secret|private|auth|license|licence|signing|encryption|master|recovery|account|admin|app|client"
+    r"|service|product|subscription|activation|deploy|stripe|openai)[ _-]?$"
+)
+
+# After one of these the sentence is about secrets, rather than telling one.
+ABOUT = (
+    r"manager|polic|hash|length|field|file|path|count|limit|budget|usage|window|cost|expir|rotat|stored|kept|lives"
+    r"|saved in|read from|must|should|never|requir|prompt|reset (?:link|flow|page|email)|\bid\b|fingerprint|\bname\b"
+    r"|header|version|commit|\bport\b|gpio|liegt|liegen|steht i|gespeichert|muss|richtlinie|gestor|guard|está en|debe"
+    r"|хранит|хранят|лежит|менеджер|должен|管理器|保存在|存在|存放|放在|至少|必须|长度"
+)
+LINKS = r"is|was|are|to|now|ist|sind|lautet|auf|es|son|era|est|é|è|это|теперь|на"
+LINK_SIGNS = r"=>|->|:=|[:=：—–→]|(?<= )-(?= )|是|为|為|改成|は|는"
+BEFORE_CUE = r"is|as|ist|als|es|como|это|—|是"
+
+# Said of a password without being one.
+ORDINARY = (
+    "str string text bytes int bool boolean any none null nil true false yes no undefined optional unknown empty blank "
+    "wrong invalid valid correct incorrect set unset same different secret private weak strong long short old new ok "
+    "necessary mandatory default hidden known forgotten lost reset here there below above elsewhere sensitive secure "
+    "insecure safe fine unique random value self this that input prompt ask not the and for with too bad good slow "
+    "fast down off free open env vault keychain keyring bitwarden keepass keepassxc lastpass 1password manual type "
+    "description varchar object number auto include omit always never error daily monthly temporary write present "
+    "falsch geheim leer unbekannt abgelaufen erforderlich nötig sicher geändert bekannt gleich keins nicht "
+    "incorrecta secreta obligatoria segura necesaria misma ninguna privada desconocida неверный секретный пустой "
+    "прежний обязателен нет неизвестен"
+)
+# Letters with digits that name a technology or a quantity.
+TECHNICAL = (
+    r"(?:sha|md|aes|rsa|argon|pbkdf|base|utf|oauth|wpa|tls|ssl|ed|ecdsa|hs|rs|es|x|ipv|fido|pkcs|u?int|float|http|iso"
+    r"|rfc|win|python|gpt|scram-sha|secp|gpio|esp|wi-?fi|office|keepass)-?\d{1,5}[a-z]{0,3}\d?(?:[-_/][a-z]+\d{0,3})*"
+    r"|1password|[co]l?\d+k_base|v?\d+(?:[.,]\d+)+\w{0,4}|\d+[-+]?[^\W\d_]{1,3}|\d+-[^\W\d_]+(?:-[^\W\d_]+)?"
+    r"|\d{4}-\d\d(?:-\d\d\S*)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d\S*"
+)
