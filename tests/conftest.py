@@ -9,11 +9,19 @@ from hypothesis import settings
 
 from hermes_tui.cli.main import cli
 
+pytest_plugins = ["tests.support.fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 os.environ["TZ"] = "UTC"
 time.tzset()
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"hermes", "recording"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.hermes)
 
 
 @pytest.fixture(autouse=True)
