@@ -1,0 +1,142 @@
+"""What Hermes' agent.log can tell us. `logs.py` reads these from its text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class LogEvent:
+    time: float
+    session_id: str | None
+    background: bool = field(default=False, kw_only=True)
+    """Done by Hermes' background review, which borrows the conversation's session id."""
+
+
+@dataclass(frozen=True, slots=True)
+class TurnStarted(LogEvent):
+    model: str = ""
+    provider: str = ""
+    platform: str = ""
+    history: int | None = None
+    preview: str = ""
+    """The first 80 characters of the user's message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request(LogEvent):
+    """One finished call to the main model."""
+
+    number: int = 0
+    """Restarts with each agent object, so it does not count a conversation's calls."""
+    model: str = ""
+    provider: str = ""
+    input_tokens: int | None = None
+    """Includes cached tokens, so it is the size of the context."""
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    """Hermes logs nothing for a miss, and nothing for a provider without a cache."""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RequestFailed(LogEvent):
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFinished(LogEvent):
+    name: str = ""
+    seconds: float | None = None
+    chars: int | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded(LogEvent):
+    reason: str = ""
+    requests: int | None = None
+    request_limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StoreLocked(LogEvent):
+    """Hermes gave up waiting for a database."""
+
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionEvent(LogEvent):
+    """Any step of a compaction. Message counts are Hermes' own, and may include the system prompt."""
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionTriggered(CompactionEvent):
+    tokens: int | None = None
+    trigger_tokens: int | None = None
+    window_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionStarted(CompactionEvent):
+    """May never be followed by `CompactionDone`."""
+
+    messages: int | None = None
+    tokens: int | None = None
+    model: str = ""
+    focus: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionDone(CompactionEvent):
+    messages_before: int | None = None
+    messages_after: int | None = None
+    tokens: int | None = None
+    """Hermes' rough estimate of the next request."""
+    new_session_id: str | None = None
+    """The session that carries on: the same as `session_id`, unless it rotated."""
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionSkipped(CompactionEvent):
+    cause: str = ""
+    """`no_progress`, `cooldown`, `gave_up` (after ineffective attempts) or `other`."""
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SummaryFailed(CompactionEvent):
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SummarizerChosen(CompactionEvent):
+    provider: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SummarizerFellBack(CompactionEvent):
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionTelemetry(CompactionEvent):
+    fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """As logged. Any key may be missing or of an unexpected type."""
+    micro: bool = False
+
+    def integer(self, key: str) -> int | None:
+        value = self.fields.get(key)
+        return value if type(value) is int else None
+
+
+@dataclass(frozen=True, slots=True)
+class WarmCompaction(CompactionEvent):
+    path: str = ""
+    """`warm`, `fallback`, `fixed` or `unchanged`."""
+    reason: str = ""
+    seconds: float | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None

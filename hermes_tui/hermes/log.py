@@ -1,0 +1,219 @@
+"""Reads logs/agent.log and its rotated copies. No file stays open: on Windows that would stop Hermes rotating it."""
+
+import os
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from ..engine.errors import WorkbenchError
+from ..engine.log_events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
+from ..engine.log_threads import Threads, infer_utc_offset
+from ..engine.logs import first_time, parse_log
+from .home import Home
+from .store.connection import Store
+from .store.values import as_float
+
+BLOCK_BYTES = 128 * 1024
+_MARK_BYTES = 120
+_MOST_BYTES_A_POLL = 2 * 1024 * 1024
+_COMPACTION_WORDS = (b"ompression", b"compaction", b"context summary")
+_SLACK_S = 3600
+"""A session is logged a little before it is stored, and a clock change can repeat an hour."""
+
+
+class Position(NamedTuple):
+    """A place in the log that can be found again after the file is renamed or copied."""
+
+    inode: int
+    offset: int
+    mark: bytes
+    """The bytes just before `offset`."""
+
+
+@dataclass(frozen=True)
+class Log:
+    """A missing log has no events. One that cannot be read raises OSError."""
+
+    path: Path
+    utc_offset: float | None = None
+
+    def files(self) -> list[Path]:
+        """Newest first."""
+        numbered = {p.suffix[1:]: p for p in self.path.parent.glob(f"{self.path.name}.*") if p.stem == self.path.name}
+        return [self.path, *(numbered[n] for n in sorted(filter(str.isdecimal, numbered), key=int))]
+
+    def session_events(
+        self,
+        session_ids: Collection[str],
+        since: float | None = None,
+        limit: int | None = None,
+        until: Position | None = None,
+    ) -> list[LogEvent]:
+        """Oldest first. `since`, when the first session began, and `limit`, the newest events wanted, save reading."""
+        names, parts, count = [name.encode("utf-8", "replace") for name in session_ids], [], 0
+        for block in self._blocks(since, until):
+            if any(name in block for name in names):
+                parts.append(self.parse(block))
+                own = [event for event in parts[-1] if event.session_id in session_ids]
+                count += len(own)
+                if limit is not None and count > limit:
+                    break
+        events = Threads().place(event for part in reversed(parts) for event in part)
+        return [event for event in events if event.session_id in session_ids][-limit if limit else 0 :]
+
+    def last_request(self, session_id: str, since: float | None = None) -> Request | None:
+        """The newest request whose size the provider reported, leaving out background reviews."""
+        requests = (e for e in reversed(self.session_events([session_id], since, 300)) if isinstance(e, Request))
+        return next((request for request in requests if request.input_tokens and not request.background), None)
+
+    def first_request(self, session_id: str, since: float | None = None) -> Request | None:
+        """The request that opened the session, if the log reaches back that far."""
+        events = [event for event in self.session_events([session_id], since) if not event.background]
+        if not events or not isinstance(events[0], TurnStarted) or events[0].history:
+            return None
+        return next((event for event in events if isinstance(event, Request)), None)
+
+    def compaction_events(self, since: float | None = None) -> list[CompactionEvent]:
+        """Of every session, oldest first."""
+        parts = [self.parse(_lines_with(block, _COMPACTION_WORDS)) for block in self._blocks(since)]
+        found = Threads().place(e for part in reversed(parts) for e in part if isinstance(e, CompactionEvent))
+        return [event for event in found if isinstance(event, CompactionEvent) and event.time >= (since or 0)]
+
+    def lock_errors(self, since: float | None = None) -> list[StoreLocked]:
+        parts = [self.parse(block) for block in self._blocks(since) if b"is locked" in block or b"is busy" in block]
+        return [e for part in reversed(parts) for e in part if isinstance(e, StoreLocked) and e.time >= (since or 0)]
+
+    def recent_events(self) -> list[LogEvent]:
+        """The last few hundred events, of every session."""
+        parts: list[list[LogEvent]] = []
+        for block in self._blocks():
+            parts.append(self.parse(block))
+            if len(parts) == 8 or sum(isinstance(event, Request) for part in parts for event in part) >= 3:
+                break
+        return Threads().place(event for part in reversed(parts) for event in part)
+
+    def parse(self, data: bytes) -> list[LogEvent]:
+        return parse_log(data.decode("utf-8", "replace"), self.utc_offset)
+
+    def _blocks(self, since: float | None = None, until: Position | None = None) -> Iterator[bytes]:
+        """Runs of whole records, newest first."""
+        files = self.files()
+        start = _locate(files, until) if until else None
+        for number, path in enumerate(files[start or 0 :]):
+            with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
+                end = until.offset if until and start is not None and number == 0 else _end_of_lines(file)
+                for block in _blocks_backwards(file, end):
+                    yield block
+                    began = first_time(block[:300].decode("utf-8", "replace"), self.utc_offset)
+                    if since is not None and began is not None and began < since - _SLACK_S:
+                        return
+
+
+def open_log(home: Home, store: Store) -> Log:
+    """The home's log, with its times corrected if Hermes runs in another time zone, as in a container."""
+    return Log(home.log_file, _utc_offset(Log(home.log_file, 0), store))
+
+
+def _utc_offset(as_utc: Log, store: Store) -> float | None:
+    try:
+        replies = [e for e in as_utc.recent_events() if isinstance(e, Request | TurnEnded) and not e.background][-16:]
+        if not replies:
+            return None
+        with store.read() as reader:
+            sql = "SELECT timestamp FROM messages WHERE session_id = ? ORDER BY timestamp DESC LIMIT 100"
+            rows = [row for session_id in {e.session_id for e in replies} for row in reader.rows(sql, [session_id])]
+        stored = [moment for row in rows if (moment := as_float(row[0]))]
+        ours = time.localtime(max(stored, default=None)).tm_gmtoff
+    except (WorkbenchError, OSError, OverflowError, ValueError):
+        return None  # whoever reads the failed source next reports it
+    return infer_utc_offset([event.time for event in replies], stored, ours)
+
+
+class LogFollower:
+    """Gives each new event once, across rotation, truncation and half-written lines."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.position = Position(0, 0, b"")
+        self._threads = Threads()
+        self._seen: tuple[int, int, int] | None = None
+        with suppress(FileNotFoundError, NotADirectoryError), log.path.open("rb") as file:
+            end = _end_of_lines(file)
+            self.position = _position(file, end)
+            self.recent = self._threads.place(log.parse(next(_blocks_backwards(file, end), b"")))
+            """What was logged just before we began to follow."""
+            return
+        self.recent = []
+
+    def poll(self) -> list[LogEvent]:
+        """One `stat` when nothing is new."""
+        try:
+            status = self.log.path.stat()
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
+            if stamp == self._seen:
+                return []
+            data, finished = self._read_on()
+        except (FileNotFoundError, NotADirectoryError):
+            return []  # Hermes is rotating it, or has not begun it
+        self._seen = stamp if finished else None
+        return self._threads.place(self.log.parse(data))
+
+    def _read_on(self) -> tuple[bytes, bool]:
+        files = [self.log.path] if _locate([self.log.path], self.position) == 0 else self.log.files()
+        found = _locate(files, self.position)
+        position, offset, parts = self.position, 0 if found is None else self.position.offset, []
+        for path in reversed(files[: (found or 0) + 1]):
+            with path.open("rb") as file:
+                file.seek(offset)
+                data = file.read(_MOST_BYTES_A_POLL)
+                more = len(data) == _MOST_BYTES_A_POLL
+                whole = data.rfind(b"\n") + 1 or (len(data) if more else 0)
+                parts.append(data[:whole])
+                position, offset = _position(file, offset + whole), 0
+            if more:
+                break
+        self.position = position
+        return b"".join(parts), not more
+
+
+def _position(file: BinaryIO, offset: int) -> Position:
+    start = file.seek(max(0, offset - _MARK_BYTES))
+    return Position(os.fstat(file.fileno()).st_ino, offset, file.read(offset - start))
+
+
+def _locate(files: list[Path], position: Position) -> int | None:
+    """Which file holds the position now. Inodes are reused and files are copied, so bytes are the better witness."""
+    for number, path in enumerate(files):
+        with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
+            here = _position(file, position.offset)
+            if here.mark == position.mark and (position.mark or here.inode == position.inode):
+                return number
+    return None
+
+
+def _end_of_lines(file: BinaryIO) -> int:
+    start = file.seek(max(0, file.seek(0, os.SEEK_END) - BLOCK_BYTES))
+    return start + file.read(BLOCK_BYTES).rfind(b"\n") + 1
+
+
+def _blocks_backwards(file: BinaryIO, end: int) -> Iterator[bytes]:
+    while end > 0:
+        start = file.seek(max(0, end - BLOCK_BYTES))
+        block = file.read(end - start)
+        # Records begin with the year. What comes before the first one is read again with the next block.
+        cut = block.find(b"\n20", 0, len(block) - 1) + 1 if start else 0
+        yield block[cut:]
+        end = start + cut
+
+
+def _lines_with(block: bytes, words: tuple[bytes, ...]) -> bytes:
+    spans = set()
+    for word in words:
+        end = 0
+        while (hit := block.find(word, end)) >= 0:
+            end = block.find(b"\n", hit) + 1 or len(block)
+            spans.add((block.rfind(b"\n", 0, hit) + 1, end))
+    return b"".join(block[start:end] for start, end in sorted(spans))
