@@ -59,11 +59,11 @@ class Threads:
             if isinstance(event, CompactionDone):
                 # It belongs to the session that was compacted, although after a rotation it names the heir.
                 started = (s for s in (event.new_session_id, session_id) if s in self._compacting)
-                session_id = next(started, None) or session_id or newest or event.new_session_id
+                session_id = next(started, None) or newest or session_id or event.new_session_id
                 self._compacting.pop(session_id, None)
                 if event.new_session_id and event.new_session_id != session_id:
                     self._heirs = dict([*self._heirs.items()][-_MOST_SESSIONS:])
-                    self._heirs |= dict.fromkeys({session_id, event.session_id} - {None}, event.new_session_id)
+                    self._heirs |= {session_id: event.new_session_id}
             elif isinstance(event, CompactionStarted):
                 self._compacting.pop(session_id, None)
                 self._compacting[session_id] = event.time
