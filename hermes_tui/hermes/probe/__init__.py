@@ -1,0 +1,1 @@
+"""Asks Hermes itself, on its own interpreter, without letting it change anything."""

@@ -1,0 +1,64 @@
+"""Remembers a probe's answer for as long as nothing that it depends on has changed."""
+
+import hashlib
+import json
+import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ...engine.secrets import find_secrets
+from ...ledger.files import write_atomically
+from ..home import Home
+from ..store.connection import file_stamp
+
+LIFETIME_S = 24 * 3600
+"""Some inputs cannot be watched, such as the tools that an MCP server offers."""
+MOST_KEPT = 24
+_CREDENTIAL = re.compile(r"(?:key|token|secret|password)\"?[ \t]{0,9}[=:][ \t]{0,9}[\"']?([^\s\"']{8,})", re.IGNORECASE)
+
+_this_run: dict[Path, tuple[float, str]] = {}
+
+
+def entry_for(home: Home, script: str, facts: object, files: Iterable[Path]) -> Path:
+    stamps = [(str(path), file_stamp(path)) for path in files]
+    digest = hashlib.sha256(json.dumps([facts, stamps], sort_keys=True).encode()).hexdigest()
+    return home.our_folder / "cache" / "probe" / f"{script}-{digest[:32]}.json"
+
+
+def recall(entry: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, entry.read_text("ascii"))
+        if time.time() - saved_at < LIFETIME_S:
+            return answer
+    return None
+
+
+def remember(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None:
+    """An answer that holds a secret is kept in memory only. A home that cannot be written just goes uncached."""
+    _this_run[entry] = (time.time(), answer)
+    for old in list(_this_run)[:-MOST_KEPT]:
+        _this_run.pop(old, None)
+    if on_disk and not _holds_secret(home, answer):
+        with suppress(OSError):
+            write_atomically(entry, answer.encode())
+            for old in sorted(entry.parent.glob("*.json"), key=lambda path: path.stat().st_mtime)[:-MOST_KEPT]:
+                old.unlink()
+
+
+def _holds_secret(home: Home, answer: str) -> bool:
+    text = "\n".join(dict.fromkeys(_strings(json.loads(answer))))
+    for name in (".env", "config.yaml", "auth.json"):
+        with suppress(OSError):
+            if any(value in text for value in _CREDENTIAL.findall((home.path / name).read_text("utf-8", "replace"))):
+                return True
+    return bool(find_secrets(text))
+
+
+def _strings(value: object) -> Iterable[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,98 @@
+"""Runs on Hermes' interpreter: reads one request line, fences the process in, runs a script, writes one answer line."""
+
+import errno
+import json
+import os
+import runpy
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+_LOOKUPS = frozenset({"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"})
+_SENDS = frozenset({"socket.connect", "socket.sendto"})
+# The positions of the paths that each audit event changes.
+_CHANGES = {
+    **dict.fromkeys(("os.mkdir", "os.remove", "os.rmdir", "os.truncate", "os.chmod", "os.utime"), (0,)),
+    **dict.fromkeys(("shutil.rmtree", "sqlite3.connect"), (0,)),
+    **dict.fromkeys(("os.link", "os.symlink"), (1,)),
+    "os.rename": (0, 1),
+}
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_NEW_USER, _NEW_NETWORK = 0x10000000, 0x40000000
+
+
+def refuse_connections(event: str, args: tuple[Any, ...]) -> None:
+    # Windows builds its socket pairs, which asyncio needs, from a loopback connection.
+    if event in _LOOKUPS or (event in _SENDS and "socketpair" not in sys._getframe(1).f_code.co_name):
+        raise OSError(errno.ENETUNREACH, "hermes-tui runs Hermes offline")
+
+
+def leave_the_network() -> None:
+    """Where Linux allows it, cut off child processes too."""
+    if sys.platform != "linux":
+        return
+    with suppress(OSError, ImportError, AttributeError):
+        import ctypes
+
+        user, group, unshare = os.getuid(), os.getgid(), ctypes.CDLL(None).unshare
+        if unshare(_NEW_NETWORK) != 0 and unshare(_NEW_USER | _NEW_NETWORK) == 0:
+            maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+            for name, text in maps.items():
+                Path("/proc/self", name).write_text(text)
+
+
+def confine_writes(scratch: Path) -> None:
+    """Config can point Hermes and its plugins at any path, the real home included."""
+
+    def check(event: str, args: tuple[Any, ...]) -> None:
+        positions = (0,) if event == "open" and args[2] & _WRITE_FLAGS else _CHANGES.get(event, ())
+        for path in (args[position] for position in positions):
+            if isinstance(path, int) or (name := os.fsdecode(path).removeprefix("file:")) in {os.devnull, ":memory:"}:
+                continue
+            within_open_folder = event in {"os.remove", "os.rmdir"} and args[-1] != -1
+            already_there = event == "os.mkdir" and Path(name).is_dir()
+            if not (within_open_folder or already_there or Path(name).resolve().is_relative_to(scratch)):
+                raise PermissionError(errno.EACCES, "hermes-tui lets Hermes write only to a scratch folder", name)
+
+    sys.addaudithook(check)
+
+
+def die_with_parent(requests: TextIO) -> None:
+    requests.read()
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
+def answer(request: dict[str, Any]) -> str:
+    try:
+        return json.dumps({"answer": runpy.run_path(request["script"])["run"](request["arguments"])})
+    except BaseException as error:
+        return json.dumps({"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()})
+
+
+def main() -> None:
+    # Hermes and its children print freely, so the pipes move out of their reach.
+    requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    request = json.loads(requests.readline())
+    sys.path[:0] = request["import_paths"]
+    if not request["online"]:
+        leave_the_network()
+        sys.addaudithook(refuse_connections)
+    if request["confine_to"]:
+        confine_writes(Path(request["confine_to"]).resolve())
+    watcher = threading.Thread(target=die_with_parent, args=[requests])
+    watcher.start()
+    print(answer(request), file=answers, flush=True)
+    # Staying alive keeps our children findable, for the parent to end.
+    watcher.join()
+
+
+if __name__ == "__main__":
+    main()

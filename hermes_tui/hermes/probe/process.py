@@ -1,0 +1,63 @@
+"""One question to a child process, which is then ended along with everything that it started."""
+
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+def ask(
+    argv: Sequence[str], question: bytes, environment: Mapping[str, str], cwd: Path, log: IO[bytes], seconds: float
+) -> bytes:
+    """The child's first line, which is empty if it died. Raises TimeoutError."""
+    pipe, lines = subprocess.PIPE, list[bytes]()
+    child = subprocess.Popen(
+        argv, stdin=pipe, stdout=pipe, stderr=log, env=environment, cwd=cwd, start_new_session=True
+    )
+    _running.add(child)
+
+    def converse() -> None:
+        assert child.stdin and child.stdout
+        with suppress(OSError, ValueError), child.stdout:
+            child.stdin.write(question + b"\n")
+            child.stdin.flush()
+            lines.append(child.stdout.readline())
+
+    talker = threading.Thread(target=converse, daemon=True)
+    try:
+        talker.start()
+        talker.join(seconds)
+        if talker.is_alive():
+            raise TimeoutError
+        return b"".join(lines)
+    finally:
+        _end(child)
+        _running.discard(child)
+        with suppress(OSError):
+            assert child.stdin
+            child.stdin.close()
+
+
+def stop_probes() -> None:
+    """End every probe in progress, so that quitting never waits for one."""
+    for child in list(_running):
+        _end(child)
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    import psutil
+
+    family = []
+    if child.returncode is None:
+        with suppress(psutil.Error):
+            # MCP servers start sessions of their own, so a signal to the group would miss them.
+            family = psutil.Process(child.pid).children(recursive=True)
+    child.kill()
+    for process in family:
+        with suppress(psutil.Error):
+            process.kill()
+    child.wait()

@@ -1,0 +1,117 @@
+"""Runs a module of `scripts` on Hermes' interpreter, with JSON in and out."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...engine.display import one_line
+from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.messages import json_object
+from ...engine.secrets import mask_secrets
+from ..home import Home
+from ..install import Install
+from . import cache
+from .mirror import build_mirror, mirrored_files, share_logins
+from .process import ask
+
+SCRIPTS = Path(__file__).with_name("scripts")
+_LAUNCHER = Path(__file__).with_name("launcher.py")
+_NO_SIDE_EFFECTS = {"HERMES_DISABLE_LAZY_INSTALLS": "1", "GIT_OPTIONAL_LOCKS": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+_NO_DOWNLOADS = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "npm_config_offline": "true", "HF_HUB_OFFLINE": "1"}
+_CREDENTIAL_ENDINGS = ("_KEY", "_TOKEN", "_URL")
+
+Arguments = Mapping[str, Any]
+
+
+class ProbeError(WorkbenchError):
+    """Hermes was found, and gave no answer."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    install: Install
+    home: Home
+    read_only: bool = False
+    seconds: float = 90
+
+    def run(
+        self,
+        script: str,
+        arguments: Arguments | None = None,
+        *,
+        config_text: str | None = None,
+        depends_on: Iterable[Path] = (),
+        refresh: bool = False,
+    ) -> Any:
+        """Offline, on a mirror, cached. `config_text` stands in for config.yaml; `depends_on` names any files
+        outside the mirror that the answer rests on."""
+        # A credential in the environment switches tools on. Only its name matters.
+        credentials = sorted(name for name in os.environ if name.endswith(_CREDENTIAL_ENDINGS))
+        files = [SCRIPTS / f"{script}.py", *self.install.version_files(), *mirrored_files(self.home), *depends_on]
+        if config_text is not None:
+            files = [path for path in files if path != self.home.config_file]
+        entry = cache.entry_for(self.home, script, [arguments, config_text, credentials], files)
+        if not refresh and "answer" in (known := json_object(cache.recall(entry))):
+            return known["answer"]
+        with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
+            mirror = build_mirror(self.home, Path(scratch), config_text)
+            answer = self._launch(script, arguments, mirror, Path(scratch), confined=True)
+        cache.remember(self.home, entry, json.dumps({"answer": answer}), on_disk=not self.read_only)
+        return answer
+
+    def run_online(self, script: str, arguments: Arguments | None = None) -> Any:
+        """On a mirror, with connections allowed. Only for something that the user has just asked for."""
+        with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
+            mirror = build_mirror(self.home, Path(scratch), None)
+            share_logins(self.home, mirror, read_only=self.read_only)
+            return self._launch(script, arguments, mirror, Path(scratch), online=True, confined=self.read_only)
+
+    def run_on_real_home(self, script: str, arguments: Arguments | None = None) -> Any:
+        """Offline, for a write that has to go through another program's API."""
+        if self.read_only:
+            raise RefusedError("Nothing was written, because of --read-only.", "Run it again without that flag.")
+        with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
+            return self._launch(script, arguments, self.home.path, Path(scratch), confined=False)
+
+    def _launch(
+        self, script: str, arguments: Arguments | None, home: Path, scratch: Path, confined: bool, online: bool = False
+    ) -> Any:
+        request = {
+            "script": str(SCRIPTS / f"{script}.py"),
+            "arguments": dict(arguments or {}),
+            "import_paths": self.install.import_paths,
+            "online": online,
+            "confine_to": str(scratch) if confined else None,
+        }
+        environment = {**os.environ, **_NO_SIDE_EFFECTS, **_NO_DOWNLOADS, "HERMES_HOME": str(home)}
+        environment["TMPDIR"] = str(scratch)
+        # -E and -P keep our PYTHONPATH and our own modules from shadowing Hermes'.
+        argv = [str(self.install.python), "-B", "-E", "-P", str(_LAUNCHER)]
+        with tempfile.TemporaryFile(dir=scratch) as log:
+            try:
+                line = ask(argv, json.dumps(request).encode(), environment, scratch, log, self.seconds)
+            except TimeoutError:
+                hint = "Raise limits.probe_seconds in the settings if it is just slow."
+                raise ProbeError(f"Hermes did not answer within {self.seconds:g} seconds.", hint) from None
+            except OSError as error:
+                raise ProbeError(f"{self.install.python} cannot be run: {error.strerror}.") from error
+            if "answer" not in (reply := json_object(line)):
+                log.seek(0)
+                raise self._failure(reply, log.read().decode("utf-8", "replace"))
+        # The mirror's path means nothing to the user, and would change a prompt's size.
+        text = json.dumps(reply["answer"])
+        return json.loads(
+            text.replace(json.dumps(str(scratch / ".hermes"))[1:-1], json.dumps(str(self.home.root))[1:-1])
+        )
+
+    def _failure(self, reply: Mapping[str, str], log: str) -> ProbeError:
+        reason = reply.get("error") or log.strip().rpartition("\n")[2] or "it stopped without a word"
+        missing = reason.startswith("ModuleNotFoundError")
+        hint = f"Is {self.install.python} the Python that Hermes runs on? Name it with --hermes." if missing else ""
+        error = ProbeError(f"Hermes could not answer: {one_line(mask_secrets(reason), 300).rstrip('.')}.", hint)
+        error.add_note(mask_secrets(reply.get("traceback", "")))
+        return error

@@ -1,0 +1,1 @@
+"""One module per job, each with `run(arguments) -> answer`. They import only the standard library and Hermes."""

@@ -1,0 +1,18 @@
+"""The probe for a workbench's home."""
+
+from ..hermes.install import Install, NoHermesError, find_install
+from ..hermes.probe.process import stop_probes
+from ..hermes.probe.runner import Probe
+from .context import Workbench
+
+__all__ = ["NoHermesError", "install_of", "probe_of", "stop_probes"]
+
+
+def install_of(bench: Workbench) -> Install:
+    if bench.is_demo:
+        raise NoHermesError("The demo does not run Hermes.", "Open your own home to use this.")
+    return find_install(bench.home, bench.hermes_path)
+
+
+def probe_of(bench: Workbench) -> Probe:
+    return Probe(install_of(bench), bench.home, bench.read_only, bench.settings.limits.probe_seconds)
