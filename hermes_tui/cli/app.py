@@ -1,0 +1,70 @@
+"""The commands that open the app. Textual is imported only when one of them runs."""
+
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from ..engine.errors import WorkbenchError
+from ..workbench.context import NoHomeError, Workbench
+from .options import global_options
+
+DEMO_STEP_S = 1.5
+
+
+def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None = None, greeting: str = "") -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise WorkbenchError("The app needs a terminal.", "In a script, use a command such as `monitor --once`.")
+    from ..ui.app import WorkbenchApp
+
+    # The UI thread waits this long for its turn whenever a background thread is computing.
+    sys.setswitchinterval(0.001)
+    app = WorkbenchApp(workbench, solo=solo, session_id=session_id)
+    if greeting:
+        app.call_later(app.notify, greeting, title="This is the demo", timeout=15)
+    app.run(mouse=workbench.settings.mouse and not global_options().no_mouse)
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def open_app() -> None:
+    try:
+        workbench = global_options().workbench()
+    except NoHomeError as missing:
+        with _demo_workbench() as workbench:
+            run_app(workbench, greeting=f"{missing.message} What you see is invented. --home DIR opens your own.")
+    else:
+        run_app(workbench)
+
+
+@click.command()
+def demo() -> None:
+    """Open the app on an invented home."""
+    with _demo_workbench() as workbench:
+        run_app(workbench)
+
+
+@contextmanager
+def _demo_workbench() -> Iterator[Workbench]:
+    from ..demo.home import build_demo
+
+    with tempfile.TemporaryDirectory(prefix="hermes-tui-demo-", ignore_cleanup_errors=True) as folder:
+        invented, stop = build_demo(Path(folder), time.time()), threading.Event()
+
+        def keep_talking() -> None:
+            while not stop.wait(DEMO_STEP_S):
+                invented.step(time.time())
+
+        talker = threading.Thread(target=keep_talking, daemon=True)
+        talker.start()
+        try:
+            yield replace(replace(global_options(), home=invented.home, profile=None).workbench(), is_demo=True)
+        finally:
+            stop.set()
+            talker.join()

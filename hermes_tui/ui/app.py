@@ -1,0 +1,216 @@
+"""The shell: a top bar, one pane at a time, and the keys that work everywhere."""
+
+import importlib
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, ClassVar
+
+from textual import on
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from ..engine.display import plural, visible
+from ..workbench.context import Workbench
+from .background import Background
+from .keys import key
+from .pane import NARROW_BELOW, Pane
+from .text import dotted
+from .theme import DARK, LIGHT, THEMES, style_sheets
+from .widgets.bars import KeyBar, Tabs, TopBar
+
+PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
+
+
+def _pane_class(name: str) -> type[Pane]:
+    """Imported on demand, so that the first screen pays for one pane only."""
+    pane_class: type[Pane] = getattr(importlib.import_module(f".{name.lower()}.pane", __package__), f"{name}Pane")
+    return pane_class
+
+
+class WorkbenchApp(App[None], inherit_bindings=False):
+    TITLE = "hermes-tui"
+    AUTO_FOCUS = "*"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-regular"), (30, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(str(n), f"show('{name}')", name, False, tooltip=f"Go to {name}", id=f"app.{name.lower()}")
+            for n, name in enumerate(PANES, 1)
+        ),
+        key("slash", "app.find", "search", "Search every message, compacted ones included"),
+        key("v", "app.reveal", "reveal", "Show or mask secrets", show=False),
+        key("P", "app.profile", "profile", "Switch to another Hermes profile", show=False),
+        key("T", "app.toggle_theme", "theme", "Switch between light and dark", show=False),
+        key("ctrl+p,colon", "app.command_palette", "commands", "Open the command palette", show=False),
+        key("q,ctrl+c,ctrl+q", "app.leave", "quit", "Quit"),
+        key("question_mark", "app.help", "help", "List the keys"),
+    ]
+
+    def __init__(
+        self, workbench: Workbench, *, pane: str = "Live", solo: bool = False, session_id: str | None = None
+    ) -> None:
+        """`solo` is the monitor in a split: no tabs, and no other pane is loaded until it is asked for."""
+        super().__init__(css_path=list(style_sheets()))
+        self.workbench = workbench
+        self.session_id = session_id
+        self.revealed = False
+        self.animation_level = "none"
+        self._solo = solo
+        self._shown = pane
+        self._panes: dict[str, Pane] = {}
+        self._top_bar = TopBar(PANES)
+        self._stage = Container(id="stage")
+        for theme in list(self.available_themes):
+            self.unregister_theme(theme)
+        for ours in THEMES.values():
+            self.register_theme(ours)
+        self.theme = THEMES[workbench.settings.theme].name
+
+    def compose(self) -> ComposeResult:
+        yield self._top_bar
+        yield self._stage
+        yield KeyBar()
+
+    async def on_mount(self) -> None:
+        self.set_keymap(self.workbench.settings.keys)
+        await self.show_pane(self._shown)
+        if not self._solo:
+            self.set_timer(1, self._import_other_panes)
+
+    def _import_other_panes(self) -> None:
+        Background(self._stage).load("imports", lambda: [_pane_class(name) for name in PANES], len, lambda _: None)
+
+    @property
+    def pane(self) -> Pane:
+        return self._panes[self._shown]
+
+    async def show_pane(self, name: str) -> Any:
+        """Close any dialogs and bring a pane forward."""
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+        if name not in self._panes:
+            self._panes[name] = _pane_class(name)(self.workbench)
+            await self._stage.mount(self._panes[name])
+        self._shown = name
+        for pane in self._panes.values():
+            pane.display = pane is self.pane
+        self._top_bar.show(PANES.index(name))
+        self.refresh_status()
+        self.pane.take_focus()
+        self.pane.reload()
+        return self.pane
+
+    def refresh_status(self) -> None:
+        if self._shown not in self._panes:
+            return
+        bench = self.workbench
+        status = dotted(
+            ("demo", "bold $secondary") if bench.is_demo else None,
+            (bench.home.profile, "bold $secondary") if bench.home.path != bench.home.root else None,
+            ("read-only", "$warning") if bench.read_only else None,
+            ("secrets shown", "bold $error") if self.revealed else None,
+            self.pane.status,
+        )
+        self._top_bar.show_status(status, tabs=not (self._solo and self._shown == "Live"))
+
+    def pin(self, text: str) -> None:
+        """Offer a sentence to the Memory pane."""
+        self.call_next(self._tell_pane, "Memory", lambda pane: pane.pin(text))
+
+    def open_compaction(self, compaction_id: str) -> None:
+        self.call_next(self._tell_pane, "History", lambda pane: pane.open_compaction(compaction_id))
+
+    async def _tell_pane(self, name: str, request: Callable[[Any], object]) -> None:
+        request(await self.show_pane(name))
+
+    def copy(self, text: str, title: str = "Copied") -> None:
+        """Clipboards often fail over SSH and in tmux, so the text is shown as well."""
+        self.copy_to_clipboard(text)
+        self.clear_notifications()
+        self.notify(text[:2000], title=title, timeout=12)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text.encode("utf-8", "replace").decode())
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Never as markup, since messages quote stored text."""
+        super().notify(visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False)
+
+    def get_key_display(self, binding: Binding) -> str:
+        return "enter" if binding.key == "enter" else super().get_key_display(binding)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        from .help import commands_of
+
+        for command in commands_of(screen):
+            if command.group != "Moving" and command.binding.action != "command_palette":
+                run = partial(self.run_action, command.binding.action, command.node)
+                yield SystemCommand(f"{command.group}: {command.binding.tooltip}", command.keys, run)
+
+    @on(Tabs.Clicked, "TopBar")
+    async def show_clicked_pane(self, event: Tabs.Clicked) -> None:
+        await self.show_pane(PANES[event.index])
+
+    async def action_show(self, name: str) -> None:
+        await self.show_pane(name)
+
+    async def action_find(self) -> None:
+        from .search.screen import SearchScreen
+
+        await self.push_screen(SearchScreen(self.workbench))
+
+    def action_help(self) -> None:
+        from .dialogs import Reader
+        from .help import help_text
+
+        about = self.pane.ABOUT if len(self.screen_stack) == 1 else ""
+        self.push_screen(Reader("Help", help_text(self.screen, about)))
+
+    def action_reveal(self) -> None:
+        self.revealed = not self.revealed
+        self.refresh_status()
+        self.pane.reload()
+
+    def action_toggle_theme(self) -> None:
+        self.theme = (LIGHT if self.current_theme.dark else DARK).name
+
+    def action_profile(self) -> None:
+        from .profiles import ProfileChooser
+
+        def chosen(workbench: Workbench | None) -> None:
+            if workbench and workbench.home != self.workbench.home:
+                self._unless_staged("switch", partial(self.call_next, self.switch_home, workbench))
+
+        self.push_screen(ProfileChooser(self.workbench), chosen)
+
+    async def switch_home(self, workbench: Workbench) -> None:
+        self.workbench, self.session_id, self._panes = workbench, None, {}
+        await self._stage.remove_children()
+        await self.show_pane(self._shown)
+
+    def action_leave(self) -> None:
+        self._unless_staged("quit", self.exit)
+
+    def _unless_staged(self, verb: str, go_ahead: Callable[[], object]) -> None:
+        staged = [f"{name}: {plural(pane.unsaved, 'change')}" for name, pane in self._panes.items() if pane.unsaved]
+        if not staged:
+            go_ahead()
+            return
+        from .dialogs import Confirm
+
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                go_ahead()
+
+        self.push_screen(Confirm("Staged, and not written", "\n".join(staged), f"discard and {verb}"), answered)

@@ -1,0 +1,144 @@
+"""Runs slow work off the UI thread, and hands the results back on it."""
+
+import asyncio
+import contextvars
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from textual.widget import Widget
+
+from ..engine.errors import WorkbenchError, explain
+
+T = TypeVar("T")
+Failed = Callable[[WorkbenchError], object]
+
+_SLOWEST_RETRY_S = 10.0
+
+
+class Background:
+    """The work of one widget or screen. It stops when the owner is removed."""
+
+    def __init__(self, owner: Widget) -> None:
+        self._owner = owner
+        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def load(self, key: str, work: Callable[[], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
+        """A newer request with the same key replaces this one, whose result is then dropped."""
+        self.stream(key, lambda: [work()], done, failed)
+
+    def stream(
+        self,
+        key: str,
+        work: Callable[[], Iterable[T]],
+        each: Callable[[T], object],
+        failed: Failed | None = None,
+        finished: Callable[[], object] | None = None,
+    ) -> None:
+        """Like `load`, for a generator. It can be cancelled between items, so it should yield often."""
+        self.cancel(key)
+        self._start(key, work, each, failed, finished, writes=False)
+
+    def write(self, work: Callable[[], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
+        """Writes take turns, are never replaced, and finish even if the user quits."""
+        self._start("write", lambda: [work()], done, failed, None, writes=True)
+
+    def cancel(self, key: str) -> None:
+        self._owner.workers.cancel_group(self._owner, key)
+
+    def poll(
+        self, seconds: float, look: Callable[[], T | None], changed: Callable[[T], object], failed: Failed | None = None
+    ) -> None:
+        """Call `look` now and then every `seconds`. The UI thread is woken only when it returns something."""
+
+        def keep_looking() -> None:
+            pause = seconds
+            while self._owner.is_attached and self._owner.app.is_running:
+                try:
+                    if (news := look()) is not None:
+                        self._owner.call_later(changed, news)
+                    pause = seconds
+                except Exception as error:
+                    self._owner.call_later(self._report, error, failed)
+                    pause = min(pause * 2, max(seconds, _SLOWEST_RETRY_S))
+                time.sleep(pause)
+
+        _spawn(keep_looking, daemon=True)
+
+    def _start(
+        self,
+        key: str,
+        work: Callable[[], Iterable[T]],
+        each: Callable[[T], object],
+        failed: Failed | None,
+        finished: Callable[[], object] | None,
+        writes: bool,
+    ) -> None:
+        async def deliver() -> None:
+            async for item in _in_thread(work, self._turns[key], writes):
+                if not self._owner.is_attached:
+                    return
+                if isinstance(item, _Failure):
+                    self._report(item.error, failed)
+                    return
+                each(item)
+            if finished and self._owner.is_attached:
+                finished()
+
+        self._owner.run_worker(deliver, name=key, group=key)  # type: ignore[arg-type]
+
+    def _report(self, error: Exception, failed: Failed | None) -> None:
+        if os.environ.get("HERMES_TUI_DEBUG") and not isinstance(error, WorkbenchError | OSError):
+            raise error
+        problem = explain(error)
+        if failed:
+            failed(problem)
+        else:
+            self._owner.notify(str(problem), severity="error")
+
+
+class _Failure:
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+class _End:
+    pass
+
+
+async def _in_thread(
+    work: Callable[[], Iterable[T]], turn: threading.Lock, writes: bool
+) -> AsyncIterator[T | _Failure]:
+    # Textual's own thread workers would keep the process alive until a slow read ended.
+    loop, unwanted = asyncio.get_running_loop(), threading.Event()
+    results: asyncio.Queue[T | _Failure | _End] = asyncio.Queue()
+
+    def send(item: T | _Failure | _End) -> None:
+        with suppress(RuntimeError):  # The loop closes when the user quits.
+            loop.call_soon_threadsafe(results.put_nowait, item)
+
+    def produce() -> None:
+        with turn:
+            try:
+                for item in work() if writes or not unwanted.is_set() else ():
+                    if unwanted.is_set():
+                        break
+                    send(item)
+            except Exception as error:
+                send(_Failure(error))
+        send(_End())
+
+    _spawn(produce, daemon=not writes)
+    try:
+        while not isinstance(item := await results.get(), _End):
+            yield item
+    finally:
+        unwanted.set()
+
+
+def _spawn(target: Callable[[], None], daemon: bool) -> None:
+    threading.Thread(target=contextvars.copy_context().run, args=(target,), daemon=daemon).start()

@@ -1,0 +1,147 @@
+"""What opens over a pane. Enter goes ahead and escape backs out, in all of them."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from .background import Background
+from .keys import key
+from .text import Part, styled
+from .widgets.bars import KeyBar
+from .widgets.row_list import Column, RowList
+from .widgets.text_view import TextView
+
+if TYPE_CHECKING:
+    from .app import WorkbenchApp
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    """A titled frame over a key bar. It is dismissed with None when the user backs out."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("escape,q", "dialog.back", "back", "Go back"),
+        key("question_mark", "dialog.keys", "help", "List the keys", show=False),
+    ]
+    LARGE: ClassVar[bool] = False
+    """Fill the screen, rather than fit the content."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(classes="-large" if self.LARGE else None)
+        self.background = Background(self)
+        self.frame = Vertical(classes="frame")
+        self.frame.border_title = styled(title)
+
+    @property
+    def shell(self) -> "WorkbenchApp":
+        return cast("WorkbenchApp", self.app)
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield from self.compose_body()
+        yield KeyBar()
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def close(self, result: T | None = None) -> None:
+        """Unlike `dismiss`, safe when a repeated key asks twice."""
+        if self.is_active:
+            self.dismiss(result)
+
+    def action_back(self) -> None:
+        self.close()
+
+    def action_keys(self) -> None:
+        self.shell.action_help()
+
+
+class Reader(Dialog[None]):
+    """A text in full."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [key("y", "reader.copy", "copy", "Copy the text")]
+    LARGE = True
+
+    def __init__(self, title: str, text: str | Content, *, at: int = 0) -> None:
+        super().__init__(title)
+        self.view = TextView()
+        self._text, self._at = text, at
+
+    def compose_body(self) -> ComposeResult:
+        yield self.view
+
+    def on_mount(self) -> None:
+        self.view.show(self._text, at=self._at)
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self.view.plain)
+        self.notify("Sent to the terminal's clipboard.")
+
+
+class Confirm(Dialog[bool]):
+    """Shows what is about to happen, such as a diff. True means go ahead."""
+
+    def __init__(self, title: str, body: str | Content, verb: str = "confirm") -> None:
+        super().__init__(title)
+        self.view = TextView(body)
+        self._bindings.bind("enter", "confirm", verb)
+
+    def compose_body(self) -> ComposeResult:
+        yield self.view
+
+    def action_confirm(self) -> None:
+        self.close(True)
+
+
+class Ask(Dialog[str]):
+    """One line of text."""
+
+    def __init__(self, title: str, value: str = "", *, hint: Part = "", verb: str = "confirm") -> None:
+        super().__init__(title)
+        self._input = Input(value, compact=True)
+        self._hint = styled(hint)
+        self._bindings.bind("enter", "confirm", verb, priority=True)
+
+    def compose_body(self) -> ComposeResult:
+        yield self._input
+        if self._hint:
+            yield Static(self._hint, classes="hint")
+
+    def action_confirm(self) -> None:
+        self.close(self._input.value)
+
+
+class Choose(Dialog[T]):
+    """One row of a list."""
+
+    def __init__(
+        self,
+        title: str,
+        rows: Sequence[T],
+        columns: Sequence[Column],
+        cells: Callable[[T], Sequence[Part]],
+        *,
+        cursor: int = 0,
+        empty: str = "Nothing to choose from.",
+    ) -> None:
+        super().__init__(title)
+        self.choices = RowList(columns, cells, empty=empty)
+        self._rows, self._cursor = rows, cursor
+
+    def compose_body(self) -> ComposeResult:
+        yield self.choices
+
+    def on_mount(self) -> None:
+        self.choices.show(self._rows, self._cursor)
+
+    @on(RowList.Opened)
+    def choose(self, event: RowList.Opened) -> None:
+        self.close(event.row)

@@ -1,0 +1,105 @@
+"""What the panes share: loading and empty states, named failures and a status line."""
+
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from ..engine.errors import WorkbenchError
+from ..workbench.context import Workbench
+from .background import Background
+from .text import Part, lines, styled
+
+if TYPE_CHECKING:
+    from .app import WorkbenchApp
+
+NARROW_BELOW = 80
+
+
+class Pane(Vertical):
+    """Mounted when first shown. Its body stays hidden until it calls `ready`."""
+
+    ABOUT: ClassVar[str] = ""
+    """A few sentences for the help screen."""
+    LOADING: ClassVar[str] = "Reading…"
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self.workbench = workbench
+        self.background = Background(self)
+        self.status = Content("")
+        self.problems: dict[str, WorkbenchError] = {}
+        self._banner = Static(classes="problems")
+        self._placeholder = Static(styled((self.LOADING, "$muted")), classes="placeholder")
+        self._body = Vertical(classes="body")
+        self._banner.display = self._body.display = False
+        # With nothing in the body to focus, the pane's keys must still work.
+        self._placeholder.can_focus = True
+
+    def compose(self) -> ComposeResult:
+        yield self._banner
+        yield self._placeholder
+        with self._body:
+            yield from self.compose_body()
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def reload(self) -> None:
+        """Read again, keeping the cursor and staged edits. Called each time the pane is shown, and on `v`."""
+        raise NotImplementedError
+
+    @property
+    def unsaved(self) -> int:
+        """How many staged changes leaving would lose."""
+        return 0
+
+    @property
+    def shell(self) -> "WorkbenchApp":
+        return cast("WorkbenchApp", self.app)
+
+    @property
+    def narrow(self) -> bool:
+        return self.app.size.width < NARROW_BELOW
+
+    def ready(self) -> None:
+        if not self._body.display:
+            self._body.display, self._placeholder.display = True, False
+            self.take_focus()
+
+    def show_empty(self, title: str, *hints: Part) -> None:
+        self._placeholder.update(lines((title, "bold $foreground"), "", *hints))
+        if self._body.display:
+            self._body.display, self._placeholder.display = False, True
+            self.take_focus()
+
+    def show_problem(self, source: str, error: WorkbenchError | None) -> None:
+        """Name a source that failed above whatever still works. None clears it."""
+        if str(self.problems.get(source)) == str(error):
+            return
+        if error is None:
+            del self.problems[source]
+        else:
+            self.problems[source] = error
+        rows = [styled((f"! {name}: ", "bold"), str(problem)) for name, problem in self.problems.items()]
+        self._banner.update(lines(*rows))
+        self._banner.display = bool(rows)
+
+    def show_failure(self, error: WorkbenchError) -> None:
+        """For the pane's main load: keep the last good screen, if there is one."""
+        if self._body.display:
+            self.notify(str(error), severity="warning")
+        else:
+            self.show_empty(error.message, error.hint)
+
+    def show_status(self, status: Part) -> None:
+        self.status = styled(status)
+        self.shell.refresh_status()
+
+    def take_focus(self) -> None:
+        """Focus the first thing that can take it."""
+        if self.display:
+            chain = self.screen.focus_chain
+            self.screen.set_focus(next((widget for widget in chain if self in widget.ancestors), None), False)

@@ -1,0 +1,66 @@
+"""Builds what the screen shows. Strings are taken literally: never as markup, never as terminal escapes."""
+
+from collections.abc import Iterable
+
+from textual.content import Content
+
+from ..engine.display import visible
+
+Part = str | tuple[str, str] | Content
+"""Plain text, text with a style such as "bold $warning", or something already built."""
+
+
+def styled(*parts: Part) -> Content:
+    return Content.assemble(*map(_safe, parts))
+
+
+def _safe(part: Part) -> Part:
+    if isinstance(part, Content):
+        return part
+    return visible(part) if isinstance(part, str) else (visible(part[0]), part[1])
+
+
+def lines(*rows: Part) -> Content:
+    return Content("\n").join(map(styled, rows))
+
+
+def dotted(*parts: Part | None) -> Content:
+    """Join the parts that are not empty: shop · cli · following."""
+    return styled((" · ", "$muted")).join(styled(part) for part in parts if part)
+
+
+def highlighted(text: str, spans: Iterable[tuple[int, int]], style: str = "bold reverse $accent") -> Content:
+    """Offsets are into `text` as stored."""
+    parts: list[Part] = []
+    position = 0
+    for start, end in sorted(spans):
+        if end > position:
+            parts += [text[position:start], (text[max(start, position) : end], style)]
+            position = end
+    return styled(*parts, text[position:])
+
+
+def fit(content: Content, width: int, *, right: bool = False) -> Content:
+    """Exactly `width` cells on one line: padded, or cut with an ellipsis."""
+    if width <= 0:
+        return Content("")
+    if len(content) > width * 4:
+        content = content[: width * 4]
+    if "\n" in content.plain or "\t" in content.plain:
+        content = Content(content.plain.replace("\n", " ").replace("\t", " "), list(content.spans))
+    spare = width - content.cell_length
+    if spare < 0:
+        return content.truncate(width, ellipsis=True)
+    return content.pad_left(spare) if right else content.pad_right(spare)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One at each edge. The left one gives way."""
+    return fit(fit(left, width - right.cell_length - 1) + " " + right, width)
+
+
+def diff_content(diff: str) -> Content:
+    """Colour a unified diff."""
+    styles = {"+": "$success", "-": "$error", "@": "$muted"}
+    rows = diff.rstrip("\n").split("\n")
+    return lines(*((row, "bold" if row.startswith(("+++ ", "--- ")) else styles.get(row[:1], "")) for row in rows))

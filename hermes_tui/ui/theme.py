@@ -1,0 +1,43 @@
+"""The two themes, and where the style sheets are."""
+
+from pathlib import Path
+
+from textual.theme import Theme
+
+DARK = Theme(
+    name="hermes-dark",
+    primary="#7aa2f7",
+    secondary="#b49af5",
+    accent="#ecc06c",
+    success="#8ed3a0",
+    warning="#ffa066",
+    error="#f7768e",
+    foreground="#d5d9e8",
+    background="#13151d",
+    surface="#1a1d29",
+    panel="#232838",
+    variables={"muted": "#8a92ad", "faint": "#3a4159", "cursor": "#2b3452", "block-cursor-background": "#2b3452"},
+)
+LIGHT = Theme(
+    name="hermes-light",
+    dark=False,
+    primary="#2f5fc4",
+    secondary="#7647c2",
+    accent="#946200",
+    success="#22783f",
+    warning="#b8500c",
+    error="#c22947",
+    foreground="#252a3a",
+    background="#fbfaf7",
+    surface="#f1efe9",
+    panel="#e6e3da",
+    variables={"muted": "#656b7e", "faint": "#c9c7c0", "cursor": "#d9e2f8", "block-cursor-background": "#d9e2f8"},
+)
+THEMES = {"dark": DARK, "light": LIGHT}
+
+
+def style_sheets() -> list[Path]:
+    """They are beside the package in a checkout, and inside it in a wheel. The shared sheet comes first."""
+    package = Path(__file__).resolve().parent.parent
+    folder = package / "styles" if (package / "styles").is_dir() else package.parent / "styles"
+    return sorted(folder.glob("*.tcss"), key=lambda sheet: (sheet.stem != "app", sheet.stem))
