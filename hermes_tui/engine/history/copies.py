@@ -1,0 +1,144 @@
+"""Tells whether one row is a compaction's copy of another, and lines a run of copies up with its originals."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..messages import Message, ToolCall
+from . import markers
+from .model import Fate
+
+_LOOK_AHEAD = 8
+"""Hermes drops the odd row from a tail that it keeps: a result without its call, or a failed turn."""
+
+
+def is_undone(row: Message) -> bool:
+    """Newer stores flag the originals of carried rows the same way, so only a copy tells the two apart."""
+    return not row.active and not row.compacted
+
+
+def fate_if_copy(original: Message, row: Message) -> Fate | None:
+    """What became of `original`, if `row` can be its copy."""
+    if original.role != row.role or (original.uid and row.uid and original.uid != row.uid):
+        return None
+    if original.tool_call_id != row.tool_call_id:
+        return None
+    same_text = original.text == row.text or _merged_into(original, row)
+    if same_text and original.tool_calls == row.tool_calls and original.images == row.images:
+        return Fate.KEPT
+    if (original.uid and row.uid) or _is_shortened(original, row, same_text):
+        return Fate.TRIMMED
+    return None
+
+
+def _merged_into(original: Message, row: Message) -> bool:
+    summary = markers.summary_in(row)
+    if summary is None:
+        return False
+    own = summary.trailer if summary.carrier is None else summary.carrier
+    stands_alone = summary.carrier is None and not own and not row.tool_calls
+    return not stands_alone and own == original.text.strip()
+
+
+def _is_shortened(original: Message, row: Message, same_text: bool) -> bool:
+    if row.role == "tool":
+        return len(row.text) < len(original.text) or markers.is_trimmed_result(row.text) or row.images < original.images
+    if not same_text and _words(markers.own_text(row)) != _words(original.text):
+        return False
+    if original.tool_calls:
+        calls = {call.id: call for call in original.tool_calls}
+        answered = bool(row.tool_calls or row.text)
+        return answered and all(_is_same_call(calls.get(call.id), call) for call in row.tool_calls)
+    return not row.tool_calls and (row.images < original.images or bool(row.text))
+
+
+def _words(text: str) -> list[str]:
+    return markers.without_placeholders(text).split()
+
+
+def _is_same_call(original: ToolCall | None, call: ToolCall) -> bool:
+    if original is None or original.name != call.name:
+        return False
+    if original.arguments == call.arguments or markers.has_cut_arguments(call.arguments):
+        return True
+    return original.parsed_arguments() == call.parsed_arguments()
+
+
+@dataclass
+class Alignment:
+    pairs: dict[int, tuple[int, Fate]] = field(default_factory=dict)
+    """By position among the originals: the copy's position, and the fate."""
+    proved: int = 0
+    """Pairs that share a uid, a timestamp or a call id that no other row has."""
+    missed: int = 0
+    """Originals that were passed over, or left at the end."""
+    undone: int = 0
+
+    @property
+    def score(self) -> tuple[int, int, int]:
+        return self.proved, len(self.pairs) - 2 * self.missed, -self.undone
+
+    @property
+    def end(self) -> int:
+        """How many of the copies it uses."""
+        return max((position + 1 for position, _ in self.pairs.values()), default=0)
+
+
+def align_tail(originals: Sequence[Message], copies: Sequence[Message], *, bounded: bool) -> Alignment:
+    """Find the end of `originals` that `copies` repeats. Identical messages make several starts possible.
+
+    If `bounded`, all of `copies` belongs to the compaction. Otherwise it runs on into the later conversation.
+    """
+    call_ids = Counter(row.tool_call_id for row in originals if row.tool_call_id)
+    unique = {call_id for call_id, count in call_ids.items() if count == 1}
+    best = Alignment(missed=len(originals))
+    for first in range(min(len(copies), _LOOK_AHEAD if bounded else 1)):
+        for start in reversed(range(len(originals))):
+            if fate_if_copy(originals[start], copies[first]):
+                found = _follow(originals, copies, start, first, unique, bounded)
+                best = found if not best.pairs or found.score > best.score else best
+        if best.pairs and not best.missed:
+            break
+    return best if best.proved or best.score[1] > 0 or (bounded and len(best.pairs) > 1) else Alignment()
+
+
+def _follow(
+    originals: Sequence[Message], copies: Sequence[Message], at: int, first: int, unique: set[str], bounded: bool
+) -> Alignment:
+    found = Alignment()
+    for position in range(first, len(copies)):
+        row = copies[position]
+        match = _next_match(originals, at, row, _LOOK_AHEAD)
+        if match is None:
+            if bounded and at < len(originals):
+                continue
+            break
+        index, fate = match
+        original = originals[index]
+        found.pairs[index] = (position, fate)
+        found.proved += is_proved(original, row) or row.tool_call_id in unique
+        found.missed += sum(not is_undone(passed) for passed in originals[at:index])
+        found.undone += is_undone(original)
+        at = index + 1
+    found.missed += sum(not is_undone(left) for left in originals[at:])
+    return found
+
+
+def _next_match(originals: Sequence[Message], at: int, row: Message, reach: int) -> tuple[int, Fate] | None:
+    """An undone row is taken only when it is surely the original, or when no other row in reach will do."""
+    fallback = None
+    for index in range(at, len(originals)):
+        original = originals[index]
+        if fate := fate_if_copy(original, row):
+            if not is_undone(original) or is_proved(original, row):
+                return index, fate
+            fallback = fallback or (index, fate)
+        if not is_undone(original):
+            reach -= 1
+            if fallback or not reach:
+                break
+    return fallback
+
+
+def is_proved(original: Message, row: Message) -> bool:
+    return bool(row.uid and row.uid == original.uid) or (row.time is not None and row.time == original.time)

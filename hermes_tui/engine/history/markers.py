@@ -1,0 +1,108 @@
+"""The text by which Hermes' own insertions can be told from what people and models wrote."""
+
+import re
+from dataclasses import dataclass
+
+from ..messages import Message
+
+SUMMARY_OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY]"
+SUMMARY_END = "--- END OF CONTEXT SUMMARY"
+MERGED_OPENING = "[PRIOR CONTEXT"
+MERGED_DIVIDER = "[END OF PRIOR CONTEXT — COMPACTION SUMMARY BELOW]"
+_LEGACY_OPENING = "[CONTEXT SUMMARY]:"
+
+# Hermes cuts a long stand-in summary short, and its usual admission comes last.
+_FAILED = re.compile(r"^(?:Summary generation was unavailable|Recovered from a deterministic fallback)", re.MULTILINE)
+_SYNTHETIC_USER = (
+    "[Your active task list was preserved",
+    "[System: ",
+    "[IMPORTANT: Background process ",
+    "[IMPORTANT: MCP servers have been reloaded",
+    "[ASYNC DELEGATION ",
+    "[Continuing toward ",
+    "Continue from the compressed conversation context above.",
+    "You just executed tool calls but returned an ",
+    "You've reached the maximum number of tool-calling iterations",
+)
+_TRIMMED_OPENINGS = ("[Duplicate tool output", "[Old tool output cleared", "[screenshot removed", "<persisted-output>")
+_TRIMMED_NOTES = ("⟪HERMES-CONTEXT-COMPRESSION:", " output demoted at compaction — ")
+_ONE_LINER = re.compile(r"\[[\w.:-]{1,120}\] ")
+_LONGEST_ONE_LINER = 2000
+_REMOVED_CALL = "(tool call removed)"
+_CUT_ARGUMENTS = ("...[truncated]", "⟪HERMES-CONTEXT-COMPRESSION:")
+_REMOVED_IMAGE = re.compile(r"\[(?:Attached image — stripped|screenshot removed)[^\]\n]{0,80}\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    body: str
+    """What the summariser wrote, without Hermes' preamble and end marker."""
+    carrier: str | None = None
+    """The text of the message that it was merged into. None for a summary that stands alone."""
+    trailer: str = ""
+    """What follows the end marker: a plugin's block, or before Hermes 0.18 the message it was merged into."""
+
+    @property
+    def failed(self) -> bool:
+        """The summariser gave nothing, and Hermes wrote a stand-in."""
+        return _FAILED.search(self.body) is not None
+
+
+def split_summary(text: str) -> Summary | None:
+    """Take apart text that is laid out as a summary. Only its place among the rows proves that it is one."""
+    carrier, rest = None, text.lstrip()
+    if rest.startswith(MERGED_OPENING) and MERGED_DIVIDER in rest:
+        prior, _, rest = rest.rpartition(MERGED_DIVIDER)
+        carrier, rest = prior.partition("\n")[2].strip(), rest.lstrip()
+    if rest.startswith(_LEGACY_OPENING):
+        rest = rest.removeprefix(_LEGACY_OPENING)
+    elif rest.startswith(SUMMARY_OPENING):
+        rest = _without_preamble(rest.removeprefix(SUMMARY_OPENING))
+    else:
+        return None
+    body, _, ending = f"\n{rest}".partition(f"\n{SUMMARY_END}")
+    return Summary(body.strip(), carrier, ending.partition("\n")[2].strip())
+
+
+def _without_preamble(text: str) -> str:
+    """The preamble's wording varies by release, but it is always the rest of the first line."""
+    first, _, rest = text.partition("\n")
+    return rest if rest.strip() and not rest.lstrip().startswith(SUMMARY_END) else text if first else rest
+
+
+def summary_in(message: Message) -> Summary | None:
+    return split_summary(message.text) if message.role in {"user", "assistant"} else None
+
+
+def own_text(message: Message) -> str:
+    """The message without any summary that was merged into it. Empty for a summary that stands alone."""
+    summary = summary_in(message)
+    if summary is None:
+        return message.text
+    return summary.trailer if summary.carrier is None else summary.carrier
+
+
+def is_synthetic(message: Message) -> bool:
+    """A user row that Hermes wrote itself, such as the task list or a nudge to go on."""
+    return message.role == "user" and own_text(message).lstrip().startswith(_SYNTHETIC_USER)
+
+
+def is_from_user(message: Message) -> bool:
+    """A person wrote this, or at least its `own_text`."""
+    return message.role == "user" and bool(message.images or own_text(message).strip()) and not is_synthetic(message)
+
+
+def is_trimmed_result(text: str) -> bool:
+    """A tool result that has been replaced by a note about it."""
+    if text.startswith(_TRIMMED_OPENINGS) or any(note in text for note in _TRIMMED_NOTES):
+        return True
+    return len(text) <= _LONGEST_ONE_LINER and _ONE_LINER.match(text) is not None
+
+
+def has_cut_arguments(arguments: str) -> bool:
+    return any(note in arguments for note in _CUT_ARGUMENTS)
+
+
+def without_placeholders(text: str) -> str:
+    """Drop the notes that stand where an image or an unanswered tool call was."""
+    return "" if text == _REMOVED_CALL else _REMOVED_IMAGE.sub("", text)

@@ -1,0 +1,216 @@
+"""Rebuilds a conversation's compactions from its rows.
+
+The store has no generation column. A compaction writes a new generation: copies of the first few messages (the
+head), a summary, and copies of the last few (the tail). Lining those up with the rows before gives every fate.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..messages import Message
+from ..sessions import Session
+from . import markers
+from .copies import Alignment, align_tail, fate_if_copy, is_proved, is_undone
+from .model import Compaction, Conversation, Fate, Outcome, compaction_id
+from .stamps import Stamp, read_stamps
+
+Sizes = Mapping[str, tuple[int, int]]
+"""Message counts before and after a rotation, as logged, by the child's id."""
+
+
+def rebuild(sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes | None = None) -> Conversation:
+    """`sessions` is a rotation chain, oldest first, and `rows` holds each one's messages in turn, in id order."""
+    stream = [row for row in rows if row.role != "system"]
+    reader = _Reader(stream, read_stamps(stream))
+    started = {session.id: session.started_at for session in sessions}
+    compactions: list[Compaction] = []
+    generation, at = 0, 1
+    while at < len(stream):
+        child = stream[at].session_id or ""
+        if child != stream[at - 1].session_id:
+            rotation = reader.rotation(generation, at, (sizes or {}).get(child))
+            found: Compaction | None = replace(rotation, time=started.get(child) or rotation.time)
+        else:
+            found = reader.in_place(generation, at)
+        if found:
+            compactions.append(replace(found, number=len(compactions) + 1))
+            generation = at
+        at += max(len(found.after), 1) if found else 1
+    live = [row for row in stream if row.active and row.session_id == stream[-1].session_id]
+    return Conversation(tuple(sessions), tuple(stream), tuple(compactions), tuple(live))
+
+
+@dataclass(frozen=True)
+class _Generation:
+    """A reading of the rows from some point on as a compaction's output. Positions count from that point."""
+
+    before: Sequence[Message]
+    rows: Sequence[Message]
+    head: dict[int, tuple[int, Fate]]
+    tail: Alignment
+    summary_at: int | None
+    bounded: bool
+
+    @property
+    def pairs(self) -> dict[int, tuple[int, Fate]]:
+        return self.head | self.tail.pairs
+
+
+@dataclass(frozen=True)
+class _Reader:
+    stream: Sequence[Message]
+    stamps: Sequence[Stamp]
+
+    def rotation(self, generation: int, at: int, logged: tuple[int, int] | None) -> Compaction:
+        found = self._read(generation, at, logged[1] if logged else None)
+        compaction = _compaction(found)
+        if logged:
+            return replace(compaction, lost_rows=max(logged[0] - len(compaction.outcomes), 0))
+        # Old releases save a turn only when it ends, so a rotation during one leaves it out of the parent.
+        last = found.before[-1]
+        between_turns = last.role == "assistant" and not last.tool_calls
+        return replace(compaction, lost_rows=None) if between_turns and not found.bounded else compaction
+
+    def in_place(self, generation: int, at: int) -> Compaction | None:
+        if not self._may_start(generation, at):
+            return None
+        before = self.stream[generation:at]
+        if any(row.active for row in before) or not any(row.compacted or row.uid for row in before):
+            return None
+        found = self._read(generation, at, None)
+        return _compaction(found) if self._is_convincing(found, at) else None
+
+    def _may_start(self, generation: int, at: int) -> bool:
+        row, previous = self.stream[at], self.stream[at - 1]
+        if previous.active:
+            return False
+        if row.active:
+            return True
+        if self.stamps[at] is Stamp.IN_BATCH:
+            return False
+        leaves_conversation = self.stamps[at] is not Stamp.ALONE and self.stamps[at - 1] is not self.stamps[at]
+        return bool(leaves_conversation or markers.summary_in(row) or fate_if_copy(self.stream[generation], row))
+
+    def _is_convincing(self, found: _Generation, at: int) -> bool:
+        """Tell a compaction from an undo, from repeated messages and from a message that quotes a summary."""
+        pairs, stamp = found.pairs, self.stamps[at]
+        proved = found.tail.proved or any(is_proved(found.before[i], found.rows[p]) for i, (p, _) in pairs.items())
+        archived = found.rows[0].active and found.before[-1].compacted
+        if found.summary_at is None:
+            return archived or (len(pairs) > 1 and found.bounded and bool(proved or stamp is Stamp.OPENS_BATCH))
+        if found.bounded and found.summary_at and stamp is Stamp.ALONE:
+            return False
+        if archived or proved or stamp is Stamp.OPENS_BATCH:
+            return True
+        texts = [row.text for row in found.before]
+        return len(pairs) > 1 and any(texts.count(texts[index]) == 1 for index in pairs)
+
+    def _read(self, generation: int, at: int, size: int | None) -> _Generation:
+        before, session_id = self.stream[generation:at], self.stream[at].session_id
+        # A generation is never much longer than the one it replaces, unless the store lacks rows.
+        rows = [r for r in self.stream[at : at + (size or 2 * len(before) + 200)] if r.session_id == session_id]
+        head = _align_head(before, rows)
+        summary_at = self._find_summary(before, rows, head, at)
+        tail_at = len(head) if summary_at is None else summary_at
+        head = {index: pair for index, pair in head.items() if pair[0] < tail_at}
+        extent = len(rows) if size else self._extent(at, 0 if summary_at is None else summary_at + 1, len(rows))
+        bounded = bool(size) or extent > (0 if summary_at is None else summary_at + 1)
+        if summary_at is not None and not _carries_a_message(before, rows[summary_at]):
+            tail_at += 1
+        rest = max(head, default=-1) + 1
+        tail = align_tail(before[rest:], rows[tail_at : extent if bounded else None], bounded=bounded)
+        tail.pairs = {rest + index: (tail_at + position, fate) for index, (position, fate) in tail.pairs.items()}
+        end = max(tail.end, len(head), 1 if summary_at is None else summary_at + 1)
+        while bounded and end < extent and (size or self.stamps[at + end] is not Stamp.OLD or rows[end].role == "user"):
+            end += 1
+        return _Generation(before, rows[:end], head, tail, summary_at, bounded)
+
+    def _find_summary(
+        self, before: Sequence[Message], rows: Sequence[Message], head: dict[int, tuple[int, Fate]], at: int
+    ) -> int | None:
+        """The last summary in or just after the head. An earlier one is an old summary, carried forward."""
+        whole = all(index in head or is_undone(row) for index, row in enumerate(before))
+        if whole and len(head) > 1:
+            return None
+        reach = len(head)
+        rotated = rows[0].session_id != before[-1].session_id
+        while reach + 1 < len(rows) and not markers.summary_in(rows[reach]):
+            if not rotated and self.stamps[at + reach + 1] is not Stamp.IN_BATCH:
+                break
+            reach += 1
+        return next((p for p in reversed(range(min(reach + 1, len(rows)))) if markers.summary_in(rows[p])), None)
+
+    def _extent(self, at: int, known: int, limit: int) -> int:
+        """How many rows from `at` were written together, given that the first `known` were."""
+        while known < limit and self.stamps[at + known] is not Stamp.ALONE:
+            batched = any(s in {Stamp.OPENS_BATCH, Stamp.IN_BATCH} for s in self.stamps[at : at + known])
+            if batched and self.stamps[at + known] is Stamp.OPENS_BATCH:
+                break
+            known += 1
+        return known
+
+
+def _align_head(before: Sequence[Message], rows: Sequence[Message]) -> dict[int, tuple[int, Fate]]:
+    head: dict[int, tuple[int, Fate]] = {}
+    for index, original in enumerate(before):
+        if len(head) == len(rows):
+            break
+        row = rows[len(head)]
+        fate = fate_if_copy(original, row)
+        if fate and (not is_undone(original) or is_proved(original, row)):
+            head[index] = (len(head), fate)
+        elif not is_undone(original):
+            break
+    return head
+
+
+def _carries_a_message(before: Sequence[Message], row: Message) -> bool:
+    """Whether the summary was merged into the tail's first message."""
+    summary = markers.summary_in(row)
+    if summary is None or summary.carrier is not None or row.tool_calls:
+        return True
+    return bool(summary.trailer) and any(original.text.strip() == summary.trailer for original in before)
+
+
+def _compaction(found: _Generation) -> Compaction:
+    before, rows, pairs = found.before, found.rows, found.pairs
+    used = {position for position, _ in pairs.values()}
+    extra = [p for p in range(len(rows)) if p not in used and p != found.summary_at]
+    if restored := _restored_request(found, extra):
+        pairs[restored[0]] = (restored[1], Fate.KEPT)
+        extra.remove(restored[1])
+    outcomes = [
+        Outcome(row, pairs[index][1], rows[pairs[index][0]]) if index in pairs else Outcome(row, Fate.SUMMARIZED)
+        for index, row in enumerate(before)
+        if index in pairs or not is_undone(row)
+    ]
+    summary_row = None if found.summary_at is None else rows[found.summary_at]
+    if summary_row and found.summary_at not in used and _carries_a_message(before, summary_row):
+        outcomes.append(_unsaved(summary_row))
+    newer = [rows[position] for position in extra if position > max(used | {found.summary_at or 0})]
+    outcomes += [_unsaved(row) for row in newer if not markers.is_synthetic(row)]
+    return Compaction(
+        id=compaction_id((summary_row or rows[0]).row_id),
+        number=0,
+        session_id=before[-1].session_id or "",
+        continues_in=rows[0].session_id or "",
+        time=max(row.time or 0.0 for row in (*before, *rows)),
+        outcomes=tuple(outcomes),
+        after=tuple(rows),
+        summary=markers.summary_in(summary_row) if summary_row else None,
+        summary_row=summary_row,
+    )
+
+
+def _restored_request(found: _Generation, extra: Sequence[int]) -> tuple[int, int] | None:
+    """When no message from the user would be left, Hermes puts the last one back, wherever it fits."""
+    requests = [position for position, row in enumerate(found.rows) if markers.is_from_user(row)]
+    asked = [index for index, row in enumerate(found.before) if markers.is_from_user(row) and not is_undone(row)]
+    if len(requests) != 1 or requests[0] not in extra or not asked:
+        return None
+    return (asked[-1], requests[0]) if fate_if_copy(found.before[asked[-1]], found.rows[requests[0]]) else None
+
+
+def _unsaved(copy: Message) -> Outcome:
+    trimmed = copy.role == "tool" and markers.is_trimmed_result(copy.text)
+    return Outcome(copy, Fate.TRIMMED if trimmed else Fate.KEPT, copy, saved=False)

@@ -1,0 +1,44 @@
+"""What timestamps say about how a row was written.
+
+A compaction inserts its rows a microsecond apart, or with their originals' times. Rows that arrive in the course
+of a conversation are saved one at a time, each clearly later than all before it.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from ..messages import Message
+
+_STEP_S = 2e-6
+_SLACK_S = 20e-6
+
+
+class Stamp(Enum):
+    ALONE = auto()
+    OPENS_BATCH = auto()
+    IN_BATCH = auto()
+    OLD = auto()
+
+
+def read_stamps(rows: Sequence[Message]) -> list[Stamp]:
+    stamps: list[Stamp] = []
+    latest, latest_at = float("-inf"), 0
+    for index, row in enumerate(rows):
+        if row.time is None:
+            stamps.append(Stamp.ALONE)
+        elif row.time < latest or (row.time == latest and _repeats(rows[latest_at], row)):
+            stamps.append(Stamp.OLD)
+        elif row.time == latest:
+            stamps.append(Stamp.ALONE)
+        else:
+            close = row.time - latest <= _SLACK_S + _STEP_S * (index - latest_at)
+            if close and stamps[latest_at] is Stamp.ALONE:
+                stamps[latest_at] = Stamp.OPENS_BATCH
+            stamps.append(Stamp.IN_BATCH if close else Stamp.ALONE)
+            latest, latest_at = row.time, index
+    return stamps
+
+
+def _repeats(earlier: Message, row: Message) -> bool:
+    same_call = earlier.tool_call_id == row.tool_call_id and earlier.tool_calls == row.tool_calls
+    return earlier.role == row.role and same_call and (bool(row.tool_call_id) or earlier.text == row.text)

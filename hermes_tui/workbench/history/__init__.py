@@ -1,0 +1,1 @@
+"""Past compactions, search, and what the next compaction would do."""
