@@ -1,0 +1,61 @@
+"""Where each key and value stands in YAML text. pyyaml's own tree forgets where an alias was written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import yaml
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@dataclass
+class Node:
+    kind: Literal["scalar", "alias", "list", "block"]
+    start: int
+    end: int
+    """For an indented collection, the end of its last value: the comments after that are not its own."""
+    line: int
+    anchor: str | None = None
+    text: str = ""
+    style: str = ""
+    flow: bool = False
+    children: list["Node"] = field(default_factory=list)
+
+    def pairs(self) -> list[tuple["Node", "Node"]]:
+        return list(zip(self.children[::2], self.children[1::2], strict=True)) if self.kind == "block" else []
+
+    def pairs_named(self, key: object) -> list[tuple["Node", "Node"]]:
+        return [(name, value) for name, value in self.pairs() if name.kind == "scalar" and name.text == str(key)]
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def layout_of(text: str) -> Node | None:
+    """`text` is valid YAML with no byte-order mark. None if it holds no settings."""
+    top = Node("list", 0, 0, 0)
+    open_nodes = [top]
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            node = open_nodes.pop()
+            node.end = event.end_mark.index if node.flow else node.children[-1].end  # type: ignore[union-attr]
+        elif isinstance(event, yaml.NodeEvent):
+            node = _node(event, text)
+            open_nodes[-1].children.append(node)
+            if isinstance(event, yaml.CollectionStartEvent):
+                open_nodes.append(node)
+    return next((node for node in top.children if node.kind == "block"), None)
+
+
+def _node(event: Any, text: str) -> Node:
+    start, end, line = event.start_mark.index, event.end_mark.index, event.start_mark.line + 1
+    if isinstance(event, yaml.AliasEvent):
+        return Node("alias", start, end, line, event.anchor)
+    if isinstance(event, yaml.ScalarEvent):
+        end = start + len(text[start:end].rstrip())
+        return Node("scalar", start, end, line, event.anchor, event.value, event.style or "")
+    kind: Literal["list", "block"] = "list" if isinstance(event, yaml.SequenceStartEvent) else "block"
+    return Node(kind, start, end, line, event.anchor, flow=bool(event.flow_style))

@@ -1,0 +1,62 @@
+"""The record of our changes to config.yaml. Backups are plain files, so they can be restored without us."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ..engine.errors import WorkbenchError
+from ..engine.messages import json_object
+from ..ledger.files import write_atomically
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class ConfigChange:
+    number: int
+    title: str
+    time: float
+    created_file: bool = False
+    undoes: int | None = None
+    undone: bool = False
+
+
+@dataclass(frozen=True)
+class ChangeRecord:
+    folder: Path
+
+    def changes(self) -> list[ConfigChange]:
+        """Newest first."""
+        written = [self._read(path) for path in self.folder.glob("*.json") if path.stem.isdecimal()]
+        undone = {change.undoes for change in written}
+        marked = (ConfigChange(**{**asdict(change), "undone": change.number in undone}) for change in written)
+        return sorted(marked, key=lambda change: -change.number)
+
+    def next_number(self) -> int:
+        return 1 + max((int(path.stem) for path in self.folder.glob("*.json") if path.stem.isdecimal()), default=0)
+
+    def add(self, change: ConfigChange, before: str, after: str) -> None:
+        write_atomically(self.backup(change), before.encode())
+        write_atomically(self._file(change, "after.yaml"), after.encode())
+        fields = {name: value for name, value in asdict(change).items() if name != "undone"}
+        write_atomically(self._file(change, "json"), json.dumps({"format": FORMAT, **fields}).encode())
+
+    def forget(self, change: ConfigChange) -> None:
+        for ending in ("json", "before.yaml", "after.yaml"):
+            self._file(change, ending).unlink(missing_ok=True)
+
+    def backup(self, change: ConfigChange) -> Path:
+        return self._file(change, "before.yaml")
+
+    def texts(self, change: ConfigChange) -> tuple[str, str]:
+        return self.backup(change).read_bytes().decode(), self._file(change, "after.yaml").read_bytes().decode()
+
+    def _file(self, change: ConfigChange, ending: str) -> Path:
+        return self.folder / f"{change.number:04}.{ending}"
+
+    def _read(self, path: Path) -> ConfigChange:
+        fields = json_object(path.read_bytes())
+        if fields.get("format") != FORMAT or not {"title", "time"} <= fields.keys():
+            raise WorkbenchError(f"{path} is damaged, or from a newer hermes-tui.", "Upgrade, or move it aside.")
+        created = bool(fields.get("created_file"))
+        return ConfigChange(int(path.stem), str(fields["title"]), fields["time"], created, fields.get("undoes"))

@@ -1,0 +1,124 @@
+"""Changes to config.yaml: staged, shown as a diff, written atomically with a backup, and undone."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engine.config_edits import ConfigEdit, edits_between, reverted
+from ..engine.errors import RefusedError
+from ..engine.secrets import MASK, mask_secrets
+from ..hermes.config import Config, parse_config
+from ..hermes.yaml_edit import edit_yaml, means
+from ..ledger.files import locked, write_atomically
+from ..storage.config_changes import ChangeRecord, ConfigChange
+from .context import Workbench
+
+# In a config file the key says that a value is secret, whatever the value looks like.
+_CREDENTIAL = re.compile(
+    r"""((?:api_?key|[_-]key|token|secret|password|authorization)["']?:[ \t]{1,40})"""
+    r"""(?!["']?\$\{|''|""|#)\S.*""",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class StagedConfig:
+    title: str
+    before: str
+    after: str
+    undoes: ConfigChange | None = None
+
+    @property
+    def changed(self) -> bool:
+        return self.before != self.after
+
+    @property
+    def diff(self) -> str:
+        """Unified, with secrets masked."""
+        return "\n".join(_CREDENTIAL.sub(rf"\1{MASK}", line) for line in mask_secrets(self.revealed_diff).split("\n"))
+
+    @property
+    def revealed_diff(self) -> str:
+        before, after = (text.removeprefix("\ufeff").splitlines() for text in (self.before, self.after))
+        return "\n".join(difflib.unified_diff(before, after, "config.yaml", "config.yaml", n=2, lineterm=""))
+
+
+def stage_edits(workbench: Workbench, edits: Iterable[ConfigEdit], title: str) -> StagedConfig:
+    before = _sound_config(workbench).text
+    return StagedConfig(title, before, edit_yaml(before, edits))
+
+
+def stage_undo(workbench: Workbench, title_prefix: str = "") -> StagedConfig:
+    """Take back the newest change that is still in force. Other edits made since then stay."""
+    candidates = (c for c in config_changes(workbench) if not c.undone and c.title.startswith(title_prefix))
+    if (change := next(candidates, None)) is None:
+        raise RefusedError("There is no change to config.yaml to undo.")
+    record, current = _record(workbench), _sound_config(workbench)
+    before, after = record.texts(change)
+    try:
+        wanted = reverted(parse_config(before).data, parse_config(after).data, current.data)
+    except RefusedError as error:
+        raise RefusedError(error.message, f"The file from before is {record.backup(change)}.") from error
+    text = _with_lines_restored(before, after, current.text)
+    if not means(text, wanted):
+        text = edit_yaml(current.text, edits_between(current.data, wanted))
+    return StagedConfig(f"Undo: {change.title}", current.text, text, change)
+
+
+def apply_staged(workbench: Workbench, staged: StagedConfig) -> Path | None:
+    """Returns the backup, or None if there was nothing to write."""
+    workbench.require_writable()
+    if not staged.changed and not staged.undoes:
+        return None
+    path, record = workbench.home.config_file, _record(workbench)
+    if path.exists() and not os.access(path, os.W_OK):
+        raise RefusedError(f"{path} is read-only.", "Nothing was written. Change it where it is managed.")
+    with locked(record.folder / "lock"):
+        undoes = staged.undoes.number if staged.undoes else None
+        change = ConfigChange(record.next_number(), staged.title, workbench.now(), not path.exists(), undoes)
+        record.add(change, staged.before, staged.after)
+        try:
+            # Hermes takes no lock on this file, so look as late as possible.
+            if _sound_config(workbench).text != staged.before:
+                raise RefusedError("config.yaml changed after the diff was made.", "Nothing was written; try again.")
+            if staged.undoes and staged.undoes.created_file and not staged.after:
+                path.resolve().unlink(missing_ok=True)
+            else:
+                write_atomically(path, staged.after.encode())
+        except (RefusedError, OSError):
+            record.forget(change)
+            raise
+    return record.backup(change)
+
+
+def config_changes(workbench: Workbench) -> list[ConfigChange]:
+    """Newest first. An undo is not listed itself: it marks the change that it took back."""
+    return [change for change in _record(workbench).changes() if change.undoes is None]
+
+
+def _record(workbench: Workbench) -> ChangeRecord:
+    return ChangeRecord(workbench.home.our_folder / "config-changes")
+
+
+def _sound_config(workbench: Workbench) -> Config:
+    config = workbench.config()
+    if config.error:
+        raise RefusedError(config.error.message, f"Nothing was written. {config.error.hint}")
+    return config
+
+
+def _with_lines_restored(before: str, after: str, current: str) -> str:
+    """Put back the very lines, comments and all, wherever ours still stand. The caller checks the result."""
+    if current == after:
+        return before
+    old, ours, now = (text.splitlines(keepends=True) for text in (before, after, current))
+    blocks = difflib.SequenceMatcher(None, ours, now, autojunk=False).get_matching_blocks()
+    moved_to = {start + offset: place + offset for start, place, size in blocks for offset in range(size)}
+    for tag, start, end, old_start, old_end in difflib.SequenceMatcher(None, ours, old, False).get_opcodes()[::-1]:
+        place = moved_to.get(start) if end > start else moved_to.get(start - 1, -1) + 1
+        if tag != "equal" and place is not None and now[place : place + end - start] == ours[start:end]:
+            now[place : place + end - start] = old[old_start:old_end]
+    return "".join(now)
