@@ -1,0 +1,103 @@
+"""The messages of an invented conversation, and what a compaction makes of them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ..engine.messages import flatten_content, json_object
+from ..engine.tokens import estimate_tokens
+
+_OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY] What follows stands in for earlier turns. It is background only:"
+_CLOSING = "--- END OF CONTEXT SUMMARY — respond to the message below, not the summary above ---"
+_MERGE_OPENING = "[PRIOR CONTEXT — for reference only; not a new message]"
+_MERGE_DIVIDER = "[END OF PRIOR CONTEXT — COMPACTION SUMMARY BELOW]"
+_LONGEST_UNTRIMMED = 200
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: dict[str, Any]
+    result: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    role: str
+    content: Any
+    tool_calls: str | None = None
+    tool_call_id: str | None = None
+    call: Call | None = None
+    """The call that a tool row answers."""
+    is_summary: bool = False
+    id: int = 0
+    time: float = 0.0
+    uid: str = ""
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(flatten_content(self.content)[0] + (self.tool_calls or ""))
+
+    @property
+    def stored_content(self) -> str | None:
+        plain = self.content is None or isinstance(self.content, str)
+        return self.content if plain else f"\x00json:{json.dumps(self.content)}"
+
+
+@dataclass(frozen=True)
+class Compacted:
+    head: list[Row]
+    summary: list[Row]
+    """Empty when the summary was merged into the tail's first row."""
+    tail: list[Row]
+    fates: list[str]
+    """What became of each row that was live before."""
+
+    @property
+    def rows(self) -> list[Row]:
+        return [*self.head, *self.summary, *self.tail]
+
+
+def compact_rows(rows: Sequence[Row], summary: str, head: int, tail: int, merged: bool, trim_tail: bool) -> Compacted:
+    """The head and the tail both grow until no tool result is parted from its call."""
+    cut = max(len(rows) - tail, 0)
+    while head < len(rows) and rows[head].role == "tool":
+        head += 1
+    while 0 < cut < len(rows) and rows[cut].role == "tool":
+        cut -= 1
+    if not head < cut < len(rows):
+        raise ValueError(f"{len(rows)} messages leave nothing to summarize between a head of {head} and the tail")
+    first = [_trimmed(row) for row in rows[:head]]
+    last = [_trimmed(row) if trim_tail else row for row in rows[cut:]]
+    survivors = {row.id: row for row in first + last}
+    fates = ["summarized" if r.id not in survivors else "kept" if survivors[r.id] is r else "trimmed" for r in rows]
+    text = f"{_OPENING}\n{summary}\n\n{_CLOSING}"
+    if merged:
+        content = f"{_MERGE_OPENING}\n{last[0].content}\n\n{_MERGE_DIVIDER}\n\n{text}"
+        return Compacted(first, [], [replace(last[0], content=content, is_summary=True), *last[1:]], fates)
+    return Compacted(
+        first, [Row("assistant" if last[0].role == "user" else "user", text, is_summary=True)], last, fates
+    )
+
+
+def failed_summary(reason: str) -> str:
+    return f"## Critical Context\nSummary generation was unavailable, so earlier turns were dropped. Reason: {reason}"
+
+
+def _trimmed(row: Row) -> Row:
+    if row.call is None or len(row.content) <= _LONGEST_UNTRIMMED:
+        return row
+    name, arguments, size = row.call.name, row.call.arguments, f"{len(row.content):,}"
+    if name == "terminal":
+        code, lines = json_object(row.content).get("exit_code", "?"), row.content.count("\n") + 1
+        line = f"ran `{arguments.get('command', '')[:80]}` -> exit {code}, {lines} lines output"
+    elif name == "read_file":
+        line = f"read {arguments.get('path', '?')} from line {arguments.get('offset', 1)} ({size} chars)"
+    elif name == "memory":
+        line = f"{arguments.get('action', '?')} on {arguments.get('target', '?')}"
+    else:
+        line = f"({size} chars result)"
+    return replace(row, content=f"[{name}] {line}")
