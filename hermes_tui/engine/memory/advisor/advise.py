@@ -1,0 +1,75 @@
+"""Runs every rule over a set of entries."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from ...secrets import find_secrets, mask_secrets
+from .alone import judge_alone
+from .flags import KINDS, Entry, Finding, Flag, Reference, flag_key, stored_spans
+from .pairs import Verdict, judge_pairs
+from .references import judge_references
+from .terms import Reading, read
+
+_SEPARATOR_CHARS = 3
+
+
+def advise(entries: Sequence[Entry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
+    """Each entry's flags, the gravest first. Give entries oldest first: of two alike, the later one is flagged."""
+    readings = [read(mask_secrets(entry.text)) for entry in entries]
+    findings: list[dict[str, Finding]] = [{} for _ in entries]
+    for position, reading in enumerate(readings):
+        if finding := judge_alone(reading, today):
+            findings[position][finding.kind] = finding
+    doomed = {position for position, found in enumerate(findings) if found}
+    verdicts = (*_copies(entries), *judge_pairs(readings), *judge_references(readings, references))
+    replacers: set[int | None] = set()
+    for verdict in sorted(verdicts, key=lambda verdict: -verdict.strength):
+        finding = verdict.finding
+        if not _is_sound(verdict, entries, readings, doomed) or (
+            finding.kind == "stale" and finding.other in replacers
+        ):
+            continue
+        findings[verdict.position].setdefault(finding.kind, finding)
+        doomed.add(verdict.position)
+        if finding.kind == "stale":
+            replacers.add(finding.other)
+    return [_flags(entry, found, entries) for entry, found in zip(entries, findings, strict=True)]
+
+
+def _copies(entries: Sequence[Entry]) -> Iterator[Verdict]:
+    seen: dict[str, int] = {}
+    for position, entry in enumerate(entries):
+        first = seen.setdefault(" ".join(entry.text.split()), position)
+        if first != position:
+            spans = ((0, len(mask_secrets(entry.text))),)
+            yield Verdict(position, 3, Finding("duplicate", "Another entry is the same, word for word.", spans, first))
+
+
+def _is_sound(verdict: Verdict, entries: Sequence[Entry], readings: Sequence[Reading], doomed: set[int]) -> bool:
+    """Following every flag must not lose a fact, so none may rest on an entry that is itself flagged."""
+    position, other = verdict.position, verdict.finding.other
+    if entries[position].text == (None if other is None else entries[other].text):
+        return True
+    # A secret, or the unread end of a long entry, may be exactly what the other text lacks.
+    is_read_whole = readings[position].text == entries[position].text
+    return other not in doomed and (is_read_whole or verdict.finding.kind != "duplicate")
+
+
+def _flags(entry: Entry, findings: dict[str, Finding], entries: Sequence[Entry]) -> tuple[Flag, ...]:
+    freed = len(entry.text) + _SEPARATOR_CHARS
+    flags = []
+    if secrets := find_secrets(entry.text):
+        reason = f"It holds {secrets[0].reason}, which goes to the model's provider with every request."
+        spans = tuple((secret.start, secret.end) for secret in secrets)
+        # Keyed on the masked text: the hash of a short PIN could be reversed.
+        flags.append(
+            Flag("secret", reason, spans, None, (), "", "", freed, flag_key("secret", mask_secrets(entry.text)))
+        )
+    for found in sorted(findings.values(), key=lambda found: KINDS.index(found.kind)):
+        other = "" if found.other is None else entries[found.other].text
+        key = flag_key(found.kind, mask_secrets(entry.text), mask_secrets(other) or found.source)
+        spans, other_spans = stored_spans(entry.text, found.spans), stored_spans(other, found.other_spans)
+        flags.append(
+            Flag(found.kind, found.reason, spans, found.other, other_spans, found.source, found.quote, freed, key)
+        )
+    return tuple(flags)

@@ -1,0 +1,92 @@
+"""What the advisor is given, and what it gives back."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ...secrets import MASK, find_secrets
+
+Span = tuple[int, int]
+
+KINDS = ("secret", "stale", "duplicate", "contradiction", "task_note", "vague")
+"""In the order in which an entry's flags are listed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    store: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A text that the model can read anyway, so that memory need not repeat it."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One rule's verdict on an entry. Its spans count characters of the masked text, which is all that rules see."""
+
+    kind: str
+    reason: str
+    spans: tuple[Span, ...] = ()
+    other: int | None = None
+    other_spans: tuple[Span, ...] = ()
+    source: str = ""
+    quote: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    kind: str
+    reason: str
+    """Never holds a secret."""
+    spans: tuple[Span, ...]
+    """The evidence, in the entry as it is stored."""
+    other: int | None
+    """The position of the entry that this one repeats, conflicts with or is replaced by."""
+    other_spans: tuple[Span, ...]
+    source: str
+    """The reference text that this entry repeats."""
+    quote: str
+    chars_freed: int
+    key: str
+    """The same for as long as the texts involved are, wherever they move. It names a dismissal."""
+
+
+def flag_key(kind: str, *texts: str) -> str:
+    joined = "\0".join(sorted(texts)).encode("utf-8", "surrogatepass")
+    return f"{kind}:{hashlib.sha256(joined).hexdigest()[:16]}"
+
+
+def masked_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Move spans of `text` onto `mask_secrets(text)`."""
+    return _moved(spans, [(secret.start, secret.end, len(MASK)) for secret in find_secrets(text)])
+
+
+def stored_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Move spans of `mask_secrets(text)` onto `text`."""
+    edits, shift = [], 0
+    for secret in find_secrets(text):
+        edits.append((secret.start + shift, secret.start + shift + len(MASK), secret.end - secret.start))
+        shift += len(MASK) - (secret.end - secret.start)
+    return _moved(spans, edits)
+
+
+def _moved(spans: Iterable[Span], edits: list[tuple[int, int, int]]) -> tuple[Span, ...]:
+    """Each edit is a start, an end and a new length. A span that touches one grows to cover it."""
+
+    def move(position: int, is_end: bool) -> int:
+        shift = 0
+        for start, end, length in edits:
+            if position <= start:
+                break
+            if position < end:
+                return start + shift + (length if is_end else 0)
+            shift += length - (end - start)
+        return position + shift
+
+    return tuple((move(start, False), move(end, True)) for start, end in spans)

@@ -1,0 +1,1 @@
+"""What the advisor knows about each language: data only."""

@@ -1,0 +1,197 @@
+"""How two entries relate: one repeats the other, replaces it, or conflicts with it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .cues import find_cues
+from .flags import Finding
+from .terms import Reading, Sort
+
+_MOST_POSTINGS = 60
+_MOST_CANDIDATES = 8
+
+
+class TermIndex:
+    """Names the few texts worth comparing with one, which keeps the work linear in their number."""
+
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self._postings: dict[str, list[int]] = defaultdict(list)
+        self._sizes = [len(reading.terms) for reading in readings]
+        for position, reading in enumerate(readings):
+            for key in reading.terms:
+                self._postings[key].append(position)
+
+    def could_cover(self, keys: set[str]) -> bool:
+        """Whether the keys include most of the terms of any one text."""
+        shared = Counter(position for key in keys for position in self._postings[key][:_MOST_POSTINGS])
+        return any(count >= 3 and count >= 0.6 * self._sizes[position] for position, count in shared.items())
+
+    def candidates(self, reading: Reading) -> list[int]:
+        rarest = sorted((self._postings[key] for key in reading.terms if key in self._postings), key=len)
+        shared: Counter[int] = Counter()
+        for rank, positions in enumerate(rarest):
+            if rank < 2 or len(positions) <= _MOST_POSTINGS:
+                shared.update(positions[:_MOST_POSTINGS])
+        return [position for position, _ in shared.most_common(_MOST_CANDIDATES)]
+
+
+@dataclass(frozen=True)
+class Side:
+    """One text, seen against another."""
+
+    reading: Reading
+    shared: set[str]
+
+    @cached_property
+    def own(self) -> set[str]:
+        return self.reading.terms.keys() - self.shared
+
+    @cached_property
+    def shared_weight(self) -> float:
+        return sum(self.reading.terms[key].weight for key in self.shared)
+
+    @property
+    def covered(self) -> float:
+        return self.shared_weight / self.reading.weight
+
+    def own_of(self, *sorts: Sort) -> set[str]:
+        return {key for key in self.own if self.reading.terms[key].sort in sorts}
+
+    def own_groups(self, prefix: str) -> set[str]:
+        return {group for key in self.own if (group := self.reading.terms[key].group).startswith(prefix)}
+
+    @property
+    def opens_alone(self) -> bool:
+        """Its first word, which usually names the subject, is one that the other text lacks."""
+        return next(iter(self.reading.terms)) in self.own
+
+
+@dataclass(frozen=True)
+class Verdict:
+    position: int
+    strength: float
+    finding: Finding
+
+
+def sides(one: Reading, two: Reading) -> tuple[Side, Side]:
+    shared = one.terms.keys() & two.terms.keys()
+    return Side(one, shared), Side(two, shared)
+
+
+def judge_pairs(readings: Sequence[Reading]) -> Iterator[Verdict]:
+    index = TermIndex(readings)
+    pairs = {(min(a, b), max(a, b)) for a, reading in enumerate(readings) for b in index.candidates(reading) if a != b}
+    for first, second in sorted(pairs):
+        if verdict := _judge(first, second, *sides(readings[first], readings[second])):
+            yield verdict
+
+
+def _judge(first: int, second: int, early: Side, late: Side) -> Verdict | None:
+    strength = early.covered + late.covered
+    if strength < 0.25 or early.own_groups("subject") & late.own_groups("subject"):
+        return None
+    for old, new, position, other in ((early, late, first, second), (late, early, second, first)):
+        if _replaces(new, old):
+            cue = new.reading.replacing[0]
+            reason = f"Another entry replaces it: that one says “{new.reading.quote(cue)}”."
+            evidence = (*new.reading.replacing, *new.reading.spans(new.shared))
+            return Verdict(position, strength, Finding("stale", reason, old.reading.spans(old.shared), other, evidence))
+    if clash := _clash(early, late):
+        if not _is_same_question(early, late, clash):
+            return None
+        spans, other_spans = early.reading.spans(clash), late.reading.spans(clash)
+        here, there = early.reading.quote(spans[0]), late.reading.quote(other_spans[0])
+        reason = f"It says “{here}” where another entry says “{there}”."
+        if clash <= early.shared:
+            reason = f"It disagrees with another entry about “{here}”."
+        return Verdict(first, strength, Finding("contradiction", reason, spans, second, other_spans))
+    is_early_smaller = early.covered >= 0.75 and early.covered > late.covered + 0.2
+    copy, kept, position, other = (early, late, first, second) if is_early_smaller else (late, early, second, first)
+    if not _repeats(copy, kept):
+        return None
+    reason = "Another entry already says this." if copy.own else "Another entry says all of this."
+    finding = Finding("duplicate", reason, copy.reading.spans(copy.shared), other, kept.reading.spans(kept.shared))
+    return Verdict(position, strength, finding)
+
+
+def is_restated(entry: Side, passage: Side) -> bool:
+    """Stricter than between entries: among thousands of passages, a loose match is bound to turn up."""
+    is_whole = entry.shared_weight >= 3 and entry.covered >= 0.75 and passage.covered >= 0.3
+    return is_whole and not entry.own_of(Sort.NUMBER, Sort.LITERAL) and not _clash(entry, passage)
+
+
+def _replaces(new: Side, old: Side) -> bool:
+    if not new.reading.replacing or old.reading.replacing or not new.own:
+        return False
+    if old.shared_weight >= 2 and old.covered >= 0.4:
+        return True
+    ends = [end for _, end in find_cues("former", new.reading.lower)]
+    named = [new.reading.terms[key] for key in new.shared]
+    is_named_former = any(0 <= term.span[0] - end <= 6 for term in named for end in ends)
+    is_specific = any(term.sort in (Sort.NAME, Sort.LITERAL) for term in named) or old.shared_weight >= 2
+    return is_named_former and is_specific and old.covered >= 0.2
+
+
+def _clash(one: Side, two: Side) -> set[str]:
+    """The terms on which the two cannot both be right, if they are about the same thing."""
+    if groups := one.own_groups("value") & two.own_groups("value"):
+        return {key for side in (one, two) for key in side.own if side.reading.terms[key].group in groups}
+    for sort in (Sort.NUMBER, Sort.LITERAL):
+        if one.own_of(sort) and two.own_of(sort):
+            return one.own_of(sort) | two.own_of(sort)
+    if bool(one.reading.negated) != bool(two.reading.negated):
+        denied = (one.reading.negated | two.reading.negated) & one.shared
+        if denied and min(one.covered, two.covered) >= 0.5:
+            return denied
+    return _swapped(one, two)
+
+
+def _swapped(one: Side, two: Side) -> set[str]:
+    """The same sentence with a name or two exchanged."""
+    if not (one.own and two.own) or one.reading.script != two.reading.script:
+        return set()
+    orders = [[key for key in side.reading.terms if key in side.shared] for side in (one, two)]
+    if orders[0] != orders[1] or max(side.reading.weight - side.shared_weight for side in (one, two)) > 2:
+        return set()
+    places = [
+        {sum(side.reading.terms[key].span < side.reading.terms[own].span for key in side.shared) for own in side.own}
+        for side in (one, two)
+    ]
+    return one.own | two.own if places[0] == places[1] and len(places[0]) == 1 else set()
+
+
+def _is_same_question(one: Side, two: Side, clash: set[str]) -> bool:
+    """ "Mia swims on Monday" and "Leo swims on Friday" differ in their subject too, and are both true."""
+    if one.opens_alone and two.opens_alone:
+        openers = [(key, side.reading.terms[key]) for side in (one, two) for key in list(side.reading.terms)[:1]]
+        if not any(key in clash and term.group.startswith("value") for key, term in openers) and not all(
+            term.sort is Sort.MEANING for _, term in openers
+        ):
+            return False
+    rests = [sum(side.reading.terms[key].weight for key in side.own - clash) for side in (one, two)]
+    if all(side.own_of(Sort.NAME, Sort.LITERAL) - clash for side in (one, two)) and max(rests) > 2:
+        return False
+    shared = one.shared_weight
+    if shared < 2:
+        return (
+            min(rests) == 0
+            and max(rests) <= 2
+            and shared >= 1
+            and any(key.startswith("=") for key in clash)
+            and bool(one.own_groups("value") & two.own_groups("value"))
+        )
+    return shared / (shared + min(rests)) >= 0.6 and shared / (shared + max(rests)) >= 0.35
+
+
+def _repeats(copy: Side, kept: Side) -> bool:
+    if not copy.own:
+        return copy.shared_weight >= 2 or not kept.own
+    if copy.own_of(Sort.NUMBER, Sort.LITERAL) and copy.covered < 0.7:
+        return False
+    if copy.reading.script != kept.reading.script:
+        return copy.shared_weight >= 2 and max(copy.covered, kept.covered) >= 0.5
+    if copy.shared_weight < 3:
+        return copy.shared_weight >= 2 and copy.covered >= 0.5 and copy.covered + kept.covered >= 1
+    return copy.covered >= 0.55 or (copy.covered >= 0.4 and copy.covered + kept.covered >= 0.85)
