@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check
+HERMES := hermes-agent[mcp]==0.19.0
+VOCABULARY := .cache/o200k_base.tiktoken
+
+# A Hermes that the developer supplies, by variable or by a link at .venv-hermes, is used as it is.
+OWN_HERMES := $(HERMES_TUI_TEST_PYTHON)$(shell test -L .venv-hermes && echo linked)
+TEST_TOOLS := .venv/dev-installed $(VOCABULARY) $(if $(OWN_HERMES),,.venv-hermes/installed)
+
+.PHONY: run test lint bench screenshots
+
+run: .venv/installed
+	@$(BIN)/hermes-tui $(ARGS)
+
+test: $(TEST_TOOLS)
+	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(TEST_TOOLS)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: .venv/dev-installed $(VOCABULARY)
+	$(BIN)/python -m tests.support.screenshots $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@echo "Installing hermes-tui in .venv"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(INSTALL) -c constraints.txt -e .
+	@touch $@
+
+.venv/dev-installed: .venv/installed
+	$(BIN)/python $(INSTALL) -c constraints.txt -e '.[dev]'
+	@touch $@
+
+# Hermes supports fewer Pythons than we do. On a newer one the tests that need it skip, which CI does not allow.
+.venv-hermes/installed:
+	@test ! -L .venv-hermes
+	@if $(PYTHON) -c 'import sys; sys.exit(sys.version_info >= (3, 14))'; then \
+		echo "Installing $(HERMES) in .venv-hermes"; \
+		$(PYTHON) -m venv .venv-hermes && .venv-hermes/bin/python $(INSTALL) '$(HERMES)' && touch $@; \
+	else echo "Hermes needs Python 3.11 to 3.13, so its tests will skip: make test PYTHON=python3.13"; fi
+
+$(VOCABULARY): | .venv/dev-installed
+	$(BIN)/python -m tests.support.vocabulary
