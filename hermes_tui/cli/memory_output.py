@@ -1,0 +1,163 @@
+"""How the `memory` commands present stores, verdicts and writes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..engine.display import one_line, token_figure
+from ..engine.memory.diff import entry_id
+from ..engine.memory.draft import Draft
+from ..engine.memory.format import Target
+from ..engine.memory.threats import spell_invisible
+from ..engine.secrets import mask_secrets
+from ..engine.tokens import Tokens
+from . import output
+
+if TYPE_CHECKING:
+    from ..workbench.memory.batches import Checked
+    from ..workbench.memory.overview import Finding, Overview
+    from ..workbench.memory.saving import Plan
+    from ..workbench.memory.versions import LoggedVersion
+
+Mask = Callable[[str], str]
+Report = dict[str, Any]
+
+
+def masker(reveal: bool) -> Mask:
+    return str if reveal else mask_secrets
+
+
+def store_report(
+    target: Target,
+    overview: "Overview",
+    draft: Draft,
+    advice: Mapping[int, Sequence["Finding"]],
+    tokens: Tokens,
+    mask: Mask,
+) -> Report:
+    file = overview.stores[target]
+    entries = [
+        {
+            "id": entry_id(slot.text),
+            "text": mask(slot.text),
+            "chars": len(slot.text),
+            "withheld": bool(reason := overview.why_withheld(target, slot.text)),
+            "withheld_reason": reason,
+            "flags": [_flag_report(finding) for finding in advice[slot.key]],
+        }
+        for slot in draft.slots_of(target)
+    ]
+    problems = [problem for repair in overview.repairs if repair.file.target is target for problem in repair.problems]
+    return {
+        "chars": file.chars,
+        "limit": file.limit,
+        "tokens": None if file.unreadable else tokens,
+        "enabled": file.enabled,
+        "unreadable": file.unreadable,
+        "drift": file.drift,
+        "problems": problems,
+        "entries": entries,
+    }
+
+
+def _flag_report(finding: "Finding") -> Report:
+    flag, other = finding.flag, finding.other and entry_id(finding.other.text)
+    evidence = {"other": other, "source": flag.source or None, "quote": flag.quote or None}
+    return {"kind": flag.kind, "reason": flag.reason, "chars_freed": flag.chars_freed, **evidence}
+
+
+def print_store(target: Target, report: Report) -> None:
+    chars, limit = report["chars"], report["limit"]
+    size = "unreadable" if chars is None else f"{chars:,} / {limit:,} chars ({chars * 100 // max(limit, 1)}%)"
+    cost = f", {token_figure(report['tokens'])} tokens" if report["tokens"] else ""
+    output.heading(f"{target.file_name}  {size}{cost}")
+    for entry in report["entries"]:
+        output.line(f"  {entry['id']} {entry['chars']:>5}  {_indented(entry['text'], 18)}")
+        if entry["withheld"]:
+            output.line(f"{'':18}withheld: {entry['withheld_reason']}", color="red")
+        for flag in entry["flags"]:
+            other = f" (see {flag['other']})" if flag["other"] else ""
+            output.line(f"{'':18}{flag['kind']}: {flag['reason']}{other}", color="yellow")
+    if not report["entries"] and chars is not None:
+        output.line("  No entries.", dim=True)
+    output.line()
+
+
+def verdict_report(checked: "Checked", mask: Mask) -> Report:
+    verdict = checked.verdict
+    operations = [
+        {
+            "ok": step.ok,
+            "reason": step.reason,
+            "outcome": step.outcome,
+            "action": step.operation.action,
+            "warning": step.warning,
+            "matches": [
+                {"text": mask(m.entry), "suggestion": m.suggestion and mask(m.suggestion)} for m in step.matches
+            ],
+        }
+        for step in verdict.operations
+    ]
+    return {
+        "ok": verdict.ok,
+        "outcome": verdict.outcome,
+        "reason": verdict.reason,
+        "target": checked.batch.target,
+        "chars_before": verdict.file.chars,
+        "chars_after": verdict.chars_after,
+        "limit": verdict.file.limit,
+        "operations": operations,
+        "warnings": verdict.warnings,
+        "partial": checked.scan.caveat,
+    }
+
+
+def print_verdict(report: Report) -> None:
+    for number, step in enumerate(report["operations"], 1):
+        state, color = ("ok  ", None) if step["ok"] else ("FAIL", "red")
+        output.line(f"{state} {number}. {one_line(step['action'], 20) or '?'}: {step['reason']}", color=color)
+        for match in step["matches"]:
+            output.line(f"        entry: {_indented(match['text'], 15)}", dim=True)
+            if match["suggestion"]:
+                output.line(f"        selected by: {match['suggestion']}")
+        if step["warning"]:
+            output.line(f"        ! {step['warning']}", color="yellow")
+    for warning in filter(None, [*report["warnings"], report["partial"]]):
+        output.line(f"! {warning}", color="yellow")
+    output.line(report["reason"], color="green" if report["ok"] else "red", bold=True)
+    if report["outcome"] in {"drift", "unreadable"}:
+        output.line("`hermes-tui memory repair` shows a fix.")
+
+
+def version_report(version: "LoggedVersion", mask: Mask) -> Report:
+    fields = {name: getattr(version, name) for name in ("id", "target", "time", "source", "summary", "chars")}
+    return {**fields, "entries": [{"id": entry_id(text), "text": mask(text)} for text in version.entries]}
+
+
+def plan_report(plan: "Plan", mask: Mask) -> Report:
+    changes = [
+        {
+            "target": change.target,
+            "chars_before": change.before.chars,
+            "chars_after": change.after.chars,
+            "differences": [{"change": each.change, "text": mask(each.text)} for each in change.differences],
+        }
+        for change in plan.changes
+    ]
+    return {"changes": changes, "warnings": plan.warnings}
+
+
+def print_plan(plan: "Plan", mask: Mask) -> None:
+    for change in plan.changes:
+        before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
+        output.heading(f"{change.target.file_name}  {before} -> {after} / {change.after.limit:,} chars")
+        for each in change.differences:
+            color = {"removed": "red", "added": "green"}.get(each.change)
+            output.line(f"  {each.sign} {_indented(mask(each.text), 4)}", color=color)
+        for text in () if change.differences else change.after.entries:
+            output.line(f"  = {_indented(mask(text), 4)}")
+    for warning in plan.warnings:
+        output.line(f"! {warning}", color="yellow")
+
+
+def _indented(text: str, width: int) -> str:
+    return spell_invisible(text).replace("\n", "\n" + " " * width)

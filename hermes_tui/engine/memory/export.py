@@ -1,0 +1,50 @@
+"""Turns any change of a store into a batch that Hermes' substring rules carry out exactly."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
+
+from .batch import Batch, Operation, check_batch
+from .format import SEPARATOR, MemoryFile, Target, distinct
+
+
+def batch_between(target: Target, before: Sequence[str], after: Sequence[str]) -> Batch:
+    """Each old_text is a whole entry, so the batch cannot hit another one if the store changes first."""
+    before, after = distinct(before), distinct(after)
+    if before == after:
+        # Only a repeat on disk is left to drop. Removing it would remove the fact, but any write tidies it away.
+        return Batch(target, tuple(Operation("add", entry) for entry in after[:1]))
+    direct = Batch(target, tuple(_direct(before, after)))
+    trial = check_batch(direct, MemoryFile(target, SEPARATOR.join(before).encode(), limit=2**62))
+    if trial.ok and trial.entries == after:
+        return direct
+    return Batch(target, tuple(_rebuilding(before, after)))
+
+
+def batch_as_json(batch: Batch) -> dict[str, object]:
+    fields = ("action", "old_text", "content")
+    operations = [{name: value for name in fields if (value := getattr(each, name))} for each in batch.operations]
+    return {"target": batch.target.value, "operations": operations}
+
+
+def _direct(before: Sequence[str], after: Sequence[str]) -> Iterator[Operation]:
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
+        if tag == "equal":
+            continue
+        for old, new in zip_longest(before[old_start:old_end], after[new_start:new_end], fillvalue=""):
+            yield Operation("replace" if old and new else "add" if new else "remove", new, old)
+
+
+def _rebuilding(before: Sequence[str], after: Sequence[str]) -> Iterator[Operation]:
+    """Keep the longest usable start, remove the rest, and add the tail again.
+
+    An add can only append, and an entry inside another can be selected only once that one has gone.
+    """
+    remaining = iter(before)
+    kept = next((count for count, entry in enumerate(after) if entry not in remaining), len(after))
+    while any(old in new for old in set(before) - set(after[:kept]) for new in after[:kept]):
+        kept -= 1
+    for entry in sorted((entry for entry in before if entry not in after[:kept]), key=len, reverse=True):
+        yield Operation("remove", old_text=entry)
+    for entry in after[kept:]:
+        yield Operation("add", entry)

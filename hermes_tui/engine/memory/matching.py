@@ -1,0 +1,127 @@
+"""Which entries an old_text selects, why it nearly did, and what would select one."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from ..secrets import mask_secrets
+from .format import Rules
+from .threats import name_character
+
+_LONGEST_COMPARED = 5000
+"""Explanations are skipped for longer text. The verdict never is."""
+_TYPOGRAPHY = str.maketrans(dict.fromkeys('"`‘’‚‛“”„‟', "'") | dict.fromkeys("‐‑‒–—―−", "-"))
+_LOOK_ALIKES = _TYPOGRAPHY | str.maketrans(dict.fromkeys("«»‹›′″ʼ´「」", "'") | {"。": ".", "、": ","})
+_WORD = re.compile(r"[\u2e80-\u9fff]|[^\s\u2e80-\u9fff]+")
+_SAFE_SUGGESTION = 4
+"""A shorter piece would soon match some other entry too."""
+
+
+@dataclass(frozen=True)
+class Match:
+    entry: str
+    start: int
+    end: int
+    suggestion: str | None = None
+    """An old_text that selects this entry and no other."""
+
+
+def select(entries: Sequence[str], old_text: str, rules: Rules) -> tuple[Match, ...]:
+    if rules.exact_match_wins and old_text in entries:
+        return (Match(old_text, 0, len(old_text)),)
+    found = [Match(entry, at, at + len(old_text)) for entry in entries if (at := entry.find(old_text)) >= 0]
+    if not found and rules.folds_typography and any(map(str.isalnum, old_text)):
+        folded = _fold_typography(old_text)
+        found = [Match(entry, 0, len(entry)) for entry in entries if folded in _fold_typography(entry)]
+    return tuple(found)
+
+
+def _fold_typography(text: str) -> str:
+    return " ".join(text.replace("\\n", " ").translate(_TYPOGRAPHY).split())
+
+
+def unique_substring(entry: str, entries: Sequence[str], rules: Rules) -> str | None:
+    """The shortest run of whole words that selects only this entry. None when nothing can."""
+    others = [other for other in entries if other != entry]
+    if any(entry in other for other in others):
+        return entry if rules.exact_match_wins else None
+    words = [word.span() for word in _WORD.finditer(entry[:_LONGEST_COMPARED])]
+    masked, rest = mask_secrets(entry[:_LONGEST_COMPARED]), "\0".join(others)
+    best, last = entry, 0
+    # Lengthening a unique run keeps it unique, so the end of the window never has to move back.
+    for first, (start, _) in enumerate(words):
+        last = max(last, first)
+        while last < len(words) and (len(run := entry[start : words[last][1]]) < _SAFE_SUGGESTION or run in rest):
+            last += 1
+        if last < len(words) and len(run) < len(best) and run in masked:
+            best = run
+    return best
+
+
+def near_miss(entries: Sequence[str], old_text: str) -> tuple[Match, str] | None:
+    """The entry that was probably meant, and a sentence that names the first difference."""
+    typed, _ = _fold(old_text[:_LONGEST_COMPARED])
+    if not typed.strip():
+        return None
+    candidates = [entry for entry in entries if len(entry) <= _LONGEST_COMPARED]
+    for entry in candidates:
+        folded, origins = _fold(entry)
+        if (at := folded.find(typed)) >= 0:
+            match = Match(entry, origins[at], origins[at + len(typed)])
+            return match, f"Near miss: {_difference(old_text, entry[match.start :])}."
+    closest = max((_likeness(entry, old_text) for entry in candidates), key=lambda pair: pair[0], default=None)
+    if closest and closest[0] >= 0.75:
+        match = closest[1]
+        return match, f"Closest entry: {_difference(old_text, match.entry[match.start :])}."
+    return None
+
+
+def _fold(text: str) -> tuple[str, list[int]]:
+    """Drop every distinction that the eye misses, and note where each remaining character came from."""
+    kept: list[str] = []
+    origins: list[int] = []
+    for index, character in enumerate(text):
+        for part in unicodedata.normalize("NFKD", character.translate(_LOOK_ALIKES)).casefold():
+            plain = " " if part.isspace() else part
+            if unicodedata.category(part) not in {"Mn", "Cf"} and not (plain == " " and kept[-1:] == [" "]):
+                kept.append(plain)
+                origins.append(index)
+    return "".join(kept), [*origins, len(text)]
+
+
+def _likeness(entry: str, old_text: str) -> tuple[float, Match]:
+    """Line old_text up with the entry at a piece that they share, and compare the two there."""
+    typed = old_text[:200]
+    anchors = ((offset, entry.find(typed[offset : offset + 4])) for offset in range(0, len(typed) - 3, 2))
+    starts = list(dict.fromkeys(max(0, at - offset) for offset, at in anchors if at >= 0))[:4]
+    scored = [(SequenceMatcher(None, typed, entry[at : at + len(typed)], autojunk=False).ratio(), at) for at in starts]
+    score, start = max(scored, default=(0.0, 0))
+    return score, Match(entry, start, min(len(entry), start + len(old_text)))
+
+
+def _difference(typed: str, stored: str) -> str:
+    shared = min(len(typed), len(stored))
+    at = next((index for index in range(shared) if typed[index] != stored[index]), shared)
+    if at == shared:
+        return f"the entry ends after character {at} of old_text"
+    ours, theirs = typed[at], stored[at]
+    return (
+        f"at character {at + 1}, old_text has {name_character(ours)} where the entry has {name_character(theirs)}"
+        + _kind_of_difference(typed[at : at + 4], stored[at : at + 4])
+    )
+
+
+def _kind_of_difference(typed: str, stored: str) -> str:
+    ours, theirs = typed[0], stored[0]
+    if unicodedata.normalize("NFC", typed)[0] == unicodedata.normalize("NFC", stored)[0]:
+        form = "composed (NFC)" if unicodedata.is_normalized("NFC", stored) else "decomposed (NFD)"
+        return f"; the entry's accents are {form}"
+    if ours.casefold() == theirs.casefold():
+        return "; upper and lower case differ"
+    if ours.isspace() or theirs.isspace():
+        return "; the spacing differs"
+    if (shared := ours.translate(_LOOK_ALIKES)) == theirs.translate(_LOOK_ALIKES):
+        return {"'": "; curly and straight quotes differ", "-": "; the dashes differ"}.get(shared, "")
+    return ""

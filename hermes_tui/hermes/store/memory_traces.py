@@ -1,0 +1,45 @@
+"""What state.db remembers of the memory stores: the copies frozen in prompts, and calls of the memory tool."""
+
+from collections.abc import Iterator
+
+from ...engine.messages import Message
+from ...engine.sessions import Origin, Session
+from .connection import Store
+from .messages import newest_row_id, select_messages
+from .sessions import newest_sessions, select_sessions, system_prompt_of
+from .values import as_float
+
+_SESSIONS_PER_VISIT = 200
+_ROWS_PER_VISIT = 5000
+_OPEN_SESSIONS = 200
+
+
+def stored_prompts(store: Store) -> Iterator[tuple[Session, str]]:
+    offset = 0
+    while page := newest_sessions(store, _SESSIONS_PER_VISIT, offset):
+        offset += len(page)
+        yield from ((session, prompt) for session in page if (prompt := system_prompt_of(store, session.id)))
+
+
+def memory_tool_messages(store: Store) -> Iterator[Message]:
+    """No index covers tool names, so this walks the whole table, a short stretch to a visit."""
+    clause = "WHERE m.id > ? AND m.id <= ? AND (m.tool_name = 'memory' OR instr(m.tool_calls, '\"memory\"'))"
+    newest, start = newest_row_id(store), 0
+    while start < newest:
+        with store.read() as reader:
+            ends = reader.rows(
+                "SELECT id FROM messages WHERE id > ? ORDER BY id LIMIT 1 OFFSET ?", [start, _ROWS_PER_VISIT]
+            )
+            end = ends[0][0] if ends else newest
+            found = select_messages(reader, clause, [start, end])
+        yield from found
+        start = end
+
+
+def open_conversations(store: Store) -> list[tuple[Session, float]]:
+    """The newest that have not ended, each with the time of its last message. Subagents have no memory."""
+    with store.read() as reader:
+        clause = "WHERE s.ended_at IS NULL ORDER BY s.started_at DESC LIMIT ?"
+        sessions = [s for s in select_sessions(reader, clause, [_OPEN_SESSIONS]) if s.origin is not Origin.DELEGATION]
+        latest = "SELECT max(timestamp) FROM messages WHERE session_id = ?"
+        return [(s, as_float(reader.rows(latest, [s.id])[0][0]) or s.started_at) for s in sessions]

@@ -1,0 +1,126 @@
+"""memory.db: every version of the stores that was written or seen, and the advice that the user dismissed."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..engine.memory.format import Target
+from ..ledger.files import locked
+from .database import OwnDatabase
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+Contents = Mapping[Target, bytes | None]
+"""Each file's exact bytes. None stands for a file that does not exist."""
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    target: Target
+    time: float
+    content: bytes | None
+    save_id: int | None
+    """None for a version that was found on disk."""
+    note: str
+
+
+@dataclass(frozen=True)
+class Save:
+    id: int
+    time: float
+    note: str
+    before: Contents
+    after: Contents
+
+
+def create_tables(database: "Database") -> None:
+    database.table("saves").create({"id": int, "time": float, "note": str, "undoes": int}, pk="id")
+    columns = {"id": int, "target": str, "time": float, "content": bytes, "save_id": int, "written": int}
+    database.table("versions").create(columns, pk="id")
+    database.table("dismissals").create({"key": str, "time": float}, pk="key")
+
+
+_VERSIONS = "SELECT v.*, s.note FROM versions v LEFT JOIN saves s ON s.id = v.save_id WHERE v.written"
+
+
+@dataclass(frozen=True)
+class Journal:
+    database: "Database"
+
+    def versions(self, limit: int = -1) -> list[Version]:
+        """Newest first."""
+        return [_version(row) for row in self.database.query(f"{_VERSIONS} ORDER BY v.id DESC LIMIT ?", [limit])]
+
+    def latest(self, target: Target, before: int = 2**62) -> Version | None:
+        sql = f"{_VERSIONS} AND v.target = ? AND v.id < ? ORDER BY v.id DESC LIMIT 1"
+        return next(map(_version, list(self.database.query(sql, [target.value, before]))), None)
+
+    def newest_save(self) -> Save | None:
+        """The newest that is not an undo and has not been undone."""
+        took_effect = "SELECT * FROM saves WHERE id IN (SELECT save_id FROM versions WHERE written)"
+        sql = f"""WITH done AS ({took_effect}) SELECT * FROM done
+            WHERE undoes IS NULL AND id NOT IN (SELECT undoes FROM done WHERE undoes IS NOT NULL)
+            ORDER BY id DESC LIMIT 1"""
+        for save in list(self.database.query(sql)):
+            written = [_version(row) for row in self.database.query(f"{_VERSIONS} AND v.save_id = ?", [save["id"]])]
+            before = {v.target: old.content if (old := self.latest(v.target, v.id)) else None for v in written}
+            return Save(save["id"], save["time"], save["note"], before, {v.target: v.content for v in written})
+        return None
+
+    def observe(self, on_disk: Contents, now: float) -> None:
+        """Keep what is on disk if it is new. This also settles a save, finished or killed, by what it left."""
+        with self.database.atomic():
+            for target, content in on_disk.items():
+                unsettled = "NOT written AND target = ?"
+                self.database.execute(
+                    f"UPDATE versions SET written = 1 WHERE {unsettled} AND content IS ?", [target.value, content]
+                )
+                self.database.execute(f"DELETE FROM versions WHERE {unsettled}", [target.value])
+                latest = self.latest(target)
+                if content != (latest.content if latest else None):
+                    self._add_version(target, content, now, None)
+
+    def announce(self, after: Contents, note: str, now: float, undoes: int | None) -> None:
+        """Record a save before it is made. It counts once `observe` finds it on disk."""
+        with self.database.atomic():
+            save = self.database.table("saves").insert({"time": now, "note": note, "undoes": undoes})
+            for target, content in after.items():
+                self._add_version(target, content, now, save.last_pk)
+
+    def dismissed(self) -> frozenset[str]:
+        return frozenset(row["key"] for row in self.database.query("SELECT key FROM dismissals"))
+
+    def dismiss(self, key: str, now: float) -> None:
+        self.database.table("dismissals").insert({"key": key, "time": now}, replace=True)
+
+    def forget_dismissals(self) -> None:
+        self.database.execute("DELETE FROM dismissals")
+
+    def _add_version(self, target: Target, content: bytes | None, now: float, save_id: int | None) -> None:
+        row = {"target": target.value, "time": now, "content": content, "save_id": save_id, "written": not save_id}
+        self.database.table("versions").insert(row)
+
+
+def journal_file(folder: Path) -> Path:
+    return folder / "memory.db"
+
+
+@contextmanager
+def reading_journal(folder: Path) -> Iterator[Journal]:
+    with OwnDatabase(journal_file(folder), [create_tables]).reading() as database:
+        yield Journal(database)
+
+
+@contextmanager
+def writing_journal(folder: Path) -> Iterator[Journal]:
+    """One writer at a time, so that no other window settles a save that is still under way."""
+    with locked(folder / "memory.save.lock"), OwnDatabase(journal_file(folder), [create_tables]).writing() as database:
+        yield Journal(database)
+
+
+def _version(row: dict[str, Any]) -> Version:
+    return Version(row["id"], Target(row["target"]), row["time"], row["content"], row["save_id"], row["note"] or "")

@@ -1,0 +1,1 @@
+"""The use cases of the Memory pane and the `memory` commands."""

@@ -1,0 +1,47 @@
+"""Selecting entries by id, as the commands do where the pane has a cursor."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ...engine.errors import WorkbenchError
+from ...engine.memory.diff import entry_id
+from ...engine.memory.draft import Draft, Slot
+from ...engine.memory.threats import Scan
+from ..context import Workbench
+from .overview import dismiss, find_advice, read_overview
+from .recovery import find_lost
+from .saving import Plan, Planner, plan_draft
+from .stores import Stores
+from .versions import draft_of, find_version, plan_additions, plan_restore
+
+
+def plan_drop(ids: Sequence[str], stores: Stores) -> Plan:
+    """Of an entry that is stored twice only the last copy goes, so the fact stays."""
+    draft = draft_of(stores)
+    for name in dict.fromkeys(ids):
+        draft = draft.drop(_slots_named(draft, name)[-1].key)
+    return plan_draft(draft, stores, Scan(), "drop")
+
+
+def dismiss_flags(bench: Workbench, ids: Sequence[str]) -> int:
+    overview = read_overview(bench, Scan())
+    draft = draft_of(overview.stores)
+    advice = find_advice(bench, overview, draft)
+    findings = [finding for name in ids for slot in _slots_named(draft, name) for finding in advice[slot.key]]
+    dismiss(bench, findings)
+    return len(findings)
+
+
+def restorer(bench: Workbench, name: str) -> Planner:
+    """`name` is a version's number or a lost entry's id."""
+    if name.isdecimal():
+        return partial(plan_restore, find_version(bench, int(name)))
+    if lost := next((each for each in find_lost(bench).entries if each.id == name), None):
+        return partial(plan_additions, [(lost.target, lost.text)], title="restore entry")
+    raise WorkbenchError(f"{name!r} is neither a version nor a lost entry.", "See `memory log` and `memory lost`.")
+
+
+def _slots_named(draft: Draft, name: str) -> list[Slot]:
+    if found := [slot for slot in draft.slots if entry_id(slot.text) == name]:
+        return found
+    raise WorkbenchError(f"No entry has the id {name!r}.", "`hermes-tui memory show` lists them.")

@@ -1,0 +1,133 @@
+"""Both stores with everything that is known about them: what is withheld, what needs repair, and the advice."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import TypeVar
+
+from ...engine.errors import WorkbenchError, explain
+from ...engine.memory.advisor.advise import advise
+from ...engine.memory.advisor.flags import Entry, Flag, Reference
+from ...engine.memory.draft import Draft, Slot
+from ...engine.memory.format import HOARDING_CHARS, SEPARATOR, Target, distinct
+from ...engine.memory.repair import Repair, plan_repair
+from ...engine.memory.threats import Scan
+from ...engine.tokens import Tokens
+from ...storage.memory import journal_file, reading_journal, writing_journal
+from ..context import Workbench
+from ..memory_references import reference_texts
+from ..tokenizer import count_tokens
+from .proposals import Pending, pending_writes
+from .record import record_versions
+from .scan import ask_hermes
+from .stores import Stores, read_stores
+from .withheld import Withheld, threat_reason, withheld_files, withheld_store
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Overview:
+    stores: Stores
+    scan: Scan
+    withheld: Sequence[Withheld]
+    """Whole files. For an entry, see `why_withheld`."""
+    repairs: Sequence[Repair]
+    pending: Sequence[Pending]
+    references: Sequence[Reference]
+    dismissed: frozenset[str]
+    problems: Mapping[str, WorkbenchError | None]
+    """By source. None for one that works."""
+
+    def why_withheld(self, target: Target, text: str) -> str | None:
+        if whole_file := withheld_store(self.stores, target):
+            return whole_file.reason
+        return self.threat(text)
+
+    def threat(self, text: str) -> str | None:
+        reason = threat_reason(text, self.scan)
+        return reason and f"It {reason}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    flag: Flag
+    other: Slot | None
+    """The entry that this one repeats, contradicts or gave way to."""
+
+
+def read_overview(bench: Workbench, known: Scan | None = None) -> Overview:
+    """Given a `known` scan, even an empty one, it does not wait for Hermes."""
+    config = bench.config()
+    scan = known or ask_hermes(bench, [text for file in read_stores(bench, config).values() for text in file.loaded])
+    stores = read_stores(bench, config, scan.rules)
+    problems: dict[str, WorkbenchError | None] = {"Settings": None, "Versions": None}
+    if config.error:
+        problems["Settings"] = WorkbenchError(config.error.message, "Hermes is on its default limits, shown here.")
+
+    def attempt(work: Callable[[Workbench], T]) -> T | None:
+        try:
+            return work(bench)
+        except (WorkbenchError, OSError) as error:
+            problems["Versions"] = explain(error)
+            return None
+
+    attempt(record_versions)
+    return Overview(
+        stores,
+        scan,
+        withheld_files(bench, stores, probe=known is None),
+        [repair for file in stores.values() if (repair := plan_repair(file))],
+        pending_writes(bench),
+        reference_texts(bench),
+        attempt(_dismissed) or frozenset(),
+        problems,
+    )
+
+
+def find_advice(bench: Workbench, overview: Overview, draft: Draft) -> dict[int, tuple[Finding, ...]]:
+    """For each entry as the draft would leave it, by its slot's key."""
+    slots = [slot for slot in draft.slots if slot.after is not None]
+    entries = [Entry(slot.target.value, slot.text) for slot in slots]
+    advice = advise(entries, overview.references, date.fromtimestamp(bench.now()))
+    return {
+        slot.key: tuple(
+            Finding(flag, None if flag.other is None else slots[flag.other])
+            for flag in flags
+            if flag.key not in overview.dismissed
+        )
+        for slot, flags in zip(slots, advice, strict=True)
+    }
+
+
+def token_costs(bench: Workbench, overview: Overview, draft: Draft) -> dict[Target, Tokens]:
+    """What the entries add to every request. A withheld store adds nothing."""
+    sent = (() if withheld_store(overview.stores, target) else distinct(draft.entries(target)) for target in Target)
+    counts = count_tokens(bench, [SEPARATOR.join(entries) for entries in sent])
+    return {target: counts.tokens(index) for index, target in enumerate(Target)}
+
+
+def hoarding_note(target: Target, chars: int) -> str | None:
+    if chars <= HOARDING_CHARS:
+        return None
+    return f"{target.file_name} is past {HOARDING_CHARS:,} characters, which usually means hoarded task notes."
+
+
+def dismiss(bench: Workbench, findings: Sequence[Finding]) -> None:
+    bench.require_writable()
+    with writing_journal(bench.home.our_folder) as journal:
+        for finding in findings:
+            journal.dismiss(finding.flag.key, bench.now())
+
+
+def forget_dismissals(bench: Workbench) -> None:
+    bench.require_writable()
+    with writing_journal(bench.home.our_folder) as journal:
+        journal.forget_dismissals()
+
+
+def _dismissed(bench: Workbench) -> frozenset[str]:
+    if not journal_file(bench.home.our_folder).exists():
+        return frozenset()
+    with reading_journal(bench.home.our_folder) as journal:
+        return journal.dismissed()

@@ -1,0 +1,177 @@
+"""Reads a batch as an agent or a person wrote it: JSON or YAML, bare or fenced, in a file or waiting for approval."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...engine.errors import WorkbenchError, explain
+from ...engine.memory.batch import Batch, Operation
+from ...engine.memory.encodings import unicode_encoding
+from ...engine.memory.format import BOM, Target, unix_lines
+from ...engine.messages import json_object, json_value
+from ...hermes.memory_files import pending_folder, read_bytes
+from ...hermes.store.values import as_float
+from ...ledger.files import private_folder
+from ..context import Workbench
+
+SHAPE = 'A batch looks like {"target": "memory", "operations": [{"action": "remove", "old_text": "…"}]}.'
+_FIELDS = ("action", "content", "old_text", "new_text")
+_WRAPPERS = ("payload", "function", "arguments", "parameters", "input")
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~).*$", re.MULTILINE)
+_JSON_START = re.compile(r'\{\s{0,200}"|\[\s{0,200}\{')
+_STRING_OR_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])')
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A write that Hermes is holding for approval."""
+
+    id: str
+    path: Path
+    time: float | None
+    batch: Batch | None
+    problem: str | None = None
+
+
+def read_text_file(path: Path) -> str:
+    raw = read_bytes(path.expanduser())
+    if raw is None:
+        raise WorkbenchError(f"There is no file {path}.", "Check the path.")
+    return decode_text(raw, path.name)
+
+
+def decode_text(raw: bytes, name: str) -> str:
+    """An encoding that cannot be known for sure is refused: a wrong guess would be saved into memory."""
+    try:
+        return unix_lines(raw.decode(unicode_encoding(raw) or "utf-8")).lstrip(BOM)
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise WorkbenchError(f"{name} is not UTF-8 (line {line}).", "Save it as UTF-8 or UTF-16.") from error
+
+
+def parse_batch(text: str, name: str = "The batch", target: Target | None = None) -> Batch:
+    """`target` applies where the batch names none."""
+    text = unix_lines(text).strip(f"{BOM}\x1a\x00").strip("\n")
+    if not text.strip():
+        raise WorkbenchError(f"{name} is empty.", SHAPE)
+    if json_value(text) is None and (blocks := [block for block in _FENCE.split(text)[1::2] if "action" in block]):
+        if len(blocks) > 1:
+            raise WorkbenchError(f"{name} holds {len(blocks)} batches.", "Hermes takes one at a time: split them.")
+        text = blocks[0]
+    return batch_from_value(_parse(text, name), name, target)
+
+
+def _parse(text: str, name: str) -> Any:
+    from ...hermes.yaml_text import YamlError, parse_yaml
+
+    if (value := json_value(_STRING_OR_COMMA.sub(lambda match: match[1] or "", text))) is not None:
+        return value
+    if re.search("[“”]\\s{0,9}(?:action|operations)[“”]", text):
+        raise WorkbenchError(f"{name} has curly quotes around its keys.", 'Replace them with straight ones (").')
+    try:
+        value = parse_yaml(text, name)
+    except YamlError as error:
+        if (value := _json_in_prose(text, name)) is None:
+            raise WorkbenchError(error.message, "It must be JSON or YAML.") from error
+    return value if _looks_like_batch(value) else _json_in_prose(text, name) or value
+
+
+def _json_in_prose(text: str, name: str) -> Any:
+    """Only the first opening counts: an inner one would give one operation of a damaged batch."""
+    if start := _JSON_START.search(text):
+        with suppress(ValueError, RecursionError):
+            value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+            if re.search(r"\b(?:action|target|operations)[\"']?\s?:", text[: start.start()] + text[end:]):
+                raise WorkbenchError(f"{name} holds more than one batch, or a damaged one.", SHAPE)
+            return value
+    return None
+
+
+def _looks_like_batch(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, dict) and ("operations" in value or "action" in value))
+
+
+def batch_from_value(value: Any, name: str = "The batch", target: Target | None = None) -> Batch:
+    value = _unwrapped(value)
+    if isinstance(value, list):
+        value = _list_as_batch(value, name)
+    if not _looks_like_batch(value):
+        raise WorkbenchError(f"{name} has no `operations`.", SHAPE)
+    chosen = _target(value, name, target)
+    operations = value.get("operations")
+    if not operations and value.get("action") not in (None, "batch"):
+        return Batch(chosen, (_operation(value, chosen),), single=True)
+    if isinstance(operations, str):
+        operations = json_value(operations) or operations
+    if not isinstance(operations or [], list):
+        raise WorkbenchError(f"{name}: `operations` must be a list.", SHAPE)
+    return Batch(chosen, tuple(_operation(each, chosen) for each in operations or []))
+
+
+def _unwrapped(value: Any) -> Any:
+    """A pending record or a tool call holds the batch a level or two down, perhaps as a JSON string."""
+    for key in _WRAPPERS:
+        if isinstance(value, dict) and "operations" not in value and key in value:
+            value = json_value(value[key]) if isinstance(value[key], str) else value[key]
+    return value
+
+
+def _list_as_batch(items: list[Any], name: str) -> Any:
+    mappings = [item for item in items if isinstance(item, dict)]
+    targets = {str(item["target"]) for item in mappings if item.get("target")}
+    if len(items) == 1 and mappings and "operations" in mappings[0]:
+        return mappings[0]
+    if len(targets) > 1 or any("operations" in item for item in mappings):
+        raise WorkbenchError(f"{name} holds several batches.", "Hermes takes one, for one target: split them.")
+    return {"target": next(iter(targets), None), "operations": items}
+
+
+def _target(value: Mapping[Any, Any], name: str, given: Target | None) -> Target:
+    if typo := next((key for key in value if key != "target" and str(key).strip().lower() == "target"), None):
+        raise WorkbenchError(f"{name} has the key {typo!r}, which Hermes would ignore.", "Spell it `target`.")
+    written = value.get("target")
+    if written is None:
+        return given or Target.MEMORY
+    if written not in list(Target):
+        raise WorkbenchError(f"{name} has the target {str(written)[:30]!r}.", 'Use "memory" or "user".')
+    if given and written != given:
+        raise WorkbenchError(f"{name} is for the target {written}, not {given}.", "Leave out --target.")
+    return Target(written)
+
+
+def _operation(value: Any, target: Target) -> Operation:
+    if not isinstance(value, dict):
+        return Operation("", malformed="An operation must be an object with an `action`.")
+    fields = {name: value.get(name) or "" for name in _FIELDS}
+    if wrong := next((name for name, field in fields.items() if not isinstance(field, str)), None):
+        return Operation("", malformed=f"{wrong} must be text: put it in quotes.")
+    return Operation(**fields, stray_target=value.get("target") not in (None, target))
+
+
+def pending_writes(bench: Workbench) -> list[Pending]:
+    """Oldest first."""
+    found = map(_read_pending, pending_folder(bench.home).glob("*.json"))
+    return sorted(found, key=lambda pending: (pending.time or 0, pending.id))
+
+
+def pending_named(bench: Workbench, name: str) -> Pending | None:
+    """By its id or its path."""
+    return next((each for each in pending_writes(bench) if each.id == name or each.path == Path(name).absolute()), None)
+
+
+def _read_pending(path: Path) -> Pending:
+    try:
+        text = read_text_file(path)
+        return Pending(path.stem, path, as_float(json_object(text).get("created_at")), parse_batch(text, path.name))
+    except (WorkbenchError, OSError) as error:
+        return Pending(path.stem, path, None, None, explain(error).message)
+
+
+def retire_pending(bench: Workbench, pending: Pending) -> None:
+    """Take an applied write out of Hermes' queue, so that it is not approved a second time. The record is kept."""
+    with suppress(FileNotFoundError):
+        pending.path.replace(private_folder(bench.home.our_folder / "approved") / pending.path.name)

@@ -1,0 +1,146 @@
+"""Finds the entries that are in neither store now, and the conversations that still hold an old copy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...engine.display import ago, one_line, plural
+from ...engine.errors import WorkbenchError, explain
+from ...engine.memory.diff import entry_id
+from ...engine.memory.format import BOM, MemoryFile, Target, entries_in_prompt, is_placeholder, split_entries
+from ...engine.memory.repair import readable_entries
+from ...engine.messages import Message, json_object
+from ...engine.secrets import mask_secrets
+from ...hermes.memory_files import drift_backups
+from ...hermes.store.memory_traces import memory_tool_messages, open_conversations, stored_prompts
+from ...hermes.store.sessions import system_prompt_of
+from ..context import Workbench
+from .proposals import batch_from_value
+from .saving import Plan
+from .stores import read_stores
+from .versions import version_log
+
+_RUNNING_FOR_S = 7 * 86400
+"""Hermes does not always mark a conversation as ended, so one that has been quiet for longer is left out."""
+_HOLDERS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class LostEntry:
+    target: Target
+    text: str
+    source: str
+    """version, prompt, tool_call or backup."""
+    time: float | None
+    """When it was last seen."""
+    session_id: str | None = None
+
+    @property
+    def id(self) -> str:
+        return entry_id(self.text)
+
+
+@dataclass(frozen=True)
+class Recovery:
+    entries: list[LostEntry]
+    problems: list[str]
+    """The sources that could not be searched."""
+
+
+@dataclass(frozen=True)
+class Holder:
+    session_id: str
+    title: str | None
+    platform: str
+    last_active: float
+
+
+def find_lost(bench: Workbench) -> Recovery:
+    """Most recently seen first. It reads the whole store, so call it off the UI thread."""
+    present = {entry.lstrip(BOM) for file in read_stores(bench).values() for entry in readable_entries(file)}
+    found: dict[str, LostEntry] = {}
+    problems: list[str] = []
+    for source in (_from_versions, _from_backups, _from_prompts, _from_tool_calls):
+        try:
+            for lost in source(bench):
+                if lost.text.lstrip(BOM) in present or is_placeholder(lost.text):
+                    continue
+                if lost.text not in found or (lost.time or 0) > (found[lost.text].time or 0):
+                    found[lost.text] = lost
+        except (WorkbenchError, OSError) as error:
+            problems.append(explain(error).message)
+    return Recovery(sorted(found.values(), key=lambda lost: -(lost.time or 0)), list(dict.fromkeys(problems)))
+
+
+def _from_versions(bench: Workbench) -> Iterator[LostEntry]:
+    for version in version_log(bench):
+        for entries in (version.previous or (), version.entries):
+            yield from (LostEntry(version.target, text, "version", version.time) for text in entries)
+
+
+def _from_backups(bench: Workbench) -> Iterator[LostEntry]:
+    for target in Target:
+        for time, raw in drift_backups(bench.home, target):
+            yield from (
+                LostEntry(target, text, "backup", time) for text in readable_entries(MemoryFile(target, raw, 0))
+            )
+
+
+def _from_prompts(bench: Workbench) -> Iterator[LostEntry]:
+    for session, prompt in stored_prompts(bench.store):
+        for target, entries in entries_in_prompt(prompt).items():
+            yield from (LostEntry(target, text, "prompt", session.started_at, session.id) for text in entries)
+
+
+def _from_tool_calls(bench: Workbench) -> Iterator[LostEntry]:
+    targets: dict[str | None, Target] = {}
+    for message in memory_tool_messages(bench.store):
+        for target, written in _texts_in(message, targets):
+            # Compaction cuts long arguments short in the copies that it makes.
+            whole = () if written.endswith("...[truncated]") else split_entries(written)
+            yield from (LostEntry(target, text, "tool_call", message.time, message.session_id) for text in whole)
+
+
+def _texts_in(message: Message, targets: dict[str | None, Target]) -> Iterator[tuple[Target, str]]:
+    """What a call tried to save, or the entries that a refusal listed. `targets` links a result to its call."""
+    for call in message.tool_calls:
+        try:
+            batch = batch_from_value(call.parsed_arguments()) if call.name == "memory" else None
+        except WorkbenchError:
+            continue
+        if batch:
+            targets[call.id] = batch.target
+            yield from ((batch.target, text) for text in batch.new_texts)
+    if message.role == "tool" and isinstance(listed := json_object(message.text).get("current_entries"), list):
+        target = targets.get(message.tool_call_id, Target.MEMORY)
+        yield from ((target, text) for text in listed if isinstance(text, str))
+
+
+def holders_of_old_copy(bench: Workbench, plan: Plan) -> list[Holder] | None:
+    """The running conversations whose prompt differs from what `plan` wrote. None when the store cannot say."""
+    try:
+        return [
+            Holder(session.id, session.title and mask_secrets(session.title), session.platform, last_active)
+            for session, last_active in sorted(open_conversations(bench.store), key=lambda pair: -pair[1])
+            if bench.now() - last_active < _RUNNING_FOR_S and _is_behind(bench, session.id, plan)
+        ]
+    except WorkbenchError:
+        return None
+
+
+def _is_behind(bench: Workbench, session_id: str, plan: Plan) -> bool:
+    frozen = entries_in_prompt(system_prompt_of(bench.store, session_id) or "")
+    return any(change.after.enabled and frozen.get(change.target, ()) != change.after.loaded for change in plan.changes)
+
+
+def about_holders(holders: list[Holder] | None, now: float) -> str:
+    if holders is None:
+        return "Any running conversation keeps its old copy until it compacts; state.db could not say which."
+    if not holders:
+        return "No running conversation holds the old copy."
+    names = [
+        f"{one_line(holder.title or holder.session_id, 40)} ({holder.platform}, {ago(holder.last_active, now)})"
+        for holder in holders[:_HOLDERS_NAMED]
+    ]
+    if len(holders) > _HOLDERS_NAMED:
+        names.append(plural(len(holders) - _HOLDERS_NAMED, "other"))
+    return f"Still on the old copy until the next compaction or /new: {', '.join(names)}."

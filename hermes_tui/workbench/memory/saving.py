@@ -1,0 +1,162 @@
+"""The one way that a store is written: under Hermes' lock, atomically, with both versions kept first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.memory.diff import Difference, differences, summary
+from ...engine.memory.draft import Draft
+from ...engine.memory.format import MemoryFile, Rules, Target, distinct, size_of
+from ...engine.memory.repair import Repair, readable_entries
+from ...engine.memory.threats import Scan
+from ...hermes.memory_files import file_bytes, hermes_locks, write_memory
+from ...storage.memory import writing_journal
+from ..context import Workbench
+from .record import on_disk
+from .stores import Stores, read_stores
+
+
+class StoreChangedError(RefusedError):
+    """Something wrote to a store after the diff was shown."""
+
+
+@dataclass(frozen=True)
+class Change:
+    before: MemoryFile
+    raw: bytes | None
+
+    @classmethod
+    def to_entries(cls, before: MemoryFile, entries: Iterable[str]) -> "Change":
+        """Refuses a file that cannot be read, since its own entries would be lost."""
+        if before.unreadable:
+            raise RefusedError(before.unreadable, "Nothing was saved over it; see `hermes-tui memory repair`.")
+        try:
+            return cls(before, file_bytes(entries))
+        except UnicodeEncodeError as error:
+            raise RefusedError("The new text holds half of a surrogate pair.", "Delete that character.") from error
+
+    @property
+    def target(self) -> Target:
+        return self.before.target
+
+    @cached_property
+    def after(self) -> MemoryFile:
+        return replace(self.before, raw=self.raw)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return differences(readable_entries(self.before), readable_entries(self.after))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A write that can be shown before it is made."""
+
+    title: str
+    changes: tuple[Change, ...]
+    notes: tuple[str, ...] = ()
+    refusal: str | None = None
+    undoes: int | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.notes, *(warning for change in self.changes if (warning := _warning(change)))]
+
+    @property
+    def summary(self) -> str:
+        found = summary([difference for change in self.changes for difference in change.differences])
+        return found or "no entry changed"
+
+
+Planner = Callable[[Stores], Plan]
+
+
+def plan_draft(draft: Draft, stores: Stores, scan: Scan, title: str = "edit") -> Plan:
+    """Growth past the limit is refused. Shrinking never is, however far over the store stays."""
+    changes = tuple(Change.to_entries(stores[target], draft.entries(target)) for target in draft.changed_targets)
+    notes = tuple(
+        f"A new entry of {slot.target.file_name} holds {threat}, so Hermes will leave it out of the prompt."
+        for slot in draft.slots
+        if slot.change and slot.after and (threat := scan.threat_in(slot.after))
+    )
+    refusals = (overgrown(change.before, draft.entries(change.target)) for change in changes)
+    return Plan(title, changes, notes, next(filter(None, refusals), None))
+
+
+def overgrown(file: MemoryFile, entries: Sequence[str]) -> str | None:
+    size, allowed = size_of(distinct(entries)), max(file.limit, file.chars or 0)
+    if size <= allowed:
+        return None
+    name = file.target.file_name
+    return f"{name} would grow to {size:,} of {file.limit:,} chars. Free {size - allowed:,} first."
+
+
+def plan_repairs(repairs: Iterable[Repair]) -> Plan:
+    return Plan("repair", tuple(Change(repair.file, file_bytes(repair.entries)) for repair in repairs))
+
+
+def write_reviewed(bench: Workbench, plan: Plan) -> Plan:
+    """Write exactly what was shown, or nothing."""
+
+    def unless_changed(stores: Stores) -> Plan:
+        for change in plan.changes:
+            if stores[change.target].raw != change.before.raw:
+                raise StoreChangedError(f"{change.target.file_name} changed meanwhile.", "Nothing was written.")
+        return plan
+
+    return write_planned(bench, unless_changed)
+
+
+def write_planned(bench: Workbench, make_plan: Planner, rules: Rules | None = None) -> Plan:
+    """`make_plan` runs again under the lock, so it must be quick. The first run keeps a refusal from leaving traces."""
+    bench.require_writable()
+    config = bench.config()
+    if not accepted(make_plan(read_stores(bench, config, rules))).changes:
+        return Plan("nothing", ())
+    with writing_journal(bench.home.our_folder) as journal, hermes_locks(bench.home, Target):
+        stores = read_stores(bench, config, rules)
+        plan = accepted(make_plan(stores))
+        if closed := next(filter(None, (stores[change.target].open_error for change in plan.changes)), None):
+            raise RefusedError(closed, "Nothing was saved over it.")
+        journal.observe(on_disk(bench), bench.now())
+        journal.announce({change.target: change.raw for change in plan.changes}, plan.title, bench.now(), plan.undoes)
+        try:
+            _write_all(bench, plan.changes)
+        finally:
+            # If this fails, the next look at the disk settles the save instead.
+            with suppress(WorkbenchError):
+                journal.observe(on_disk(bench), bench.now())
+    return plan
+
+
+def accepted(plan: Plan) -> Plan:
+    if plan.refusal:
+        raise RefusedError(plan.refusal, "Nothing was written.")
+    return plan
+
+
+def _write_all(bench: Workbench, changes: Sequence[Change]) -> None:
+    """The file that gains entries goes first, so a kill between the two cannot lose one that is being moved."""
+    written: list[Change] = []
+    try:
+        for change in sorted(changes, key=lambda change: set(change.after.entries) <= set(change.before.entries)):
+            write_memory(bench.home, change.target, change.raw)
+            written.append(change)
+    except OSError:
+        for change in written:
+            with suppress(OSError):
+                write_memory(bench.home, change.target, change.before.raw)
+        raise
+
+
+def _warning(change: Change) -> str | None:
+    after, name = change.after, change.target.file_name
+    if after.unreadable:
+        return f"Hermes will not be able to read {name}."
+    if change.before.entries and not after.entries:
+        return f"This empties {name}."
+    if (excess := (after.chars or 0) - after.limit) > 0:
+        return f"{name} is {excess:,} chars over its limit after this; Hermes can add nothing until it fits."
+    return None

@@ -1,0 +1,43 @@
+"""Reads both stores cheaply: no probe, no advisor and no database."""
+
+from typing import TYPE_CHECKING
+
+from ...engine.memory.format import MemoryFile, Rules, Target
+from ...hermes.memory_files import memory_path, pending_folder, read_bytes
+from ...hermes.store.connection import FileStamp, file_stamp
+from ..context import Workbench
+
+if TYPE_CHECKING:
+    from ...hermes.config import Config
+
+Stores = dict[Target, MemoryFile]
+
+_SETTINGS = {
+    Target.MEMORY: ("memory_char_limit", 2200, "memory_enabled"),
+    Target.USER: ("user_char_limit", 1375, "user_profile_enabled"),
+}
+
+
+def read_stores(bench: Workbench, config: "Config | None" = None, rules: Rules | None = None) -> Stores:
+    """Never raises: a file that cannot be read says why in `unreadable`."""
+    config = config or bench.config()
+    return {target: _read_store(bench, target, config, rules or Rules()) for target in Target}
+
+
+def stores_stamp(bench: Workbench) -> tuple[FileStamp | None, ...]:
+    """Changes whenever a store, its limits or the waiting proposals may have."""
+    home = bench.home
+    paths = [*(memory_path(home, target) for target in Target), home.config_file, pending_folder(home)]
+    return tuple(map(file_stamp, paths))
+
+
+def _read_store(bench: Workbench, target: Target, config: "Config", rules: Rules) -> MemoryFile:
+    limit_key, default_limit, switch = _SETTINGS[target]
+    limit = config.integer(f"memory.{limit_key}")
+    raw, problem = None, None
+    try:
+        raw = read_bytes(memory_path(bench.home, target))
+    except OSError as error:
+        problem = f"{target.file_name} cannot be read: {error.strerror}."
+    enabled = bool(config.get(f"memory.{switch}", True))
+    return MemoryFile(target, raw, default_limit if limit is None else limit, enabled, problem, rules)
