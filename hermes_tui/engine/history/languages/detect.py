@@ -1,0 +1,58 @@
+"""Tells a sentence's language by its script, then by its common words."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+
+from .asian import CHINESE, JAPANESE, KOREAN
+from .cues import Cues, Language
+from .english import ENGLISH
+from .european import FRENCH, GERMAN, ITALIAN, PORTUGUESE, RUSSIAN, SPANISH
+
+_LATIN = (ENGLISH, SPANISH, PORTUGUESE, FRENCH, GERMAN, ITALIAN)
+_SCRIPTS = (
+    (r"[\u3040-\u30ff]", JAPANESE),
+    (r"[\uac00-\ud7af]", KOREAN),
+    (r"[\u4e00-\u9fff]", CHINESE),
+    (r"[\u0400-\u04ff]", RUSSIAN),
+)
+
+# "Always" and "never" in Dutch, the Nordic languages, Polish, Czech, Ukrainian, Turkish, Indonesian, Vietnamese,
+# Arabic, Hebrew, Persian, Hindi and Greek.
+_ALWAYS = "altijd voortaan alltid altid aina zawsze pamiętaj vždy завжди daima selalu luôn دائما دائمًا دائماً תמיד همیشه हमेशा πάντα"
+_NEVER = "nooit aldrig aldri älä nigdy nikdy ніколи asla jangan đừng أبدا أبدًا أبداً לעולם هرگز कभी ποτέ"
+_NOT = "niet geen inte ikke nie không tidak değil لا לא אל नहीं मत μην δεν"
+
+OTHER = replace(
+    ENGLISH,
+    name="other",
+    rules=Cues(",".join([ENGLISH.rules.listed, *_ALWAYS.split(), *_NEVER.split()])),
+    negations=f"{ENGLISH.negations} {_NEVER} {_NOT}",
+)
+"""Any other language. Terse English lands here too, so the English cues stay."""
+
+
+@cache
+def _speakers() -> dict[str, list[Language]]:
+    speakers: dict[str, list[Language]] = {}
+    for language in _LATIN:
+        verbs = [phrase.strip("^ ") for phrase in language.requests.phrases + language.states.phrases]
+        for word in {*language.common.split(), *language.negations.split(), *verbs}:
+            speakers.setdefault(word, []).append(language)
+    return speakers
+
+
+def language_of(spelled: str) -> Language:
+    if not spelled.isascii():
+        for script, language in _SCRIPTS:
+            if re.search(script, spelled):
+                return language
+    words, speakers = spelled.split()[1:-1], _speakers()
+    votes = Counter(language for word in words for language in speakers.get(word, ()))
+    for language in votes:
+        votes[language] += language.requests.found_in(spelled)
+    best = max(_LATIN, key=lambda language: votes[language])
+    # One short word in common with Spanish or French proves nothing.
+    sure = best is ENGLISH or votes[best] > 1 or best.rules.found_in(spelled) or best.fillers.found_in(spelled)
+    return best if sure and votes[best] * 5 >= len(words) else OTHER

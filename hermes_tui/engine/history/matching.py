@@ -1,0 +1,228 @@
+"""Decides whether a rule is still in a context, and where. It compares text and knows nothing of meaning."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from ..messages import Message
+from .instructions import MAX_SENTENCE_CHARS
+from .markers import own_text, summary_in
+from .speech import own_words
+from .terms import OPPOSED, Terms, clauses, fold, sentences, terms_of, without_reason
+
+# The share of a rule's words that a line must hold. Fewer will do once a path or an id has matched.
+_ENOUGH = 0.66
+_ENOUGH_WITH_ANCHOR = 0.33
+_REPLY_CHARS = 1500
+_MAX_CANDIDATES = 200
+_SEARCHES_BEFORE_INDEX = 30
+_LINE_BREAK = re.compile(r"\n|\\n(?=\W|[A-Z])")
+
+
+class Place(StrEnum):
+    VERBATIM = "verbatim"
+    SUMMARY = "in summary"
+    MEMORY = "in memory"
+    MISSING = "missing"
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    place: Place
+    line: str | None
+    """The line that holds the rule or, if it is missing, the closest line of the summary."""
+
+
+class Lines:
+    """Prose, indexed by its terms, and any other text in which only an exact quotation counts."""
+
+    def __init__(self, prose: Sequence[str], other: Sequence[str] = ()) -> None:
+        self._texts = [*prose, *other]
+        self._searches = 0
+        lines = (line for text in prose for line in _LINE_BREAK.split(text))
+        self._lines = list(dict.fromkeys(unit for line in lines for unit in _units(line)))
+
+    @cached_property
+    def folded(self) -> str:
+        return "\n".join(map(fold, self._texts))
+
+    @cached_property
+    def _tokens(self) -> frozenset[str]:
+        return frozenset(self.folded.split())
+
+    @cached_property
+    def _index(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for line in self._lines:
+            for term in terms_of(line).present:
+                index.setdefault(term, []).append(line)
+        return index
+
+    def find(self, rule: str, rivals: "Rivals") -> str | None:
+        if line := self._restatement(rule, rivals):
+            return line
+        if self._quotes(rule):
+            return rule
+        # Two rules in one sentence may have become two lines.
+        parts = [part for part in clauses(without_reason(rule)) if terms_of(part).present]
+        if len(parts) < 2 or any(len(terms_of(part).present) < 2 for part in parts):
+            return None
+        found = [self._restatement(part, rivals) or "" for part in parts]
+        return " ".join(dict.fromkeys(found)) if all(found) else None
+
+    def closest(self, text: str, least_share: float = 0) -> str | None:
+        terms = terms_of(text)
+        shared = Counter(line for term in sorted(terms.present) for line in self._index.get(term, ())[:_MAX_CANDIDATES])
+        near = (line for line, count in shared.items() if count >= least_share * len(terms.present))
+        return max(near, key=lambda line: (shared[line], -len(line)), default=None)
+
+    def _restatement(self, rule: str, rivals: "Rivals") -> str | None:
+        terms = terms_of(without_reason(rule))
+        # A match has every anchor and most words, so it has one of the rarest.
+        sought = sorted(terms.anchors or terms.words, key=lambda term: len(self._index.get(term, ())))
+        sought = sought[: 1 if terms.anchors else len(sought) // 2 + 1]
+        for line in dict.fromkeys(line for term in sought for line in self._index.get(term, ())[:_MAX_CANDIDATES]):
+            if _restates(terms_of(line), terms) and not rivals.claim(terms_of(line), terms):
+                return line
+        return None
+
+    def _quotes(self, rule: str) -> bool:
+        wanted = fold(rule).rstrip(".!。")
+        self._searches += 1
+        # Many searches of a long text would be quadratic, so after a few it pays to index its words.
+        if self._searches > _SEARCHES_BEFORE_INDEX and not self._tokens.issuperset(wanted.split()[1:-1]):
+            return False
+        for count, (start, end) in enumerate(occurrences(wanted, self.folded)):
+            lead = re.split(r"[.,;:!?\n。\"]", self.folded[max(0, start - 24) : start])[-1]
+            if terms_of(lead + self.folded[start:end]).negated == terms_of(wanted).negated:
+                return True
+            if count == _MAX_CANDIDATES:
+                break
+        return False
+
+
+class Rivals:
+    """All the rules being looked for. A line that spells out one of them is no evidence for its near twin."""
+
+    def __init__(self, rules: Sequence[str]) -> None:
+        self._by_term: dict[str, list[frozenset[str]]] = {}
+        for rule in rules:
+            terms = terms_of(without_reason(rule))
+            for term in terms.present:
+                self._by_term.setdefault(term, []).append(terms.present)
+
+    def claim(self, line: Terms, rule: Terms) -> bool:
+        if set(rule.words) <= line.present:
+            return False
+        shared = rule.present & line.present
+        others = (other for term in line.present - shared for other in self._by_term.get(term, ())[:_MAX_CANDIDATES])
+        return any(shared <= other and len(other - line.present) < len(rule.present - shared) for other in others)
+
+
+class Context:
+    """What the model can see at one moment."""
+
+    def __init__(self, messages: Sequence[Message], memory: str = "") -> None:
+        summaries, prose, other = [], [], []
+        for message in messages:
+            text = own_text(message)
+            if summary := summary_in(message):
+                summaries.append(summary.body)
+                prose.append(summary.trailer)
+            prose.append(text[:_REPLY_CHARS] if message.role == "assistant" else own_words(message))
+            other += [text, *(call.arguments for call in message.tool_calls)]
+        self.summary = Lines(summaries)
+        # The most lasting place comes first.
+        self._places = {Place.MEMORY: Lines([memory]), Place.VERBATIM: Lines(prose, other), Place.SUMMARY: self.summary}
+
+    def locate(self, rules: Sequence[str]) -> list[Sighting]:
+        rivals = Rivals(rules)
+        return [self._sighting(rule, rivals) for rule in rules]
+
+    def _sighting(self, rule: str, rivals: Rivals) -> Sighting:
+        for place, lines in self._places.items():
+            if line := lines.find(rule, rivals):
+                return Sighting(place, line)
+        return Sighting(Place.MISSING, self.summary.closest(rule))
+
+    @cached_property
+    def folded(self) -> str:
+        return "\n".join(lines.folded for lines in self._places.values())
+
+    def holds(self, detail: str) -> bool:
+        return any(occurrences(fold(detail), self.folded))
+
+
+def restates(sentence: str, rule: str) -> bool:
+    """The sentence says all that the rule says, in much the same words."""
+    said, wanted = terms_of(sentence), terms_of(without_reason(rule))
+    return set(wanted.words) <= said.present and _restates(said, wanted)
+
+
+def occurrences(wanted: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where `wanted` stands on its own: 4137 is not in 41370."""
+    start = text.find(wanted) if wanted else -1
+    while start >= 0:
+        end = start + len(wanted)
+        escaped_break = text[max(0, start - 2) : start] == "\\n"
+        if (escaped_break or not _joined(text[start - 1 : start], wanted[0])) and not _continues(text, end):
+            yield start, end
+        start = text.find(wanted, end)
+
+
+def _continues(text: str, end: int) -> bool:
+    return _joined(text[end - 1], text[end : end + 1]) or bool(re.match(r"\d[.,]\d", text[end - 1 : end + 2]))
+
+
+def _joined(left: str, right: str) -> bool:
+    pair = left + right
+    return len(pair) == 2 and pair.isalnum() and max(pair) < "\u3040"
+
+
+def _units(line: str) -> Iterator[str]:
+    for sentence in sentences(line):
+        if len(sentence) <= MAX_SENTENCE_CHARS:
+            yield sentence
+
+
+def _restates(line: Terms, rule: Terms) -> bool:
+    if not line.present.issuperset(rule.anchors) or _contradicts(line, rule):
+        return False
+    found = sum(word in line.present for word in rule.words)
+    if not rule.is_distinctive:
+        return found >= _ENOUGH * len(rule.words) and not _swaps_a_word(line, rule)
+    # A summary is often in English when the user is not.
+    translated = line.language is not rule.language and "other" not in {line.language.name, rule.language.name}
+    return (translated and len(line.words) >= 2) or found >= _ENOUGH_WITH_ANCHOR * len(rule.words)
+
+
+def _contradicts(line: Terms, rule: Terms) -> bool:
+    shared = line.present & rule.present
+    if bool(shared & line.negated) != bool(shared & rule.negated):
+        return True
+    denied_there, denied_here = shared & line.denied, shared & rule.denied
+    if denied_there and denied_here and not denied_there & denied_here:
+        return True
+    lost, gained = rule.present - shared, line.present - shared
+    return any((a in lost and b in gained) or (b in lost and a in gained) for a, b in OPPOSED)
+
+
+def _swaps_a_word(line: Terms, rule: Terms) -> bool:
+    """Another word stands where one of the rule's stood: "bowls stay…" for "vases stay…"."""
+    return bool(_gaps(rule, line) & _gaps(line, rule))
+
+
+def _gaps(terms: Terms, other: Terms) -> set[tuple[str, str]]:
+    """The shared words on either side of each run of words that `other` lacks."""
+    gaps, previous, in_gap = set(), "", False
+    for word in (*terms.words, ""):
+        if word and word not in other.present:
+            in_gap = True
+            continue
+        if in_gap:
+            gaps.add((previous, word))
+        previous, in_gap = word, False
+    return gaps

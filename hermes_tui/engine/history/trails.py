@@ -1,0 +1,76 @@
+"""Follows each rule through a conversation's compactions: said, summarised, missing, restated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..messages import Message
+from .instructions import Instruction, find_instructions
+from .matching import Context, Place, restates
+
+_EVENTS = {Place.VERBATIM: "kept", Place.SUMMARY: "summarized", Place.MEMORY: "in memory", Place.MISSING: "missing"}
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One compaction: the whole context on either side of it."""
+
+    id: str
+    time: float | None
+    before: Sequence[Message]
+    after: Sequence[Message]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    event: str
+    """`said`, `kept`, `summarized`, `in memory`, `missing` or `restated`."""
+    time: float | None
+    compaction_id: str | None = None
+    row_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    text: str
+    row_id: int | None
+    time: float | None
+    steps: tuple[Step, ...]
+    place: Place
+    """Where the rule is now."""
+
+
+def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory: str = "") -> list[Trail]:
+    """`passages` come oldest first. A rule that stays missing gets one step, at the compaction that lost it."""
+    steps: dict[Instruction, list[Step]] = {}
+    carried: Sequence[Message] = ()
+    for passage in passages:
+        _hear(steps, passage.before, carried)
+        # Hermes can compact before it has saved the newest message, which is then known only from its copy.
+        _hear(steps, passage.after, passage.before)
+        sightings = Context(passage.after, memory).locate([rule.text for rule in steps])
+        for trail, sighting in zip(steps.values(), sightings, strict=True):
+            event = _EVENTS[sighting.place]
+            if event != trail[-1].event or sighting.place in {Place.VERBATIM, Place.SUMMARY}:
+                trail.append(Step(event, passage.time, passage.id))
+        carried = passage.after
+    _hear(steps, current, carried)
+    now = Context(current, memory).locate([rule.text for rule in steps])
+    return [
+        Trail(rule.text, rule.row_id, rule.time, tuple(trail), sighting.place)
+        for (rule, trail), sighting in zip(steps.items(), now, strict=True)
+    ]
+
+
+def _hear(steps: dict[Instruction, list[Step]], messages: Sequence[Message], carried: Sequence[Message]) -> None:
+    """Note what the user said in `messages`, leaving out copies of `carried`."""
+    copies = {instruction.key for instruction in find_instructions(carried)}
+    known = {rule.key: rule for rule in steps}
+    lost = [rule for rule, trail in steps.items() if trail[-1].event == "missing"]
+    for said in find_instructions(messages):
+        if said.key in copies:
+            continue
+        same = known.get(said.key)
+        for rule in [same] if same else (rule for rule in lost if restates(said.text, rule.text)):
+            steps[rule].append(Step("restated", said.time, row_id=said.row_id))
+        if same is None:
+            steps[said] = [Step("said", said.time, row_id=said.row_id)]
