@@ -1,0 +1,57 @@
+"""An invented Hermes home, with one conversation that keeps moving."""
+
+from pathlib import Path
+from typing import Any
+
+from .conversation import Conversation
+from .furnishing import furnish, setup_for
+from .store_writer import StoreWriter
+from .story import Story
+from .texts import texts
+
+_SCHEMA = 31
+"""New enough to store the tool schemas, so the Prompt pane needs no Hermes."""
+_LATEST_EVENTS_S = (11, 4)
+
+
+class Demo:
+    def __init__(self, story: Story) -> None:
+        self._conversation = story.conversation
+        self._conversation.pace = 0
+        self._events = story.events()
+        self.home: Path = self._conversation.store.home.path
+
+    def step(self, now: float) -> None:
+        """Write the moving conversation's next event. Any thread may call this, one at a time."""
+        self._conversation.time = max(now, self._conversation.time)
+        with self._conversation.store.transaction():
+            next(self._events)
+
+
+def build_demo(folder: Path, now: float) -> Demo:
+    """`folder` becomes the home, and must not hold one already. The same `now` gives the same home."""
+    store = _new_home(folder, "default", now)
+    _new_home(folder / "profiles" / "research", "research", now)
+    moving = texts("stories")["moving"]
+    with store.transaction():
+        demo = Demo(_play(store, moving, now - moving["minutes"] * 60 - 30, now))
+        for seconds_ago in _LATEST_EVENTS_S:
+            demo.step(now - seconds_ago)
+    return demo
+
+
+def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
+    store = StoreWriter(folder, _SCHEMA)
+    furnish(store.home, profile, now)
+    with store.transaction():
+        for script in texts("stories")["story"]:
+            if script.get("profile", "default") == profile:
+                _play(store, script, now - script["hours_ago"] * 3600, now).conversation.end()
+    return store
+
+
+def _play(store: StoreWriter, script: dict[str, Any], start: float, now: float) -> Story:
+    setup = setup_for(script.get("profile", "default"), script["platform"], start, now)
+    story = Story(script, Conversation(store, setup, start, script["title"]))
+    story.play_the_past()
+    return story
