@@ -1,0 +1,34 @@
+"""`hermes-tui handoff`"""
+
+import click
+
+from ..workbench.context import Workbench
+from . import output
+from .options import json_option, pass_workbench, reveal_option
+
+
+@click.command()
+@click.option("--session", metavar="ID", help="The conversation. The default is the latest.")
+@json_option
+@reveal_option
+@pass_workbench
+def handoff(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
+    """Write a brief to paste into a fresh conversation."""
+    from ..workbench.handoff import read_handoff
+
+    result = read_handoff(workbench, session, reveal=reveal)
+    brief = result.brief
+    if not as_json:
+        output.line(brief.markdown)
+        return
+    output.print_json(
+        {
+            "session_id": result.session_id,
+            "goal": brief.goal,
+            "instructions": [{"text": r.text, "row_id": r.row_id, "place": r.place} for r in brief.instructions],
+            "state": brief.state,
+            "key_facts": brief.key_facts,
+            "next_step": brief.next_step,
+            "markdown": brief.markdown,
+        }
+    )

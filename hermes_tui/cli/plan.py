@@ -1,0 +1,85 @@
+"""`hermes-tui history plan`"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ..engine.display import one_line, plural, token_figure
+from ..engine.history.model import Fate
+from ..workbench.context import Workbench
+from . import output
+from .options import json_option, pass_workbench, reveal_option
+
+if TYPE_CHECKING:
+    from ..workbench.plan import Plan
+
+
+@click.command()
+@click.option("--session", metavar="ID", help="The conversation. The default is the latest.")
+@json_option
+@reveal_option
+@pass_workbench
+def plan(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
+    """Show what the next compaction would keep, trim and summarise."""
+    from ..workbench.plan import read_plan
+
+    result = read_plan(workbench, session, reveal=reveal)
+    if as_json:
+        output.print_json(_as_json(result))
+    else:
+        _print(result)
+
+
+def _as_json(result: "Plan") -> dict[str, object]:
+    return {
+        "session_id": result.session_id,
+        "context_tokens": result.context_tokens.value if result.context_tokens else None,
+        "trigger_tokens": result.trigger_tokens,
+        "tail_tokens": result.tail_tokens,
+        **{fate.value: result.count(fate) for fate in Fate},
+        "tokens_basis": result.tokens(Fate.KEPT).basis,
+        "messages": [
+            {
+                "row_id": row.message.row_id,
+                "role": row.message.role,
+                "fate": row.fate,
+                "reason": row.reason,
+                "tokens": row.tokens.value,
+                "oversized": row.oversized,
+                "preview": row.preview,
+            }
+            for row in result.rows
+        ],
+        "at_risk": [{"text": rule.text, "row_id": rule.row_id, "place": rule.place} for rule in result.at_risk],
+        "notes": result.notes,
+    }
+
+
+def _print(result: "Plan") -> None:
+    output.heading(f"If {result.title or result.session_id} were compacted now")
+    output.line(result.standing, dim=True)
+    for fate in Fate:
+        output.line(
+            f"  {fate:<10}  {plural(result.count(fate), 'message')}, {token_figure(result.tokens(fate))} tokens"
+        )
+    for note in result.notes:
+        output.line(note, color="yellow")
+    output.line()
+    output.table(
+        ["row", "role", "fate", "why", "tokens", "", "text"],
+        (
+            [
+                *(row.message.row_id, row.message.role, row.fate, row.reason.words, token_figure(row.tokens)),
+                *("oversized" if row.oversized else "", one_line(row.preview, 48)),
+            ]
+            for row in result.rows
+        ),
+        right={"row", "tokens"},
+    )
+    output.line()
+    if not result.at_risk:
+        output.line("No rule is at risk.")
+        return
+    output.heading(f"{plural(len(result.at_risk), 'rule')} at risk: kept only if the summariser repeats the words")
+    for rule in result.at_risk:
+        output.line(f"  {rule.place:<10}  {' '.join(rule.text.split())}")

@@ -1,0 +1,1 @@
+"""The next compaction, before it happens."""

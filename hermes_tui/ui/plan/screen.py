@@ -1,0 +1,170 @@
+"""What the next compaction would do: the rules at risk, then each message's fate."""
+
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from ...engine.display import plural, token_figure, when
+from ...engine.errors import WorkbenchError
+from ...engine.history.loss import Rule, reminder
+from ...engine.history.model import Fate
+from ...workbench.context import Workbench
+from ...workbench.handoff import read_handoff
+from ...workbench.plan import Plan, PlannedRow, full_text, read_plan
+from ..dialogs import Dialog, Reader
+from ..graphics import bar
+from ..keys import key
+from ..text import Part, dotted, lines, styled
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import Column, RowList
+
+_STYLES = {Fate.SUMMARIZED: "$warning", Fate.TRIMMED: "$secondary", Fate.KEPT: "$success"}
+_RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=70), Column("rule"))
+_ROW_COLUMNS = (
+    Column("fate", 10),
+    Column("why", 25, needs=100),
+    Column("role", 9, needs=70),
+    Column("tokens", 6, right=True),
+    Column("message"),
+)
+
+
+class PlanScreen(Dialog[None]):
+    LARGE = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("y", "plan.copy", "copy", "Copy a reminder of the rules at risk"),
+        key("p", "plan.pin", "pin", "Pin this rule to memory"),
+        key("h", "plan.handoff", "handoff", "Write a brief for a fresh conversation"),
+        key("o", "plan.sort", "sort", "Sort the messages by size, or back by time"),
+        key("v", "plan.reveal", "reveal", "Show or mask secrets", show=False),
+    ]
+
+    def __init__(self, workbench: Workbench, session_id: str | None = None) -> None:
+        super().__init__("Next compaction")
+        self._workbench, self._session_id = workbench, session_id
+        self._plan: Plan | None = None
+        self._revealed = self._by_size = False
+        self._overview = Static(styled(("Working out the plan…", "$muted")), id="overview")
+        self._shares = Drawing(id="shares")
+        self._rules = RowList(_RULE_COLUMNS, self._rule_cells, id="rules", classes="box")
+        self._rows = RowList(_ROW_COLUMNS, _row_cells, title="Messages", empty="None yet.", id="rows", classes="box")
+
+    def compose_body(self) -> ComposeResult:
+        self._rules.display = False
+        yield from (self._overview, self._shares, self._rules, self._rows)
+
+    def on_mount(self) -> None:
+        self._revealed = self.shell.revealed
+        self._load()
+
+    def _load(self) -> None:
+        reveal = self._revealed
+        self.background.load(
+            "plan", lambda: read_plan(self._workbench, self._session_id, reveal=reveal), self._show, self._show_failure
+        )
+
+    def _show(self, plan: Plan) -> None:
+        is_first, self._plan, self._session_id = self._plan is None, plan, plan.session_id
+        self.frame.border_title = styled(f"If compacted now: {plan.title or plan.session_id}")
+        safe = None if plan.at_risk else ("no rule at risk", "$success")
+        self._overview.update(lines(dotted(plan.standing, safe), *((note, "$warning") for note in plan.notes)))
+        self._shares.show(lambda width, _height: _shares(plan, width))
+        self._rules.display = bool(plan.at_risk)
+        self._rules.border_title = styled(f"{plural(len(plan.at_risk), 'rule')} at risk")
+        self._rules.border_subtitle = styled("lost unless the summariser repeats them")
+        self._rules.styles.height = len(plan.at_risk) + 3
+        self._rules.show(plan.at_risk)
+        self._show_rows(plan)
+        if is_first:
+            (self._rules if plan.at_risk else self._rows).focus()
+        self.refresh_bindings()
+
+    def _show_rows(self, plan: Plan, cursor: int | None = None) -> None:
+        oversized = sum(row.oversized for row in plan.rows)
+        order = "largest first" if self._by_size else None
+        self._rows.border_title = dotted("Messages", f"{oversized} oversized" if oversized else None, order)
+        self._rows.show(sorted(plan.rows, key=lambda row: -row.tokens.value) if self._by_size else plan.rows, cursor)
+
+    def _show_failure(self, error: WorkbenchError) -> None:
+        self._overview.update(lines((error.message, "$error"), (error.hint, "$muted")))
+
+    def _rule_cells(self, rule: Rule) -> list[Part]:
+        return [(rule.place, "$warning"), (when(rule.time, self._workbench.now()), "$muted"), rule.text]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in {"copy", "pin"}:
+            return bool(self._plan and self._plan.at_risk) and (action == "copy" or self._rules.has_focus)
+        return self._plan is not None or action not in {"handoff", "sort"}
+
+    @on(RowList.Highlighted, "#rows")
+    def explain_row(self, event: RowList.Highlighted) -> None:
+        self._rows.border_subtitle = styled(event.row.reason.words if event.row else "")
+
+    @on(RowList.Opened, "#rows")
+    def open_row(self, event: RowList.Opened) -> None:
+        row, reveal = event.row, self._revealed
+        title = f"{row.message.role}, would be {row.fate}: {row.reason.words}"
+        self.background.load("text", lambda: full_text(row, reveal=reveal), lambda text: self._read(title, text))
+
+    @on(RowList.Opened, "#rules")
+    def open_rule(self, event: RowList.Opened) -> None:
+        self._read("Rule at risk", event.row.text)
+
+    def action_copy(self) -> None:
+        if self._plan:
+            text = reminder(rule.text for rule in self._plan.at_risk)
+            self.app.copy_to_clipboard(text)
+            self._read("Copied. Paste it into Hermes", text)
+
+    def action_pin(self) -> None:
+        if rule := self._rules.selected:
+            self.close()
+            self.app.call_later(self.shell.pin, rule.text)
+
+    def action_handoff(self) -> None:
+        reveal = self._revealed
+        self.background.load(
+            "text",
+            lambda: read_handoff(self._workbench, self._session_id, reveal=reveal).brief.markdown,
+            lambda text: self._read("Handoff, for a fresh conversation", text),
+        )
+
+    def action_sort(self) -> None:
+        self._by_size = not self._by_size
+        if self._plan:
+            self._show_rows(self._plan, cursor=0)
+
+    def action_reveal(self) -> None:
+        self._revealed = not self._revealed
+        self._load()
+
+    def _read(self, title: str, text: str) -> None:
+        self.app.push_screen(Reader(title, text))
+
+
+def _shares(plan: Plan, width: int) -> Content:
+    parts = [(plan.tokens(fate).value, style) for fate, style in _STYLES.items()]
+    legend = [
+        styled(
+            (f"{plan.count(fate)} {fate}", f"bold {style}"),
+            (f" {token_figure(plan.tokens(fate))} tokens" if width >= 74 and plan.count(fate) else "", "$muted"),
+        )
+        for fate, style in _STYLES.items()
+    ]
+    return lines(bar(width, sum(size for size, _ in parts) or 1, parts), dotted(*legend))
+
+
+def _row_cells(row: PlannedRow) -> list[Part]:
+    mark = ("oversized " if row.oversized else "", "bold $error")
+    text = styled(mark, (row.preview, "" if row.message.role == "user" else "$muted"))
+    return [
+        (row.fate, _STYLES[row.fate]),
+        (row.reason.words, "$muted"),
+        row.message.role,
+        token_figure(row.tokens),
+        text,
+    ]

@@ -1,0 +1,162 @@
+"""What the next compaction of a conversation would do, if it ran now."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..engine.compaction.plan import Planned, Reason, plan_compaction, rules_at_risk, tail_budget
+from ..engine.compaction.trigger import Formula, effective_trigger
+from ..engine.display import one_line, short_number, token_figure
+from ..engine.errors import WorkbenchError
+from ..engine.history.loss import Rule
+from ..engine.history.markers import own_text, summary_in
+from ..engine.history.model import Conversation, Fate
+from ..engine.log_events import CompactionTriggered, Request
+from ..engine.messages import Message
+from ..engine.secrets import mask_secrets
+from ..engine.sessions import Origin
+from ..engine.tokens import Basis, Tokens
+from ..hermes.store.messages import messages_by_id, newest_row_id
+from ..hermes.store.sessions import newest_sessions, session_by_id
+from .context import Workbench
+from .history.conversations import read_conversation
+from .history.logged import logged_events
+from .limits import ContextLimits, context_limits
+from .memory.stores import read_stores
+from .tokenizer import count_tokens
+
+_PREVIEW_CHARS = 160
+_MASKED_CHARS = 4000
+_ASSUMED_WINDOW = 256_000
+
+
+@dataclass(frozen=True)
+class PlannedRow:
+    message: Message
+    fate: Fate
+    reason: Reason
+    oversized: bool
+    tokens: Tokens
+    preview: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    session_id: str
+    title: str | None
+    context_tokens: Tokens | None
+    """The last request, if there has been one since the last compaction."""
+    trigger_tokens: int | None
+    tail_tokens: int
+    rows: tuple[PlannedRow, ...]
+    at_risk: tuple[Rule, ...]
+    notes: tuple[str, ...]
+    """Why the real compaction may differ."""
+
+    @property
+    def standing(self) -> str:
+        trigger = f"compacts at ~{short_number(self.trigger_tokens)}" if self.trigger_tokens else "no known trigger"
+        return f"Context {token_figure(self.context_tokens)}, {trigger}"
+
+    def count(self, fate: Fate) -> int:
+        return sum(row.fate is fate for row in self.rows)
+
+    def tokens(self, fate: Fate) -> Tokens:
+        basis = self.rows[0].tokens.basis if self.rows else Basis.COUNTED
+        return Tokens(sum(row.tokens.value for row in self.rows if row.fate is fate), basis)
+
+
+def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> Plan:
+    conversation = chosen_conversation(workbench, session)
+    newest, mask = conversation.sessions[-1], _masker(reveal)
+    limits, context_tokens = _limits(workbench, conversation)
+    # With compaction switched off there is no trigger, and /compress still works.
+    budget_base = limits.trigger_tokens or _trigger_if_enabled(limits)
+    first = not conversation.compactions or limits.formula is Formula.PLAIN
+    planned = plan_compaction(conversation.live, limits.settings, budget_base, first=first)
+    counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
+    memory = "\n".join(entry for store in read_stores(workbench).values() if store.enabled for entry in store.loaded)
+    at_risk = rules_at_risk(planned, said_in(conversation), memory)
+    return Plan(
+        session_id=newest.id,
+        title=mask(newest.title) if newest.title else None,
+        context_tokens=context_tokens,
+        trigger_tokens=limits.trigger_tokens,
+        tail_tokens=tail_budget(limits.settings, budget_base),
+        rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),
+        at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
+        notes=_notes(limits, planned),
+    )
+
+
+def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
+    return _masker(reveal)(row.message.sent_text)
+
+
+def chosen_conversation(workbench: Workbench, session: str | None) -> Conversation:
+    """The one named, or else the one that was last written to. A subagent's work counts for its parent."""
+    if session:
+        return read_conversation(workbench, session)
+    store = workbench.store
+    last_rows = messages_by_id(store, [newest_row_id(store)])
+    found = session_by_id(store, last_rows[0].session_id or "") if last_rows else None
+    found = found or next(iter(newest_sessions(store, 1)), None)
+    if found is None:
+        raise WorkbenchError("This home has no conversations yet.", "Start one with `hermes`.")
+    parent = session_by_id(store, found.parent_id or "") if found.origin is Origin.DELEGATION else None
+    return read_conversation(workbench, parent or found)
+
+
+def said_in(conversation: Conversation) -> list[Message]:
+    """Each message once, without what the user undid."""
+    in_force = {message.row_id for message in conversation.live}
+    in_force |= {message.row_id for past in conversation.compactions for message in past.before}
+    return [message for message in conversation.originals() if message.row_id in in_force]
+
+
+def _masker(reveal: bool) -> Callable[[str], str]:
+    return str if reveal else mask_secrets
+
+
+def _limits(workbench: Workbench, conversation: Conversation) -> tuple[ContextLimits, Tokens | None]:
+    events = [event for event in logged_events(workbench, conversation.sessions) if not event.background]
+    since = conversation.compactions[-1].time if conversation.compactions else 0
+    sizes = [e.input_tokens for e in events if isinstance(e, Request) and e.input_tokens and e.time >= since]
+    logged = next((event for event in reversed(events) if isinstance(event, CompactionTriggered)), None)
+    limits = context_limits(workbench, conversation.sessions[-1])
+    if limits.window is None and logged:
+        limits = context_limits(
+            workbench,
+            conversation.sessions[-1],
+            reported_window=logged.window_tokens,
+            reported_trigger=logged.trigger_tokens,
+        )
+    return limits, Tokens(sizes[-1], Basis.REPORTED) if sizes else None
+
+
+def _trigger_if_enabled(limits: ContextLimits) -> int:
+    settings = replace(limits.settings, enabled=True)
+    return effective_trigger(settings, limits.window_tokens or _ASSUMED_WINDOW, formula=limits.formula).tokens or 0
+
+
+def _notes(limits: ContextLimits, planned: list[Planned]) -> tuple[str, ...]:
+    notes = []
+    if limits.window is None:
+        notes.append(f"The model's window is unknown, so this assumes Hermes' default of {_ASSUMED_WINDOW:,} tokens.")
+    elif limits.trigger_tokens is None:
+        notes.append(limits.trigger.reason)
+    if limits.formula is Formula.CAPPING:
+        notes.append("This Hermes is newer than 0.19, whose rules these are. Its tail can differ a lot.")
+    if planned and all(entry.fate is not Fate.SUMMARIZED for entry in planned):
+        notes.append("Nothing can be summarised. If the context is full, `hermes-tui handoff` helps you start afresh.")
+    return tuple(notes)
+
+
+def _row(entry: Planned, tokens: Tokens, mask: Callable[[str], str]) -> PlannedRow:
+    message = entry.message
+    summary = summary_in(message)
+    if summary:
+        text = f"{own_text(message)[: _PREVIEW_CHARS * 8]} Summary: {summary.body}"
+    else:
+        text = f"{message.tool_name}: {message.text}" if message.tool_name else message.sent_text
+    preview = one_line(mask(text[:_MASKED_CHARS]), _PREVIEW_CHARS) or ("(image)" if message.images else "")
+    return PlannedRow(message, entry.fate, entry.reason, entry.oversized, tokens, preview)
