@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import RefusedError
+from .messages import json_value
 
 KeyPath = tuple[Any, ...]
 ABSENT: Any = object()
@@ -55,9 +56,13 @@ def value_at(data: Any, path: KeyPath) -> Any:
     return data
 
 
-def list_in_string(value: object) -> list[str] | None:
+def list_in_string(value: object) -> list[Any] | None:
     """The items of a list that was saved as text, as `hermes config set key '["a", "b"]'` does."""
     if not isinstance(value, str) or not (value.strip().startswith("[") and value.strip().endswith("]")):
+        return None
+    if isinstance(parsed := json_value(value), list):
+        return parsed
+    if "{" in value:
         return None
     items = (item.strip().strip("'\"") for item in value.strip()[1:-1].split(","))
     return [item for item in items if item]

@@ -65,7 +65,12 @@ def pinned_summariser_window(config: Config) -> Window | None:
     return Window(tokens, WindowSource.SUMMARISER_PINNED) if tokens else None
 
 
-def provider_window(config: Config, route: Route) -> Window | None:
+def noted_window(home: Home, config: Config, route: Route) -> Window | None:
+    """The model's own window, whatever is pinned."""
+    return _provider_window(config, route) or _cached_window(home, route)
+
+
+def _provider_window(config: Config, route: Route) -> Window | None:
     for _, url, entry in _custom_providers(config):
         models = entry.get("models")
         if isinstance(models, list):
@@ -76,7 +81,7 @@ def provider_window(config: Config, route: Route) -> Window | None:
     return None
 
 
-def cached_window(home: Home, route: Route) -> Window | None:
+def _cached_window(home: Home, route: Route) -> Window | None:
     """What Hermes last learnt from the endpoint or from a catalogue, in its order of trust."""
     if not route.model:
         return None

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import yaml
 
+from ..engine.config_edits import KeyPath
+
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -59,3 +61,28 @@ def _node(event: Any, text: str) -> Node:
         return Node("scalar", start, end, line, event.anchor, event.value, event.style or "")
     kind: Literal["list", "block"] = "list" if isinstance(event, yaml.SequenceStartEvent) else "block"
     return Node(kind, start, end, line, event.anchor, flow=bool(event.flow_style))
+
+
+def repeated_keys(text: str) -> Iterator[tuple[KeyPath, list[int], list[Any]]]:
+    """Each key that a block holds more than once, with the line and the value of every time."""
+    text = text.removeprefix("\ufeff")
+    root = layout_of(text)
+    blocks: list[tuple[KeyPath, Node]] = [((), root)] if root else []
+    for path, block in blocks:
+        by_name: dict[str, list[tuple[Node, Node]]] = {}
+        for key, value in block.pairs():
+            if key.kind == "scalar" and key.text != "<<":
+                by_name.setdefault(key.text, []).append((key, value))
+        for name, pairs in by_name.items():
+            blocks.append(((*path, name), pairs[-1][1]))
+            if len(pairs) > 1:
+                yield (*path, name), [key.line for key, _ in pairs], [_value_of(text, *pair) for pair in pairs]
+
+
+def _value_of(text: str, key: Node, value: Node) -> Any:
+    """None for a value that cannot be read apart from the rest, as when it holds an alias."""
+    margin = key.start - text.rfind("\n", 0, key.start) - 1
+    try:
+        return next(iter(yaml.load(" " * margin + text[key.start : value.end], _Loader).values()))
+    except (yaml.YAMLError, ValueError, AttributeError):
+        return None

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..engine.compaction.trigger import (
     CompressionSettings,
@@ -41,6 +42,11 @@ class ContextLimits:
     def trigger_tokens(self) -> int | None:
         return self.trigger.tokens
 
+    @property
+    def summariser_room(self) -> Window | None:
+        """The summariser's window, or the main one where the main model summarises."""
+        return self.summariser_window or (self.window if self.summariser == self.route else None)
+
 
 def context_limits(
     workbench: Workbench,
@@ -64,8 +70,7 @@ def context_limits(
             settings = replace(settings, max_tokens=positive_integer(session.model_config["max_tokens"]))
 
     def look_up(wanted: Route) -> Window | None:
-        found = windows.provider_window(config, wanted) or windows.cached_window(workbench.home, wanted)
-        return found or (known_windows or {}).get(wanted)
+        return windows.noted_window(workbench.home, config, wanted) or (known_windows or {}).get(wanted)
 
     pinned = windows.pinned_window(config)
     if reported_window:
@@ -76,7 +81,9 @@ def context_limits(
         # Switching models drops the pin, but a conversation started on another model keeps it.
         window = look_up(route) or pinned
     summariser = windows.summariser_route(config, route)
-    summariser_window = windows.pinned_summariser_window(config) or look_up(summariser)
+    # The pin does not reach the summariser, even when that is the main model: Hermes looks its window up afresh.
+    find = look_up if summariser != route else partial(windows.noted_window, workbench.home, config)
+    summariser_window = windows.pinned_summariser_window(config) or find(summariser)
     formula = _formula(workbench)
     trigger = effective_trigger(
         settings,

@@ -1,0 +1,111 @@
+"""`doctor`: what is wrong with a home, and the config edits that fix it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import click
+
+from ..engine.display import plural
+from ..engine.doctor.findings import Finding, Severity
+from ..workbench.config_edits import StagedConfig, apply_staged, stage_undo
+from ..workbench.context import Workbench
+from ..workbench.doctor.report import Report, choose_fixes, examine, stage_fixes
+from . import output
+from .options import global_options, json_option, pass_workbench, reveal_option
+
+_COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: None}
+_INDENT = " " * 9
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.option("--no-probe", is_flag=True, help="Do not ask the installed Hermes for model windows or its threat scan.")
+@click.pass_context
+def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
+    """Check config, summariser, history and store. Exits with 1 on an error-level finding."""
+    if ctx.invoked_subcommand:
+        return
+    report = examine(global_options().workbench(), probe=not no_probe)
+    if as_json:
+        output.print_json({"findings": findings_json(report.findings), "compression": _compression_json(report)})
+    else:
+        print_findings(report.findings)
+        examined = f"config, memory, the store and {plural(report.conversations, 'conversation')}"
+        output.heading(f"{report.verdict} in {examined}.")
+    ctx.exit(1 if report.count(Severity.ERROR) else 0)
+
+
+@doctor.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--apply", is_flag=True, help="Write the change. Without this, only show it.")
+@reveal_option
+@json_option
+@pass_workbench
+def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, as_json: bool) -> None:
+    """Show the config edit for these findings, or for every error and warning that has one."""
+    findings = choose_fixes(examine(workbench, probe=False), ids)
+    _finish(workbench, stage_fixes(workbench, findings), [f.id for f in findings], apply, reveal, as_json)
+
+
+@doctor.command()
+@click.option("--dry-run", is_flag=True, help="Only show the change.")
+@reveal_option
+@json_option
+@pass_workbench
+def undo(workbench: Workbench, dry_run: bool, reveal: bool, as_json: bool) -> None:
+    """Take back hermes-tui's last change to config.yaml. Edits made since then stay."""
+    _finish(workbench, stage_undo(workbench), [], not dry_run, reveal, as_json)
+
+
+def _finish(
+    workbench: Workbench, staged: StagedConfig, ids: list[str], write: bool, reveal: bool, as_json: bool
+) -> None:
+    diff = staged.revealed_diff if reveal else staged.diff
+    backup = apply_staged(workbench, staged) if write else None
+    if as_json:
+        output.print_json({"ids": ids, "diff": diff, "applied": backup is not None, "backup": backup})
+        return
+    for line in diff.splitlines():
+        output.line(line, color={"+": "green", "-": "red"}.get(line[:1]))
+    if not staged.changed:
+        output.line("Nothing in config.yaml needs changing.")
+    elif backup:
+        undo_hint = "" if staged.undoes else " `hermes-tui doctor undo` takes it back."
+        output.line(f"Written; it applies to new conversations. The old file is {backup}.{undo_hint}")
+    else:
+        output.line("Nothing was written." + ("" if staged.undoes else " Add --apply to write it."))
+
+
+def print_findings(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        output.line(f"{finding.severity:<9}{finding.message}", color=_COLORS[finding.severity], bold=finding.is_problem)
+        for line in finding.evidence:
+            output.line(_INDENT + line, dim=True)
+        if finding.fix:
+            output.line(f"{_INDENT}Fix: {finding.fix}")
+        if finding.edits:
+            output.line(f"{_INDENT}Run: hermes-tui doctor fix {finding.id}", color="cyan")
+        output.line()
+
+
+def findings_json(findings: Sequence[Finding]) -> list[dict[str, object]]:
+    names = ("id", "kind", "severity", "message", "evidence", "fix")
+    return [{**{name: getattr(found, name) for name in names}, "fixable": bool(found.edits)} for found in findings]
+
+
+def _compression_json(report: Report) -> dict[str, object]:
+    limits, sizing = report.limits, report.sizing
+    window = limits.summariser_room
+    return {
+        "window_tokens": limits.window_tokens,
+        "window_source": limits.window.source.name.lower() if limits.window else None,
+        "trigger_tokens": limits.trigger_tokens,
+        "trigger_reason": limits.trigger.reason,
+        "enabled": limits.settings.enabled,
+        "threshold": limits.settings.threshold,
+        "summariser": {
+            "model": limits.summariser.model or None,
+            "window_tokens": window.tokens if window else None,
+            "sizing": sizing and {**asdict(sizing), "needed_tokens": sizing.needed_tokens},
+        },
+    }

@@ -1,0 +1,217 @@
+"""Config as written against config in force. Hermes has hundreds of keys, so an unknown one is never flagged."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..compaction.trigger import number, positive_integer
+from ..config_edits import (
+    ABSENT,
+    ConfigEdit,
+    DeleteKey,
+    DropShadowed,
+    KeyPath,
+    SetValue,
+    dotted,
+    list_in_string,
+    same,
+    value_at,
+)
+from ..errors import WorkbenchError
+from .findings import Finding, Severity
+
+Data = Mapping[Any, Any]
+
+_NAME_LISTS = ("agent.disabled_toolsets", "platform_toolsets.*", "plugins.enabled", "plugins.disabled")
+_OTHER_LISTS = (
+    *("toolsets", "skills.disabled", "skills.platform_disabled.*", "skills.external_dirs", "command_allowlist"),
+    *("fallback_providers", "custom_providers", "terminal.env_passthrough"),
+    *("mcp_servers.*.args", "mcp_servers.*.tools.include", "mcp_servers.*.tools.exclude"),
+)
+_SIZES = ("model.context_length", "model.max_tokens", "auxiliary.compression.context_length")
+_SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?([km]?)")
+_SUMMARISER = ("auxiliary", "compression")
+
+
+def broken_config(error: WorkbenchError) -> Finding:
+    effect = "No model, default memory limits, and none of your toolset or compression settings."
+    return Finding(
+        "config-broken",
+        Severity.ERROR,
+        f"{error.message} Hermes runs on its defaults.",
+        f"{error.hint} Nothing will be written to it until then.",
+        (effect,),
+    )
+
+
+def check_config(data: Data) -> Iterator[Finding]:
+    for check in (_lists_as_strings, _dead_summary_keys, _empty_providers, _ignored_summariser, _sizes, _shares):
+        yield from check(data)
+
+
+def duplicate_key(path: KeyPath, lines: Sequence[int], values: Sequence[Any]) -> Finding:
+    *earlier, last = values
+    lost: dict[KeyPath, Any] = {}
+    for value in earlier:
+        lost.update(_lost_settings(value, last, path))
+    harmless = all(value is not None and same(value, last) for value in earlier)
+    ignored = ", ".join(map(str, lines[:-1]))
+    return Finding(
+        "duplicate-key",
+        Severity.INFO if harmless else Severity.WARNING,
+        f"{dotted(path)} is written {len(lines)} times in config.yaml, and only the last counts.",
+        "Merge the blocks, which puts the lost settings in force." if lost else "Keep only the one that is in force.",
+        (f"In force: line {lines[-1]}. Ignored: line {ignored}.", *(f"Lost: {dotted(key)}" for key in lost)),
+        dotted(path),
+        (DropShadowed(path), *(SetValue(key, value) for key, value in lost.items())),
+    )
+
+
+def _lost_settings(earlier: Any, last: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    if isinstance(earlier, dict) and (last is None or isinstance(last, dict)):
+        for key, value in earlier.items():
+            if last and key in last:
+                yield from _lost_settings(value, last[key], (*path, key))
+            else:
+                yield (*path, key), value
+
+
+def _matching(data: Any, pattern: str, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    first, _, rest = pattern.partition(".")
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        if first in ("*", key):
+            yield from _matching(value, rest, (*path, key)) if rest else [((*path, key), value)]
+
+
+def _lists_as_strings(data: Data) -> Iterator[Finding]:
+    for pattern in (*_NAME_LISTS, *_OTHER_LISTS):
+        for path, value in _matching(data, pattern):
+            items = list_in_string(value)
+            if items is None and pattern in _NAME_LISTS and isinstance(value, str) and "${" not in value:
+                items = value.replace(",", " ").split() or None
+            if items is not None:
+                plain = all(isinstance(item, str) for item in items) and path[-1] != "args"
+                written = f"{path[-1]}: [{', '.join(map(str, items))}]"
+                yield Finding(
+                    "list-as-string",
+                    Severity.WARNING,
+                    f"{dotted(path)} is saved as a string, so Hermes does not read it as a list.",
+                    f"Write it without the quotes, as `{written}`." if plain else "Write it as a YAML list.",
+                    (f"Written: {value!r}",) if plain else (),
+                    dotted(path),
+                    (SetValue(path, items),),
+                )
+
+
+def _dead_summary_keys(data: Data) -> Iterator[Finding]:
+    removals: list[ConfigEdit] = []
+    moves: list[ConfigEdit] = []
+    evidence, misleading = [], False
+    in_use = any(_is_set(value_at(data, (*_SUMMARISER, name))) for name in ("model", "provider", "base_url"))
+    for name in ("model", "provider", "base_url"):
+        dead, live = ("compression", f"summary_{name}"), (*_SUMMARISER, name)
+        if (written := value_at(data, dead)) is ABSENT:
+            continue
+        in_force = value_at(data, live)
+        removals.append(DeleteKey(dead))
+        shown = repr(in_force) if _is_set(in_force) else "not set"
+        evidence.append(f"{dotted(dead)} is {written!r}; {dotted(live)} is {shown}.")
+        misleading |= _is_set(written) and written != in_force
+        # Half of one route and half of another would be worse than either.
+        if _is_set(written) and not in_use:
+            moves.append(SetValue(live, written))
+    if removals:
+        keys = ", ".join(dotted(edit.path) for edit in removals)
+        yield Finding(
+            "dead-summary-keys",
+            Severity.WARNING if misleading else Severity.INFO,
+            f"Hermes no longer reads {keys}: the summariser is set in auxiliary.compression.",
+            "Move the values to auxiliary.compression." if moves else "Delete the dead keys.",
+            tuple(evidence),
+            edits=(*moves, *removals),
+        )
+
+
+def _is_set(value: Any) -> bool:
+    return value is not ABSENT and value is not None and str(value).strip() not in {"", "auto", "{}", "[]"}
+
+
+def _empty_providers(data: Data) -> Iterator[Finding]:
+    for path, block in _matching(data, "providers.*"):
+        if not (any(map(_is_set, block.values())) if isinstance(block, Mapping) else _is_set(block)):
+            yield Finding(
+                "empty-provider",
+                Severity.WARNING,
+                f"The provider block {dotted(path)} is empty, so it configures nothing.",
+                "Give it a base_url and a key, or delete it.",
+                ("Hermes skips a provider entry that has no address.",),
+                dotted(path),
+                (DeleteKey(path),),
+            )
+    listed = data.get("custom_providers")
+    for position, entry in enumerate(listed if isinstance(listed, list) else (), 1):
+        if not any(_is_set(value_at(entry, (key,))) for key in ("base_url", "baseUrl", "url", "api")):
+            name = value_at(entry, ("name",))
+            yield Finding(
+                "empty-provider",
+                Severity.WARNING,
+                f"Entry {position} of custom_providers has no base_url, so Hermes skips it.",
+                "Give it a base_url, or delete it.",
+                (f"Its name is {name!r}." if _is_set(name) else "It has no name either.",),
+                f"custom_providers.{position}",
+            )
+
+
+def _ignored_summariser(data: Data) -> Iterator[Finding]:
+    def is_set(*names: str) -> bool:
+        return any(_is_set(value_at(data, (*_SUMMARISER, name))) for name in names)
+
+    if is_set("base_url") and not is_set("provider", "api_key", "key_env", "api_key_env"):
+        yield Finding(
+            "summariser-ignored",
+            Severity.WARNING,
+            "auxiliary.compression.base_url is ignored, so summaries go to the main provider.",
+            "Set auxiliary.compression.provider to custom.",
+            ("With provider auto and no key, Hermes does not use the address.",),
+            edits=(SetValue((*_SUMMARISER, "provider"), "custom"),),
+        )
+
+
+def _sizes(data: Data) -> Iterator[Finding]:
+    for path, value in (found for pattern in _SIZES for found in _matching(data, pattern)):
+        if value in (None, "", 0) or positive_integer(value) or "${" in str(value):
+            continue
+        match = _SIZE.fullmatch(str(value).lower().replace(",", "").strip())
+        meant = int(float(match[1]) * {"": 1, "k": 1000, "m": 1_000_000}[match[2]]) if match else 0
+        yield Finding(
+            "bad-value",
+            Severity.WARNING,
+            f"{dotted(path)} is not a plain whole number, so Hermes ignores it.",
+            f"Write it as {meant}." if meant else "Write a number such as 128000, or delete it.",
+            (f"Written: {value!r}",),
+            dotted(path),
+            (SetValue(path, meant),) if meant else (),
+        )
+
+
+def _shares(data: Data) -> Iterator[Finding]:
+    for name in ("threshold", "target_ratio", "protect_first_n", "protect_last_n"):
+        path, is_share = ("compression", name), not name.startswith("protect")
+        value = value_at(data, path)
+        if value is ABSENT or "${" in str(value):
+            continue
+        parsed = number(value)
+        if parsed is not None and not (is_share and parsed > 1):
+            continue
+        percent = number(str(value).rstrip("% ")) if is_share else None
+        meant = percent / 100 if percent and 1 < percent <= 100 else None
+        effect = "is not a number, so Hermes cannot start an agent" if parsed is None else "is a share, from 0 to 1"
+        yield Finding(
+            "bad-value",
+            Severity.ERROR if parsed is None else Severity.WARNING,
+            f"{dotted(path)} {effect}.",
+            f"Write it as {meant:g}." if meant else "Delete it, to use Hermes' default.",
+            (f"Written: {value!r}",),
+            dotted(path),
+            (SetValue(path, meant) if meant else DeleteKey(path),),
+        )

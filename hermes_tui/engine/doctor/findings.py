@@ -1,0 +1,93 @@
+"""What the doctor reports: a finding, with its evidence and its fix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..config_edits import ConfigEdit
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+
+class Remedy(StrEnum):
+    """What one key can do about a finding."""
+
+    EDIT_CONFIG = "edit_config"
+    HANDOFF = "handoff"
+    OPEN_COMPACTION = "open_compaction"
+    OPEN_MEMORY = "open_memory"
+    OPTIMIZE = "optimize"
+    COPY = "copy"
+
+
+# Within a severity, the most harmful kind comes first.
+KINDS = {
+    "config-broken": "config",
+    "unreadable": "home",
+    "window-too-small": "config",
+    "bad-value": "config",
+    "past-window": "history",
+    "summary-failed": "history",
+    "compaction-loop": "history",
+    "withheld": "memory",
+    "goal-placeholder": "history",
+    "summariser-too-small": "summariser",
+    "summariser-shared": "summariser",
+    "pinned-window": "config",
+    "duplicate-key": "config",
+    "list-as-string": "config",
+    "dead-summary-keys": "config",
+    "empty-provider": "config",
+    "summariser-ignored": "summariser",
+    "summariser-fallback": "summariser",
+    "repeated-tool-failure": "history",
+    "store-locks": "store",
+    "store-room": "store",
+    "store-wal": "store",
+    "store-free-pages": "store",
+    "store-index": "store",
+    "trigger": "config",
+    "summariser": "summariser",
+    "store": "store",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: Severity
+    message: str
+    fix: str = ""
+    """What to do, in words. Empty where nothing needs doing."""
+    evidence: tuple[str, ...] = ()
+    subject: str = ""
+    """The key, file or conversation that tells this finding from others of its kind."""
+    edits: tuple[ConfigEdit, ...] = ()
+    action: Remedy | None = None
+    target: str = ""
+    """What the action works on: a session, a compaction, or the text to copy."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}:{self.subject}" if self.subject else self.kind
+
+    @property
+    def area(self) -> str:
+        return KINDS[self.kind]
+
+    @property
+    def is_problem(self) -> bool:
+        return self.severity is not Severity.INFO
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return Remedy.EDIT_CONFIG if self.edits else self.action
+
+
+def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    severities, kinds = list(Severity), list(KINDS)
+    return tuple(sorted(findings, key=lambda found: (severities.index(found.severity), kinds.index(found.kind))))

@@ -1,0 +1,131 @@
+"""Whether the window, the trigger and the summariser fit together."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from ..compaction.trigger import MINIMUM_WINDOW, CompressionSettings, Trigger
+from ..compaction.window import Route, Window, WindowSource
+from ..config_edits import DeleteKey, KeyPath, dotted
+from .findings import Finding, Severity
+
+INSTRUCTION_TOKENS = 2_000
+SAME_WINDOW = 0.05
+"""128,000 and 131,072 are the same window, rounded differently."""
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """The largest request that a compaction can send to the summariser."""
+
+    usable_tokens: int
+    trigger_tokens: int
+    middle_tokens: int
+    headroom_tokens: int
+
+    @property
+    def needed_tokens(self) -> int:
+        return self.middle_tokens + self.headroom_tokens
+
+    @property
+    def smallest_window(self) -> int:
+        """Hermes also lowers the trigger for any summariser whose window is below it."""
+        return max(self.needed_tokens, self.trigger_tokens, MINIMUM_WINDOW)
+
+
+def size_summary(settings: CompressionSettings, window: int, trigger: int) -> Sizing:
+    reply = settings.max_tokens if settings.max_tokens and settings.max_tokens < window else 0
+    summary = min(window // 20, 10_000)
+    # The request holds the previous summary, and the reply is the next one.
+    headroom = INSTRUCTION_TOKENS + 2 * summary
+    return Sizing(window - reply, trigger, trigger - int(trigger * settings.target_ratio), headroom)
+
+
+def trigger_findings(window: Window | None, trigger: Trigger, settings: CompressionSettings) -> Iterator[Finding]:
+    if window is None:
+        fix = "Run Hermes once so that it notes the window, or set model.context_length."
+        yield Finding("trigger", Severity.INFO, "Nothing in this home says how large the model's window is.", fix)
+        return
+    source = f"The window of {window.tokens:,} comes from {window.source}."
+    if window.tokens < MINIMUM_WINDOW:
+        message = f"The window is {window.tokens:,} tokens, and Hermes refuses to start under {MINIMUM_WINDOW:,}."
+        fix = "Serve the model with a larger context and correct model.context_length, or choose another model."
+        yield Finding("window-too-small", Severity.ERROR, message, fix, (source,))
+    if trigger.tokens is None:
+        fix = "" if settings.enabled else "Set compression.enabled to true, or run /compress yourself in time."
+        yield Finding("trigger", Severity.INFO, trigger.reason, fix, (source,))
+        return
+    share = trigger.tokens / window.tokens
+    message = f"Hermes compacts at {trigger.tokens:,} tokens, {share:.0%} of the window"
+    message += "." if abs(share - settings.threshold) < 0.005 else f", not at the {settings.threshold:.0%} configured."
+    steps = trigger.reason.rstrip(".").split("; ")
+    fix = "Upgrade Hermes: from 0.18 the trigger stays inside the window." if share >= 1 else ""
+    yield Finding("trigger", Severity.INFO, message, fix, (source, *(f"→ {step}" for step in steps)))
+
+
+def pinned_window(path: KeyPath, pinned: int, route: Route, real: Window | None) -> Iterator[Finding]:
+    if real is None or abs(pinned - real.tokens) <= real.tokens * SAME_WINDOW:
+        return
+    too_large = pinned > real.tokens
+    # Hermes' table goes by family name, and knows nothing of how someone serves the model.
+    guessed = real.source is WindowSource.HERMES and (not too_large or route.provider.startswith("custom"))
+    effect = "Requests can be refused before Hermes compacts." if too_large else "Hermes compacts sooner than it must."
+    safe = real.source is not WindowSource.HERMES and real.tokens >= MINIMUM_WINDOW
+    yield Finding(
+        "pinned-window",
+        Severity.INFO if guessed else Severity.WARNING,
+        f"{dotted(path)} pins the window at {pinned:,}, but {route.model} has {real.tokens:,}.",
+        "Delete the pin, unless you set it on purpose. It stays in force when the model changes.",
+        (f"{real.tokens:,} comes from {real.source}.", effect),
+        dotted(path),
+        (DeleteKey(path),) if safe else (),
+    )
+
+
+def summariser_findings(
+    sizing: Sizing, route: Route, window: Window | None, *, is_main: bool, others: Mapping[str, Sizing]
+) -> Iterator[Finding]:
+    """`others` are the profiles that use the same summariser."""
+    name = "the main model" if is_main else route.model or f"the default model of {route.provider}"
+    evidence = (
+        f"Usable prompt     {sizing.usable_tokens:>9,}",
+        f"Trigger           {sizing.trigger_tokens:>9,}",
+        f"Middle, at most   {sizing.middle_tokens:>9,}  sent in one request",
+        f"Headroom          {sizing.headroom_tokens:>9,}  instructions, summaries",
+        f"Needed            {sizing.needed_tokens:>9,}",
+        f"Summariser window {f'{window.tokens:,}' if window else 'unknown':>9}",
+        *([f"That window comes from {window.source}."] if window else []),
+    )
+    if window is None:
+        message = f"The summariser, {name}, needs ~{sizing.needed_tokens:,} tokens, and its window is unknown."
+        yield Finding("summariser", Severity.INFO, message, "Set auxiliary.compression.context_length.", evidence)
+        return
+    if window.tokens < sizing.smallest_window and not (is_main and window.tokens >= sizing.usable_tokens):
+        yield _too_small(sizing, name, window.tokens, evidence)
+    else:
+        message = f"The summariser, {name}, has room: ~{sizing.needed_tokens:,} of {window.tokens:,} tokens."
+        yield Finding("summariser", Severity.INFO, message, "", evidence)
+    larger = {p: s for p, s in others.items() if s.smallest_window > max(window.tokens, sizing.smallest_window)}
+    if larger:
+        profile = max(larger, key=lambda p: larger[p].smallest_window)
+        yield Finding(
+            "summariser-shared",
+            Severity.WARNING,
+            f"The summariser {name} is shared with the profile {profile}, and is too small for it.",
+            f"Give it a window of at least {larger[profile].smallest_window:,}, or give {profile} its own.",
+            (
+                f"It holds {window.tokens:,} tokens.",
+                *(f"{p}: trigger {s.trigger_tokens:,}, needs ~{s.needed_tokens:,}" for p, s in others.items()),
+            ),
+        )
+
+
+def _too_small(sizing: Sizing, name: str, window: int, evidence: tuple[str, ...]) -> Finding:
+    if window < MINIMUM_WINDOW:
+        severity, effect = Severity.ERROR, f"Hermes refuses one under {MINIMUM_WINDOW:,}"
+    elif window < sizing.trigger_tokens:
+        severity, effect = Severity.WARNING, f"Hermes compacts there instead of at {sizing.trigger_tokens:,}"
+    else:
+        severity, effect = Severity.WARNING, f"a summary can need ~{sizing.needed_tokens:,}"
+    message = f"The summariser, {name}, holds only {window:,} tokens, and {effect}."
+    fix = f"Set auxiliary.compression.model to one with a window of at least {sizing.smallest_window:,}."
+    return Finding("summariser-too-small", severity, message, fix, evidence)
