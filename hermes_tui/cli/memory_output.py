@@ -14,7 +14,7 @@ from . import output
 
 if TYPE_CHECKING:
     from ..workbench.memory.batches import Checked
-    from ..workbench.memory.overview import Finding, Overview
+    from ..workbench.memory.overview import Advice, Overview
     from ..workbench.memory.saving import Plan
     from ..workbench.memory.versions import LoggedVersion
 
@@ -30,7 +30,7 @@ def store_report(
     target: Target,
     overview: "Overview",
     draft: Draft,
-    advice: Mapping[int, Sequence["Finding"]],
+    advice: Mapping[int, Sequence["Advice"]],
     tokens: Tokens,
     mask: Mask,
 ) -> Report:
@@ -59,7 +59,7 @@ def store_report(
     }
 
 
-def _flag_report(finding: "Finding") -> Report:
+def _flag_report(finding: "Advice") -> Report:
     flag, other = finding.flag, finding.other and entry_id(finding.other.text)
     evidence = {"other": other, "source": flag.source or None, "quote": flag.quote or None}
     return {"kind": flag.kind, "reason": flag.reason, "chars_freed": flag.chars_freed, **evidence}

@@ -1,6 +1,6 @@
 """Gives Hermes' own verdict on a batch, but goes on past the first failure to explain them all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -47,6 +47,13 @@ class Batch:
     @property
     def new_texts(self) -> list[str]:
         return [text for operation in self.operations if (text := operation.content or operation.new_text)]
+
+    def with_texts(self, change: Callable[[str], str]) -> "Batch":
+        operations = (
+            replace(each, content=change(each.content), old_text=change(each.old_text), new_text=change(each.new_text))
+            for each in self.operations
+        )
+        return replace(self, operations=tuple(operations))
 
 
 @dataclass(frozen=True)

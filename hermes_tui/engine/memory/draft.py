@@ -81,9 +81,6 @@ class Draft:
         new = [Slot(target, None, part) for part in distinct(_parts(text)) if part not in self.entries(target)]
         return replace(self, slots=(*self.slots, *new))
 
-    def merge(self, key: int, other_key: int, text: str) -> "Draft":
-        return self.drop(other_key).edit(key, text)
-
     def transfer(self, key: int) -> "Draft":
         """Move an entry to the other store, or take such a move back."""
         slot = self.slot(key)
@@ -120,6 +117,11 @@ class Draft:
                 wanted.insert(position, replace(slot, after=None))
             position += 1
         return replace(self, slots=(*(slot for slot in self.slots if slot.target is not target), *wanted))
+
+    def following(self, target: Target, before: Sequence[str], after: Sequence[str]) -> "Draft":
+        """Stage a change that was worked out on `before`, even if the store has moved on since."""
+        change = Draft.of({target: before}).becoming(target, after)
+        return self.becoming(target, change.rebased({target: self.entries(target)})[0].entries(target))
 
     def rebased(self, base: Entries) -> tuple["Draft", list[Slot]]:
         """Carry the edits over to what is on disk now, keeping every change made there.

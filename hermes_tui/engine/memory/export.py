@@ -22,9 +22,9 @@ def batch_between(target: Target, before: Sequence[str], after: Sequence[str]) -
 
 
 def batch_as_json(batch: Batch) -> dict[str, object]:
-    fields = ("action", "old_text", "content")
+    fields = ("action", "old_text", "content", "new_text")
     operations = [{name: value for name in fields if (value := getattr(each, name))} for each in batch.operations]
-    return {"target": batch.target.value, "operations": operations}
+    return {"target": batch.target.value, **(operations[0] if batch.single else {"operations": operations})}
 
 
 def _direct(before: Sequence[str], after: Sequence[str]) -> Iterator[Operation]:

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...engine.memory.batch import Batch, Verdict, check_batch
+from ...engine.memory.batch import Batch, Operation, Outcome, Step, Verdict, check_batch
 from ...engine.memory.draft import Draft
 from ...engine.memory.export import batch_as_json, batch_between
 from ...engine.memory.format import Target
@@ -26,6 +26,16 @@ class Checked:
     @property
     def as_json(self) -> str:
         return json.dumps(batch_as_json(self.batch), ensure_ascii=False, indent=2)
+
+    @property
+    def corrected(self) -> Batch:
+        """With the suggested old_text in place of each near miss."""
+        return replace(self.batch, operations=tuple(map(_corrected, self.verdict.operations)))
+
+
+def _corrected(step: Step) -> Operation:
+    suggestion = step.matches[0].suggestion if step.outcome is Outcome.NO_MATCH and step.matches else None
+    return replace(step.operation, old_text=suggestion) if suggestion else step.operation
 
 
 def check(bench: Workbench, batch: Batch) -> Checked:

@@ -16,6 +16,7 @@ from ...engine.tokens import Tokens
 from ...storage.memory import journal_file, reading_journal, writing_journal
 from ..context import Workbench
 from ..memory_references import reference_texts
+from ..mnemosyne import has_mnemosyne
 from ..tokenizer import count_tokens
 from .proposals import Pending, pending_writes
 from .record import record_versions
@@ -38,6 +39,7 @@ class Overview:
     dismissed: frozenset[str]
     problems: Mapping[str, WorkbenchError | None]
     """By source. None for one that works."""
+    has_mnemosyne: bool
 
     def why_withheld(self, target: Target, text: str) -> str | None:
         if whole_file := withheld_store(self.stores, target):
@@ -50,7 +52,7 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Advice:
     flag: Flag
     other: Slot | None
     """The entry that this one repeats, contradicts or gave way to."""
@@ -82,17 +84,18 @@ def read_overview(bench: Workbench, known: Scan | None = None) -> Overview:
         reference_texts(bench),
         attempt(_dismissed) or frozenset(),
         problems,
+        has_mnemosyne(bench),
     )
 
 
-def find_advice(bench: Workbench, overview: Overview, draft: Draft) -> dict[int, tuple[Finding, ...]]:
+def find_advice(bench: Workbench, overview: Overview, draft: Draft) -> dict[int, tuple[Advice, ...]]:
     """For each entry as the draft would leave it, by its slot's key."""
     slots = [slot for slot in draft.slots if slot.after is not None]
     entries = [Entry(slot.target.value, slot.text) for slot in slots]
     advice = advise(entries, overview.references, date.fromtimestamp(bench.now()))
     return {
         slot.key: tuple(
-            Finding(flag, None if flag.other is None else slots[flag.other])
+            Advice(flag, None if flag.other is None else slots[flag.other])
             for flag in flags
             if flag.key not in overview.dismissed
         )
@@ -113,7 +116,7 @@ def hoarding_note(target: Target, chars: int) -> str | None:
     return f"{target.file_name} is past {HOARDING_CHARS:,} characters, which usually means hoarded task notes."
 
 
-def dismiss(bench: Workbench, findings: Sequence[Finding]) -> None:
+def dismiss(bench: Workbench, findings: Sequence[Advice]) -> None:
     bench.require_writable()
     with writing_journal(bench.home.our_folder) as journal:
         for finding in findings:

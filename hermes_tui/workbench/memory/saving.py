@@ -18,6 +18,10 @@ from .record import on_disk
 from .stores import Stores, read_stores
 
 
+class StoreFullError(RefusedError):
+    """The edits would grow a store past its limit."""
+
+
 class StoreChangedError(RefusedError):
     """Something wrote to a store after the diff was shown."""
 
@@ -58,6 +62,7 @@ class Plan:
     changes: tuple[Change, ...]
     notes: tuple[str, ...] = ()
     refusal: str | None = None
+    """Why it does not fit."""
     undoes: int | None = None
 
     @property
@@ -133,7 +138,7 @@ def write_planned(bench: Workbench, make_plan: Planner, rules: Rules | None = No
 
 def accepted(plan: Plan) -> Plan:
     if plan.refusal:
-        raise RefusedError(plan.refusal, "Nothing was written.")
+        raise StoreFullError(plan.refusal, "Nothing was written.")
     return plan
 
 

@@ -81,10 +81,8 @@ def plan_undo(save: Save, stores: Stores) -> Plan:
         if file.raw == written:
             changes.append(Change(file, save.before[target]))
             continue
-        backwards = Draft.of({target: _entries(target, written)}).becoming(
-            target, _entries(target, save.before[target])
-        )
-        changes.append(Change.to_entries(file, backwards.rebased({target: file.entries})[0].entries(target)))
+        backwards = draft_of(stores).following(target, _entries(target, written), _entries(target, save.before[target]))
+        changes.append(Change.to_entries(file, backwards.entries(target)))
         notes.append(f"{target.file_name} has changed since that save. Those changes are kept.")
     return Plan(f"undo {save.note}", tuple(changes), tuple(notes), undoes=save.id)
 

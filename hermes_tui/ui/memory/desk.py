@@ -1,0 +1,96 @@
+"""What the pane has on its desk: the stores as last read, the staged edits, and the advice on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ...engine.memory.draft import Draft, Slot
+from ...engine.memory.format import Target
+from ...engine.tokens import Tokens
+from ...workbench.memory.overview import Advice, Overview
+from ...workbench.memory.proposals import Pending
+from ...workbench.memory.saving import Change
+from ...workbench.memory.stores import Stores
+from ...workbench.memory.versions import draft_of
+
+_ORDER = ("duplicate", "stale", "task_note", "contradiction", "secret", "vague")
+"""What is safest to drop comes first."""
+
+
+@dataclass(frozen=True)
+class Row:
+    slot: Slot
+    advice: tuple[Advice, ...]
+    threat: str | None
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.slot.after is not None and bool(self.advice or self.threat)
+
+
+@dataclass(frozen=True)
+class Stage:
+    draft: Draft
+    approves: tuple[Pending, ...] = ()
+    """The waiting writes that are part of this draft."""
+
+
+@dataclass
+class Desk:
+    overview: Overview
+    stages: list[Stage]
+    """The first has no edits, and the last is the current one."""
+    advice: dict[int, tuple[Advice, ...]] = field(default_factory=dict)
+    tokens: Mapping[Target, Tokens] = field(default_factory=dict)
+    flagged_first: bool = True
+    _ranks: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def draft(self) -> Draft:
+        return self.stages[-1].draft
+
+    def stage(self, draft: Draft, approves: Pending | None = None) -> None:
+        if draft != self.draft or approves:
+            self.stages.append(Stage(draft, (*self.stages[-1].approves, *filter(None, [approves]))))
+
+    def accept(self, overview: Overview) -> list[Slot]:
+        """Carry every stage over to a new reading. Returns the edits that a write by Hermes overtook."""
+        self.overview, base = overview, draft_of(overview.stores).base
+        if base == self.draft.base:
+            return []
+        overtaken = self.draft.rebased(base)[1]
+        self.stages = [replace(stage, draft=stage.draft.rebased(base)[0]) for stage in self.stages]
+        return overtaken
+
+    def advise(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
+        """A dropped entry keeps its reason, and no row changes place while edits are staged."""
+        self.advice.update(advice)
+        if len(self.stages) == 1:
+            self._ranks = {row.slot.key: _rank(row) for row in self.rows() if row.needs_a_look}
+
+    def rows(self) -> list[Row]:
+        gone = {slot.key for slot in self.draft.slots if slot.after is None}
+        slots = [slot for target in Target for slot in self.draft.slots_of(target)]
+        if self.flagged_first:
+            slots.sort(key=lambda slot: self._ranks.get(slot.key, len(_ORDER) + 1))
+        return [Row(slot, self._open_advice(slot, gone), self.overview.threat(slot.text)) for slot in slots]
+
+    def _open_advice(self, slot: Slot, gone: set[int]) -> tuple[Advice, ...]:
+        """Dropping one of a pair settles the other at once, or a quick second `d` would lose the fact."""
+        return tuple(
+            advice
+            for advice in self.advice.get(slot.key, ())
+            if advice.flag.key not in self.overview.dismissed and not (advice.other and advice.other.key in gone)
+        )
+
+    def dismiss(self, advice: Sequence[Advice]) -> None:
+        self.overview = replace(self.overview, dismissed=self.overview.dismissed | {each.flag.key for each in advice})
+
+    def staged_stores(self) -> Stores:
+        """The files as writing the draft would leave them, which is what a further batch applies to."""
+        stores, draft = self.overview.stores, self.draft
+        return stores | {t: Change.to_entries(stores[t], draft.entries(t)).after for t in draft.changed_targets}
+
+
+def _rank(row: Row) -> int:
+    kind = row.advice[0].flag.kind if row.advice else None
+    return _ORDER.index(kind) if kind in _ORDER else len(_ORDER)

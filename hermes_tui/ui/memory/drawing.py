@@ -1,0 +1,159 @@
+"""The parts of the pane: gauges, notices, the cells of a row, and the detail of the row under the cursor."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from ...engine.display import plural, token_figure
+from ...engine.memory.diff import differences
+from ...engine.memory.draft import Slot
+from ...engine.memory.format import Target
+from ...workbench.memory.overview import Advice, hoarding_note
+from ..graphics import bar
+from ..text import Part, fit, lines, styled
+from ..widgets.row_list import Column
+from .desk import Desk, Row
+from .wording import Wording, key_hints
+
+COLUMNS = (Column("", 4), Column("file", 6, needs=60), Column("chars", 5, True, 44), Column("why", 9), Column("entry"))
+_LABELS = {"task_note": "task note", "contradiction": "conflict?", "secret": "secret?"}
+_CHANGE_COLOURS = {"drop": "$error", "add": "$success", "edit": "$secondary"}
+
+
+def gauges(desk: Desk, full_percent: int, width: int) -> Content:
+    figures = {target: _figures(desk, target, roomy=width >= 70) for target in Target}
+    room = max(4, min(60, width - 11 - max(figure.cell_length for figure in figures.values())))
+    return lines(
+        *(
+            styled((f"{target.file_name:10}", "bold"), _gauge(desk, target, full_percent, room), " ", figures[target])
+            for target in Target
+        )
+    )
+
+
+def _gauge(desk: Desk, target: Target, full_percent: int, width: int) -> Content:
+    file, after = desk.overview.stores[target], desk.draft.chars(target)
+    if file.chars is None:
+        return bar(width, 1, [])
+    colour = "$error" if after > file.limit else "$warning" if after * 100 >= file.limit * full_percent else "$primary"
+    kept = min(file.chars, after)
+    return bar(width, file.limit, [(kept, colour), (after - kept, "$success"), (file.chars - kept, "$faint")])
+
+
+def _figures(desk: Desk, target: Target, *, roomy: bool) -> Content:
+    file, after = desk.overview.stores[target], desk.draft.chars(target)
+    if file.chars is None:
+        return styled(("unreadable", "bold $error"))
+    parts: list[Part] = [(f"{file.chars:,} → ", "$muted")] if after != file.chars else []
+    parts += [(f"{after:,}", "bold"), (f" / {file.limit:,}{' chars' if roomy else ''}", "$muted")]
+    parts.append((f"  {after * 100 // max(file.limit, 1)}%", "bold $error" if after > file.limit else ""))
+    if not file.enabled:
+        parts.append(("  off", "bold $warning"))
+    if roomy and target in desk.tokens:
+        parts.append((f"  {token_figure(desk.tokens[target], exact=True)} tokens", "$muted"))
+    return styled(*parts)
+
+
+def notices(desk: Desk) -> list[Content]:
+    """What is wrong with a whole file, and what is waiting, each with its key."""
+    overview = desk.overview
+    repairable = {repair.file.target.file_name for repair in overview.repairs}
+    found = [_notice(problem.reason, "R", "repair") for repair in overview.repairs for problem in repair.problems]
+    found += [
+        _notice(item.reason) for item in overview.withheld if item.kind != "unreadable" or item.file not in repairable
+    ]
+    for target, file in overview.stores.items():
+        chars = desk.draft.chars(target)
+        if chars > file.limit:
+            found.append(
+                _notice(f"{target.file_name} is {chars - file.limit:,} over its limit: drop or shorten entries.")
+            )
+        elif note := hoarding_note(target, chars):
+            found.append(_notice(note))
+    if waiting := len(overview.pending):
+        found.append(_notice(f"Waiting for your approval: {plural(waiting, 'write')} by the agent.", "p", "review"))
+    return found
+
+
+def _notice(text: str, *hint: str) -> Content:
+    return styled(("! ", "bold $warning"), (text, "$warning"), *(("  ", key_hints((hint[0], hint[1]))) if hint else ()))
+
+
+def cells(row: Row, wording: Wording) -> Sequence[Part]:
+    slot, dropped = row.slot, row.slot.after is None
+    if row.advice:
+        why = (
+            _label(row.advice[0]),
+            "$muted" if dropped else "$error" if row.advice[0].flag.kind == "secret" else "$warning",
+        )
+    else:
+        why = ("withheld" if row.threat else "", "$error")
+    return [
+        (slot.change, f"bold {_CHANGE_COLOURS[slot.change]}") if slot.change else "",
+        (slot.target.name, "$muted" if slot.target is Target.MEMORY else "$secondary"),
+        (f"{len(slot.text):,}", "$muted"),
+        ("withheld", "$error") if row.threat else why,
+        (wording.line(slot.text), "strike $muted" if dropped else ""),
+    ]
+
+
+def _label(advice: Advice) -> str:
+    return _LABELS.get(advice.flag.kind, advice.flag.kind)
+
+
+def detail_title(row: Row, desk: Desk) -> str:
+    return f"{_place(row.slot, desk)} · {plural(len(row.slot.text), 'char')}"
+
+
+def _place(slot: Slot, desk: Desk) -> str:
+    keys = [each.key for each in desk.draft.slots_of(slot.target)]
+    return f"{slot.target.file_name} #{keys.index(slot.key) + 1}" if slot.key in keys else slot.target.file_name
+
+
+def detail(row: Row, desk: Desk, wording: Wording) -> Content:
+    slot = row.slot
+    if slot.change == "edit":
+        parts: list[Part] = [*wording.diff(differences([slot.before or ""], [slot.text]))]
+    else:
+        parts = [wording.entry(slot.text, [span for advice in row.advice for span in advice.flag.spans])]
+    if reason := desk.overview.why_withheld(slot.target, slot.text):
+        parts += ["", styled(("Withheld  ", "bold $error"), reason)]
+    for advice in row.advice:
+        parts += ["", *_evidence(advice, desk, wording)]
+    return lines(*parts, "", _next_steps(row))
+
+
+def _evidence(advice: Advice, desk: Desk, wording: Wording) -> Iterator[Part]:
+    flag = advice.flag
+    freed = f"  Dropping it frees {flag.chars_freed:,}." if flag.chars_freed else ""
+    yield styled((f"{_label(advice).capitalize()}  ", "bold $warning"), flag.reason, (freed, "$muted"))
+    if advice.other:
+        yield styled((f"{_place(advice.other, desk)}  ", "$muted"), wording.entry(advice.other.text, flag.other_spans))
+    if flag.quote:
+        yield styled((f"{flag.source}  ", "$muted"), flag.quote)
+
+
+def _next_steps(row: Row) -> Content:
+    if row.slot.after is None:
+        return key_hints(("d", "keep it after all"), ("w", "review and write"))
+    if any(advice.other for advice in row.advice):
+        return key_hints(("d", "drop this"), ("D", "drop other"), ("m", "merge"), ("i", "keep both"))
+    if row.advice:
+        return key_hints(("d", "drop"), ("e", "edit"), ("i", "keep, stop asking"))
+    return key_hints(("e", "edit"), ("s", "split"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
+
+
+def staged(desk: Desk, wording: Wording, width: int, height: int) -> Content:
+    draft = desk.draft
+    signs = {"drop": "-", "add": "+", "edit": "~"}
+    rows = [
+        styled((f"{signs[slot.change]} {wording.line(slot.text)}", _CHANGE_COLOURS[slot.change]))
+        for slot in draft.slots
+        if slot.change
+    ]
+    rows += [
+        styled((f"↕ {target.file_name} is reordered", "$secondary")) for target in Target if draft.reordered(target)
+    ]
+    if len(rows) > height > 0:
+        rows[height - 1 :] = [styled((f"and {len(rows) - height + 1} more", "$muted"))]
+    return lines(*(fit(row, width) for row in rows))

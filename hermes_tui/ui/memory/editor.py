@@ -1,0 +1,121 @@
+"""Edits one entry, counting characters and tokens as they are typed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.widgets import Static, TextArea
+
+from ...engine.display import plural
+from ...engine.memory.draft import Draft
+from ...engine.memory.format import SEPARATOR, Target, split_entries
+from ...engine.memory.shield import Shield
+from ...engine.tokens import estimate_tokens
+from ..dialogs import Dialog
+from ..keys import key
+from ..text import Part, dotted, lines, styled
+from .listing import MemoryListing
+from .outside import edit_outside
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;]) +|(?<=[。！？；])")
+
+
+@dataclass(frozen=True)
+class Edit:
+    target: Target
+    text: str
+
+
+def suggest_split(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+class EntryEditor(Dialog[Edit]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "entry.confirm", "done", "Accept the text", priority=True),
+        key("tab", "entry.switch_file", "other file", "Put it in the other store", priority=True),
+        key("ctrl+n,shift+enter,ctrl+j", "entry.new_line", "new line", "Start a new line", priority=True),
+        key("ctrl+t", "entry.split_here", "split here", "Start a new entry at the cursor", priority=True),
+        key("ctrl+o", "entry.outside", "$EDITOR", "Go on in your own editor", priority=True),
+    ]
+
+    def __init__(
+        self,
+        verb: str,
+        start: Edit,
+        pane: MemoryListing,
+        outcome: Callable[[Edit], Draft],
+        *,
+        must_fit: bool = False,
+        outside: bool = False,
+    ) -> None:
+        """`must_fit` is for an entry that exists: it stays in its file, and may not grow past the limit."""
+        super().__init__(verb)
+        self._verb, self._target, self._pane, self._outcome = verb, start.target, pane, outcome
+        self._must_fit, self._outside = must_fit, outside
+        self._shield = Shield(reveal=pane.shell.revealed)
+        self._area = TextArea(self._shield.hide(start.text), compact=True, highlight_cursor_line=False)
+        self._area.cursor_blink = False
+        self._meter = Static(classes="meter")
+
+    def compose_body(self) -> ComposeResult:
+        yield self._area
+        yield self._meter
+
+    def on_mount(self) -> None:
+        self._area.move_cursor(self._area.document.end)
+        self.measure()
+        if self._outside:
+            self.call_after_refresh(self.action_outside)
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self._target, self._shield.restore(self._area.text))
+
+    @on(TextArea.Changed)
+    def measure(self) -> None:
+        self.frame.border_title = styled(f"{self._verb} · {self._target.file_name}")
+        text = self.edit.text.strip()
+        parts = len(split_entries(text))
+        figures: list[Part] = [(plural(len(text), "char"), "bold"), (f"~{estimate_tokens(text)} tokens", "$muted")]
+        warnings = [f"The § lines make this {parts} entries."] if parts > 1 else []
+        if self._pane.loaded:
+            limit = self._pane.desk.overview.stores[self._target].limit
+            size = self._outcome(self.edit).chars(self._target)
+            room = (f"{size - limit:,} over", "bold $error") if size > limit else (f"{limit - size:,} free", "$success")
+            figures += [(f"store {size:,} / {limit:,}", "$muted"), room]
+            warnings += filter(None, [self._pane.desk.overview.threat(text)])
+        self._meter.update(lines(dotted(*figures), *((warning, "$warning") for warning in warnings)))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "switch_file" or not self._must_fit
+
+    def action_confirm(self) -> None:
+        if self._must_fit and (excess := self._excess()) > 0:
+            self.notify(f"That grows past the limit. Cut {plural(excess, 'character')}.", severity="error")
+        else:
+            self.close(self.edit)
+
+    def _excess(self) -> int:
+        desk = self._pane.desk
+        allowed = max(desk.overview.stores[self._target].limit, desk.draft.chars(self._target))
+        return self._outcome(self.edit).chars(self._target) - allowed
+
+    def action_switch_file(self) -> None:
+        self._target = self._target.other
+        self.measure()
+
+    def action_new_line(self) -> None:
+        self._area.insert("\n")
+
+    def action_split_here(self) -> None:
+        self._area.insert(SEPARATOR)
+
+    def action_outside(self) -> None:
+        if (text := edit_outside(self.app, self._area.text, "entry.md")) is not None:
+            self._area.text = self._shield.hide(self._shield.restore(text.strip()))
+            self._area.move_cursor(self._area.document.end)

@@ -1,0 +1,168 @@
+"""The pane's layout, and how it follows the files. The keys are in `editing` and `pane`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from ...engine.display import plural
+from ...engine.memory.draft import Draft
+from ...engine.memory.format import Target
+from ...engine.memory.threats import Scan
+from ...engine.tokens import Tokens
+from ...workbench.context import Workbench
+from ...workbench.memory.overview import Advice, Overview, find_advice, read_overview, token_costs
+from ...workbench.memory.scan import ask_hermes
+from ...workbench.memory.stores import stores_stamp
+from ...workbench.memory.versions import draft_of
+from ..pane import Pane
+from ..text import dotted, lines, styled
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import RowList
+from ..widgets.text_view import TextView
+from . import drawing
+from .desk import Desk, Row, Stage
+from .wording import Wording
+
+Reading = tuple[Overview, Draft, Mapping[int, tuple[Advice, ...]]]
+_POLL_S = 0.5
+
+
+class MemoryListing(Pane):
+    LOADING = "Reading memory…"
+    desk: Desk
+    """There once `loaded` is true."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.loaded = False
+        self.entries: RowList[Row] = RowList(
+            drawing.COLUMNS,
+            lambda row: drawing.cells(row, self.wording),
+            key=lambda row: row.slot.key,
+            empty="Nothing is remembered yet. Press a to add an entry, or h to look for lost ones.",
+            id="entries",
+            classes="box",
+        )
+        self._gauges = Drawing(id="gauges")
+        self._notices = Static(id="notices")
+        self._detail = TextView(id="detail", classes="box")
+        self._staged = Drawing("Staged", id="staged", classes="box")
+        self._stamp: object = None
+        self._start_over = False
+        self._after_reading: list[Callable[[], object]] = []
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.shell.revealed)
+
+    @property
+    def unsaved(self) -> int:
+        return self.desk.draft.staged if self.loaded and self.desk.draft.changed_targets else 0
+
+    def compose_body(self) -> ComposeResult:
+        yield self._gauges
+        yield self._notices
+        with Horizontal(id="columns"):
+            yield self.entries
+            with Vertical(id="side"):
+                yield self._detail
+                yield self._staged
+
+    def on_mount(self) -> None:
+        self.background.poll(_POLL_S, self._files_changed, lambda _: self.reload())
+
+    def _files_changed(self) -> bool | None:
+        if self._stamp is None or not self.display or (stamp := stores_stamp(self.workbench)) == self._stamp:
+            return None
+        self._stamp = stamp
+        return True
+
+    def reload(self, then: Callable[[], object] | None = None, *, start_over: bool = False) -> None:
+        """`then` runs once the files have been read. `start_over` forgets the edits, because they are written."""
+        self._after_reading += filter(None, [then])
+        self._start_over |= start_over
+        scan = self.desk.overview.scan if self.loaded else Scan(partial="Hermes has not answered yet.")
+        self.background.stream("read", partial(self._read, scan), self._show_reading, self.show_failure)
+
+    def _read(self, scan: Scan) -> Iterator[Reading]:
+        """First what can be known at once, and then again with Hermes' own scan."""
+        for known in (scan, None):
+            self._stamp = stores_stamp(self.workbench)
+            overview = read_overview(self.workbench, known)
+            draft = draft_of(overview.stores)
+            yield overview, draft, find_advice(self.workbench, overview, draft)
+
+    def _show_reading(self, reading: Reading) -> None:
+        overview, draft, advice = reading
+        if not self.loaded or self._start_over:
+            flagged_first = not self.loaded or self.desk.flagged_first
+            self.desk = Desk(overview, [Stage(draft)], flagged_first=flagged_first)
+            self.desk.advise(advice)
+            self.loaded, self._start_over = True, False
+        elif overtaken := self.desk.accept(overview):
+            edits = plural(len(overtaken), "entry", "entries")
+            self.notify(f"Hermes changed {edits} that you had staged. Its change is kept.", severity="warning")
+        for source, problem in overview.problems.items():
+            self.show_problem(source, problem)
+        self.refresh_draft()
+        self.ready()
+        waiting, self._after_reading = self._after_reading, []
+        for step in waiting:
+            step()
+
+    def refresh_draft(self) -> None:
+        """Draw at once, and again when the advice and the token counts have caught up."""
+        bench, overview, draft = self.workbench, self.desk.overview, self.desk.draft
+        self.redraw()
+        self.background.load("advice", lambda: find_advice(bench, overview, draft), self._show_advice)
+        self.background.load("tokens", lambda: token_costs(bench, overview, draft), self._show_tokens)
+
+    def _show_advice(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
+        self.desk.advise(advice)
+        self.redraw()
+
+    def _show_tokens(self, tokens: Mapping[Target, Tokens]) -> None:
+        self.desk.tokens = tokens
+        self._gauges.refresh()
+
+    def scan_of_draft(self, draft: Draft) -> Scan:
+        """Slow: for a worker."""
+        new = [slot.text for slot in draft.slots if slot.change and slot.after]
+        return ask_hermes(self.workbench, new) if new else Scan()
+
+    def redraw(self) -> None:
+        desk, rows, notices = self.desk, self.desk.rows(), drawing.notices(self.desk)
+        full = self.workbench.settings.limits.memory_full_percent
+        self._gauges.show(lambda width, _: drawing.gauges(self.desk, full, width))
+        self._notices.update(lines(*notices))
+        self._notices.display = bool(notices)
+        self.entries.show(rows)
+        self._title_entries(rows)
+        self._staged.display = bool(self.unsaved)
+        self._staged.styles.height = min(self.unsaved, 8) + 2
+        self._staged.show(partial(drawing.staged, desk, self.wording))
+        self._show_detail()
+        flagged = sum(row.needs_a_look for row in rows)
+        self.show_status(
+            dotted(
+                (f"{self.unsaved} staged, nothing written", "bold $secondary") if self.unsaved else None,
+                (f"{flagged} to look at", "$warning") if flagged else ("nothing flagged", "$muted"),
+            )
+        )
+
+    def _title_entries(self, rows: list[Row]) -> None:
+        order = "flagged first" if self.desk.flagged_first else "in file order"
+        self.entries.border_title = styled(f"{plural(len(rows), 'entry', 'entries')} · {order}")
+        partial_scan = self.desk.overview.scan.partial and rows
+        self.entries.border_subtitle = styled("partial threat check: no answer from Hermes" if partial_scan else "")
+
+    @on(RowList.Highlighted, "#entries")
+    def _show_detail(self) -> None:
+        row = self.entries.selected
+        self._detail.border_title = styled(drawing.detail_title(row, self.desk) if row else "")
+        self._detail.show(drawing.detail(row, self.desk, self.wording) if row else "")
+        self.refresh_bindings()
