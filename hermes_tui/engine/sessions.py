@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+HELPER_PLATFORMS = frozenset({"subagent", "tool"})
+_RACE_S = 2.0
+
 
 class Origin(StrEnum):
     FRESH = "fresh"
@@ -52,4 +55,16 @@ def origin_of(
         return Origin.BRANCH
     if parent_end_reason == "compression":
         return Origin.ROTATION
-    return Origin.DELEGATION if platform in {"subagent", "tool"} else Origin.FRESH
+    return Origin.DELEGATION if platform in HELPER_PLATFORMS else Origin.FRESH
+
+
+def ran_under(child: Session, parent_platform: str, parent_ended_at: float | None) -> bool:
+    """Older stores do not mark subagents, so one that ran before its parent rotated looks like the heir.
+
+    Starting a little early proves nothing: a gateway can store the heir before it ends the parent.
+    """
+    if child.platform in HELPER_PLATFORMS and child.platform != parent_platform:
+        return True
+    if parent_ended_at is None or child.started_at >= parent_ended_at:
+        return False
+    return (child.ended_at or parent_ended_at) < parent_ended_at or parent_ended_at - child.started_at > _RACE_S

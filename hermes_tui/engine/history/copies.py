@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..messages import Message, ToolCall
 from . import markers
@@ -23,33 +24,48 @@ def fate_if_copy(original: Message, row: Message) -> Fate | None:
         return None
     if original.tool_call_id != row.tool_call_id:
         return None
-    same_text = original.text == row.text or _merged_into(original, row)
-    if same_text and original.tool_calls == row.tool_calls and original.images == row.images:
+    if original.tool_calls and row.tool_calls and row.tool_calls[0].id not in {c.id for c in original.tool_calls}:
+        return None
+    same_content = _has_same_content(original, row)
+    if same_content and original.tool_calls == row.tool_calls:
         return Fate.KEPT
-    if (original.uid and row.uid) or _is_shortened(original, row, same_text):
+    if (original.uid and row.uid) or _is_shortened(original, row, same_content):
         return Fate.TRIMMED
     return None
 
 
-def _merged_into(original: Message, row: Message) -> bool:
-    summary = markers.summary_in(row)
-    if summary is None:
+def _has_same_content(original: Message, row: Message) -> bool:
+    if original.text == row.text and original.images == row.images:
+        return True
+    if row.role == "tool":
+        # A result with an image is first saved as a description of it.
+        return row.images > original.images
+    text = _carried_text(row)
+    if text is None or markers.pictures_in(original) != markers.pictures_in(row):
         return False
-    own = summary.trailer if summary.carrier is None else summary.carrier
-    stands_alone = summary.carrier is None and not own and not row.tool_calls
-    return not stands_alone and own == original.text.strip()
+    return _words(text) == _words(original.text) if row.images else text.strip() == original.text.strip()
 
 
-def _is_shortened(original: Message, row: Message, same_text: bool) -> bool:
+def _carried_text(row: Message) -> str | None:
+    """None for a summary that was merged into nothing."""
+    summary = markers.summary_in(row)
+    stands_alone = summary and summary.carrier is None and not summary.trailer and not row.tool_calls
+    return None if stands_alone else markers.own_text(row)
+
+
+def _is_shortened(original: Message, row: Message, same_content: bool) -> bool:
     if row.role == "tool":
         return len(row.text) < len(original.text) or markers.is_trimmed_result(row.text) or row.images < original.images
-    if not same_text and _words(markers.own_text(row)) != _words(original.text):
+    lost_picture = markers.pictures_in(row) < markers.pictures_in(original)
+    if not original.tool_calls and (row.tool_calls or not lost_picture):
         return False
-    if original.tool_calls:
-        calls = {call.id: call for call in original.tool_calls}
-        answered = bool(row.tool_calls or row.text)
-        return answered and all(_is_same_call(calls.get(call.id), call) for call in row.tool_calls)
-    return not row.tool_calls and (row.images < original.images or bool(row.text))
+    text = _carried_text(row)
+    if not same_content and (text is None or _words(text) != _words(original.text)):
+        return False
+    if lost_picture:
+        return markers.without_placeholders(row.text) != row.text
+    calls = {call.id: call for call in original.tool_calls}
+    return bool(row.tool_calls or row.text) and all(_is_same_call(calls.get(c.id), c) for c in row.tool_calls)
 
 
 def _words(text: str) -> list[str]:
@@ -94,7 +110,7 @@ def align_tail(originals: Sequence[Message], copies: Sequence[Message], *, bound
     best = Alignment(missed=len(originals))
     for first in range(min(len(copies), _LOOK_AHEAD if bounded else 1)):
         for start in reversed(range(len(originals))):
-            if fate_if_copy(originals[start], copies[first]):
+            if fate_if_copy(originals[start], copies[first]) or _joined(originals, start, copies[first]):
                 found = _follow(originals, copies, start, first, unique, bounded)
                 best = found if not best.pairs or found.score > best.score else best
         if best.pairs and not best.missed:
@@ -108,6 +124,10 @@ def _follow(
     found = Alignment()
     for position in range(first, len(copies)):
         row = copies[position]
+        if count := _joined(originals, at, row):
+            found.pairs |= dict.fromkeys(range(at, at + count), (position, Fate.KEPT))
+            at += count
+            continue
         match = _next_match(originals, at, row, _LOOK_AHEAD)
         if match is None:
             if bounded and at < len(originals):
@@ -122,6 +142,14 @@ def _follow(
         at = index + 1
     found.missed += sum(not is_undone(left) for left in originals[at:])
     return found
+
+
+def _joined(originals: Sequence[Message], at: int, row: Message) -> int:
+    """Hermes joins user messages that follow one another, but not in the store. How many does `row` hold?"""
+    if row.role != "user" or "\n\n" not in row.text:
+        return 0
+    texts = [original.text for original in takewhile(lambda m: m.role == "user", originals[at : at + _LOOK_AHEAD])]
+    return len(texts) if len(texts) > 1 and "\n\n".join(texts) == markers.own_text(row) else 0
 
 
 def _next_match(originals: Sequence[Message], at: int, row: Message, reach: int) -> tuple[int, Fate] | None:

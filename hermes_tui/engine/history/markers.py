@@ -30,7 +30,8 @@ _ONE_LINER = re.compile(r"\[[\w.:-]{1,120}\] ")
 _LONGEST_ONE_LINER = 2000
 _REMOVED_CALL = "(tool call removed)"
 _CUT_ARGUMENTS = ("...[truncated]", "⟪HERMES-CONTEXT-COMPRESSION:")
-_REMOVED_IMAGE = re.compile(r"\[(?:Attached image — stripped|screenshot removed)[^\]\n]{0,80}\]")
+_UNSAVED_IMAGE = "[screenshot]"
+_IMAGE_NOTE = re.compile(r"\[(?:Attached image — stripped|screenshot)[^\]\n]{0,80}\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +67,8 @@ def split_summary(text: str) -> Summary | None:
 
 def _without_preamble(text: str) -> str:
     """The preamble's wording varies by release, but it is always the rest of the first line."""
-    first, _, rest = text.partition("\n")
-    return rest if rest.strip() and not rest.lstrip().startswith(SUMMARY_END) else text if first else rest
+    rest = text.partition("\n")[2]
+    return rest if rest.strip() and not rest.lstrip().startswith(SUMMARY_END) else text
 
 
 def summary_in(message: Message) -> Summary | None:
@@ -105,4 +106,9 @@ def has_cut_arguments(arguments: str) -> bool:
 
 def without_placeholders(text: str) -> str:
     """Drop the notes that stand where an image or an unanswered tool call was."""
-    return "" if text == _REMOVED_CALL else _REMOVED_IMAGE.sub("", text)
+    return "" if text == _REMOVED_CALL else _IMAGE_NOTE.sub("", text)
+
+
+def pictures_in(message: Message) -> int:
+    """Hermes saves a note in place of each image, yet a compaction's copy holds the image itself."""
+    return message.images + message.text.count(_UNSAVED_IMAGE)

@@ -12,10 +12,12 @@ from ..sessions import Session
 from . import markers
 from .copies import Alignment, align_tail, fate_if_copy, is_proved, is_undone
 from .model import Compaction, Conversation, Fate, Outcome, compaction_id
-from .stamps import Stamp, read_stamps
+from .stamps import Stamp, read_stamps, written_together
 
 Sizes = Mapping[str, tuple[int, int]]
 """Message counts before and after a rotation, as logged, by the child's id."""
+
+_MOST_ADDED_ROWS = 20
 
 
 def rebuild(sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes | None = None) -> Conversation:
@@ -98,56 +100,61 @@ class _Reader:
         archived = found.rows[0].active and found.before[-1].compacted
         if found.summary_at is None:
             return archived or (len(pairs) > 1 and found.bounded and bool(proved or stamp is Stamp.OPENS_BATCH))
-        if found.bounded and found.summary_at and stamp is Stamp.ALONE:
+        if not found.bounded and any(s is not Stamp.ALONE for s in self.stamps[at : at + len(found.rows)]):
             return False
         if archived or proved or stamp is Stamp.OPENS_BATCH:
             return True
+        if any(other is not Stamp.ALONE for other in self.stamps):
+            return False
+        # A store whose timestamps were rewritten, as by an import, leaves only the words to go by.
         texts = [row.text for row in found.before]
         return len(pairs) > 1 and any(texts.count(texts[index]) == 1 for index in pairs)
 
     def _read(self, generation: int, at: int, size: int | None) -> _Generation:
         before, session_id = self.stream[generation:at], self.stream[at].session_id
-        # A generation is never much longer than the one it replaces, unless the store lacks rows.
-        rows = [r for r in self.stream[at : at + (size or 2 * len(before) + 200)] if r.session_id == session_id]
+        together = size or written_together(self.stream, self.stamps, at)
+        bounded = together > 1
+        # Where timestamps say nothing, look only as far as a generation could reach.
+        window = self.stream[at : at + (together if bounded else len(before) + _MOST_ADDED_ROWS)]
+        rows = [row for row in window if row.session_id == session_id]
         head = _align_head(before, rows)
-        summary_at = self._find_summary(before, rows, head, at)
+        summary_at = _find_summary(before, rows, head, anywhere=session_id != before[-1].session_id or bounded)
         tail_at = len(head) if summary_at is None else summary_at
         head = {index: pair for index, pair in head.items() if pair[0] < tail_at}
-        extent = len(rows) if size else self._extent(at, 0 if summary_at is None else summary_at + 1, len(rows))
-        bounded = bool(size) or extent > (0 if summary_at is None else summary_at + 1)
         if summary_at is not None and not _carries_a_message(before, rows[summary_at]):
             tail_at += 1
         rest = max(head, default=-1) + 1
-        tail = align_tail(before[rest:], rows[tail_at : extent if bounded else None], bounded=bounded)
+        tail = align_tail(before[rest:], rows[tail_at:], bounded=bounded)
         tail.pairs = {rest + index: (tail_at + position, fate) for index, (position, fate) in tail.pairs.items()}
         end = max(tail.end, len(head), 1 if summary_at is None else summary_at + 1)
-        while bounded and end < extent and (size or self.stamps[at + end] is not Stamp.OLD or rows[end].role == "user"):
+        while bounded and end < len(rows) and (size or self._was_added(at + end, before)):
             end += 1
         return _Generation(before, rows[:end], head, tail, summary_at, bounded)
 
-    def _find_summary(
-        self, before: Sequence[Message], rows: Sequence[Message], head: dict[int, tuple[int, Fate]], at: int
-    ) -> int | None:
-        """The last summary in or just after the head. An earlier one is an old summary, carried forward."""
-        whole = all(index in head or is_undone(row) for index, row in enumerate(before))
-        if whole and len(head) > 1:
-            return None
-        reach = len(head)
-        rotated = rows[0].session_id != before[-1].session_id
-        while reach + 1 < len(rows) and not markers.summary_in(rows[reach]):
-            if not rotated and self.stamps[at + reach + 1] is not Stamp.IN_BATCH:
-                break
-            reach += 1
-        return next((p for p in reversed(range(min(reach + 1, len(rows)))) if markers.summary_in(rows[p])), None)
+    def _was_added(self, at: int, before: Sequence[Message]) -> bool:
+        """Whether a row after the last copy is still this compaction's, and not the next one's first."""
+        row = self.stream[at]
+        if self.stamps[at] is Stamp.IN_BATCH:
+            return True
+        is_new = not markers.summary_in(row) and not any(is_proved(original, row) for original in before)
+        return self.stamps[at] is Stamp.OLD and row.role == "user" and is_new
 
-    def _extent(self, at: int, known: int, limit: int) -> int:
-        """How many rows from `at` were written together, given that the first `known` were."""
-        while known < limit and self.stamps[at + known] is not Stamp.ALONE:
-            batched = any(s in {Stamp.OPENS_BATCH, Stamp.IN_BATCH} for s in self.stamps[at : at + known])
-            if batched and self.stamps[at + known] is Stamp.OPENS_BATCH:
-                break
-            known += 1
-        return known
+
+def _find_summary(
+    before: Sequence[Message], rows: Sequence[Message], head: dict[int, tuple[int, Fate]], *, anywhere: bool
+) -> int | None:
+    """The first summary after the head, or else the last within it: two summaries can be word for word the same."""
+    if len(head) > 1 and all(index in head or is_undone(row) for index, row in enumerate(before)):
+        return None
+    later = range(len(head), len(rows) if anywhere else min(len(head) + 1, len(rows)))
+    places = [*later[:1], *reversed(range(len(head))), *later[1:]]
+    return next((place for place in places if _is_new_summary(before, rows[place])), None)
+
+
+def _is_new_summary(before: Sequence[Message], row: Message) -> bool:
+    if markers.summary_in(row) is None:
+        return False
+    return not any(original.text == row.text and is_proved(original, row) for original in before)
 
 
 def _align_head(before: Sequence[Message], rows: Sequence[Message]) -> dict[int, tuple[int, Fate]]:
@@ -156,7 +163,7 @@ def _align_head(before: Sequence[Message], rows: Sequence[Message]) -> dict[int,
         if len(head) == len(rows):
             break
         row = rows[len(head)]
-        fate = fate_if_copy(original, row)
+        fate = fate_if_copy(original, row) if original.text == row.text or not markers.summary_in(row) else None
         if fate and (not is_undone(original) or is_proved(original, row)):
             head[index] = (len(head), fate)
         elif not is_undone(original):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from ..messages import Message
+from .markers import summary_in
 
 _STEP_S = 2e-6
 _SLACK_S = 20e-6
@@ -37,6 +38,21 @@ def read_stamps(rows: Sequence[Message]) -> list[Stamp]:
             stamps.append(Stamp.IN_BATCH if close else Stamp.ALONE)
             latest, latest_at = row.time, index
     return stamps
+
+
+def written_together(rows: Sequence[Message], stamps: Sequence[Stamp], start: int) -> int:
+    """How many rows from `start` can be one compaction's. It has one moment of its own: a batch, or the summary."""
+    end, has_moment = start, False
+    while end < len(rows) and rows[end].session_id == rows[start].session_id:
+        if stamps[end] is Stamp.ALONE:
+            among_copies = end + 1 < len(rows) and stamps[end + 1] is Stamp.OLD
+            if has_moment or not among_copies or not summary_in(rows[end]):
+                break
+        elif stamps[end] is Stamp.OPENS_BATCH and has_moment:
+            break
+        has_moment = has_moment or stamps[end] is not Stamp.OLD
+        end += 1
+    return end - start
 
 
 def _repeats(earlier: Message, row: Message) -> bool:

@@ -2,10 +2,11 @@
 
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...engine.errors import WorkbenchError
 from ...engine.messages import json_object
-from ...engine.sessions import Origin, Session, origin_of
+from ...engine.sessions import Origin, Session, origin_of, ran_under
 from .connection import Reader, Store
 from .values import as_float, as_int, as_text
 
@@ -20,7 +21,7 @@ def select_sessions(reader: Reader, clause: str, parameters: Sequence[object] = 
     """`clause` is the SQL after FROM, in which the session is `s`."""
     columns = reader.select_list("sessions", _COLUMNS, "s")
     parent = "(SELECT {0} FROM sessions p WHERE p.id = s.parent_session_id) AS parent_{0}"
-    parent_columns = ", ".join(parent.format(name) for name in ("end_reason", "ended_at"))
+    parent_columns = ", ".join(parent.format(name) for name in ("end_reason", "ended_at", "source"))
     rows = reader.rows(f"SELECT {columns}, {parent_columns} FROM sessions s {clause}", parameters)
     return [_session(row) for row in rows]
 
@@ -68,8 +69,9 @@ def lineage_of(store: Store, session: Session) -> list[Session]:
         heirs = [c for c in children_of(store, chain[-1].id) if c.origin is Origin.ROTATION and c.id not in seen]
         if not heirs:
             break
-        chain.append(heirs[-1])
-        seen.add(heirs[-1].id)
+        # As Hermes does, prefer an heir that rotated again or is still open to one that was closed unused.
+        chain.append(max(heirs, key=lambda c: (c.end_reason == "compression", c.ended_at is None, c.started_at)))
+        seen.add(chain[-1].id)
     return chain
 
 
@@ -87,11 +89,8 @@ def _session(row: sqlite3.Row) -> Session:
     model_config, platform = json_object(row["model_config"]), as_text(row["source"]) or ""
     parent_id, started_at = as_text(row["parent_session_id"]), as_float(row["started_at"]) or 0.0
     origin = origin_of(parent_id, row["parent_end_reason"], platform, model_config)
-    # Older stores do not mark subagents. A rotation's child starts only once its parent has ended.
-    if origin is Origin.ROTATION and started_at < (as_float(row["parent_ended_at"]) or 0.0):
-        origin = Origin.DELEGATION
     estimate = None if row["cost_status"] in {None, "unknown"} else as_float(row["estimated_cost_usd"])
-    return Session(
+    session = Session(
         id=as_text(row["id"]) or "",
         platform=platform,
         model=as_text(row["model"]) or "",
@@ -113,3 +112,6 @@ def _session(row: sqlite3.Row) -> Session:
         rewind_count=as_int(row["rewind_count"]),
         model_config=model_config,
     )
+    if origin is Origin.ROTATION and ran_under(session, row["parent_source"], as_float(row["parent_ended_at"])):
+        return replace(session, origin=Origin.DELEGATION)
+    return session

@@ -1,0 +1,248 @@
+"""`history`: past compactions, what they lost, and search over everything that was said."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..engine.display import one_line, plural, token_figure, when
+from ..engine.history import wording
+from ..engine.history.dates import read_moment
+from ..engine.history.export import as_markdown, unsaved_note
+from ..engine.history.loss import CAVEAT, Loss
+from ..engine.history.model import Compaction, Status
+from ..engine.history.reading import preview, shown, speaker
+from ..engine.history.timeline import Entry, Filter
+from ..workbench.context import Workbench
+from ..workbench.history.explore import Study, export_compaction, study_compaction
+from ..workbench.history.search import Hit
+from ..workbench.history.search import search as search_store
+from ..workbench.history.timeline import Timeline, read_timeline
+from . import output
+from .options import global_options, json_option, pass_workbench, reveal_option
+from .plan import plan
+
+session_option = click.option(
+    "--session", metavar="ID", help="One conversation: a session's id, its start, or a title."
+)
+limit_option = click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
+
+
+@click.group(invoke_without_command=True)
+@session_option
+@click.option("--since", metavar="DATE", help="From 2026-03-01, '2026-03-01 14:30', today or 7d.")
+@click.option("--until", metavar="DATE", help="Up to and including this date.")
+@click.option("--platform", metavar="NAME", help="Only cli, telegram and so on.")
+@click.option("--status", type=click.Choice([status.value for status in Status]))
+@limit_option
+@json_option
+@click.pass_context
+def history(ctx: click.Context, /, **options: Any) -> None:
+    """List past compactions, oldest first."""
+    if ctx.invoked_subcommand is None:
+        _list(global_options().workbench(), **options)
+    else:
+        # Options given before the subcommand's name count as its own.
+        ctx.default_map = {ctx.invoked_subcommand: {name: value for name, value in options.items() if value}}
+
+
+def _list(workbench: Workbench, session: str | None, limit: int | None, as_json: bool, **asked: str | None) -> None:
+    now = workbench.now()
+    wanted = Filter(
+        platform=asked["platform"],
+        status=Status(asked["status"]) if asked["status"] else None,
+        since=read_moment(asked["since"], now) if asked["since"] else None,
+        until=read_moment(asked["until"], now, end=True) if asked["until"] else None,
+    )
+    enough = (lambda found: sum(map(wanted.passes, found)) >= limit) if limit else None
+    timeline = read_timeline(workbench, session, enough=enough, progress=_show_progress)
+    entries = [entry for entry in timeline.entries if wanted.passes(entry)][-(limit or 0) :]
+    for source, problem in timeline.problems.items():
+        output.notice(f"hermes-tui: {source} was left out: {problem}")
+    if as_json:
+        output.print_json(
+            {
+                "compactions": [_entry_json(entry) for entry in entries if entry.took_effect],
+                "attempts": [_entry_json(entry) for entry in entries if not entry.took_effect],
+                "problems": {source: str(problem) for source, problem in timeline.problems.items()},
+            }
+        )
+    elif entries:
+        _print_timeline(entries, now)
+    else:
+        output.line("No compactions." if wanted == Filter() else "No compactions fit those filters.")
+
+
+def _show_progress(timeline: Timeline) -> None:
+    if sys.stderr.isatty() and timeline.sessions > 100:
+        status = "" if timeline.complete else f"Indexing {timeline.indexed:,} of {timeline.sessions:,} sessions"
+        click.echo(f"\r{status:<50}\r", err=True, nl=False)
+
+
+def _entry_json(entry: Entry, reveal: bool = False) -> dict[str, Any]:
+    fields = {field.name: getattr(entry, field.name) for field in dataclasses.fields(entry)}
+    for name in ("tokens_before", "tokens_after"):
+        tokens = fields[name]
+        fields |= {name: tokens and tokens.value, f"{name}_basis": tokens and tokens.basis}
+    return fields | {"notes": [shown(note, reveal) for note in entry.notes]}
+
+
+def _print_timeline(entries: Sequence[Entry], now: float) -> None:
+    counts = ("summarized", "trimmed", "kept")
+    rows = [
+        (
+            entry.id if entry.is_stored else "-",
+            when(entry.time, now),
+            one_line(entry.title, 28),
+            wording.token_change(entry),
+            wording.message_change(entry),
+            *("-" if (count := getattr(entry, name)) is None else count for name in counts),
+            wording.STATUS_WORDS[entry.status],
+        )
+        for entry in entries
+    ]
+    output.table(("id", "when", "conversation", "tokens", "messages", *counts, "status"), rows, right=counts)
+
+
+@history.command()
+@click.argument("compaction_id", metavar="ID")
+@json_option
+@reveal_option
+@pass_workbench
+def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) -> None:
+    """Show what one compaction lost, its summary, and each message's fate."""
+    from ..workbench.tokenizer import count_tokens
+
+    study, compaction = study_compaction(workbench, compaction_id)
+    entry, loss = study.entry(compaction), study.loss(compaction)
+    counts = count_tokens(workbench, [message.sent_text for message in compaction.before])
+    if as_json:
+        report = _report_json(study, compaction, loss, counts.values, reveal)
+        output.print_json(_entry_json(entry, reveal) | report | {"tokens_basis": counts.basis})
+        return
+    _print_report(entry, compaction, loss, reveal, workbench.now())
+    rows = [
+        (o.message.row_id, o.fate, speaker(o.message), token_figure(counts.tokens(n)), preview(o.message, reveal, 70))
+        for n, o in enumerate(compaction.outcomes)
+    ]
+    output.line()
+    output.table(("row", "fate", "from", "tokens", "text"), rows, right=("row", "tokens"))
+
+
+def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[int], reveal: bool) -> dict[str, Any]:
+    def masked(item: Any, *names: str) -> dict[str, Any]:
+        fields = dataclasses.asdict(item)
+        return fields | {name: fields[name] and shown(fields[name], reveal) for name in names}
+
+    return {
+        "messages": [
+            {
+                "row_id": outcome.message.row_id,
+                "role": outcome.message.role,
+                "fate": outcome.fate,
+                "tokens": size,
+                "saved": outcome.saved,
+                "copy_row_id": outcome.copy and outcome.copy.row_id,
+                "preview": preview(outcome.message, reveal),
+            }
+            for outcome, size in zip(done.outcomes, tokens, strict=True)
+        ],
+        "summary": done.summary and shown(done.summary.body, reveal),
+        "missing": [masked(item, "text", "closest") for item in loss.missing],
+        "more_details": loss.more_details,
+        "rules": [masked(trail, "text") for trail in study.trails],
+        "caveat": CAVEAT,
+    }
+
+
+def _print_report(entry: Entry, compaction: Compaction, loss: Loss, reveal: bool, now: float) -> None:
+    output.heading(f"Compaction {entry.number} of {entry.title}, {when(entry.time, now)}")
+    changes = f"{wording.token_change(entry)} tokens", f"{wording.message_change(entry)} messages"
+    output.line(" · ".join([wording.STATUS_WORDS[entry.status], *changes, *wording.logged_facts(entry)]))
+    for note in filter(None, [*entry.notes, unsaved_note(compaction)]):
+        output.line(shown(note, reveal), color="yellow")
+    output.line()
+    output.heading(f"Missing afterwards: {plural(len(loss.instructions), 'instruction')}")
+    for item in loss.instructions:
+        output.line(f"  {shown(item.text, reveal)}  (row {item.row_id})", color="red")
+        if item.closest:
+            output.line(f"    closest in the summary: {shown(item.closest, reveal)}", dim=True)
+    output.heading(f"Missing afterwards: {plural(len(loss.details) + loss.more_details, 'detail')}")
+    for item in loss.details:
+        output.line(f"  {item.label:<6}  {one_line(shown(item.text, reveal), 100)}  (row {item.row_id})")
+    output.line(f"{f'The first {len(loss.details)} are listed. ' if loss.more_details else ''}{CAVEAT}", dim=True)
+    if compaction.summary:
+        output.line()
+        output.heading("Summary")
+        output.line(shown(compaction.summary.body, reveal))
+
+
+@history.command()
+@click.argument("text")
+@session_option
+@limit_option
+@json_option
+@reveal_option
+@pass_workbench
+def search(
+    workbench: Workbench, text: str, session: str | None, limit: int | None, as_json: bool, reveal: bool
+) -> None:
+    """Find TEXT in every message, compacted ones included, newest first."""
+    hits = islice((hit for progress in search_store(workbench, text, session) for hit in progress.hits), limit)
+    if as_json:
+        output.print_json({"matches": [_hit_json(hit, reveal) for hit in hits]})
+        return
+    hit = None
+    for hit in hits:
+        message, removed_by = hit.match.message, hit.match.removed_by
+        place = (
+            f"{when(message.time, workbench.now())} · {hit.speaker} · {one_line(hit.title, 40)} · row {message.row_id}"
+        )
+        output.line(place, dim=True)
+        output.line(f"  {one_line(hit.match.sentence(reveal), 500)}")
+        removal = f"; removed by {removed_by.id}" if removed_by else "; undone" if hit.match.undone else ""
+        sight = f"the model sees it {hit.match.sight}" if hit.in_context else "the model cannot see it"
+        output.line(f"  {sight}{removal}", color="green" if hit.in_context else "red")
+    if hit is None:
+        output.line("No message holds that text.")
+
+
+def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
+    message = hit.match.message
+    return {
+        "session_id": message.session_id,
+        "row_id": message.row_id,
+        "text": hit.match.sentence(reveal),
+        "in_context": hit.in_context,
+        "seen": hit.match.sight.name.lower(),
+        "removed_by": hit.match.removed_by and hit.match.removed_by.id,
+        "undone": hit.match.undone,
+        "role": message.role,
+        "time": message.time,
+        "title": hit.title,
+    }
+
+
+@history.command()
+@click.argument("compaction_id", metavar="ID")
+@click.option("-o", "--output", "path", type=click.Path(path_type=Path), metavar="FILE", help="Write a new file.")
+@json_option
+@reveal_option
+@pass_workbench
+def export(workbench: Workbench, compaction_id: str, path: Path | None, as_json: bool, reveal: bool) -> None:
+    """Print the messages that a compaction replaced, as Markdown."""
+    study, compaction = study_compaction(workbench, compaction_id)
+    if path:
+        export_compaction(study, compaction, reveal, path)
+    markdown = as_markdown(study.conversation, compaction, reveal)
+    if as_json:
+        output.print_json({"id": compaction.id, "markdown": markdown, "path": path})
+    else:
+        output.line(f"Wrote {path}." if path else markdown.rstrip("\n"))
+
+
+history.add_command(plan)

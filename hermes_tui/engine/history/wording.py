@@ -1,0 +1,52 @@
+"""How a timeline entry is put into words, the same in the app and in the commands."""
+
+from ..display import duration, short_number, token_figure
+from .model import Status
+from .timeline import Entry
+
+STATUS_WORDS = {
+    Status.OK: "ok",
+    Status.SUMMARY_FAILED: "summary failed",
+    Status.PRUNED: "pruned",
+    Status.UNMARKED: "unmarked",
+    Status.NO_EFFECT: "no effect",
+    Status.FAILED: "failed",
+    Status.UNFINISHED: "unfinished",
+    Status.NOT_STORED: "not stored",
+}
+STATUS_MEANINGS = {
+    Status.OK: "Another plugin recorded this compaction. The store has no rows for it.",
+    Status.SUMMARY_FAILED: "No summary could be had, so Hermes dropped the messages and wrote a stand-in.",
+    Status.PRUNED: "Messages were shortened, and none was dropped.",
+    Status.UNMARKED: "Messages were dropped by an engine that does not mark its summary.",
+    Status.NO_EFFECT: "Hermes tried to compact, and nothing changed.",
+    Status.FAILED: "Hermes tried to compact and gave up. No message was lost.",
+    Status.UNFINISHED: "A compaction began, and its end was never recorded.",
+    Status.NOT_STORED: "The log says that it finished, but its rows were deleted, rewritten by a retry or never saved.",
+}
+
+
+def token_change(entry: Entry) -> str:
+    """Whole requests where they are known, and else an estimate of the messages alone."""
+    if entry.tokens_before and entry.tokens_after:
+        return f"{token_figure(entry.tokens_before)} → {token_figure(entry.tokens_after)}"
+    if entry.message_tokens_before is not None and entry.message_tokens_after is not None:
+        return f"~{short_number(entry.message_tokens_before)} → ~{short_number(entry.message_tokens_after)}"
+    return token_figure(entry.tokens_before)
+
+
+def message_change(entry: Entry) -> str:
+    counts = [str(count) for count in (entry.messages_before, entry.messages_after) if count is not None]
+    return " → ".join(counts) or "unknown"
+
+
+def logged_facts(entry: Entry) -> list[str]:
+    trigger = entry.trigger_tokens and f"trigger {short_number(entry.trigger_tokens)}"
+    facts = [
+        entry.trigger not in {None, "threshold"} and f"{entry.trigger}".replace("_", " "),
+        trigger,
+        entry.seconds is not None and f"took {duration(entry.seconds)}",
+        entry.summarizer and f"summarizer {entry.summarizer}",
+        entry.is_stored and not (entry.tokens_before and entry.tokens_after) and "tokens count the messages only",
+    ]
+    return [fact for fact in facts if isinstance(fact, str) and fact]

@@ -1,0 +1,82 @@
+"""One conversation opened for study: its compactions, what each one lost, and where the rules are now."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ...engine.errors import RefusedError
+from ...engine.history.attempts import read_attempts
+from ...engine.history.curve import Curve, curve_of
+from ...engine.history.export import as_markdown
+from ...engine.history.loss import Loss, check_loss
+from ...engine.history.model import Compaction, Conversation
+from ...engine.history.rebuild import rebuild
+from ...engine.history.timeline import Entry, entries_of, join
+from ...engine.history.trails import Passage, Trail, follow_rules
+from ...engine.log_events import LogEvent
+from ...ledger.files import write_atomically
+from ..context import Workbench
+from ..memory.stores import read_stores
+from .conversations import find_compaction
+from .logged import logged_events, rotation_sizes
+
+
+@dataclass(frozen=True)
+class Study:
+    """The log and the memory files are read only when something is asked that needs them."""
+
+    workbench: Workbench
+    conversation: Conversation
+
+    def compaction(self, compaction_id: str) -> Compaction | None:
+        return next((found for found in self.conversation.compactions if found.id == compaction_id), None)
+
+    @cached_property
+    def memory(self) -> str:
+        stores = read_stores(self.workbench).values()
+        return "\n".join(entry for store in stores if store.enabled for entry in store.loaded)
+
+    @cached_property
+    def events(self) -> list[LogEvent]:
+        with suppress(OSError):  # The timeline names a log that cannot be read.
+            return logged_events(self.workbench, self.conversation.sessions)
+        return []
+
+    @cached_property
+    def curve(self) -> Curve:
+        return curve_of(self.conversation, self.events)
+
+    @cached_property
+    def trails(self) -> list[Trail]:
+        passages = [Passage(c.id, c.time, c.before, c.after) for c in self.conversation.compactions]
+        return follow_rules(passages, self.conversation.live, self.memory)
+
+    def entry(self, compaction: Compaction) -> Entry:
+        entries = join(entries_of(self.conversation), read_attempts(self.events, self.workbench.now()))
+        return next(entry for entry in entries if entry.id == compaction.id)
+
+    def loss(self, compaction: Compaction, *, details: bool = True) -> Loss:
+        past = self.conversation.compactions[: compaction.number - 1]
+        earlier = [message for c in past for message in c.before if message.role == "user"]
+        limit = {} if details else {"max_details": 0}
+        return check_loss(compaction.before, compaction.after, self.memory, earlier=earlier, **limit)
+
+
+def study_compaction(workbench: Workbench, name: str) -> tuple[Study, Compaction]:
+    conversation, compaction = find_compaction(workbench, name)
+    study = Study(workbench, conversation)
+    if any(found.lost_rows is None for found in conversation.compactions):
+        sizes = rotation_sizes(read_attempts(study.events, workbench.now()))
+        study = Study(workbench, rebuild(conversation.sessions, conversation.rows, sizes))
+    return study, study.compaction(compaction.id) or compaction
+
+
+def export_compaction(study: Study, compaction: Compaction, reveal: bool, path: Path | None = None) -> Path:
+    """Without a path it goes to our own folder, where a new export replaces the last."""
+    study.workbench.require_writable()
+    if path is not None and (path.exists() or path.is_symlink()):
+        raise RefusedError(f"{path} exists, and was left as it is.", "Choose another name.")
+    path = path or study.workbench.home.our_folder / "exports" / f"compaction-{compaction.id}.md"
+    write_atomically(path, as_markdown(study.conversation, compaction, reveal).encode("utf-8", "backslashreplace"))
+    return path

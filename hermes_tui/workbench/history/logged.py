@@ -1,0 +1,40 @@
+"""What agent.log says about compactions."""
+
+from collections.abc import Iterable, Sequence
+
+from ...engine.history.attempts import Attempt, read_attempts
+from ...engine.log_events import CompactionDone, CompactionEvent, LogEvent
+from ...engine.sessions import Session
+from ...hermes.log import open_log
+from ..context import Workbench
+
+
+def logged_events(workbench: Workbench, chain: Sequence[Session]) -> list[LogEvent]:
+    """Everything logged for one conversation."""
+    log = open_log(workbench.home, workbench.store)
+    return log.session_events({session.id for session in chain}, chain[0].started_at)
+
+
+def logged_attempts(workbench: Workbench, chain: Sequence[Session] | None, since: float | None) -> list[Attempt]:
+    """One conversation's, or every conversation's."""
+    if chain:
+        events = logged_events(workbench, chain)
+    else:
+        log = open_log(workbench.home, workbench.store)
+        steps = log.compaction_events(since)
+        heirs = {step.new_session_id for step in steps if isinstance(step, CompactionDone)}
+        names = {name for name in heirs | {step.session_id for step in steps} if name}
+        # The requests give reported sizes. The steps are taken from the first reading, which misses no untagged one.
+        others = log.session_events(names, since) if names else []
+        events = [*(event for event in others if not isinstance(event, CompactionEvent)), *steps]
+        events.sort(key=lambda event: event.time)
+    return [attempt for attempt in read_attempts(events, workbench.now()) if since is None or attempt.time >= since]
+
+
+def rotation_sizes(attempts: Iterable[Attempt]) -> dict[str, tuple[int, int]]:
+    return {
+        attempt.continues_in: (attempt.messages_before, attempt.messages_after)
+        for attempt in attempts
+        if attempt.continues_in and attempt.continues_in != attempt.session_id
+        if attempt.messages_before and attempt.messages_after
+    }

@@ -1,0 +1,197 @@
+"""Every compaction in a home: from the index where it is current, and from the store where it is not."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from ...engine.display import one_line
+from ...engine.errors import WorkbenchError, explain
+from ...engine.history.attempts import Attempt
+from ...engine.history.model import row_named_by
+from ...engine.history.timeline import Entry, entries_of, join
+from ...engine.secrets import mask_secrets
+from ...engine.sessions import Session
+from ...hermes.store.compacted import Candidate, compacted_among, compacted_sessions
+from ...hermes.store.connection import file_stamp
+from ...hermes.store.sessions import find_session, lineage_of, session_by_id
+from ...neighbours.context_tuner import tuner_attempts, tuner_store
+from ...storage.history_index import HistoryIndex, Indexed
+from ..context import Workbench
+from .conversations import read_conversation
+from .logged import logged_attempts, rotation_sizes
+
+_FIRST_BATCH_S, _BATCH_S = 0.03, 1.0
+_MOST_HEAD_ROWS = 100
+_LOG_OVERLAP_S = 1800
+"""The log is read again from this far back, since an attempt may have been under way."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    entries: tuple[Entry, ...]
+    """Oldest first."""
+    indexed: int
+    sessions: int
+    complete: bool
+    problems: Mapping[str, WorkbenchError]
+    """By the name of a source that could not be read."""
+
+
+def read_timeline(
+    workbench: Workbench,
+    session: str | None = None,
+    *,
+    enough: Callable[[Sequence[Entry]], bool] | None = None,
+    progress: Callable[[Timeline], object] | None = None,
+) -> Timeline:
+    """One conversation's, or the whole home's. Indexing goes newest first, and stops once there is `enough`."""
+    reader = TimelineReader(workbench, session)
+    for timeline in reader.refresh(enough):
+        if progress:
+            progress(timeline)
+    return timeline
+
+
+class TimelineReader:
+    """Remembers what it has read, so that each refresh costs only what has changed."""
+
+    def __init__(self, workbench: Workbench, session: str | None = None) -> None:
+        self._workbench, self._session = workbench, session
+        self._index = HistoryIndex(workbench.home.our_folder, workbench.read_only)
+        self._chain: list[Session] | None = None
+        self._known: dict[str, Indexed] | None = None
+        self._candidates: dict[str, Candidate] = {}
+        self._logged: list[Attempt] = []
+        self._logged_until: float | None = None
+        self._tuned: list[Attempt] = []
+        self._settled: dict[str, Entry] = {}
+        self._owners: dict[str, list[Session]] = {}
+        self._problems: dict[str, WorkbenchError] = {}
+
+    def stamp(self) -> object:
+        """Changes when a refresh might find something."""
+        home = self._workbench.home
+        return self._workbench.store.stamp(), file_stamp(home.log_file), tuner_store(home).stamp()
+
+    def refresh(self, enough: Callable[[Sequence[Entry]], bool] | None = None) -> Iterator[Timeline]:
+        """Gives the timeline as it grows. The last one is complete."""
+        first = self._known is None
+        known, stale = self._survey()
+        budget, witnessed = _FIRST_BATCH_S, False
+        while stale:
+            self._index_some(known, stale, budget)
+            timeline = self._timeline(known, len(stale), complete=False)
+            yield timeline
+            if enough and stale and enough(self._surely_newest(timeline.entries, stale[-1])):
+                break
+            if stale and not witnessed and not enough:
+                self._ask_witnesses()
+                witnessed = True
+            budget = min(budget * 4, _BATCH_S)
+        if first and budget == _FIRST_BATCH_S:
+            yield self._timeline(known, 0, complete=False)
+        self._ask_witnesses()
+        yield self._timeline(known, len(stale), complete=True)
+
+    def _surely_newest(self, entries: Sequence[Entry], next_session: str) -> list[Entry]:
+        """The compactions that lie beyond any in the sessions still to be read."""
+        edge = self._candidates[next_session].last_row + _MOST_HEAD_ROWS
+        return [entry for entry in entries if (row_named_by(entry.id) or 0) > edge]
+
+    def _survey(self) -> tuple[dict[str, Indexed], list[str]]:
+        """What is known and still true, and the sessions to read, the newest last."""
+        store = self._workbench.store
+        if self._session is None:
+            found = compacted_sessions(store)
+        else:
+            self._chain = lineage_of(store, find_session(store, self._session))
+            found = compacted_among(store, [session.id for session in self._chain])
+        self._candidates = {candidate.session_id: candidate for candidate in found}
+        if self._known is None:
+            self._known = {}
+            with self._source("The index"):
+                self._known = {} if self._chain else self._index.load()
+        gone = self._known.keys() - self._candidates.keys()
+        self._known = known = {name: item for name, item in self._known.items() if name not in gone}
+        self._save({}, list(gone))
+        stale = [c for c in found if c.session_id not in known or known[c.session_id].fingerprint != c.fingerprint]
+        return known, [candidate.session_id for candidate in sorted(stale, key=lambda c: c.last_row)]
+
+    def _index_some(self, known: dict[str, Indexed], stale: list[str], seconds: float) -> None:
+        deadline, fresh = time.monotonic() + seconds, dict[str, Indexed]()
+        while stale and (not fresh or time.monotonic() < deadline):
+            name = stale.pop()
+            if name not in fresh:
+                conversation = read_conversation(self._workbench, self._session_named(name))
+                entries = entries_of(conversation)
+                for member in {session.id for session in conversation.sessions} & self._candidates.keys():
+                    own = tuple(entry for entry in entries if entry.continues_in == member)
+                    fresh[member] = Indexed(self._candidates[member].fingerprint, own)
+        stale[:] = [name for name in stale if name not in fresh]
+        known |= fresh
+        self._save(fresh, [])
+
+    def _save(self, fresh: Mapping[str, Indexed], gone: Sequence[str]) -> None:
+        if self._chain is None and (fresh or gone):
+            with self._source("The index"):
+                self._index.save(fresh, gone)
+
+    def _ask_witnesses(self) -> None:
+        now = self._workbench.now()
+        with self._source("The log"):
+            since = None if self._logged_until is None else self._logged_until - _LOG_OVERLAP_S
+            older = [attempt for attempt in self._logged if since is not None and attempt.time < since]
+            recent = logged_attempts(self._workbench, self._chain, since)
+            self._logged, self._logged_until = older + recent, now
+        with self._source("Context Tuner"):
+            ours = self._chain and {session.id for session in self._chain}
+            self._tuned = [a for a in tuner_attempts(self._workbench.home) if not ours or a.session_id in ours]
+
+    def _timeline(self, known: Mapping[str, Indexed], left: int, complete: bool) -> Timeline:
+        sizes = rotation_sizes(self._logged)
+        stored = [self._settle(entry, sizes) for item in known.values() for entry in item.entries]
+        # What is said of a session that has yet to be read would look like a compaction without rows.
+        unread = self._candidates.keys() - known.keys()
+        for witness in (self._logged, self._tuned):
+            stored = join(stored, (attempt for attempt in witness if attempt.session_id not in unread))
+        entries = sorted(map(self._named, stored), key=lambda entry: (entry.time, entry.number or 0))
+        total = len(self._candidates)
+        return Timeline(tuple(entries), total - left, total, complete, dict(self._problems))
+
+    def _settle(self, entry: Entry, sizes: Mapping[str, tuple[int, int]]) -> Entry:
+        """Where the store leaves a rotation's size open, the log may still have it."""
+        if entry.unsaved is not None or entry.continues_in not in sizes:
+            return entry
+        if entry.id not in self._settled:
+            conversation = read_conversation(self._workbench, self._session_named(entry.continues_in), sizes)
+            self._settled |= {settled.id: settled for settled in entries_of(conversation)}
+        return self._settled.get(entry.id, entry)
+
+    def _named(self, entry: Entry) -> Entry:
+        """Titles are given and changed at any time, and a witness knows only the session's id."""
+        if entry.is_stored:
+            root = self._candidates.get(entry.conversation_id)
+            if root is None or not root.title or root.title == entry.title:
+                return entry
+            return replace(entry, title=one_line(mask_secrets(root.title), 80))
+        if entry.session_id not in self._owners:
+            self._owners[entry.session_id] = lineage_of(self._workbench.store, self._session_named(entry.session_id))
+        root_session = self._owners[entry.session_id][0]
+        indexed = (self._known or {}).get(entry.session_id)
+        title = root_session.title or (indexed.entries[0].title if indexed and indexed.entries else root_session.id)
+        return replace(
+            entry, conversation_id=root_session.id, platform=root_session.platform, title=one_line(mask_secrets(title))
+        )
+
+    def _session_named(self, name: str) -> Session:
+        return session_by_id(self._workbench.store, name) or Session(name)
+
+    @contextmanager
+    def _source(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (WorkbenchError, OSError) as error:
+            self._problems[name] = explain(error)
+        else:
+            self._problems.pop(name, None)

@@ -1,0 +1,177 @@
+"""What users do around compactions, done to real Hermes. Its compressor is watched for the true fates."""
+
+import pytest
+
+from tests.support.builders import PIXEL
+from tests.support.hermes import Hermes
+from tests.support.scripted_model import ScriptedModel, call
+
+from .support import compactions_of, fates, true_fates
+
+pytestmark = pytest.mark.hermes
+
+
+def start(in_place, resume=None):
+    import harness_agent
+
+    old = harness_agent.current.agent
+    options = {"enabled_toolsets": ["file", "todo", "delegation"]} | ({"session_id": resume} if resume else {})
+    harness_agent.current = harness_agent.Conversation(old.base_url, "cli", options)
+    agent = harness_agent.current.agent
+    agent.compression_in_place = in_place
+    agent.context_compressor.tail_token_budget = 300
+
+
+def compress():
+    """As /compress does."""
+    import harness_agent
+
+    chat = harness_agent.current
+    was = chat.agent.session_id
+    chat.history, _ = chat.agent._compress_context(chat.history, None, force=True)
+    if chat.agent.session_id != was:
+        chat.agent._flush_messages_to_session_db(chat.history, None)
+    events, chat.compactions = chat.compactions, []
+    return {"compactions": events, "session_id": chat.agent.session_id, "messages": chat.history}
+
+
+def undo():
+    import harness_agent
+
+    chat = harness_agent.current
+    store, session_id = chat.agent._session_db, chat.agent.session_id
+    store.rewind_to_message(session_id, store.list_recent_user_messages(session_id, limit=1)[0]["id"])
+    del chat.history[max(i for i, message in enumerate(chat.history) if message["role"] == "user") :]
+    chat.agent._last_flushed_db_idx = len(chat.history)
+
+
+def branch():
+    import sys
+    from types import SimpleNamespace
+    from unittest.mock import Mock
+
+    import harness_agent
+    from hermes_cli.cli_commands_mixin import CLICommandsMixin
+
+    sys.modules.setdefault("cli", Mock())
+    chat = harness_agent.current
+    shell = SimpleNamespace(
+        conversation_history=chat.history,
+        _session_db=chat.agent._session_db,
+        session_id=chat.agent.session_id,
+        agent=None,
+        model="scripted",
+        max_turns=90,
+        reasoning_config=None,
+        _transfer_session_yolo=Mock(),
+    )
+    CLICommandsMixin._handle_branch_command(shell, "/branch")
+    return shell.session_id
+
+
+class Chat:
+    def __init__(self, agent, project, in_place):
+        self.agent, self.project, self.in_place = agent, project, in_place
+        self.truth, self.files = [], 0
+        self.open()
+
+    def open(self, resume=None):
+        self.agent.run(start, self.in_place, resume)
+
+    def note(self, outcome):
+        self.truth += outcome["compactions"]
+        self.id, self.messages = outcome["session_id"], outcome["messages"]
+
+    def say(self, prompt, *replies):
+        self.note(self.agent.say(prompt, *replies or ["OK."]))
+
+    def read(self):
+        self.files += 1
+        path = self.project / f"{self.files}-{id(self)}.txt"
+        path.write_text(f"line of {path.name}\n" * 40)
+        return call("read_file", path=str(path))
+
+    def work(self, turns):
+        for _ in range(turns):
+            self.say("continue", self.read(), "OK.")
+
+    def compress(self):
+        self.note(self.agent.run(compress))
+
+    def check(self):
+        found = compactions_of(self.project.parent / ".hermes", self.id)
+        assert self.truth
+        assert [(c.session_id, fates(c)) for c in found] == [(e["session_id"], true_fates(e)) for e in self.truth]
+        return found
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    hermes = Hermes(tmp_path_factory.mktemp("user"))
+    config = {"compression": {"protect_last_n": 4}, "model": {"supports_vision": True}}
+    with ScriptedModel() as model, hermes.agent(model, config=config, enabled_toolsets=["file"]) as agent:
+        yield agent, hermes.project
+
+
+@pytest.fixture(params=[True, False], ids=["in-place", "rotated"])
+def chat(running, request):
+    return Chat(*running, request.param)
+
+
+def test_undo_and_resuming_between_manual_compactions(chat):
+    chat.work(4)
+    chat.agent.run(undo)
+    chat.work(1)
+    chat.compress()
+    chat.work(2)
+    chat.agent.run(undo)
+    chat.compress()
+    chat.open(resume=chat.id)
+    chat.work(2)
+    chat.compress()
+    assert len(chat.check()) == 3
+
+
+def test_identical_messages_without_tools(chat):
+    for _ in range(2):
+        for _ in range(6):
+            chat.say("continue", "OK. " * 100)
+        chat.compress()
+    chat.say("continue", "OK. " * 100)
+    chat.check()
+
+
+def test_images_long_arguments_and_a_task_list(chat):
+    write = call("write_file", path=str(chat.project / f"{id(chat)}.txt"), content="words " * 200)
+    chat.say([{"type": "text", "text": "What is this?"}, PIXEL], write, "A pixel.")
+    chat.say("Plan it.", call("todo", todos=[{"id": "1", "content": "Look", "status": "pending"}]), "Planned.")
+    chat.work(3)
+    chat.say([{"type": "text", "text": "And this?"}, PIXEL], "Another.")
+    chat.compress()
+    assert fates(chat.check()[0]).startswith("ttt")
+
+    # Hermes joins the task list and the next request into one message, which the store holds as two.
+    chat.work(1)
+    chat.compress()
+    second = compactions_of(chat.project.parent / ".hermes", chat.id)[1]
+    assert fates(second) == true_fates(chat.truth[1]) + "k"
+    assert all(outcome.saved for outcome in second.outcomes)
+
+
+def test_a_quoted_summary_a_subagent_and_a_branch_are_not_compactions(chat):
+    chat.work(3)
+    chat.say("Hand it over.", call("delegate_task", goal="Count the files."), "Four.", "There are four.")
+    chat.compress()
+    summary = next(m["content"] for m in chat.messages if "[CONTEXT COMPACTION" in str(m["content"]))
+    chat.work(1)
+    chat.say(summary)
+    chat.work(3)
+    chat.compress()
+    chat.check()
+
+    chat.id, chat.truth = chat.agent.run(branch), []
+    assert compactions_of(chat.project.parent / ".hermes", chat.id) == ()
+    chat.open(resume=chat.id)
+    chat.work(3)
+    chat.compress()
+    chat.check()
