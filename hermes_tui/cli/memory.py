@@ -18,6 +18,7 @@ from ..workbench.memory.record import record_versions
 from ..workbench.memory.stores import read_stores
 from . import memory_output as present
 from . import output
+from .mnemosyne import mnemosyne
 from .options import json_option, pass_workbench, reveal_option
 
 target_option = click.option(
@@ -38,6 +39,9 @@ def memory(ctx: click.Context, as_json: bool, reveal: bool) -> None:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": as_json, "reveal": reveal}}
 
 
+memory.add_command(mnemosyne)
+
+
 @memory.command()
 @json_option
 @reveal_option
@@ -55,7 +59,8 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
         *filter(None, (overview.hoarding_note(target, draft.chars(target)) for target in Target)),
     ]
     if as_json:
-        output.print_json({**stores, "withheld": seen.withheld, "notes": notes, "partial": seen.scan.caveat})
+        about = {"withheld": seen.withheld, "notes": notes, "partial": seen.scan.caveat}
+        output.print_json({**{target.value: report for target, report in stores.items()}, **about})
     else:
         for target, report in stores.items():
             present.print_store(target, report)

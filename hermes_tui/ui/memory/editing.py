@@ -83,11 +83,10 @@ class MemoryEditing(MemoryListing):
     def action_merge(self) -> None:
         slot = self.row.slot
 
-        def merge_with(other: Slot | None) -> None:
-            if other:
-                longer = max(slot.text, other.text, key=len)
-                same = slot.text in longer and other.text in longer
-                self._edit("Merge", slot, longer if same else f"{slot.text}\n{other.text}", absorbs=other)
+        def merge_with(other: Slot) -> None:
+            longer = max(slot.text, other.text, key=len)
+            same = slot.text in longer and other.text in longer
+            self._edit("Merge", slot, longer if same else f"{slot.text}\n{other.text}", absorbs=other)
 
         if other := self.other_slot():
             merge_with(other)
@@ -95,7 +94,7 @@ class MemoryEditing(MemoryListing):
         others = [row.slot for row in self.entries.rows if row.slot.after and row.slot != slot]
         columns, wording = [Column(width=6), Column()], self.wording
         chooser = Choose("Merge with", others, columns, lambda s: [(s.target.name, "$muted"), wording.line(s.text)])
-        self.app.push_screen(chooser, merge_with)
+        self.ask(chooser, merge_with)
 
     def _edit(self, verb: str, slot: Slot, text: str, *, absorbs: Slot | None = None, outside: bool = False) -> None:
         def outcome(edit: Edit) -> Draft:
@@ -105,18 +104,18 @@ class MemoryEditing(MemoryListing):
             return draft.edit(slot.key, edit.text) if slot.key in keys else draft.add(slot.target, edit.text)
 
         editor = EntryEditor(verb, Edit(slot.target, text), self, outcome, must_fit=True, outside=outside)
-        self.app.push_screen(editor, lambda edit: edit and self.stage(outcome(edit)))
+        self.ask(editor, lambda edit: self.stage(outcome(edit)))
 
     def action_add(self) -> None:
         selected = self.entries.selected
         start = Edit(selected.slot.target if selected else Target.MEMORY, "")
-        self.app.push_screen(EntryEditor("Add", start, self, self.with_addition), self.stage_addition)
+        self.ask(EntryEditor("Add", start, self, self.with_addition), self.stage_addition)
 
     def with_addition(self, edit: Edit) -> Draft:
         return self.desk.draft.add(edit.target, edit.text)
 
-    def stage_addition(self, edit: Edit | None) -> None:
-        if edit and self.stage(self.with_addition(edit)):
+    def stage_addition(self, edit: Edit) -> None:
+        if self.stage(self.with_addition(edit)):
             self.go_to(lambda row: row.slot.target is edit.target and row.slot.after == edit.text.strip())
 
     def action_transfer(self) -> None:
@@ -143,4 +142,4 @@ class MemoryEditing(MemoryListing):
     def open_entry(self) -> None:
         row, desk = self.row, self.desk
         view = EntryView(drawing.detail_title(row, desk), drawing.detail(row, desk, self.wording))
-        self.app.push_screen(view, lambda key: key and self.app.call_later(self.app.simulate_key, key))
+        self.ask(view, lambda key: self.app.call_later(self.app.simulate_key, key))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -18,6 +19,7 @@ from ...workbench.memory.overview import Advice, Overview, find_advice, read_ove
 from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import stores_stamp
 from ...workbench.memory.versions import draft_of
+from ..dialogs import Dialog
 from ..pane import Pane
 from ..text import dotted, lines, styled
 from ..widgets.drawing import Drawing
@@ -28,6 +30,7 @@ from .desk import Desk, Row, Stage
 from .wording import Wording
 
 Reading = tuple[Overview, Draft, Mapping[int, tuple[Advice, ...]]]
+T = TypeVar("T")
 _POLL_S = 0.5
 
 
@@ -62,6 +65,15 @@ class MemoryListing(Pane):
     @property
     def unsaved(self) -> int:
         return self.desk.draft.staged if self.loaded and self.desk.draft.changed_targets else 0
+
+    def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> None:
+        """`then` is skipped when the user backs out."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        self.app.push_screen(dialog, answered)
 
     def compose_body(self) -> ComposeResult:
         yield self._gauges

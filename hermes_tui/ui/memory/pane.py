@@ -78,23 +78,22 @@ class MemoryPane(MemoryWriting):
         return bool(applies.get(action, True))
 
     def action_batch(self) -> None:
-        self.app.push_screen(BatchEditor(self), self.stage_batch)
+        self.ask(BatchEditor(self), self.stage_batch)
 
     def on_paste(self, event: events.Paste) -> None:
         if self.loaded:
-            self.app.push_screen(BatchEditor(self, text=event.text), self.stage_batch)
+            self.ask(BatchEditor(self, text=event.text), self.stage_batch)
 
-    def stage_batch(self, checked: Checked | None, approves: Pending | None = None) -> None:
-        if checked:
-            file = checked.verdict.file
-            self.stage(self.desk.draft.following(file.target, file.entries, checked.verdict.entries), approves)
+    def stage_batch(self, checked: Checked, approves: Pending | None = None) -> None:
+        file = checked.verdict.file
+        self.stage(self.desk.draft.following(file.target, file.entries, checked.verdict.entries), approves)
 
     def action_pending(self) -> None:
-        def review(pending: Pending | None) -> None:
-            if pending and pending.batch:
+        def review(pending: Pending) -> None:
+            if pending.batch:
                 editor = BatchEditor(self, pending.batch, title=f"Pending write {pending.id}")
-                self.app.push_screen(editor, partial(self.stage_batch, approves=pending))
-            elif pending:
+                self.ask(editor, partial(self.stage_batch, approves=pending))
+            else:
                 self.notify(pending.problem or "", severity="error")
 
         def cells(pending: Pending) -> list[Part]:
@@ -105,7 +104,7 @@ class MemoryPane(MemoryWriting):
         if len(waiting) == 1:
             review(waiting[0])
         else:
-            self.app.push_screen(Choose("Waiting for approval", waiting, [Column(width=12), Column()], cells), review)
+            self.ask(Choose("Waiting for approval", waiting, [Column(width=12), Column()], cells), review)
 
     def _gist(self, batch: Batch) -> str:
         steps = (f"{each.action} {self.wording.line(each.content or each.old_text)}" for each in batch.operations[:3])
@@ -119,7 +118,7 @@ class MemoryPane(MemoryWriting):
         def confirm(destination: Destination) -> None:
             self.app.clear_notifications()
             body = lines(destination.sentence, "", ("Its answer is only staged: you see the diff first.", "$muted"))
-            self.app.push_screen(Confirm(title, body, "send"), lambda agreed: agreed and send(destination))
+            self.ask(Confirm(title, body, "send"), lambda _: send(destination))
 
         def send(destination: Destination) -> None:
             self.notify(f"Waiting for {destination.model}. You can go on working.", title=title, timeout=300)
@@ -137,7 +136,7 @@ class MemoryPane(MemoryWriting):
                 self.stage_batch(checked)
                 self.action_write(notes)
             else:
-                self.app.push_screen(BatchEditor(self, checked.batch, title=title), self.stage_batch)
+                self.ask(BatchEditor(self, checked.batch, title=title), self.stage_batch)
 
         def failed(error: WorkbenchError) -> None:
             self.app.clear_notifications()

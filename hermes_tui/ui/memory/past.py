@@ -123,9 +123,15 @@ class PastScreen(Dialog[Restore | Edit]):
             self.close(Restore(version))
 
     def action_pick_entry(self) -> None:
-        if version := self._versions.selected:
-            chooser = Choose("Restore one entry", version.entries, [Column()], lambda text: [self._wording.line(text)])
-            self.app.push_screen(chooser, lambda text: text and self.call_later(self.close, Edit(version.target, text)))
+        if not (version := self._versions.selected):
+            return
+
+        def picked(text: str | None) -> None:
+            if text:
+                self.call_later(self.close, Edit(version.target, text))
+
+        chooser = Choose("Restore one entry", version.entries, [Column()], lambda text: [self._wording.line(text)])
+        self.app.push_screen(chooser, picked)
 
     def action_reveal(self) -> None:
         self.shell.action_reveal()

@@ -42,7 +42,7 @@ class MemoryWriting(MemoryEditing):
 
         again = partial(self.reload, partial(self.action_write, (_MEANWHILE,)))
         dialog = Confirm(f"Write: {plan.summary}", self.wording.plan(plan, notes), "write")
-        self.app.push_screen(dialog, lambda agreed: agreed and self._write(plan, again, retire, of_draft=True))
+        self.ask(dialog, lambda _: self._write(plan, again, retire, of_draft=True))
         # The diff opens at once. What Hermes' scan makes of the new text joins it when it is known.
         dialog.background.load(
             "scan",
@@ -64,16 +64,16 @@ class MemoryWriting(MemoryEditing):
     def action_repair(self) -> None:
         again = partial(self.reload, self.action_repair)
         if repairs := self.desk.overview.repairs:
-            self.app.push_screen(RepairDialog(repairs, self.wording), lambda plan: plan and self._write(plan, again))
+            self.ask(RepairDialog(repairs, self.wording), lambda plan: self._write(plan, again))
 
     def action_history(self) -> None:
-        def chosen(choice: Restore | Edit | None) -> None:
+        def chosen(choice: Restore | Edit) -> None:
             if isinstance(choice, Restore):
                 self._restore(choice.version)
             else:
                 self.stage_addition(choice)
 
-        self.app.push_screen(PastScreen(self.workbench), chosen)
+        self.ask(PastScreen(self.workbench), chosen)
 
     def _restore(self, version: LoggedVersion) -> None:
         self._review(lambda: plan_restore(version, read_stores(self.workbench)))
@@ -85,7 +85,7 @@ class MemoryWriting(MemoryEditing):
                 return
             again = partial(self._review, make_plan, (_MEANWHILE,))
             dialog = Confirm(plan.title.capitalize(), self.wording.plan(plan, notes), "write")
-            self.app.push_screen(dialog, lambda agreed: agreed and self._write(plan, again))
+            self.ask(dialog, lambda _: self._write(plan, again))
 
         self.background.load("review", make_plan, show, lambda error: self.notify(str(error), severity="warning"))
 
@@ -124,8 +124,8 @@ class MemoryWriting(MemoryEditing):
     def pin(self, text: str) -> None:
         """Enter writes that one entry and nothing else. If it does not fit, it is staged and cleanup begins."""
         editor = EntryEditor("Pin to memory", Edit(Target.MEMORY, text), self, self.with_addition)
-        self.reload(lambda: editor.is_mounted and editor.measure())
-        self.app.push_screen(editor, lambda edit: edit and self._pin(edit))
+        self.reload(editor.measure)
+        self.ask(editor, self._pin)
 
     def _pin(self, edit: Edit) -> None:
         def work() -> str:
@@ -142,11 +142,15 @@ class MemoryWriting(MemoryEditing):
             self.notify(message, title=f"Pinned to {edit.target.file_name}", timeout=10)
             self.reload(lambda: self.go_to(lambda row: row.slot.after == edit.text.strip()))
 
+        def begin_cleanup() -> None:
+            self.stage(self.with_addition(edit))
+            self.entries.move_to(0)
+
         def failed(error: WorkbenchError) -> None:
             full = isinstance(error, StoreFullError)
             hint = "It is staged: make room with d, then write with w." if full else error.hint
             self.notify(f"{error.message} {hint}", title="Not pinned yet", severity="warning", timeout=15)
-            self.reload(lambda: self.stage(self.with_addition(edit)) and self.entries.move_to(0))
+            self.reload(begin_cleanup)
 
         if edit.text.strip():
             self.background.write(work, done, failed)
