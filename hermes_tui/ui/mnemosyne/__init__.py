@@ -1,0 +1,1 @@
+"""The Mnemosyne screen, which the Memory pane opens."""

@@ -1,0 +1,208 @@
+"""Lists, searches and edits Mnemosyne's memories."""
+
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.widgets import Input, Static, TextArea
+
+from ...engine.display import plural, token_figure, visible
+from ...engine.errors import RefusedError, WorkbenchError
+from ...workbench.context import Workbench
+from ...workbench.mnemosyne import Listed, Listing, PromptCost, dismiss_flags, list_memories, prompt_cost, with_flags
+from ...workbench.mnemosyne_edits import Change, apply_change, plan_change, plan_undo, require_changeable
+from ..dialogs import Confirm, Dialog, Reader
+from ..keys import key
+from ..text import Part, diff_content, dotted, lines
+from ..widgets.row_list import RowList
+from ..widgets.text_view import TextView
+from .detail import COLUMNS, cells, detail
+
+
+class MnemosyneEditor(Dialog[str]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "mnemosyne.review", "review", "See the change", priority=True)
+    ]
+
+    def __init__(self, text: str) -> None:
+        super().__init__("Edit the memory")
+        self._area = TextArea(text, compact=True, highlight_cursor_line=False)
+
+    def compose_body(self) -> ComposeResult:
+        yield self._area
+
+    def on_mount(self) -> None:
+        self._area.move_cursor(self._area.document.end)
+
+    def action_review(self) -> None:
+        self.close(self._area.text)
+
+
+class MnemosyneScreen(Dialog[None]):
+    LARGE = True
+    AUTO_FOCUS = "RowList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("slash", "mnemosyne.search", "search", "Search the memories"),
+        key("d", "mnemosyne.delete", "delete", "Delete the memory"),
+        key("e", "mnemosyne.edit", "edit", "Edit the memory"),
+        key("u", "mnemosyne.undo", "undo", "Take back the last edit or deletion"),
+        key("i", "mnemosyne.ignore", "ignore", "Stop flagging the memory"),
+        key("v", "mnemosyne.reveal", "reveal", "Show or mask secrets"),
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__("Mnemosyne")
+        self._workbench = workbench
+        self._listing = Listing((), (), is_provider=True)
+        self._revealed = False
+        self._activity = "reading…"
+        self._cost: Part = ("measuring the prompt cost…", "$muted")
+        self._summary = Static(id="summary")
+        self._query = Input(placeholder="words to find", compact=True)
+        self._query.display = False
+        self._rows: RowList[Listed] = RowList(COLUMNS, lambda listed: cells(listed, self._revealed))
+        self._detail = TextView(title="Memory", classes="box")
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._summary, self._query, self._rows, self._detail)
+
+    def on_mount(self) -> None:
+        self._reload()
+        self.background.load("cost", lambda: prompt_cost(self._workbench), self._show_cost, self._show_unknown_cost)
+
+    def _reload(self) -> None:
+        is_first = not self._listing.memories
+
+        def load() -> Iterator[Listing]:
+            listing = list_memories(self._workbench)
+            if is_first:
+                yield listing
+            yield with_flags(self._workbench, listing)
+
+        def failed(problem: WorkbenchError) -> None:
+            self._show_listing(Listing((), (problem,), is_provider=True))
+            self._show_activity("")
+
+        self._show_activity("checking…")
+        self.background.stream("list", load, self._show_listing, failed, lambda: self._show_activity(""))
+
+    def _show_listing(self, listing: Listing) -> None:
+        self._listing = listing
+        self._show_summary()
+        self._search()
+
+    @on(Input.Changed)
+    def _search(self) -> None:
+        listing, query, reveal = self._listing, self._query.value, self._revealed
+        self._rows.empty = "No memory holds those words." if query else "No memories."
+        self.background.load("search", lambda: listing.search(query, reveal=reveal), self._show_rows)
+
+    def _show_rows(self, rows: list[Listed]) -> None:
+        self._rows.show(rows, self._rows.cursor)
+        self._show_detail()
+
+    @on(RowList.Highlighted)
+    def _show_detail(self) -> None:
+        listed, listing, reveal = self._rows.selected, self._listing, self._revealed
+        self.background.load(
+            "detail", lambda: detail(listed, listing, reveal) if listed else lines(), self._detail.show
+        )
+
+    def _show_cost(self, cost: PromptCost) -> None:
+        tools = f"{plural(cost.tool_count, 'tool')} {token_figure(cost.tools)}, prompt {token_figure(cost.block)}"
+        self._cost = dotted((f"{token_figure(cost.total)} tokens a request", "bold"), (tools, "$muted"))
+        self._show_summary()
+
+    def _show_unknown_cost(self, problem: WorkbenchError) -> None:
+        self._cost = (f"Prompt cost unknown. {problem.message}", "$muted")
+        self._show_summary()
+
+    def _show_activity(self, activity: str) -> None:
+        self._activity = activity
+        self._show_summary()
+
+    def _show_summary(self) -> None:
+        memories = self._listing.memories
+        flagged = sum(bool(listed.flags) for listed in memories)
+        counts = dotted(
+            (plural(len(memories), "memory", "memories"), "bold"),
+            (f"{flagged:,} flagged", "$warning") if flagged else None,
+            (self._activity, "$accent") if self._activity else None,
+        )
+        cost = self._cost if self._listing.is_provider else ("Not Hermes' memory provider now.", "$muted")
+        self._summary.update(lines(counts, cost, *((str(problem), "$error") for problem in self._listing.problems)))
+
+    @on(RowList.Opened)
+    def _open(self, event: RowList.Opened) -> None:
+        listing, reveal = self._listing, self._revealed
+        self.background.load(
+            "open",
+            lambda: detail(event.row, listing, reveal),
+            lambda text: self.app.push_screen(Reader("Memory", text)),
+        )
+
+    @on(Input.Submitted)
+    def _to_rows(self) -> None:
+        self._rows.focus()
+
+    def action_search(self) -> None:
+        self._query.display = True
+        self._query.focus()
+
+    def action_back(self) -> None:
+        if not self._query.display:
+            self.close()
+        self._query.value, self._query.display = "", False
+        self._rows.focus()
+
+    def action_reveal(self) -> None:
+        self._revealed = not self._revealed
+        self._search()
+
+    def action_ignore(self) -> None:
+        if (listed := self._rows.selected) and listed.flags:
+            self.background.write(lambda: dismiss_flags(self._workbench, listed), lambda _: self._reload())
+
+    def action_delete(self) -> None:
+        if listed := self._rows.selected:
+            self._review("delete", lambda: plan_change(self._workbench, listed.memory, None))
+
+    def action_undo(self) -> None:
+        self._review("undo", lambda: plan_undo(self._workbench))
+
+    def action_edit(self) -> None:
+        if not (listed := self._rows.selected):
+            return
+
+        def editable_text() -> str:
+            require_changeable(listed.memory, editing=True)
+            if listed.text(self._revealed) != listed.memory.text:
+                raise RefusedError("This memory holds a secret.", "Press v to reveal it, then edit.")
+            return visible(listed.memory.text)
+
+        def edited(text: str | None) -> None:
+            if text is not None:
+                self._review("save", lambda: plan_change(self._workbench, listed.memory, text))
+
+        self.background.load("plan", editable_text, lambda text: self.app.push_screen(MnemosyneEditor(text), edited))
+
+    def _review(self, verb: str, plan: Callable[[], Change]) -> None:
+        def ask(change: Change) -> None:
+            dialog = Confirm(f"{verb.capitalize()} in Mnemosyne?", diff_content(change.diff(self._revealed)), verb)
+            self.app.push_screen(dialog, lambda agreed: self._apply(change) if agreed else None)
+
+        self.background.load("plan", plan, ask)
+
+    def _apply(self, change: Change) -> None:
+        def done(_: None) -> None:
+            self.notify("Undone." if change.undoes else "Done. u takes it back.")
+            self._reload()
+
+        def failed(problem: WorkbenchError) -> None:
+            self.notify(visible(str(problem)), severity="error", markup=False)
+            self._reload()
+
+        self._show_activity("writing…")
+        self.background.write(lambda: apply_change(self._workbench, change), done, failed)

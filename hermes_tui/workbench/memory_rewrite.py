@@ -1,0 +1,66 @@
+"""A tighter rewrite of one store, by the user's own Hermes model. Nothing is written: the result is a proposal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from ..engine.errors import RefusedError, WorkbenchError
+from ..engine.memory.export import batch_as_json, batch_between
+from ..engine.memory.format import Target
+from ..engine.memory.rewrite import hide_secrets, read_rewrite, rewrite_messages
+from .context import Workbench
+from .probe import probe_of
+
+_LEAST_WAIT_S = 300
+
+
+@dataclass(frozen=True)
+class Destination:
+    provider: str
+    model: str
+    host: str
+
+    @property
+    def sentence(self) -> str:
+        return f"The entries will go to {self.model} at {self.host} (provider {self.provider}), with secrets masked."
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    batch: dict[str, object]
+    entries: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def rewrite_destination(workbench: Workbench, *, refresh: bool = True) -> Destination:
+    """Where the text would go. Nothing is sent."""
+    if workbench.read_only:
+        raise RefusedError("A rewrite may have to save a refreshed login, which --read-only forbids.")
+    destination = Destination(**probe_of(workbench).run("ask_model", refresh=refresh))
+    if not (destination.model and destination.host):
+        raise WorkbenchError("Hermes has no model to ask.", "Choose one with `hermes model`.")
+    return destination
+
+
+def request_rewrite(
+    workbench: Workbench, target: str, entries: Sequence[str], limit: int, agreed: Destination | None = None
+) -> Rewrite:
+    """Send the entries to the agreed destination, by default the one last announced, and to no other."""
+    if not entries:
+        raise RefusedError(f"{Target(target).file_name} has no entries to rewrite.")
+    agreed = agreed or rewrite_destination(workbench, refresh=False)
+    store = hide_secrets(entries)
+    question = {
+        "messages": rewrite_messages(store, limit, date.fromtimestamp(workbench.now())),
+        "model": agreed.model,
+        "host": agreed.host,
+        "shared_logins": str(workbench.home.root / "shared"),
+    }
+    probe = probe_of(workbench)
+    answer = replace(probe, seconds=max(probe.seconds, _LEAST_WAIT_S)).run_online("ask_model", question)
+    if "refused" in answer:
+        raise RefusedError(answer["refused"], "Nothing was sent.")
+    if answer["is_cut_off"]:
+        raise WorkbenchError("The model's answer was cut off.", "Nothing was staged; try again.")
+    rewritten, notes = read_rewrite(answer["text"], store)
+    return Rewrite(batch_as_json(batch_between(Target(target), entries, rewritten)), rewritten, notes)

@@ -1,0 +1,127 @@
+"""Mnemosyne's memories with the advisor's flags, and what the provider costs in every request."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+
+from ..engine.errors import WorkbenchError
+from ..engine.memory.advisor.flags import Entry, Flag
+from ..engine.secrets import mask_secrets
+from ..engine.tokens import Tokens
+from ..hermes.store.connection import Store
+from ..neighbours.mnemosyne import Memory, find_banks, read_memories
+from ..storage.memory import journal_file, reading_journal, writing_journal
+from .context import Workbench
+
+__all__ = ["Memory"]
+
+
+@dataclass(frozen=True)
+class Listed:
+    memory: Memory
+    flags: tuple[Flag, ...] = ()
+
+    @property
+    def why(self) -> str:
+        return self.flags[0].kind.replace("_", " ") if self.flags else "retired" if self.memory.is_retired else ""
+
+    def text(self, reveal: bool) -> str:
+        return self.memory.text if reveal else mask_secrets(self.memory.text)
+
+
+@dataclass(frozen=True)
+class Listing:
+    memories: tuple[Listed, ...]
+    """A flag's `other` is a position in this."""
+    problems: tuple[WorkbenchError, ...]
+    is_provider: bool
+
+    def search(self, query: str = "", *, flagged: bool = False, reveal: bool = False) -> list[Listed]:
+        """Memories that hold every word, flagged ones first and then the newest. What is masked is not searched."""
+        words = query.casefold().split()
+
+        def matches(listed: Listed) -> bool:
+            is_stored = all(word in listed.memory.text.casefold() for word in words)
+            return is_stored and all(word in listed.text(reveal).casefold() for word in words)
+
+        found = [listed for listed in reversed(self.memories) if (listed.flags or not flagged) and matches(listed)]
+        return sorted(found, key=lambda listed: (bool(listed.flags), str(listed.memory.created or "")), reverse=True)
+
+
+@dataclass(frozen=True)
+class PromptCost:
+    total: Tokens
+    block: Tokens
+    tools: Tokens
+    tool_count: int
+
+
+def has_mnemosyne(workbench: Workbench) -> bool:
+    return bool(find_banks(workbench.home)) or _is_provider(workbench)
+
+
+def _is_provider(workbench: Workbench) -> bool:
+    return str(workbench.config().get("memory.provider", "")).strip().lower() == "mnemosyne"
+
+
+def list_memories(workbench: Workbench) -> Listing:
+    """Without flags, which take longer. A bank that cannot be read is named, and the others are listed."""
+    if not has_mnemosyne(workbench):
+        raise WorkbenchError(f"{workbench.home.path} does not use Mnemosyne.", "See `hermes memory setup`.")
+    memories, problems = [], []
+    for bank, path in find_banks(workbench.home).items():
+        try:
+            memories += read_memories(bank, Store(path, workbench.read_only), workbench.now())
+        except WorkbenchError as problem:
+            problems.append(problem)
+    return Listing(tuple(map(Listed, memories)), tuple(problems), _is_provider(workbench))
+
+
+def with_flags(workbench: Workbench, listing: Listing) -> Listing:
+    """Banks are compared separately. Of a retired memory, only a secret still matters."""
+    from ..engine.memory.advisor.advise import advise
+    from .memory_references import reference_texts
+
+    references, today, dismissed = (
+        reference_texts(workbench),
+        date.fromtimestamp(workbench.now()),
+        _dismissed(workbench),
+    )
+    groups: dict[tuple[str, bool], list[int]] = {}
+    for position, listed in enumerate(listing.memories):
+        groups.setdefault((listed.memory.bank, listed.memory.is_retired), []).append(position)
+    flagged = list(listing.memories)
+    for (bank, is_retired), positions in groups.items():
+        entries = [Entry(bank, flagged[position].memory.text) for position in positions]
+        for position, flags in zip(positions, advise(entries, () if is_retired else references, today), strict=True):
+            kept = (flag for flag in flags if flag.key not in dismissed and (flag.kind == "secret" or not is_retired))
+            placed = (replace(flag, other=None if flag.other is None else positions[flag.other]) for flag in kept)
+            flagged[position] = Listed(flagged[position].memory, tuple(placed))
+    return replace(listing, memories=tuple(flagged))
+
+
+def dismiss_flags(workbench: Workbench, listed: Listed) -> None:
+    workbench.require_writable()
+    with writing_journal(workbench.home.our_folder) as journal:
+        for flag in listed.flags:
+            journal.dismiss(flag.key, workbench.now())
+
+
+def _dismissed(workbench: Workbench) -> frozenset[str]:
+    """A damaged journal, which the Memory pane reports, only brings dismissed flags back."""
+    if journal_file(workbench.home.our_folder).exists():
+        with suppress(WorkbenchError), reading_journal(workbench.home.our_folder) as journal:
+            return journal.dismissed()
+    return frozenset()
+
+
+def prompt_cost(workbench: Workbench) -> PromptCost:
+    """Asks the installed provider, on a mirror of the home. Takes seconds the first time."""
+    from .probe import probe_of
+    from .tokenizer import count_tokens
+
+    answer = probe_of(workbench).run("mnemosyne_api")
+    if "refused" in answer:
+        raise WorkbenchError(answer["refused"])
+    counts = count_tokens(workbench, [answer["block"], "".join(answer["tools"])])
+    return PromptCost(counts.total, counts.tokens(0), counts.tokens(1), len(answer["tools"]))
