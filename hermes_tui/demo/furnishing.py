@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
+from ..engine.memory.format import SEPARATOR
 from ..hermes.home import Home
 from .conversation import Setup
 from .texts import fill, texts
 
 _DAY = 86_400
 _MODEL, _PROVIDER = "anthropic/claude-sonnet-4.5", "openrouter"
-_DELIMITER = "\n§\n"
 
 
 def furnish(home: Home, profile: str, now: float) -> None:
@@ -55,7 +55,7 @@ def setup_for(profile: str, platform: str, started: float, now: float) -> Setup:
 
 
 def _memory(profile: str, target: str, now: float) -> str:
-    entries = _DELIMITER.join(texts("files")[profile][target])
+    entries = SEPARATOR.join(texts("files")[profile][target])
     return fill(entries, past_date=_iso(now - 24 * _DAY)[:10])
 
 

@@ -23,6 +23,7 @@ class Story:
         self._chapters = self._all_chapters()
         self._routine = self._routine_turns()
         self._scripted: deque[Turn] = deque()
+        self._routine_is_due = True
         self._begin_chapter()
 
     def play_the_past(self) -> None:

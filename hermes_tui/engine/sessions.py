@@ -51,7 +51,7 @@ def origin_of(
         return Origin.FRESH
     if model_config.get("_delegate_from") == parent_id:
         return Origin.DELEGATION
-    if model_config.get("_branched_from") == parent_id or parent_end_reason == "branched":
+    if model_config.get("_branched_from") == parent_id:
         return Origin.BRANCH
     if parent_end_reason == "compression":
         return Origin.ROTATION

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,16 +63,26 @@ class Home:
 def find_home(folder: Path | None = None, profile: str | None = None) -> Home:
     """A folder is taken as given. Otherwise: the profile, a profile in HERMES_HOME, active_profile, the root."""
     from_environment = os.environ.get("HERMES_HOME", "").strip()
-    start = Home((folder or Path(from_environment or _platform_home())).expanduser().absolute())
+    start = Home(_absolute(folder or Path(from_environment or _platform_home())))
     if not start.path.is_dir():
         kind = WorkbenchError if folder or profile else NoHomeError
         raise kind(
             f"There is no Hermes home at {start.path}.",
             "Name one with --home DIR, or look around with `hermes-tui demo`.",
         )
+    # Hermes takes the usual home as the root of any HERMES_HOME inside it.
+    nested = folder is None and start.path.is_relative_to(_platform_home())
+    root = Home(_platform_home() if nested else start.root)
     if profile is None and folder is None and start.path == start.root:
-        profile = _active_profile(start.root)
-    return start if profile is None else _named_profile(start, profile)
+        profile = _active_profile(root.path)
+    return start if profile is None else _named_profile(root, profile)
+
+
+def _absolute(path: Path) -> Path:
+    """Links are kept where possible, because a profile is known by its folder's name and may be one."""
+    with suppress(RuntimeError):
+        path = path.expanduser()
+    return path.resolve() if ".." in path.parts else path.absolute()
 
 
 def _platform_home() -> Path:
@@ -82,9 +93,10 @@ def _platform_home() -> Path:
 
 def _active_profile(root: Path) -> str | None:
     try:
-        return (root / "active_profile").read_text("utf-8-sig").strip() or None
+        name = (root / "active_profile").read_text("utf-8-sig").strip()
     except (OSError, UnicodeDecodeError):
         return None
+    return None if name in {"", DEFAULT_PROFILE} else name
 
 
 def _named_profile(start: Home, name: str) -> Home:

@@ -35,6 +35,9 @@ def parse_yaml(text: str, name: str) -> Any:
         raise YamlError(name, error.problem or "invalid YAML", *place) from error
     except (yaml.YAMLError, ValueError) as error:
         raise YamlError(name, str(error).splitlines()[0]) from error
+    except (LookupError, AttributeError, TypeError, OverflowError) as error:
+        # pyyaml does not check a tagged value before converting it, as in `!!bool maybe`.
+        raise YamlError(name, "a value does not fit its type") from error
 
 
 def _check_size(text: str, name: str) -> None:

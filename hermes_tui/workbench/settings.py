@@ -49,8 +49,11 @@ def read_settings() -> Settings:
         return Settings()
     import tomllib
 
+    from ..engine.memory.encodings import unicode_encoding
+
     try:
-        return _settings(tomllib.loads(path.read_text("utf-8-sig")))
+        raw = path.read_bytes()
+        return _settings(tomllib.loads(raw.decode(unicode_encoding(raw) or "utf-8-sig")))
     except (ValueError, RecursionError) as error:
         raise WorkbenchError(f"{path}: {error}.", "Correct it, or delete it to use the defaults.") from error
 

@@ -26,8 +26,7 @@ def test_a_compacted_conversation_reads_back(tmp_path, schema):
 def test_undo_branch_and_delegation(tmp_path, schema):
     home = HomeBuilder(tmp_path, schema)
     chat = home.chat().turn("One").bookkeeping().turn("Two").undo()
-    branch = chat.branch()
-    helper = branch.delegate()
+    helper, branch = chat.delegate(), chat.branch()
     store = home.workbench().store
 
     for conversation in (chat, branch):

@@ -48,6 +48,14 @@ def test_an_agent_follows_the_script(hermes, model):
     assert second.cached_tokens == first.prompt_tokens
 
 
+def test_recordings_can_rotate_and_fail_their_summary(recording):
+    rotated = recording("rotated").truth
+    assert len({rotated["session_id"], *(event["session_id"] for event in rotated["events"])}) >= 3
+    failed = recording("summary-failed")
+    assert failed.truth["events"]
+    assert "Summary generation was unavailable" in str(failed.requests[-1]["body"]["messages"])
+
+
 def test_a_recording_compacts_twice_and_both_loses_and_keeps_rules(recording):
     recorded = recording("in-place")
     events = recorded.truth["events"]
