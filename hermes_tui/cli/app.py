@@ -29,6 +29,9 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
     if greeting:
         app.call_later(app.notify, greeting, title="This is the demo", timeout=15)
     app.run(mouse=workbench.settings.mouse and not global_options().no_mouse)
+    from ..workbench.probe import stop_probes
+
+    stop_probes()
     if app.return_code:
         sys.exit(app.return_code)
 

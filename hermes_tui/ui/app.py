@@ -14,6 +14,7 @@ from textual.screen import Screen
 
 from ..engine.display import plural, visible
 from ..workbench.context import Workbench
+from ..workbench.memory_keeper import MemoryKeeper
 from .background import Background
 from .keys import key
 from .pane import NARROW_BELOW, Pane
@@ -61,6 +62,7 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         self._solo = solo
         self._shown = pane
         self._panes: dict[str, Pane] = {}
+        self._memory_keeper = MemoryKeeper()
         self._top_bar = TopBar(PANES)
         self._stage = Container(id="stage")
         for theme in list(self.available_themes):
@@ -77,11 +79,14 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     async def on_mount(self) -> None:
         self.set_keymap(self.workbench.settings.keys)
         await self.show_pane(self._shown)
-        if not self._solo:
-            self.set_timer(1, self._import_other_panes)
+        self.set_timer(1, self._start_chores)
 
-    def _import_other_panes(self) -> None:
-        Background(self._stage).load("imports", lambda: [_pane_class(name) for name in PANES], len, lambda _: None)
+    def _start_chores(self) -> None:
+        """Work that can wait until the first screen is up."""
+        chores = Background(self._stage)
+        chores.poll(1, lambda: self._memory_keeper.look(self.workbench))
+        if not self._solo:
+            chores.load("imports", lambda: [_pane_class(name) for name in PANES])
 
     @property
     def pane(self) -> Pane:

@@ -20,6 +20,10 @@ Failed = Callable[[WorkbenchError], object]
 _SLOWEST_RETRY_S = 10.0
 
 
+def _ignore(_result: object) -> None:
+    pass
+
+
 class Background:
     """The work of one widget or screen. It stops when the owner is removed."""
 
@@ -27,7 +31,9 @@ class Background:
         self._owner = owner
         self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def load(self, key: str, work: Callable[[], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
+    def load(
+        self, key: str, work: Callable[[], T], done: Callable[[T], object] = _ignore, failed: Failed | None = None
+    ) -> None:
         """A newer request with the same key replaces this one, whose result is then dropped."""
         self.stream(key, lambda: [work()], done, failed)
 
@@ -51,7 +57,11 @@ class Background:
         self._owner.workers.cancel_group(self._owner, key)
 
     def poll(
-        self, seconds: float, look: Callable[[], T | None], changed: Callable[[T], object], failed: Failed | None = None
+        self,
+        seconds: float,
+        look: Callable[[], T | None],
+        changed: Callable[[T], object] = _ignore,
+        failed: Failed | None = None,
     ) -> None:
         """Call `look` now and then every `seconds`. The UI thread is woken only when it returns something."""
 

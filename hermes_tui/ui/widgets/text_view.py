@@ -67,6 +67,7 @@ class TextView(LineView):
         """With two lines of lead-in."""
         index = max(0, bisect_right(self._blocks, offset, key=lambda block: block[0]) - 1)
         self._wrap(max(0, index - 1))
+        self._wrap(index)
         lead = styled(self.plain[self._blocks[index][0] : offset])
         return max(0, self._tops[index] + len(lead.wrap(self._wrap_width)) - 3)
 

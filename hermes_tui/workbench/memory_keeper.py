@@ -1,0 +1,18 @@
+"""Keeps Hermes' own memory edits while the app is open, whichever pane is showing."""
+
+from .context import Workbench
+from .memory.stores import stores_stamp
+
+
+class MemoryKeeper:
+    def __init__(self) -> None:
+        self._seen: object = None
+
+    def look(self, bench: Workbench) -> None:
+        """Costs a few `stat` calls while nothing changes. A failure is raised once for each change."""
+        stamp = (bench.home, stores_stamp(bench))
+        if stamp != self._seen:
+            from .memory.record import record_versions  # Slow to import, and not needed for the first screen.
+
+            self._seen = stamp
+            record_versions(bench)
