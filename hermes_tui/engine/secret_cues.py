@@ -25,7 +25,8 @@ class _Patterns:
     def __init__(self) -> None:
         self.ending = re.compile(rf"[^\W\d_{_WIDE}]{{0,3}}+(?![^\W\d_{_WIDE}])")
         self.assigned = re.compile(
-            rf"""(?:_\w{{1,12}})?\\?["'\]*]{{0,2}}(?P<sign>[ \t]{{0,20}}(?:=>|:=|[:=：](?![:=]))\*{{0,2}}(?!\*)[ \t]{{0,20}})"""
+            rf"""(?:_\w{{1,12}})?\\?["'\]*]{{0,2}}"""
+            rf"""(?P<sign>[ \t]{{0,20}}(?:=>|:=|[:=：](?![:=]))\*{{0,2}}(?!\*)[ \t]{{0,20}})"""
             rf"""(?:{_QUOTED}|(?P<bare>[^\s"'`\\,;{_WIDE}]{{3,2000}}+))"""
         )
         self.word = re.compile(
@@ -174,7 +175,7 @@ def _judge(text: str, word: re.Match[str], cue: str, kind: str, link: str, is_ad
         return span if _is_random(value) and (is_adjacent or not value.islower()) and len(value) >= 12 else None
     if kind == CODE and (span_of_code := _code(text, start, cue, is_adjacent)):
         return span_of_code
-    if kind == CODE or cue in ("pass", "pwd") or kind == LOGIN:
+    if kind in (CODE, LOGIN) or cue in ("pass", "pwd"):
         is_sure = bool(link) or cue == "clave" or (cue in ("pass", "pwd") and is_adjacent)
         return span if is_sure and _is_password(value) and not value.isdigit() and not value.islower() else None
     if kind == PHRASE and is_adjacent and (phrase := patterns.phrase.match(text, start)):

@@ -127,6 +127,8 @@ def _replaces(new: Side, old: Side) -> bool:
         return False
     if old.shared_weight >= 2 and old.covered >= 0.4:
         return True
+    if not (old.opens_alone or new.opens_alone) and old.covered >= 0.3:
+        return True
     ends = [end for _, end in find_cues("former", new.reading.lower)]
     named = [new.reading.terms[key] for key in new.shared]
     is_named_former = any(0 <= term.span[0] - end <= 6 for term in named for end in ends)

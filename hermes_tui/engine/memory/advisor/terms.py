@@ -77,7 +77,7 @@ class _Glossary:
 def _glossary() -> _Glossary:
     words: dict[str, tuple[str, str]] = {}
     group = ""
-    for line in f"{GLOSSARY}[number]{NUMBERS}".strip().splitlines():
+    for line in f"{GLOSSARY}[number]{NUMBERS}".replace("\n ", " ").strip().splitlines():
         if line.startswith("["):
             group = line.strip("[]")
         else:
@@ -91,7 +91,7 @@ def read(text: str) -> Reading:
     terms: dict[str, Term] = {}
     for key, term in _terms(text, lower):
         terms.setdefault(key, term)
-    denials = [(start, _clause_end(lower, end)) for start, end in find_cues("negation", lower)]
+    denials = [_clause(lower, *span) for span in find_cues("negation", lower)]
     negated = frozenset(key for key, term in terms.items() if any(a <= term.span[0] < b for a, b in denials))
     weight = sum(term.weight for term in terms.values())
     return Reading(text, lower, terms, weight, _script(lower), negated, find_cues("replacing", lower))
@@ -107,9 +107,9 @@ def _keys_of_chunk(chunk: str) -> tuple[str, ...]:
     return tuple(key for key, _ in _terms(chunk, lowered(chunk)))
 
 
-def _clause_end(lower: str, position: int) -> int:
-    match = _CLAUSE_END.search(lower, position)
-    return match.start() if match else len(lower)
+def _clause(lower: str, start: int, end: int) -> Span:
+    breaks = [match.start() for match in _CLAUSE_END.finditer(lower)]
+    return max((at for at in breaks if at < start), default=0), min(at for at in breaks if at >= end)
 
 
 def _script(lower: str) -> str:

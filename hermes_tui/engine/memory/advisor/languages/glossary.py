@@ -1,6 +1,7 @@
 """Words that mean the same, within a language and across English, German, Spanish, Russian and Chinese.
 
-One meaning a line, named by its first word. A word matches with any ending when it ends in `~`.
+One meaning a line (an indent continues it), named by its first word.
+A word matches with any ending when it ends in `~`.
 Meanings under one `[heading]` exclude each other: [subject ...] ones tell apart what two entries are about,
 and [value ...] ones are rival answers to one question.
 """
@@ -23,7 +24,8 @@ email~ mail mails e-mail~ correo~ почт~ письм~ 邮件 邮箱
 phone~ call calls telefon~ anruf~ handy teléfono~ llamad~ móvil телефон~ звон~ 电话 手机
 message~ nachricht~ mensaje~ сообщени~ 消息
 send~ sent schick~ send~ verschick~ versend~ envi~ enví~ mand~ отправ~ присыл~ 发送 发给 发
-ask asks asking confirm~ approv~ permission frag~ nachfrag~ bestätig~ rückfrage pregunt~ confirm~ спраш~ спрос~ подтвер~ 确认 询问 问 同意
+ask asks asking confirm~ approv~ permission frag~ nachfrag~ bestätig~
+    rückfrage pregunt~ confirm~ спраш~ спрос~ подтвер~ 确认 询问 问 同意
 remind~ erinner~ record~ recuérd~ avis~ напом~ 提醒
 before prior ahead advance vor vorher bevor antes перед заранее прежде 之前 提前 前
 after afterwards danach después tras после 之后 后
@@ -59,7 +61,8 @@ save saves saved saving speicher~ ableg~ abgelegt guard~ сохран~ хран~
 invoice~ bill bills billing rechnung~ factur~ счет~ 发票 账单
 receipt~ beleg~ quittung~ recibo~ чек чеки 收据
 pay pays paid payment~ payable zahl~ bezahl~ pago~ paga~ оплат~ плат~ 付款 支付
-price~ cost~ rate rates fee fees charge~ preis~ kost~ stundensatz precio~ cuesta~ tarifa~ cobra~ цен~ стои~ ставк~ 价格 费用 收费
+price~ cost~ rate rates fee fees charge~ preis~ kost~ stundensatz
+    precio~ cuesta~ tarifa~ cobra~ цен~ стои~ ставк~ 价格 费用 收费
 budget~ presupuesto~ бюджет~ 预算
 tax taxes vat steuer~ umsatzsteuer mwst impuesto~ iva налог~ ндс 税
 rent rents miete alquiler аренд~ 房租 租金
@@ -84,7 +87,8 @@ cite citation~ referenc~ zitier~ zitat~ bibliogr~ цитир~ ссылк~ 引用
 thesis dissertation paper papers tesis диссертаци~ стать~ 论文
 nurse~ nursing pfleger~ krankenschwester enfermer~ медсестр~ 护士
 doctor~ physician gp arzt ärztin hausarzt médic~ врач~ 医生
-developer~ programmer~ engineer~ entwickler~ ingenieur~ desarrollador~ programador~ ingenier~ разработчик~ программист~ инженер~ 工程师 程序员 开发
+developer~ programmer~ engineer~ entwickler~ ingenieur~ desarrollador~ programador~
+    ingenier~ разработчик~ программист~ инженер~ 工程师 程序员 开发
 patient~ paciente~ пациент~ 病人 患者
 medic~ pill~ tablet~ medikament~ pastilla~ лекарств~ таблетк~ 药
 allerg~ alérg~ alerg~ intoleran~ unverträg~ аллерги~ 过敏
@@ -131,7 +135,8 @@ music musik música музык~ 音乐
 dependenc~ package~ paket~ abhängigkeit~ paquete~ dependencia~ пакет~ зависимост~ 依赖
 [value length]
 short~ brief~ concise~ terse succinct kurz~ knapp~ breve~ cort~ concis~ кратк~ коротк~ лаконич~ 简洁 简短 精简 简明
-long longer detail~ thorough~ verbose elaborate in-depth ausführlich~ lang lange detall~ larg~ extens~ подробн~ развернут~ длинн~ 详细 详尽
+long longer detail~ thorough~ verbose elaborate in-depth ausführlich~ lang
+    lange detall~ larg~ extens~ подробн~ развернут~ длинн~ 详细 详尽
 [value register]
 formal~ siezen gesiezt förmlich~ usted вы официальн~ формальн~ 正式 您
 informal~ casual~ du duzen geduzt locker~ tú tute~ ты неформальн~ 随意 口语
@@ -212,6 +217,7 @@ business geschäftlich~ рабоч~ 商务
 """
 
 NUMBERS = """
+1 one
 2 two twice zwei dos два две двух 两 二
 3 three drei tres три трех 三
 4 four vier cuatro четыре 四
@@ -231,7 +237,9 @@ NUMBERS = """
 # Abbreviations that a model reads one way only.
 CLEAR_ABBREVIATIONS = (
     "ai ui ux os pc tv us usa uk eu uae nyc ok id ip db js ts ci cd qa hr it vs am pm gb mb tb kg km cm ml utc gmt cet "
-    "est pst ist jst pdf csv sql api cli css php aws gcp git ssh vpn nas url ide gpu cpu ram usb llm ceo cto cfo phd mba "
-    "bsc msc usd eur gbp cny rub vat iva apa mla iso dns ios mac wsl zsh icu nhs bmw vw ios sms faq diy seo crm kde gnu "
+"est pst ist jst pdf csv sql api cli css php aws gcp git ssh
+    vpn nas url ide gpu cpu ram usb llm ceo cto cfo phd mba "
+"bsc msc usd eur gbp cny rub vat iva apa mla iso dns ios mac
+    wsl zsh icu nhs bmw vw ios sms faq diy seo crm kde gnu "
     "xml npm sap tdd mit raw pr"
 )
