@@ -123,9 +123,9 @@ def is_restated(entry: Side, passage: Side) -> bool:
 
 
 def _replaces(new: Side, old: Side) -> bool:
-    if not new.reading.replacing or old.reading.replacing or not new.own:
+    if not new.reading.replacing or old.reading.replacing or new.covered < 0.15 or not new.own:
         return False
-    if old.shared_weight >= 2 and old.covered >= 0.4:
+    if old.shared_weight >= 2 and old.covered >= 0.4 and new.covered >= 0.25:
         return True
     if not (old.opens_alone or new.opens_alone) and old.covered >= 0.3:
         return True

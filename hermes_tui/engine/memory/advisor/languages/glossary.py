@@ -235,11 +235,9 @@ NUMBERS = """
 """
 
 # Abbreviations that a model reads one way only.
-CLEAR_ABBREVIATIONS = (
-    "ai ui ux os pc tv us usa uk eu uae nyc ok id ip db js ts ci cd qa hr it vs am pm gb mb tb kg km cm ml utc gmt cet "
-"est pst ist jst pdf csv sql api cli css php aws gcp git ssh
-    vpn nas url ide gpu cpu ram usb llm ceo cto cfo phd mba "
-"bsc msc usd eur gbp cny rub vat iva apa mla iso dns ios mac
-    wsl zsh icu nhs bmw vw ios sms faq diy seo crm kde gnu "
-    "xml npm sap tdd mit raw pr"
-)
+CLEAR_ABBREVIATIONS = """
+ai am apa api aws bmw bsc cd ceo cet cfo ci cli cm cny cpu crm css csv cto db diy dns est eu eur faq gb gbp gcp git
+gmt gnu gpu hr icu id ide ios ip iso ist it iva js jst kde kg km llm mac mb mba mit ml mla msc nas nhs npm nyc ok os
+pc pdf phd php pm pr pst qa ram raw rub sap seo sms sql ssh tb tdd ts tv uae ui uk url us usa usb usd utc ux vat vpn
+vs vw wsl xml zsh
+"""
