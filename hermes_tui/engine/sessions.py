@@ -55,7 +55,9 @@ def origin_of(
         return Origin.BRANCH
     if parent_end_reason == "compression":
         return Origin.ROTATION
-    return Origin.DELEGATION if platform in HELPER_PLATFORMS else Origin.FRESH
+    if platform in HELPER_PLATFORMS:
+        return Origin.DELEGATION
+    return Origin.BRANCH if parent_end_reason == "branched" else Origin.FRESH
 
 
 def ran_under(child: Session, parent_platform: str, parent_ended_at: float | None) -> bool:
