@@ -3,10 +3,11 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 HERMES := hermes-agent[mcp]==0.19.0
 VOCABULARY := .cache/o200k_base.tiktoken
+MNEMOSYNE := .cache/mnemosyne/installed
 
 # A Hermes that the developer supplies, by variable or by a link at .venv-hermes, is used as it is.
 OWN_HERMES := $(HERMES_TUI_TEST_PYTHON)$(shell test -L .venv-hermes && echo linked)
-TEST_TOOLS := .venv/dev-installed $(VOCABULARY) $(if $(OWN_HERMES),,.venv-hermes/installed)
+TEST_TOOLS := .venv/dev-installed $(VOCABULARY) $(MNEMOSYNE) $(if $(OWN_HERMES),,.venv-hermes/installed)
 
 .PHONY: run test lint bench screenshots
 
@@ -49,3 +50,8 @@ screenshots: .venv/dev-installed $(VOCABULARY)
 
 $(VOCABULARY): | .venv/dev-installed
 	$(BIN)/python -m tests.support.vocabulary
+
+# Apart from Hermes' environment, so that tests can run Hermes both with and without it.
+$(MNEMOSYNE): | .venv/dev-installed
+	$(BIN)/python $(INSTALL) --upgrade --no-deps --target $(@D) mnemosyne-hermes==0.7.6 mnemosyne-memory==4.0.0b6
+	@touch $@
