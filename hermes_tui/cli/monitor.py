@@ -1,0 +1,179 @@
+"""The `monitor` command: the Live pane alone, or the same figures for scripts."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+
+import click
+
+from ..engine.display import one_line, plural, short_number, token_figure, when
+from ..engine.live import wording
+from ..engine.live.alerts import Alert
+from ..engine.live.feed import FeedEvent
+from ..engine.live.snapshot import Reading, Snapshot
+from ..workbench.context import Workbench
+from ..workbench.live.monitor import POLL_S, Monitor
+from ..workbench.live.summary import details_of, summary_of
+from . import output
+from .options import json_option, pass_workbench, reveal_option
+
+_NOTHING_YET = "No conversation yet."
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Print the state now, and exit.")
+@click.option("--line", is_flag=True, help="Print one line, for a status bar.")
+@click.option("--follow", is_flag=True, help="Print events as they happen, one a line.")
+@click.option("--session", metavar="ID", help="Hold this conversation: an id, the start of one, or a title.")
+@json_option
+@reveal_option
+@pass_workbench
+def monitor(
+    workbench: Workbench, once: bool, line: bool, follow: bool, session: str | None, as_json: bool, reveal: bool
+) -> None:
+    """Watch the context of the newest conversation."""
+    if once + line + follow > 1:
+        raise click.UsageError("Choose one of --once, --line and --follow.")
+    if not (once or line or follow or as_json):
+        from .app import run_app
+
+        if session:
+            Monitor(workbench, session)  # a wrong id is better told here than in the app
+        run_app(workbench, solo=True, session_id=session)
+        return
+    watcher = Monitor(workbench, session, reveal=reveal)
+    if follow:
+        _follow(watcher, as_json)
+        return
+    snapshot = watcher.look(brief=line, hurry=line and not as_json)
+    if as_json:
+        output.print_json(summary_of(snapshot) | ({} if line else details_of(snapshot)), one_line=line)
+    elif line:
+        output.line(_status_line(snapshot))
+    else:
+        _print_state(snapshot)
+    if not line:
+        _tell_problems(snapshot, set())
+    if "Store" in snapshot.problems and snapshot.reading is None:
+        click.get_current_context().exit(2)
+
+
+def _status_line(snapshot: Snapshot) -> str:
+    """It holds no stored text, because tmux would act on a `#` in it."""
+    reading, parts = snapshot.reading, []
+    if reading is None:
+        parts.append("store unreadable" if "Store" in snapshot.problems else "no conversation")
+    else:
+        window = f"/{short_number(reading.window_tokens)}" if reading.window_tokens else ""
+        parts.append(token_figure(reading.context) + window)
+        if snapshot.idle:
+            parts.append(wording.liveness(snapshot, reading, snapshot.time))
+        elif reading.turns_left is not None:
+            parts.append(f"~{plural(reading.turns_left, 'turn')} left" if reading.turns_left else "compaction due")
+        if reading.compactions:
+            parts.append(plural(reading.compactions, "compaction"))
+    if snapshot.alerts:
+        more = f" +{len(snapshot.alerts) - 1}" if snapshot.alerts[1:] else ""
+        parts.append(f"! {one_line(snapshot.alerts[0].message.replace('#', ''), 40)}{more}")
+    return " · ".join(parts)
+
+
+def _print_state(snapshot: Snapshot) -> None:
+    if snapshot.reading:
+        _print_figures(snapshot, snapshot.reading)
+    elif "Store" not in snapshot.problems:
+        output.line(_NOTHING_YET)
+    for alert in snapshot.alerts:
+        _print_alert(alert)
+    if snapshot.reading:
+        _print_lists(snapshot, snapshot.reading)
+
+
+def _print_figures(snapshot: Snapshot, reading: Reading) -> None:
+    shown = reading.conversation
+    state = (wording.liveness(snapshot, reading, snapshot.time), wording.doing(snapshot, reading))
+    output.heading(shown.title)
+    output.line(" · ".join(filter(None, (shown.session_id, shown.platform, shown.model, *state))), dim=True)
+    basis = f" ({reading.context.basis})" if reading.context else ""
+    output.line(f"Context {wording.size(reading)}{basis}. {wording.forecast(reading).rstrip('.')}.")
+    facts = [
+        f"cache {wording.share(reading.cache_rate)}",
+        plural(reading.cache_breaks, "cache break"),
+        None if reading.compactions is None else plural(reading.compactions, "compaction"),
+        None if reading.cost_usd is None else f"cost {wording.cost(reading.cost_usd)}",
+    ]
+    output.line(" · ".join(filter(None, facts)))
+    if reading.note:
+        output.line(reading.note, dim=True)
+
+
+def _print_lists(snapshot: Snapshot, reading: Reading) -> None:
+    now = snapshot.time
+    times = [
+        (when(turn.time, now), *map(wording.seconds, (turn.model_seconds, turn.tool_seconds, turn.overhead_seconds)))
+        for turn in reading.turns[-5:]
+    ]
+    tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
+        ("Tokens", "Largest in context"): [
+            (f"~{short_number(item.tokens)}", one_line(f"{item.label} {item.text}", 90)) for item in reading.largest[:5]
+        ],
+        ("Now", "Rules that live only here"): [(rule.place, one_line(rule.text, 90)) for rule in reading.rules],
+        ("Turn", "Model", "Tools", "Overhead"): times,
+        ("Profile", "Session", "Also active"): [(o.profile, o.session_id, o.title) for o in snapshot.others],
+    }
+    for headers, rows in tables.items():
+        if rows:
+            output.line()
+            output.table(headers, rows, right=("Tokens", "Model", "Tools", "Overhead"))
+    output.line()
+    for event in reading.feed[-10:]:
+        _print_event(event)
+
+
+def _print_alert(alert: Alert) -> None:
+    output.line(f"! {alert.message}: {alert.detail}", color="yellow")
+
+
+def _print_event(event: FeedEvent) -> None:
+    parts = (event.label, wording.event_tokens(event), wording.event_change(event), event.text)
+    moment = datetime.fromtimestamp(min(max(event.time, 0), 2**33))
+    output.line(f"{moment:%H:%M:%S}  {'  '.join(filter(None, parts))}", color="red" if event.failed else None)
+
+
+def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:
+    problems = {f"{source}: {error}" for source, error in snapshot.problems.items()}
+    for problem in sorted(problems - told):
+        output.notice(f"hermes-tui: {problem}")
+    return problems
+
+
+def _follow(watcher: Monitor, as_json: bool) -> None:
+    from ..workbench.live.stream import News
+
+    news, problems, state = News(), set[str](), None
+    try:
+        while True:
+            if snapshot := watcher.poll():
+                problems, summary = _tell_problems(snapshot, problems), summary_of(snapshot)
+                items: list[FeedEvent | Alert | None] = list(news.since_last(snapshot))
+                if state != (state := (summary["session_id"], snapshot.idle)):
+                    items.insert(0, None)
+                for item in items:
+                    _print_news(item, snapshot, summary, as_json)
+            time.sleep(POLL_S)
+    except KeyboardInterrupt:
+        return
+
+
+def _print_news(item: FeedEvent | Alert | None, snapshot: Snapshot, summary: dict[str, object], as_json: bool) -> None:
+    """None stands for the state itself."""
+    if as_json:
+        kind = "state" if item is None else "alert" if isinstance(item, Alert) else "event"
+        output.print_json({"type": kind, **({kind: item} if item else {}), **summary}, one_line=True)
+    elif item is None:
+        title = f"{snapshot.reading.conversation.title} · " if snapshot.reading else ""
+        output.heading(title + _status_line(snapshot))
+    elif isinstance(item, Alert):
+        _print_alert(item)
+    else:
+        _print_event(item)

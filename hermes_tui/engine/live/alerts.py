@@ -1,0 +1,157 @@
+"""What deserves the user's attention. An alert's id stays the same for as long as it is the same news."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from .. import log_events as log
+from ..display import plural, short_number
+from ..memory.format import MemoryFile
+from .feed import FeedEvent, Tidy
+from .notes import MemoryWrite
+from .timeline import Cut, Point
+
+_MOST_URGENT = ("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing")
+_FAILURES_IN_A_ROW = 3
+_REQUESTS_IN_A_LOOP = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    id: str
+    kind: str
+    message: str
+    detail: str = ""
+    advice: str = ""
+    quotes: tuple[str, ...] = ()
+    """Sentences in full, which the user may want to copy or pin."""
+    session_id: str | None = None
+    compaction_id: str | None = None
+    lasting: bool = True
+    """Stays until it is seen. Otherwise it also goes when it stops being true."""
+
+
+def by_urgency(alerts: Iterable[Alert]) -> list[Alert]:
+    order = {kind: rank for rank, kind in enumerate(_MOST_URGENT)}
+    return sorted(alerts, key=lambda alert: order.get(alert.kind, len(order)))
+
+
+def alert_id(kind: str, *about: object) -> str:
+    return f"{kind}:{zlib.crc32(ascii(about).encode()):08x}"
+
+
+def missing_rules(conversation: str, texts: Sequence[str], cuts: Sequence[Cut], show: Tidy) -> Iterator[Alert]:
+    """`texts` are oldest first, and unmasked, so that revealing secrets does not make a new alert."""
+    if texts and cuts:
+        quotes = tuple(map(show, reversed(texts)))
+        yield Alert(
+            alert_id("rule_missing", conversation, *texts),
+            "rule_missing",
+            f"{plural(len(texts), 'possible rule')} missing",
+            f'"{" ".join(quotes[0].split())}"',
+            "Paste the reminder into Hermes, or pin the rule to memory.",
+            quotes,
+            compaction_id=cuts[-1].id,
+            lasting=False,
+        )
+
+
+def failed_summary(
+    conversation: str, events: Sequence[log.LogEvent], cuts: Sequence[Cut], tidy: Tidy
+) -> Iterator[Alert]:
+    """About the newest attempt only. The earlier ones are in History."""
+    failure = next((event for event in reversed(events) if isinstance(event, log.SummaryFailed)), None)
+    cut = cuts[-1] if cuts else None
+    uncommitted = failure is not None and (cut is None or failure.time > cut.time)
+    if failure and not uncommitted and cut and failure.time < cut.time - (cut.seconds or 0) - 5:
+        failure = None
+    if uncommitted or (cut and cut.summary_failed):
+        yield Alert(
+            alert_id("summary_failed", conversation, round(failure.time) if failure else cut and cut.id),
+            "summary_failed",
+            "The summary failed",
+            tidy(failure.reason) if failure else "Messages were dropped with only a stand-in for a summary.",
+            "Restate what matters. The Doctor pane checks the summariser's settings.",
+            compaction_id=None if uncommitted or cut is None else cut.id,
+        )
+
+
+def near_compaction(
+    conversation: str, cuts: Sequence[Cut], size: int, trigger: int, percent: int, exposed: int
+) -> Iterator[Alert]:
+    if size * 100 >= trigger * percent:
+        stake = f", with {plural(exposed, 'rule')} only in this conversation" if exposed else ""
+        yield Alert(
+            alert_id("compaction_near", conversation, len(cuts)),
+            "compaction_near",
+            "Compaction is due" if size >= trigger else "Compaction is near",
+            f"{short_number(size)} of ~{short_number(trigger)}{stake}",
+            "Pin what must survive. `hermes-tui history plan` shows what the compaction will drop.",
+            lasting=False,
+        )
+
+
+def looping(
+    conversation: str, events: Sequence[log.LogEvent], points: Sequence[Point], cuts: Sequence[Cut], trigger: int | None
+) -> Iterator[Alert]:
+    since = cuts[-1].time if cuts else 0
+    after = next((point for point in points if cuts and point.time >= since), None)
+    between = sum(cuts[-3].time <= point.time < since for point in points) if len(cuts) >= 3 else None
+    if any(isinstance(e, log.CompactionSkipped) and e.cause == "gave_up" and e.time > since for e in events):
+        detail = "Hermes has stopped compacting, because it no longer helps."
+    elif after and trigger and after.tokens >= trigger and not after.estimated:
+        detail = f"The last one left {short_number(after.tokens)}, still over the trigger."
+    elif between is not None and points and points[0].time < cuts[-3].time and between <= 2 * _REQUESTS_IN_A_LOOP:
+        detail = f"Three compactions within {plural(between, 'request')}."
+    else:
+        return
+    yield Alert(
+        alert_id("compaction_looping", conversation, len(cuts)),
+        "compaction_looping",
+        "Compaction is looping",
+        detail,
+        "Start afresh with `hermes-tui handoff`, or cut the fixed part in the Prompt pane.",
+    )
+
+
+def failing_tools(conversation: str, feed: Sequence[FeedEvent]) -> Iterator[Alert]:
+    streaks: dict[str, list[FeedEvent]] = {}
+    for event in feed:
+        if event.failed and event.kind == "tool":
+            streaks.setdefault(event.label, []).append(event)
+        elif event.kind in {"tool", "memory"}:
+            streaks.pop(event.label, None)
+    for name, streak in streaks.items():
+        if len(streak) >= _FAILURES_IN_A_ROW:
+            yield Alert(
+                alert_id("tool_failing", conversation, name, streak[0].time),
+                "tool_failing",
+                f"{name} failed {len(streak)} times in a row",
+                streak[-1].text,
+                "Each try adds to the context. Interrupt Hermes if it is stuck.",
+            )
+
+
+def full_memory(files: Iterable[MemoryFile], percent: int) -> Iterator[Alert]:
+    for file in files:
+        if file.enabled and file.chars and file.limit > 0 and file.chars * 100 >= file.limit * percent:
+            yield Alert(
+                alert_id("memory_full", file.target.value, file.chars),
+                "memory_full",
+                f"{file.target.file_name} is {file.chars * 100 // file.limit}% full",
+                f"{file.chars:,} of {file.limit:,} characters",
+                "To add anything, the agent will soon have to drop something. The Memory pane finds what can go.",
+                lasting=False,
+            )
+
+
+def removed_entry(write: MemoryWrite, text: str, time: float, show: Tidy) -> Alert:
+    """`text` is the whole entry if we saw it go. The call itself quotes only a part."""
+    return Alert(
+        alert_id("memory_removed", write.file, time, write.text),
+        "memory_removed",
+        f"The agent removed an entry from {write.file}",
+        f'"{" ".join(show(text).split())}"',
+        "Pin it to put it back. The Memory pane keeps earlier versions.",
+        (show(text),),
+    )

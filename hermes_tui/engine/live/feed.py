@@ -1,0 +1,160 @@
+"""The event feed: the log's events, in words taken from the store."""
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from .. import log_events as log
+from ..display import short_number
+from .notes import MemoryWrite, Note, gist_of_failure
+from .timeline import Cut, Point
+
+Tidy = Callable[[str], str]
+"""Makes stored text fit to show: masked, on one line, and short."""
+
+_PAST_TENSE = {"add": "added", "replace": "rewrote", "remove": "removed"}
+_CLOCK_SLACK_S = 0.005
+_MOST_AT_ONCE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class FeedEvent:
+    time: float
+    kind: str
+    """message, request, tool, reply, compaction, cache_break, memory, review or problem."""
+    label: str
+    text: str = ""
+    tokens: int | None = None
+    change: int | None = None
+    estimated: bool = False
+    seconds: float | None = None
+    failed: bool = False
+    row_id: int | None = None
+    compaction_id: str | None = None
+
+
+def feed_of(
+    events: Sequence[log.LogEvent], notes: Sequence[Note], points: Sequence[Point], tidy: Tidy
+) -> list[FeedEvent]:
+    if not events:
+        return []
+    rows = _Rows(notes, events)
+    feed = [line for event in events for line in _lines(event, rows, tidy)]
+    for previous, point in zip([None, *points], points, strict=False):
+        if point.time >= events[0].time:
+            feed += _request(point, previous)
+    return feed
+
+
+def compaction_event(cut: Cut) -> FeedEvent:
+    parts = ["the summary failed"] if cut.summary_failed else []
+    if cut.tokens_before and cut.tokens_after:
+        parts.append(f"~{short_number(cut.tokens_before)} → ~{short_number(cut.tokens_after)}")
+    if cut.messages_before and cut.messages_after:
+        parts.append(f"{cut.messages_before} → {cut.messages_after} messages")
+    label = f"compaction {cut.number}" if cut.number else "compaction"
+    change = cut.tokens_after - cut.tokens_before if cut.tokens_before and cut.tokens_after else None
+    sizes = (cut.tokens_after, change, True, cut.seconds)
+    return FeedEvent(cut.time, "compaction", label, ", ".join(parts), *sizes, cut.summary_failed, None, cut.id)
+
+
+def memory_text(who: str, write: MemoryWrite, tidy: Tidy) -> str:
+    return f'{who}{_PAST_TENSE[write.action]} "{tidy(write.text)}" ({write.file})'
+
+
+class _Rows:
+    """Finds the stored row behind a log event. The log names no rows, so order and time have to do."""
+
+    def __init__(self, notes: Sequence[Note], events: Sequence[log.LogEvent]) -> None:
+        self._starts = [e.time for e in events if isinstance(e, log.TurnStarted) and not e.background]
+        self._waiting: defaultdict[str, deque[Note]] = defaultdict(deque)
+        for note in notes[bisect_left(notes, events[0].time - 1, key=lambda note: note.time) :]:
+            if note.role == "tool":
+                self._waiting[f"tool {note.calls[0].name}"].append(note)
+            elif not note.calls:
+                self._waiting[note.role].append(note)
+
+    def take(self, kind: str, time: float, earliest: float | None = None, chars: int | None = None) -> Note | None:
+        """The first row of its kind that was stored in the same turn, and not before `earliest`."""
+        queue = self._waiting[kind]
+        while queue and queue[0].time < (time if earliest is None else earliest) - _CLOCK_SLACK_S:
+            queue.popleft()
+        following = bisect_left(self._starts, time + 1e-6)
+        turn_end = self._starts[following] if following < len(self._starts) else float("inf")
+        near = [queue[n] for n in range(min(len(queue), _MOST_AT_ONCE)) if queue[n].time <= turn_end + 0.001]
+        found = next((note for note in near if note.chars == chars), near[0] if near else None)
+        if found:
+            queue.remove(found)
+        return found
+
+    def start_of_turn(self, time: float) -> float:
+        index = bisect_left(self._starts, time)
+        return self._starts[index - 1] if index else time - 1
+
+
+def _lines(event: log.LogEvent, rows: _Rows, tidy: Tidy) -> Iterator[FeedEvent]:
+    if event.background:
+        if isinstance(event, log.TurnStarted):
+            yield FeedEvent(event.time, "review", "review", "Hermes reviews the conversation in the background")
+    elif isinstance(event, log.TurnStarted):
+        note = rows.take("user", event.time, event.time - 1)
+        text = note.text if note else _whole_words(event.preview, event.preview.endswith("..."))
+        yield FeedEvent(event.time, "message", "you", tidy(text), row_id=note.row_id if note else None)
+    elif isinstance(event, log.ToolFinished):
+        yield from _tool(event, rows.take(f"tool {event.name}", event.time, event.time - 1, event.chars), tidy)
+    elif isinstance(event, log.TurnEnded):
+        note = rows.take("assistant", event.time, rows.start_of_turn(event.time))
+        usual = not event.reason or event.reason.startswith("text_response")
+        text = tidy(note.text if note and usual else "" if usual else f"the turn ended: {event.reason}")
+        yield FeedEvent(event.time, "reply", "hermes", text, row_id=note.row_id if note else None)
+    elif problem := _problem(event):
+        yield FeedEvent(event.time, "problem", problem[0], tidy(problem[1]), failed=True)
+
+
+def _whole_words(text: str, was_cut: bool) -> str:
+    """The log cuts what it quotes, and half a secret would not be masked."""
+    return text.rpartition(" ")[0] + "…" if was_cut else text
+
+
+def _tool(event: log.ToolFinished, note: Note | None, tidy: Tidy) -> Iterator[FeedEvent]:
+    failed, call = event.error is not None, note.calls[0] if note else None
+    if note and call and call.writes and not (failed or note.failed):
+        for write in call.writes:
+            yield FeedEvent(event.time, "memory", "memory", memory_text("agent ", write, tidy), row_id=note.row_id)
+        return
+    parts = [tidy(call.subject)] if call and call.subject else []
+    if event.error is not None:
+        result = note.text if note and note.failed else _whole_words(event.error, len(event.error) >= 200)
+        parts.append(f"failed: {tidy(gist_of_failure(result))}")
+    tokens = note.tokens if note else None if event.chars is None else (event.chars + 3) // 4
+    sizes = (tokens, None, True, event.seconds)
+    yield FeedEvent(event.time, "tool", event.name, " · ".join(parts), *sizes, failed, note.row_id if note else None)
+
+
+def _problem(event: log.LogEvent) -> tuple[str, str] | None:
+    match event:
+        case log.RequestFailed():
+            return "no answer", event.reason
+        case log.SummaryFailed():
+            return "no summary", event.reason
+        case log.CompactionSkipped() if event.cause in {"no_progress", "gave_up"}:
+            return "not compacted", event.message
+        case log.SummarizerFellBack():
+            return "summariser", event.message
+        case log.StoreLocked():
+            return "store locked", event.message
+    return None
+
+
+def _request(point: Point, previous: Point | None) -> Iterator[FeedEvent]:
+    comparable = previous and (previous.compactions_before, previous.estimated) == (
+        point.compactions_before,
+        point.estimated,
+    )
+    change = point.tokens - previous.tokens if previous and comparable else None
+    share = None if point.cached_tokens is None else f"{min(1, point.cached_tokens / point.tokens):.0%}"
+    text = f"{share} cached" if share else ""
+    yield FeedEvent(point.time, "request", "request", text, point.tokens, change, point.estimated, point.seconds)
+    if point.cache_break:
+        yield FeedEvent(point.time, "cache_break", "cache break", f"fell to {share}, {point.cache_break}")

@@ -1,0 +1,108 @@
+"""The little that the monitor remembers of each stored message."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..history.markers import is_from_user, own_text, summary_in
+from ..messages import Message, ToolCall, json_object
+from ..tokens import estimate_tokens
+
+KEPT_CHARS = 1000
+"""Several times what is shown, so that a secret is whole when it is masked."""
+_TELLING_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goal", "name", "code", "action")
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryWrite:
+    action: str
+    file: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: str
+    name: str
+    subject: str
+    writes: tuple[MemoryWrite, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    row_id: int | None
+    time: float
+    role: str
+    """The message's role, or `summary`, or `hermes` for a user row that Hermes wrote itself."""
+    tokens: int
+    chars: int
+    text: str
+    calls: tuple[Call, ...] = ()
+    """An assistant's calls, or the one that a tool row answers."""
+    failed: bool = False
+    tokens_before: int = 0
+    """Of the messages that were in context ahead of it."""
+
+
+def take_notes(messages: Iterable[Message], tokens_before: int = 0, open_calls: Iterable[Call] = ()) -> list[Note]:
+    """`open_calls` were made before these messages, and may be answered in them."""
+    notes, calls = [], {call.id: call for call in open_calls}
+    for message in messages:
+        notes.append(_note(message, calls, tokens_before))
+        calls.update((call.id, call) for call in notes[-1].calls)
+        tokens_before += notes[-1].tokens
+    return notes
+
+
+def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> Note:
+    role, text, failed = message.role, own_text(message), False
+    calls = tuple(map(_call, message.tool_calls))
+    if role == "tool":
+        call_id = message.tool_call_id or ""
+        calls = (known.get(call_id) or Call(call_id, message.tool_name or "tool", ""),)
+        failed = _reports_failure(text)
+        text = text if failed else ""
+    elif summary_in(message):
+        role = "summary"
+    elif role == "user" and not is_from_user(message):
+        role = "hermes"
+    tokens, time = estimate_tokens(message.sent_text), message.time or 0.0
+    return Note(message.row_id, time, role, tokens, len(message.text), text[:KEPT_CHARS], calls, failed, tokens_before)
+
+
+def _call(call: ToolCall) -> Call:
+    arguments = call.parsed_arguments()
+    values = (*(arguments.get(key) for key in _TELLING_ARGUMENTS), *arguments.values())
+    subject = next((_words(value) for value in values if _words(value)), "")
+    return Call(call.id, call.name, subject[:KEPT_CHARS], _memory_writes(arguments) if call.name == "memory" else ())
+
+
+def _words(value: object) -> str:
+    parts = value if isinstance(value, list) else [value]
+    return " ".join(part for part in parts if isinstance(part, str))
+
+
+def _memory_writes(arguments: dict[str, Any]) -> tuple[MemoryWrite, ...]:
+    file = "USER.md" if arguments.get("target") == "user" else "MEMORY.md"
+    batch = arguments.get("operations")
+    writes = []
+    for operation in batch if batch and isinstance(batch, list) else [arguments]:
+        if isinstance(operation, dict) and (action := operation.get("action")) in ("add", "replace", "remove"):
+            keys = ("old_text",) if action == "remove" else ("content", "new_text")
+            text = next((operation[key] for key in keys if isinstance(operation.get(key), str)), "")
+            writes.append(MemoryWrite(action, file, text[:KEPT_CHARS]))
+    return tuple(writes)
+
+
+def _reports_failure(result: str) -> bool:
+    fields = json_object(result) if result.startswith("{") and len(result) < 200_000 else {}
+    return bool(fields.get("error") or fields.get("exit_code") or fields.get("success") is False)
+
+
+def gist_of_failure(result: str) -> str:
+    """The telling line of a failed tool's result."""
+    fields = json_object(result)
+    told = next((fields[key] for key in ("error", "output") if fields.get(key) and isinstance(fields[key], str)), "")
+    if told.strip():
+        return told.strip().rpartition("\n")[2]
+    return f"exit code {fields['exit_code']}" if "exit_code" in fields else result

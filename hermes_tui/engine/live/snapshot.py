@@ -1,0 +1,96 @@
+"""Everything that the monitor shows at one moment. Its text is already masked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..errors import WorkbenchError
+from ..tokens import Tokens
+from .activity import Activity
+from .alerts import Alert
+from .feed import FeedEvent
+from .timeline import Cut, Point
+from .timing import LatencyBand, TurnTime
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A conversation or a subagent, as the list of them shows it."""
+
+    session_id: str
+    profile: str
+    title: str
+    platform: str
+    model: str
+    last_active: float
+    parent_id: str | None = None
+    """Set for a subagent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Large:
+    row_id: int | None
+    label: str
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class LocalRule:
+    """A rule that no memory file holds."""
+
+    text: str
+    place: str
+    row_id: int | None
+    time: float | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Of the conversation on show."""
+
+    conversation: Listed
+    origin_id: str
+    """Its first session, which stays the same when it rotates."""
+    context: Tokens | None
+    window_tokens: int | None
+    trigger_tokens: int | None
+    trigger_reason: str
+    fixed_tokens: int | None
+    turns_left: int | None
+    compactions: int | None
+    """None while a long conversation is still being read."""
+    cache_rate: float | None
+    cost_usd: float | None
+    activity: Activity | None
+    note: str | None
+    """Why the size is an estimate."""
+    points: tuple[Point, ...]
+    cuts: tuple[Cut, ...]
+    feed: tuple[FeedEvent, ...]
+    largest: tuple[Large, ...]
+    rules: tuple[LocalRule, ...]
+    turns: tuple[TurnTime, ...]
+    latency: tuple[LatencyBand, ...]
+
+    @property
+    def last_cache_rate(self) -> float | None:
+        last = self.points[-1] if self.points else None
+        return min(1, last.cached_tokens / last.tokens) if last and last.cached_tokens is not None else None
+
+    @property
+    def cache_breaks(self) -> int:
+        return sum(point.cache_break is not None for point in self.points)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    time: float
+    reading: Reading | None
+    held: bool = False
+    idle: bool = False
+    alerts: tuple[Alert, ...] = ()
+    others: tuple[Listed, ...] = ()
+    """The other conversations and subagents that are active now, in any profile."""
+    memory_share: float | None = None
+    """How full the fuller memory store is."""
+    problems: Mapping[str, WorkbenchError] = field(default_factory=dict)

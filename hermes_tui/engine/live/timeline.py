@@ -1,0 +1,115 @@
+"""Joins what the log and the store each know about a conversation's requests and compactions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import log_events as log
+from ..history.model import Status
+from .estimates import EstimatedRequest
+from .transcript import Boundary
+
+_CACHE_LIFETIME_S = 300
+_BREAK_SHARE, _BREAK_TOKENS = 0.8, 1000
+_COMMIT_S = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One request of the conversation itself."""
+
+    time: float
+    tokens: int
+    estimated: bool
+    cached_tokens: int | None
+    """None until the provider has shown that it has a cache."""
+    seconds: float | None
+    turn: int
+    compactions_before: int
+    cache_break: str | None
+    """The likely cause, if the cache fell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    """One compaction. The log may know it before the store does, and either may not know it at all."""
+
+    time: float
+    number: int | None = None
+    id: str | None = None
+    summary_failed: bool = False
+    messages_before: int | None = None
+    messages_after: int | None = None
+    tokens_before: int | None = None
+    tokens_after: int | None = None
+    seconds: float | None = None
+
+
+def cuts_of(events: Sequence[log.LogEvent], boundaries: Sequence[Boundary]) -> list[Cut]:
+    logged, cuts = _logged_cuts(events), []
+    for boundary in boundaries:
+        # A stored compaction's time can be that of its last message, from before the summary was written.
+        near = [c for c in logged if c.time - (c.seconds or 0) - _COMMIT_S <= boundary.time <= c.time + _COMMIT_S]
+        twin = min(near, key=lambda cut: abs(cut.time - boundary.time), default=None)
+        if twin:
+            logged.remove(twin)
+        cuts.append(
+            replace(
+                twin or Cut(boundary.time),
+                number=boundary.number,
+                id=boundary.id,
+                summary_failed=boundary.status is Status.SUMMARY_FAILED,
+                messages_before=boundary.messages_before,
+                messages_after=boundary.messages_after,
+            )
+        )
+    return sorted(cuts + logged, key=lambda cut: cut.time)
+
+
+def _logged_cuts(events: Sequence[log.LogEvent]) -> list[Cut]:
+    cuts, start, failed = [], None, False
+    for event in events:
+        if isinstance(event, log.CompactionStarted):
+            start, failed = event, False
+        elif isinstance(event, log.SummaryFailed):
+            failed = True
+        elif isinstance(event, log.CompactionDone):
+            before, seconds = (start.tokens, event.time - start.time) if start else (None, None)
+            messages = (event.messages_before, event.messages_after)
+            cuts.append(Cut(event.time, None, None, failed, *messages, before, event.tokens, seconds))
+            start, failed = None, False
+    return cuts
+
+
+def points_of(events: Sequence[log.LogEvent], cuts: Sequence[Cut]) -> list[Point]:
+    points: list[Point] = []
+    turn, passed, caches, model = 0, 0, False, ""
+    for event in events:
+        if event.background:
+            continue
+        if isinstance(event, log.TurnStarted):
+            turn += 1
+        elif isinstance(event, log.Request) and event.input_tokens:
+            while passed < len(cuts) and cuts[passed].time <= event.time:
+                passed += 1
+            estimated, caches = isinstance(event, EstimatedRequest), caches or bool(event.cached_tokens)
+            cached = (event.cached_tokens or 0) if caches and not estimated else None
+            point = Point(event.time, event.input_tokens, estimated, cached, event.seconds, turn, passed, None)
+            cause = _cache_break(points[-1], point, event.model != model) if points else None
+            points.append(replace(point, cache_break=cause) if cause else point)
+            model = event.model
+    return points
+
+
+def _cache_break(previous: Point, point: Point, other_model: bool) -> str | None:
+    if point.cached_tokens is None or not previous.cached_tokens:
+        return None
+    expected = min(previous.cached_tokens, point.tokens)
+    if point.cached_tokens > min(expected * _BREAK_SHARE, expected - _BREAK_TOKENS):
+        return None
+    if point.compactions_before > previous.compactions_before:
+        return "after a compaction"
+    if other_model:
+        return "after a change of model"
+    if point.time - (point.seconds or 0) - previous.time > _CACHE_LIFETIME_S:
+        return "after a long pause"
+    return "cause unknown"

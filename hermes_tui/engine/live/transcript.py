@@ -1,0 +1,68 @@
+"""A conversation's stored side, kept small and cheap to extend as rows arrive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..history.model import Compaction, Conversation, Status
+from ..messages import Message
+from .notes import Call, Note, take_notes
+
+MOST_NOTES = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    """A compaction without its messages."""
+
+    id: str
+    number: int
+    time: float
+    status: Status
+    messages_before: int
+    messages_after: int
+
+
+@dataclass(frozen=True)
+class Transcript:
+    notes: tuple[Note, ...] = ()
+    """The newest messages, each once."""
+    context: tuple[Note, ...] = ()
+    """What the model can see now."""
+    boundaries: tuple[Boundary, ...] = ()
+
+    @property
+    def tokens(self) -> int:
+        return self.context[-1].tokens_before + self.context[-1].tokens if self.context else 0
+
+    def open_calls(self) -> list[Call]:
+        """The last request's calls that have no result yet."""
+        answered = set()
+        for note in reversed(self.context):
+            if note.role != "tool":
+                return [call for call in note.calls if call.id not in answered]
+            answered.add(note.calls[0].id)
+        return []
+
+    def extended(self, messages: Sequence[Message]) -> "Transcript":
+        new = take_notes(messages, self.tokens, self.open_calls())
+        return replace(self, notes=(*self.notes, *new)[-MOST_NOTES:], context=(*self.context, *new))
+
+
+def transcript_of(conversation: Conversation) -> Transcript:
+    originals = conversation.originals()[-MOST_NOTES:]
+    wanted = {row.row_id for row in originals}
+    context = take_notes(conversation.live)
+    notes = {note.row_id: note for note in context}
+    for compaction in conversation.compactions:
+        if any(message.row_id in wanted for message in compaction.before):
+            notes |= {note.row_id: note for note in take_notes(compaction.before)}
+    return Transcript(
+        notes=tuple(notes[row.row_id] for row in originals if row.row_id in notes),
+        context=tuple(context),
+        boundaries=tuple(map(_boundary, conversation.compactions)),
+    )
+
+
+def _boundary(compaction: Compaction) -> Boundary:
+    before, after = len(compaction.outcomes), len(compaction.after)
+    return Boundary(compaction.id, compaction.number, compaction.time, compaction.status, before, after)

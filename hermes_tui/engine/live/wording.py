@@ -1,0 +1,56 @@
+"""The monitor's phrases, the same in the pane and on the command line."""
+
+from ..display import UNKNOWN, ago, duration, plural, short_number, token_figure
+from .feed import FeedEvent
+from .snapshot import Reading, Snapshot
+
+UNMEASURED = "unmeasured"
+
+
+def size(reading: Reading) -> str:
+    """72k of 128k."""
+    window = short_number(reading.window_tokens) if reading.window_tokens else "an unknown window"
+    return f"{token_figure(reading.context)} of {window}"
+
+
+def forecast(reading: Reading) -> str:
+    if reading.trigger_tokens is None:
+        return reading.trigger_reason
+    left = reading.turns_left
+    soon = "" if left is None else ": due now" if left == 0 else f", in ~{plural(left, 'turn')}"
+    return f"Compacts at ~{short_number(reading.trigger_tokens)}{soon}"
+
+
+def liveness(snapshot: Snapshot, reading: Reading, now: float) -> str:
+    if snapshot.idle:
+        return f"idle {duration(int(now - reading.conversation.last_active))}"
+    return f"last call {ago(reading.points[-1].time, now)}" if reading.points else "starting"
+
+
+def doing(snapshot: Snapshot, reading: Reading) -> str:
+    activity = reading.activity
+    if activity is None or (snapshot.idle and activity.state == "waiting"):
+        return ""
+    return f"last seen {activity.words}" if snapshot.idle else activity.words
+
+
+def share(rate: float | None) -> str:
+    return UNKNOWN if rate is None else f"{rate:.0%}"
+
+
+def cost(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.3f}"
+
+
+def seconds(value: float | None) -> str:
+    if value is None:
+        return UNMEASURED
+    return f"{value:.1f}s" if value < 100 else f"{value // 60:.0f}m{int(value % 60):02}s"
+
+
+def event_tokens(event: FeedEvent) -> str:
+    return "" if event.tokens is None else "~" * event.estimated + short_number(event.tokens)
+
+
+def event_change(event: FeedEvent) -> str:
+    return "" if event.change is None else "+" * (event.change >= 0) + short_number(event.change)

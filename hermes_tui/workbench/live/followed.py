@@ -1,0 +1,155 @@
+"""The conversation on show: its events and rows, brought up to date by reading only what is new."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...engine.history.markers import is_from_user, own_text
+from ...engine.history.model import Conversation
+from ...engine.live.estimates import fixed_from_totals
+from ...engine.live.notes import KEPT_CHARS
+from ...engine.live.transcript import Transcript, transcript_of
+from ...engine.log_events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
+from ...engine.messages import Message
+from ...engine.sessions import Session
+from ...engine.tokens import estimate_tokens
+from ...hermes.store.activity import count_rows, live_row_ids
+from ...hermes.store.messages import messages_by_id
+from ...hermes.store.sessions import lineage_of, system_prompt_of
+from ..history.conversations import read_conversation
+from ..limits import ContextLimits, context_limits
+from .profile import Profile
+
+if TYPE_CHECKING:
+    from ...engine.history.loss import Rule
+
+MOST_EVENTS = 1500
+_QUICK_ROWS = 600
+
+
+class Followed:
+    def __init__(self, profile: Profile, session: Session) -> None:
+        self.profile = profile
+        self.sessions = [session]
+        self.events: deque[LogEvent] = deque(maxlen=MOST_EVENTS)
+        self.transcript = Transcript()
+        self.is_complete = False
+        """False while only the rows in context have been read."""
+        self.first_words = ""
+        self._ids = {session.id}
+        self._row_ids: list[int] | None = None
+        self._live: list[Message] = []
+        self._said: list[Message] = []
+        self._rules: tuple[object, list[Rule]] | None = None
+        self._limits: tuple[object, ContextLimits] | None = None
+        self._prompt_tokens = 0
+        self._logged_ids: set[str] = set()
+
+    @property
+    def session(self) -> Session:
+        return self.sessions[-1]
+
+    def owns(self, session_id: str | None) -> bool:
+        return session_id in self._ids
+
+    def add_events(self, events: Iterable[LogEvent]) -> None:
+        for event in events:
+            if self.owns(event.session_id):
+                self.events.append(event)
+                if isinstance(event, CompactionDone) and event.new_session_id:
+                    self._ids.add(event.new_session_id)
+                    self._logged_ids.add(event.new_session_id)
+
+    def read_log(self) -> None:
+        """Catch up on sessions that we have not been listening for."""
+        follower = self.profile.follower
+        if follower and self._ids - self._logged_ids:
+            since = self.sessions[0].started_at or None
+            found = follower.log.session_events(self._ids, since, MOST_EVENTS, follower.position)
+            self.events, self._logged_ids = deque(found, maxlen=MOST_EVENTS), set(self._ids)
+
+    def read_store(self, *, hurry: bool = False) -> None:
+        store = self.profile.workbench.store
+        self.sessions[-1] = self.profile.roster.sessions.get(self.session.id, self.session)
+        row_ids, known = live_row_ids(store, self.session.id), self._row_ids
+        rotated = self.session.end_reason == "compression" and lineage_of(store, self.session)[-1].id != self.session.id
+        if known is None or rotated or row_ids[: len(known)] != known or not (self.is_complete or hurry):
+            self._read_all(hurry)
+        elif new := messages_by_id(store, row_ids[len(known) :]):
+            self.transcript, self._row_ids = self.transcript.extended(new), row_ids
+            self._live += new
+            self._hear(new)
+
+    def _read_all(self, hurry: bool) -> None:
+        workbench, store = self.profile.workbench, self.profile.workbench.store
+        sessions = lineage_of(store, self.session)
+        row_ids = live_row_ids(store, sessions[-1].id)
+        complete = not hurry or count_rows(store, (session.id for session in sessions)) <= _QUICK_ROWS
+        if complete:
+            conversation = read_conversation(workbench, sessions[-1])
+        else:
+            live = tuple(messages_by_id(store, row_ids))
+            conversation = Conversation(tuple(sessions), live, (), live)
+        self._prompt_tokens = estimate_tokens(system_prompt_of(store, sessions[-1].id) or "")
+        self.sessions, self.is_complete = list(conversation.sessions), complete
+        self._ids |= {session.id for session in self.sessions}
+        self.transcript, self._live = transcript_of(conversation), list(conversation.live)
+        # Rows may have arrived while we read, and bookkeeping rows are not messages.
+        newest = max((row.row_id or 0 for row in conversation.rows), default=0)
+        self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
+        in_use = {message.row_id for compaction in conversation.compactions for message in compaction.before}
+        self._said, self._rules, self.first_words = [], None, ""
+        self._hear([row for row in conversation.originals() if row.active or row.row_id in in_use])
+
+    def _hear(self, messages: list[Message]) -> None:
+        if said := [message for message in messages if is_from_user(message)]:
+            self._said, self._rules = self._said + said, None
+            self.first_words = self.first_words or own_text(said[0])[:KEPT_CHARS]
+
+    def rules(self) -> "list[Rule]":
+        from ...engine.history.loss import locate_rules  # slow to import, and a status line can often do without
+
+        memory = self.profile.memory
+        if self._rules is None or self._rules[0] is not memory:
+            text = "\n".join(file.text or "" for file in memory.values() if file.enabled)
+            self._rules = memory, locate_rules(self._said, self._live, text)
+        return self._rules[1]
+
+    def guess_fixed_tokens(self) -> tuple[int, bool]:
+        """Without a reported request. The flag says whether the tool schemas are in it."""
+        requests = sum(session.api_calls for session in self.sessions)
+        sent = sum(session.input_tokens + session.cache_read_tokens for session in self.sessions)
+        fixed = fixed_from_totals(self.transcript, requests, sent) or 0
+        return max(fixed, self._prompt_tokens), fixed > self._prompt_tokens
+
+    def limits(self) -> ContextLimits:
+        window, trigger, model = self._reported()
+        session = replace(self.session, model=model or self.session.model)
+        key = (window, trigger, session.id, session.model, session.base_url, id(self.profile.config))
+        if self._limits is None or self._limits[0] != key:
+            found = context_limits(
+                self.profile.workbench,
+                session,
+                reported_window=window,
+                reported_trigger=trigger,
+                config=self.profile.config,
+            )
+            self._limits = key, found
+        return self._limits[1]
+
+    def _reported(self) -> tuple[int | None, int | None, str]:
+        """The window and trigger that Hermes last logged for the model in use, and that model."""
+        window = trigger = None
+        model = ""
+        for event in self.events:
+            if isinstance(event, Request) and not event.background:
+                if model and event.model != model:
+                    window = trigger = None
+                model = event.model
+            elif isinstance(event, CompactionTriggered):
+                window, trigger = event.window_tokens or window, event.trigger_tokens or trigger
+            elif isinstance(event, CompactionTelemetry):
+                window = event.integer("main_context_limit") or window
+                trigger = event.integer("effective_threshold") or trigger
+        return window, trigger, model

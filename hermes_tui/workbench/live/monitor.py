@@ -1,0 +1,219 @@
+"""The monitor's use case. Call `poll` every `POLL_S`: it gives a snapshot whenever there is something new."""
+
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from ...engine.errors import WorkbenchError
+from ...engine.live.alerts import Alert, by_urgency, full_memory
+from ...engine.live.feed import Tidy
+from ...engine.live.snapshot import Listed, Reading, Snapshot
+from ...engine.secrets import mask_secrets
+from ...engine.sessions import Session
+from ...hermes.store.messages import messages_by_id
+from ...hermes.store.sessions import find_session
+from ..context import Workbench
+from .followed import Followed
+from .profile import Profile, Roster
+from .reading import listed, read, wording
+from .seen import SeenAlerts
+
+POLL_S = 0.1
+_SLOW_POLL_S = 1.0
+_PATIENCE_S = 30
+_MOST_ALERTS = 30
+
+
+class Monitor:
+    """Any thread may call any method."""
+
+    def __init__(self, workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> None:
+        """`session` is an id, the start of one or a title, and is held."""
+        self._workbench = workbench
+        self._lock = threading.RLock()
+        self._profile = Profile(workbench)
+        self._rosters: dict[str, Roster] = {}
+        self._followed: Followed | None = None
+        self._held = find_session(workbench.store, session) if session else None
+        self._reveal, self._words = reveal, wording(reveal)
+        self._seen = SeenAlerts(workbench)
+        self._alerts: dict[str, Alert] = {}
+        self._snapshot: Snapshot | None = None
+        self._dirty = True
+        self._source: object = None
+        self._next_slow_poll = 0.0
+
+    def poll(self, *, hurry: bool = False, brief: bool = False) -> Snapshot | None:
+        """With `hurry`, a long conversation's past is left for the next poll. `brief` is for a status line."""
+        with self._lock:
+            profile, now = self._profile, self._workbench.now()
+            problems = {source: str(error) for source, error in profile.problems.items()}
+            changed = self._read_sources(hurry) or self._dirty
+            if not brief and not 0 < self._next_slow_poll - now <= _SLOW_POLL_S:
+                self._next_slow_poll = now + _SLOW_POLL_S
+                self._read_other_profiles()
+            elif not changed and problems == {source: str(error) for source, error in profile.problems.items()}:
+                return None
+            changed |= self._seen.read()
+            before, self._dirty = self._snapshot, False
+            reading = self._read(brief) if changed or before is None else before.reading
+            self._snapshot = self._around(reading, now)
+            return None if before and not changed and _same(before, self._snapshot) else self._snapshot
+
+    def look(self, *, hurry: bool = False, brief: bool = False) -> Snapshot:
+        """The state now, new or not."""
+        with self._lock:
+            self.poll(hurry=hurry, brief=brief)
+            assert self._snapshot is not None
+            return self._snapshot
+
+    def hold(self, conversation: Listed | None) -> None:
+        """None goes back to following the newest conversation of our own profile."""
+        with self._lock:
+            name = conversation.profile if conversation else self._workbench.home.profile
+            workbench = next((b for b in self._workbench.profiles() if b.home.profile == name), self._workbench)
+            self._held = find_session(workbench.store, conversation.session_id) if conversation else None
+            if workbench.home != self._profile.workbench.home:
+                self._profile = Profile(workbench)
+            self._followed, self._dirty, self._next_slow_poll = None, True, 0.0
+
+    def reveal(self, reveal: bool) -> None:
+        with self._lock:
+            if reveal != self._reveal:
+                self._reveal, self._words, self._dirty = reveal, wording(reveal), True
+                if not reveal:
+                    self._alerts = {key: _masked(alert, self._words.show) for key, alert in self._alerts.items()}
+
+    def mark_seen(self, alerts: Iterable[Alert]) -> None:
+        with self._lock:
+            self._seen.add(alert.id for alert in alerts)
+            self._dirty = True
+
+    def conversations(self) -> list[Listed]:
+        """Of every profile, the most recently active first, each followed by its subagents."""
+        with self._lock:
+            self._read_other_profiles()
+            everyone = self._listed(0)
+        ids, ordered = {each.session_id for each in everyone}, []
+        for each in everyone:
+            if each.parent_id not in ids:
+                ordered += _with_subagents(each, everyone)
+        return ordered
+
+    def message_text(self, row_id: int) -> str:
+        found = messages_by_id(self._profile.workbench.store, [row_id])
+        text = found[0].sent_text if found else "This message is no longer in the store."
+        return text if self._reveal else mask_secrets(text)
+
+    def _read_sources(self, hurry: bool) -> bool:
+        profile, followed = self._profile, self._followed
+        events = profile.new_events()
+        stored = profile.store_changed()
+        if stored:
+            with profile.attempt("Store"):
+                profile.roster.read([*profile.unstored, *([followed.session.id] if followed else [])])
+        if self._source != (source := (profile.roster, profile.roster.epoch)):
+            self._source, followed = source, None
+        if followed:
+            followed.add_events(events)
+        unfinished = followed is not None and not followed.is_complete and not hurry and "Store" not in profile.problems
+        if not (events or stored or unfinished or self._dirty):
+            return profile.read_files()
+        wanted = self._choose(followed)
+        fresh = wanted is not None and not (followed and followed.owns(wanted.id))
+        if fresh or wanted is None:
+            followed = Followed(profile, wanted) if wanted else None
+        if followed and (fresh or stored or unfinished) and "Store" not in profile.problems:
+            with profile.attempt("Store"):
+                followed.read_store(hurry=hurry)
+            if not fresh:
+                # A row is stored after its log line, so this keeps the log from seeming silent about it.
+                followed.add_events(profile.new_events())
+        if followed and "Log" not in profile.problems:
+            with profile.attempt("Log"):
+                followed.read_log()
+        self._followed = followed
+        profile.read_files()
+        return True
+
+    def _choose(self, followed: Followed | None) -> Session | None:
+        if self._held:
+            return followed.session if followed else self._held
+        profile, roster = self._profile, self._profile.roster
+        sessions = roster.current()
+        if not sessions or "Store" in profile.problems:
+            return max(profile.unstored.values(), key=lambda s: roster.last_active.get(s.id, 0), default=None)
+        newest = sessions[0]
+        for _ in sessions:  # a subagent's work counts as its conversation's
+            if (master := roster.master_of(newest)) not in roster.sessions:
+                break
+            newest = roster.sessions[master]
+        if roster.master_of(newest) is not None:
+            newest = next((session for session in sessions if roster.master_of(session) is None), newest)
+        return followed.session if followed and self._is_mid_turn() else newest
+
+    def _is_mid_turn(self) -> bool:
+        """Two busy conversations would otherwise take the screen from each other at every line."""
+        reading = self._snapshot.reading if self._snapshot else None
+        if reading is None or reading.activity is None or reading.activity.state == "waiting":
+            return False
+        return self._workbench.now() - reading.conversation.last_active < _PATIENCE_S
+
+    def _read_other_profiles(self) -> None:
+        others = [b for b in self._workbench.profiles() if b.home != self._profile.workbench.home]
+        self._rosters = {b.home.profile: self._rosters.get(b.home.profile) or Roster(b) for b in others}
+        for roster in self._rosters.values():
+            if roster.is_stale:
+                with suppress(WorkbenchError):  # its own pane would name the fault
+                    roster.read([])
+
+    def _listed(self, since: float) -> list[Listed]:
+        found = [
+            listed(roster, session, self._words)
+            for roster in (self._profile.roster, *self._rosters.values())
+            for session in roster.current()
+            if roster.last_active.get(session.id, 0) >= since
+        ]
+        return sorted(found, key=lambda each: each.last_active, reverse=True)
+
+    def _read(self, brief: bool) -> Reading | None:
+        reading, raised = read(self._followed, self._words, brief=brief) if self._followed else (None, [])
+        raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)
+        lasting = {key: alert for key, alert in self._alerts.items() if alert.lasting}
+        current = lasting | {alert.id: alert for alert in raised}
+        self._alerts = dict([item for item in current.items() if item[0] not in self._seen.ids][-_MOST_ALERTS:])
+        return reading
+
+    def _around(self, reading: Reading | None, now: float) -> Snapshot:
+        since = now - self._workbench.settings.limits.idle_after_seconds
+        others = [each for each in self._listed(since) if not (self._followed and self._followed.owns(each.session_id))]
+        shown = reading.conversation if reading else None
+        working = shown and (shown.last_active >= since or any(each.parent_id == shown.session_id for each in others))
+        files = [file for file in self._profile.memory.values() if file.enabled and file.limit > 0]
+        return Snapshot(
+            time=now,
+            reading=reading,
+            held=self._held is not None,
+            idle=not working,
+            alerts=tuple(by_urgency(self._alerts.values())),
+            others=tuple(others),
+            memory_share=max((file.chars / file.limit for file in files if file.chars is not None), default=None),
+            problems=dict(self._profile.problems),
+        )
+
+
+def _same(before: Snapshot, after: Snapshot) -> bool:
+    def essence(snapshot: Snapshot) -> object:
+        return snapshot.idle, snapshot.others, {source: str(error) for source, error in snapshot.problems.items()}
+
+    return essence(before) == essence(after)
+
+
+def _masked(alert: Alert, show: Tidy) -> Alert:
+    return replace(alert, detail=show(alert.detail), quotes=tuple(map(show, alert.quotes)))
+
+
+def _with_subagents(conversation: Listed, everyone: list[Listed]) -> list[Listed]:
+    subagents = (each for each in everyone if each.parent_id == conversation.session_id)
+    return [conversation, *(each for subagent in subagents for each in _with_subagents(subagent, everyone))]

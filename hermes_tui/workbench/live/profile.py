@@ -1,0 +1,176 @@
+"""Keeps up with one profile: who is active, what was logged, and what happened to memory."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...engine.errors import BusyError, WorkbenchError, explain
+from ...engine.live.memory_changes import MemoryChange, changes_between
+from ...engine.log_events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
+from ...engine.sessions import Origin, Session
+from ...hermes.log import LogFollower, open_log
+from ...hermes.store.activity import recent_activity
+from ...hermes.store.connection import StoreStamp, file_stamp
+from ..context import Workbench
+from ..memory.stores import Stores, read_stores, stores_stamp
+
+_MOST_SESSIONS = 200
+_RETRY_S = 5.0
+_ZONE_CHECK_S = 60.0
+
+
+class Roster:
+    """The recent sessions of one store."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        self.workbench = workbench
+        self.sessions: dict[str, Session] = {}
+        self.last_active: dict[str, float] = {}
+        self.epoch = 0
+        """Rises when the store is replaced, so that nothing read from the old one is trusted."""
+        self._store = workbench.store
+        self._wal = self._store.wal_path
+        self._stamp: StoreStamp | None = None
+        self._newest_row = 0
+
+    def stamp(self) -> StoreStamp:
+        return StoreStamp(file_stamp(self._store.path), file_stamp(self._wal))
+
+    @property
+    def is_stale(self) -> bool:
+        return self.stamp() != self._stamp
+
+    def invalidate(self) -> None:
+        self._stamp = None
+
+    def read(self, also: list[str]) -> None:
+        stamp, known = self.stamp(), self._stamp
+        found, newest = recent_activity(self._store, also, self._newest_row)
+        inodes = {each.main and each.main.inode for each in (stamp, known or stamp)}
+        if newest < self._newest_row or len(inodes) > 1:
+            self.sessions, self.last_active, self.epoch = {}, {}, self.epoch + 1
+            found, newest = recent_activity(self._store, also)
+        for session, time in found:
+            self.sessions[session.id] = session
+            self.saw(session.id, time)
+        self._stamp, self._newest_row = stamp, newest
+
+    def saw(self, session_id: str, time: float) -> None:
+        self.last_active[session_id] = max(time, self.last_active.get(session_id, 0))
+        if len(self.last_active) > 2 * _MOST_SESSIONS:
+            self.last_active = dict(sorted(self.last_active.items(), key=lambda item: item[1])[-_MOST_SESSIONS:])
+            self.sessions = {key: session for key, session in self.sessions.items() if key in self.last_active}
+
+    def current(self) -> list[Session]:
+        """Most recently active first, without the sessions that rotation has replaced."""
+        replaced = {session.parent_id for session in self.sessions.values() if session.origin is Origin.ROTATION}
+        left = [session for session in self.sessions.values() if session.id not in replaced]
+        return sorted(left, key=lambda s: (self.last_active.get(s.id, 0), s.started_at), reverse=True)
+
+    def master_of(self, session: Session) -> str | None:
+        """For a subagent, the session that it works for, even if either has rotated since."""
+        for _ in self.sessions:
+            if session.origin is not Origin.ROTATION or session.parent_id not in self.sessions:
+                break
+            session = self.sessions[session.parent_id]
+        if session.origin is not Origin.DELEGATION and session.platform not in {"subagent", "tool"}:
+            return None
+        heirs = {s.parent_id: s.id for s in self.sessions.values() if s.origin is Origin.ROTATION}
+        master = session.parent_id or ""
+        while master in heirs:
+            master = heirs.pop(master)
+        return master
+
+
+class Profile:
+    """Each source fails alone: it is named in `problems`, and tried again later."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        self.workbench = workbench
+        self.roster = Roster(workbench)
+        self.problems: dict[str, WorkbenchError] = {}
+        self.follower: LogFollower | None = None
+        self.config = workbench.config()
+        self.memory: Stores = {}
+        self.memory_changes: deque[MemoryChange] = deque(maxlen=50)
+        self.memory_tool_times: deque[float] = deque(maxlen=50)
+        self.unstored: dict[str, Session] = {}
+        """Sessions as the log describes them, for when the store cannot."""
+        self._files_stamp: object = None
+        self._retry_at: dict[str, float] = {}
+        self._zone_checked = workbench.now()
+
+    @contextmanager
+    def attempt(self, source: str) -> Iterator[None]:
+        try:
+            yield
+        except (WorkbenchError, OSError) as error:
+            if source == "Store":
+                self.roster.invalidate()
+            busy = isinstance(error, BusyError)
+            self._retry_at[source] = self.workbench.now() + (0 if busy else _RETRY_S)
+            if not (busy and self.roster.sessions):
+                self.problems[source] = explain(error)
+        else:
+            self.problems.pop(source, None)
+
+    def _may_try(self, source: str) -> bool:
+        return self.workbench.now() >= self._retry_at.get(source, 0)
+
+    def store_changed(self) -> bool:
+        return self.roster.is_stale and self._may_try("Store")
+
+    def new_events(self) -> list[LogEvent]:
+        events: list[LogEvent] = []
+        if self._may_try("Log"):
+            with self.attempt("Log"):
+                if self.follower is None:
+                    self.follower = LogFollower(open_log(self.workbench.home, self.workbench.store))
+                    self._note(self.follower.recent)
+                    self.roster.invalidate()
+                events = self.follower.poll()
+        if events and self._zone_moved(events[-1]):
+            self.follower, self.roster = None, Roster(self.workbench)
+            return self.new_events()
+        self._note(events)
+        return events
+
+    def _zone_moved(self, event: LogEvent) -> bool:
+        """A line that was just written should bear the time that it is now."""
+        now = self.workbench.now()
+        if abs(event.time - now) < 600 or self.follower is None:
+            return False
+        if now - self._zone_checked < _ZONE_CHECK_S and not isinstance(event, Request | TurnEnded):
+            return False
+        self._zone_checked = now
+        return open_log(self.workbench.home, self.workbench.store).utc_offset != self.follower.log.utc_offset
+
+    def _note(self, events: list[LogEvent]) -> None:
+        for event in events:
+            if isinstance(event, ToolFinished) and event.name == "memory" and event.error is None:
+                self.memory_tool_times.append(event.time)
+            if event.session_id and not event.background and isinstance(event, TurnStarted | Request | ToolFinished):
+                self.roster.saw(event.session_id, event.time)
+                if event.session_id not in self.unstored and not isinstance(event, ToolFinished):
+                    platform = event.platform if isinstance(event, TurnStarted) else ""
+                    self.unstored = dict([*self.unstored.items()][-20:])
+                    self.unstored[event.session_id] = Session(event.session_id, platform, event.model)
+
+    def read_files(self) -> bool:
+        """Whether memory or the config has changed."""
+        stamp = stores_stamp(self.workbench)
+        if stamp == self._files_stamp:
+            return False
+        if self._files_stamp is not None:
+            self.config = self.workbench.config()
+        self._files_stamp, before = stamp, self.memory
+        self.memory = read_stores(self.workbench, self.config)
+        unreadable = " ".join(file.unreadable for file in self.memory.values() if file.unreadable)
+        for source, error in (("Config", self.config.error), ("Memory", unreadable and WorkbenchError(unreadable))):
+            self.problems.pop(source, None)
+            self.problems |= {source: error} if error else {}
+        for target, old in before.items():
+            if not (old.unreadable or self.memory[target].unreadable):
+                new = self.memory[target].loaded
+                self.memory_changes += changes_between(target.file_name, old.loaded, new, self.workbench.now())
+        return True

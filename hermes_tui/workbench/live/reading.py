@@ -1,0 +1,148 @@
+"""Works out what to show of a followed conversation. A new kind of event or alert is added here."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ...engine.display import one_line
+from ...engine.live import alerts
+from ...engine.live.activity import activity_of
+from ...engine.live.alerts import Alert
+from ...engine.live.estimates import fixed_tokens, with_estimates
+from ...engine.live.feed import FeedEvent, Tidy, compaction_event, feed_of
+from ...engine.live.gauge import cache_rate, context_size, turns_left
+from ...engine.live.memory_changes import memory_news
+from ...engine.live.notes import Note
+from ...engine.live.snapshot import Large, Listed, LocalRule, Reading
+from ...engine.live.timeline import Cut, Point, cuts_of, points_of
+from ...engine.live.timing import latency_bands, turn_times
+from ...engine.log_events import LogEvent
+from ...engine.secrets import mask_secrets
+from ...engine.sessions import Session
+from ...engine.tokens import Basis, Tokens
+from .followed import Followed
+from .profile import Roster
+
+FEED_EVENTS = 400
+_LARGEST = 12
+_ROLE_LABELS = {"user": "you", "assistant": "hermes"}
+
+
+@dataclass(frozen=True)
+class Wording:
+    show: Callable[[str], str]
+    """Masks secrets, unless they are revealed."""
+    tidy: Tidy
+
+
+def wording(reveal: bool) -> Wording:
+    show = str if reveal else lru_cache(maxsize=2048)(mask_secrets)
+    return Wording(show, lru_cache(maxsize=2048)(lambda text: one_line(show(text), 160)))
+
+
+def listed(roster: Roster, session: Session, words: Wording, untitled: str = "") -> Listed:
+    return Listed(
+        session_id=session.id,
+        profile=roster.workbench.home.profile,
+        title=words.tidy(session.title or untitled) or session.id,
+        platform=session.platform,
+        model=session.model,
+        last_active=roster.last_active.get(session.id) or session.started_at,
+        parent_id=roster.master_of(session),
+    )
+
+
+def read(followed: Followed, words: Wording, *, brief: bool = False) -> tuple[Reading, list[Alert]]:
+    """`brief` leaves out what a status line does not need."""
+    transcript, limits = followed.transcript, followed.limits()
+    logged = list(followed.events)
+    measured = fixed_tokens(logged, transcript)
+    fixed, with_tools = (measured, True) if measured else followed.guess_fixed_tokens()
+    events = with_estimates(logged, transcript, fixed)
+    cuts = cuts_of(events, transcript.boundaries)
+    points = points_of(events, cuts)
+    size = context_size(points, cuts, transcript, fixed)
+    recent = events[-(40 if brief else FEED_EVENTS) :]
+    feed = feed_of(recent, transcript.notes, points, words.tidy) + [compaction_event(cut) for cut in cuts[-50:]]
+    profile = followed.profile
+    news = list(
+        memory_news(profile.memory_changes, profile.memory_tool_times, transcript.notes, words.tidy, words.show)
+    )
+    feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=lambda event: event.time)
+    rules = [] if brief and not cuts else [rule for rule in followed.rules() if rule.place != "in memory"]
+    costs = [session.cost_usd for session in followed.sessions if session.cost_usd is not None]
+    title = next((session.title for session in reversed(followed.sessions) if session.title), followed.first_words)
+    conversation = listed(profile.roster, followed.session, words, title)
+    activity = activity_of(events, transcript, words.tidy)
+    trigger = limits.trigger_tokens
+    reading = Reading(
+        conversation=replace(
+            conversation,
+            model=limits.route.model,
+            last_active=max(conversation.last_active, activity.since if activity else 0),
+        ),
+        origin_id=followed.sessions[0].id,
+        context=size,
+        window_tokens=limits.window_tokens,
+        trigger_tokens=trigger,
+        trigger_reason=limits.trigger.reason,
+        fixed_tokens=min(fixed, size.value) if size and with_tools else None,
+        turns_left=turns_left(points, size.value, trigger) if size and trigger else None,
+        compactions=_count(followed, cuts),
+        cache_rate=cache_rate(points),
+        cost_usd=sum(costs) if costs else None,
+        activity=activity,
+        note=_why_estimated(size, points, cuts, with_tools),
+        points=tuple(points),
+        cuts=tuple(cuts),
+        feed=tuple(feed),
+        largest=() if brief else _largest(transcript.context, words.tidy),
+        rules=tuple(LocalRule(words.show(r.text), r.place.value, r.row_id, r.time) for r in rules),
+        turns=tuple(turn_times(recent, {event.time: event.text for event in feed if event.kind == "message"})),
+        latency=tuple(latency_bands(points)),
+    )
+    missing = [rule.text for rule in rules if rule.place == "missing"]
+    raised = [*_alerts(followed, reading, events, missing, words), *(item for item in news if isinstance(item, Alert))]
+    return reading, [replace(alert, session_id=followed.session.id) for alert in raised]
+
+
+def _count(followed: Followed, cuts: list[Cut]) -> int | None:
+    """The store's count, as History gives it, unless only the log can tell."""
+    if followed.is_complete:
+        return len(followed.transcript.boundaries)
+    return len(cuts) if "Store" in followed.profile.problems else None
+
+
+def _alerts(
+    followed: Followed, reading: Reading, events: list[LogEvent], missing: list[str], words: Wording
+) -> Iterator[Alert]:
+    name, cuts, trigger = followed.sessions[0].id, reading.cuts, reading.trigger_tokens
+    yield from alerts.missing_rules(name, missing, cuts, words.show)
+    yield from alerts.failed_summary(name, events, cuts, words.tidy)
+    yield from alerts.looping(name, events, reading.points, cuts, trigger)
+    yield from alerts.failing_tools(name, reading.feed)
+    if reading.context and trigger:
+        percent = followed.profile.workbench.settings.limits.near_compaction_percent
+        exposed = len(reading.rules) - len(missing)
+        yield from alerts.near_compaction(name, cuts, reading.context.value, trigger, percent, exposed)
+
+
+def _why_estimated(size: Tokens | None, points: list[Point], cuts: list[Cut], with_tools: bool) -> str | None:
+    if size is None or size.basis is Basis.REPORTED:
+        return None
+    if cuts and cuts[-1].tokens_after == size.value:
+        return "Estimated until the next request."
+    without = "" if with_tools else ", without tool schemas"
+    if points and points[-1].seconds is not None:
+        return f"Estimated{without}: the provider reports no usage."
+    return f"Estimated{without}: " + ("the log lacks this request." if points else "no request has finished.")
+
+
+def _largest(context: tuple[Note, ...], tidy: Tidy) -> tuple[Large, ...]:
+    def describe(note: Note) -> Large:
+        if note.calls and (note.role == "tool" or not note.text):
+            return Large(note.row_id, note.calls[0].name, tidy(note.calls[0].subject), note.tokens)
+        return Large(note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(note.text), note.tokens)
+
+    return tuple(map(describe, heapq.nlargest(_LARGEST, context, key=lambda note: note.tokens)))

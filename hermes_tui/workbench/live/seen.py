@@ -1,0 +1,43 @@
+"""Which alerts the user has seen, shared between the app and the status line."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from json import dumps
+
+from ...engine.messages import json_object
+from ...hermes.store.connection import FileStamp, file_stamp
+from ..context import Workbench
+
+_FORMAT = 1
+_MOST_IDS = 500
+
+
+class SeenAlerts:
+    """Losing the file only brings alerts back, so it never causes an error."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        self.ids: dict[str, None] = {}
+        self._path = workbench.home.our_folder / "seen-alerts.json"
+        self._writable = not workbench.read_only
+        self._stamp: FileStamp | None = None
+
+    def read(self) -> bool:
+        """Whether the file has changed."""
+        stamp = file_stamp(self._path)
+        if stamp == self._stamp:
+            return False
+        self._stamp = stamp
+        with suppress(OSError):
+            written = json_object(self._path.read_bytes())
+            if written.get("format") == _FORMAT and isinstance(written.get("seen"), list):
+                self.ids |= dict.fromkeys(map(str, written["seen"]))
+        return True
+
+    def add(self, ids: Iterable[str]) -> None:
+        from ...ledger.files import write_atomically
+
+        self.read()
+        self.ids = dict.fromkeys([*self.ids, *ids][-_MOST_IDS:])
+        if self._writable:
+            with suppress(OSError):
+                write_atomically(self._path, dumps({"format": _FORMAT, "seen": list(self.ids)}).encode())
