@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from datetime import datetime
 
 import click
 
@@ -136,8 +135,7 @@ def _print_alert(alert: Alert) -> None:
 
 def _print_event(event: FeedEvent) -> None:
     parts = (event.label, wording.event_tokens(event), wording.event_change(event), event.text)
-    moment = datetime.fromtimestamp(min(max(event.time, 0), 2**33))
-    output.line(f"{moment:%H:%M:%S}  {'  '.join(filter(None, parts))}", color="red" if event.failed else None)
+    output.line(f"{wording.clock(event.time)}  {'  '.join(filter(None, parts))}", color="red" if event.failed else None)
 
 
 def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:

@@ -54,7 +54,7 @@ class Log:
     ) -> list[LogEvent]:
         """Oldest first. `since`, when the first session began, and `limit`, the newest events wanted, save reading."""
         names, parts, count = [name.encode("utf-8", "replace") for name in session_ids], [], 0
-        for block in self._blocks(since, until):
+        for block in self.blocks(since, until):
             if any(name in block for name in names):
                 parts.append(self.parse(block))
                 own = [event for event in parts[-1] if event.session_id in session_ids]
@@ -78,18 +78,18 @@ class Log:
 
     def compaction_events(self, since: float | None = None) -> list[CompactionEvent]:
         """Of every session, oldest first."""
-        parts = [self.parse(_lines_with(block, _COMPACTION_WORDS)) for block in self._blocks(since)]
+        parts = [self.parse(_lines_with(block, _COMPACTION_WORDS)) for block in self.blocks(since)]
         found = Threads().place(e for part in reversed(parts) for e in part if isinstance(e, CompactionEvent))
         return [event for event in found if isinstance(event, CompactionEvent) and event.time >= (since or 0)]
 
     def lock_errors(self, since: float | None = None) -> list[StoreLocked]:
-        parts = [self.parse(block) for block in self._blocks(since) if b"is locked" in block or b"is busy" in block]
+        parts = [self.parse(block) for block in self.blocks(since) if b"is locked" in block or b"is busy" in block]
         return [e for part in reversed(parts) for e in part if isinstance(e, StoreLocked) and e.time >= (since or 0)]
 
     def recent_events(self) -> list[LogEvent]:
         """The last few hundred events, of every session."""
         parts: list[list[LogEvent]] = []
-        for block in self._blocks():
+        for block in self.blocks():
             parts.append(self.parse(block))
             if len(parts) == 8 or sum(isinstance(event, Request) for part in parts for event in part) >= 3:
                 break
@@ -98,7 +98,7 @@ class Log:
     def parse(self, data: bytes) -> list[LogEvent]:
         return parse_log(data.decode("utf-8", "replace"), self.utc_offset)
 
-    def _blocks(self, since: float | None = None, until: Position | None = None) -> Iterator[bytes]:
+    def blocks(self, since: float | None = None, until: Position | None = None) -> Iterator[bytes]:
         """Runs of whole records, newest first."""
         files = self.files()
         start = _locate(files, until) if until else None

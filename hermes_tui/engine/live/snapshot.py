@@ -84,6 +84,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Snapshot:
+    number: int
+    """Rises with each one, for a reader that may get them out of order."""
     time: float
     reading: Reading | None
     held: bool = False

@@ -1,5 +1,7 @@
 """The monitor's phrases, the same in the pane and on the command line."""
 
+from datetime import datetime
+
 from ..display import UNKNOWN, ago, duration, plural, short_number, token_figure
 from .feed import FeedEvent
 from .snapshot import Reading, Snapshot
@@ -54,3 +56,10 @@ def event_tokens(event: FeedEvent) -> str:
 
 def event_change(event: FeedEvent) -> str:
     return "" if event.change is None else "+" * (event.change >= 0) + short_number(event.change)
+
+
+def clock(time: float) -> str:
+    try:
+        return f"{datetime.fromtimestamp(time):%H:%M:%S}"
+    except (OverflowError, OSError, ValueError):
+        return UNKNOWN

@@ -192,6 +192,7 @@ class Monitor:
         working = shown and (shown.last_active >= since or any(each.parent_id == shown.session_id for each in others))
         files = [file for file in self._profile.memory.values() if file.enabled and file.limit > 0]
         return Snapshot(
+            number=self._snapshot.number + 1 if self._snapshot else 1,
             time=now,
             reading=reading,
             held=self._held is not None,

@@ -1,0 +1,143 @@
+"""The Live pane's boxes. Each is drawn again only when what it shows has changed."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+
+from ...engine.display import plural
+from ...engine.live.feed import FeedEvent
+from ...engine.live.snapshot import Reading, Snapshot
+from ..keys import key
+from ..text import dotted, fit, spread, styled
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import RowList
+from . import figures, rows, times
+
+_WIDE_FEED = 64
+_TURNS_SHOWN = 10
+
+
+class AlertStrip(Drawing, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "alerts.open", "open alert", "Open the alert"),
+        key("down,j,up,k", "alerts.leave", "events", "Move to the events", show=False),
+    ]
+
+    class Opened(Message):
+        pass
+
+    def action_open(self) -> None:
+        self.post_message(self.Opened())
+
+    def action_leave(self) -> None:
+        self.screen.focus_next()
+
+    def on_click(self) -> None:
+        self.action_open()
+
+
+class Feed(RowList[FeedEvent]):
+    def __init__(self) -> None:
+        super().__init__(
+            rows.WIDE_EVENT_COLUMNS,
+            lambda event: rows.event_cells(event, self.columns is rows.WIDE_EVENT_COLUMNS),
+            key=lambda event: (event.time, event.kind),
+            title="Events",
+            empty="Nothing has happened yet.",
+            id="feed",
+            classes="box",
+        )
+
+    def on_resize(self) -> None:
+        self.columns = rows.WIDE_EVENT_COLUMNS if self.size.width >= _WIDE_FEED else rows.NARROW_EVENT_COLUMNS
+
+
+class Board(Vertical):
+    def __init__(self) -> None:
+        super().__init__()
+        self.alerts = AlertStrip(id="alerts")
+        self.feed = Feed()
+        self.rules = RowList(
+            rows.RULE_COLUMNS,
+            rows.rule_cells,
+            key=lambda rule: rule.text,
+            title="Rules that live only here",
+            empty="None found.",
+            id="rules",
+            classes="box",
+        )
+        self.largest = RowList(
+            rows.LARGE_COLUMNS, rows.large_cells, key=lambda item: item.row_id, title="Largest in context", id="largest"
+        ).add_class("box")
+        self._others = RowList(rows.OTHER_COLUMNS, rows.other_cells, title="Also active", id="others", classes="box")
+        self._head = Vertical(id="head", classes="box")
+        self._gauge, self._activity = Drawing(id="gauge"), Drawing(id="activity")
+        self._chart = Drawing("Context by request", id="chart", classes="box")
+        self._time = Drawing("Time", id="time", classes="box")
+        self.alerts.display = self._others.display = False
+        self._shown: dict[str, object] = {}
+
+    def compose(self) -> ComposeResult:
+        with self._head:
+            yield self._gauge
+            yield self._activity
+        yield self.alerts
+        with Horizontal(id="columns"):
+            yield Vertical(self._chart, self.feed, id="main")
+            yield Vertical(self.rules, self.largest, self._time, self._others, id="side")
+
+    def on_resize(self) -> None:
+        height = self.size.height
+        self.set_class(height < 11, "-no-chart")
+        self.set_class(height < 8, "-no-events")
+        self.set_class(height < 6, "-gauge-only")
+
+    def show(self, snapshot: Snapshot, reading: Reading) -> None:
+        about = reading.conversation
+        if self._is_new("title", (about.title, about.platform, about.model)):
+            self._head.border_title = styled((about.title, "bold $foreground"))
+            self._head.border_subtitle = dotted(about.platform, about.model)
+        self._gauge.show(partial(figures.gauge, reading))
+        if self._is_new("chart", (reading.points[-1:], len(reading.points), reading.cuts, reading.trigger_tokens)):
+            self._chart.show(partial(figures.history_chart, reading))
+        if self._is_new("origin", reading.origin_id):
+            self.feed.move_to(0)
+        self._fill(self.feed, reading.feed[::-1])
+        rules = sorted(reading.rules[::-1], key=lambda rule: rule.place != "missing")
+        self._fill(self.rules, rules)
+        self._fill(self.largest, reading.largest)
+        self._fill(self._others, snapshot.others)
+        self._others.display = bool(snapshot.others)
+        if self._is_new("time", turns := reading.turns[-_TURNS_SHOWN:]):
+            if self._is_new("turns", len(turns)):
+                self._time.border_title = Content(f"Time, last {plural(len(turns), 'turn')}" if turns else "Time")
+            self._time.show(partial(times.shares, turns))
+        if self._is_new("alerts", snapshot.alerts):
+            self.alerts.display = bool(snapshot.alerts)
+            self.alerts.set_class(len(snapshot.alerts) > 1, "-several")
+            self.alerts.show(partial(figures.alert_rows, snapshot.alerts))
+
+    def show_activity(self, snapshot: Snapshot, reading: Reading, now: float) -> None:
+        doing, facts = figures.activity(snapshot, reading, now), figures.facts(snapshot, reading)
+
+        def draw(width: int, height: int) -> Content:
+            fits = width - facts.cell_length > min(doing.cell_length, 44)
+            return spread(doing, facts, width) if fits else fit(doing, width)
+
+        if self._is_new("activity", (doing.plain, facts.plain)):
+            self._activity.show(draw)
+
+    def _fill(self, table: RowList[Any], items: Sequence[object]) -> None:
+        """A cursor at the top stays at the top. Anywhere else it stays on its row."""
+        if self._is_new(table.id or "", items):
+            table.show(items, None if table.cursor else 0)
+
+    def _is_new(self, name: str, value: object) -> bool:
+        before, self._shown[name] = self._shown.get(name, self), value
+        return before != value

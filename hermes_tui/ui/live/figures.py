@@ -1,0 +1,117 @@
+"""The Live pane's drawings: the gauge, the chart, the alerts and the lines around them."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from ...engine.display import duration, plural, short_number, token_figure
+from ...engine.live import wording
+from ...engine.live.alerts import Alert
+from ...engine.live.snapshot import Reading, Snapshot
+from ..graphics import bar, chart
+from ..text import Part, dotted, fit, lines, spread, styled
+
+_ROOMY = 70
+_ACTIVITY_STYLES = {"model": "$primary", "tool": "$accent", "compacting": "$secondary", "waiting": "$success"}
+
+
+def gauge(reading: Reading, width: int, height: int) -> Content:
+    """The size, its bar and what the bar's parts are. The lines go from the last as room runs out."""
+    roomy = width >= _ROOMY
+    size = _size(reading, with_basis=width >= 44)
+    forecast = styled((wording.forecast(reading), "bold $warning" if reading.turns_left in (0, 1) else ""))
+    cache = dotted(*_cache(reading, roomy))
+    if roomy:
+        rows = [_beside(size, forecast, width), _bar(reading, width), _beside(_legend(reading), cache, width)]
+    else:
+        rows = [_beside(size, cache, width), _bar(reading, width), fit(forecast, width)]
+    return lines(*rows[:height])
+
+
+def _beside(main: Content, extra: Content, width: int) -> Content:
+    room = width - main.cell_length - 2
+    return fit(main, width) if room < 8 else spread(main, fit(extra, min(room, extra.cell_length)), width)
+
+
+def _size(reading: Reading, with_basis: bool) -> Content:
+    context, window, trigger = reading.context, reading.window_tokens, reading.trigger_tokens
+    over = context and trigger and context.value >= trigger
+    figure, _, rest = wording.size(reading).partition(" ")
+    share = f"{context.value / window:.0%}" if context and window else None
+    size = styled((figure, "bold $warning" if over else "bold $accent"), (f" {rest}", "bold"))
+    return dotted(size, share, (context.basis.value, "$muted") if context and with_basis else None)
+
+
+def _bar(reading: Reading, width: int) -> Content:
+    used, fixed = reading.context.value if reading.context else 0, reading.fixed_tokens or 0
+    total = reading.window_tokens or reading.trigger_tokens
+    if not total:
+        return fit(styled(("Set model.context_length in config.yaml to see how full it is.", "$muted")), width)
+    return bar(width, total, [(fixed, "$secondary"), (used - fixed, "$primary")], reading.trigger_tokens)
+
+
+def _legend(reading: Reading) -> Content:
+    if reading.note:
+        return styled((reading.note, "$warning"))
+    parts: list[Part] = []
+    if reading.context and reading.fixed_tokens:
+        rest = short_number(reading.context.value - reading.fixed_tokens)
+        parts += [("█ ", "$secondary"), (f"fixed ~{short_number(reading.fixed_tokens)}  ", "$muted")]
+        parts += [("▓ ", "$primary"), (f"conversation ~{rest}  ", "$muted")]
+    if reading.trigger_tokens:
+        parts += [("┃ ", "bold $warning"), ("trigger", "$muted")]
+    return styled(*parts)
+
+
+def _cache(reading: Reading, roomy: bool) -> list[Part | None]:
+    rate = reading.cache_rate
+    if rate is None:
+        return [("cache unknown", "$muted")]
+    figure = styled(("cache ", "$muted"), (wording.share(rate), "$success" if rate >= 0.7 else "$warning"))
+    return [figure, (plural(reading.cache_breaks, "break"), "$muted") if roomy and reading.cache_breaks else None]
+
+
+def facts(snapshot: Snapshot, reading: Reading) -> Content:
+    def fact(name: str, value: str) -> Content:
+        return styled((f"{name} ", "$muted"), value)
+
+    return dotted(
+        None if reading.cost_usd is None else fact("cost", wording.cost(reading.cost_usd)),
+        None if snapshot.memory_share is None else fact("memory", f"{int(snapshot.memory_share * 100)}%"),
+        None if reading.compactions is None else fact("compactions", str(reading.compactions)),
+    )
+
+
+def activity(snapshot: Snapshot, reading: Reading, now: float) -> Content:
+    doing = reading.activity
+    if snapshot.idle or doing is None:
+        last_seen = wording.doing(snapshot, reading)
+        return styled((f"○ {last_seen or ('idle' if snapshot.idle else 'starting')}", "$muted"))
+    waited = int(now - doing.since)
+    timer = f"{duration(waited)} " if doing.state != "waiting" and waited >= 2 else ""
+    return styled((f"● {timer}", f"bold {_ACTIVITY_STYLES[doing.state]}"), doing.words)
+
+
+def history_chart(reading: Reading, width: int, height: int) -> Content:
+    points = reading.points[-max(1, width - 6) :]
+    if not points:
+        return styled((f"The chart starts with the first request. Context: {token_figure(reading.context)}.", "$muted"))
+    times = [point.time for point in points]
+    cuts = (cut for cut in reading.cuts if cut.time > times[0])
+    marks = {min(bisect_left(times, cut.time), len(times) - 1): f"▲{cut.number or ''}" for cut in cuts}
+    return chart([point.tokens for point in points], width, height, limit=reading.trigger_tokens, marks=marks)
+
+
+def alert_rows(alerts: Sequence[Alert], width: int, height: int) -> Content:
+    """One line each where there is room. In a narrow pane the first alert has both lines."""
+    if not alerts:
+        return Content("")
+    narrow = width < _ROOMY
+    shown = alerts[: 1 if narrow else max(1, height)]
+    rows = [styled((f"! {alert.message}", "bold $warning"), "" if narrow else f"  {alert.detail}") for alert in shown]
+    if left_out := len(alerts) - len(shown):
+        rows[-1] = spread(rows[-1], styled((f"+{left_out} more", "$warning")), width)
+    if narrow and height > 1:
+        rows.append(styled(f"  {alerts[0].detail}"))
+    return lines(*(fit(row, width) for row in rows))

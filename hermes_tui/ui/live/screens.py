@@ -1,0 +1,116 @@
+"""What opens over the Live pane."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from ...engine.history.loss import CAVEAT, reminder
+from ...engine.live import wording
+from ...engine.live.alerts import Alert
+from ...engine.live.feed import FeedEvent
+from ...engine.live.snapshot import LocalRule, Reading
+from ...engine.live.timing import TurnTime
+from ..dialogs import Dialog
+from ..keys import key
+from ..text import Part, lines
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import Column, RowList
+from ..widgets.text_view import TextView
+from . import times
+
+
+class AlertScreen(Dialog[str]):
+    """Closes with the name of the action that the user chose."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("y", "alert.remind", "copy reminder", "Copy a reminder to paste into Hermes"),
+        key("p", "alert.pin", "pin", "Pin it to memory"),
+        key("enter", "alert.explain", "history", "Open the compaction in History"),
+    ]
+
+    def __init__(self, alert: Alert) -> None:
+        super().__init__(alert.message)
+        self._alert = alert
+
+    @classmethod
+    def for_rule(cls, rule: LocalRule) -> "AlertScreen":
+        advice = "No memory file holds this rule. Pin it, and it will outlast every compaction."
+        return cls(Alert("", "rule_missing", f"Rule: {rule.place}", advice=advice, quotes=(rule.text,)))
+
+    def compose_body(self) -> ComposeResult:
+        alert = self._alert
+        if alert.kind == "rule_missing":
+            yield TextView(lines((reminder(alert.quotes), "bold"), "", alert.advice, (CAVEAT, "$muted")))
+        else:
+            yield TextView(lines((alert.detail, "bold"), "", alert.advice))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        alert = self._alert
+        needs = {"remind": alert.kind == "rule_missing", "pin": alert.quotes, "explain": alert.compaction_id}
+        return bool(needs.get(action, True))
+
+    def action_remind(self) -> None:
+        self.close("remind")
+
+    def action_pin(self) -> None:
+        self.close("pin")
+
+    def action_explain(self) -> None:
+        self.close("explain")
+
+
+def describe_event(event: FeedEvent) -> str:
+    facts = {
+        "Time": wording.clock(event.time),
+        "Tokens": None if event.tokens is None else f"{'~' * event.estimated}{event.tokens:,}",
+        "Change": None if event.change is None else f"{event.change:+,}",
+        "Took": None if event.seconds is None else wording.seconds(event.seconds),
+    }
+    return "\n".join([*(f"{name:<8}{value}" for name, value in facts.items() if value), "", event.text])
+
+
+class TimeScreen(Dialog[None]):
+    LARGE = True
+    _COLUMNS = (
+        Column("Turn", 8, needs=60),
+        Column("Total", 10, right=True, needs=44),
+        Column("Model", 10, right=True),
+        Column("Tools", 10, right=True),
+        Column("Overhead", 10, right=True),
+        Column("", 20, needs=100),
+        Column("Asked", needs=70),
+    )
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__("Where the time went")
+        self._reading = reading
+        self._longest = max((turn.seconds or 0 for turn in reading.turns), default=0)
+
+    def compose_body(self) -> ComposeResult:
+        shares = Drawing(f"Last {len(self._reading.turns)} turns", id="shares", classes="box")
+        latency = Drawing("Median model latency by input size", id="latency", classes="box")
+        shares.show(partial(times.shares, self._reading.turns))
+        latency.show(partial(times.latency, self._reading.latency))
+        yield Horizontal(shares, latency)
+        yield RowList(self._COLUMNS, self._cells, empty="No turn yet.")
+
+    def on_mount(self) -> None:
+        self.query_one(RowList).show(self._reading.turns[::-1])
+
+    def _cells(self, turn: TurnTime) -> Sequence[Part]:
+        def cell(seconds: float | None, style: str) -> Part:
+            return wording.seconds(seconds), "$muted" if seconds is None else style
+
+        return (
+            (wording.clock(turn.time), "$muted"),
+            cell(turn.seconds, "bold"),
+            cell(turn.model_seconds, "$primary"),
+            cell(turn.tool_seconds, "$accent"),
+            cell(turn.overhead_seconds, ""),
+            times.stacked([turn], 20, self._longest),
+            turn.prompt if turn.finished else f"(unfinished) {turn.prompt}",
+        )
