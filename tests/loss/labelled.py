@@ -12,7 +12,7 @@ from hermes_tui.engine.history.loss import check_loss
 from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.messages import Message
 
-SETS = ("tuning", "held_out")
+SETS = ("tuning", "held_out_1", "held_out_2")
 
 
 def summary(body, role="user"):

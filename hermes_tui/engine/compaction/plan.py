@@ -20,7 +20,7 @@ OVERSIZED_CHARS = 6000
 """The summariser is never shown more than this of one message."""
 _LONG_RESULT = 200
 _LONG_ARGUMENTS = 500
-_ONE_LINER_CHARS = 60
+_ONE_LINER_CHARS, _SUBJECT_CHARS, _DUPLICATE_NOTE_CHARS = 42, 80, 60
 _IMAGE_CHARS = 6400
 _TAIL_SLACK = 1.5
 _SMALLEST_TAIL, _LARGEST_GUARANTEED_TAIL = 3, 8
@@ -83,7 +83,10 @@ def plan_compaction(
     budget = tail_budget(settings, trigger_tokens)
     trims = _trims(messages, budget, settings.protect_last_n)
     head = _past_results(messages, head)
-    sizes = [_size(message, trims.get(at)) for at, message in enumerate(messages)]
+    calls = {call.id: call for message in messages for call in message.tool_calls}
+    sizes = [
+        _size(message, trims.get(at), calls.get(message.tool_call_id or "")) for at, message in enumerate(messages)
+    ]
     affordable = _group_start(messages, _tail_start(sizes, head, budget, settings.protect_last_n))
     tail = _past_results(messages, max(_with_last_exchange(messages, affordable, head), head + 1))
     newest_image = max((at for at, m in enumerate(messages) if m.role == "user" and m.images), default=0)
@@ -144,10 +147,16 @@ def _cut_arguments(call: ToolCall) -> str:
     return json.dumps(cut(parsed), ensure_ascii=False)
 
 
-def _size(message: Message, trim: Reason | None = None) -> int:
+def _size(message: Message, trim: Reason | None = None, asked_by: ToolCall | None = None) -> int:
     """Hermes' rough count, which takes in the Python form of each call."""
     chars = len(message.text) + (0 if trim is Reason.OLD_IMAGE else message.images * _IMAGE_CHARS)
-    tokens = 10 + (_ONE_LINER_CHARS if trim in {Reason.OLD_RESULT, Reason.DUPLICATE} else chars) // 4
+    if trim is Reason.DUPLICATE:
+        chars = _DUPLICATE_NOTE_CHARS
+    elif trim is Reason.OLD_RESULT:
+        # The line that is left names the path or the command, which is usually the first argument.
+        subject = next(iter(asked_by.parsed_arguments().values()), "") if asked_by else ""
+        chars = _ONE_LINER_CHARS + min(len(str(subject)), _SUBJECT_CHARS)
+    tokens = 10 + chars // 4
     for call in message.tool_calls:
         function = {"name": call.name, "arguments": _cut_arguments(call) if trim else call.arguments}
         ids = {"id": call.id, "call_id": call.id, "response_item_id": call.id}

@@ -121,7 +121,8 @@ class _Writer:
     def facts(self, told: str) -> tuple[str, ...]:
         """The summary's own, then the newest sentences in which the assistant gave an exact value."""
         facts = [self.line(fact) for fact in self.section(_FACTS)[:_MAX_LINES]]
-        known, findings = fold(" ".join([told, *facts])), []
+        known = fold(" ".join([told, *facts]))
+        findings: list[str] = []
         for sentence in self._findings():
             values = details_in(sentence, small_numbers=True)
             is_new = any(label != "path" and fold(value) not in known for value, label in values.items())

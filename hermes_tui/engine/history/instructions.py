@@ -26,7 +26,7 @@ _NOT_A_VERB = re.compile(
 )
 # "Write dates as ISO", "put new tests in tests/unit": a plural with no article speaks of all of them.
 _HABIT = re.compile(
-    r"\^ \S+ (?:me )?(?:(?:all|any|every) (?!the |of |these |those )|"
+    r"\^ \S+ (?:me )?(?:everything (?:as|in|with|to) |anything |(?:all|any|every) (?!the |of |these |those )|"
     r"(?:(?!the |these |those |my |this |some |a |an |both |\d)\S+ ){0,2}(?!this |its |us )[a-z]+[^s\W]s "
     r"(?:as|in|with|to|under|using|by|at|like|without|before|only) )"
 )
@@ -34,6 +34,13 @@ _CONDITION = re.compile(r"\^ (?:when|if|before|after|unless|until|for (?:all|any
 _POLITE = re.compile(
     r"\^ (?:can|could|would|will) you (?:please )?(?=always|never|stop \S+ing|not |avoid|keep|only|use)"
 )
+_BAN = re.compile(r"\^ (?:stop|quit) \w+ing ")
+# "I pasted the file", "the fan is rattling": news of the moment, unless it brings a figure or a date.
+_NEWS = re.compile(
+    r"\^ (?:(?:i|we|he|she|(?:the|my|our) \w+) \w\w+[^e]ed (?:(?:the|an?|it|my|that|this|up|out) |\$)|"
+    r"(?:\S+ ){1,3}(?:is|are) \w{2,}ing )"
+)
+_INTERJECTION = re.compile(r"\w+(?: \w+)?, ")
 _FIGURE = re.compile(r"(?<![\w.-])\d|\w/\w|\w@\w")
 
 
@@ -134,7 +141,11 @@ def _only_insists(sentence: str) -> bool:
     if not 0 < len(sentence) < 40:
         return False
     spelled = spell_out(sentence)
-    return language_of(spelled).lasting.found_in(spelled) and not terms_of(sentence).present - {"forget"}
+    return language_of(spelled).lasting.found_in(spelled) and _is_empty(sentence)
+
+
+def _is_empty(words: str) -> bool:
+    return not terms_of(words).present - {"forget"}
 
 
 def _rule_in(sentence: str, *, opens_line: bool) -> str | None:
@@ -147,10 +158,12 @@ def _rule_in(sentence: str, *, opens_line: bool) -> str | None:
     if opening_mood in {Mood.REQUEST, Mood.PASSING}:
         for join in joins:
             rest = sentence[join.end() :]
+            if _is_empty(rest):
+                continue
             mood, paused = _mood(rest, language), not join[0].strip().isalpha()
             if mood is Mood.RULE and _stands_alone(rest, language):
                 # "For Python files, use ruff" is no rule without its opening.
-                return rest if opening_mood is Mood.REQUEST or not terms_of(opening).present else sentence
+                return rest if opening_mood is Mood.REQUEST or _is_empty(opening) else sentence
             if mood is Mood.STATEMENT and paused and _states_fact(rest, language):
                 return rest
     mood = _mood(sentence, language)
@@ -181,21 +194,23 @@ def _mood(sentence: str, language: Language | None = None) -> Mood:
         return Mood.RULE if asks_for_habit and not spelled.startswith(("^ do ", "^ did ")) else Mood.REQUEST
     if language.idioms.found_in(spelled):
         return Mood.PASSING
-    if language.lasting.found_in(spelled):
+    if language.lasting.found_in(spelled) or _BAN.match(spelled):
         return Mood.RULE
     if _is_imperative(spelled, language):
         return Mood.RULE if _orders_habit(spelled, language) else Mood.REQUEST
     if language.rules.found_in(spelled) or _is_conditional(sentence, spelled):
         return Mood.RULE
-    if language.passing.found_in(spelled):
+    if language.passing.found_in(spelled) or (_NEWS.match(spelled) and not terms_of(sentence).anchors):
         return Mood.PASSING
+    if (opening := _INTERJECTION.match(sentence)) and _mood(sentence[opening.end() :][:200], language) is Mood.REQUEST:
+        return Mood.REQUEST
     unspaced = 0 if spelled.isascii() else sum(character >= "\u3040" for character in spelled)
     return Mood.STATEMENT if len(spelled.split()) - 2 + unspaced // 2 >= 3 else Mood.PASSING
 
 
 def _is_imperative(spelled: str, language: Language) -> bool:
     if language not in (ENGLISH, OTHER):
-        return language.requests.found_in(spelled)
+        return language.requests.found_in(spelled) or _opens_with_object(spelled, language)
     if _OBJECT_FIRST.match(spelled):
         opens_otherwise = (
             _NOT_A_VERB.match(spelled) or _CONDITION.match(spelled) or ENGLISH.passing.found_in(spelled[:8])
@@ -203,6 +218,13 @@ def _is_imperative(spelled: str, language: Language) -> bool:
         return language.requests.found_in(spelled) or not opens_otherwise
     # Many verbs are nouns too: "test data lives in fixtures/".
     return language.requests.found_in(spelled) and not _has_subject(spelled)
+
+
+def _opens_with_object(spelled: str, language: Language) -> bool:
+    """An unlisted verb and then an article, as in "ordena las fotos"."""
+    first, article = [*spelled.split()[1:3], "", ""][:2]
+    is_verb = first not in language.common.split() and not language.states.found_in(spelled)
+    return is_verb and article in language.articles.split()
 
 
 def _has_subject(spelled: str) -> bool:

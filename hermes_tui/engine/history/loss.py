@@ -131,7 +131,7 @@ def _missing_details(
         examined += 1
         if fold(detail.text) in told or context.holds(detail.text) or not (quote := _quote(detail.text, detail.source)):
             continue
-        message, closest = detail.message, context.summary.closest(detail.text, 0.5)
+        message, closest = detail.message, context.summary.closest(detail.text, 0.4)
         sought = (detail.text,)
         listed.append(
             Missing(

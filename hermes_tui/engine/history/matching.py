@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ..messages import Message
 from .instructions import MAX_SENTENCE_CHARS
+from .languages.english import ENGLISH
 from .markers import own_text, summary_in
 from .speech import own_words
 from .terms import OPPOSED, Terms, clauses, fold, sentences, terms_of, without_reason
@@ -75,8 +76,10 @@ class Lines:
 
     def closest(self, text: str, least_share: float = 0) -> str | None:
         terms = terms_of(text)
-        shared = Counter(line for term in sorted(terms.present) for line in self._index.get(term, ())[:_MAX_CANDIDATES])
-        near = (line for line, count in shared.items() if count >= least_share * len(terms.present))
+        # The words inside a path or an id count for half.
+        weighted = [*sorted(terms.present), *terms.anchors, *terms.words]
+        shared = Counter(line for term in weighted for line in self._index.get(term, ())[:_MAX_CANDIDATES])
+        near = (line for line, count in shared.items() if count >= least_share * len(weighted))
         return max(near, key=lambda line: (shared[line], -len(line)), default=None)
 
     def _restatement(self, rule: str, rivals: "Rivals") -> str | None:
@@ -196,7 +199,9 @@ def _restates(line: Terms, rule: Terms) -> bool:
         return found >= _ENOUGH * len(rule.words) and not _swaps_a_word(line, rule)
     # A summary is often in English when the user is not.
     translated = line.language is not rule.language and "other" not in {line.language.name, rule.language.name}
-    return (translated and len(line.words) >= 2) or found >= _ENOUGH_WITH_ANCHOR * len(rule.words)
+    if translated and len(line.words) + bool(line.negated) >= 2:
+        return True
+    return found >= _ENOUGH_WITH_ANCHOR * len(rule.words) or 2 * found >= len(line.words) > 1
 
 
 def _contradicts(line: Terms, rule: Terms) -> bool:
@@ -204,7 +209,8 @@ def _contradicts(line: Terms, rule: Terms) -> bool:
     if bool(shared & line.negated) != bool(shared & rule.negated):
         return True
     denied_there, denied_here = shared & line.denied, shared & rule.denied
-    if denied_there and denied_here and not denied_there & denied_here:
+    # Only English word order says what a negation is about.
+    if rule.language is ENGLISH and denied_there and denied_here and not denied_there & denied_here:
         return True
     lost, gained = rule.present - shared, line.present - shared
     return any((a in lost and b in gained) or (b in lost and a in gained) for a, b in OPPOSED)

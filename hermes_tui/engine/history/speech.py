@@ -22,7 +22,9 @@ _NOTE = re.compile(r"\s*\[(?:System note|Note:|Replying to|The user |User (?:sen
 _NOTE_END = re.compile(r"\](?:[ \t]*\n|\s*\Z)")
 _SENDER = re.compile(r"\A(?:\[[^\[\]\n]{1,60}\] )+")
 _QUOTED_BLOCK = re.compile(
-    r"(```|~~~|\"\"\").*?(?:\1|\Z)|<(memory-context|context|document|file|email|article|log)\b[^<>]{0,200}>.*?(?:</\2>|\Z)",
+    r"(```|~~~|\"\"\").*?(?:\1|\Z)|"
+    r"<(memory-context|context|document|file|email|article|log)\b"
+    r"[^<>]{0,200}>.*?(?:</\2>|\Z)",
     re.DOTALL,
 )
 _MACHINE_LINE = re.compile(

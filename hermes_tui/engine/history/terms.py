@@ -10,14 +10,25 @@ from .languages.detect import language_of
 from .languages.english import CALENDAR, ENGLISH, NUMBER_WORDS, OPPOSITES, SYNONYMS
 
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?؟।])(?=\s)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\b\w\.\w\.)"
-    r"(?<!\bz\. B\.)(?<!\bz\.)(?<!\bS[rt]\.)(?<!\bapprox\.)(?<!\b(?:am|um|is|em|ab|en) \d\.)(?<!\b(?:am|um|em|ab) \d\d\.)"
+    r"(?<=[.!?؟।])(?=\s)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bMs\.)"
+    r"(?<!\bMrs\.)(?<!\b\w\.\w\.)"
+    r"(?<!\bz\. B\.)(?<!\bz\.)(?<!\bS[rt]\.)(?<!\bapprox\.)"
+    r"(?<!\b(?:am|um|is|em|ab|en) \d\.)(?<!\b(?:am|um|em|ab) \d\d\.)"
     r"\s+|(?<=[。！？])"
 )
 _BULLET = re.compile(r"\s*(?:[-*•+–] +(?:\[[ x]\] )?|[・]|\(?\d{1,2}(?:[.)] +|[、）]))")
 _CLAUSE_END = re.compile(r"[;；，、()]|, | [-–—]+ |—| (?:but|and|pero|mas|mais|aber|und|но) ")
 _REASON = re.compile(
-    r"(?:,| [-–—]+|;) (?:it|they|that)(?:'s|'re| is| are)? | (?:because|since|so that|porque|parce que|weil|потому что) |因为"
+    r"(?:,| [-–—]+|;) (?:it|they|that)(?:'s|'re| is| are)? |"
+    r" (?:because|since|so that|porque|parce que|weil|потому что) |因为"
+)
+_TIME_FRAME = re.compile(
+    r"for (?:the rest|future|the record)|(?:from (?:now|here|today)|by the way|whatever you do)\b", re.I
+)
+# "No more than 300" and "limited to 300" say the same, though only one is negative.
+_CEILING = re.compile(
+    r"(?:\bnot?|n't|\bcannot|\bnever) (?:be |go )?(?:(?:more|longer|larger|bigger|higher) than|exceed|over|above)|"
+    r"at most"
 )
 _TOKEN = re.compile(r"(?:[^\W\u3040-\ud7af]|[~/.@:\\'=+%\u0900-\u0963-])+|[^\W\x00-\u303f]+")
 _CONNECTED = re.compile(r"[\d/_@\\]|\w\.\w\w|^--|^\.\w")
@@ -69,7 +80,10 @@ def clauses(sentence: str) -> list[str]:
 
 
 def without_reason(sentence: str) -> str:
-    """A summary may drop the "because" and still keep the rule."""
+    """A summary may drop the "because", or an opening "for the rest of this job", and still keep the rule."""
+    opening, _, rest = sentence.partition(", ")
+    if rest and len(opening) < 40 and _TIME_FRAME.match(opening):
+        sentence = rest
     reason = _REASON.search(sentence, 12)
     return sentence[: reason.start()] if reason else sentence
 
@@ -77,6 +91,7 @@ def without_reason(sentence: str) -> str:
 @lru_cache(maxsize=4096)
 def terms_of(sentence: str) -> Terms:
     folded = re.sub(r"(?<=\d),(?=\d{3}\b)", "", fold(sentence))
+    folded = _CEILING.sub(" max", folded.replace("can't", "cannot"))
     language = language_of(spell_out(folded))
     anchors: list[str] = []
     words: dict[str, str] = {}
@@ -166,7 +181,7 @@ def _root(word: str) -> str:
     for ending in ("ly", "ing", "ion", "ed", "en", "er", "ar", "ir", "e", "a", "o"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word.removesuffix(ending)
-    return (word[:-1] if len(word) > 3 and word[-1] == word[-2] else word)[:7]
+    return (word[:-1] if len(word) > 3 and word[-1] == word[-2] else word)[:7].replace("y", "i")
 
 
 _SYNONYMS = {_root(word): _root(line.split()[0]) for line in SYNONYMS.splitlines() for word in line.split()}

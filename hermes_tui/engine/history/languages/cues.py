@@ -73,3 +73,4 @@ class Language:
     states: Cues = Cues()
     """Verbs that state a fact: "is", "stays"."""
     negations: str = ""
+    articles: str = ""

@@ -20,7 +20,8 @@ _SCRIPTS = (
 
 # "Always" and "never" in Dutch, the Nordic languages, Polish, Czech, Ukrainian, Turkish, Indonesian, Vietnamese,
 # Arabic, Hebrew, Persian, Hindi and Greek.
-_ALWAYS = "altijd voortaan alltid altid aina zawsze pamiętaj vždy завжди daima selalu luôn دائما دائمًا دائماً תמיד همیشه हमेशा πάντα"
+_ALWAYS = """altijd voortaan alltid altid aina zawsze pamiętaj vždy завжди daima selalu luôn دائما دائمًا دائماً תמיד
+        همیشه हमेशा πάντα"""
 _NEVER = "nooit aldrig aldri älä nigdy nikdy ніколи asla jangan đừng أبدا أبدًا أبداً לעולם هرگز कभी ποτέ"
 _NOT = "niet geen inte ikke nie không tidak değil لا לא אל नहीं मत μην δεν"
 
@@ -43,6 +44,11 @@ def _speakers() -> dict[str, list[Language]]:
     return speakers
 
 
+def _is_marked(spelled: str, language: Language) -> bool:
+    negated = not set(language.negations.split()).isdisjoint(spelled.split())
+    return negated or language.rules.found_in(spelled) or language.fillers.found_in(spelled)
+
+
 def language_of(spelled: str) -> Language:
     if not spelled.isascii():
         for script, language in _SCRIPTS:
@@ -54,5 +60,5 @@ def language_of(spelled: str) -> Language:
         votes[language] += language.requests.found_in(spelled)
     best = max(_LATIN, key=lambda language: votes[language])
     # One short word in common with Spanish or French proves nothing.
-    sure = best is ENGLISH or votes[best] > 1 or best.rules.found_in(spelled) or best.fillers.found_in(spelled)
+    sure = best is ENGLISH or votes[best] > 1 or _is_marked(spelled, best)
     return best if sure and votes[best] * 5 >= len(words) else OTHER

@@ -1,0 +1,33 @@
+import json
+
+from tests.support.builders import HomeBuilder
+
+from .test_plan import SECRET, shop_home
+
+
+def test_brief_holds_lost_rules_and_no_undone_ones(tmp_path, run):
+    home, _ = shop_home(tmp_path)
+    brief = run("--home", home.path, "handoff", "--json").json
+    places = {rule["text"]: rule["place"] for rule in brief["instructions"]}
+    assert places["Vases stay at the old price until June."] == "missing"
+    assert "Never use red." not in places
+    assert brief["goal"] == "Reprice the shop."
+    assert brief["key_facts"][:2] == ["VAT is 23%.", "The feed has 412 items."]
+    assert run("--home", home.path, "handoff").out.strip() == brief["markdown"]
+
+
+def test_unfinished_work(tmp_path, run):
+    home = HomeBuilder(tmp_path)
+    chat = home.chat().turn("hi").user(f"Move the feed to the new host with {SECRET}")
+    todos = [{"content": "Copy the data", "status": "completed"}, {"content": "Switch DNS", "status": "pending"}]
+    chat.tool("todo", json.dumps({"todos": todos})).tool("patch", path="feed.py").terminal("make", "a\nno rule", 2)
+    home.sql(
+        "INSERT INTO state_meta VALUES (?, ?)", f"goal:{chat.id}", json.dumps({"goal": "Ship", "status": "active"})
+    )
+    result = run("--home", home.path, "handoff", "--json")
+    assert result.json["goal"] == "Ship"
+    assert result.json["state"][:2] == ["Files changed: feed.py", "The last command failed: `make` (exit 2) no rule"]
+    assert result.json["next_step"][0].startswith("Finish this request: Move the feed")
+    assert result.json["next_step"][1:] == ["To do: Switch DNS"]
+    assert SECRET not in result.out
+    assert SECRET in run("--home", home.path, "handoff", "--reveal").out
