@@ -69,4 +69,5 @@ def _encode(entries: Collection[Entry]) -> str:
 
 
 def _entry(stored: dict[str, Any]) -> Entry:
-    return Entry(**stored | {"status": Status(stored["status"]), "sources": ("store",)})
+    stored.update(status=Status(stored["status"]), sources=("store",))
+    return Entry(**stored)

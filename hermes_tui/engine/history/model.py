@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from ..messages import Message
 from ..sessions import Session
-from .markers import Summary
+from .markers import Summary, is_from_user
 
 
 class Fate(StrEnum):
@@ -96,6 +96,20 @@ class Conversation:
         made = {m.row_id for compaction in self.compactions for m in compaction.after}
         unsaved = {o.message.row_id for compaction in self.compactions for o in compaction.outcomes if not o.saved}
         return [row for row in self.rows if row.row_id not in made or row.row_id in unsaved]
+
+    def turn_of(self, row_id: int | None) -> list[Message]:
+        """The request and the replies around a row, as first stored. A summary is a turn by itself."""
+        first = self.original_rows().get(row_id)
+        turn: list[Message] = []
+        found = False
+        for row in self.originals():
+            if is_from_user(row):
+                if found:
+                    break
+                turn = []
+            turn.append(row)
+            found = found or row.row_id == (first.row_id if first else row_id)
+        return turn if found else [row for row in self.rows if row.row_id == row_id]
 
     def original_rows(self) -> dict[int | None, Message]:
         """For each copy's row id, the message as it was first stored."""

@@ -148,7 +148,10 @@ def _find_summary(
         return None
     later = range(len(head), len(rows) if anywhere else min(len(head) + 1, len(rows)))
     places = [*later[:1], *reversed(range(len(head))), *later[1:]]
-    return next((place for place in places if _is_new_summary(before, rows[place])), None)
+    found = [place for place in places if _is_new_summary(before, rows[place])]
+    # The tail may carry a summary that the user pasted.
+    pasted = {row.text for row in before[len(head) :]} if len(found) > 1 else set()
+    return min(found, key=lambda place: place >= len(head) and rows[place].text in pasted, default=None)
 
 
 def _is_new_summary(before: Sequence[Message], row: Message) -> bool:

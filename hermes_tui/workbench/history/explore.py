@@ -1,5 +1,6 @@
 """One conversation opened for study: its compactions, what each one lost, and where the rules are now."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,9 @@ from ...engine.errors import RefusedError
 from ...engine.history.attempts import read_attempts
 from ...engine.history.curve import Curve, curve_of
 from ...engine.history.export import as_markdown
+from ...engine.history.findings import Finding, list_findings, lost_at
 from ...engine.history.loss import Loss, check_loss
+from ...engine.history.matching import Place
 from ...engine.history.model import Compaction, Conversation
 from ...engine.history.rebuild import rebuild
 from ...engine.history.timeline import Entry, entries_of, join
@@ -17,7 +20,7 @@ from ...engine.history.trails import Passage, Trail, follow_rules
 from ...engine.log_events import LogEvent
 from ...ledger.files import write_atomically
 from ..context import Workbench
-from ..memory.stores import read_stores
+from ..memory.stores import read_stores, stores_stamp
 from .conversations import find_compaction
 from .logged import logged_events, rotation_sizes
 
@@ -62,6 +65,19 @@ class Study:
         limit = {} if details else {"max_details": 0}
         return check_loss(compaction.before, compaction.after, self.memory, earlier=earlier, **limit)
 
+    def findings(self, compaction: Compaction, *, details: bool = True) -> list[Finding]:
+        return list_findings(self.conversation, compaction, self.loss(compaction, details=details), self.trails)
+
+    def missing_rules(self) -> dict[str, int]:
+        """By compaction id, how many of the rules that it lost are still missing."""
+        losers = [lost_at(trail) for trail in self.trails if trail.place is Place.MISSING]
+        return {compaction.id: losers.count(compaction.id) for compaction in self.conversation.compactions}
+
+
+def study_stamp(workbench: Workbench) -> object:
+    """Changes when a study might be out of date."""
+    return workbench.store.stamp(), stores_stamp(workbench)
+
 
 def study_compaction(workbench: Workbench, name: str) -> tuple[Study, Compaction]:
     conversation, compaction = find_compaction(workbench, name)
@@ -80,3 +96,28 @@ def export_compaction(study: Study, compaction: Compaction, reveal: bool, path: 
     path = path or study.workbench.home.our_folder / "exports" / f"compaction-{compaction.id}.md"
     write_atomically(path, as_markdown(study.conversation, compaction, reveal).encode("utf-8", "backslashreplace"))
     return path
+
+
+class Studies:
+    """Keeps the last conversation at hand, since its compactions tend to be opened one after another."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        self._workbench = workbench
+        self._last: tuple[object, Study] | None = None
+
+    def open(self, compaction_id: str) -> tuple[Study, Compaction]:
+        stamp = study_stamp(self._workbench)
+        if self._last and self._last[0] == stamp and (compaction := self._last[1].compaction(compaction_id)):
+            return self._last[1], compaction
+        study, compaction = study_compaction(self._workbench, compaction_id)
+        self._last = stamp, study
+        return study, compaction
+
+    def count_missing(self, first: Study, compaction_ids: Iterable[str]) -> Iterator[dict[str, int]]:
+        """`missing_rules` for one study, and then for the conversation of each of these compactions."""
+        counted = first.missing_rules()
+        yield dict(counted)
+        for compaction_id in compaction_ids:
+            if compaction_id not in counted:
+                counted |= study_compaction(self._workbench, compaction_id)[0].missing_rules()
+                yield dict(counted)

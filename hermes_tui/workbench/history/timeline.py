@@ -161,7 +161,7 @@ class TimelineReader:
 
     def _settle(self, entry: Entry, sizes: Mapping[str, tuple[int, int]]) -> Entry:
         """Where the store leaves a rotation's size open, the log may still have it."""
-        if entry.unsaved is not None or entry.continues_in not in sizes:
+        if entry.unsaved is not None or not entry.continues_in or entry.continues_in not in sizes:
             return entry
         if entry.id not in self._settled:
             conversation = read_conversation(self._workbench, self._session_named(entry.continues_in), sizes)

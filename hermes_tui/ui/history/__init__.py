@@ -1,0 +1,1 @@
+"""The History pane: past compactions, and what each one lost."""

@@ -1,0 +1,169 @@
+"""The lower half of the pane: one compaction's rules, messages, summary and diff."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, cast
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.content import Content
+
+from ...engine.history.loss import reminder
+from ...engine.history.timeline import Entry
+from ..background import Background
+from ..dialogs import Reader
+from ..pane import NARROW_BELOW
+from ..text import lines, styled
+from ..widgets.bars import Tabs
+from ..widgets.row_list import RowList
+from ..widgets.text_view import TextView
+from .items import MESSAGE_COLUMNS, RULE_COLUMNS, Detail, Item, Items
+from .summaries import attempt_text, summary_diff, summary_text
+
+if TYPE_CHECKING:
+    from ..app import WorkbenchApp
+
+TABS = ("Rules", "Messages", "Summary", "Summary diff")
+RULES, MESSAGES, SUMMARY, DIFF = range(len(TABS))
+_MOST_STYLED = 200_000
+
+
+class Inspector(Vertical):
+    def __init__(self) -> None:
+        super().__init__()
+        self.background = Background(self)
+        self.tabs = Tabs(TABS, id="views")
+        self.list: RowList[Item] = RowList(
+            RULE_COLUMNS, lambda item: item.cells, key=lambda item: item.key, id="items", classes="box"
+        )
+        self.detail = TextView(id="detail", classes="box")
+        self.now_seen = TextView(title="What the model sees", id="now-seen", classes="box")
+        self.text = TextView(id="text", classes="box")
+        self.source: Items | None = None
+        self._entry: Entry | None = None
+        self._listed: tuple[str, int] | None = None
+        self._split = Container(id="split")
+        self.text.display = self.now_seen.display = False
+
+    def compose(self) -> ComposeResult:
+        yield self.tabs
+        with self._split:
+            yield self.list
+            with Vertical(id="beside"):
+                yield self.detail
+                yield self.now_seen
+        yield self.text
+
+    @property
+    def shell(self) -> "WorkbenchApp":
+        return cast("WorkbenchApp", self.app)
+
+    @property
+    def front(self) -> RowList[Item] | TextView:
+        return self.text if self.text.display else self.list
+
+    @property
+    def item(self) -> Item | None:
+        return None if self.text.display else self.list.selected
+
+    @property
+    def missing_rules(self) -> list[str]:
+        return [item.sentence for item in self.list.rows if item.missing_rule and item.sentence and self.item]
+
+    def show(self, entry: Entry, source: Items | None) -> None:
+        """Without a source, the entry is an attempt that left no rows."""
+        self._entry, self.source = entry, source
+        self.show_tab(self.tabs.active)
+
+    def show_message(self, message: Content) -> None:
+        self._entry = self.source = None
+        self.background.cancel("tab")
+        self._show_text(message)
+
+    def show_tab(self, tab: int) -> None:
+        self.tabs.show(tab % len(TABS))
+        tab, entry, source = self.tabs.active, self._entry, self.source
+        if entry is None:
+            return
+        if source is None:
+            self.background.cancel("tab")
+            self._show_text(attempt_text(entry, self.shell.revealed))
+        elif tab == SUMMARY:
+            self.background.load("tab", lambda: summary_text(source.compaction, entry, source.reveal), self._show_text)
+        elif tab == DIFF:
+            conversation = source.study.conversation
+            self.background.load(
+                "tab", lambda: summary_diff(conversation, source.compaction, source.reveal), self._show_text
+            )
+        else:
+            quick_first = self._listed != (entry.id, tab)
+            self.background.stream(
+                "tab", lambda: _items(source, tab, quick_first), lambda found: self._show_items(entry, tab, found)
+            )
+
+    def _show_text(self, text: Content) -> None:
+        self.text.show(text)
+        self._bring_forward(text=True)
+
+    def _show_items(self, entry: Entry, tab: int, items: Sequence[Item]) -> None:
+        same, self._listed = self._listed == (entry.id, tab), (entry.id, tab)
+        self.list.columns = RULE_COLUMNS if tab == RULES else MESSAGE_COLUMNS
+        self.list.empty = "No rule or detail was found to be missing."
+        self.list.border_title = styled("Rules, then lost details" if tab == RULES else "Messages before it")
+        self.list.show(items, None if same else 0)
+        self._bring_forward(text=False)
+
+    def _bring_forward(self, *, text: bool) -> None:
+        if self.text.display != text:
+            had_focus = self.has_focus_within
+            self.text.display, self._split.display = text, not text
+            if had_focus:
+                self.screen.set_focus(self.front, False)
+        self.refresh_bindings()
+
+    @on(Tabs.Clicked, "#views")
+    def show_clicked_tab(self, event: Tabs.Clicked) -> None:
+        self.show_tab(event.index)
+
+    @on(RowList.Highlighted, "#items")
+    def describe(self, event: RowList.Highlighted) -> None:
+        self.refresh_bindings()
+        self.background.load("detail", event.row.detail if event.row else lambda: Detail("", ""), self._show_detail)
+
+    def _show_detail(self, detail: Detail) -> None:
+        self.detail.border_title = styled(detail.title)
+        self.detail.show(detail.text)
+        self.now_seen.display = detail.now_seen is not None
+        self.now_seen.show(detail.now_seen or "")
+
+    @on(RowList.Opened, "#items")
+    def read_in_full(self, event: RowList.Opened) -> None:
+        item: Item = event.row
+        explain = self.app.size.width < NARROW_BELOW and item.sentence is not None
+
+        def compose_text() -> tuple[str, str | Content]:
+            detail, text = item.detail(), item.in_full()
+            if detail.now_seen is not None:
+                text = f"── What the model sees ──\n{detail.now_seen}\n\n── What the screen showed ──\n{text}"
+            return detail.title, lines(detail.text, "", text[:_MOST_STYLED]) if explain else text
+
+        self.background.load("read", compose_text, lambda made: self.app.push_screen(Reader(*made)))
+
+    def copy(self) -> None:
+        text = self.text.plain
+        work: Callable[[], str] = self.item.clipboard if self.item else lambda: text
+        title = "Copied: paste it into Hermes" if self.item and self.item.sentence else "Copied"
+        self.background.load("copy", work, lambda found: self.shell.copy(found, title))
+
+    def copy_missing_rules(self) -> None:
+        self.shell.copy(reminder(self.missing_rules), "Copied: paste it into Hermes")
+
+
+def _items(source: Items, tab: int, quick_first: bool) -> Iterator[list[Item]]:
+    """Details take longer to find than rules, so the rules need not wait for them."""
+    if tab == MESSAGES:
+        yield source.messages()
+        return
+    if quick_first and (rules := source.rules(details=False)):
+        yield rules
+    yield source.rules(details=True)

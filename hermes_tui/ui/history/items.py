@@ -1,0 +1,166 @@
+"""The rows of the Rules and Messages tabs, and what is shown beside them. Built off the UI thread."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from textual.content import Content
+
+from ...engine.display import one_line, token_figure, when
+from ...engine.history.findings import Finding
+from ...engine.history.loss import CAVEAT, reminder
+from ...engine.history.matching import Place
+from ...engine.history.model import Compaction, Fate, Outcome
+from ...engine.history.reading import excerpt, preview, readable, shown, speaker
+from ...engine.history.trails import Trail
+from ...engine.messages import Message
+from ...engine.tokens import Basis, Tokens, rough_tokens
+from ...workbench.history.explore import Study
+from ..text import Part, highlighted, lines, styled
+from ..widgets.row_list import Column
+from .timeline import FATE_STYLES
+
+RULE_COLUMNS = (Column(width=11), Column(width=9, needs=70), Column())
+MESSAGE_COLUMNS = (Column(width=10), Column(width=9), Column(width=6, right=True, needs=55), Column())
+_MARGIN = 240
+_STEP_WORDS = {"kept": "kept", "summarized": "in summary", "in memory": "in memory", "missing": "not carried"}
+
+
+@dataclass(frozen=True)
+class Detail:
+    title: str
+    text: str | Content
+    now_seen: str | None = None
+    """What the model has in place of a trimmed message."""
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    key: Hashable
+    cells: Sequence[Part]
+    detail: Callable[[], Detail]
+    in_full: Callable[[], str]
+    clipboard: Callable[[], str]
+    sentence: str | None = None
+    """What would be pinned to memory."""
+    missing_rule: bool = False
+
+
+@dataclass(frozen=True)
+class Items:
+    study: Study
+    compaction: Compaction
+    reveal: bool
+
+    def rules(self, *, details: bool) -> list[Item]:
+        return [self._rule(finding) for finding in self.study.findings(self.compaction, details=details)]
+
+    def messages(self) -> list[Item]:
+        first = self.study.conversation.original_rows()
+        return [self._message(outcome, first.get(outcome.message.row_id)) for outcome in self.compaction.outcomes]
+
+    def _rule(self, finding: Finding) -> Item:
+        text, source = shown(finding.text, self.reveal), finding.source
+        sentence = (finding.missing.quote or text) if finding.missing and finding.is_detail else text
+        return Item(
+            key=finding.text,
+            cells=[_state(finding), (speaker(source) if source else "", "$muted"), one_line(text)],
+            detail=partial(self._explain, finding),
+            in_full=partial(self._turn, source),
+            clipboard=(lambda: text) if finding.is_detail else partial(reminder, [text]),
+            sentence=sentence,
+            missing_rule=finding.is_gone and not finding.is_detail,
+        )
+
+    def _message(self, outcome: Outcome, first: Message | None) -> Item:
+        message = outcome.message
+        size = token_figure(Tokens(rough_tokens(message.sent_text), Basis.ESTIMATED))
+        fate = (outcome.fate.value, FATE_STYLES[outcome.fate])
+        original = partial(self._words, first or message)
+
+        def detail() -> Detail:
+            seen = outcome.copy if outcome.fate is not Fate.SUMMARIZED else message
+            changed = seen and (
+                outcome.fate is Fate.TRIMMED or message.api_text or (first and _differs(first, message))
+            )
+            note = "" if outcome.saved else " (never saved: this is its copy)"
+            now_seen = shown(seen.sent_text, self.reveal) if seen and changed else None
+            return Detail(
+                f"{'What the screen showed: ' if changed else ''}{self._who(first or message)}{note}",
+                original(),
+                now_seen,
+            )
+
+        cells: list[Part] = [fate, (speaker(message), "$muted"), (size, "$muted"), preview(message, self.reveal)]
+        return Item(message.row_id, cells, detail, original, original)
+
+    def _words(self, message: Message) -> str:
+        return shown(readable(message), self.reveal)
+
+    def _who(self, message: Message) -> str:
+        return f"{speaker(message)}, {when(message.time, self.study.workbench.now())}, row {message.row_id}"
+
+    def _turn(self, source: Message | None) -> str:
+        turn = self.study.conversation.turn_of(source.row_id) if source else []
+        return "\n\n".join(f"── {self._who(message)} ──\n{self._words(message)}" for message in turn)
+
+    def _explain(self, finding: Finding) -> Detail:
+        text = shown(finding.text, self.reveal)
+        rows: list[Part] = [self._in_its_message(finding.source, finding.text) if finding.source else text, ""]
+        if finding.trail:
+            rows += [styled(("Trail  ", "$muted"), self._trail(finding.trail)), ""]
+        if missing := finding.missing:
+            sought = ", ".join(f'"{shown(term, self.reveal)}"' for term in missing.looked_for) or "its words"
+            rows.append(styled(("Looked for ", "$muted"), sought))
+            rows.append(styled(("Not in  ", "$muted"), ", ".join(missing.looked_in)))
+        if finding.line:
+            label = "Closest summary line  " if finding.place is Place.MISSING else "Found  "
+            rows.append(styled((label, "$muted"), one_line(shown(finding.line, self.reveal), 400)))
+        if finding.place is Place.MISSING:
+            rows.append((CAVEAT, "italic $muted"))
+        if finding.is_gone and not finding.is_detail:
+            rows += ["", styled(("y", "bold $accent"), "  copy a reminder to paste into Hermes (works now)")]
+            rows.append(styled(("p", "bold $accent"), "  pin to memory (loads at the next compaction or session)"))
+        return Detail(f"Original: {self._who(finding.source)}" if finding.source else "Original", lines(*rows))
+
+    def _in_its_message(self, source: Message, text: str) -> Content:
+        whole = readable(source)
+        at = whole.find(text)
+        if at < 0:
+            return styled((shown(text, self.reveal), "bold"))
+        start, end = max(0, at - _MARGIN), at + len(text) + _MARGIN
+        start = max(start, whole.rfind("\n", start, max(start, whole.rfind("\n", start, at))) + 1)
+        lead, own, rest = (
+            excerpt(whole, a, b, self.reveal) for a, b in ((start, at), (at, at + len(text)), (at + len(text), end))
+        )
+        rest = "\n".join(rest.split("\n")[:2])
+        return highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))], "bold $accent")
+
+    def _trail(self, trail: Trail) -> Content:
+        numbers = {compaction.id: compaction.number for compaction in self.study.conversation.compactions}
+        steps: list[Part] = []
+        for step in trail.steps:
+            if step.compaction_id is None:
+                steps.append(f"{step.event} {when(step.time, self.study.workbench.now())}")
+            else:
+                words = f"#{numbers[step.compaction_id]} {_STEP_WORDS.get(step.event, step.event)}"
+                steps.append((words, "$error" if step.event == "missing" else ""))
+        gone = trail.place is Place.MISSING
+        steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", "$success"))
+        return styled((" › ", "$muted")).join(map(styled, steps))
+
+
+def _differs(first: Message, copy: Message) -> bool:
+    return first.role == "tool" and first.text != copy.text
+
+
+def _state(finding: Finding) -> Part:
+    if finding.missing and finding.is_detail:
+        return f"lost {finding.missing.label}", "$warning"
+    if finding.lost_earlier:
+        return f"LOST IN #{finding.lost_earlier}", "bold $error"
+    if finding.is_gone:
+        return "MISSING", "bold $error"
+    if finding.place is Place.MISSING:
+        return "restated", "$success"
+    return finding.place.value, "$success"

@@ -1,0 +1,284 @@
+"""Every past compaction, what became of each message, and the rules that went missing."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from ...engine.errors import BusyError, WorkbenchError
+from ...engine.history.curve import Curve
+from ...engine.history.export import as_markdown
+from ...engine.history.timeline import Entry, Filter
+from ...workbench.context import Workbench
+from ...workbench.history.explore import Studies, export_compaction, study_stamp
+from ...workbench.history.timeline import Timeline, TimelineReader
+from ..dialogs import Reader
+from ..keys import key
+from ..pane import Pane
+from ..text import lines, styled
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import RowList
+from . import timeline
+from .filters import Filters, describe
+from .inspector import Inspector
+from .items import Items
+
+_POLL_S = 1.0
+_REST_FACTOR = 30
+"""Beside a busy Hermes, rest this many times as long as the last refresh took."""
+_NEIGHBOURS = 8
+
+
+class HistoryPane(Pane):
+    ABOUT = (
+        "When a conversation grows too long, Hermes replaces its middle with a summary. This pane rebuilds each of "
+        "those compactions from Hermes' own store, and lists the rules and details that did not survive."
+    )
+    LOADING = "Reading compactions…"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("y", "history.copy", "copy", "Copy a reminder of the rule, or the text"),
+        key("p", "history.pin", "pin", "Pin the sentence to memory"),
+        key("tab", "history.next_view", "view", "Show the next tab"),
+        key("shift+tab", "history.previous_view", "previous view", "Show the previous tab", show=False),
+        key("left_square_bracket", "history.earlier", "earlier", "Go to the compaction before"),
+        key("right_square_bracket", "history.later", "later", "Go to the compaction after"),
+        key("n", "history.plan", "next", "Show what the next compaction would do"),
+        key("x", "history.export", "export", "Export the original messages as Markdown"),
+        key("f", "history.filter", "filter", "Filter by status, platform or date"),
+        key("s", "history.conversation", "conversation", "List one conversation's compactions"),
+        key("t", "history.switch_box", "timeline", "Move between the timeline and the tab"),
+        key("Y", "history.copy_all", "copy all", "Copy one reminder of every missing rule", show=False),
+        key("escape", "history.clear", "clear filter", "List every compaction again"),
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self._reader, self._studies = TimelineReader(workbench), Studies(workbench)
+        self._entries: Sequence[Entry] = ()
+        self._filter = Filter()
+        self._missing: dict[str, int] = {}
+        self._wanted: str | None = None
+        self._follow_newest = True
+        self._progress = ""
+        self._stamp: object = None
+        self._rest_until = float("inf")
+        self.timeline: RowList[Entry] = RowList(
+            timeline.COLUMNS,
+            lambda entry: timeline.entry_cells(entry, self._missing, workbench.now()),
+            key=lambda entry: entry.id,
+            empty="No compaction fits the filter.",
+            id="timeline",
+            classes="box",
+        )
+        self._chart = Drawing(id="curve", classes="box")
+        self._facts = Static(id="facts")
+        self.inspector = Inspector()
+
+    def compose_body(self) -> ComposeResult:
+        with Horizontal(id="overview"):
+            yield self.timeline
+            yield self._chart
+        yield self._facts
+        yield self.inspector
+
+    def on_mount(self) -> None:
+        self.background.poll(_POLL_S, self._look_for_change, lambda _: self.reload())
+
+    def take_focus(self) -> None:
+        if self.display and self._entries:
+            self.screen.set_focus(self.inspector.front, False)
+        else:
+            super().take_focus()
+
+    def reload(self) -> None:
+        self._rest_until = float("inf")
+        self.background.stream("timeline", self._read, self._show_timeline, self._failed)
+        self._open_selected()
+
+    def open_compaction(self, compaction_id: str) -> None:
+        self._wanted, self._filter = compaction_id, Filter()
+        self.inspector.show_tab(0)
+        self._list_entries()
+
+    def _look_for_change(self) -> bool | None:
+        resting = not self.display or time.monotonic() < self._rest_until
+        return None if resting or self._current_stamp() == self._stamp else True
+
+    def _current_stamp(self) -> object:
+        return self._reader.stamp(), study_stamp(self.workbench)
+
+    def _read(self) -> Iterator[Timeline]:
+        began, first, self._stamp = time.thread_time(), not self._entries, self._current_stamp()
+        yield from self._reader.refresh()
+        self._rest_until = time.monotonic() + (0 if first else _REST_FACTOR * (time.thread_time() - began))
+
+    def _failed(self, error: WorkbenchError) -> None:
+        self._rest_until = time.monotonic() + 5
+        if isinstance(error, BusyError):
+            self._stamp = None
+        if self._entries:
+            self.show_problem("The store", error)
+        else:
+            self.show_failure(error)
+
+    def _show_timeline(self, found: Timeline) -> None:
+        self._entries = found.entries
+        self._progress = f"indexing {found.indexed / found.sessions:.0%}" if found.indexed < found.sessions else ""
+        for source in {*self.problems, *found.problems}:
+            self.show_problem(source, found.problems.get(source))
+        if found.entries:
+            self._list_entries()
+            self.ready()
+        elif found.complete:
+            self.show_status("")
+            self.show_empty(
+                "No conversation has been compacted yet",
+                "When Hermes first summarizes one, this pane shows what it dropped.",
+                styled(
+                    ("n", "bold $accent"),
+                    " shows what the next compaction would do · ",
+                    ("/", "bold $accent"),
+                    " searches",
+                ),
+            )
+        if found.complete:
+            self._wanted = None
+
+    def _list_entries(self) -> None:
+        rows = self._entries if self._filter == Filter() else [e for e in self._entries if self._filter.passes(e)]
+        cursor = next((at for at, entry in enumerate(rows) if entry.id == self._wanted), None) if self._wanted else None
+        if cursor is not None:
+            self._wanted, self._follow_newest = None, False
+        elif self._follow_newest and rows:
+            cursor = next((at for at in reversed(range(len(rows))) if rows[at].is_stored), len(rows) - 1)
+            self._follow_newest = False
+        self.timeline.border_title = styled(describe(self._filter, self.workbench.now()))
+        self.timeline.show(rows, cursor)
+        self._show_status()
+        self.refresh_bindings()
+
+    def _show_status(self) -> None:
+        entry = self.timeline.selected
+        ours = [e for e in self._entries if entry and e.conversation_id == entry.conversation_id]
+        missing = sum(self._missing.get(e.id, 0) for e in ours)
+        self.show_status(timeline.status(self.timeline.rows, missing, self._progress))
+
+    @on(RowList.Highlighted, "#timeline")
+    def _open_selected(self) -> None:
+        entry, reveal = self.timeline.selected, self.shell.revealed
+        self._facts.update(timeline.facts(entry) if entry else "")
+        if entry and entry.is_stored:
+            work = partial(self._studies.open, entry.id)
+            self.background.load("open", work, lambda found: self._opened(entry, Items(*found, reveal)), self._unopened)
+            return
+        self.background.cancel("open")
+        self.background.cancel("curve")
+        self._chart.show(lambda *_: styled(""))
+        if entry:
+            self.inspector.show(entry, None)
+        elif self._entries:
+            self.inspector.show_message(styled(("Press esc to list every compaction again.", "$muted")))
+
+    def _unopened(self, error: WorkbenchError) -> None:
+        self.inspector.show_message(lines((error.message, "bold"), error.hint))
+
+    def _opened(self, entry: Entry, source: Items) -> None:
+        self.inspector.show(entry, source)
+        study, at = source.study, self.timeline.cursor
+        numbers = {compaction.id: compaction.number for compaction in study.conversation.compactions}
+
+        def draw(curve: Curve) -> None:
+            self._chart.border_title = styled("Tokens a request" if curve.reported else "~Tokens in messages")
+            self._chart.show(partial(timeline.draw_curve, curve, numbers, entry))
+
+        self.background.load("curve", lambda: study.curve, draw)
+        near = self.timeline.rows[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+        unknown = [other.id for other in reversed(near) if other.is_stored and other.id not in self._missing]
+        self.background.stream(
+            "missing", partial(self._studies.count_missing, study, unknown), self._show_missing, lambda _: None
+        )
+
+    def _show_missing(self, counts: dict[str, int]) -> None:
+        self._missing |= counts
+        self.timeline.refresh()
+        self._show_status()
+
+    @on(RowList.Opened, "#timeline")
+    def action_switch_box(self) -> None:
+        (self.inspector.front if self.timeline.has_focus else self.timeline).focus()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        item = self.inspector.item
+        needs = {
+            "plan": True,
+            "clear": self._filter != Filter(),
+            "pin": item and item.sentence,
+            "copy": item or self.inspector.text.display,
+            "copy_all": self.inspector.missing_rules,
+            "export": self.inspector.source,
+        }
+        return bool(needs.get(action, self._entries))
+
+    def action_next_view(self) -> None:
+        self.inspector.show_tab(self.inspector.tabs.active + 1)
+
+    def action_previous_view(self) -> None:
+        self.inspector.show_tab(self.inspector.tabs.active - 1)
+
+    def action_earlier(self) -> None:
+        self.timeline.action_up()
+
+    def action_later(self) -> None:
+        self.timeline.action_down()
+
+    def action_copy(self) -> None:
+        self.inspector.copy()
+
+    def action_copy_all(self) -> None:
+        self.inspector.copy_missing_rules()
+
+    def action_pin(self) -> None:
+        if (item := self.inspector.item) and item.sentence:
+            self.shell.pin(item.sentence)
+
+    def action_export(self) -> None:
+        if (source := self.inspector.source) is None:
+            return
+        study, compaction, reveal = source.study, source.compaction, source.reveal
+        if self.workbench.read_only:
+            work = partial(as_markdown, study.conversation, compaction, reveal)
+            self.background.load(
+                "export", work, lambda text: self.app.push_screen(Reader("Not saved: read-only", text))
+            )
+        else:
+            write = partial(export_compaction, study, compaction, reveal)
+            self.background.write(write, lambda path: self.notify(str(path), title="Exported", timeout=12))
+
+    def action_plan(self) -> None:
+        from ..plan.screen import PlanScreen
+
+        source = self.inspector.source
+        self.app.push_screen(PlanScreen(self.workbench, source.study.conversation.sessions[-1].id if source else None))
+
+    def action_filter(self) -> None:
+        self._filters().choose()
+
+    def action_conversation(self) -> None:
+        self._filters().choose_conversation(self.timeline.selected)
+
+    def action_clear(self) -> None:
+        self._apply(Filter())
+
+    def _filters(self) -> Filters:
+        return Filters(self.app, self._entries, self._filter, self.workbench.now(), self._apply)
+
+    def _apply(self, wanted: Filter) -> None:
+        selected = self.timeline.selected
+        self._filter, self._follow_newest = wanted, not (selected and wanted.passes(selected))
+        self._list_entries()

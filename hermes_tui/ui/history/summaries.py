@@ -1,0 +1,39 @@
+"""The text of the Summary and Summary diff tabs."""
+
+from difflib import unified_diff
+
+from textual.content import Content
+
+from ...engine.history.export import unsaved_note
+from ...engine.history.model import Compaction, Conversation, Status
+from ...engine.history.reading import shown
+from ...engine.history.timeline import Entry
+from ...engine.history.wording import STATUS_MEANINGS
+from ..text import Part, diff_content, lines, styled
+
+
+def summary_text(compaction: Compaction, entry: Entry, reveal: bool) -> Content:
+    meaning = None if entry.status is Status.OK else STATUS_MEANINGS[entry.status]
+    notes: list[Part] = [(shown(n, reveal), "$warning") for n in (meaning, *entry.notes, unsaved_note(compaction)) if n]
+    body = shown(compaction.summary.body, reveal) if compaction.summary else "There is no summary."
+    rows = [(line, "bold $primary" if line.startswith("#") else "") for line in body.split("\n")]
+    return lines(*notes, *[""] * bool(notes), *rows)
+
+
+def summary_diff(conversation: Conversation, compaction: Compaction, reveal: bool) -> Content:
+    earlier = [c for c in conversation.compactions[: compaction.number - 1] if c.summary]
+    if not compaction.summary or not earlier:
+        return styled(
+            ("There is no earlier summary to compare with." if compaction.summary else "There is no summary.", "$muted")
+        )
+    old, new = (shown(c.summary.body, reveal).split("\n") if c.summary else [] for c in (earlier[-1], compaction))
+    names = f"summary {earlier[-1].number}", f"summary {compaction.number}"
+    diff = [line for line in unified_diff(old, new, *names, lineterm="", n=len(old)) if not line.startswith("@@")]
+    return diff_content("\n".join(diff)) if diff else styled((f"Word for word the same as {names[0]}.", "$muted"))
+
+
+def attempt_text(entry: Entry, reveal: bool) -> Content:
+    """For an entry that left no rows."""
+    notes = (shown(note, reveal) for note in entry.notes)
+    source = f"Session {entry.session_id}, known from: {', '.join(entry.sources).replace('_', ' ')}"
+    return lines((STATUS_MEANINGS[entry.status], "bold"), "", *notes, (source, "$muted"))

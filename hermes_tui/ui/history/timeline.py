@@ -1,0 +1,71 @@
+"""The upper half of the pane: the list of compactions, the chart and the line of facts."""
+
+from collections.abc import Mapping, Sequence
+
+from textual.content import Content
+
+from ...engine.display import plural, when
+from ...engine.history import wording
+from ...engine.history.curve import Curve
+from ...engine.history.model import Status
+from ...engine.history.timeline import Entry
+from ..graphics import chart
+from ..text import Part, dotted, styled
+from ..widgets.row_list import Column
+
+COLUMNS = (
+    Column("when", 12),
+    Column("conversation"),
+    Column("#", 2, right=True),
+    Column("tokens", 15, needs=64),
+    Column("messages", 9, needs=76),
+    Column("result", 14),
+)
+FATE_STYLES = {"kept": "$success", "trimmed": "$warning", "summarized": "$secondary"}
+
+
+def entry_cells(entry: Entry, missing: Mapping[str, int], now: float) -> Sequence[Part]:
+    return [
+        (when(entry.time, now), "$muted"),
+        (entry.title, "" if entry.is_stored else "$muted"),
+        (str(entry.number or ""), "bold $secondary"),
+        wording.token_change(entry),
+        wording.message_change(entry),
+        _result(entry, missing.get(entry.id)),
+    ]
+
+
+def _result(entry: Entry, missing: int | None) -> Part:
+    words = wording.STATUS_WORDS[entry.status]
+    if entry.status in {Status.SUMMARY_FAILED, Status.FAILED}:
+        return words, "bold $error"
+    if missing:
+        return f"{missing} missing", "bold $error"
+    if entry.status is Status.OK:
+        return ("rules kept", "$success") if missing == 0 else (words, "$muted")
+    return words, "$warning"
+
+
+def facts(entry: Entry) -> Content:
+    counts = [(getattr(entry, fate), fate) for fate in ("summarized", "trimmed", "kept")]
+    fates = [styled((str(n), f"bold {FATE_STYLES[fate]}"), f" {fate}") for n, fate in counts if n is not None]
+    unsaved = "some may be unsaved" if entry.unsaved is None else entry.unsaved and f"{entry.unsaved} never saved"
+    return dotted(
+        *fates,
+        (unsaved, "$warning") if unsaved and entry.is_stored else None,
+        *((fact, "$muted") for fact in wording.logged_facts(entry)),
+    )
+
+
+def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: Entry, width: int, height: int) -> Content:
+    marks = {at: str(numbers[name]) for name, at in curve.marks.items()}
+    limit = entry.trigger_tokens if curve.reported else None
+    return chart(curve.values, width, height, limit=limit, marks=marks, selected=curve.marks.get(entry.id))
+
+
+def status(entries: Sequence[Entry], missing: int | None, progress: str) -> Content:
+    return dotted(
+        (progress, "$warning") if progress else None,
+        plural(sum(entry.took_effect for entry in entries), "compaction"),
+        (f"{plural(missing, 'rule')} missing here", "bold $error") if missing else None,
+    )

@@ -1,0 +1,1 @@
+"""Search over every message, from any pane."""
