@@ -62,8 +62,10 @@ def build_mirror(home: Home, scratch: Path, config_text: str | None) -> Path:
 def share_logins(home: Home, mirror: Path, *, read_only: bool) -> None:
     """Online, Hermes may spend a single-use refresh token. Its successor must reach the real home, or the user
     is logged out; where nothing may be written, the logins are withheld instead."""
-    for name in _LOGINS:
-        (mirror / name).unlink(missing_ok=True)
-        if not read_only and (home.path / name).exists():
-            with suppress(OSError):
-                (mirror / name).symlink_to(home.path / name)
+    # A profile falls back on the root's logins.
+    for real, copy in {home.path: mirror, home.root: Home(mirror).root}.items():
+        for name in _LOGINS:
+            (copy / name).unlink(missing_ok=True)
+            if not read_only and (real / name.replace(".lock", ".json")).exists():
+                with suppress(OSError):
+                    (copy / name).symlink_to(real / name)

@@ -32,15 +32,16 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
         if set(members[name]) & {*offered, *map(_name, tools)}:
             before = _pieces(system, tools)
             after = _pieces(*_request(config, arguments, [other for other in enabled if other != name]))
-            cuts[name] = {"removed": list((before - after).elements()), "added": list((after - before).elements())}
+            cuts[name] = [list((before - after).elements()), list((after - before).elements())]
     return {
         "system_prompt": system,
         "tools": tools,
         "deferred": [tool for name, tool in offered.items() if name not in set(map(_name, tools))],
         "toolset_of": {name: get_toolset_for_tool(name) for name in {*offered, *map(_name, tools)}},
         "enabled": members,
-        "mcp_servers": servers,
-        "cuts": cuts,
+        "servers": servers,
+        "without": cuts,
+        "gates": {name: _gate(name) for name in offered},
         **_switches(),
     }
 
@@ -121,6 +122,12 @@ def _members(toolset: str) -> list[str]:
     from toolsets import resolve_toolset
 
     return sorted(resolve_toolset(toolset))
+
+
+def _gate(tool: str) -> str:
+    from tools.registry import registry
+
+    return getattr(getattr(registry.get_entry(tool), "check_fn", None), "__name__", "")
 
 
 def _switches() -> dict[str, Any]:

@@ -1,0 +1,41 @@
+"""What grew between two conversations."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from .model import Breakdown, Bucket, Kind, Part
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    label: str
+    before: int | None
+    after: int | None
+    grew: int | None
+    parts: tuple["Change", ...] = ()
+    """Those that differ, the largest change first."""
+
+
+def compare(before: Breakdown, after: Breakdown) -> list[Change]:
+    """Every bucket, the largest growth first."""
+    changes = [_change(before.buckets[bucket], after.buckets[bucket]) for bucket in Bucket]
+    return sorted(changes, key=lambda change: (not change.grew, -(change.grew or 0)))
+
+
+def _change(before: Part, after: Part) -> Change:
+    old, new = (part.tokens.value if part.tokens else None for part in (before, after))
+    if old is None or new is None:
+        return Change(after.name, after.label, old, new, None)
+    was, now = _sizes(before), _sizes(after)
+    parts = [Change(name, name, was[name], now[name], now[name] - was[name]) for name in sorted({*was, *now})]
+    differing = sorted((part for part in parts if part.grew), key=lambda part: -abs(part.grew or 0))
+    return Change(after.name, after.label, old, new, new - old, tuple(differing))
+
+
+def _sizes(bucket: Part) -> Counter[str]:
+    """Messages are grouped by who wrote them."""
+    sizes: Counter[str] = Counter()
+    for part in bucket.children:
+        sizes[part.name.partition(":")[0] if part.kind is Kind.MESSAGE else part.name] += part.size
+    return sizes

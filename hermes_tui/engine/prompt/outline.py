@@ -1,0 +1,140 @@
+"""A breakdown as rows and sentences, the same in the app and on the command line."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from ..display import UNKNOWN, ago, plural, token_figure
+from ..tokens import Basis, Tokens
+from . import snapcompact
+from .compare import Change
+from .model import ABOUT, Breakdown, Bucket, Kind, Need, Offer, Part
+from .parts import joined
+
+RowKey = tuple[str, ...]
+OPEN_AT_FIRST: frozenset[RowKey] = frozenset({(Bucket.TOOLS,), (Bucket.MCP,)})
+
+
+@dataclass(frozen=True)
+class Row:
+    key: RowKey
+    part: Part
+    bucket: Bucket | None
+    offer: Offer | None = None
+    can_open: bool = False
+    is_open: bool = False
+
+    @property
+    def depth(self) -> int:
+        return len(self.key) - 1
+
+
+def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = False) -> list[Row]:
+    """Schemas, then the system prompt, the conversation and the remainder. Empty buckets are left out."""
+    offers = {offer.cut: offer for offer in breakdown.offers}
+
+    def order(part: Part) -> tuple[int, int]:
+        offer = offers.get(part.cut)
+        return (0, -offer.saved.value) if offer and offer.recommended and not by_size else (1, -part.size)
+
+    def rows(part: Part, key: RowKey, bucket: Bucket) -> Iterator[Row]:
+        children = _merged(part)
+        can_open = len(children) > 1 or any(child.kind is not Kind.SECTION for child in children)
+        yield Row(key, part, bucket, offers.get(part.cut), can_open, can_open and key in opened)
+        for child in sorted(children, key=order) if can_open and key in opened else ():
+            own = Bucket.DELEGATION if child.name == Bucket.DELEGATION and bucket is Bucket.TOOLS else bucket
+            yield from rows(child, (*key, str(child.row_id or child.name)), own)
+
+    found = [row for bucket, part in _groups(breakdown) for row in rows(part, (bucket,), bucket)]
+    if gap := breakdown.unexplained_tokens:
+        note = "The provider's figure less ours: its own tokenizer, message framing, reasoning and images."
+        remainder = Part(Kind.REMAINDER, "Unexplained", tokens=Tokens(gap, Basis.REPORTED), note=note)
+        found.append(Row((Kind.REMAINDER,), remainder, None))
+    return found
+
+
+def _groups(breakdown: Breakdown) -> list[tuple[Bucket, Part]]:
+    buckets = dict(breakdown.buckets)
+    # Delegation is switched like any toolset, so it is ranked among them.
+    if delegation := buckets.pop(Bucket.DELEGATION).children:
+        buckets[Bucket.TOOLS] = joined(buckets[Bucket.TOOLS], [*buckets[Bucket.TOOLS].children, *delegation])
+    places = {Bucket.TOOLS: 0, Bucket.MCP: 1, Bucket.CONVERSATION: 3}
+    shown = [(b, p) for b, p in buckets.items() if p.size or p.children or (b is Bucket.TOOLS and not p.tokens)]
+    return sorted(shown, key=lambda item: (places.get(item[0], 2), -item[1].size))
+
+
+def _merged(part: Part) -> list[Part]:
+    """Pieces of one section, such as the lines between skills, make one row."""
+    groups: dict[object, list[Part]] = {}
+    for child in part.children:
+        groups.setdefault(child.row_id or child.cut, []).append(child)
+    return [
+        first
+        if not more
+        else replace(joined(first, [first, *more]), text="".join(p.text for p in [first, *more]), children=())
+        for first, *more in groups.values()
+    ]
+
+
+def figure(tokens: Tokens | None) -> str:
+    """15,200 tokens (counted)."""
+    return f"{token_figure(tokens, exact=True)} tokens ({tokens.basis})" if tokens else "an unknown number of tokens"
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def usage_period(breakdown: Breakdown) -> str:
+    usage = breakdown.usage
+    return f"use over {plural(usage.days, 'day')}, {plural(usage.conversations, 'conversation')}" if usage else ""
+
+
+def reconciliation(breakdown: Breakdown) -> str:
+    if (reported := breakdown.reported) is None:
+        return ""
+    cached = reported.cached_tokens
+    split = f": {cached:,} cached, {reported.tokens - cached:,} fresh. Caching frees no window" if cached else ""
+    return f"Last request {reported.tokens:,} (reported){split}."
+
+
+def findings(breakdown: Breakdown) -> list[str]:
+    """What the figures rest on, and what they leave out."""
+    sources = (("System prompt", breakdown.system_source), ("Tool schemas", breakdown.schema_source))
+    found = [f"{subject}: {source or 'unknown'}." for subject, source in sources]
+    if breakdown.not_sent:
+        found.append(f"Enabled but not sent, so a cut saves nothing: {', '.join(breakdown.not_sent)}.")
+    return [*found, *breakdown.notes]
+
+
+def snapcompact_estimate(breakdown: Breakdown) -> str:
+    if not (tokens := breakdown.reference_tokens):
+        return ""
+    figures = [f"{who} ~{n:,} (×{snapcompact.RATIOS[who]:.4g})" for who, n in snapcompact.as_images(tokens).items()]
+    return (
+        f"Snapcompact estimate for {tokens:,} tokens of long tool results: {', '.join(figures)}. {snapcompact.CAVEAT}"
+    )
+
+
+def use_cells(part: Part, now: float) -> tuple[str, str]:
+    """Calls, and when the last was."""
+    if part.use is None:
+        return "", ""
+    return f"{part.use.calls:,}", ago(part.use.last_used, now) if part.use.last_used else "–"
+
+
+def verdict(row: Row) -> str:
+    """A word on whether the part can go."""
+    if row.offer:
+        return "needed" if row.offer.needed_by else "unused" if row.offer.recommended else ""
+    if row.part.kind is Kind.TOOL and not row.part.text:
+        return Need.ON_DEMAND
+    return ABOUT[row.bucket].need if row.bucket and not row.depth else ""
+
+
+def change_rows(changes: Iterable[Change], indent: str = "") -> Iterator[list[str]]:
+    """Label, before, after and growth, for what is not empty on both sides."""
+    for change in changes:
+        if change.before or change.after:
+            sides = (UNKNOWN if side is None else f"{side:,}" for side in (change.before, change.after))
+            yield [indent + change.label, *sides, f"{change.grew:+,}" if change.grew else ""]
+            yield from change_rows(change.parts[:8], "  ")

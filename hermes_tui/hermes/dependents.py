@@ -1,0 +1,79 @@
+"""What Hermes' cron jobs and skill records say is in use."""
+
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ..engine.display import one_line
+from ..engine.errors import WorkbenchError
+from ..engine.messages import json_value
+from ..engine.prompt.model import Cut, Kind
+from ..engine.secrets import mask_secrets
+from .home import Home
+from .yaml_text import YamlError, parse_yaml
+
+
+def read_needs(home: Home) -> dict[Cut, list[str]]:
+    """Who needs each toolset, server and skill: cron jobs, and pinned skills."""
+    needs: defaultdict[Cut, list[str]] = defaultdict(list)
+    written = _read_json(home.path / "cron/jobs.json")
+    jobs = written.get("jobs") if isinstance(written, dict) else written
+    for job in jobs if isinstance(jobs, list) else ():
+        if isinstance(job, dict) and job.get("state") != "completed":
+            who = f"cron job {one_line(mask_secrets(str(job.get('name') or job.get('id'))), 40)}"
+            skills = [*_names(job.get("skills")), *_names(job.get("skill"))]
+            for cut in dict.fromkeys([*_toolsets(job.get("enabled_toolsets")), *_with_skills(home, skills)]):
+                needs[cut].append(who)
+    for name, record in _skill_records(home).items():
+        for cut in _with_skills(home, [name]) if record.get("pinned") else ():
+            needs[cut].append(f"pinned skill {name}")
+    return needs
+
+
+def skills_last_used(home: Home) -> dict[str, float]:
+    """Hermes' own record, which also sees skills that were loaded by a slash command or a cron job."""
+    times: dict[str, float] = {}
+    for name, record in _skill_records(home).items():
+        for key in ("last_used_at", "last_viewed_at"):
+            with suppress(ValueError, OverflowError, OSError):
+                times[name] = max(times.get(name, 0), datetime.fromisoformat(str(record.get(key))).timestamp())
+    return times
+
+
+def _skill_records(home: Home) -> dict[str, dict[str, Any]]:
+    records = _read_json(home.path / "skills/.usage.json")
+    return {k: v for k, v in records.items() if isinstance(v, dict)} if isinstance(records, dict) else {}
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if (value := json_value(data)) is None and data.strip():
+        raise WorkbenchError(f"{path} is not valid JSON, so what depends on a cut is unknown.", "Correct it.")
+    return value
+
+
+def _names(value: object) -> list[str]:
+    return [str(name) for name in (value if isinstance(value, list) else [value]) if name]
+
+
+def _toolsets(value: object) -> list[Cut]:
+    names = _names(value)
+    return [*(Cut(Kind.TOOLSET, n) for n in names), *(Cut(Kind.SERVER, n.removeprefix("mcp-")) for n in names)]
+
+
+def _with_skills(home: Home, names: list[str]) -> list[Cut]:
+    """The skills, and the toolsets without which Hermes hides them."""
+    cuts = []
+    for name in (name.rpartition("/")[2] for name in names):
+        cuts.append(Cut(Kind.SKILL, name))
+        for file in (home.path / "skills").glob("**/SKILL.md"):
+            with suppress(OSError, YamlError, LookupError, TypeError):
+                if file.parent.name == name:
+                    front = parse_yaml(file.read_text("utf-8-sig", "replace").split("---")[1], file.name)
+                    cuts += _toolsets(front["metadata"]["hermes"]["requires_toolsets"])
+    return cuts

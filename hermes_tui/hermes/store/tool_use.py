@@ -1,0 +1,79 @@
+"""Queries on the tools that conversations were offered, and those that they called."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ...engine.messages import json_value, read_tool_calls
+from ...engine.prompt.usage import StoredCall
+from .connection import Store
+from .messages import newest_row_id
+from .values import as_float, as_text
+
+PAGE_IDS = 4000
+MOST_ROWS = 120_000
+"""Keeps the count quick in any store. The period that it reports shrinks instead."""
+
+
+@dataclass(frozen=True)
+class RecentCalls:
+    calls: list[StoredCall]
+    since: float
+    until: float
+    conversations: int
+
+
+def recent_calls(store: Store, days: int) -> RecentCalls | None:
+    """Copies included. The period ends at the newest message, so time away from Hermes makes nothing look unused."""
+    family_of = cache(lambda session_id: _first_ancestor(store, session_id))
+    calls, families, oldest, newest = [], dict[str, float](), float("inf"), 0.0
+    for page in _assistant_pages(store):
+        times = [as_float(row[1]) or 0.0 for row in page]
+        newest = max([newest, *times])
+        for (session_id, _, stored), time in zip(page, times, strict=True):
+            family = family_of(session_id)
+            families[family], oldest = max(time, families.get(family, 0.0)), min(oldest, time)
+            calls += [StoredCall(family, call, time) for call in read_tool_calls(json_value(stored))]
+        if times and max(times) < newest - days * 86400:
+            break
+    since = max(oldest, newest - days * 86400)
+    return RecentCalls(calls, since, newest, sum(time >= since for time in families.values())) if families else None
+
+
+def _assistant_pages(store: Store) -> Iterator[list[Any]]:
+    """Newest first. The role is stored before the content, so long tool results are never read."""
+    sql = "SELECT session_id, timestamp, tool_calls FROM messages WHERE id > ? AND id <= ? AND role = 'assistant'"
+    top = newest_row_id(store)
+    for _ in range(MOST_ROWS // PAGE_IDS):
+        with store.read() as reader:
+            page = reader.rows(sql, [top - PAGE_IDS, top])
+            below = reader.rows("SELECT max(id) FROM messages WHERE id <= ?", [top - PAGE_IDS])
+        yield page
+        if not below or (top := below[0][0]) is None:
+            return
+
+
+def _first_ancestor(store: Store, session_id: str) -> str:
+    line = [session_id]
+    with store.read() as reader:
+        while found := reader.rows("SELECT parent_session_id FROM sessions WHERE id = ?", line[-1:]):
+            if found[0][0] is None or found[0][0] in line:
+                break
+            line.append(found[0][0])
+    return line[-1]
+
+
+def stored_tools(store: Store, session_id: str) -> list[Any]:
+    """Newer stores keep a session's schemas, or just their names. Older ones keep neither."""
+    with store.read() as reader:
+        if "tool_names" not in reader.columns("sessions"):
+            return []
+        rows = reader.rows("SELECT tool_names FROM sessions WHERE id = ?", [session_id])
+        stored = as_text(rows[0][0]) if rows else None
+        if stored and reader.columns("system_prompts"):
+            rows = reader.rows("SELECT prompt FROM system_prompts WHERE hash = ?", [stored])
+            stored = as_text(rows[0][0]) if rows else stored
+    value = json_value(stored)
+    tools = value.get("tools") if isinstance(value, dict) else value
+    return tools if isinstance(tools, list) else []

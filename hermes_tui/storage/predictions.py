@@ -1,0 +1,38 @@
+"""What each applied cut was predicted to save."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engine.messages import json_object
+from ..engine.tokens import Basis, Tokens
+from ..ledger.files import write_atomically
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Prediction:
+    change: int
+    """The number of the change to config.yaml."""
+    platform: str
+    saved: Tokens
+
+
+def record_prediction(folder: Path, prediction: Prediction) -> None:
+    saved = prediction.saved
+    fields = {"format": FORMAT, "platform": prediction.platform, "tokens": saved.value, "basis": saved.basis}
+    write_atomically(_file(folder, prediction.change), json.dumps(fields).encode())
+
+
+def read_prediction(folder: Path, change: int) -> Prediction | None:
+    with suppress(FileNotFoundError, KeyError, TypeError, ValueError):
+        fields = json_object(_file(folder, change).read_bytes())
+        if fields["format"] == FORMAT:
+            return Prediction(change, str(fields["platform"]), Tokens(int(fields["tokens"]), Basis(fields["basis"])))
+    return None
+
+
+def _file(folder: Path, change: int) -> Path:
+    return folder / "predictions" / f"{change:04}.json"

@@ -1,0 +1,296 @@
+"""The Prompt pane: what every request carries, with cuts staged beside each part's use."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from ...engine.display import plural
+from ...engine.prompt import outline as wording
+from ...engine.prompt.cuts import command_for, quick_saving
+from ...engine.prompt.model import Cut
+from ...engine.prompt.outline import Row
+from ...engine.sessions import Session
+from ...workbench.config_edits import StagedConfig, apply_staged
+from ...workbench.context import Workbench
+from ...workbench.probe import stop_probes
+from ...workbench.prompt.breakdown import read_breakdown, text_of
+from ...workbench.prompt.cuts import Plan, apply_plan, confirm, plan_cuts, record_plan, stage_undo_of_cut
+from ...workbench.prompt.reading import Reading, read_in_stages
+from ...workbench.prompt.subject import Question, recent_conversations
+from ...workbench.tokenizer import SOURCE, fetch_vocabulary
+from ..dialogs import Confirm, Reader
+from ..keys import key
+from ..pane import Pane
+from ..text import diff_content, dotted
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import RowList
+from ..widgets.text_view import TextView
+from . import view
+from .dialogs import Comparison, chooser, name_of, review
+
+_SETTLE_S = 0.6
+"""Hermes is asked for the exact saving only once the toggling pauses."""
+
+
+class PromptPane(Pane):
+    ABOUT = (
+        "Everything that one request carries, beside how much it is used. Unused tools come first. Space stages a cut, "
+        "and w shows the change to config.yaml. Cuts take effect in new conversations."
+    )
+    LOADING = "Weighing the prompt…"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("space", "prompt.toggle_row", "toggle", "Stage a cut, or open and close a group"),
+        key("w", "prompt.write", "write", "Review the staged cuts and write them"),
+        key("u", "prompt.undo", "undo", "Drop the staged cuts, or take back the last written one"),
+        key("right,l", "prompt.expand", "expand", "Show what this part is made of"),
+        key("left,h", "prompt.collapse", "collapse", "Close this group", show=False),
+        key("s", "prompt.choose", "conversation", "Choose a conversation, or a fresh one on any platform"),
+        key("c", "prompt.compare", "compare", "See what grew since another conversation"),
+        key("t", "prompt.fetch_tokenizer", "get tokenizer", "Download the tokenizer, to count instead of estimating"),
+        key("o", "prompt.sort", "sort", "Sort by size, or unused first"),
+        key("a", "prompt.stage_recommended", "all unused", "Stage every recommended cut"),
+        key("y", "prompt.copy_command", "copy command", "Copy the command that makes the staged cuts"),
+        key("i", "prompt.sources", "sources", "Show where the figures come from", show=False),
+        key("r", "prompt.ask_again", "ask again", "Ask Hermes again", show=False),
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.question = Question()
+        self.reading: Reading | None = None
+        self.staged: list[Cut] = []
+        self._confirmed: Plan | None = None
+        self._opened, self._by_size, self._placed = set(wording.OPEN_AT_FIRST), False, False
+        self._headline = Drawing(id="headline", classes="box")
+        self._parts = RowList[Row](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
+        self._detail = TextView(id="detail", classes="box")
+        self._basis = Static(id="basis", classes="box")
+        self._detail.can_focus, self._basis.border_title = False, "Sources"
+
+    def compose_body(self) -> ComposeResult:
+        yield self._headline
+        with Horizontal(id="main"):
+            yield self._parts
+            with Vertical(id="side"):
+                yield self._detail
+                yield self._basis
+
+    @property
+    def unsaved(self) -> int:
+        return len(self.staged)
+
+    def reload(self) -> None:
+        self._load(self.question)
+
+    def _load(self, question: Question) -> None:
+        work = partial(read_in_stages, self.workbench, question, preview=self.reading is None)
+        self.background.stream("read", work, self._show, self.show_failure)
+
+    def on_unmount(self) -> None:
+        stop_probes()
+
+    def _show(self, reading: Reading) -> None:
+        self.reading, breakdown = reading, reading.breakdown
+        for source in {*self.problems, *reading.subject.problems}:
+            self.show_problem(source, reading.subject.problems.get(source))
+        if breakdown.total is None:
+            if not reading.waiting:
+                hint = "Press s for a stored one." if self.question.fresh else "Say hello to Hermes, then come back."
+                self.show_empty("No prompt to weigh yet", hint, *breakdown.notes)
+            return
+        self._parts.border_title = dotted(name_of(breakdown), breakdown.platform)
+        self._basis.update(view.basis(breakdown, *reading.remarks))
+        self._list()
+        self.ready()
+        if not self._placed and (offers := [n for n, row in enumerate(self._parts.rows) if row.offer]):
+            self._placed = True
+            self._parts.move_to(offers[0])
+        self._stage([cut for cut in self.staged if any(offer.cut == cut for offer in breakdown.offers)])
+
+    def _list(self) -> None:
+        if self.reading:
+            self._parts.show(wording.outline(self.reading.breakdown, self._opened, self._by_size))
+
+    def _cells(self, row: Row) -> view.Cells:
+        assert self.reading
+        return view.cells(self.reading.breakdown, row, self.staged, self.workbench.now())
+
+    @on(RowList.Highlighted, "#parts")
+    def describe(self) -> None:
+        if self.reading and (row := self._parts.selected):
+            self._detail.border_title = dotted(row.part.label)
+            self._detail.show(view.detail(self.reading.breakdown, row, self.workbench.now()))
+        self.refresh_bindings()
+
+    @on(RowList.Opened, "#parts")
+    def read_text(self, event: RowList.Opened) -> None:
+        assert self.reading
+        part, about = (
+            event.row.part,
+            view.detail(self.reading.breakdown, event.row, self.workbench.now(), preview=False),
+        )
+        work = partial(text_of, part, reveal=self.shell.revealed)
+
+        def show(text: str) -> None:
+            # Where the detail has no room of its own, it leads the text.
+            shown = (f"{about.plain}\n\n{text}" if self.narrow else text) if text else about
+            self.app.push_screen(Reader(part.label, shown))
+
+        self.background.load("text", work, show)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        reading, row = self.reading, self._parts.selected
+        return {
+            "write": bool(self.staged),
+            "copy_command": bool(self.staged),
+            "undo": bool(self.staged or (reading and reading.outcome)),
+            "toggle_row": bool(row and (row.offer or row.can_open)),
+            "expand": bool(row and row.can_open and not row.is_open),
+            "compare": bool(row),
+            "stage_recommended": bool(reading and any(offer.recommended for offer in reading.breakdown.offers)),
+            "fetch_tokenizer": bool(reading and not reading.has_tokenizer and not self.workbench.read_only),
+        }.get(action, True)
+
+    def action_toggle_row(self) -> None:
+        if (row := self._parts.selected) is None:
+            return
+        if row.offer is None:
+            self._opened ^= {row.key}
+            self._list()
+        elif row.offer.cut in self.staged:
+            self._stage([cut for cut in self.staged if cut != row.offer.cut])
+        else:
+            self._stage([*self.staged, row.offer.cut])
+            below = self._parts.rows[self._parts.cursor + 1 :][:1]
+            if below and below[0].offer and below[0].offer.recommended:
+                self._parts.action_down()
+
+    def action_stage_recommended(self) -> None:
+        if self.reading:
+            best = [offer.cut for offer in self.reading.breakdown.offers if offer.recommended]
+            self._stage(list(dict.fromkeys([*self.staged, *best])))
+
+    def _stage(self, cuts: list[Cut]) -> None:
+        self.staged, self._confirmed = cuts, None
+        self.background.cancel("confirm")
+        if cuts:
+            self.set_timer(_SETTLE_S, partial(self._ask_exact_saving, cuts))
+        self._parts.refresh()
+        self._summarise()
+        self.refresh_bindings()
+
+    def _plan(self) -> Callable[[], Plan]:
+        assert self.reading
+        return partial(plan_cuts, self.reading.subject, self.reading.breakdown, self.staged)
+
+    def _ask_exact_saving(self, cuts: list[Cut]) -> None:
+        if self.reading and cuts is self.staged:
+            subject, plan = self.reading.subject, self._plan()
+            self.background.load("confirm", lambda: confirm(subject, plan()), self._summarise)
+
+    def _summarise(self, confirmed: Plan | None = None) -> None:
+        assert self.reading
+        self._confirmed, breakdown = confirmed, self.reading.breakdown
+        saved = confirmed.saved if confirmed else quick_saving(breakdown.offers, self.staged) if self.staged else None
+        self._headline.show(partial(view.headline, breakdown, saved, self.reading.aside))
+        staged = (f"{plural(len(self.staged), 'cut')} staged, nothing written", "$warning")
+        self.show_status(staged if self.staged else wording.usage_period(breakdown))
+
+    def action_write(self) -> None:
+        confirmed = self._confirmed
+        plan = self._plan()
+        self.background.load("review", lambda: confirmed or plan(), self._review)
+
+    def _review(self, plan: Plan) -> None:
+        assert self.reading
+        subject = self.reading.subject
+
+        def written(_: object) -> None:
+            self._stage([])
+            self.notify(f"Written, for {plan.reach}. u takes it back.")
+            if not plan.confirmed:
+                self.background.load(
+                    "record", lambda: record_plan(self.workbench, confirm(subject, plan)), self._reread
+                )
+            self.reload()
+
+        dialog = Confirm("Write config.yaml", review(plan, self.shell.revealed), "write")
+        self._write_if_agreed(dialog, partial(apply_plan, self.workbench, plan), written)
+
+    def _write_if_agreed(self, dialog: Confirm, work: Callable[[], object], done: Callable[[object], None]) -> None:
+        self.app.push_screen(dialog, lambda agreed: self.background.write(work, done) if agreed else None)
+
+    def _reread(self, _: object) -> None:
+        self.reload()
+
+    def action_undo(self) -> None:
+        def offer(staged: StagedConfig) -> None:
+            dialog = Confirm(staged.title, diff_content(staged.diff), "undo")
+            self._write_if_agreed(dialog, partial(apply_staged, self.workbench, staged), self._reread)
+
+        if self.staged:
+            self._stage([])
+        else:
+            self.background.load("review", partial(stage_undo_of_cut, self.workbench), offer)
+
+    def action_expand(self) -> None:
+        if row := self._parts.selected:
+            self._opened.add(row.key)
+            self._list()
+
+    def action_collapse(self) -> None:
+        if row := self._parts.selected:
+            group = row.key if row.is_open else row.key[:-1] or row.key
+            self._parts.move_to([other.key for other in self._parts.rows].index(group))
+            self._opened.discard(group)
+            self._list()
+
+    def action_sort(self) -> None:
+        self._by_size = not self._by_size
+        self._list()
+
+    def action_copy_command(self) -> None:
+        if self.reading:
+            self.shell.copy(command_for(self.staged, self.reading.breakdown.platform))
+
+    def action_sources(self) -> None:
+        if self.reading:
+            self.app.push_screen(Reader("Sources", view.basis(self.reading.breakdown, *self.reading.remarks)))
+
+    def action_ask_again(self) -> None:
+        self.show_status("asking Hermes…")
+        self._load(replace(self.question, refresh=True))
+
+    def action_choose(self) -> None:
+        def show(question: Question) -> None:
+            self.question, self.staged = question, []
+            self.show_status("asking Hermes…")
+            self.reload()
+
+        self._pick("Weigh which conversation?", show)
+
+    def action_compare(self) -> None:
+        def against(question: Question) -> None:
+            assert self.reading
+            shown, work = self.reading.breakdown, partial(read_breakdown, self.workbench, question)
+            self.background.load("compare", work, lambda before: self.app.push_screen(Comparison(before, shown)))
+
+        self._pick("What grew since which conversation?", against)
+
+    def _pick(self, title: str, then: Callable[[Question], None]) -> None:
+        def offer(sessions: list[Session]) -> None:
+            dialog = chooser(title, sessions, self.workbench.now())
+            self.app.push_screen(dialog, lambda choice: then(choice[0]) if choice else None)
+
+        self.background.load("choose", partial(recent_conversations, self.workbench), offer, lambda _: offer([]))
+
+    def action_fetch_tokenizer(self) -> None:
+        self.notify(f"Fetching {SOURCE} (3.6 MB)…")
+        self.background.load("fetch", fetch_vocabulary, self._reread)

@@ -1,0 +1,133 @@
+"""How the Prompt pane draws a breakdown."""
+
+from collections.abc import Collection, Sequence
+
+from textual.content import Content
+
+from ...engine.display import ago, one_line, plural, short_number, token_figure
+from ...engine.prompt import outline as wording
+from ...engine.prompt.model import ABOUT, SCHEMA_BUCKETS, SYSTEM_BUCKETS, Breakdown, Bucket, Cut, Kind, Offer
+from ...engine.prompt.outline import Row
+from ...engine.secrets import mask_secrets
+from ...engine.tokens import Basis, Tokens
+from ..graphics import bar
+from ..text import Part, dotted, lines, spread, styled
+from ..widgets.row_list import Column
+
+Cells = Sequence[Part]
+BAR_WIDTH = 10
+COLUMNS = (
+    Column(),
+    Column("tokens", 8, right=True),
+    Column("", BAR_WIDTH, needs=70),
+    Column("window", 6, right=True, needs=90),
+    Column("calls", 5, right=True),
+    Column("last", 7, needs=58),
+    Column("", 9, needs=44),
+)
+_GROUPS = (
+    ("tools", SCHEMA_BUCKETS, "$primary"),
+    ("system prompt", SYSTEM_BUCKETS, "$secondary"),
+    ("conversation", (Bucket.CONVERSATION,), "$accent"),
+)
+_COLOURS = {bucket: colour for _, buckets, colour in _GROUPS for bucket in buckets}
+_VERDICT_STYLES = {"unused": "$warning", "needed": "$success", "cut": "bold $error"}
+_PREVIEW_CHARS = 600
+
+
+def cells(breakdown: Breakdown, row: Row, staged: Collection[Cut], now: float) -> Cells:
+    part, is_cut = row.part, row.offer is not None and row.offer.cut in staged
+    arrow = "▾ " if row.is_open else "▸ " if row.can_open and not row.offer else "  "
+    box: Part = ("[ ] ", "$error") if is_cut else ("[x] ", "$muted") if row.offer else ""
+    style = "strike $muted" if is_cut else "italic $muted" if row.bucket is None else "" if row.depth else "bold"
+    scale = max(top.size for top in breakdown.buckets.values()) if row.bucket is Bucket.CONVERSATION else 0
+    length = round(BAR_WIDTH * min(1, part.size / (scale or _largest_fixed(breakdown) or 1)))
+    drawn = "" if row.bucket is None or not part.size else "━" * length or "╸"
+    calls, last = wording.use_cells(part, now)
+    verdict = "cut" if is_cut else wording.verdict(row)
+    return [
+        styled((" " * row.depth + ("" if row.offer else arrow), "$muted"), box, (part.label, style)),
+        (token_figure(part.tokens, exact=True), style),
+        (drawn, "$faint" if is_cut or row.bucket is None else _COLOURS[row.bucket]),
+        (wording.percent(breakdown.share(part)), "$muted"),
+        calls if len(calls) <= 5 or part.use is None else short_number(part.use.calls),
+        (last, "$muted"),
+        (verdict, _VERDICT_STYLES.get(verdict, "$muted")),
+    ]
+
+
+def _largest_fixed(breakdown: Breakdown) -> int:
+    return max(part.size for bucket, part in breakdown.buckets.items() if bucket is not Bucket.CONVERSATION)
+
+
+def headline(breakdown: Breakdown, saved: Tokens | None, aside: str, width: int, height: int) -> Content:
+    """The cost of a first word, the window as a bar, and then the staged saving or `aside`."""
+    fixed, window, total = breakdown.fixed, breakdown.window_tokens, breakdown.total
+    cost = styled('"hello" costs ', (token_figure(fixed, exact=True), "bold $primary"))
+    if fixed:
+        again = ", sent again with every call" if width >= 96 else ""
+        cost = styled(cost, " tokens ", (f"({fixed.basis}){again}", "$muted"))
+    first = breakdown.first_request_tokens
+    reported = styled((f"first request {first:,} (reported)" if first and width >= 74 else "", "$muted"))
+    sizes = [(name, sum(breakdown.buckets[b].size for b in group), colour) for name, group, colour in _GROUPS]
+    gauge = bar(width, max(window or 0, total.value if total else 0), [(size, colour) for _, size, colour in sizes])
+    legend = styled("  ").join(styled(("■ ", c), f"{name} {short_number(n)}") for name, n, c in sizes if n)
+    room = styled((f"{token_figure(total)} of {short_number(window) if window else 'an unknown window'}", "$muted"))
+    rows = [spread(cost, reported, width), gauge, spread(legend, room, width)]
+    return lines(*rows[: height - 1], _staged(fixed, saved) if saved else (aside, "$muted"))
+
+
+def _staged(fixed: Tokens | None, saved: Tokens) -> Content:
+    saving = f"saves {token_figure(saved, exact=True)}" if saved.value >= 0 else f"costs {-saved.value:,} more"
+    if not fixed or not fixed.value:
+        return styled((f"With staged cuts: {saving}", "bold $success"))
+    exact = Basis.ESTIMATED not in {fixed.basis, saved.basis}
+    left = Tokens(max(0, fixed.value - saved.value), Basis.COUNTED if exact else Basis.ESTIMATED)
+    figures = f"{token_figure(left, exact=True)} ({-saved.value / fixed.value:+.0%})"
+    return styled("With staged cuts: ", (figures, "bold $success"), (f"  {saving}", "$muted"))
+
+
+def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) -> Content:
+    part = row.part
+    share = wording.percent(breakdown.share(part))
+    facts: list[Part] = [dotted((wording.figure(part.tokens), "bold"), share and f"{share} of the window")]
+    if part.use:
+        last = f"last {ago(part.use.last_used, now)}" if part.use.last_used else None
+        facts.append(dotted(plural(part.use.calls, "call"), last, (wording.usage_period(breakdown), "$muted")))
+    if row.offer:
+        facts += ["", *_offer(row.offer)]
+    elif row.bucket and not row.depth:
+        facts += ["", styled((f"{ABOUT[row.bucket].need.capitalize()}. ", "bold"), ABOUT[row.bucket].advice)]
+    remarks = [part.note]
+    if row.bucket in {Bucket.MEMORY, Bucket.PROFILE}:
+        remarks.append("Clean it up in the Memory pane.")
+    if part.name == Bucket.CONVERSATION and not row.depth:
+        remarks.append(wording.snapcompact_estimate(breakdown))
+    for remark in filter(None, remarks):
+        facts += ["", remark]
+    if preview and not row.offer and part.kind is not Kind.TOOLSET and (text := _preview(row)):
+        facts += ["", (text, "$muted")]
+    return lines(*facts)
+
+
+def _offer(offer: Offer) -> list[Part]:
+    said: list[Part] = [
+        styled("A cut saves ", (token_figure(offer.saved, exact=True), "bold $success"), " on every call."),
+        styled(("You would lose ", "$muted"), one_line(mask_secrets(offer.loses), 300).rstrip("."), "."),
+    ]
+    if offer.needed_by:
+        said.append((f"Needed by {', '.join(offer.needed_by)}.", "$warning"))
+    return said
+
+
+def _preview(row: Row) -> str:
+    if row.can_open and row.bucket in {*SCHEMA_BUCKETS, Bucket.CONVERSATION}:
+        return ""
+    text = mask_secrets("".join(part.text[:4000] for part in list(row.part.walk())[:8])).strip()
+    return text if len(text) <= _PREVIEW_CHARS else text[:_PREVIEW_CHARS] + "…"
+
+
+def basis(breakdown: Breakdown, *more: str) -> Content:
+    """What the figures rest on."""
+    said = filter(None, [wording.reconciliation(breakdown), *wording.findings(breakdown), *more])
+    return lines(*(styled(("· ", "$faint"), (sentence, "$muted")) for sentence in said))

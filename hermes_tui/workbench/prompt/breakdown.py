@@ -1,0 +1,117 @@
+"""Explains one request: a stored conversation's newest, or a fresh conversation's first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from ...engine.errors import WorkbenchError
+from ...engine.prompt.cuts import already_cut, make_offers
+from ...engine.prompt.model import Breakdown, Bucket, Kind, Offer, Part, Reported, Usage
+from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
+from ...engine.prompt.snapcompact import reference_rows
+from ...engine.secrets import mask_secrets
+from ...hermes.dependents import read_needs
+from ..context import Workbench
+from ..limits import context_limits
+from ..tokenizer import count_tokens
+from .schema_sources import find_schemas
+from .subject import Question, Subject
+from .use import read_usage
+
+
+def read_breakdown(bench: Workbench, question: Question) -> Breakdown:
+    return breakdown_of(Subject(bench, question))
+
+
+def breakdown_of(subject: Subject) -> Breakdown:
+    usage = read_usage(subject)
+    system_source, system = _system(subject, usage)
+    schema_source, schemas = find_schemas(subject, usage)
+    buckets = unknown_buckets() | system | schemas
+    if subject.messages is not None and (subject.session or system):
+        buckets[Bucket.CONVERSATION] = conversation_bucket(subject.messages)
+    buckets = weigh(buckets, partial(count_tokens, subject.bench))
+    messages, reference = buckets[Bucket.CONVERSATION].children, reference_rows(subject.messages or ())
+    return Breakdown(
+        platform=subject.platform,
+        buckets=buckets,
+        session=subject.session,
+        window_tokens=context_limits(subject.bench, subject.session, config=subject.config).window_tokens,
+        system_source=system_source,
+        schema_source=schema_source,
+        first_request_tokens=subject.first_request.input_tokens if subject.first_request else None,
+        reported=_reported(subject, messages),
+        usage=usage,
+        offers=tuple(_offers(subject, buckets, usage)),
+        not_sent=_not_sent(subject),
+        reference_tokens=sum(part.size for part in messages if part.row_id in reference),
+        notes=tuple(_notes(subject)),
+        problems={source: str(error) for source, error in subject.problems.items()},
+    )
+
+
+def _system(subject: Subject, usage: Usage | None) -> tuple[str | None, Buckets]:
+    if subject.system_prompt:
+        return "stored with the conversation", system_buckets(subject.system_prompt, usage)
+    if subject.request:
+        return f"asked of Hermes, in {subject.cwd}", system_buckets(subject.request.system_prompt, usage)
+    if subject.sizes:
+        return "saved prompt-size output, with Hermes' own text under Other", subject.sizes.system
+    return None, {}
+
+
+def _reported(subject: Subject, parts: tuple[Part, ...]) -> Reported | None:
+    request, messages = subject.last_request, subject.messages
+    if not (request and request.input_tokens and messages):
+        return None
+    # The newest reply answers that request, so it and whatever follows were not part of it.
+    reply = max((n for n, message in enumerate(messages) if message.role == "assistant"), default=len(messages))
+    return Reported(request.input_tokens, request.cached_tokens, sum(part.size for part in parts[reply:]))
+
+
+def _offers(subject: Subject, buckets: Buckets, usage: Usage | None) -> list[Offer]:
+    """A cut changes the next conversation, so it is weighed on that one wherever Hermes can be asked."""
+    count, request = partial(count_tokens, subject.bench), subject.request
+    if request:
+        coming = system_buckets(request.system_prompt, usage) | schema_buckets(request.schemas, request.deferred, usage)
+        buckets = weigh(coming, count)
+    needs = subject.attempt("cron jobs and pinned skills", lambda: read_needs(subject.bench.home))
+    parts = [part for top in buckets.values() for part in top.walk()]
+    offers = make_offers(parts, request, needs or {}, count)
+    if request is None:
+        offers = [offer for offer in offers if not already_cut(offer.cut, subject.platform, subject.config.data)]
+    return offers if needs is not None else [replace(offer, recommended=False) for offer in offers]
+
+
+def _not_sent(subject: Subject) -> tuple[str, ...]:
+    request = subject.request
+    if request is None:
+        return ()
+    return tuple(name for name in request.enabled if name not in request.without and name not in request.servers)
+
+
+def _notes(subject: Subject) -> Iterator[str]:
+    if subject.no_hermes and not subject.bench.is_demo:
+        yield f"{subject.no_hermes} Or save `hermes prompt-size --json` where it runs, and pass it as --sizes FILE."
+    if request := subject.request:
+        for name, kind in request.servers.items():
+            if name in request.enabled and name not in request.without:
+                why = "is remote, and Hermes is asked offline" if kind == "remote" else "offered no tools offline"
+                yield f"The MCP server {name} {why}, so its cost is unknown."
+
+
+def find_part(breakdown: Breakdown, name: str) -> Part:
+    """A bucket by its id, a message by its row, or anything else by its name."""
+    parts = sorted(breakdown.parts(), key=lambda part: part.kind is not Kind.BUCKET)
+    if found := next((part for part in parts if name in {part.name, str(part.row_id or "")}), None):
+        return found
+    raise WorkbenchError(f"The prompt has no part named {name!r}.", f"Its buckets are {', '.join(Bucket)}.")
+
+
+def text_of(part: Part, *, reveal: bool = False) -> str:
+    """Schemas and messages get a line break between them, and messages a heading."""
+    pieces = []
+    for leaf in part.walk():
+        heading = f"── {leaf.name}\n" if leaf.kind is Kind.MESSAGE and leaf is not part else ""
+        pieces.append(heading + leaf.text + ("\n\n" if leaf.text and leaf.kind in {Kind.TOOL, Kind.MESSAGE} else ""))
+    return "".join(pieces) if reveal else mask_secrets("".join(pieces))

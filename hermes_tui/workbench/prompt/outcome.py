@@ -1,0 +1,69 @@
+"""Sets the saving that was predicted against the one that the provider then reported."""
+
+from dataclasses import dataclass
+
+from ...engine.display import token_figure
+from ...engine.prompt.model import Bucket, total_of
+from ...engine.prompt.sections import split_prompt
+from ...engine.sessions import Origin, Session
+from ...engine.tokens import Tokens
+from ...hermes.log import open_log
+from ...hermes.store.sessions import select_sessions, system_prompt_of
+from ...storage.predictions import read_prediction
+from ..config_edits import config_changes
+from ..context import Workbench
+from ..tokenizer import count_tokens
+from .cuts import TITLE
+from .subject import first_message
+
+# These differ from one conversation to the next whatever is cut.
+_INCIDENTAL = frozenset({Bucket.IDENTITY, Bucket.RULES, Bucket.MEMORY, Bucket.PROFILE, Bucket.ENVIRONMENT})
+
+
+@dataclass(frozen=True)
+class Outcome:
+    cuts: str
+    predicted: Tokens | None
+    actual_tokens: int | None
+    session_id: str | None
+    """The first conversation after the cut."""
+
+    @property
+    def sentence(self) -> str:
+        waiting = "the log has no first request to compare" if self.session_id else "actual with the next conversation"
+        actual = waiting if self.actual_tokens is None else f"actual {self.actual_tokens:,} (reported)"
+        return f"Cut {self.cuts}: predicted saving {token_figure(self.predicted, exact=True)}, {actual}."
+
+
+def last_outcome(bench: Workbench) -> Outcome | None:
+    """Cuts with no conversation between them can only be measured together."""
+    changes = [change for change in config_changes(bench) if change.title.startswith(TITLE) and not change.undone]
+    made = [(change, p) for change in changes if (p := read_prediction(bench.home.our_folder, change.number))]
+    if not made:
+        return None
+    time, platform = made[0][0].time, made[0][1].platform
+    before, after = (_opener(bench, platform, time, later) for later in (False, True))
+    made = [(c, p) for c, p in made if p.platform == platform and c.time >= (before.started_at if before else 0)]
+    costs = [_opening_cost(bench, session) if session and after else None for session in (before, after)]
+    return Outcome(
+        cuts=", ".join(change.title.removeprefix(TITLE) for change, _ in reversed(made)),
+        predicted=total_of([prediction.saved for _, prediction in made]),
+        actual_tokens=None if costs[0] is None or costs[1] is None else costs[0] - costs[1],
+        session_id=after.id if after else None,
+    )
+
+
+def _opener(bench: Workbench, platform: str, time: float, later: bool) -> Session | None:
+    nearest = "s.started_at > ? ORDER BY s.started_at" if later else "s.started_at <= ? ORDER BY s.started_at DESC"
+    with bench.store.read() as reader:
+        found = select_sessions(reader, f"WHERE s.source = ? AND {nearest} LIMIT 50", [platform, time])
+    return next((session for session in found if session.origin is Origin.FRESH and session.api_calls), None)
+
+
+def _opening_cost(bench: Workbench, session: Session) -> int | None:
+    request = open_log(bench.home, bench.store).first_request(session.id, session.started_at)
+    if request is None or not request.input_tokens:
+        return None
+    sections = split_prompt(system_prompt_of(bench.store, session.id) or "")
+    incidental = [first_message(bench, session), *(s.text for s in sections if s.bucket in _INCIDENTAL)]
+    return request.input_tokens - count_tokens(bench, incidental).total.value

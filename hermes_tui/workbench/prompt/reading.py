@@ -1,0 +1,54 @@
+"""Everything that the Prompt pane shows, in two stages: what the store has at once, then what Hermes adds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ...engine.display import plural, token_figure
+from ...engine.prompt.cuts import quick_saving
+from ...engine.prompt.model import Breakdown
+from ..context import Workbench
+from ..tokenizer import vocabulary_file
+from .breakdown import breakdown_of
+from .outcome import Outcome, last_outcome
+from .subject import Question, Subject
+
+
+@dataclass(frozen=True)
+class Reading:
+    subject: Subject
+    breakdown: Breakdown
+    outcome: Outcome | None
+    has_tokenizer: bool
+
+    @property
+    def waiting(self) -> bool:
+        """Hermes has yet to answer."""
+        return not self.subject.question.ask_hermes
+
+    @property
+    def aside(self) -> str:
+        """The one thing most worth saying."""
+        if self.waiting:
+            return "Asking Hermes for its tools…"
+        if self.outcome:
+            return self.outcome.sentence
+        if not (unused := [offer.cut for offer in self.breakdown.offers if offer.recommended]):
+            return "No cut to recommend." if self.breakdown.offers else ""
+        saved = token_figure(quick_saving(self.breakdown.offers, unused), exact=True)
+        return f"{saved} of it went unused, in {plural(len(unused), 'part')} that you can cut."
+
+    @property
+    def remarks(self) -> list[str]:
+        return [] if self.has_tokenizer else ["Sizes are estimated until the tokenizer is fetched."]
+
+
+def read(bench: Workbench, question: Question) -> Reading:
+    subject = Subject(bench, question)
+    outcome = subject.attempt("last cut", lambda: last_outcome(bench))
+    return Reading(subject, breakdown_of(subject), outcome, vocabulary_file(bench) is not None)
+
+
+def read_in_stages(bench: Workbench, question: Question, *, preview: bool) -> Iterator[Reading]:
+    if preview and not bench.is_demo:
+        yield read(bench, replace(question, ask_hermes=False))
+    yield read(bench, question)

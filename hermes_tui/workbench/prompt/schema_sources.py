@@ -1,0 +1,79 @@
+"""Where a conversation's tool schemas come from. The first source that has them wins."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...engine.prompt.model import Bucket, Kind, Part, Usage
+from ...engine.prompt.parts import Buckets, schema_buckets
+from ...engine.prompt.schemas import read_schemas
+from ...engine.tokens import Basis, Tokens
+from ...hermes.store.tool_use import stored_tools
+from ..tokenizer import count_tokens
+from .subject import Subject, first_message
+
+Source = Callable[[Subject, Usage | None], Buckets | None]
+
+
+def from_tools(subject: Subject, tools: list[Any], usage: Usage | None) -> Buckets | None:
+    """For a source that has the `tools` of a request."""
+    servers = subject.config.get("mcp_servers")
+    toolset_of = subject.request.toolset_of if subject.request else {}
+    schemas = read_schemas(tools, toolset_of, [str(name) for name in servers] if isinstance(servers, dict) else ())
+    return schema_buckets(schemas, (), usage) if schemas else None
+
+
+def _stored_tools(subject: Subject) -> list[Any]:
+    session = subject.session
+    return (
+        subject.attempt("state.db", lambda: stored_tools(subject.bench.store, session.id)) if session else None
+    ) or []
+
+
+def _stored(subject: Subject, usage: Usage | None) -> Buckets | None:
+    return from_tools(subject, _stored_tools(subject), usage)
+
+
+def _probed(subject: Subject, usage: Usage | None) -> Buckets | None:
+    """Today's tools, less those that the store or the log shows this conversation did not have."""
+    if (request := subject.request) is None:
+        return None
+    names = {name for name in _stored_tools(subject) if isinstance(name, str)}
+    called = {call.name for message in subject.messages or () for call in message.tool_calls}
+
+    def was_sent(tool: str) -> bool:
+        return tool in names if names else tool in called or request.gates.get(tool) not in subject.failed_checks
+
+    return schema_buckets([schema for schema in request.schemas if was_sent(schema.name)], request.deferred, usage)
+
+
+def _saved(subject: Subject, usage: Usage | None) -> Buckets | None:
+    return subject.sizes.schemas if subject.sizes else None
+
+
+def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
+    opener, first, prompt = subject.opener, subject.first_request, subject.system_prompt
+    if not (opener and first and first.input_tokens and prompt):
+        return None
+    said = subject.attempt("state.db", lambda: first_message(subject.bench, opener)) or ""
+    rest = first.input_tokens - count_tokens(subject.bench, [prompt, said]).total.value
+    note = "All schemas together, delegation and MCP included."
+    return (
+        {Bucket.TOOLS: Part(Kind.BUCKET, Bucket.TOOLS, tokens=Tokens(rest, Basis.ESTIMATED), note=note)}
+        if rest > 0
+        else None
+    )
+
+
+SOURCES: dict[str, Source] = {
+    "stored with the conversation": _stored,
+    "asked of Hermes, as it is set up today": _probed,
+    "saved prompt-size output": _saved,
+    "the first request's reported size, less its text": _inferred,
+}
+
+
+def find_schemas(subject: Subject, usage: Usage | None) -> tuple[str | None, Buckets]:
+    for name, source in SOURCES.items():
+        if (buckets := source(subject, usage)) is not None:
+            return name, buckets
+    return None, {}

@@ -1,0 +1,179 @@
+"""The conversation to explain, and what can be learned about it. Each source fails alone."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from ...engine.errors import WorkbenchError, explain
+from ...engine.log_events import CompactionDone, Request
+from ...engine.messages import Message
+from ...engine.prompt.cuts import LOCAL_PLATFORMS
+from ...engine.prompt.saved_sizes import SavedSizes, read_saved_sizes
+from ...engine.prompt.schemas import FirstRequest, read_first_request
+from ...engine.sessions import Origin, Session
+from ...hermes.log import Log, open_log
+from ...hermes.probe.runner import ProbeError
+from ...hermes.store.messages import messages_of, select_messages
+from ...hermes.store.sessions import find_session, lineage_of, newest_sessions, system_prompt_of
+from ...hermes.tool_checks import failed_checks
+from ..context import Workbench
+from ..probe import NoHermesError, probe_of
+
+T = TypeVar("T")
+PLATFORMS = (
+    "cli",
+    "tui",
+    "telegram",
+    "discord",
+    "slack",
+    "whatsapp",
+    "signal",
+    "matrix",
+    "email",
+    "cron",
+    "api_server",
+)
+_RULES_FILES = (".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
+_RECENT = 200
+
+
+@dataclass(frozen=True)
+class Question:
+    """With nothing set: the newest conversation, or a fresh one if there is none."""
+
+    session: str | None = None
+    fresh: bool = False
+    platform: str | None = None
+    cwd: Path | None = None
+    sizes_file: Path | None = None
+    ask_hermes: bool = True
+    refresh: bool = False
+
+
+def recent_conversations(bench: Workbench, platform: str | None = None) -> list[Session]:
+    """Newest first, without subagents or sessions that a rotation has replaced."""
+    return [
+        session
+        for session in newest_sessions(bench.store, _RECENT)
+        if session.origin is not Origin.DELEGATION and session.end_reason != "compression"
+        if platform in {None, session.platform}
+    ]
+
+
+def first_message(bench: Workbench, session: Session) -> str:
+    with bench.store.read() as reader:
+        found = select_messages(reader, "WHERE m.session_id = ? AND role = 'user' ORDER BY +m.id LIMIT 1", [session.id])
+    return found[0].sent_text if found else ""
+
+
+class Subject:
+    def __init__(self, bench: Workbench, question: Question) -> None:
+        self.bench, self.question = bench, question
+        self.problems: dict[str, WorkbenchError] = {}
+        self.no_hermes: NoHermesError | None = None
+        self.config = bench.config()
+        if self.config.error:
+            self.problems["config.yaml"] = self.config.error
+        file = question.sizes_file
+        self.sizes: SavedSizes | None = read_saved_sizes(file.read_bytes(), str(file)) if file else None
+        self.session = self._session()
+        known = self.session or self.sizes
+        self.platform = (question.platform or (known.platform if known else "") or "cli").lower()
+
+    def attempt(self, source: str, read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except (WorkbenchError, OSError) as error:
+            self.problems[source] = explain(error)
+            return None
+
+    def _session(self) -> Session | None:
+        if self.question.session:
+            return find_session(self.bench.store, self.question.session)
+        if self.question.fresh:
+            return None
+        recent = self.attempt("state.db", lambda: recent_conversations(self.bench, self.question.platform)) or []
+        return next((session for session in recent if session.api_calls), recent[0] if recent else None)
+
+    @cached_property
+    def cwd(self) -> Path:
+        """Rules files and the coding brief depend on it."""
+        if self.question.cwd:
+            return self.question.cwd.absolute()
+        local = self.platform in LOCAL_PLATFORMS
+        usual = self.session.cwd if self.session else None if local else str(self.config.get("terminal.cwd", ""))
+        with suppress(OSError, RuntimeError, ValueError):
+            if (folder := Path(usual or "").expanduser()).is_absolute() and folder.is_dir():
+                return folder
+        return Path.cwd() if local else Path.home()
+
+    @cached_property
+    def request(self) -> FirstRequest | None:
+        """A new conversation like this one, as Hermes would open it today."""
+        if not self.question.ask_hermes or self.sizes:
+            return None
+        try:
+            return self.ask()
+        except NoHermesError as error:
+            self.no_hermes = error
+        except (ProbeError, OSError) as error:
+            self.problems["Hermes"] = explain(error)
+        return None
+
+    def ask(self, config_text: str | None = None) -> FirstRequest:
+        model = self.session.model if self.session and self.session.model != self.config.model else ""
+        arguments = {"platform": self.platform, "cwd": str(self.cwd), "model": model, "each_cut": config_text is None}
+        rules = [*(self.cwd / name for name in _RULES_FILES), *sorted(self.cwd.glob(".cursor/rules/*.mdc"))]
+        answer = probe_of(self.bench).run(
+            "first_request", arguments, config_text=config_text, depends_on=rules, refresh=self.question.refresh
+        )
+        return read_first_request(answer)
+
+    @cached_property
+    def system_prompt(self) -> str | None:
+        session = self.session
+        return self.attempt("state.db", lambda: system_prompt_of(self.bench.store, session.id)) if session else None
+
+    @cached_property
+    def messages(self) -> list[Message] | None:
+        if (session := self.session) is None:
+            return []
+        return self.attempt("state.db", lambda: messages_of(self.bench.store, session.id, live_only=True))
+
+    @cached_property
+    def opener(self) -> Session | None:
+        """The session that began the conversation, before any rotation."""
+        session = self.session
+        return self.attempt("state.db", lambda: lineage_of(self.bench.store, session)[0]) if session else None
+
+    @cached_property
+    def _log(self) -> Log:
+        return open_log(self.bench.home, self.bench.store)
+
+    @cached_property
+    def first_request(self) -> Request | None:
+        opener = self.opener
+        return (
+            self.attempt("agent.log", lambda: self._log.first_request(opener.id, opener.started_at)) if opener else None
+        )
+
+    @cached_property
+    def last_request(self) -> Request | None:
+        """None once a compaction has replaced what that request held."""
+        if (session := self.session) is None:
+            return None
+        events = self.attempt("agent.log", lambda: self._log.session_events([session.id], session.started_at, 300))
+        for event in reversed(events or []):
+            if isinstance(event, CompactionDone) and event.new_session_id in {None, session.id}:
+                break
+            if isinstance(event, Request) and event.input_tokens and not event.background:
+                return event
+        return None
+
+    @cached_property
+    def failed_checks(self) -> set[str]:
+        opener = self.opener
+        return (self.attempt("agent.log", lambda: failed_checks(self._log, opener)) if opener else None) or set()
