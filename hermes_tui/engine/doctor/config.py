@@ -53,7 +53,9 @@ def duplicate_key(path: KeyPath, lines: Sequence[int], values: Sequence[Any]) ->
     *earlier, last = values
     lost: dict[KeyPath, Any] = {}
     for value in earlier:
-        lost.update(_lost_settings(value, last, path))
+        # One model's address, key or window must not be lent to another.
+        if all(same(value_at(value, (key,)), value_at(last, (key,))) for key in _route_keys(value, last)):
+            lost.update(_lost_settings(value, last, path))
     harmless = all(value is not None and same(value, last) for value in earlier)
     ignored = ", ".join(map(str, lines[:-1]))
     return Finding(
@@ -65,6 +67,11 @@ def duplicate_key(path: KeyPath, lines: Sequence[int], values: Sequence[Any]) ->
         dotted(path),
         (DropShadowed(path), *(SetValue(key, value) for key, value in lost.items())),
     )
+
+
+def _route_keys(*blocks: Any) -> list[str]:
+    """The keys naming a model or provider that all these blocks have."""
+    return [key for key in ("default", "model", "provider") if all(value_at(b, (key,)) is not ABSENT for b in blocks)]
 
 
 def _lost_settings(earlier: Any, last: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
@@ -125,7 +132,7 @@ def _dead_summary_keys(data: Data) -> Iterator[Finding]:
         yield Finding(
             "dead-summary-keys",
             Severity.WARNING if misleading else Severity.INFO,
-            f"Hermes no longer reads {keys}: the summariser is set in auxiliary.compression.",
+            f"Hermes no longer reads {keys}; it uses auxiliary.compression.",
             "Move the values to auxiliary.compression." if moves else "Delete the dead keys.",
             tuple(evidence),
             edits=(*moves, *removals),

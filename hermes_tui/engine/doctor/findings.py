@@ -1,10 +1,12 @@
 """What the doctor reports: a finding, with its evidence and its fix."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ..config_edits import ConfigEdit
+
+STALE_AFTER_S = 14 * 86400
 
 
 class Severity(StrEnum):
@@ -86,6 +88,11 @@ class Finding:
     @property
     def remedy(self) -> Remedy | None:
         return Remedy.EDIT_CONFIG if self.edits else self.action
+
+
+def aged(finding: Finding, happened: float, latest_use: float) -> Finding:
+    """Trouble that Hermes has long since worked past is only worth a note."""
+    return replace(finding, severity=Severity.INFO) if happened < latest_use - STALE_AFTER_S else finding
 
 
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:

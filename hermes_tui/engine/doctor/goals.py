@@ -21,7 +21,7 @@ def goal_placeholder(session_id: str, state: Mapping[str, Any]) -> Iterator[Find
     yield Finding(
         "goal-placeholder",
         Severity.INFO if state.get("status") == "done" else Severity.WARNING,
-        f"The /goal of {session_id} is a display placeholder, so its judge never sees the pasted text.",
+        f"A /goal is only a display placeholder, so its judge never sees the pasted text, in {session_id}.",
         f"{first}: {command}",
         (f"Stored goal: {quote(goal)}", f"Status: {state.get('status') or 'unknown'}"),
         session_id,

@@ -17,7 +17,7 @@ from ..log_events import (
     SummaryFailed,
 )
 from ..secrets import mask_secrets
-from .findings import Finding, Remedy, Severity
+from .findings import Finding, Remedy, Severity, aged
 
 LOOP_LENGTH = 3
 LOOP_MESSAGES = 4
@@ -32,7 +32,7 @@ def quote(text: str, limit: int = 160) -> str:
 
 def name_of(conversation: Conversation) -> str:
     last = conversation.sessions[-1]
-    return f"“{quote(last.title, 40)}”" if last.title else last.id
+    return f"“{quote(last.title, 40)}”" if last.title else last.id or "an unknown conversation"
 
 
 def failed_summaries(conversation: Conversation, events: Sequence[LogEvent], now: float) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def failed_summaries(conversation: Conversation, events: Sequence[LogEvent], now
     if not stored and not logged:
         return
     dropped = sum(compaction.count(Fate.SUMMARIZED) for compaction in stored)
-    effect = f", and {plural(dropped, 'message')} left the context without one" if stored else ""
+    effect = f", dropping {plural(dropped, 'message')}," if stored else ""
     fix = "Check the key, quota and window of the summariser (auxiliary.compression)."
     if stored:
         fix += f" `hermes-tui history show {stored[-1].id}` lists what was lost."
@@ -53,7 +53,7 @@ def failed_summaries(conversation: Conversation, events: Sequence[LogEvent], now
     yield Finding(
         "summary-failed",
         Severity.WARNING,
-        f"{plural(max(len(stored), len(logged)), 'summary', 'summaries')} failed in {name_of(conversation)}{effect}.",
+        f"{plural(max(len(stored), len(logged)), 'summary', 'summaries')} failed{effect} in {name_of(conversation)}.",
         fix,
         tuple(evidence),
         conversation.id,
@@ -105,7 +105,7 @@ def past_window(conversation: Conversation, events: Sequence[LogEvent], window: 
         yield Finding(
             "past-window",
             Severity.WARNING if session.ended_at else Severity.ERROR,
-            f"The context of {name_of(conversation)} is {tokens:,} tokens, past its window of {window:,}.",
+            f"The context is past its window: {tokens:,} of {window:,} tokens in {name_of(conversation)}.",
             f"Carry on in a fresh conversation: `hermes-tui handoff --session {session.id}` writes the brief.",
             (source, "A provider refuses such a request, or silently drops part of it."),
             conversation.id,
@@ -115,24 +115,25 @@ def past_window(conversation: Conversation, events: Sequence[LogEvent], window: 
 
 
 def summariser_fallback(
-    events: Sequence[LogEvent], main: Route, summariser: Route, configured_at: float, now: float
+    events: Sequence[LogEvent], main: Route, summariser: Route, configured_at: float, latest_use: float, now: float
 ) -> Iterator[Finding]:
     """Which model was chosen shows a fallback only since the config last changed."""
-    evidence = []
+    fallbacks = []
     separate = summariser.model and summariser.model != main.model
     for event in events:
         chosen = event.model if isinstance(event, SummarizerChosen) else None
         if isinstance(event, CompactionTelemetry):
             chosen = event.fields.get("aux_model")
         if isinstance(event, SummarizerFellBack):
-            evidence.append(f"{when(event.time, now)}  {quote(event.message)}")
+            fallbacks.append((event.time, event.message))
         elif separate and chosen == main.model and event.time > configured_at:
-            evidence.append(f"{when(event.time, now)}  {main.model} was asked instead of {summariser.model}")
-    if evidence:
-        yield Finding(
+            fallbacks.append((event.time, f"{main.model} was asked instead of {summariser.model}"))
+    if fallbacks:
+        finding = Finding(
             "summariser-fallback",
             Severity.WARNING,
             "Summaries fell back to the main model without a word, at its price and speed.",
             "Check the provider, model name, key and timeout in auxiliary.compression.",
-            tuple(evidence[-SHOWN:]),
+            tuple(f"{when(time, now)}  {quote(what)}" for time, what in fallbacks[-SHOWN:]),
         )
+        yield aged(finding, fallbacks[-1][0], latest_use)

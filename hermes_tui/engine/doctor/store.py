@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..display import UNKNOWN, byte_size, plural, when
 from ..log_events import StoreLocked
-from .findings import Finding, Remedy, Severity
+from .findings import Finding, Remedy, Severity, aged
 from .history import SHOWN, quote
 
 WORTH_FREEING = 50_000_000
@@ -65,18 +65,19 @@ def describe_store(facts: StoreFacts, holders: Sequence[Holder], locks: int) -> 
 
 
 def store_findings(
-    facts: StoreFacts, holders: Sequence[Holder], locks: Sequence[StoreLocked], now: float
+    facts: StoreFacts, holders: Sequence[Holder], locks: Sequence[StoreLocked], latest_use: float, now: float
 ) -> Iterator[Finding]:
     held = tuple(f"Open in {holder}" for holder in holders)
     size = byte_size(facts.size_bytes)
     if locks:
-        yield Finding(
+        finding = Finding(
             "store-locks",
             Severity.WARNING,
             f"Hermes found its database locked {plural(len(locks), 'time')}, and may have failed to save messages.",
             "Give each parallel worker its own store with `hermes-tui store isolate DIR`.",
             (*(f"{when(lock.time, now)}  {quote(lock.message)}" for lock in locks[-SHOWN:]), *held),
         )
+        yield aged(finding, locks[-1].time, latest_use)
     if not facts.room_for_vacuum:
         message = f"The disk has {byte_size(facts.disk_free_bytes)} free, too little to vacuum a store of {size}."
         fix = "Free some space, or remove old conversations with `hermes sessions prune`."

@@ -6,8 +6,10 @@ from typing import Any
 
 from ...engine.doctor.store import StoreFacts
 from ...engine.messages import json_object
+from ...engine.sessions import Session
 from .connection import Reader, Store
 from .schema import schema_version
+from .sessions import select_sessions
 from .values import as_text
 
 MEASURED_UP_TO = 40_000_000
@@ -43,6 +45,14 @@ def count_rows(store: Store) -> tuple[int, int]:
             rows = reader.rows("SELECT count(*) FROM messages WHERE session_id >= ? AND session_id < ?", [low, high])
         messages += rows[0][0] if rows else 0
     return len(ids), messages
+
+
+def last_written_sessions(store: Store) -> list[Session]:
+    """The sessions of the newest rows, the latest first."""
+    rows = "SELECT id, session_id FROM messages ORDER BY id DESC LIMIT 2000"
+    newest = f"SELECT session_id, max(id) AS newest FROM ({rows}) GROUP BY session_id"
+    with store.read() as reader:
+        return select_sessions(reader, f"JOIN ({newest}) m ON m.session_id = s.id ORDER BY m.newest DESC")
 
 
 def stored_goals(store: Store) -> dict[str, dict[str, Any]]:

@@ -1,48 +1,44 @@
-"""Checks the conversations that were used last."""
+"""Checks the conversations that were used last, and those that the log shows in trouble."""
 
 from collections.abc import Iterator, Sequence
 
-from ...engine.doctor.findings import Finding
+from ...engine.doctor.findings import Finding, aged
 from ...engine.doctor.goals import goal_placeholder
 from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summariser_fallback
 from ...engine.doctor.tool_failures import repeated_failures
 from ...engine.history.model import Conversation
-from ...engine.log_events import CompactionTriggered, LogEvent
+from ...engine.log_events import CompactionEvent, CompactionSkipped, CompactionTriggered, LogEvent, SummaryFailed
 from ...engine.sessions import Session
 from ...hermes.config import Config
 from ...hermes.log import open_log
 from ...hermes.store.connection import file_stamp
-from ...hermes.store.health import stored_goals
-from ...hermes.store.sessions import newest_sessions, select_sessions
+from ...hermes.store.health import last_written_sessions, stored_goals
+from ...hermes.store.sessions import newest_sessions, session_by_id
 from ..context import Workbench
 from ..history.conversations import read_conversation
 from ..limits import ContextLimits, context_limits
 
 RECENT_CONVERSATIONS = 20
-_RECENT_ROWS = 2000
+TROUBLED_CONVERSATIONS = 10
 _RECENT_EVENTS = 20_000
 
 
-def recent_conversations(workbench: Workbench) -> list[Conversation]:
-    """A chat on a gateway can be months old and still in use, so the newest rows count before the newest starts."""
-    with workbench.store.read() as reader:
-        active = select_sessions(
-            reader,
-            "JOIN (SELECT session_id, max(id) AS newest FROM (SELECT id, session_id FROM messages ORDER BY id DESC "
-            "LIMIT ?) GROUP BY session_id) m ON m.session_id = s.id ORDER BY m.newest DESC",
-            [_RECENT_ROWS],
-        )
+def conversations_to_check(workbench: Workbench, compactions: Sequence[CompactionEvent]) -> list[Conversation]:
+    # A chat on a gateway can be months old and still in use, so the newest rows count before the newest starts.
+    store = workbench.store
+    recent = {s.id: s for s in (*last_written_sessions(store), *newest_sessions(store, RECENT_CONVERSATIONS))}
+    in_trouble = (e.session_id or "" for e in reversed(compactions) if isinstance(e, SummaryFailed | CompactionSkipped))
+    names = list(dict.fromkeys(in_trouble))[:TROUBLED_CONVERSATIONS]
+    troubled = [session_by_id(store, name) or Session(name) for name in names]
     found: list[Conversation] = []
-    seen: set[str] = set()
-    for session in (*active, *newest_sessions(workbench.store, RECENT_CONVERSATIONS)):
-        if session.id not in seen and len(found) < RECENT_CONVERSATIONS:
+    for session in [*recent.values()][:RECENT_CONVERSATIONS] + troubled:
+        if all(member.id != session.id for conversation in found for member in conversation.sessions):
             found.append(read_conversation(workbench, session))
-            seen.update(member.id for member in found[-1].sessions)
     return found
 
 
-def recent_events(workbench: Workbench, conversations: Sequence[Conversation]) -> list[LogEvent]:
-    sessions = [session for conversation in conversations for session in conversation.sessions]
+def events_of(workbench: Workbench, conversations: Sequence[Conversation]) -> list[LogEvent]:
+    sessions = [session for conversation in conversations for session in conversation.sessions if session.id]
     if not sessions:
         return []
     since = min(session.started_at for session in sessions)
@@ -54,10 +50,10 @@ def conversation_findings(
     config: Config,
     limits: ContextLimits,
     conversations: Sequence[Conversation],
+    compactions: Sequence[CompactionEvent],
     events: Sequence[LogEvent],
 ) -> Iterator[Finding]:
-    now = workbench.now()
-    windows = {limits.route.model: limits.window_tokens}
+    now, windows = workbench.now(), {limits.route.model: limits.window_tokens}
 
     def window_of(session: Session, own: Sequence[LogEvent]) -> int | None:
         logged = [event.window_tokens for event in own if isinstance(event, CompactionTriggered)]
@@ -67,22 +63,30 @@ def conversation_findings(
             windows[session.model] = context_limits(workbench, session, config=config).window_tokens
         return windows[session.model]
 
+    latest_use = max((_last_used(conversation, ()) for conversation in conversations), default=0.0)
     for conversation in conversations:
-        ids = {session.id for session in conversation.sessions}
-        own = [event for event in events if event.session_id in ids]
-        yield from failed_summaries(conversation, own, now)
-        yield from repeated_failures(conversation)
+        own = _own_events(conversation, events) or _own_events(conversation, compactions)
+        found = [*failed_summaries(conversation, own, now), *repeated_failures(conversation)]
         # Micro-compaction commits a small step after every turn, by design.
         if not config.get("compression.micro_compact"):
-            yield from compaction_loop(conversation, own, now)
+            found += compaction_loop(conversation, own, now)
         if window := window_of(conversation.sessions[-1], own):
-            yield from past_window(conversation, own, window, now)
+            found += past_window(conversation, own, window, now)
+        yield from (aged(finding, _last_used(conversation, own), latest_use) for finding in found)
     stamp = file_stamp(workbench.home.config_file)
-    yield from summariser_fallback(
-        events, limits.route, limits.summariser, stamp.modified_ns / 1e9 if stamp else 0, now
-    )
+    configured_at = stamp.modified_ns / 1e9 if stamp else 0
+    yield from summariser_fallback(compactions, limits.route, limits.summariser, configured_at, latest_use, now)
 
 
 def goal_findings(workbench: Workbench) -> Iterator[Finding]:
     for session_id, state in stored_goals(workbench.store).items():
         yield from goal_placeholder(session_id, state)
+
+
+def _own_events(conversation: Conversation, events: Sequence[LogEvent]) -> list[LogEvent]:
+    ids = {session.id for session in conversation.sessions}
+    return [event for event in events if (event.session_id or "") in ids]
+
+
+def _last_used(conversation: Conversation, events: Sequence[LogEvent]) -> float:
+    return max([0.0, *(row.time or 0.0 for row in conversation.rows), *(event.time for event in events)])

@@ -11,16 +11,17 @@ from ...engine.doctor.sizing import Sizing
 from ...engine.doctor.store import StoreFacts
 from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain
 from ...engine.history.model import Conversation
-from ...engine.log_events import LogEvent
+from ...engine.log_events import CompactionEvent, LogEvent
 from ...engine.secrets import mask_secrets
 from ...hermes.config import Config
+from ...hermes.log import open_log
 from ...hermes.yaml_layout import repeated_keys
 from ..config_edits import StagedConfig, stage_edits
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
 from ..memory.withheld import SOUL, find_withheld
 from .compression import KnownWindows, ask_windows, compression_findings, logged_windows, sizing_of
-from .conversations import conversation_findings, goal_findings, recent_conversations, recent_events
+from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
 from .store import inspect_store
 
 
@@ -49,21 +50,24 @@ def examine(workbench: Workbench, *, probe: bool = True) -> Report:
     known: KnownWindows = {}
     store = None
     conversations: list[Conversation] = []
+    compactions: list[CompactionEvent] = []
     events: list[LogEvent] = []
     with _source("hermes", Severity.INFO, found):
         known = ask_windows(workbench, config) if probe else {}
     known |= logged_windows(workbench, config)
     limits = context_limits(workbench, config=config, known_windows=known)
     found += compression_findings(workbench, config, limits, known)
+    with _source("log", Severity.WARNING, found):
+        compactions = open_log(workbench.home, workbench.store).compaction_events()
     with _source("store", Severity.ERROR, found):
-        conversations = recent_conversations(workbench)
+        conversations = conversations_to_check(workbench, compactions)
         found += goal_findings(workbench)
         if workbench.store.stamp().main:
             store = inspect_store(workbench)
             found += store.findings
     with _source("log", Severity.WARNING, found):
-        events = recent_events(workbench, conversations)
-    found += conversation_findings(workbench, config, limits, conversations, events)
+        events = events_of(workbench, conversations)
+    found += conversation_findings(workbench, config, limits, conversations, compactions, events)
     with _source("memory", Severity.WARNING, found):
         found += _withheld_findings(workbench, probe)
     return Report(
@@ -99,7 +103,8 @@ def _source(name: str, severity: Severity, found: list[Finding]) -> Iterator[Non
         problem = explain(error)
         severity = Severity.WARNING if isinstance(error, BusyError) else severity
         skipped = f"The checks that need {'Hermes' if name == 'hermes' else f'the {name}'} were skipped."
-        found.append(Finding("unreadable", severity, problem.message, problem.hint, (skipped,), name))
+        if (finding := Finding("unreadable", severity, problem.message, problem.hint, (skipped,), name)) not in found:
+            found.append(finding)
 
 
 def _config_findings(config: Config) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...engine.display import byte_size
+from ...engine.display import byte_size, plural
 from ...engine.doctor.findings import Finding, ranked
 from ...engine.doctor.store import Holder, StoreFacts, store_findings
 from ...engine.errors import RefusedError, WorkbenchError
@@ -61,17 +61,20 @@ class Optimized:
     @property
     def sentence(self) -> str:
         change = f"Freed {byte_size(self.freed_bytes)}" if self.freed_bytes > 0 else "No disk space was freed"
-        counts = f"All {self.after.sessions:,} sessions and {self.after.messages:,} messages are still there"
+        counts = f"It still holds {plural(self.after.sessions, 'session')} and {plural(self.after.messages, 'message')}"
         return f"{change}; the store is now {byte_size(self.after.size_bytes + self.after.wal_bytes)}. {counts}."
 
 
 def inspect_store(workbench: Workbench) -> StoreReport:
     facts, holders = _facts(workbench), holders_of(workbench.store.path)
     locks: list[StoreLocked] = []
+    latest_use = 0.0
     # The doctor names an unreadable log by itself.
     with suppress(OSError):
-        locks = open_log(workbench.home, workbench.store).lock_errors()
-    findings = ranked(store_findings(facts, holders, locks, workbench.now()))
+        log = open_log(workbench.home, workbench.store)
+        if locks := log.lock_errors():
+            latest_use = max((event.time for event in log.recent_events()), default=0.0)
+    findings = ranked(store_findings(facts, holders, locks, latest_use, workbench.now()))
     return StoreReport(facts, tuple(holders), len(locks), findings)
 
 

@@ -1,0 +1,142 @@
+"""The Doctor pane: findings ranked by harm, each with its evidence and a key that acts on it."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from ...engine.doctor.findings import Finding, Remedy
+from ...workbench.config_edits import StagedConfig, apply_staged, stage_undo
+from ...workbench.context import Workbench
+from ...workbench.doctor.report import Report, examine, stage_fixes
+from ...workbench.handoff import read_handoff
+from ..dialogs import Confirm, Reader
+from ..keys import key
+from ..pane import Pane
+from ..text import diff_content, styled
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import RowList
+from ..widgets.text_view import TextView
+from . import view
+from .dialogs import FindingDialog, OptimizeDialog
+
+
+class DoctorPane(Pane):
+    ABOUT = (
+        "Checks config, the summariser, recent conversations, memory and the store, and lists the most harmful "
+        "finding first. A config fix is shown as a diff before it is written, and can be undone after a restart."
+    )
+    LOADING = "Examining this home…"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("w", "doctor.fix", "fix", "Act on this finding"),
+        key("u", "doctor.undo", "undo", "Take back the last change to config.yaml"),
+        key("y", "doctor.copy", "copy", "Copy this finding"),
+        key("r", "doctor.recheck", "recheck", "Run the checks again"),
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.report: Report | None = None
+        self._cards = {title: Drawing(title, classes="box") for title in view.CARDS}
+        self._findings: RowList[Finding] = RowList(
+            view.COLUMNS, view.finding_cells, key=lambda found: found.id, title="Findings", id="findings", classes="box"
+        )
+        self._detail = TextView(id="detail", classes="box")
+
+    def compose_body(self) -> ComposeResult:
+        yield Horizontal(*self._cards.values(), id="cards")
+        yield self._findings
+        yield self._detail
+
+    def reload(self) -> None:
+        first_look = self.report is None
+
+        def reports() -> Iterator[Report]:
+            # Asking Hermes can take seconds, so the first screen does not wait for it.
+            if first_look:
+                yield examine(self.workbench, probe=False)
+            yield examine(self.workbench)
+
+        self.background.stream("examine", reports, self._show, self.show_failure)
+
+    def _show(self, report: Report) -> None:
+        self.report = report
+        for title, card in self._cards.items():
+            card.show(partial(view.CARDS[title], report))
+        self._findings.show(report.findings, None if self._findings.cursor else 0)
+        self._findings.styles.height = len(report.findings) + 2
+        self.show_status(view.verdict(report))
+        self.ready()
+
+    @on(RowList.Highlighted)
+    def show_detail(self) -> None:
+        if finding := self._findings.selected:
+            self._detail.border_title = styled(finding.id)
+            self._detail.show(view.finding_detail(finding))
+        self.refresh_bindings()
+
+    @on(RowList.Opened)
+    def open_finding(self, event: RowList.Opened) -> None:
+        self.app.push_screen(FindingDialog(event.row), lambda wanted: self.action_fix() if wanted else None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        finding = self._findings.selected
+        return action != "fix" or bool(finding and finding.remedy)
+
+    async def action_fix(self) -> None:
+        if (finding := self._findings.selected) is None:
+            return
+        match finding.remedy:
+            case Remedy.EDIT_CONFIG:
+                self._review(lambda: stage_fixes(self.workbench, [finding]))
+            case Remedy.HANDOFF:
+                self._hand_off(finding.target)
+            case Remedy.OPEN_COMPACTION:
+                self.shell.open_compaction(finding.target)
+            case Remedy.OPEN_MEMORY:
+                await self.shell.show_pane("Memory")
+            case Remedy.OPTIMIZE:
+                self.app.push_screen(OptimizeDialog(self.workbench), lambda _: self.reload())
+            case Remedy.COPY:
+                self.shell.copy(finding.target, "Enter this in Hermes")
+
+    def action_undo(self) -> None:
+        self._review(lambda: stage_undo(self.workbench))
+
+    def action_copy(self) -> None:
+        if finding := self._findings.selected:
+            self.shell.copy("\n".join((finding.message, *finding.evidence, finding.fix)).strip(), "Finding")
+
+    def action_recheck(self) -> None:
+        self.show_status(("checking…", "$muted"))
+        self.reload()
+
+    def _review(self, stage: Callable[[], StagedConfig]) -> None:
+        def work() -> tuple[StagedConfig, str]:
+            staged = stage()
+            return staged, staged.revealed_diff if self.shell.revealed else staged.diff
+
+        def ask(result: tuple[StagedConfig, str]) -> None:
+            staged, diff = result
+            body = diff_content(diff or "config.yaml is already as it should be.")
+            self.app.push_screen(Confirm(staged.title, body, "write"), lambda yes: self._write(staged) if yes else None)
+
+        self.background.load("stage", work, ask)
+
+    def _write(self, staged: StagedConfig) -> None:
+        def written(_: object) -> None:
+            self.notify("Undone." if staged.undoes else "Written, for new conversations. Press u to undo.")
+            self.reload()
+
+        self.background.write(lambda: apply_staged(self.workbench, staged), written)
+
+    def _hand_off(self, session_id: str) -> None:
+        self.background.load(
+            "handoff",
+            lambda: read_handoff(self.workbench, session_id, reveal=self.shell.revealed).brief.markdown,
+            lambda text: self.app.push_screen(Reader("Handoff: paste this into a fresh conversation", text)),
+        )

@@ -1,0 +1,136 @@
+import pytest
+import yaml
+
+from tests.doctor.conftest import MODEL
+from tests.support.shared import awkward_home
+
+AUX = "auxiliary:\n  compression:\n    model: small\n    context_length: {}\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "finding", "fixed"),
+    [
+        (
+            'agent:\n  disabled_toolsets: \'["browser","tts"]\'\n',
+            "list-as-string:agent.disabled_toolsets",
+            {"agent": {"disabled_toolsets": ["browser", "tts"]}},
+        ),
+        (
+            "platform_toolsets:\n  cli: file, web\n",
+            "list-as-string:platform_toolsets.cli",
+            {"platform_toolsets": {"cli": ["file", "web"]}},
+        ),
+        ("memory:\n  a: 1\n  b: 1\nx: 1\nmemory:\n  b: 2\n", "duplicate-key:memory", {"memory": {"a": 1, "b": 2}}),
+        ("model:\n  default: other\n", "duplicate-key:model", {"model": {"default": "other"}}),
+        ("memory:\n  a: 1\n  a: 2\n", "duplicate-key:memory.a", {"memory": {"a": 2}}),
+        (
+            "compression:\n  summary_model: small\n  summary_provider: auto\n",
+            "dead-summary-keys",
+            {"compression": {}, "auxiliary": {"compression": {"model": "small"}}},
+        ),
+        (
+            "compression: {summary_model: old}\nauxiliary: {compression: {model: new}}\n",
+            "dead-summary-keys",
+            {"compression": {}, "auxiliary": {"compression": {"model": "new"}}},
+        ),
+        ("providers:\n  box:\n    api_key: ''\n", "empty-provider:providers.box", {"providers": {}}),
+        ("compression:\n  threshold: 80%\n", "bad-value:compression.threshold", {"compression": {"threshold": 0.8}}),
+        (
+            "auxiliary: {compression: {context_length: 256K}}\n",
+            "bad-value:auxiliary.compression.context_length",
+            {"auxiliary": {"compression": {"context_length": 256_000}}},
+        ),
+        (
+            "auxiliary: {compression: {base_url: 'http://b'}}\n",
+            "summariser-ignored",
+            {"auxiliary": {"compression": {"base_url": "http://b", "provider": "custom"}}},
+        ),
+    ],
+)
+def test_a_fault_is_found_fixed_and_restored(home, run, problems, written, finding, fixed):
+    home.config(MODEL + written)
+    file = home.path / "config.yaml"
+    assert list(problems()) == [finding]
+    assert run("--home", home.path, "doctor", "fix", "--json").json["applied"] is False
+    assert run("--home", home.path, "--read-only", "doctor", "fix", "--apply").code == 1
+    assert file.read_text() == MODEL + written
+    assert run("--home", home.path, "doctor", "fix", finding, "--apply").code == 0
+    assert fixed.items() <= yaml.safe_load(file.read_text()).items()
+    assert problems() == {}
+    assert run("--home", home.path, "doctor", "undo").code == 0
+    assert file.read_text() == MODEL + written
+
+
+def test_faults_that_touch_the_same_block_are_fixed_together(home, run, problems):
+    home.config(MODEL + "agent:\n  disabled_toolsets: '[a]'\nagent:\n  max_turns: 9\n  max_turns: 5\n")
+    for _ in range(2):
+        assert run("--home", home.path, "doctor", "fix", "--apply").code == 0
+    assert home.workbench().config().get("agent") == {"disabled_toolsets": ["a"], "max_turns": 5}
+    assert problems() == {}
+
+
+def test_broken_yaml_comes_first_and_is_never_written(home, run, problems):
+    home.config("model:\n    default: a\n  provider: b\n")
+    assert "line 3, column 3" in next(iter(problems().values()))["message"]
+    assert run("--home", home.path, "doctor", "fix", "--apply").code == 1
+
+
+def test_an_unknown_finding_is_bad_usage(home, run):
+    assert run("--home", home.path, "doctor", "fix", "nonsense").code == 2
+
+
+def test_keys_that_are_merely_unknown_are_left_alone(tmp_path, run):
+    findings = run("--home", awkward_home("10-config-lists-as-strings", tmp_path), "doctor", "--json").json["findings"]
+    assert {item["id"] for item in findings if item["severity"] != "info"} == {
+        "list-as-string:agent.disabled_toolsets",
+        "list-as-string:platform_toolsets.cli",
+    }
+
+
+def test_the_trigger_is_explained(home, run):
+    home.config(MODEL.replace("200000", "64000"))
+    compression = run("--home", home.path, "doctor", "--json").json["compression"]
+    assert (compression["window_tokens"], compression["trigger_tokens"]) == (64_000, 54_400)
+    assert "85% of 64,000" in compression["trigger_reason"]
+
+
+@pytest.mark.parametrize(("real", "flagged"), [(128_000, True), (1_000_000, True), (204_800, False)])
+def test_a_pin_is_compared_with_the_models_window(home, problems, real, flagged):
+    home.file("context_length_cache.yaml", f"context_lengths:\n  big@http://box/v1: {real}\n")
+    assert ("pinned-window:model.context_length" in problems()) == flagged
+
+
+@pytest.mark.parametrize(("window", "severity"), [(32_000, "error"), (128_000, "warning"), (200_000, None)])
+def test_the_summariser_must_hold_the_middle(home, problems, window, severity):
+    home.config(MODEL + AUX.format(window))
+    assert problems().get("summariser-too-small", {}).get("severity") == severity
+
+
+def test_a_shared_summariser_must_fit_the_largest_profile(home, problems):
+    home.config(MODEL + AUX.format(200_000))
+    home.file("profiles/own/config.yaml", MODEL.replace("200000", "2000000"))
+    assert problems() == {}
+    home.file("profiles/wide/config.yaml", MODEL.replace("200000", "1000000") + AUX.format(200_000))
+    finding = problems()["summariser-shared"]
+    assert "wide" in finding["message"] and "500,000" in finding["fix"]
+
+
+def test_secrets_stay_out_of_the_report(home, run):
+    home.config(MODEL + "compression:\n  summary_base_url: https://me:hunter2hunter2@box/v1\n")
+    for command in (["doctor", "--json"], ["doctor", "fix"]):
+        printed = run("--home", home.path, *command).out
+        assert "summary_base_url" in printed and "hunter2" not in printed
+
+
+def default_config():
+    from hermes_cli.config import DEFAULT_CONFIG
+
+    return DEFAULT_CONFIG
+
+
+@pytest.mark.hermes
+def test_hermes_own_defaults_are_healthy_and_it_knows_the_models_window(hermes, run):
+    hermes.configure(hermes.run(default_config) | {"model": {"default": "gpt-4o", "provider": "deepseek"}})
+    report = run("--home", hermes.home, "--hermes", hermes.python, "doctor", "--json").json
+    assert {item["severity"] for item in report["findings"]} == {"info"}
+    assert (report["compression"]["window_tokens"], report["compression"]["window_source"]) == (128_000, "hermes")
