@@ -60,6 +60,8 @@ def test_what_others_wrote_is_never_an_instruction():
     [
         ("Fix the parser, but don't touch the tests.", ["don't touch the tests."]),
         ("continue The queue listens on port 4100, remember that.", None),
+        ("Prices exclude VAT", None),
+        ("No emojis.", None),
         ("For Python files, use ruff.", None),
         ("Never:\n- push to main\n- edit vendor/", None),
         ("Keep the summaries that you write for the finance people\nunder one page.", None),

@@ -73,8 +73,7 @@ def test_agrees_with_hermes_compressor_on_random_contexts(hermes):
         if [entry.fate for entry in plan] != real["fates"]:
             differing.append(seed)
     # The length of a trimmed result is estimated, which can move the cut by one call.
-    print("differing", differing)
-    assert len(differing) <= 4, differing
+    assert len(differing) <= 2, differing
 
 
 @pytest.mark.hermes

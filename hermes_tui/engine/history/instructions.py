@@ -34,7 +34,9 @@ _CONDITION = re.compile(r"\^ (?:when|if|before|after|unless|until|for (?:all|any
 _POLITE = re.compile(
     r"\^ (?:can|could|would|will) you (?:please )?(?=always|never|stop \S+ing|not |avoid|keep|only|use)"
 )
-_BAN = re.compile(r"\^ (?:stop|quit) \w+ing ")
+_BAN = re.compile(
+    r"\^ (?:(?:stop|quit) \w+ing |no (?!thanks|changes|errors|results|complaints|questions|news|\w+ss)\w+s \$)"
+)
 # "I pasted the file", "the fan is rattling": news of the moment, unless it brings a figure or a date.
 _NEWS = re.compile(
     r"\^ (?:(?:i|we|he|she|(?:the|my|our) \w+) \w\w+[^e]ed (?:(?:the|an?|it|my|that|this|up|out) |\$)|"

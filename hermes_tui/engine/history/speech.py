@@ -28,7 +28,8 @@ _QUOTED_BLOCK = re.compile(
     re.DOTALL,
 )
 _MACHINE_LINE = re.compile(
-    r"""^(?:\s*[>$#%]\s | \s*(?://|/\*|\#!|\#include|@@|\+\+\+|---|[{}<|]|"[^"]{1,60}":) | (?:\ {4}|\t)\s*(?![-*•]\s|\d+[.)]\s)\S
+    r"""^(?:\s*[>$#%]\s | \s*(?://|/\*|\#!|\#include|@@|\+\+\+|---|[{}<|]|"[^"]{1,60}":)
+    | (?:\ {4}|\t)\s*(?![-*•]\s|\d+[.)]\s)\S
     | \W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d[ T]\d|\d\d:\d\d:\d\d|[A-Z][a-z]{2}\ +\d+\ \d\d:)
     | \W{0,3}(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|TRACE|FAILED|Traceback|npm\ ERR|E\ \ )
     | \s*(?:[\w.]{0,60}(?:Error|Exception|Warning)|error|warning|fatal|hint|remote|panic)(?:\[\w+\])?:

@@ -30,7 +30,9 @@ _CEILING = re.compile(
     r"(?:\bnot?|n't|\bcannot|\bnever) (?:be |go )?(?:(?:more|longer|larger|bigger|higher) than|exceed|over|above)|"
     r"at most"
 )
-_TOKEN = re.compile(r"(?:[^\W\u3040-\ud7af]|[~/.@:\\'=+%\u0900-\u0963-])+|[^\W\x00-\u303f]+")
+_ASCII_TOKEN = re.compile(r"[\w~/.@:\\'=+%-]+")
+# Wide ranges are slow to compile, so this one waits until a text needs it.
+_TOKEN = r"(?:[^\W\u3040-\ud7af]|[~/.@:\\'=+%\u0900-\u0963-])+|[^\W\x00-\u303f]+"
 _CONNECTED = re.compile(r"[\d/_@\\]|\w\.\w\w|^--|^\.\w")
 _FIGURE = re.compile(r"(\d[\d.]*)(?:%|st|nd|rd|th|[a-z]{1,2}|-[a-z]+)?")
 _ELISION = re.compile(r"^(?:[ldnjs]|qu|dell|all)'")
@@ -120,7 +122,7 @@ def terms_of(sentence: str) -> Terms:
 
 def _tokens(clause: str, language: Language) -> list[str]:
     tokens: list[str] = []
-    for token in _TOKEN.findall(clause):
+    for token in _ASCII_TOKEN.findall(clause) if clause.isascii() else re.findall(_TOKEN, clause):
         if token.isascii() and token.isalpha():
             tokens.append(token)
         elif "\u3040" <= token[0] <= "\ud7af":

@@ -23,7 +23,7 @@ from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
 
 _STYLES = {Fate.SUMMARIZED: "$warning", Fate.TRIMMED: "$secondary", Fate.KEPT: "$success"}
-_RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=70), Column("rule"))
+_RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"))
 _ROW_COLUMNS = (
     Column("fate", 10),
     Column("why", 25, needs=100),

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from .asian import CHINESE, JAPANESE, KOREAN
 from .cues import Cues, Language
@@ -11,6 +11,8 @@ from .english import ENGLISH
 from .european import FRENCH, GERMAN, ITALIAN, PORTUGUESE, RUSSIAN, SPANISH
 
 _LATIN = (ENGLISH, SPANISH, PORTUGUESE, FRENCH, GERMAN, ITALIAN)
+# "Prices exclude VAT" has no common word to go by.
+_PLURAL_SUBJECT = re.compile(r"\^ (?:[a-z]+ )?[a-z]{3,}s ")
 _SCRIPTS = (
     (r"[\u3040-\u30ff]", JAPANESE),
     (r"[\uac00-\ud7af]", KOREAN),
@@ -49,8 +51,9 @@ def _is_marked(spelled: str, language: Language) -> bool:
     return negated or language.rules.found_in(spelled) or language.fillers.found_in(spelled)
 
 
+@lru_cache(maxsize=1024)
 def language_of(spelled: str) -> Language:
-    if not spelled.isascii():
+    if not spelled.isascii() and max(spelled) >= "\u0400":
         for script, language in _SCRIPTS:
             if re.search(script, spelled):
                 return language
@@ -61,4 +64,6 @@ def language_of(spelled: str) -> Language:
     best = max(_LATIN, key=lambda language: votes[language])
     # One short word in common with Spanish or French proves nothing.
     sure = best is ENGLISH or votes[best] > 1 or _is_marked(spelled, best)
-    return best if sure and votes[best] * 5 >= len(words) else OTHER
+    if sure and votes[best] * 5 >= len(words):
+        return best
+    return ENGLISH if best is ENGLISH and _PLURAL_SUBJECT.match(spelled) and spelled.isascii() else OTHER

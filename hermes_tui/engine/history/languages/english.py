@@ -51,18 +51,19 @@ ENGLISH = Language(
         """always, never, must, mustn't, ^don't, ^dont, ^do not, ^no more, ^avoid, ^use, ^keep, ^leave, ^prefer,
         ^stick, ^treat, ^assume, ^ignore, ^only, ^ensure, ^make sure, ^be, ^stay, ^call me, ^address me, ^refer to,
         ^speak, ^talk to me, ^follow, ^default to, ^limit, ^cap, ^hold off, ^refrain, ^steer clear, ^hands off,
-        ^ask me before, before you, your messages, ^ask before, ^check with, ^let's use, ^let's keep, ^let's stick,
-        ^let's not, ^let's go with, ^go with, ^answer in, ^reply in, ^respond in, ^write in, ^try not to,
-        ^try to keep, ^try to avoid, ^when you, ^if you ever, ^when i say, ^when i ask, ^if i say, ^if i ask,
-        ^before you, ^no need to, ^nothing goes, ever, me before, before you, your messages, whenever, every time,
-        each time, any time, anytime, by default, before every, before each, before any, after every, after each,
-        every reply, every answer, every message, every commit, your answers, your replies, your responses,
-        without asking, without my, not allowed, forbidden, off limits, off-limits, i prefer, we prefer,
-        i'd prefer, i'd rather, i don't want, i do not want, we don't, we do not, i don't like, i hate,
-        can't exceed, cannot exceed, no more than, no later than, should not, shouldn't, should be, should go,
-        should use, should stay, has to, have to be, needs to be, need to be, we decided, we agreed, we've decided,
-        allergic, is required, are required, is mandatory, ^i want all, ^i want every, ^i like my, ^i need all,
-        deadline is, budget is, my name is"""
+        ^ask me before, is important, it's important, is essential, a limit of, ^they only, ^we only, before you,
+        your messages, ^ask before, ^check with, ^let's use, ^let's keep, ^let's stick, ^let's not, ^let's go with,
+        ^go with, ^answer in, ^reply in, ^respond in, ^write in, ^try not to, ^try to keep, ^try to avoid,
+        ^when you, ^if you ever, ^when i say, ^when i ask, ^if i say, ^if i ask, ^before you, ^no need to,
+        ^nothing goes, ever, me before, is important, it's important, is essential, a limit of, ^they only,
+        ^we only, before you, your messages, whenever, every time, each time, any time, anytime, by default,
+        before every, before each, before any, after every, after each, every reply, every answer, every message,
+        every commit, your answers, your replies, your responses, without asking, without my, not allowed,
+        forbidden, off limits, off-limits, i prefer, we prefer, i'd prefer, i'd rather, i don't want,
+        i do not want, we don't, we do not, i don't like, i hate, can't exceed, cannot exceed, no more than,
+        no later than, should not, shouldn't, should be, should go, should use, should stay, has to, have to be,
+        needs to be, need to be, we decided, we agreed, we've decided, allergic, is required, are required,
+        is mandatory, ^i want all, ^i want every, ^i like my, ^i need all, deadline is, budget is, my name is"""
     ),
     idioms=Cues(
         """never mind, nevermind, don't worry, no worries, don't bother, don't know, don't understand, don't see,
@@ -77,9 +78,9 @@ ENGLISH = Language(
         for this one, ^make sure it, ^keep looking, ^keep trying, ^keep working, ^keep reading, ^keep digging"""
     ),
     requests=openers(
-        f"""{_ERRANDS}, {_DEEDS}, can you, could you, would you, will you, can we, could we,
-        i'd like, i would like, i need a, i need to, i need help, i want a, i want to, we need a, we need to, time to,
-        same for, same with, same thing, on to, onto, moving on, how about, what about"""
+        f"""{_ERRANDS}, {_DEEDS}, can you, could you, would you, will you, can we, could we, i'd like, i would like,
+        i need a, i need the, i need some, i need to, i need help, i want a, i want to, we need a, we need to,
+        time to, same for, same with, same thing, on to, onto, moving on, how about, what about"""
     ),
     passing=Cues(
         """^what, ^what's, ^whats, ^why, ^how, ^where, ^which, ^who, ^is, ^are, ^does, ^did, ^can, ^could, ^should,
