@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .. import log_events as log
-from ..display import short_number
+from ..display import token_figure
+from ..tokens import Basis
 from .notes import MemoryWrite, Note, gist_of_failure
 from .timeline import Cut, Point
 
@@ -48,15 +49,23 @@ def feed_of(
 
 
 def compaction_event(cut: Cut) -> FeedEvent:
-    parts = ["the summary failed"] if cut.summary_failed else []
-    if cut.tokens_before and cut.tokens_after:
-        parts.append(f"~{short_number(cut.tokens_before)} → ~{short_number(cut.tokens_after)}")
-    if cut.messages_before and cut.messages_after:
-        parts.append(f"{cut.messages_before} → {cut.messages_after} messages")
-    label = f"compaction {cut.number}" if cut.number else "compaction"
-    change = cut.tokens_after - cut.tokens_before if cut.tokens_before and cut.tokens_after else None
-    sizes = (cut.tokens_after, change, True, cut.seconds)
-    return FeedEvent(cut.time, "compaction", label, ", ".join(parts), *sizes, cut.summary_failed, None, cut.id)
+    before, after = cut.tokens_before, cut.tokens_after
+    parts = (
+        cut.summary_failed and "the summary failed",
+        before and after and f"{token_figure(before)} → {token_figure(after)}",
+        cut.messages_before and cut.messages_after and f"{cut.messages_before} → {cut.messages_after} messages",
+    )
+    return FeedEvent(
+        time=cut.time,
+        kind="compaction",
+        label=f"compaction {cut.number}" if cut.number else "compaction",
+        text=", ".join(part for part in parts if isinstance(part, str)),
+        change=after.value - before.value if before and after else None,
+        estimated=any(size and size.basis is Basis.ESTIMATED for size in (before, after)),
+        seconds=cut.seconds,
+        failed=cut.summary_failed,
+        compaction_id=cut.id,
+    )
 
 
 def memory_text(who: str, write: MemoryWrite, tidy: Tidy) -> str:
@@ -126,10 +135,18 @@ def _tool(event: log.ToolFinished, note: Note | None, tidy: Tidy) -> Iterator[Fe
     parts = [tidy(call.subject)] if call and call.subject else []
     if event.error is not None:
         result = note.text if note and note.failed else _whole_words(event.error, len(event.error) >= 200)
-        parts.append(f"failed: {tidy(gist_of_failure(result))}")
+        parts.append(tidy(gist_of_failure(result)))
     tokens = note.tokens if note else None if event.chars is None else (event.chars + 3) // 4
     sizes = (tokens, None, True, event.seconds)
-    yield FeedEvent(event.time, "tool", event.name, " · ".join(parts), *sizes, failed, note.row_id if note else None)
+    yield FeedEvent(
+        event.time,
+        "tool",
+        event.name,
+        "failed: " * failed + " · ".join(parts),
+        *sizes,
+        failed,
+        note.row_id if note else None,
+    )
 
 
 def _problem(event: log.LogEvent) -> tuple[str, str] | None:

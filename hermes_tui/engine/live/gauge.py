@@ -15,7 +15,7 @@ def context_size(points: Sequence[Point], cuts: Sequence[Cut], transcript: Trans
     """The last request's size. Between a compaction and the next request there is only an estimate."""
     stored = Tokens(fixed + transcript.tokens, Basis.ESTIMATED) if transcript.context else None
     if cuts and (not points or points[-1].compactions_before < len(cuts)):
-        return Tokens(cuts[-1].tokens_after, Basis.ESTIMATED) if cuts[-1].tokens_after else stored
+        return cuts[-1].tokens_after or stored
     if not points:
         return stored
     return Tokens(points[-1].tokens, Basis.ESTIMATED if points[-1].estimated else Basis.REPORTED)

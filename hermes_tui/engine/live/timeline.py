@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .. import log_events as log
+from ..history.attempts import Attempt, read_attempts
 from ..history.model import Status
+from ..tokens import Tokens
 from .estimates import EstimatedRequest
 from .transcript import Boundary
 
@@ -39,13 +41,13 @@ class Cut:
     summary_failed: bool = False
     messages_before: int | None = None
     messages_after: int | None = None
-    tokens_before: int | None = None
-    tokens_after: int | None = None
+    tokens_before: Tokens | None = None
+    tokens_after: Tokens | None = None
     seconds: float | None = None
 
 
 def cuts_of(events: Sequence[log.LogEvent], boundaries: Sequence[Boundary]) -> list[Cut]:
-    logged, cuts = _logged_cuts(events), []
+    logged, cuts = [_cut(attempt) for attempt in committed_attempts(events)], []
     for boundary in boundaries:
         # A stored compaction's time can be that of its last message, from before the summary was written.
         near = [c for c in logged if c.time - (c.seconds or 0) - _COMMIT_S <= boundary.time <= c.time + _COMMIT_S]
@@ -65,19 +67,21 @@ def cuts_of(events: Sequence[log.LogEvent], boundaries: Sequence[Boundary]) -> l
     return sorted(cuts + logged, key=lambda cut: cut.time)
 
 
-def _logged_cuts(events: Sequence[log.LogEvent]) -> list[Cut]:
-    cuts, start, failed = [], None, False
-    for event in events:
-        if isinstance(event, log.CompactionStarted):
-            start, failed = event, False
-        elif isinstance(event, log.SummaryFailed):
-            failed = True
-        elif isinstance(event, log.CompactionDone):
-            before, seconds = (start.tokens, event.time - start.time) if start else (None, None)
-            messages = (event.messages_before, event.messages_after)
-            cuts.append(Cut(event.time, None, None, failed, *messages, before, event.tokens, seconds))
-            start, failed = None, False
-    return cuts
+def committed_attempts(events: Sequence[log.LogEvent]) -> list[Attempt]:
+    steps = (e for e in events if isinstance(e, log.CompactionEvent) or type(e) is log.Request)
+    return [attempt for attempt in read_attempts(steps, events[-1].time if events else 0) if attempt.committed]
+
+
+def _cut(attempt: Attempt) -> Cut:
+    return Cut(
+        time=attempt.time,
+        summary_failed=attempt.status is Status.SUMMARY_FAILED,
+        messages_before=attempt.messages_before,
+        messages_after=attempt.messages_after,
+        tokens_before=attempt.tokens_before,
+        tokens_after=attempt.tokens_after,
+        seconds=attempt.seconds,
+    )
 
 
 def points_of(events: Sequence[log.LogEvent], cuts: Sequence[Cut]) -> list[Point]:

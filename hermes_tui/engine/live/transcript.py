@@ -64,5 +64,5 @@ def transcript_of(conversation: Conversation) -> Transcript:
 
 
 def _boundary(compaction: Compaction) -> Boundary:
-    before, after = len(compaction.outcomes), len(compaction.after)
+    before, after = len(compaction.outcomes) + (compaction.lost_rows or 0), len(compaction.after)
     return Boundary(compaction.id, compaction.number, compaction.time, compaction.status, before, after)

@@ -9,6 +9,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
+from textual.strip import Strip
 
 from ...engine.display import plural
 from ...engine.live.feed import FeedEvent
@@ -58,12 +59,20 @@ class Feed(RowList[FeedEvent]):
         self.columns = rows.WIDE_EVENT_COLUMNS if self.size.width >= _WIDE_FEED else rows.NARROW_EVENT_COLUMNS
 
 
+class SideList(RowList[Any]):
+    """Shows its cursor only while it has the focus."""
+
+    def render_line(self, y: int) -> Strip:
+        line = super().render_line(y)
+        return line if self.has_focus else self.draw(Content("")).crop(0, 1) + line.crop(1)
+
+
 class Board(Vertical):
     def __init__(self) -> None:
         super().__init__()
         self.alerts = AlertStrip(id="alerts")
         self.feed = Feed()
-        self.rules = RowList(
+        self.rules = SideList(
             rows.RULE_COLUMNS,
             rows.rule_cells,
             key=lambda rule: rule.text,
@@ -72,10 +81,10 @@ class Board(Vertical):
             id="rules",
             classes="box",
         )
-        self.largest = RowList(
+        self.largest = SideList(
             rows.LARGE_COLUMNS, rows.large_cells, key=lambda item: item.row_id, title="Largest in context", id="largest"
         ).add_class("box")
-        self._others = RowList(rows.OTHER_COLUMNS, rows.other_cells, title="Also active", id="others", classes="box")
+        self._others = SideList(rows.OTHER_COLUMNS, rows.other_cells, title="Also active", id="others", classes="box")
         self._head = Vertical(id="head", classes="box")
         self._gauge, self._activity = Drawing(id="gauge"), Drawing(id="activity")
         self._chart = Drawing("Context by request", id="chart", classes="box")

@@ -13,6 +13,7 @@ from ..graphics import bar, chart
 from ..text import Part, dotted, fit, lines, spread, styled
 
 _ROOMY = 70
+_MOST_IN_A_COLUMN = 3
 _ACTIVITY_STYLES = {"model": "$primary", "tool": "$accent", "compacting": "$secondary", "waiting": "$success"}
 
 
@@ -57,8 +58,8 @@ def _legend(reading: Reading) -> Content:
     parts: list[Part] = []
     if reading.context and reading.fixed_tokens:
         rest = short_number(reading.context.value - reading.fixed_tokens)
-        parts += [("█ ", "$secondary"), (f"fixed ~{short_number(reading.fixed_tokens)}  ", "$muted")]
-        parts += [("▓ ", "$primary"), (f"conversation ~{rest}  ", "$muted")]
+        parts += [("■ ", "$secondary"), (f"fixed ~{short_number(reading.fixed_tokens)}  ", "$muted")]
+        parts += [("■ ", "$primary"), (f"conversation ~{rest}  ", "$muted")]
     if reading.trigger_tokens:
         parts += [("┃ ", "bold $warning"), ("trigger", "$muted")]
     return styled(*parts)
@@ -94,7 +95,7 @@ def activity(snapshot: Snapshot, reading: Reading, now: float) -> Content:
 
 
 def history_chart(reading: Reading, width: int, height: int) -> Content:
-    points = reading.points[-max(1, width - 6) :]
+    points = reading.points[-_MOST_IN_A_COLUMN * max(1, width) :]
     if not points:
         return styled((f"The chart starts with the first request. Context: {token_figure(reading.context)}.", "$muted"))
     times = [point.time for point in points]

@@ -8,6 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from ...engine.display import one_line
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
@@ -55,6 +56,10 @@ class LivePane(Pane):
 
     def on_mount(self) -> None:
         self.background.poll(POLL_S, partial(self._look, self.shell.session_id), self._show, self.show_failure)
+
+    def on_resize(self) -> None:
+        if self.snapshot and self.display:
+            self._show_status(self.snapshot)
 
     def reload(self) -> None:
         revealed = self.shell.revealed
@@ -112,10 +117,12 @@ class LivePane(Pane):
 
     def _show_status(self, snapshot: Snapshot) -> None:
         if reading := snapshot.reading:
-            about = reading.conversation
+            # A short screen has no frame to carry the title.
+            about, cramped = reading.conversation, self.screen.has_class("-short")
             status = dotted(
                 (about.profile, "bold $secondary") if self._is_foreign else None,
-                ("held", "bold $accent") if snapshot.held else ("following", "$muted"),
+                (one_line(about.title, max(10, self.size.width - 26)), "bold") if cramped else None,
+                ("held", "bold $accent") if snapshot.held else None if cramped else ("following", "$muted"),
                 (wording.liveness(snapshot, reading, self.workbench.now()), "$muted" if snapshot.idle else "$success"),
             )
             if status.plain != self.status.plain:

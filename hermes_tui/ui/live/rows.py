@@ -25,7 +25,7 @@ WIDE_EVENT_COLUMNS = (
     Column(width=13),
     Column(width=6, right=True),
     Column(),
-    Column(width=6, right=True),
+    Column(width=6, right=True, needs=84),
 )
 NARROW_EVENT_COLUMNS = (Column(width=5, needs=36), Column(width=6, right=True), Column())
 LARGE_COLUMNS = (Column(width=6, right=True), Column())
@@ -43,7 +43,7 @@ def event_cells(event: FeedEvent, wide: bool) -> Sequence[Part]:
     style = "bold $error" if event.failed else _KIND_STYLES.get(event.kind, "$muted")
     text_style = "$muted" if event.kind in {"request", "reply"} else "$secondary" if event.kind == "compaction" else ""
     change = wording.event_change(event) if event.kind == "request" else ""
-    text = styled(f"{change}  " if change else "", (event.text, text_style))
+    text = styled(f"{change:<7}" if change else "", (event.text, text_style))
     tokens = (wording.event_tokens(event), "bold" if event.kind == "request" else "$muted")
     clock = wording.clock(event.time)
     if not wide:

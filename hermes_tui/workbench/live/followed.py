@@ -9,6 +9,7 @@ from ...engine.history.markers import is_from_user, own_text
 from ...engine.history.model import Conversation
 from ...engine.live.estimates import fixed_from_totals
 from ...engine.live.notes import KEPT_CHARS
+from ...engine.live.timeline import committed_attempts
 from ...engine.live.transcript import Transcript, transcript_of
 from ...engine.log_events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
 from ...engine.messages import Message
@@ -18,6 +19,7 @@ from ...hermes.store.activity import count_rows, live_row_ids
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..history.conversations import read_conversation
+from ..history.logged import rotation_sizes
 from ..limits import ContextLimits, context_limits
 from .profile import Profile
 
@@ -64,10 +66,11 @@ class Followed:
     def read_log(self) -> None:
         """Catch up on sessions that we have not been listening for."""
         follower = self.profile.follower
-        if follower and self._ids - self._logged_ids:
-            since = self.sessions[0].started_at or None
-            found = follower.log.session_events(self._ids, since, MOST_EVENTS, follower.position)
-            self.events, self._logged_ids = deque(found, maxlen=MOST_EVENTS), set(self._ids)
+        if follower and self._ids - self._logged_ids and "Log" not in self.profile.problems:
+            with self.profile.attempt("Log"):
+                since = self.sessions[0].started_at or None
+                found = follower.log.session_events(self._ids, since, MOST_EVENTS, follower.position)
+                self.events, self._logged_ids = deque(found, maxlen=MOST_EVENTS), set(self._ids)
 
     def read_store(self, *, hurry: bool = False) -> None:
         store = self.profile.workbench.store
@@ -83,11 +86,16 @@ class Followed:
 
     def _read_all(self, hurry: bool) -> None:
         workbench, store = self.profile.workbench, self.profile.workbench.store
-        sessions = lineage_of(store, self.session)
+        self.sessions = sessions = lineage_of(store, self.session)
+        self._ids |= {session.id for session in sessions}
+        self._row_ids = None
+        self.read_log()
         row_ids = live_row_ids(store, sessions[-1].id)
         complete = not hurry or count_rows(store, (session.id for session in sessions)) <= _QUICK_ROWS
         if complete:
-            conversation = read_conversation(workbench, sessions[-1])
+            conversation = read_conversation(
+                workbench, sessions[-1], rotation_sizes(committed_attempts([*self.events]))
+            )
         else:
             live = tuple(messages_by_id(store, row_ids))
             conversation = Conversation(tuple(sessions), live, (), live)

@@ -130,9 +130,8 @@ class Monitor:
             if not fresh:
                 # A row is stored after its log line, so this keeps the log from seeming silent about it.
                 followed.add_events(profile.new_events())
-        if followed and "Log" not in profile.problems:
-            with profile.attempt("Log"):
-                followed.read_log()
+        if followed:
+            followed.read_log()
         self._followed = followed
         profile.read_files()
         return True

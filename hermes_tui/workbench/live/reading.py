@@ -131,7 +131,7 @@ def _alerts(
 def _why_estimated(size: Tokens | None, points: list[Point], cuts: list[Cut], with_tools: bool) -> str | None:
     if size is None or size.basis is Basis.REPORTED:
         return None
-    if cuts and cuts[-1].tokens_after == size.value:
+    if cuts and (not points or points[-1].time < cuts[-1].time):
         return "Estimated until the next request."
     without = "" if with_tools else ", without tool schemas"
     if points and points[-1].seconds is not None:
