@@ -126,7 +126,7 @@ def reverted(before: Any, after: Any, current: Any, path: KeyPath = ()) -> Any:
     if isinstance(after, dict) and isinstance(current, dict) and (was_empty or isinstance(before, dict)):
         old = {} if was_empty else before
         merged = {
-            key: reverted(*(side.get(key, ABSENT) for side in (old, after, current)), (*path, key))
+            key: reverted(old.get(key, ABSENT), after.get(key, ABSENT), current.get(key, ABSENT), (*path, key))
             for key in {**current, **old}
         }
         return {key: value for key, value in merged.items() if value is not ABSENT}

@@ -124,7 +124,7 @@ class _Document:
             nodes = list(self.root.walk())
             values = {n.anchor: anchored.get(n.start) for n in nodes if n.anchor in names and n.kind != "alias"}
             for node in reversed(nodes):
-                if node.kind == "alias" and (source := values.get(node.anchor)):
+                if node.kind == "alias" and (source := values.get(node.anchor or "")):
                     text = text[: node.start] + _inline(loader.construct_document(source)) + text[node.end :]
         except yaml.YAMLError:
             return self

@@ -69,10 +69,11 @@ def repeated_keys(text: str) -> Iterator[tuple[KeyPath, list[int], list[Any]]]:
     root = layout_of(text)
     blocks: list[tuple[KeyPath, Node]] = [((), root)] if root else []
     for path, block in blocks:
-        by_name: dict[str, list[tuple[Node, Node]]] = {}
+        by_name: dict[str | int, list[tuple[Node, Node]]] = {}
         for key, value in block.pairs():
             if key.kind == "scalar" and key.text != "<<":
-                by_name.setdefault(key.text, []).append((key, value))
+                is_number = not key.style and key.text.isdecimal() and len(key.text) < 30 and key.text[0] != "0"
+                by_name.setdefault(int(key.text) if is_number else key.text, []).append((key, value))
         for name, pairs in by_name.items():
             blocks.append(((*path, name), pairs[-1][1]))
             if len(pairs) > 1:
@@ -81,7 +82,7 @@ def repeated_keys(text: str) -> Iterator[tuple[KeyPath, list[int], list[Any]]]:
 
 def _value_of(text: str, key: Node, value: Node) -> Any:
     """None for a value that cannot be read apart from the rest, as when it holds an alias."""
-    margin = key.start - text.rfind("\n", 0, key.start) - 1
+    margin = key.start - max(text.rfind(ending, 0, key.start) for ending in "\r\n") - 1
     try:
         return next(iter(yaml.load(" " * margin + text[key.start : value.end], _Loader).values()))
     except (yaml.YAMLError, ValueError, AttributeError):

@@ -22,6 +22,7 @@ AUX = "auxiliary:\n  compression:\n    model: small\n    context_length: {}\n"
         ),
         ("memory:\n  a: 1\n  b: 1\nx: 1\nmemory:\n  b: 2\n", "duplicate-key:memory", {"memory": {"a": 1, "b": 2}}),
         ("model:\n  default: other\n", "duplicate-key:model", {"model": {"default": "other"}}),
+        ("ids:\n  7: {a: 1}\n  7: {b: 2}\n", "duplicate-key:ids.7", {"ids": {7: {"a": 1, "b": 2}}}),
         ("memory:\n  a: 1\n  a: 2\n", "duplicate-key:memory.a", {"memory": {"a": 2}}),
         (
             "compression:\n  summary_model: small\n  summary_provider: auto\n",
@@ -73,6 +74,22 @@ def test_broken_yaml_comes_first_and_is_never_written(home, run, problems):
     home.config("model:\n    default: a\n  provider: b\n")
     assert "line 3, column 3" in next(iter(problems().values()))["message"]
     assert run("--home", home.path, "doctor", "fix", "--apply").code == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("```yaml\na: 1\n```\n", "code fence"), ("a:\n\tb: 1\n", "tab"), ("a:\xa0b\nc: 1\n", "no-break space")],
+)
+def test_a_slip_that_is_hard_to_see_is_named(home, problems, text, cause):
+    home.config(text)
+    assert cause in problems()["config-broken"]["evidence"][0]
+
+
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_blocks_are_merged_whatever_ends_the_lines(home, run, newline):
+    home.config("\ufeffx: 1\na:\n  b: 1\n  c: 1\na:\n  c: 2\n".replace("\n", newline))
+    run("--home", home.path, "doctor", "fix", "--apply")
+    assert home.workbench().config().text == "\ufeffx: 1\na:\n  c: 2\n  b: 1\n".replace("\n", newline)
 
 
 def test_an_unknown_finding_is_bad_usage(home, run):

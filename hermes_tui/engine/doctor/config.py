@@ -30,18 +30,35 @@ _OTHER_LISTS = (
 )
 _SIZES = ("model.context_length", "model.max_tokens", "auxiliary.compression.context_length")
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?([km]?)")
+_SLIPS = {
+    "```": "is a Markdown code fence, which is not YAML",
+    " *\t": "is indented with a tab; YAML needs spaces",
+    "[^#\xa0]*\xa0": "holds a no-break space",
+}
 _SUMMARISER = ("auxiliary", "compression")
 
 
-def broken_config(error: WorkbenchError) -> Finding:
+def broken_config(error: WorkbenchError, text: str) -> Finding:
     effect = "No model, default memory limits, and none of your toolset or compression settings."
     return Finding(
         "config-broken",
         Severity.ERROR,
         f"{error.message} Hermes runs on its defaults.",
         f"{error.hint} Nothing will be written to it until then.",
-        (effect,),
+        (*_likely_causes(text), effect),
     )
+
+
+def _likely_causes(text: str) -> Iterator[str]:
+    """The slips that are hard to see in an editor, or that the parser's message does not name."""
+    for pattern, cause in _SLIPS.items():
+        lines = (
+            line
+            for line, written in enumerate(text.removeprefix("\ufeff").splitlines(), 1)
+            if re.match(pattern, written)
+        )
+        if line := next(lines, None):
+            yield f"Line {line} {cause}."
 
 
 def check_config(data: Data) -> Iterator[Finding]:

@@ -81,7 +81,11 @@ class DoctorPane(Pane):
 
     @on(RowList.Opened)
     def open_finding(self, event: RowList.Opened) -> None:
-        self.app.push_screen(FindingDialog(event.row), lambda wanted: self.action_fix() if wanted else None)
+        async def closed(wants_fix: bool | None) -> None:
+            if wants_fix:
+                await self.action_fix()
+
+        self.app.push_screen(FindingDialog(event.row), closed)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         finding = self._findings.selected

@@ -109,7 +109,7 @@ def _source(name: str, severity: Severity, found: list[Finding]) -> Iterator[Non
 
 def _config_findings(config: Config) -> Iterator[Finding]:
     if config.error:
-        yield broken_config(config.error)
+        yield broken_config(config.error, config.text)
         return
     yield from (duplicate_key(*repeat) for repeat in repeated_keys(config.text))
     yield from check_config(config.data)
