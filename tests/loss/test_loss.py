@@ -68,6 +68,12 @@ def test_a_missing_rule_says_where_it_was_and_what_came_closest():
     assert "shop-db2" in item.looked_for
 
 
+def test_a_path_that_is_only_listed():
+    said = [Message("user", "Always write the quota report to /srv/quota/out.csv. Never edit /srv/quota/in.csv.")]
+    rules = locate_rules(said, [summary("## Relevant Files\n- /srv/quota/out.csv\n- /srv/quota/in.csv")])
+    assert [rule.place for rule in rules] == [Place.VALUE_ONLY, Place.MISSING]
+
+
 def test_each_place():
     places = [locate_rules([SAID], context, memory)[0].place for context, memory in [([SAID], ""), ([SAID], RULE)]]
     assert places == [Place.VERBATIM, Place.MEMORY]

@@ -27,6 +27,8 @@ class Place(StrEnum):
     VERBATIM = "verbatim"
     SUMMARY = "in summary"
     MEMORY = "in memory"
+    VALUE_ONLY = "value only"
+    """The summary lists the path or id that the rule gives, and says nothing about it."""
     MISSING = "missing"
 
 
@@ -73,6 +75,16 @@ class Lines:
             return None
         found = [self._restatement(part, rivals) or "" for part in parts]
         return " ".join(dict.fromkeys(found)) if all(found) else None
+
+    def bare_value(self, rule: str) -> str | None:
+        """A line with the rule's anchors and nothing else. For a ban that is no survival: it reads as an invitation."""
+        terms = terms_of(without_reason(rule))
+        if terms.negated or not terms.is_distinctive:
+            return None
+        lines = self._index.get(terms.anchors[0], ())[:_MAX_CANDIDATES]
+        return next(
+            (line for line in lines if (terms_of(line).anchors, terms_of(line).words) == (terms.anchors, ())), None
+        )
 
     def closest(self, text: str, least_share: float = 0) -> str | None:
         terms = terms_of(text)
@@ -149,6 +161,8 @@ class Context:
         for place, lines in self._places.items():
             if line := lines.find(rule, rivals):
                 return Sighting(place, line)
+        if line := self.summary.bare_value(rule):
+            return Sighting(Place.VALUE_ONLY, line)
         return Sighting(Place.MISSING, self.summary.closest(rule))
 
     @cached_property
@@ -193,6 +207,8 @@ def _units(line: str) -> Iterator[str]:
 
 def _restates(line: Terms, rule: Terms) -> bool:
     if not line.present.issuperset(rule.anchors) or _contradicts(line, rule):
+        return False
+    if rule.words and not line.words and not line.negated:
         return False
     found = sum(word in line.present for word in rule.words)
     if not rule.is_distinctive:

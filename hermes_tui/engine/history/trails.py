@@ -7,7 +7,7 @@ from ..messages import Message
 from .instructions import Instruction, find_instructions
 from .matching import Context, Place, restates
 
-_EVENTS = {Place.VERBATIM: "kept", Place.SUMMARY: "summarized", Place.MEMORY: "in memory", Place.MISSING: "missing"}
+_EVENTS = {Place.VERBATIM: "kept", Place.SUMMARY: "summarized"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Passage:
 @dataclass(frozen=True, slots=True)
 class Step:
     event: str
-    """`said`, `kept`, `summarized`, `in memory`, `missing` or `restated`."""
+    """`said`, `kept`, `summarized`, `in memory`, `value only`, `missing` or `restated`."""
     time: float | None
     compaction_id: str | None = None
     row_id: int | None = None
@@ -49,7 +49,7 @@ def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory
         _hear(steps, passage.after, passage.before)
         sightings = Context(passage.after, memory).locate([rule.text for rule in steps])
         for trail, sighting in zip(steps.values(), sightings, strict=True):
-            event = _EVENTS[sighting.place]
+            event = _EVENTS.get(sighting.place, sighting.place.value)
             if event != trail[-1].event or sighting.place in {Place.VERBATIM, Place.SUMMARY}:
                 trail.append(Step(event, passage.time, passage.id))
         carried = passage.after
