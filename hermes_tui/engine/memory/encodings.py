@@ -25,6 +25,8 @@ _EVERYDAY = {
     "cp949": ((0xA1A1, 0xA3FE), (0xB0A1, 0xC8FE)),
 }
 _SAMPLE_CHARS = 20_000
+_SPACED_IDEOGRAPHS = re.compile("[\u4e00-\u9fff] [\u4e00-\u9fff]")
+_SIGN_IN_WORD = re.compile(r"[§€£©][^\W\d]")
 _ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -61,6 +63,8 @@ def _plausibility(text: str, encoding: str) -> float:
     """A separator that comes out right is strong evidence, as § has different bytes in most encodings."""
     if encoding in _EVERYDAY:
         marks = [_is_everyday(character, encoding) for character in text if not character.isascii()]
+        # Korean reads as everyday Chinese too, but Chinese has no spaces between its words.
+        marks += [False] * len(_SPACED_IDEOGRAPHS.findall(text))
     else:
         marks = [_is_natural(word) for word in text.split() if not word.isascii() and word != "§"]
     separators = len(split_entries(text))
@@ -78,7 +82,7 @@ def _is_natural(word: str) -> bool:
     scripts = {unicodedata.name(letter, "?").split()[0] for letter in letters}
     signs = [character for character in word if not character.isascii() and not character.isalpha()]
     spelling = "".join(letters)
-    if len(scripts) > 1 or any(sign not in "§°€£«»¿¡‘’“”„–—…•·×№©®™" for sign in signs):
+    if len(scripts) > 1 or _SIGN_IN_WORD.search(word) or any(sign not in "§°€£«»¿¡‘’“”„–—…•·×№©®™" for sign in signs):
         return False
     if len(letters) > 1 and not (spelling[1:].islower() or spelling.isupper()):
         return False

@@ -12,8 +12,8 @@ from ...workbench.memory.saving import Change
 from ...workbench.memory.stores import Stores
 from ...workbench.memory.versions import draft_of
 
-_ORDER = ("duplicate", "stale", "task_note", "contradiction", "secret", "vague")
-"""What is safest to drop comes first."""
+_ORDER = ("duplicate", "stale", "contradiction", "task_note", "secret", "vague")
+"""What another entry or the calendar has made redundant comes first."""
 
 
 @dataclass(frozen=True)

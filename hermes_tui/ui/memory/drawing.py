@@ -34,10 +34,12 @@ def gauges(desk: Desk, full_percent: int, width: int) -> Content:
 def _gauge(desk: Desk, target: Target, full_percent: int, width: int) -> Content:
     file, after = desk.overview.stores[target], desk.draft.chars(target)
     if file.chars is None:
-        return bar(width, 1, [])
+        return styled(("?" * width, "$faint"))
     colour = "$error" if after > file.limit else "$warning" if after * 100 >= file.limit * full_percent else "$primary"
     kept = min(file.chars, after)
-    return bar(width, file.limit, [(kept, colour), (after - kept, "$success"), (file.chars - kept, "$faint")])
+    solid = bar(width, file.limit, [(kept, colour), (after - kept, "$success"), (file.chars - kept, "$muted")])
+    # Full blocks on two lines in a row would run together.
+    return Content(solid.plain.replace("█", "■").replace("░", "·"), list(solid.spans))
 
 
 def _figures(desk: Desk, target: Target, *, roomy: bool) -> Content:
@@ -116,11 +118,12 @@ def detail(row: Row, desk: Desk, wording: Wording) -> Content:
         parts: list[Part] = [*wording.diff(differences([slot.before or ""], [slot.text]))]
     else:
         parts = [wording.entry(slot.text, [span for advice in row.advice for span in advice.flag.spans])]
+    parts.append("")
     if reason := desk.overview.why_withheld(slot.target, slot.text):
-        parts += ["", styled(("Withheld  ", "bold $error"), reason)]
+        parts += [styled(("Withheld  ", "bold $error"), reason)]
     for advice in row.advice:
-        parts += ["", *_evidence(advice, desk, wording)]
-    return lines(*parts, "", _next_steps(row))
+        parts += _evidence(advice, desk, wording)
+    return lines(*parts)
 
 
 def _evidence(advice: Advice, desk: Desk, wording: Wording) -> Iterator[Part]:
@@ -133,7 +136,7 @@ def _evidence(advice: Advice, desk: Desk, wording: Wording) -> Iterator[Part]:
         yield styled((f"{flag.source}  ", "$muted"), flag.quote)
 
 
-def _next_steps(row: Row) -> Content:
+def next_steps(row: Row) -> Content:
     if row.slot.after is None:
         return key_hints(("d", "keep it after all"), ("w", "review and write"))
     if any(advice.other for advice in row.advice):

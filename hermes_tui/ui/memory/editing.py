@@ -11,6 +11,7 @@ from ...engine.memory.repair import Split, split_markdown
 from ...workbench.memory.overview import dismiss
 from ...workbench.memory.proposals import Pending
 from ..dialogs import Choose
+from ..text import lines
 from ..widgets.row_list import Column, RowList
 from . import drawing
 from .desk import Row
@@ -141,5 +142,6 @@ class MemoryEditing(MemoryListing):
     @on(RowList.Opened, "#entries")
     def open_entry(self) -> None:
         row, desk = self.row, self.desk
-        view = EntryView(drawing.detail_title(row, desk), drawing.detail(row, desk, self.wording))
+        body = lines(drawing.detail(row, desk, self.wording), "", drawing.next_steps(row))
+        view = EntryView(drawing.detail_title(row, desk), body)
         self.ask(view, lambda key: self.app.call_later(self.app.simulate_key, key))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.widgets import Static
 
 from ...engine.display import plural
@@ -78,11 +78,8 @@ class MemoryListing(Pane):
     def compose_body(self) -> ComposeResult:
         yield self._gauges
         yield self._notices
-        with Horizontal(id="columns"):
-            yield self.entries
-            with Vertical(id="side"):
-                yield self._detail
-                yield self._staged
+        yield self.entries
+        yield Horizontal(self._detail, self._staged, id="below")
 
     def on_mount(self) -> None:
         self.background.poll(_POLL_S, self._files_changed, lambda _: self.reload())
@@ -154,8 +151,7 @@ class MemoryListing(Pane):
         self._notices.display = bool(notices)
         self.entries.show(rows)
         self._title_entries(rows)
-        self._staged.display = bool(self.unsaved)
-        self._staged.styles.height = min(self.unsaved, 8) + 2
+        self._staged.set_class(not self.unsaved, "-empty")
         self._staged.show(partial(drawing.staged, desk, self.wording))
         self._show_detail()
         flagged = sum(row.needs_a_look for row in rows)
@@ -176,5 +172,6 @@ class MemoryListing(Pane):
     def _show_detail(self) -> None:
         row = self.entries.selected
         self._detail.border_title = styled(drawing.detail_title(row, self.desk) if row else "")
+        self._detail.border_subtitle = styled(drawing.next_steps(row) if row else "")
         self._detail.show(drawing.detail(row, self.desk, self.wording) if row else "")
         self.refresh_bindings()

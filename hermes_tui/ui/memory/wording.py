@@ -111,4 +111,4 @@ def _indented(text: Content) -> Content:
 
 
 def key_hints(*pairs: tuple[str, str]) -> Content:
-    return Content("   ").join(styled((key, "bold $accent"), (f" {label}", "$muted")) for key, label in pairs)
+    return Content("  ").join(styled((key, "bold $accent"), (f" {label}", "$muted")) for key, label in pairs)

@@ -22,6 +22,7 @@ SHAPE = 'A batch looks like {"target": "memory", "operations": [{"action": "remo
 _FIELDS = ("action", "content", "old_text", "new_text")
 _WRAPPERS = ("payload", "function", "arguments", "parameters", "input")
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*$", re.MULTILINE)
+_HASH_IN_TEXT = re.compile(r"^[ \t-]*+(?:content|old_text|new_text): ++[^\"'|>\n].*? #\S", re.MULTILINE)
 _JSON_START = re.compile(r'\{\s{0,200}"|\[\s{0,200}\{')
 _STRING_OR_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])')
 
@@ -72,6 +73,9 @@ def _parse(text: str, name: str) -> Any:
         return value
     if re.search("[“”]\\s{0,9}(?:action|operations)[“”]", text):
         raise WorkbenchError(f"{name} has curly quotes around its keys.", 'Replace them with straight ones (").')
+    if comment := _HASH_IN_TEXT.search(text):
+        line = text.count("\n", 0, comment.end()) + 1
+        raise WorkbenchError(f"{name}, line {line}: YAML would drop the text from # on.", "Put the value in quotes.")
     try:
         value = parse_yaml(text, name)
     except YamlError as error:
@@ -114,6 +118,7 @@ def batch_from_value(value: Any, name: str = "The batch", target: Target | None 
 
 def _unwrapped(value: Any) -> Any:
     """A pending record or a tool call holds the batch a level or two down, perhaps as a JSON string."""
+    value = json_value(value) if isinstance(value, str) else value
     for key in _WRAPPERS:
         if isinstance(value, dict) and "operations" not in value and key in value:
             value = json_value(value[key]) if isinstance(value[key], str) else value[key]

@@ -1,0 +1,46 @@
+"""Every recorded case in the reference folder, through the commands."""
+
+import json
+
+import pytest
+
+from tests.support.shared import SHARED, awkward_home
+
+EXPECTED = {
+    path.parent.name: json.loads(path.read_text("utf-8")) for path in SHARED.glob("inputs/homes/*/expected.json")
+}
+CASES = [(name, case) for name in sorted(EXPECTED) for case in EXPECTED[name].get("cases", [])]
+
+
+@pytest.mark.parametrize("name", [name for name in sorted(EXPECTED) if "load" in EXPECTED[name]])
+def test_stores_load_as_in_hermes(run, tmp_path, name):
+    shown = run("--home", awkward_home(name, tmp_path), "memory", "show", "--json", "--reveal")
+    load = EXPECTED[name]["load"]
+    if "exception" in load:
+        assert (shown.code, shown.json["memory"]["chars"], len(shown.json["memory"]["entries"])) == (1, None, 2)
+        assert all(entry["withheld"] for store in ("memory", "user") for entry in shown.json[store]["entries"])
+        return
+    for target in {"memory", "user"} & set(load):
+        store, expected = shown.json[target], load[target]
+        assert (store["chars"], store["limit"]) == (expected["chars"], expected["limit"])
+        assert list(dict.fromkeys(entry["text"] for entry in store["entries"])) == expected["entries"]
+        withheld = [index for index, entry in enumerate(store["entries"]) if entry["withheld"]]
+        assert withheld == expected["blocked_indexes"] or not store["enabled"]
+
+
+@pytest.mark.parametrize(("name", "case"), CASES, ids=[f"{name[:2]} {case['name']}" for name, case in CASES])
+def test_cases_end_as_in_hermes(run, tmp_path, name, case):
+    home = awkward_home(name, tmp_path)
+    file = home / "memories" / f"{case['target'].upper()}.md"
+    before = file.read_bytes() if file.exists() else None
+    call = case["operations"][0] if case["via"] == "single" else {"operations": case["operations"]}
+    result = run("--home", home, "memory", "apply", "-", "--json", stdin=json.dumps({"target": case["target"], **call}))
+    assert result.json["outcome"] == {"exception": "unreadable"}.get(case["outcome"], case["outcome"])
+    if case["outcome"] == "ok":
+        assert (result.code, file.read_bytes().decode()) == (0, case["file_after"])
+        assert result.json["chars_after"] == case["chars_after"]
+        assert run("--home", home, "memory", "undo").code == 0
+    else:
+        assert result.code == 1
+    assert (file.read_bytes() if file.exists() else None) == before
+    assert not list(file.parent.glob("*.bak.*"))

@@ -1,0 +1,237 @@
+import json
+import sys
+from contextlib import asynccontextmanager, nullcontext
+
+import pytest
+from textual import events
+from textual.widgets import TextArea
+
+from hermes_tui.ui.memory import pane as pane_module
+from hermes_tui.workbench.memory_rewrite import Destination, Rewrite
+from tests.support.shared import AWKWARD_HOMES, awkward_home
+from tests.support.ui import make_app, press, screen_text, settle, wait_until
+
+from .support import FACTS, SECRET, MemoryHome, add, batch, remove
+
+NOW = 1_780_000_000
+MESSY = (
+    "The shop project uses Python 3.12 and runs its tests with uv.",
+    "Staging runs Debian 11 and is reached through a bastion.",
+    "The checkout code freeze lasts until 2025-03-02.",
+    "Invoice numbers have no gaps, by law.",
+    "Shop project uses Python 3.12, tests with uv.",
+    "Staging runs Debian 12 and is reached through a bastion.",
+    f"The deploy token is {SECRET}",
+)
+
+
+@asynccontextmanager
+async def opened(home, size=(120, 36), **options):
+    async with make_app(home.path, now=NOW, pane="Memory", **options).run_test(size=size) as pilot:
+        await settle(pilot)
+        yield pilot
+
+
+async def type_over(pilot, text):
+    pilot.app.screen.query_one(TextArea).text = text
+    await settle(pilot)
+
+
+def said(pilot):
+    return " ".join(f"{note.title} {note.message}" for note in pilot.app._notifications)
+
+
+async def test_six_keys_drop_a_duplicate_a_stale_note_and_one_side_of_a_conflict(home):
+    home.put(*MESSY)
+    async with opened(home) as pilot:
+        await pilot.press("3", "d", "d", "d", "w")
+        assert home.entries() == MESSY
+        await press(pilot, "enter")
+        assert home.entries() == (MESSY[0], MESSY[3], MESSY[5], MESSY[6])
+        assert "old copy" in said(pilot) and not pilot.app.pane.unsaved
+    async with opened(home) as pilot:
+        await press(pilot, "u", "enter")
+    assert home.entries() == MESSY
+
+
+async def test_a_write_by_hermes_is_kept_and_the_diff_is_shown_again(home):
+    async with opened(home) as pilot:
+        await press(pilot, "d", "w")
+        home.put("From Hermes.", *FACTS)
+        await press(pilot, "enter")
+        await wait_until(pilot, "wrote to memory meanwhile")
+        assert len(home.entries()) == 4
+        await press(pilot, "enter")
+        assert home.entries() == ("From Hermes.", *FACTS[1:])
+        selected = pilot.app.pane.entries.selected
+        home.put("Later still.", *home.entries())
+        await wait_until(pilot, "Later still.")
+        assert pilot.app.pane.entries.selected == selected
+
+
+async def test_editing_counts_as_i_type_and_refuses_only_growth(tmp_path):
+    home = MemoryHome(tmp_path, *FACTS, memory_char_limit=50)
+    async with opened(home) as pilot:
+        await press(pilot, "e", "x")
+        assert f"{len(FACTS[0]) + 1} chars" in screen_text(pilot.app)
+        await press(pilot, "enter")
+        assert "Cut 1 character" in said(pilot)
+        await type_over(pilot, "Kiln: Fridays.")
+        await press(pilot, "enter", "w", "enter")
+    assert home.entries() == ("Kiln: Fridays.", *FACTS[1:])
+
+
+async def test_reorder_move_merge_and_split(home):
+    async with opened(home) as pilot:
+        await press(pilot, "J", "j", "t", "g", "m", "enter", "enter", "w", "enter")
+        assert home.entries() == (f"{FACTS[1]}\n{FACTS[0]}",)
+        assert home.entries("USER.md") == ("Prefers metric units.", FACTS[2])
+        await press(pilot, "g", "s", "enter", "w", "enter")
+    assert home.entries() == (FACTS[1], FACTS[0])
+
+
+async def test_staged_edits_are_taken_back_one_by_one_or_all_at_once(home):
+    async with opened(home) as pilot:
+        await press(pilot, "d", "d", "d", "u")
+        assert pilot.app.pane.unsaved == 2
+        await press(pilot, "U")
+        assert pilot.app.pane.unsaved == 0
+        await press(pilot, "u")
+        assert pilot.app.pane.unsaved == 2
+
+
+async def test_the_outside_editor_gets_no_secret_and_its_text_is_staged(home, monkeypatch):
+    home.put(MESSY[6])
+    edit = "import sys, pathlib; p = pathlib.Path(sys.argv[1]); t = p.read_text(); assert 'aB3' not in t; "
+    edit += "p.write_text(t.replace('is', 'was'))"
+    monkeypatch.setenv("EDITOR", f'{sys.executable} -c "{edit}"')
+    async with opened(home) as pilot:
+        monkeypatch.setattr(pilot.app, "suspend", nullcontext)
+        await press(pilot, "E", "enter", "w")
+        assert SECRET[8:20] not in screen_text(pilot.app)
+        await press(pilot, "enter", "v")
+        assert SECRET in screen_text(pilot.app)
+    assert home.entries() == (f"The deploy token was {SECRET}",)
+
+
+async def test_a_dismissal_survives_a_restart(home):
+    home.put(MESSY[1], MESSY[5])
+    async with opened(home) as pilot:
+        assert "conflict?" in screen_text(pilot.app)
+        await press(pilot, "i")
+    async with opened(home) as pilot:
+        assert "conflict?" not in screen_text(pilot.app)
+
+
+async def test_a_pasted_batch_is_checked_corrected_staged_and_exported(home):
+    async with opened(home) as pilot:
+        pilot.app.post_message(events.Paste(batch(remove("THE KILN"), add("Cone 6 only."))))
+        await wait_until(pilot, "FAILS")
+        await press(pilot, "ctrl+s")
+        assert not pilot.app.pane.unsaved
+        await press(pilot, "ctrl+f", "ctrl+s", "x")
+        assert json.loads(pilot.app.clipboard)["operations"] == [remove(FACTS[0]), add("Cone 6 only.")]
+        await press(pilot, "escape", "w", "enter")
+    assert home.entries() == (*FACTS[1:], "Cone 6 only.")
+
+
+async def test_a_pending_write_is_approved_by_writing_it(home):
+    home.pend("ab12", {"action": "batch", "target": "memory", "operations": [add(MESSY[6])]})
+    async with opened(home) as pilot:
+        await press(pilot, "p")
+        assert SECRET[8:20] not in screen_text(pilot.app)
+        await press(pilot, "ctrl+s", "w", "enter")
+        assert "approval" not in screen_text(pilot.app)
+    assert home.entries() == (*FACTS, MESSY[6])
+
+
+async def test_an_unreadable_file_is_shown_locked_until_repaired(home):
+    home.file().write_bytes("用户喜欢简短的回答。\n§\n数据库每晚备份。".encode("gbk"))
+    async with opened(home) as pilot:
+        await press(pilot, "d")
+        assert "unreadable" in screen_text(pilot.app) and "数据库" in screen_text(pilot.app)
+        assert not pilot.app.pane.unsaved
+        await press(pilot, "R", "enter")
+    assert home.entries() == ("用户喜欢简短的回答。", "数据库每晚备份。")
+
+
+async def test_a_lost_entry_and_a_whole_version_are_restored(home):
+    async with opened(home) as pilot:
+        home.put(FACTS[0])
+        await wait_until(pilot, "2 entries")
+        await press(pilot, "h", "tab", "enter", "w", "enter")
+        assert home.entries() == FACTS[:2]
+        await press(pilot, "h", "G", "enter", "enter")
+    assert home.entries() == FACTS
+
+
+async def test_a_pin_takes_one_enter_and_writes_nothing_else(home):
+    async with opened(home) as pilot:
+        await press(pilot, "d")
+        pilot.app.pin("Never fire above cone 6")
+        await settle(pilot)
+        await press(pilot, "full_stop", "enter")
+        assert home.entries() == (*FACTS, "Never fire above cone 6.")
+        assert pilot.app.pane.unsaved == 1
+
+
+async def test_a_pin_that_does_not_fit_opens_cleanup(tmp_path):
+    home = MemoryHome(tmp_path, FACTS[0], MESSY[2], memory_char_limit=85)
+    async with opened(home) as pilot:
+        pilot.app.pin("Never fire above cone 6.")
+        await settle(pilot)
+        await press(pilot, "enter")
+        assert "make room" in said(pilot) and len(home.entries()) == 2
+        await press(pilot, "d", "w", "enter")
+    assert home.entries() == (FACTS[0], "Never fire above cone 6.")
+
+
+async def test_a_rewrite_is_sent_only_once_agreed_and_arrives_staged(home, monkeypatch):
+    sent = []
+
+    def rewrite(bench, target, entries, limit, agreed):
+        sent.append(agreed.host)
+        return Rewrite({}, ("Kiln: Fridays.", *entries[1:]), ())
+
+    monkeypatch.setattr(pane_module, "rewrite_destination", lambda bench: Destination("custom", "m", "localhost"))
+    monkeypatch.setattr(pane_module, "request_rewrite", rewrite)
+    async with opened(home) as pilot:
+        await press(pilot, "r")
+        assert "localhost" in screen_text(pilot.app) and not sent
+        await press(pilot, "enter")
+        assert (sent, pilot.app.pane.unsaved > 0, home.entries()) == (["localhost"], True, FACTS)
+        assert "+ Kiln: Fridays." in screen_text(pilot.app)
+
+
+async def test_read_only_stages_but_writes_nothing(home):
+    before = home.snapshot()
+    async with opened(home, read_only=True) as pilot:
+        await press(pilot, "d", "w", "enter")
+        assert "--read-only" in said(pilot) and pilot.app.pane.unsaved == 1
+    assert home.snapshot() == before
+
+
+async def test_on_a_small_screen_the_evidence_is_behind_enter_and_its_keys_work(home):
+    home.put(MESSY[1], MESSY[5])
+    async with opened(home, size=(50, 14)) as pilot:
+        await press(pilot, "enter")
+        assert "drop other" in screen_text(pilot.app)
+        await press(pilot, "D", "w", "enter")
+    assert home.entries() == (MESSY[1],)
+
+
+@pytest.mark.parametrize("name", AWKWARD_HOMES)
+async def test_every_awkward_home_opens(name, tmp_path):
+    async with make_app(awkward_home(name, tmp_path), pane="Memory").run_test(size=(80, 24)) as pilot:
+        await settle(pilot)
+        assert "USER.md" in screen_text(pilot.app) and "\x1b" not in screen_text(pilot.app) and not said(pilot)
+
+
+@pytest.mark.parametrize("size", [(120, 36), (50, 14)], ids=["120x36", "50x14"])
+def test_snapshot(home, snap_compare, size):
+    async def stage_two(pilot):
+        await settle(pilot)
+        await press(pilot, "d", "d")
+
+    home.put(*MESSY)
+    assert snap_compare(make_app(home.path, now=NOW, pane="Memory"), run_before=stage_two, terminal_size=size)
