@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 
 from . import secret_words as words
-from .secret_words import CARD, CODE, KEY, LOGIN, PASSWORD, PHRASE
+from .secret_words import CARD, CODE, KEY, LOCK, LOGIN, PASSWORD, PHRASE
 
 MASK = "********"
 Found = tuple[int, int, str]
@@ -17,6 +17,9 @@ _CUES = [(cue, kind) for kind, cues in words.CUES.items() for cue in cues.split(
 _ASCII_CUES = [(cue, kind) for cue, kind in _CUES if cue.isascii()]
 _ORDINARY = frozenset(words.ORDINARY.split())
 _AMBIGUOUS = frozenset(words.AMBIGUOUS.split("|"))
+_GRAMMAR = frozenset(words.GRAMMAR.split())
+_PARTICIPLES = tuple(words.PARTICIPLES.split())
+_WEAK_LINKS = frozenset(("", *words.WEAK_LINKS.split()))
 _WIDE = "\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
 _QUOTED = r"""\\?["'`“„«「‘](?P<quoted>[^\s"'`“”»」’\\][^\n"'`“”»」’\\]{2,300}+)\\?["'`“”»」’]"""
 
@@ -33,13 +36,21 @@ class _Patterns:
             rf"""(?<![a-z]){_QUOTED}|(?P<link>{words.LINK_SIGNS}|\b(?:{words.LINKS})(?=[\s:]))"""
             rf"""|(?P<bare>[^\s"`\\,;:=()“”«»{_WIDE}]++(?::(?=\S)[^\s"`\\,;(){_WIDE}]*+)?)"""
         )
-        self.sentence_end = re.compile(r"[\n。；;]|\\n|[.?](?=\s|$)")
+        self.sentence_end = re.compile(r"(?<![:：])\n|\n(?= {4}|\t)|[。；;]|\\n|[.?](?=\s|$)")
         self.clause_end = re.compile(r"""[.!]?["']?(?:[ \t]*(?:$|[\r\n(（。，；#—]|\\n)|[,;.] )""")
         self.digits = re.compile(
             r"[#*]?[A-ZА-Я]?\d(?:[\dA-ZА-Я#*]|[ -](?=\d\d)){2,40}+(?:, \d[\d-]{5,20}+){0,12}(?![a-zа-я%]|[.,:/]\d)"
         )
+        self.lock = re.compile(
+            rf"(?:[:：—是为]|\b(?:{words.LOCK_LINKS})) ?(?!20[0-3]\d\b)"
+            rf"(\d{{4,8}}#?|\d\d-\d\d-\d\d)(?![\w/-]|[.,:]\d| (?:{words.UNITS})\b)"
+        )
+        one_code = r"(?=[a-zA-Z-]{0,9}\d)(?:\w{4,6}-\w{4,6}|\w{8,12})\b"
+        self.codes = re.compile(rf"{one_code}(?:(?:, ?| | / ){one_code}){{1,15}}", re.ASCII)
         self.phrase = re.compile(r"[^\W\d_]{2,14}(?:,?[ -][^\W\d_]{2,14}){2,23}")
-        self.pair = re.compile(rf"[\w.@+-]{{2,40}}+(?: / |[/:])([^\s/,;\"'`()\\{_WIDE}]{{5,60}}+)(?!/)")
+        self.pair = re.compile(
+            rf"[\w.@+-]{{2,40}}+(?: / |[/:]| (?:with|mit|con) )([^\s/,;\"'`()\\{_WIDE}]{{5,60}}+)(?!/)"
+        )
         self.before = re.compile(
             rf"(?<![!-~])([!-~]{{4,40}}) ?(?:{words.BEFORE_CUE})[^\W\d_]{{0,6}}(?: [\w'-]+){{0,3}} ?$"
         )
@@ -78,7 +89,7 @@ def is_placeholder(value: str) -> bool:
 def near_cues(text: str) -> Iterator[Found]:
     lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
     for cue, kind in _ASCII_CUES if text.isascii() else _CUES:
-        for start in occurrences(lower, cue):
+        for start in occurrences(lower, cue) if cue in lower else ():
             end = _end_of_cue(text, lower, start, cue)
             if end and (span := _value(text, lower, start, end, cue, kind)):
                 yield *span, PASSWORD if kind == LOGIN or cue == "clave" else kind
@@ -121,6 +132,9 @@ def _value(text: str, lower: str, start: int, end: int, cue: str, kind: str) -> 
         return _told_before(text, start, kind) if text[end : end + 2].strip() in ("", ".") else None
     stop = patterns.sentence_end.search(text, end, end + _REACH)
     limit = stop.start() if stop else end + _REACH
+    if kind == LOCK:
+        match = patterns.lock.search(lower, end, min(limit, end + 50))
+        return match.span(1) if match and not any(sign in lower[end : match.start()] for sign in "=({*") else None
     if kind == LOGIN:
         return _pair(text, end, limit) or (_told(text, lower, end, limit, cue, kind) if cue[0] == "w" else None)
     return _told(text, lower, end, limit, cue, kind) or _told_before(text, start, kind)
@@ -136,7 +150,7 @@ def _assigned(text: str, match: re.Match[str], kind: str, start: int) -> Span | 
     value = match["bare"]
     if "?" in text[max(0, start - 200) : start].rpartition(" ")[2]:
         value = value.partition("&")[0]
-    value = value.rstrip(".)")
+    value = value.rstrip(".):")
     span = match.start("bare"), match.start("bare") + len(value)
     if kind == KEY:
         return span if _is_random(value) else None
@@ -155,8 +169,11 @@ def _told(text: str, lower: str, end: int, limit: int, cue: str, kind: str) -> S
             link = word["link"]
             continue
         gap = lower[end : word.start()]
-        if MASK in word[0] or patterns.about.search(gap) or any(sign in gap for sign in "[{<|"):
+        if MASK in word[0] or any(sign in gap for sign in "[{<|"):
             return None
+        if patterns.about.search(gap) and not (kind == PASSWORD and link in (":", "：") and _is_strong(word[0])):
+            link = ""
+            continue
         is_adjacent = number == 0 or bool(link)
         if link == "=" and not gap.startswith(" ") and number > 1:
             return None
@@ -167,21 +184,21 @@ def _told(text: str, lower: str, end: int, limit: int, cue: str, kind: str) -> S
 
 
 def _judge(text: str, word: re.Match[str], cue: str, kind: str, link: str, is_adjacent: bool) -> Span | None:
-    patterns = _patterns()
     group = "quoted" if word["quoted"] else "bare"
     value, start = word[group].rstrip(".'"), word.start(group)
     span = start, start + len(value)
+    if kind == CODE and is_adjacent and (codes := _patterns().codes.match(text, start)):
+        return codes.span()
     if kind == KEY:
         return span if _is_random(value) and (is_adjacent or not value.islower()) and len(value) >= 12 else None
-    if kind == CODE and (span_of_code := _code(text, start, cue, is_adjacent)):
+    if (kind == CODE or (cue == "passcode" and is_adjacent)) and (span_of_code := _code(text, start, cue, is_adjacent)):
         return span_of_code
     if kind in (CODE, LOGIN) or cue in ("pass", "pwd"):
         is_sure = bool(link) or cue == "clave" or (cue in ("pass", "pwd") and is_adjacent)
-        return span if is_sure and _is_password(value) and not value.isdigit() and not value.islower() else None
-    if kind == PHRASE and is_adjacent and (phrase := patterns.phrase.match(text, start)):
-        parts = re.split("[ ,-]+", phrase[0].lower())
-        if (link or len(parts) >= 12) and _is_word_list(parts):
-            return phrase.span()
+        is_mixed = not value.isdigit() and (len(value) >= 8 or not value.islower())
+        return span if is_sure and is_mixed and _is_password(value) else None
+    if is_adjacent and (phrase := _phrase(text, start, kind, link)):
+        return phrase
     if _is_password(value) and (is_adjacent or not (value.isdigit() or value.islower()) or _ends_clause(text, span)):
         return span if is_adjacent or not (value.isdigit() and len(value) < 6) else None
     return span if link and _is_plain_password(text, span, link, group == "quoted") else None
@@ -200,46 +217,36 @@ def _code(text: str, start: int, cue: str, is_adjacent: bool) -> Span | None:
 
 
 def _is_plain_password(text: str, span: Span, link: str, is_quoted: bool) -> bool:
-    """A password of letters only: "the password is sunflower." """
+    """A password of letters only, as in: the password is sunflower."""
     value = text[span[0] : span[1]]
     lower = value.lower()
     if lower in _ORDINARY or "pass" in lower or is_placeholder(value) or _patterns().reference.fullmatch(value):
         return False
-    if link in ("=", ":=", "=>", "->", "to", "auf", "на", "are", "-") or _patterns().technical.fullmatch(value):
+    if link in _WEAK_LINKS or _patterns().technical.fullmatch(value):
         return False
     if is_quoted:
         return not (" " in value and value[0].isupper())
-    is_grammar = lower.endswith(("ed", "ing", "ly", "ble", "ive", "ory", "str", "ada", "ida", "ется"))
+    is_grammar = lower.endswith(_PARTICIPLES)
     is_word = len(value) >= 5 and value.replace("-", "").isalpha()
-    return is_word and not is_grammar and text[span[1] : span[1] + 1] != "(" and _ends_clause(text, span)
+    is_qualified = len(value) >= 7 and text.startswith((" on ", " for ", " at "), span[1])
+    is_last = text[span[1] : span[1] + 1] != "(" and _ends_clause(text, span)
+    return is_word and not is_grammar and (is_last or is_qualified)
 
 
-def _is_word_list(parts: list[str]) -> bool:
-    grammar = {
-        "in",
-        "on",
-        "the",
-        "a",
-        "of",
-        "is",
-        "to",
-        "at",
-        "and",
-        "or",
-        "not",
-        "im",
-        "der",
-        "en",
-        "el",
-        "la",
-        "de",
-        "на",
-    }
-    return not grammar.intersection(parts[:12]) and parts[0] not in _ORDINARY - {"correct"}
+def _phrase(text: str, start: int, kind: str, link: str) -> Span | None:
+    """Several words with no grammar between them."""
+    match = _patterns().phrase.match(text, start)
+    parts = re.split("[ ,-]+", match[0].lower()) if match else []
+    if not match or _GRAMMAR.intersection(parts[:12]) or (parts[0] in _ORDINARY and parts[0] != "correct"):
+        return None
+    if kind == PHRASE:
+        return match.span() if link or len(parts) >= 12 else None
+    is_plain = match[0].islower() and "," not in match[0] and not parts[0].endswith(_PARTICIPLES)
+    return match.span() if link not in _WEAK_LINKS and is_plain and _ends_clause(text, match.span()) else None
 
 
 def _told_before(text: str, start: int, kind: str) -> Span | None:
-    """ "4821 is the door code" """
+    """As in: 4821 is the door code."""
     if kind not in (PASSWORD, CODE):
         return None
     match = _patterns().before.search(text, max(0, start - 70), start)
@@ -247,12 +254,12 @@ def _told_before(text: str, start: int, kind: str) -> Span | None:
 
 
 def _pair(text: str, end: int, limit: int) -> Span | None:
-    """ "login: maria / Tr0ub4dor" """
+    """A name and a password, with a slash or a colon between them."""
     match = _patterns().pair.search(text, end, min(limit, end + 100))
     value = match[1].rstrip(".") if match else ""
     if not match or not _is_password(value) or text[match.start() - 1] in "/~.:\"'":
         return None
-    is_spaced = text[match.start(1) - 1] == " "
+    is_spaced = text[match.start(1) - 2 : match.start(1)] == "/ "
     is_strong = not (value.islower() or value.isupper()) and value[0].isalpha()
     return (match.start(1), match.start(1) + len(value)) if is_spaced or is_strong else None
 
@@ -267,6 +274,10 @@ def _is_password(value: str) -> bool:
     if len(value) < 4 or not re.search(r"\d|\w[!@#$%^&*+?]+\w|[a-z][A-Z].*!$", value):
         return False
     return not (is_placeholder(value) or patterns.reference.fullmatch(value) or patterns.technical.fullmatch(value))
+
+
+def _is_strong(value: str) -> bool:
+    return len(value) >= 8 and _is_password(value) and value not in (value.lower(), value.upper())
 
 
 def _is_random(value: str) -> bool:

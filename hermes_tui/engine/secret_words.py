@@ -6,10 +6,14 @@ PHRASE = "a secret phrase"
 CODE = "a PIN or access code"
 KEY = "a key or token"
 LOGIN = "a login"
+LOCK = "an access code"
 CARD = "a card number"
 CUES = {
     PASSWORD: "password|passwd|passcode|pass|pwd|pw|psk|wifi key|wi-fi key|wpa key|wpa2 key|network key|wifi code"
-    "|wi-fi code|security answer|secret answer|security question|maiden name|safe word|passwort|kennwort|wlan-schlüssel"
+    "|wi-fi code|security answer|secret answer|security question|maiden name|safe word|code word|codeword|secret word|losung|zugangswort"
+    "|palabra clave|respuesta secreta"
+    "|контрольный вопрос|密保"
+    "|passwort|kennwort|wlan-schlüssel"
     "|netzwerkschlüssel|sicherheitsfrage|contraseña|contrasena|pregunta de seguridad|senha|mot de passe|mdp"
     "|wachtwoord|hasło|şifre|lösenord|mật khẩu|kata sandi|пароль|пароля|паролем|пасс|кодовое слово|секретное слово"
     "|密码|密碼|口令|密保答案|パスワード|비밀번호|비번|كلمة المرور|كلمة السر|पासवर्ड",
@@ -20,6 +24,8 @@ CUES = {
     CODE: "pin|puk|cvv|cvc|code|combination|combo|keypad|lockbox|opens with|unlocks with|geheimzahl|geheimnummer"
     "|kombination|zahlenschloss|código|codigo|codice|clave|combinación|se abre con|nip|пин|код|шифр|домофон|门禁|門禁"
     "|取件码|验证码|安全码|恢复码|解锁码|开门码|备用码|暗証番号",
+    LOCK: "alarm|disarm|bike lock|locker|door|gate|key safe|the safe|padlock|keybox|key box|unlock|tresor|haustür|schlüsselbox|schloss"
+    "|alarmanlage|alarma|candado|caja fuerte|cerradura|сейф|замок|сигнализаци|ключниц|калитк|保险柜|保险箱|门锁|钥匙盒",
     KEY: "token|secret|key|totp|schlüssel|secreto|llave|clé|chave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|私钥|トークン",
     LOGIN: "login|log in|logs in|sign in|signs in|credential|creds|wifi|wi-fi|wlan|zugang|anmeldung|credenciales"
     "|acceso|usuario|логин|вход|доступ|учётка|учетка|вайфа|账号|帐号|登录",
@@ -51,8 +57,18 @@ ABOUT = (
     r"|хранит|хранят|лежит|менеджер|должен|管理器|保存在|存在|存放|放在|至少|必须|长度"
 )
 LINKS = r"is|was|are|to|now|ist|sind|lautet|auf|es|son|era|est|é|è|это|теперь|на"
+LOCK_LINKS = "is|with|ist|mit|es|con"
+UNITS = r"[mck]?m|ms|kg|mah|euros?|eur|usd|руб\w*|元|tokens|chars|bytes|lines"
 LINK_SIGNS = r"=>|->|:=|[:=：—–→]|(?<= )-(?= )|是|为|為|改成|は|는"
 BEFORE_CUE = r"is|as|ist|als|es|como|это|—|是"
+
+# After these, plain words are code or ordinary prose rather than a password.
+WEAK_LINKS = "= := => -> - to are auf на"
+GRAMMAR = (
+    "in on the a an of is to at and or not by for from with it its if as be this that when via im der die das und "
+    "nicht bei beim en el la de que con на не из от для"
+)
+PARTICIPLES = "ed ing ly ble ive ory str ada ida ется"
 
 # Said of a password without being one.
 ORDINARY = (
@@ -61,6 +77,7 @@ ORDINARY = (
     "necessary mandatory default hidden known forgotten lost reset here there below above elsewhere sensitive secure "
     "insecure safe fine unique random value self this that input prompt ask not the and for with too bad good slow "
     "fast down off free open env vault keychain keyring bitwarden keepass keepassxc lastpass 1password manual type "
+    "shown written chosen sufficient enough specific identical public "
     "description varchar object number auto include omit always never error daily monthly temporary write present "
     "falsch geheim leer unbekannt abgelaufen erforderlich nötig sicher geändert bekannt gleich keins nicht "
     "incorrecta secreta obligatoria segura necesaria misma ninguna privada desconocida неверный секретный пустой "
@@ -71,5 +88,5 @@ TECHNICAL = (
     r"(?:sha|md|aes|rsa|argon|pbkdf|base|utf|oauth|wpa|tls|ssl|ed|ecdsa|hs|rs|es|x|ipv|fido|pkcs|u?int|float|http|iso"
     r"|rfc|win|python|gpt|scram-sha|secp|gpio|esp|wi-?fi|office|keepass)-?\d{1,5}[a-z]{0,3}\d?(?:[-_/][a-z]+\d{0,3})*"
     r"|1password|[co]l?\d+k_base|v?\d+(?:[.,]\d+)+\w{0,4}|\d+[-+]?[^\W\d_]{1,3}|\d+-[^\W\d_]+(?:-[^\W\d_]+)?"
-    r"|\d{4}-\d\d(?:-\d\d\S*)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d\S*"
+    r"|\d{4}-\d\d(?:-\d\d\S*)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d\S*|#\d{1,5}|[a-z-]+/\d+(?:\.\d+)+"
 )

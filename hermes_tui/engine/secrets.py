@@ -37,6 +37,7 @@ _SHAPES = (
     ("ASIA", r"(?<![A-Za-z0-9])ASIA((?=[A-Z]{0,15}\d)[A-Z0-9]{16})\b", "an AWS access key"),
     ("eyJ", r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "a signed web token"),
     ("://", r"://[^\s/:@\"'<>]{0,100}+:(?!\d+[/?,\"])([^\s/\"'<>]{1,200})@(?=[\w\[])", "a password in a URL"),
+    ("@", r"(?<=\w)@[\w.-]{3,60}+ / ((?=\S{0,40}\d)[A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password"),
     (":AA", r"(?<=\d{8}):(AA[\w-]{30,40})(?![\w-])", "a Telegram bot token"),
     ("hooks.slack.com/", r"hooks\.slack\.com/services/([\w/]{20,200})", "a webhook address"),
     ("/api/webhooks/", r"/api/webhooks/\d{6,30}/([\w-]{20,200})", "a webhook address"),
@@ -106,7 +107,7 @@ def _is_key_body(body: str) -> bool:
 def _shaped(text: str) -> Iterator[Found]:
     for literal, pattern, reason in _SHAPES:
         covered = 0
-        for position in occurrences(text, literal):
+        for position in occurrences(text, literal) if literal in text else ():
             if position >= covered and (match := _compiled(pattern).match(text, position)):
                 covered = match.end()
                 if not is_placeholder(match[1]):

@@ -21,7 +21,7 @@ _ABBREVIATION = re.compile(r"(?<![A-Za-z\d/_.+-])[A-Z]{2,3}(?![A-Za-z\d/_+-]| ?[
 
 def judge_alone(reading: Reading, today: date) -> Finding | None:
     dates = find_dates(reading.lower, today)
-    return _leftover(reading) or _task_note(reading, dates) or _expired(reading, dates, today) or _vague(reading)
+    return _leftover(reading) or _task_note(reading, dates, today) or _expired(reading, dates, today) or _vague(reading)
 
 
 def _quoted(reading: Reading, spans: Iterable[Span]) -> str:
@@ -39,12 +39,17 @@ def _expired(reading: Reading, dates: list[Mention], today: date) -> Finding | N
     start, end = last.span
     deadlines = [cue for cue in find_cues("deadline", lower) if start - 30 <= cue[1] and cue[0] <= end + 8]
     passing = find_cues("passing", lower)
-    if find_cues("historical", lower) and not (deadlines and passing):
+    historical = [cue for cue in find_cues("historical", lower) if cue[0] < end + 20]
+    if historical and not (deadlines and (passing or deadlines[0][0] < historical[0][0])):
         return None
     if not last.has_year or last.is_whole_year:
         is_over = bool(deadlines or (passing and not last.is_whole_year)) and not find_cues("lasting", lower)
     else:
-        is_over = bool(deadlines or ((passing or _TIME_OR_RANGE.search(lower)) and not reading.replacing))
+        # An old date with nothing else to go on is history. A recent one was probably still to come when it was noted.
+        is_event = (
+            passing or _TIME_OR_RANGE.search(lower) or (_is_recent(last, today) and not find_cues("lasting", lower))
+        )
+        is_over = bool(deadlines or (is_event and not reading.replacing))
     if not is_over:
         return None
     guess = "" if last.has_year else f", if it means {last.last_day.year}"
@@ -53,7 +58,11 @@ def _expired(reading: Reading, dates: list[Mention], today: date) -> Finding | N
     )
 
 
-def _task_note(reading: Reading, dates: list[Mention]) -> Finding | None:
+def _is_recent(mention: Mention, today: date) -> bool:
+    return mention.has_year and (today - mention.last_day).days <= 300
+
+
+def _task_note(reading: Reading, dates: list[Mention], today: date) -> Finding | None:
     lower = reading.lower
     progress, done, moment = (find_cues(name, lower) for name in ("progress", "done", "moment"))
     match = cue_pattern("past_opening").match(lower)
@@ -61,12 +70,14 @@ def _task_note(reading: Reading, dates: list[Mention]) -> Finding | None:
     if not (progress or done or moment or opening):
         return None
     items = find_cues("work_item", lower)
-    is_dated = any(mention.has_year and not mention.is_whole_year for mention in dates)
+    is_dated = any(not mention.is_whole_year and _is_recent(mention, today) for mention in dates)
     score = 2 * bool(progress) + 1.5 * bool(moment) + min(len({*done, *opening}), 2) + bool(items)
-    score += 0.5 * bool(opening) + is_dated * bool(done or opening)
+    score += bool(opening) + is_dated * bool(done or opening)
     score -= 1.5 * bool(find_cues("lasting", lower))
     if not (progress or moment):
-        score -= bool(reading.replacing and not items) + 0.5 * bool(find_cues("historical", lower))
+        is_biography = any(mention.has_year for mention in dates) and not is_dated
+        score -= 1.5 * bool(reading.replacing and not items) + is_biography
+        score -= 0.5 * bool(not opening and find_cues("historical", lower))
     if score < 2:
         return None
     spans = tuple(sorted({*progress, *done, *moment, *opening, *items}))
@@ -110,6 +121,8 @@ def _vague(reading: Reading) -> Finding | None:
         return Finding("vague", f"It gives the model nothing to act on: {_quoted(reading, hedges)}.", hedges)
     is_sentence = len(reading.text.split()) > 5 or reading.weight > 5 or re.search("[:：=]", reading.text)
     unclear = tuple(match.span() for match in _ABBREVIATION.finditer(reading.text) if match[0].lower() not in _CLEAR)
-    if unclear and not is_sentence and not reading.text.isupper():
+    is_bare_label = len(reading.terms) >= len(reading.text.split())
+    unclear = tuple(span for span in unclear if is_bare_label or span[1] - span[0] == 2)
+    if unclear and not is_sentence and not (reading.text.isascii() and reading.text.isupper()):
         return Finding("vague", f"A model has to guess what {_quoted(reading, unclear)} stands for.", unclear)
     return None

@@ -81,6 +81,10 @@ def sides(one: Reading, two: Reading) -> tuple[Side, Side]:
 
 
 def judge_pairs(readings: Sequence[Reading]) -> Iterator[Verdict]:
+    counts = Counter(key for reading in readings for key in reading.terms)
+    # A word that is all over the store, such as its owner's name, links nothing.
+    common = {key for key, count in counts.items() if count >= max(5, 0.3 * len(readings))}
+    readings = [reading.without(common) for reading in readings]
     index = TermIndex(readings)
     pairs = {(min(a, b), max(a, b)) for a, reading in enumerate(readings) for b in index.candidates(reading) if a != b}
     for first, second in sorted(pairs):
@@ -127,7 +131,7 @@ def _replaces(new: Side, old: Side) -> bool:
         return False
     if old.shared_weight >= 2 and old.covered >= 0.4 and new.covered >= 0.25:
         return True
-    if not (old.opens_alone or new.opens_alone) and old.covered >= 0.3:
+    if not (old.opens_alone or new.opens_alone) and old.covered >= 0.25:
         return True
     ends = [end for _, end in find_cues("former", new.reading.lower)]
     named = [new.reading.terms[key] for key in new.shared]
@@ -165,26 +169,26 @@ def _swapped(one: Side, two: Side) -> set[str]:
 
 
 def _is_same_question(one: Side, two: Side, clash: set[str]) -> bool:
-    """ "Mia swims on Monday" and "Leo swims on Friday" differ in their subject too, and are both true."""
-    if one.opens_alone and two.opens_alone:
-        openers = [(key, side.reading.terms[key]) for side in (one, two) for key in list(side.reading.terms)[:1]]
-        if not any(key in clash and term.group.startswith("value") for key, term in openers) and not all(
-            term.sort is Sort.MEANING for _, term in openers
-        ):
-            return False
-    rests = [sum(side.reading.terms[key].weight for key in side.own - clash) for side in (one, two)]
-    if all(side.own_of(Sort.NAME, Sort.LITERAL) - clash for side in (one, two)) and max(rests) > 2:
+    if _have_own_subjects(one, two, clash):
+        return False
+    least, most = sorted(sum(side.reading.terms[key].weight for key in side.own - clash) for side in (one, two))
+    if most > 2 and all(side.own_of(Sort.NAME, Sort.LITERAL) - clash for side in (one, two)):
         return False
     shared = one.shared_weight
     if shared < 2:
-        return (
-            min(rests) == 0
-            and max(rests) <= 2
-            and shared >= 1
-            and any(key.startswith("=") for key in clash)
-            and bool(one.own_groups("value") & two.own_groups("value"))
-        )
-    return shared / (shared + min(rests)) >= 0.6 and shared / (shared + max(rests)) >= 0.35
+        return shared >= 1 and least == 0 and most <= 2 and bool(one.own_groups("value") & two.own_groups("value"))
+    return shared / (shared + least) >= 0.6 and shared / (shared + most) >= 0.35
+
+
+def _have_own_subjects(one: Side, two: Side, clash: set[str]) -> bool:
+    """Mia swims on Monday and Leo swims on Friday: both are true."""
+    if not (one.opens_alone and two.opens_alone):
+        return False
+    openers = [next(iter(side.reading.terms.items())) for side in (one, two)]
+    answers = [
+        term for key, term in openers if key in clash and (term.group.startswith("value") or term.sort is Sort.NUMBER)
+    ]
+    return not answers and not all(term.sort is Sort.MEANING for _, term in openers)
 
 
 def _repeats(copy: Side, kept: Side) -> bool:
@@ -195,5 +199,5 @@ def _repeats(copy: Side, kept: Side) -> bool:
     if copy.reading.script != kept.reading.script:
         return copy.shared_weight >= 2 and max(copy.covered, kept.covered) >= 0.5
     if copy.shared_weight < 3:
-        return copy.shared_weight >= 2 and copy.covered >= 0.5 and copy.covered + kept.covered >= 1
-    return copy.covered >= 0.55 or (copy.covered >= 0.4 and copy.covered + kept.covered >= 0.85)
+        return copy.shared_weight >= 2 and copy.covered >= 0.5 and copy.covered + kept.covered >= 0.9
+    return copy.covered >= 0.5 or (copy.covered >= 0.37 and copy.covered + kept.covered >= 0.78)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache, lru_cache
 
@@ -49,6 +49,10 @@ class Reading:
     def spans(self, keys: set[str]) -> tuple[Span, ...]:
         return tuple(term.span for key, term in self.terms.items() if key in keys)
 
+    def without(self, keys: set[str]) -> "Reading":
+        terms = {key: term for key, term in self.terms.items() if key not in keys}
+        return replace(self, terms=terms, weight=sum(term.weight for term in terms.values()))
+
     def quote(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
 
@@ -91,8 +95,7 @@ def read(text: str) -> Reading:
     terms: dict[str, Term] = {}
     for key, term in _terms(text, lower):
         terms.setdefault(key, term)
-    denials = [_clause(lower, *span) for span in find_cues("negation", lower)]
-    negated = frozenset(key for key, term in terms.items() if any(a <= term.span[0] < b for a, b in denials))
+    negated = frozenset(key for cue in find_cues("negation", lower) for key in _denied(lower, terms, cue))
     weight = sum(term.weight for term in terms.values())
     return Reading(text, lower, terms, weight, _script(lower), negated, find_cues("replacing", lower))
 
@@ -107,9 +110,12 @@ def _keys_of_chunk(chunk: str) -> tuple[str, ...]:
     return tuple(key for key, _ in _terms(chunk, lowered(chunk)))
 
 
-def _clause(lower: str, start: int, end: int) -> Span:
+def _denied(lower: str, terms: dict[str, Term], cue: Span) -> list[str]:
+    """The rest of the clause or, where the denial comes last, its start."""
     breaks = [match.start() for match in _CLAUSE_END.finditer(lower)]
-    return max((at for at in breaks if at < start), default=0), min(at for at in breaks if at >= end)
+    start, end = max((at for at in breaks if at < cue[0]), default=0), min(at for at in breaks if at >= cue[1])
+    clause = [key for key, term in terms.items() if start <= term.span[0] < end]
+    return [key for key in clause if terms[key].span[0] >= cue[1]] or clause
 
 
 def _script(lower: str) -> str:

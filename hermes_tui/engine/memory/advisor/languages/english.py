@@ -7,26 +7,30 @@ ENGLISH = Language(
     "just only always all any each every per into via up out about over please not no never don doesn dont isn "
     "without use uses used using prefer prefers preferred preference like likes want wants need needs keep keeps "
     "make makes get gets go goes through even now currently rather instead ever both such own set give gives take "
-    "takes put called named located lives allowed sure note remember stored kept more most some because",
+    "takes put called named located lives allowed sure note remember stored kept more most some because once later "
+    "single",
     months="jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sep(?:t|tember)? "
     "oct(?:ober)? nov(?:ember)? dec(?:ember)?",
-    negation=r"not|no|never|\w+n['’]t|without|avoid~|dislike~|hates?|forbidden|banned|cannot|off-limits",
+    negation=r"not|no(?! (?:later|more|less|fewer))|never|\w+n['’]t|without|avoid~|dislike~|hates?|forbidden|banned"
+    "|cannot|off-limits",
     lasting="always|never|every|each|whenever|usually|must|should|prefers?|by default|annual~|yearly|weekly|daily"
     "|monthly|if|when|unless|otherwise|do not|don't|because|rule|convention|lesson|workaround|requires?|means"
-    "|so that|(?:fiscal|tax|school|financial) year",
+    "|so that|(?:fiscal|tax|school|financial) year|in order to|to avoid|is fixed by|caused by|tends? to",
     historical="since|born|birthday|anniversary|married|founded|joined|graduated|diagnosed|bought|started|hired"
     "|worked|lived|was|were|had|used to|created before|prior to|older than|every year|each year|annual~|as of|died"
-    "|adopted|onwards?|first|passed|won|certified|qualified|established|opened|released|acquired",
+    "|adopted|onwards?|first|passed|won|certified|qualified|established|opened|released|acquired|before|after"
+    r"|from(?= \d)|began|moved|retired|effective",
     deadline="until|till|til|through|thru|by|due|deadline|expire~|expiry|valid|ends?|ending|closes?|no later than",
     passing="temporar~|for now|for the time being|this (?:week|month|term|sprint|quarter)|away|out of office|ooo"
     "|on leave|vacation|holidays?|trip|travell?ing|flight|flies|flying|visit~|staying|conference|appointment"
     "|meeting|interview|exam|freeze|frozen|closed|outage|maintenance|scheduled|planned|booked|upcoming|will|trial"
     "|promo~|sale|discount|offer|coupon|workshop|party|race|marathon|preparing|training for|launch|demo|remind~"
     "|during|covering|unavailable|recital|concert|festival|inspection|audit|submit|wedding|surgery|delivery"
-    "|arrives?|down|paused",
+    "|arrives?|down|paused|hearing|deadline|offsite|retreat|on call|loan|sabbatical",
     replacing="now|no longer|any ?more|moved|switched|migrated|changed|replac(?:ed|es)|supersed~|upgraded|renamed"
-    "|relocated|instead of|took over|taken over|stopped|quit|dropped|retired|decommissioned|sold|left|raised"
-    "|increased|reduced|lowered|went up|as of|correction|update(?=:)|previously|formerly|the old|new",
+    "|relocated|took over|taken over|stopped|quit|dropped|retired|decommissioned|sold|raised|increased|reduced"
+    "|lowered|went up|as of|correction|update(?=:)|previously|formerly|the old|new|has left|left (?:the|her|his)"
+    "|these days|gave up|cancell?ed|shut down|no more|from now on",
     former="from|instead of|no longer|replac(?:ed|es|ing)|not|old|was|stopped|dropped|sold|left|quit|previously"
     "|formerly|off",
     obsolete=r"^\W*(?:outdated|obsolete|deprecated|expired|old)(?=\s*[:\])])|no longer (?:relevant|applies|needed"
@@ -45,7 +49,9 @@ ENGLISH = Language(
     r"|done)(?=\s*:)|(?:currently|now) (?:working|debugging|fixing|drafting|writing|editing|migrating|investigating)"
     "|^(?:working on|fixing|debugging|investigating|drafting)|task (?:is )?(?:complete|done|finished)~|(?:done"
     r"|completed?|finished|resolved)(?=[.!]?$)|left to (?:do|go)|to go(?=\.?$)|resume (?:at|from|with)|(?:step"
-    r"|phase) \d+ (?:of|done|complete)|\d+ (?:of|out of) \d+ \w* ?(?:done|left)",
+    r"|phase) \d+ (?:of|done|complete)|\d+ (?:of|out of) \d+ \w* ?(?:done|left)|not \w* ?yet|yet to|(?:session"
+    "|task) (?:summary|log|notes?)|need to (?:finish|follow up)|blocked (?:on|by)|underway|pick (?:this "
+    "|it )?up (?:at|from|tomorrow)|(?:will|to) (?:continue|finish|retry)|(?:last|current) task|half done|partway",
     moment="today|yesterday|tomorrow|tonight|this (?:morning|afternoon|evening|session)|last (?:night|session)"
     "|just now|earlier|right now",
     work_item=r"(?:pr|mr|issue|ticket|order|invoice|commit|draft|version|chapter|batch) #?\w*\d\w*|#\d+"
@@ -56,7 +62,9 @@ ENGLISH = Language(
     "|interesting|issues|problems|etc|whatever|the usual|as usual|as discussed|as before|like last time"
     "|the other (?:one|way)|that one|properly|appropriate~|in general|generally|nice|good|better|right way"
     "|mentioned|opinions|preferences|matters?|in mind|misc~|complicated|depends|particular|at some point|or so"
-    "|a lot|lots",
+    "|a lot|lots|an issue|a problem|some kind|a few|a while|that (?:project|file|script|tool|guy|place)"
+    "|the (?:project|situation)|attention|aware|relevant|useful|helpful|quality|best|normal~|differently|approach"
+    "|okay|fine",
     leftover="n/?a|none|null|nil|undefined|unknown|tbd|tba|todo|empty|not (?:set|specified|provided)|placeholder"
     "|test|see (?:above|below)|notes?|misc|general|preferences|memory|memories|user profile|context|other"
     "|fill (?:this )?in.*|lorem ipsum.*|imported from .{1,50}|continued",

@@ -217,6 +217,7 @@ business geschäftlich~ рабоч~ 商务
 """
 
 NUMBERS = """
+0 gratis gratuita gratuito kostenlos бесплатно 免费
 1 one
 2 two twice zwei dos два две двух 两 二
 3 three drei tres три трех 三

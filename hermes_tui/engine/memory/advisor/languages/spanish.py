@@ -10,14 +10,15 @@ SPANISH = Language(
     lasting="siempre|nunca|cada|todos los|todas las|deben?|prefiere|si|cuando|suele|anual~|mensual~|semanal~|regla"
     "|porque|hay que|año fiscal",
     historical="desde|nació|nacid[oa]|cumpleaños|aniversario|fundad[oa]|compró|trabajó|vivió|era|fue|cada año"
-    "|anteriores|a partir|abrió|aprobó|se casó|se graduó|diagnostic~",
+    "|anteriores|a partir|abrió|aprobó|se casó|se graduó|diagnostic~|después del?|posteriores",
     deadline="hasta|vence~|caduca~|plazo|fecha límite|válid[oa]|antes del?|termina|entrega~",
     passing="temporal~|provisional~|por ahora|de momento|vacaciones|viaj~|vuelo|cita|reunión|examen|congreso"
     "|conferencia|feria|cerrad[oa]|cierra|obras|de baja|oferta|promoción|descuento|rebajas|programad[oa]"
     "|previst[oa]|visita~|estará|será|fuera|durante|boda|entrevista|inspección",
     replacing="ahora|ya no|cambi(?:ó|ado|amos|aron)|mud(?:ó|ado)|migr(?:ó|ado|amos)|sustitu~|reemplaz~|en (?:vez"
-    "|lugar) de|dej[óo] de|dejó|nuev[oa]|pas(?:ó|a) a|subió|bajó|vendió|traslad~|antigu[oa]|anterior",
-    former="ya no|en (?:vez|lugar) del?|sustituye a|reemplaza a|dejó|antigu[oa]|vendió",
+    "|lugar) de|dej[óo] de|dejó|nuev[oa]|pas(?:ó|a) a|subió|bajó|vendió|traslad~|antigu[oa]|anterior|actualmente"
+    "|a partir de ahora|cancel(?:ó|ado)|se fue",
+    former="ya nol?|sustituye a|reemplaza a|dejó|antigu[oa]|vendió",
     obsolete=r"^\W*(?:obsoleto|caducado|antiguo)(?=\s*[:\])])|ya no (?:aplica|es relevante)",
     done="(?:termin|complet|envi|arregl|actualiz|revis|finaliz|entreg|prepar|redact|solucion|pag|export|import"
     "|instal|reserv|gener|mand|public|present|cre)(?:ad[oa]s?|é|ó|aron)|(?:correg|sub|ped|traduc|añad)(?:id[oa]s?|í"
@@ -27,13 +28,14 @@ SPANISH = Language(
     progress=r"en curso|en progreso|en proceso|(?:siguiente|próximo) paso|pendiente(?=\s*:| de| \w+r\b)"
     r"|quedan? pendientes?|faltan? (?:por )?(?:\w+r|el|la|los|las|\d+)|esperando|a la espera|quedan? por|(?:hecho"
     "|listo|terminado|completado|resuelto)(?=[.!]?$)|tarea (?:completada|terminada)|trabajando en|vamos por"
-    "|a medias",
+    r"|a medias|quedan? \w+r(?:l[aoe]s?)?|(?:aún|todavía) (?:no|falta|hay)|sin terminar|por terminar|se retoma",
     moment="hoy|ayer|anoche|(?<!la )mañana|esta (?:tarde|noche)|ahora mismo|acabo de",
     work_item=r"borrador|\d+ de (?:l[oa]s )?\d+|(?:factura|pedido|capítulo|incidencia) (?:n.º? ?)?\d+|l[oa]s \d+"
     "|el resto",
     hedge="cosas?|algo|algun[oa]?s?|algún|a veces|vari[oa]s|ciert[oa]s?|quizás?|tal vez|parece|rar[oa]s?|cuidado|ojo"
     "|importantes?|lo de|lo del|como siempre|lo de siempre|un poco|más o menos|problemas|temas?|aquello|en general"
-    "|bien|mejor|en cuenta|complicad[oa]|depende",
+    "|bien|mejor|en cuenta|complicad[oa]|depende|atento|atención|lo otro|lo normal|detalles|asuntos?|eso"
+    "|de vez en cuando",
     leftover="desconocido|sin (?:datos|especificar|definir)|ninguno|vacío|notas|otros|varios|preferencias"
     "|por definir|pendiente|ver arriba|importado de .{1,50}",
 )
