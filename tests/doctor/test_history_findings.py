@@ -4,6 +4,7 @@ import os
 import pytest
 
 from tests.doctor.conftest import MODEL
+from tests.support.builders import HomeBuilder
 from tests.support.shared import RECORDINGS, recorded_home
 
 
@@ -41,6 +42,15 @@ def test_a_context_past_its_window_is_offered_a_handoff_until_it_is_compacted(ho
     assert f"handoff --session {chat.id}" in problems()[f"past-window:{chat.id}"]["fix"]
     chat.compact("Summary")
     assert problems() == {}
+
+
+@pytest.mark.parametrize(("schema", "severity"), [(16, "info"), (22, "error")])
+def test_passing_the_window_is_routine_only_where_it_is_the_trigger(tmp_path, run, schema, severity):
+    old = HomeBuilder(tmp_path, schema)
+    old.config(MODEL.replace("200000", "64000"))
+    old.chat(model="big").turn("more", tokens=66_000)
+    findings = run("--home", old.path, "doctor", "--json").json["findings"]
+    assert [item["severity"] for item in findings if item["kind"] == "past-window"] == [severity]
 
 
 def test_the_same_failure_is_a_loop_only_when_it_is_repeated_at_once(home, problems):

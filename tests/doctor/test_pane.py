@@ -47,6 +47,18 @@ async def test_a_context_past_its_window_gives_a_handoff(home):
         await wait_until(pilot, "Never touch the vendor folder.")
 
 
+@pytest.mark.parametrize("pane", ["History", "Memory"])
+async def test_a_finding_leads_to_the_pane_that_explains_it(home, pane):
+    if pane == "History":
+        home.chat().filler(6).compact("", failure="quota exceeded")
+    else:
+        home.memory("Joined\u200dtext")
+    async with (app := open_doctor(home)).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "w")
+        await wait_until(pilot, lambda: type(app.pane).__name__ == f"{pane}Pane")
+
+
 async def test_optimize_waits_for_enter_and_shows_progress(home, tmp_path):
     home.chat().turn("hi")
     async with open_doctor(home, hermes_path=fake_hermes(tmp_path)).run_test(size=(120, 36)) as pilot:

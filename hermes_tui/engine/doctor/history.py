@@ -91,7 +91,9 @@ def _longest_run(flags: Sequence[bool]) -> int:
     return max((len(list(run)) for flag, run in groupby(flags) if flag), default=0)
 
 
-def past_window(conversation: Conversation, events: Sequence[LogEvent], window: int, now: float) -> Iterator[Finding]:
+def past_window(
+    conversation: Conversation, events: Sequence[LogEvent], window: int, trigger: int | None, now: float
+) -> Iterator[Finding]:
     steps = [e for e in events if isinstance(e, Request | CompactionDone) and not e.background]
     sized = [e for e in steps if isinstance(e, CompactionDone) or (isinstance(e, Request) and e.input_tokens)]
     session = conversation.sessions[-1]
@@ -102,9 +104,14 @@ def past_window(conversation: Conversation, events: Sequence[LogEvent], window: 
     else:
         return
     if isinstance(tokens, int) and tokens > window:
+        # Before 0.18 the trigger can be the window itself. Passing it is then how every compaction starts.
+        expected = (trigger or 0) >= window and not any(
+            isinstance(e, SummaryFailed | CompactionSkipped) for e in events
+        )
+        serious = Severity.WARNING if session.ended_at else Severity.ERROR
         yield Finding(
             "past-window",
-            Severity.WARNING if session.ended_at else Severity.ERROR,
+            Severity.INFO if expected else serious,
             f"The context is past its window: {tokens:,} of {window:,} tokens in {name_of(conversation)}.",
             f"Carry on in a fresh conversation: `hermes-tui handoff --session {session.id}` writes the brief.",
             (source, "A provider refuses such a request, or silently drops part of it."),

@@ -71,7 +71,8 @@ def conversation_findings(
         if not config.get("compression.micro_compact"):
             found += compaction_loop(conversation, own, now)
         if window := window_of(conversation.sessions[-1], own):
-            found += past_window(conversation, own, window, now)
+            trigger = limits.trigger_tokens if window == limits.window_tokens else None
+            found += past_window(conversation, own, window, trigger, now)
         yield from (aged(finding, _last_used(conversation, own), latest_use) for finding in found)
     stamp = file_stamp(workbench.home.config_file)
     configured_at = stamp.modified_ns / 1e9 if stamp else 0
