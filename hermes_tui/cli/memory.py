@@ -1,29 +1,24 @@
 """`hermes-tui memory`: look at both stores, and change them safely."""
 
 import sys
-from pathlib import Path
 
 import click
 
 from ..engine.display import one_line, plural, when
 from ..engine.errors import WorkbenchError
-from ..engine.memory.batch import Batch
 from ..engine.memory.diff import entry_id
-from ..engine.memory.export import batch_as_json
-from ..engine.memory.format import Target, split_entries
+from ..engine.memory.format import Target
 from ..engine.memory.repair import Split, plan_repair
 from ..workbench.context import Workbench
-from ..workbench.memory import batches, by_id, overview, proposals, recovery, saving, versions
+from ..workbench.memory import recovery, saving, versions
 from ..workbench.memory.record import record_versions
 from ..workbench.memory.stores import read_stores
 from . import memory_output as present
 from . import output
+from .memory_batches import apply, check, export, pending, rewrite, target_option
 from .mnemosyne import mnemosyne
 from .options import json_option, pass_workbench, reveal_option
 
-target_option = click.option(
-    "--target", type=click.Choice(Target, case_sensitive=False), help="The store, where nothing else names it."
-)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
 
@@ -39,7 +34,8 @@ def memory(ctx: click.Context, as_json: bool, reveal: bool) -> None:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": as_json, "reveal": reveal}}
 
 
-memory.add_command(mnemosyne)
+for command in (check, apply, pending, export, rewrite, mnemosyne):
+    memory.add_command(command)
 
 
 @memory.command()
@@ -48,6 +44,8 @@ memory.add_command(mnemosyne)
 @pass_workbench
 def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List every entry, with what is withheld and what the advisor flags."""
+    from ..workbench.memory import overview
+
     seen = overview.read_overview(bench)
     draft = versions.draft_of(seen.stores)
     advice, tokens = overview.find_advice(bench, seen, draft), overview.token_costs(bench, seen, draft)
@@ -72,76 +70,6 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
 
 
 @memory.command()
-@click.argument("file")
-@target_option
-@json_option
-@reveal_option
-@pass_workbench
-def check(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
-    """Give Hermes' verdict on a batch. FILE is JSON or YAML, - for stdin, or the id of a pending write."""
-    checked = batches.check(bench, _read_batch(bench, file, target)[0])
-    report = present.verdict_report(checked, present.masker(reveal))
-    (output.print_json if as_json else present.print_verdict)(report)
-    sys.exit(0 if checked.verdict.ok else 1)
-
-
-@memory.command()
-@click.argument("file")
-@target_option
-@json_option
-@reveal_option
-@pass_workbench
-def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
-    """Apply a batch if Hermes would accept it, keeping the version before."""
-    batch, pending = _read_batch(bench, file, target)
-    checked, plan = batches.apply(bench, batch)
-    report = present.verdict_report(checked, present.masker(reveal))
-    if checked.verdict.ok and pending:
-        proposals.retire_pending(bench, pending)
-    if not as_json:
-        present.print_verdict(report)
-    _report_write(bench, plan, True, as_json, reveal, report)
-    sys.exit(0 if checked.verdict.ok else 1)
-
-
-@memory.command()
-@json_option
-@reveal_option
-@pass_workbench
-def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
-    """List the writes that wait for approval, each with its verdict."""
-    reports = []
-    for each in proposals.pending_writes(bench):
-        verdict = each.batch and present.verdict_report(batches.check(bench, each.batch), present.masker(reveal))
-        reports.append({"id": each.id, "time": each.time, "problem": each.problem, "verdict": verdict})
-        if not as_json:
-            output.heading(f"{each.id}  {when(each.time, bench.now())}  {each.problem or ''}".rstrip())
-            if verdict:
-                present.print_verdict(verdict)
-    if as_json:
-        output.print_json({"pending": reports})
-    else:
-        output.line("Approve one with `hermes-tui memory apply ID`." if reports else "No write waits for approval.")
-
-
-@memory.command()
-@click.argument("file")
-@target_option
-@reveal_option
-@pass_workbench
-def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> None:
-    """Print the batch that turns a store into FILE, an edited copy of it."""
-    named = Target.USER if Path(file).name == Target.USER.file_name else Target.MEMORY
-    checked = batches.export_entries(bench, target or named, split_entries(_read_text(file)))
-    if present.masker(reveal)(checked.as_json) != checked.as_json:
-        raise WorkbenchError("The batch holds a secret, and would not work with it masked.", "Add --reveal.")
-    output.print_json(batch_as_json(checked.batch))
-    if not checked.verdict.ok:
-        output.notice(f"hermes-tui: Hermes would refuse this batch. {checked.verdict.reason}")
-        sys.exit(1)
-
-
-@memory.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @dry_run_option
 @json_option
@@ -149,6 +77,8 @@ def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> 
 @pass_workbench
 def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Remove entries by the ids that `show` gives, even ones that no batch can select."""
+    from ..workbench.memory import by_id
+
     _carry_out(bench, lambda stores: by_id.plan_drop(ids, stores), dry_run, as_json, reveal)
 
 
@@ -158,6 +88,8 @@ def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, r
 @pass_workbench
 def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
     """Stop the advisor from flagging these entries."""
+    from ..workbench.memory import by_id, overview
+
     if reset == bool(ids):
         raise click.UsageError("Give entry ids, or --reset.")
     if reset:
@@ -195,7 +127,7 @@ def repair(
     plan = saving.write_reviewed(bench, saving.plan_repairs(repairs)) if write else saving.plan_repairs(repairs)
     for reason in () if as_json else [problem.reason for problem in problems] or ["Nothing needs repair."]:
         output.line(reason)
-    _report_write(bench, plan, write, as_json, reveal, {"problems": problems})
+    present.report_write(bench, plan, write, as_json, reveal, {"problems": problems})
     if repairs and not write and not as_json:
         output.line("Add --apply to write it.")
 
@@ -250,6 +182,8 @@ def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @pass_workbench
 def restore(bench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Bring back a whole version from `log`, or one entry by its id."""
+    from ..workbench.memory import by_id
+
     _carry_out(bench, by_id.restorer(bench, name), dry_run, as_json, reveal)
 
 
@@ -264,32 +198,6 @@ def undo(bench: Workbench, dry_run: bool, as_json: bool, reveal: bool) -> None:
     _carry_out(bench, lambda stores: versions.plan_undo(save, stores), dry_run, as_json, reveal)
 
 
-def _read_text(file: str) -> str:
-    if file == "-":
-        return proposals.decode_text(sys.stdin.buffer.read(), "The input")
-    return proposals.read_text_file(Path(file))
-
-
-def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
-    waiting = proposals.pending_named(bench, file)
-    path = str(waiting.path) if waiting else file
-    return proposals.parse_batch(_read_text(path), "The input" if file == "-" else Path(path).name, target), waiting
-
-
 def _carry_out(bench: Workbench, make_plan: saving.Planner, dry_run: bool, as_json: bool, reveal: bool) -> None:
     plan = saving.accepted(make_plan(read_stores(bench))) if dry_run else saving.write_planned(bench, make_plan)
-    _report_write(bench, plan, not dry_run, as_json, reveal, {})
-
-
-def _report_write(
-    bench: Workbench, plan: saving.Plan, wrote: bool, as_json: bool, reveal: bool, extra: present.Report
-) -> None:
-    written, mask = wrote and bool(plan.changes), present.masker(reveal)
-    holders = recovery.holders_of_old_copy(bench, plan) if written else []
-    if as_json:
-        output.print_json(
-            {"ok": True, **present.plan_report(plan, mask), **extra, "written": written, "old_copy_in": holders}
-        )
-        return
-    present.print_plan(plan, mask)
-    output.line(f"Written. {recovery.about_holders(holders, bench.now())}" if written else "Nothing was written.")
+    present.report_write(bench, plan, not dry_run, as_json, reveal, {})

@@ -10,12 +10,14 @@ from ..engine.memory.format import Target
 from ..engine.memory.threats import spell_invisible
 from ..engine.secrets import mask_secrets
 from ..engine.tokens import Tokens
+from ..workbench.context import Workbench
+from ..workbench.memory.recovery import about_holders, holders_of_old_copy
+from ..workbench.memory.saving import Plan
 from . import output
 
 if TYPE_CHECKING:
     from ..workbench.memory.batches import Checked
     from ..workbench.memory.overview import Advice, Overview
-    from ..workbench.memory.saving import Plan
     from ..workbench.memory.versions import LoggedVersion
 
 Mask = Callable[[str], str]
@@ -133,7 +135,7 @@ def version_report(version: "LoggedVersion", mask: Mask) -> Report:
     return {**fields, "entries": [{"id": entry_id(text), "text": mask(text)} for text in version.entries]}
 
 
-def plan_report(plan: "Plan", mask: Mask) -> Report:
+def plan_report(plan: Plan, mask: Mask) -> Report:
     changes = [
         {
             "target": change.target,
@@ -146,7 +148,7 @@ def plan_report(plan: "Plan", mask: Mask) -> Report:
     return {"changes": changes, "warnings": plan.warnings}
 
 
-def print_plan(plan: "Plan", mask: Mask) -> None:
+def print_plan(plan: Plan, mask: Mask) -> None:
     for change in plan.changes:
         before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
         output.heading(f"{change.target.file_name}  {before} -> {after} / {change.after.limit:,} chars")
@@ -157,6 +159,16 @@ def print_plan(plan: "Plan", mask: Mask) -> None:
             output.line(f"  = {_indented(mask(text), 4)}")
     for warning in plan.warnings:
         output.line(f"! {warning}", color="yellow")
+
+
+def report_write(bench: Workbench, plan: Plan, wrote: bool, as_json: bool, reveal: bool, extra: Report) -> None:
+    written, mask = wrote and bool(plan.changes), masker(reveal)
+    holders = holders_of_old_copy(bench, plan) if written else []
+    if as_json:
+        output.print_json({"ok": True, **plan_report(plan, mask), **extra, "written": written, "old_copy_in": holders})
+        return
+    print_plan(plan, mask)
+    output.line(f"Written. {about_holders(holders, bench.now())}" if written else "Nothing was written.")
 
 
 def _indented(text: str, width: int) -> str:

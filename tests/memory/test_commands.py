@@ -151,6 +151,13 @@ def test_an_exported_copy_applies(home, memory):
     assert home.entries() == wanted
 
 
+def test_an_export_names_an_entry_without_its_secret(home, memory):
+    home.put(f"The deploy token is {SECRET}", *FACTS)
+    exported = memory("export", "-", stdin=SEPARATOR.join(FACTS)).out
+    assert SECRET[8:] not in exported and memory("apply", "-", stdin=exported).code == 0
+    assert home.entries() == FACTS
+
+
 def test_a_dismissal_is_remembered_until_reset(home, memory):
     def flags():
         return sum(len(entry["flags"]) for entry in memory("show", "--json").json["memory"]["entries"])

@@ -1,9 +1,11 @@
 """Turns any change of a store into a batch that Hermes' substring rules carry out exactly."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
+from ..secrets import MASK, mask_secrets
 from .batch import Batch, Operation, check_batch
 from .format import SEPARATOR, MemoryFile, Target, distinct
 
@@ -14,11 +16,22 @@ def batch_between(target: Target, before: Sequence[str], after: Sequence[str]) -
     if before == after:
         # Only a repeat on disk is left to drop. Removing it would remove the fact, but any write tidies it away.
         return Batch(target, tuple(Operation("add", entry) for entry in after[:1]))
-    direct = Batch(target, tuple(_direct(before, after)))
-    trial = check_batch(direct, MemoryFile(target, SEPARATOR.join(before).encode(), limit=2**62))
-    if trial.ok and trial.entries == after:
-        return direct
-    return Batch(target, tuple(_rebuilding(before, after)))
+    file = MemoryFile(target, SEPARATOR.join(before).encode(), limit=2**62)
+    direct, rebuilding = (Batch(target, tuple(way(before, after))) for way in (_direct, _rebuilding))
+    for batch in (_without_secrets(direct), direct, _without_secrets(rebuilding)):
+        if (trial := check_batch(batch, file)).ok and trial.entries == after:
+            return batch
+    return rebuilding
+
+
+def _without_secrets(batch: Batch) -> Batch:
+    """A batch gets pasted around, so an entry that holds a secret is named by the words beside it."""
+
+    def beside_secret(text: str) -> str:
+        return text if (masked := mask_secrets(text)) == text else max(masked.split(MASK), key=len).strip()
+
+    operations = (replace(each, old_text=beside_secret(each.old_text)) for each in batch.operations)
+    return replace(batch, operations=tuple(operations))
 
 
 def batch_as_json(batch: Batch) -> dict[str, object]:

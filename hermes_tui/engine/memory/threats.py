@@ -33,6 +33,8 @@ class Scan:
 
 
 def name_character(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return f"“{character}”"
     return f"{_NAMES.get(character) or unicodedata.name(character, 'control').lower()} (U+{ord(character):04X})"
 
 
@@ -48,4 +50,4 @@ def _invisible_characters(text: str) -> set[str]:
 def _describe(finding: str) -> str:
     if re.fullmatch(f"{re.escape(_INVISIBLE_ID)}[0-9A-F]{{4,5}}", finding):
         return f"an invisible {name_character(chr(int(finding.removeprefix(_INVISIBLE_ID), 16)))}"
-    return f"text that matches the threat pattern {finding}"
+    return f"a match for the threat pattern {finding}"

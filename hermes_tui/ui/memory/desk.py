@@ -8,7 +8,7 @@ from ...engine.memory.format import Target
 from ...engine.tokens import Tokens
 from ...workbench.memory.overview import Advice, Overview
 from ...workbench.memory.proposals import Pending
-from ...workbench.memory.saving import Change
+from ...workbench.memory.saving import Change, Plan
 from ...workbench.memory.stores import Stores
 from ...workbench.memory.versions import draft_of
 
@@ -61,6 +61,15 @@ class Desk:
         self.stages = [replace(stage, draft=stage.draft.rebased(base)[0]) for stage in self.stages]
         return overtaken
 
+    def settle(self, plan: Plan) -> None:
+        """The draft has been written. An edit made while that was under way stays staged."""
+        draft, written = self.draft, {change.target: change.after for change in plan.changes}
+        self.overview = replace(self.overview, stores=self.overview.stores | written)
+        base = draft_of(self.overview.stores).base
+        self.stages = [Stage(self.stages[0].draft.rebased(base)[0])]
+        if (rest := draft.rebased(base)[0]).changed_targets:
+            self.stage(rest)
+
     def advise(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
         """A dropped entry keeps its reason, and no row changes place while edits are staged."""
         self.advice.update(advice)
@@ -81,6 +90,10 @@ class Desk:
             for advice in self.advice.get(slot.key, ())
             if advice.flag.key not in self.overview.dismissed and not (advice.other and advice.other.key in gone)
         )
+
+    def discard(self) -> None:
+        """As a step of its own, so that it can be undone."""
+        self.stages.append(self.stages[0])
 
     def dismiss(self, advice: Sequence[Advice]) -> None:
         self.overview = replace(self.overview, dismissed=self.overview.dismissed | {each.flag.key for each in advice})

@@ -15,7 +15,8 @@ from ..widgets.row_list import Column
 from .desk import Desk, Row
 from .wording import Wording, key_hints
 
-COLUMNS = (Column("", 4), Column("file", 6, needs=60), Column("chars", 5, True, 44), Column("why", 9), Column("entry"))
+COLUMNS = (Column("", 4), Column("file", 6), Column("chars", 5, right=True), Column("why", 9), Column("entry"))
+NARROW_COLUMNS = (Column("", 1), Column("", 9), Column())
 _LABELS = {"task_note": "task note", "contradiction": "conflict?", "secret": "secret?"}
 _CHANGE_COLOURS = {"drop": "$error", "add": "$success", "edit": "$secondary"}
 
@@ -81,22 +82,22 @@ def _notice(text: str, *hint: str) -> Content:
     return styled(("! ", "bold $warning"), (text, "$warning"), *(("  ", key_hints((hint[0], hint[1]))) if hint else ()))
 
 
-def cells(row: Row, wording: Wording) -> Sequence[Part]:
-    slot, dropped = row.slot, row.slot.after is None
-    if row.advice:
-        why = (
-            _label(row.advice[0]),
-            "$muted" if dropped else "$error" if row.advice[0].flag.kind == "secret" else "$warning",
-        )
-    else:
-        why = ("withheld" if row.threat else "", "$error")
-    return [
-        (slot.change, f"bold {_CHANGE_COLOURS[slot.change]}") if slot.change else "",
-        (slot.target.name, "$muted" if slot.target is Target.MEMORY else "$secondary"),
-        (f"{len(slot.text):,}", "$muted"),
-        ("withheld", "$error") if row.threat else why,
-        (wording.line(slot.text), "strike $muted" if dropped else ""),
-    ]
+def cells(row: Row, wording: Wording, *, narrow: bool) -> Sequence[Part]:
+    slot = row.slot
+    change = (slot.change, f"bold {_CHANGE_COLOURS[slot.change]}") if slot.change else ""
+    file = (slot.target.name[: 1 if narrow else None], "$muted" if slot.target is Target.MEMORY else "$secondary")
+    text = (wording.line(slot.text), "strike $muted" if slot.after is None else "")
+    if narrow:
+        return [file, change or _why(row), text]
+    return [change, file, (f"{len(slot.text):,}", "$muted"), _why(row), text]
+
+
+def _why(row: Row) -> Part:
+    if not (row.threat or row.advice):
+        return ""
+    grave = row.threat or row.advice[0].flag.kind == "secret"
+    colour = "$muted" if row.slot.after is None else "$error" if grave else "$warning"
+    return ("withheld" if row.threat else _label(row.advice[0]), colour)
 
 
 def _label(advice: Advice) -> str:
@@ -128,8 +129,8 @@ def detail(row: Row, desk: Desk, wording: Wording) -> Content:
 
 def _evidence(advice: Advice, desk: Desk, wording: Wording) -> Iterator[Part]:
     flag = advice.flag
-    freed = f"  Dropping it frees {flag.chars_freed:,}." if flag.chars_freed else ""
-    yield styled((f"{_label(advice).capitalize()}  ", "bold $warning"), flag.reason, (freed, "$muted"))
+    freed = f"  frees {plural(flag.chars_freed, 'char')}" if flag.chars_freed else ""
+    yield styled((_label(advice).capitalize(), "bold $warning"), (freed, "$muted"), f"  {flag.reason}")
     if advice.other:
         yield styled((f"{_place(advice.other, desk)}  ", "$muted"), wording.entry(advice.other.text, flag.other_spans))
     if flag.quote:

@@ -32,6 +32,7 @@ from .wording import Wording
 Reading = tuple[Overview, Draft, Mapping[int, tuple[Advice, ...]]]
 T = TypeVar("T")
 _POLL_S = 0.5
+_NOT_ASKED_YET = Scan(partial="Hermes has not answered yet.")
 
 
 class MemoryListing(Pane):
@@ -44,7 +45,7 @@ class MemoryListing(Pane):
         self.loaded = False
         self.entries: RowList[Row] = RowList(
             drawing.COLUMNS,
-            lambda row: drawing.cells(row, self.wording),
+            lambda row: drawing.cells(row, self.wording, narrow=self.entries.columns is drawing.NARROW_COLUMNS),
             key=lambda row: row.slot.key,
             empty="Nothing is remembered yet. Press a to add an entry, or h to look for lost ones.",
             id="entries",
@@ -55,7 +56,7 @@ class MemoryListing(Pane):
         self._detail = TextView(id="detail", classes="box")
         self._staged = Drawing("Staged", id="staged", classes="box")
         self._stamp: object = None
-        self._start_over = False
+        """Of the files as last read. None pauses the watch."""
         self._after_reading: list[Callable[[], object]] = []
 
     @property
@@ -84,17 +85,20 @@ class MemoryListing(Pane):
     def on_mount(self) -> None:
         self.background.poll(_POLL_S, self._files_changed, lambda _: self.reload())
 
+    def on_resize(self) -> None:
+        self.entries.columns = drawing.NARROW_COLUMNS if self.narrow else drawing.COLUMNS
+        self.entries.refresh()
+
     def _files_changed(self) -> bool | None:
         if self._stamp is None or not self.display or (stamp := stores_stamp(self.workbench)) == self._stamp:
             return None
         self._stamp = stamp
         return True
 
-    def reload(self, then: Callable[[], object] | None = None, *, start_over: bool = False) -> None:
-        """`then` runs once the files have been read. `start_over` forgets the edits, because they are written."""
+    def reload(self, then: Callable[[], object] | None = None) -> None:
+        """`then` runs once the files have been read."""
         self._after_reading += filter(None, [then])
-        self._start_over |= start_over
-        scan = self.desk.overview.scan if self.loaded else Scan(partial="Hermes has not answered yet.")
+        scan = self.desk.overview.scan if self.loaded else _NOT_ASKED_YET
         self.background.stream("read", partial(self._read, scan), self._show_reading, self.show_failure)
 
     def _read(self, scan: Scan) -> Iterator[Reading]:
@@ -107,14 +111,12 @@ class MemoryListing(Pane):
 
     def _show_reading(self, reading: Reading) -> None:
         overview, draft, advice = reading
-        if not self.loaded or self._start_over:
-            flagged_first = not self.loaded or self.desk.flagged_first
-            self.desk = Desk(overview, [Stage(draft)], flagged_first=flagged_first)
+        if not self.loaded:
+            self.desk, self.loaded = Desk(overview, [Stage(draft)]), True
             self.desk.advise(advice)
-            self.loaded, self._start_over = True, False
         elif overtaken := self.desk.accept(overview):
             edits = plural(len(overtaken), "entry", "entries")
-            self.notify(f"Hermes changed {edits} that you had staged. Its change is kept.", severity="warning")
+            self.notify(f"{edits} that you had staged changed on disk. That change is kept.", severity="warning")
         for source, problem in overview.problems.items():
             self.show_problem(source, problem)
         self.refresh_draft()
@@ -165,8 +167,8 @@ class MemoryListing(Pane):
     def _title_entries(self, rows: list[Row]) -> None:
         order = "flagged first" if self.desk.flagged_first else "in file order"
         self.entries.border_title = styled(f"{plural(len(rows), 'entry', 'entries')} · {order}")
-        partial_scan = self.desk.overview.scan.partial and rows
-        self.entries.border_subtitle = styled("partial threat check: no answer from Hermes" if partial_scan else "")
+        partial_scan = rows and (scan := self.desk.overview.scan).partial and scan is not _NOT_ASKED_YET
+        self.entries.border_subtitle = styled("threat check is partial without Hermes" if partial_scan else "")
 
     @on(RowList.Highlighted, "#entries")
     def _show_detail(self) -> None:

@@ -20,6 +20,7 @@ from ..keys import key
 from ..text import Part, lines
 from ..widgets.row_list import Column
 from .batch_editor import BatchEditor
+from .drawing import notices
 from .writing import MemoryWriting
 
 _ON_AN_ENTRY = {"drop", "edit", "edit_outside", "merge", "split", "transfer", "move_up", "move_down", "copy"}
@@ -52,6 +53,7 @@ class MemoryPane(MemoryWriting):
         key("E", "memory.edit_outside", "$EDITOR", "Edit the entry in your own editor", show=False),
         key("K,shift+up", "memory.move_up", "move up", "Move the entry up in its file", show=False),
         key("J,shift+down", "memory.move_down", "move down", "Move the entry down in its file", show=False),
+        key("exclamation_mark", "memory.notices", "notices", "Read every notice in full", show=False),
         key("n", "memory.next_flag", "next flag", "Go to the next flagged entry", show=False),
         key("o", "memory.sort", "order", "Show flagged entries first, or file order", show=False),
         key("y", "memory.copy", "copy", "Copy the entry", show=False),
@@ -77,6 +79,10 @@ class MemoryPane(MemoryWriting):
         }
         return bool(applies.get(action, True))
 
+    def action_notices(self) -> None:
+        caveat = self.desk.overview.scan.caveat or "Your Hermes has scanned every entry."
+        self.app.push_screen(Reader("Notices", lines(*notices(self.desk), (caveat, "$muted"))))
+
     def action_batch(self) -> None:
         self.ask(BatchEditor(self), self.stage_batch)
 
@@ -87,6 +93,8 @@ class MemoryPane(MemoryWriting):
     def stage_batch(self, checked: Checked, approves: Pending | None = None) -> None:
         file = checked.verdict.file
         self.stage(self.desk.draft.following(file.target, file.entries, checked.verdict.entries), approves)
+        if checked.verdict.entries == file.entries:
+            self.notify("That changes nothing." + (f" In Hermes: /memory reject {approves.id}" if approves else ""))
 
     def action_pending(self) -> None:
         def review(pending: Pending) -> None:

@@ -58,8 +58,8 @@ class MemoryWriting(MemoryEditing):
             self._review(lambda: plan_undo(last_save(self.workbench), read_stores(self.workbench)))
 
     def action_discard(self) -> None:
-        self.stage(self.desk.stages[0].draft)
-        self.desk.stages[-1] = self.desk.stages[0]
+        self.desk.discard()
+        self.refresh_draft()
 
     def action_repair(self) -> None:
         again = partial(self.reload, self.action_repair)
@@ -104,14 +104,17 @@ class MemoryWriting(MemoryEditing):
 
         def done(message: str) -> None:
             self.notify(message, title=f"Written: {plan.summary}. u undoes it.", timeout=10)
-            self.reload(start_over=of_draft)
+            if of_draft:
+                self.desk.settle(plan)
+                self.redraw()
+            self.reload()
 
         def failed(error: WorkbenchError) -> None:
-            self._stamp = ()
             if isinstance(error, StoreChangedError):
                 again()
             else:
                 self.notify(str(error), title="Not written", severity="error", timeout=15)
+                self.reload()
 
         # Our own write must not be taken for one of Hermes'.
         self._stamp = None

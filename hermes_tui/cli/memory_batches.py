@@ -1,0 +1,128 @@
+"""The `memory` commands that take or give a batch in Hermes' own format."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..engine.display import when
+from ..engine.errors import WorkbenchError
+from ..engine.memory.batch import Batch
+from ..engine.memory.export import batch_as_json
+from ..engine.memory.format import Target, split_entries
+from ..workbench.context import Workbench
+from ..workbench.memory import batches, proposals
+from ..workbench.memory.stores import read_stores
+from . import memory_output as present
+from . import output
+from .options import json_option, pass_workbench, reveal_option
+
+target_option = click.option(
+    "--target", type=click.Choice(Target, case_sensitive=False), help="The store, where nothing else names it."
+)
+
+
+@click.command()
+@click.argument("file")
+@target_option
+@json_option
+@reveal_option
+@pass_workbench
+def check(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
+    """Give Hermes' verdict on a batch. FILE is JSON or YAML, - for stdin, or the id of a pending write."""
+    checked = batches.check(bench, _read_batch(bench, file, target)[0])
+    report = present.verdict_report(checked, present.masker(reveal))
+    (output.print_json if as_json else present.print_verdict)(report)
+    sys.exit(0 if checked.verdict.ok else 1)
+
+
+@click.command()
+@click.argument("file")
+@target_option
+@json_option
+@reveal_option
+@pass_workbench
+def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
+    """Apply a batch if Hermes would accept it, keeping the version before."""
+    batch, pending = _read_batch(bench, file, target)
+    checked, plan = batches.apply(bench, batch)
+    report = present.verdict_report(checked, present.masker(reveal))
+    if checked.verdict.ok and pending:
+        proposals.retire_pending(bench, pending)
+    if not as_json:
+        present.print_verdict(report)
+    present.report_write(bench, plan, True, as_json, reveal, report)
+    sys.exit(0 if checked.verdict.ok else 1)
+
+
+@click.command()
+@json_option
+@reveal_option
+@pass_workbench
+def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
+    """List the writes that wait for approval, each with its verdict."""
+    reports = []
+    for each in proposals.pending_writes(bench):
+        verdict = each.batch and present.verdict_report(batches.check(bench, each.batch), present.masker(reveal))
+        reports.append({"id": each.id, "time": each.time, "problem": each.problem, "verdict": verdict})
+        if not as_json:
+            output.heading(f"{each.id}  {when(each.time, bench.now())}  {each.problem or ''}".rstrip())
+            if verdict:
+                present.print_verdict(verdict)
+    if as_json:
+        output.print_json({"pending": reports})
+    else:
+        output.line("Approve one with `hermes-tui memory apply ID`." if reports else "No write waits for approval.")
+
+
+@click.command()
+@click.argument("file")
+@target_option
+@reveal_option
+@pass_workbench
+def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> None:
+    """Print the batch that turns a store into FILE, an edited copy of it."""
+    named = Target.USER if Path(file).name == Target.USER.file_name else Target.MEMORY
+    _print_batch(batches.export_entries(bench, target or named, split_entries(_read_text(file))), reveal)
+
+
+@click.command()
+@click.option("--send", is_flag=True, help="Send the entries. Without this, it only says where they would go.")
+@target_option
+@reveal_option
+@pass_workbench
+def rewrite(bench: Workbench, send: bool, target: Target | None, reveal: bool) -> None:
+    """Ask your Hermes model for a tighter store, and print its answer as a batch. Nothing is written."""
+    from ..workbench.memory_rewrite import request_rewrite, rewrite_destination
+
+    file = read_stores(bench)[target or Target.MEMORY]
+    if file.unreadable:
+        raise WorkbenchError(file.unreadable, "See `hermes-tui memory repair`.")
+    destination = rewrite_destination(bench)
+    output.notice(destination.sentence + ("" if send else " Add --send to go ahead."))
+    if send:
+        answer = request_rewrite(bench, file.target, file.loaded, file.limit, destination)
+        for note in answer.notes:
+            output.notice(note)
+        _print_batch(batches.check(bench, proposals.batch_from_value(answer.batch)), reveal)
+
+
+def _print_batch(checked: batches.Checked, reveal: bool) -> None:
+    if checked.batch.with_texts(present.masker(reveal)) != checked.batch:
+        raise WorkbenchError("The batch holds a secret, and would not work with it masked.", "Add --reveal.")
+    output.print_json(batch_as_json(checked.batch))
+    if not checked.verdict.ok:
+        output.notice(f"hermes-tui: Hermes would refuse this batch. {checked.verdict.reason}")
+        sys.exit(1)
+
+
+def _read_text(file: str) -> str:
+    if file == "-":
+        return proposals.decode_text(sys.stdin.buffer.read(), "The input")
+    return proposals.read_text_file(Path(file))
+
+
+def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
+    waiting = proposals.pending_named(bench, file)
+    path = str(waiting.path) if waiting else file
+    return proposals.parse_batch(_read_text(path), "The input" if file == "-" else Path(path).name, target), waiting
