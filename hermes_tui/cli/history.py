@@ -58,9 +58,8 @@ def _list(workbench: Workbench, session: str | None, limit: int | None, as_json:
         since=read_moment(asked["since"], now) if asked["since"] else None,
         until=read_moment(asked["until"], now, end=True) if asked["until"] else None,
     )
-    enough = (lambda found: sum(map(wanted.passes, found)) >= limit) if limit else None
-    timeline = read_timeline(workbench, session, enough=enough, progress=_show_progress)
-    entries = [entry for entry in timeline.entries if wanted.passes(entry)][-(limit or 0) :]
+    timeline = read_timeline(workbench, session, wanted, limit, _show_progress)
+    entries = timeline.entries
     for source, problem in timeline.problems.items():
         output.notice(f"hermes-tui: {source} was left out: {problem}")
     if as_json:
@@ -203,9 +202,11 @@ def search(
             f"{when(message.time, workbench.now())} · {hit.speaker} · {one_line(hit.title, 40)} · row {message.row_id}"
         )
         output.line(place, dim=True)
-        output.line(f"  {one_line(hit.match.sentence(reveal), 500)}")
+        output.line(f"  {one_line(hit.match.found.sentence(reveal), 500)}")
         removal = f"; removed by {removed_by.id}" if removed_by else "; undone" if hit.match.undone else ""
         sight = f"the model sees it {hit.match.sight}" if hit.in_context else "the model cannot see it"
+        if hit.match.seen and not hit.match.whole:
+            removal += f"; there it reads: {one_line(hit.match.seen.sentence(reveal), 200)}"
         output.line(f"  {sight}{removal}", color="green" if hit.in_context else "red")
     if hit is None:
         output.line("No message holds that text.")
@@ -216,9 +217,10 @@ def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
     return {
         "session_id": message.session_id,
         "row_id": message.row_id,
-        "text": hit.match.sentence(reveal),
+        "text": hit.match.found.sentence(reveal),
         "in_context": hit.in_context,
         "seen": hit.match.sight.name.lower(),
+        "seen_as": hit.match.seen and hit.match.seen.sentence(reveal),
         "removed_by": hit.match.removed_by and hit.match.removed_by.id,
         "undone": hit.match.undone,
         "role": message.role,

@@ -42,7 +42,7 @@ class HistoryIndex:
                 sql = "SELECT id, fingerprint, entries FROM sessions WHERE release = ?"
                 rows = database.execute(sql, [__version__]).fetchall()
             return {name: Indexed(mark, tuple(map(_entry, json.loads(entries)))) for name, mark, entries in rows}
-        except (UnusableDatabaseError, ValueError, TypeError, KeyError):
+        except (UnusableDatabaseError, ValueError, TypeError, KeyError, AttributeError):
             self._discard()
             return {}
 

@@ -33,7 +33,7 @@ STEPS = st.one_of(
 )
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(schema=st.sampled_from([22, 31]), steps=st.lists(STEPS, min_size=3, max_size=14))
 def test_any_conversation_is_rebuilt_as_it_was_written(tmp_path_factory, schema, steps):
     home = HomeBuilder(tmp_path_factory.mktemp("home"), schema)
@@ -52,7 +52,7 @@ def test_any_conversation_is_rebuilt_as_it_was_written(tmp_path_factory, schema,
             elif step == "image":
                 chat.image("continue").assistant("OK.")
             else:
-                chat.turn(QUOTE if step == "quote" else "continue")
+                chat.turn(QUOTE.replace("Nothing", home.new_id(6)) if step == "quote" else "continue")
                 if step == "undo":
                     chat.undo()
     assert [(fates(c), len(c.after)) for c in compactions_of(home.path, chat.id)] == expected

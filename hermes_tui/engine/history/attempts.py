@@ -8,7 +8,7 @@ from .. import log_events as log
 from ..tokens import Basis, Tokens
 from .model import Status
 
-_RUNNING_S = 900
+LONGEST_ATTEMPT_S = 900
 """An attempt that began longer ago than this, and has logged no end, never will."""
 _SAME_ATTEMPT_S = 10
 
@@ -64,7 +64,7 @@ class _Thread:
         self._awaits_request = False
 
     def attempts_until(self, now: float) -> list[Attempt]:
-        running = self._started is not None and not self._summary_failed and now - self._started < _RUNNING_S
+        running = self._started is not None and not self._summary_failed and now - self._started < LONGEST_ATTEMPT_S
         return self._attempts[:-1] if running else self._attempts
 
     def hear(self, event: log.LogEvent) -> None:
@@ -88,7 +88,7 @@ class _Thread:
                 self._add_step(event)
 
     def _begin(self, event: log.LogEvent, tokens: int | None = None, focus: str | None = None) -> None:
-        cause = self._trigger if self._trigger and event.time - self._trigger.time < _RUNNING_S else None
+        cause = self._trigger if self._trigger and event.time - self._trigger.time < LONGEST_ATTEMPT_S else None
         self._attempts.append(
             Attempt(
                 id=f"log-{event.session_id}-{round(event.time * 1000)}",

@@ -6,6 +6,7 @@ head), a summary, and copies of the last few (the tail). Lining those up with th
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..messages import Message
 from ..sessions import Session
@@ -63,6 +64,10 @@ class _Reader:
     stream: Sequence[Message]
     stamps: Sequence[Stamp]
 
+    @cached_property
+    def has_batches(self) -> bool:
+        return any(stamp is not Stamp.ALONE for stamp in self.stamps)
+
     def rotation(self, generation: int, at: int, logged: tuple[int, int] | None) -> Compaction:
         found = self._read(generation, at, logged[1] if logged else None)
         compaction = _compaction(found)
@@ -90,8 +95,10 @@ class _Reader:
             return True
         if self.stamps[at] is Stamp.IN_BATCH:
             return False
-        leaves_conversation = self.stamps[at] is not Stamp.ALONE and self.stamps[at - 1] is not self.stamps[at]
-        return bool(leaves_conversation or markers.summary_in(row) or fate_if_copy(self.stream[generation], row))
+        if self.stamps[at] is not Stamp.ALONE and self.stamps[at - 1] is not self.stamps[at]:
+            return True
+        may_be_copy = self.stamps[at] is Stamp.OLD or not self.has_batches
+        return bool(markers.summary_in(row) or (may_be_copy and fate_if_copy(self.stream[generation], row)))
 
     def _is_convincing(self, found: _Generation, at: int) -> bool:
         """Tell a compaction from an undo, from repeated messages and from a message that quotes a summary."""
@@ -104,7 +111,7 @@ class _Reader:
             return False
         if archived or proved or stamp is Stamp.OPENS_BATCH:
             return True
-        if any(other is not Stamp.ALONE for other in self.stamps):
+        if self.has_batches:
             return False
         # A store whose timestamps were rewritten, as by an import, leaves only the words to go by.
         texts = [row.text for row in found.before]
@@ -149,9 +156,10 @@ def _find_summary(
     later = range(len(head), len(rows) if anywhere else min(len(head) + 1, len(rows)))
     places = [*later[:1], *reversed(range(len(head))), *later[1:]]
     found = [place for place in places if _is_new_summary(before, rows[place])]
-    # The tail may carry a summary that the user pasted.
-    pasted = {row.text for row in before[len(head) :]} if len(found) > 1 else set()
-    return min(found, key=lambda place: place >= len(head) and rows[place].text in pasted, default=None)
+    # The tail may open with a summary that the user pasted.
+    if found[:2] == [len(head), len(head) - 1] and rows[found[0]].text in {row.text for row in before[found[0] :]}:
+        return found[1]
+    return next(iter(found), None)
 
 
 def _is_new_summary(before: Sequence[Message], row: Message) -> bool:

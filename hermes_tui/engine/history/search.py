@@ -1,6 +1,7 @@
 """Finds literal text in a conversation: once for each message that holds it, however often that was copied."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -25,14 +26,8 @@ class Sight(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
-    message: Message
-    sight: Sight
-    removed_by: Compaction | None
-    """The compaction that summarized the message, or trimmed the text out of it."""
-    undone: bool
+class Spot:
     text: str
-    """The form of the message in which it was found."""
     start: int
     end: int
 
@@ -44,6 +39,20 @@ class Match:
         return excerpt(self.text, start, stop.end() if stop else self.end + _LONGEST_REST, reveal).strip()
 
 
+@dataclass(frozen=True, slots=True)
+class Match:
+    message: Message
+    found: Spot
+    sight: Sight
+    seen: Spot | None
+    """Where the model sees the text, if not in this message."""
+    whole: bool
+    """The model sees the whole sentence, and not only the words that were sought."""
+    removed_by: Compaction | None
+    """The compaction that summarized the message, or trimmed the text out of it."""
+    undone: bool
+
+
 def pattern_for(text: str) -> re.Pattern[str]:
     return re.compile(re.escape(text), re.IGNORECASE)
 
@@ -53,39 +62,44 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
     outcomes = {o.message.row_id: (c, o) for c in conversation.compactions for o in c.outcomes if o.saved}
     made = {row.row_id for compaction in conversation.compactions for row in compaction.after}
     live = {row.row_id for row in conversation.live if _model_sees(row, pattern)}
-    elsewhere = _sight_elsewhere(conversation, live, pattern, system_prompt)
+    sightings = _sightings([row for row in conversation.live if row.row_id in live], pattern, system_prompt)
 
-    def match(row: Message, found: re.Match[str]) -> Match:
+    def match(row: Message, found: Spot) -> Match:
         last, removed_by = _follow(row, outcomes, pattern)
-        sight = Sight.MESSAGE if last.row_id in live and speaker(row) != "summary" else elsewhere
         undone = removed_by is None and is_undone(last)
-        return Match(row, sight, removed_by, undone, found.string, found.start(), found.end())
+        if last.row_id in live and speaker(row) != "summary":
+            return Match(row, found, Sight.MESSAGE, None, True, removed_by, undone)
+        sentence = found.sentence(reveal=True).rstrip(".")
+        whole = next((sighting for sighting in sightings if sentence in sighting[1].text), None)
+        sight, seen = whole or next(iter(sightings), (Sight.NOWHERE, None))
+        return Match(row, found, sight, seen, whole is not None, removed_by, undone)
 
     originals = (without_summary(row) if row.row_id in made else row for row in conversation.originals())
     matches = [match(row, found) for row in originals if (found := _search(row, pattern))]
     if matches:
         return matches
     written = [match(row, found) for row in conversation.rows if (found := _search(row, pattern))]
-    return list({found.sentence(True): found for found in written}.values())
+    return list({match.found.sentence(reveal=True): match for match in written}.values())
 
 
-def _search(row: Message, pattern: re.Pattern[str]) -> re.Match[str] | None:
-    return pattern.search(readable(row)) or pattern.search(row.text) or pattern.search(row.sent_text)
+def _search(row: Message, pattern: re.Pattern[str]) -> Spot | None:
+    return _spot(readable(row), pattern) or _spot(row.text, pattern) or _spot(row.sent_text, pattern)
 
 
-def _model_sees(row: Message, pattern: re.Pattern[str]) -> bool:
-    return bool(_search(row, pattern) if row.api_text is None else pattern.search(row.sent_text))
+def _spot(text: str, pattern: re.Pattern[str]) -> Spot | None:
+    found = pattern.search(text)
+    return Spot(text, found.start(), found.end()) if found else None
 
 
-def _sight_elsewhere(
-    conversation: Conversation, live: set[int | None], pattern: re.Pattern[str], system_prompt: str
-) -> Sight:
-    holders = [row for row in conversation.live if row.row_id in live]
-    if any(not markers.summary_in(row) or _search(without_summary(row), pattern) for row in holders):
-        return Sight.OTHER
-    if holders:
-        return Sight.SUMMARY
-    return Sight.PROMPT if pattern.search(system_prompt) else Sight.NOWHERE
+def _model_sees(row: Message, pattern: re.Pattern[str]) -> Spot | None:
+    return _search(row, pattern) if row.api_text is None else _spot(row.sent_text, pattern)
+
+
+def _sightings(holders: Sequence[Message], pattern: re.Pattern[str], system_prompt: str) -> list[tuple[Sight, Spot]]:
+    found = [(Sight.OTHER, _model_sees(without_summary(row), pattern)) for row in holders]
+    found += [(Sight.SUMMARY, _model_sees(row, pattern)) for row in holders if markers.summary_in(row)]
+    found.append((Sight.PROMPT, _spot(system_prompt, pattern)))
+    return [(sight, spot) for sight, spot in found if spot]
 
 
 def _follow(

@@ -34,6 +34,14 @@ def compacted_sessions(store: Store) -> list[Candidate]:
     return found
 
 
+def compacted_lately(store: Store) -> list[Candidate]:
+    """Those among the sessions that were begun or written to last. It costs the same in a store of any size."""
+    begun = "SELECT id FROM sessions ORDER BY rowid DESC LIMIT 300"
+    written = "SELECT session_id FROM messages ORDER BY id DESC LIMIT 500"
+    with store.read() as reader:
+        return _candidates(reader, f"s.id IN (SELECT * FROM ({begun}) UNION SELECT * FROM ({written}))", [])
+
+
 def compacted_among(store: Store, session_ids: Collection[str]) -> list[Candidate]:
     with store.read() as reader:
         return _candidates(reader, f"s.id IN ({','.join('?' * len(session_ids))})", [*session_ids])
@@ -42,7 +50,8 @@ def compacted_among(store: Store, session_ids: Collection[str]) -> list[Candidat
 def _candidates(reader: Reader, condition: str, parameters: list[object]) -> list[Candidate]:
     own = "FROM messages WHERE session_id = s.id"
     archived = f"{own} AND {'active = 0' if 'active' in reader.columns('messages') else '0'}"
-    rotated = "(SELECT end_reason FROM sessions p WHERE p.id = s.parent_session_id) IS 'compression'"
+    parent_ending = "(SELECT end_reason FROM sessions p WHERE p.id = s.parent_session_id)"
+    rotated = f"(s.parent_session_id IS NOT NULL AND {parent_ending} IS 'compression')"
     rows = reader.rows(
         f"""SELECT s.id, {reader.select_list("sessions", ["title"], "s")}, s.parent_session_id,
                 (SELECT count(*) {archived}), (SELECT max(+id) {archived}),

@@ -43,7 +43,9 @@ def _condition(reader: Reader, text: str) -> tuple[str, list[str]]:
     # LIKE ignores case only in ASCII, so a word in another script is tried as it is usually spelt.
     if any(not letter.isascii() and letter.lower() != letter.upper() for letter in anchor):
         word = max(re.findall(r"\w+", anchor) or [anchor], key=len)
-        spellings = {word, word.lower(), word.upper(), word.capitalize()}
+        # Without its first letter, one spelling serves for both small and capitalised.
+        stem = word[1:] if len(word) > 3 else word
+        spellings = {stem, stem.lower(), stem.upper(), word.capitalize()[-len(stem) :]}
     patterns = sorted({f"%{form}%" for spelling in spellings for form in (spelling, _as_json(spelling))})
     columns = ["content", *({"api_content", "tool_calls"} & reader.columns("messages"))]
     tests = [f"({column} IS NOT NULL AND {column} LIKE ?)" for column in columns[1:] for _ in patterns]

@@ -108,19 +108,19 @@ class Items:
         text = shown(finding.text, self.reveal)
         rows: list[Part] = [self._in_its_message(finding.source, finding.text) if finding.source else text, ""]
         if finding.trail:
-            rows += [styled(("Trail  ", "$muted"), self._trail(finding.trail)), ""]
+            rows += [styled(("Trail       ", "$muted"), self._trail(finding.trail)), ""]
         if missing := finding.missing:
             sought = ", ".join(f'"{shown(term, self.reveal)}"' for term in missing.looked_for) or "its words"
-            rows.append(styled(("Looked for ", "$muted"), sought))
-            rows.append(styled(("Not in  ", "$muted"), ", ".join(missing.looked_in)))
+            rows.append(styled(("Looked for  ", "$muted"), sought))
+            rows.append(styled(("Not in      ", "$muted"), ", ".join(missing.looked_in)))
         if finding.line:
-            label = "Closest summary line  " if finding.place is Place.MISSING else "Found  "
+            label = "Closest summary line  " if finding.place is Place.MISSING else "Found       "
             rows.append(styled((label, "$muted"), one_line(shown(finding.line, self.reveal), 400)))
         if finding.place is Place.MISSING:
             rows.append((CAVEAT, "italic $muted"))
         if finding.is_gone and not finding.is_detail:
-            rows += ["", styled(("y", "bold $accent"), "  copy a reminder to paste into Hermes (works now)")]
-            rows.append(styled(("p", "bold $accent"), "  pin to memory (loads at the next compaction or session)"))
+            rows += ["", styled(("y", "bold $accent"), "  copy a reminder for Hermes (works now)")]
+            rows.append(styled(("p", "bold $accent"), "  pin to memory (loads at the next compaction)"))
         return Detail(f"Original: {self._who(finding.source)}" if finding.source else "Original", lines(*rows))
 
     def _in_its_message(self, source: Message, text: str) -> Content:
@@ -146,7 +146,7 @@ class Items:
                 words = f"#{numbers[step.compaction_id]} {_STEP_WORDS.get(step.event, step.event)}"
                 steps.append((words, "$error" if step.event == "missing" else ""))
         gone = trail.place is Place.MISSING
-        steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", "$success"))
+        steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", _colour(trail.place)))
         return styled((" › ", "$muted")).join(map(styled, steps))
 
 
@@ -163,4 +163,8 @@ def _state(finding: Finding) -> Part:
         return "MISSING", "bold $error"
     if finding.place is Place.MISSING:
         return "restated", "$success"
-    return finding.place.value, "$success"
+    return finding.place.value, _colour(finding.place)
+
+
+def _colour(place: Place) -> str:
+    return "$warning" if place is Place.VALUE_ONLY else "$success"

@@ -32,7 +32,7 @@ from .items import Items
 _POLL_S = 1.0
 _REST_FACTOR = 30
 """Beside a busy Hermes, rest this many times as long as the last refresh took."""
-_NEIGHBOURS = 8
+_NEIGHBOURS, _FEW_SESSIONS = 8, 50
 
 
 class HistoryPane(Pane):
@@ -48,7 +48,7 @@ class HistoryPane(Pane):
         key("shift+tab", "history.previous_view", "previous view", "Show the previous tab", show=False),
         key("left_square_bracket", "history.earlier", "earlier", "Go to the compaction before"),
         key("right_square_bracket", "history.later", "later", "Go to the compaction after"),
-        key("n", "history.plan", "next", "Show what the next compaction would do"),
+        key("n", "history.plan", "plan", "Show what the next compaction would do"),
         key("x", "history.export", "export", "Export the original messages as Markdown"),
         key("f", "history.filter", "filter", "Filter by status, platform or date"),
         key("s", "history.conversation", "conversation", "List one conversation's compactions"),
@@ -115,6 +115,8 @@ class HistoryPane(Pane):
 
     def _read(self) -> Iterator[Timeline]:
         began, first, self._stamp = time.thread_time(), not self._entries, self._current_stamp()
+        if first and (newest := self._reader.glance()).entries:
+            yield newest
         yield from self._reader.refresh()
         self._rest_until = time.monotonic() + (0 if first else _REST_FACTOR * (time.thread_time() - began))
 
@@ -129,7 +131,8 @@ class HistoryPane(Pane):
 
     def _show_timeline(self, found: Timeline) -> None:
         self._entries = found.entries
-        self._progress = f"indexing {found.indexed / found.sessions:.0%}" if found.indexed < found.sessions else ""
+        share = f" {found.indexed / found.sessions:.0%}" if found.sessions > _FEW_SESSIONS else ""
+        self._progress = "" if found.complete or found.indexed == found.sessions else f"indexing{share}"
         for source in {*self.problems, *found.problems}:
             self.show_problem(source, found.problems.get(source))
         if found.entries:
@@ -194,7 +197,7 @@ class HistoryPane(Pane):
         numbers = {compaction.id: compaction.number for compaction in study.conversation.compactions}
 
         def draw(curve: Curve) -> None:
-            self._chart.border_title = styled("Tokens a request" if curve.reported else "~Tokens in messages")
+            self._chart.border_title = styled("Context size" if curve.reported else "~Size of messages")
             self._chart.show(partial(timeline.draw_curve, curve, numbers, entry))
 
         self.background.load("curve", lambda: study.curve, draw)

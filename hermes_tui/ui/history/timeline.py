@@ -17,7 +17,7 @@ COLUMNS = (
     Column("when", 12),
     Column("conversation"),
     Column("#", 2, right=True),
-    Column("tokens", 15, needs=64),
+    Column("tokens", 14, needs=64),
     Column("messages", 9, needs=76),
     Column("result", 14),
 )
@@ -58,9 +58,11 @@ def facts(entry: Entry) -> Content:
 
 
 def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: Entry, width: int, height: int) -> Content:
-    marks = {at: str(numbers[name]) for name, at in curve.marks.items()}
+    # Each is marked at its peak, the last request before it.
+    peaks = {name: max(at - 1, 0) for name, at in curve.marks.items()}
+    marks = {at: str(numbers[name]) for name, at in peaks.items()}
     limit = entry.trigger_tokens if curve.reported else None
-    return chart(curve.values, width, height, limit=limit, marks=marks, selected=curve.marks.get(entry.id))
+    return chart(curve.values, width, height, limit=limit, marks=marks, selected=peaks.get(entry.id))
 
 
 def status(entries: Sequence[Entry], missing: int | None, progress: str) -> Content:

@@ -112,12 +112,14 @@ class SearchScreen(Dialog[None]):
                 return
 
     def _row(self, hit: Hit, text: str, reveal: bool) -> _Row:
-        sentence = hit.match.sentence(reveal)
+        sentence = hit.match.found.sentence(reveal)
         line = one_line(sentence, 600)
         at = line.lower().find(text.lower())
         if at > 2 * _LEAD:
             line, at = f"…{line[at - _LEAD :]}", _LEAD + 1
         state = (_SIGHTS.get(hit.match.sight, "in context"), "$success" if hit.in_context else "bold $error")
+        if hit.in_context and not hit.match.whole:
+            state = ("words only", "$warning")
         facts = (when(hit.match.message.time, self._workbench.now()), hit.speaker, hit.title)
         marked = highlighted(line, [(at, at + len(text))] if at >= 0 else [], "bold $accent")
         return _Row(hit, sentence, [state, *((fact, "$muted") for fact in facts), marked])
@@ -168,11 +170,19 @@ class SearchScreen(Dialog[None]):
             removal = (
                 f" Compaction {removed_by.number} removed the original, {when(removed_by.time, self._workbench.now())}."
             )
-        start = max(match.start - _MARGIN // 3, match.text.rfind("\n", 0, match.start) + 1)
-        cuts = ((start, match.start), (match.start, match.end), (match.end, match.end + _MARGIN))
-        lead, own, rest = (excerpt(match.text, first, last, reveal) for first, last in cuts)
+        start = max(match.found.start - _MARGIN // 3, match.found.text.rfind("\n", 0, match.found.start) + 1)
+        cuts = (
+            (start, match.found.start),
+            (match.found.start, match.found.end),
+            (match.found.end, match.found.end + _MARGIN),
+        )
+        lead, own, rest = (excerpt(match.found.text, first, last, reveal) for first, last in cuts)
         verdict = styled((sight, "bold $success" if hit.in_context else "bold $error"), removal)
-        return lines(verdict, highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))]))
+        original = highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))])
+        if match.seen is None or match.whole:
+            return lines(verdict, original)
+        seen = styled(("Not this sentence, but: ", "$warning"), one_line(match.seen.sentence(reveal), 300))
+        return lines(verdict, seen, original)
 
     @on(RowList.Opened)
     def read_in_full(self, event: RowList.Opened) -> None:
@@ -180,9 +190,9 @@ class SearchScreen(Dialog[None]):
         title = f"{event.row.hit.speaker}, row {match.message.row_id}"
 
         def show(text: str) -> None:
-            self.app.push_screen(Reader(title, text, at=min(match.start, len(text))))
+            self.app.push_screen(Reader(title, text, at=min(match.found.start, len(text))))
 
-        self.background.load("read", lambda: excerpt(match.text, 0, len(match.text), reveal), show)
+        self.background.load("read", lambda: excerpt(match.found.text, 0, len(match.found.text), reveal), show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         row = self.results.selected

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...engine.history.attempts import Attempt, read_attempts
+from ...engine.history.attempts import LONGEST_ATTEMPT_S, Attempt, read_attempts
 from ...engine.log_events import CompactionDone, CompactionEvent, LogEvent
 from ...engine.sessions import Session
 from ...hermes.log import open_log
@@ -21,14 +21,15 @@ def logged_attempts(workbench: Workbench, chain: Sequence[Session] | None, since
         events = logged_events(workbench, chain)
     else:
         log = open_log(workbench.home, workbench.store)
-        steps = log.compaction_events(since)
+        steps = log.compaction_events(since and since - LONGEST_ATTEMPT_S)
         heirs = {step.new_session_id for step in steps if isinstance(step, CompactionDone)}
         names = {name for name in heirs | {step.session_id for step in steps} if name}
         # The requests give reported sizes. The steps are taken from the first reading, which misses no untagged one.
         others = log.session_events(names, since) if names else []
         events = [*(event for event in others if not isinstance(event, CompactionEvent)), *steps]
         events.sort(key=lambda event: event.time)
-    return [attempt for attempt in read_attempts(events, workbench.now()) if since is None or attempt.time >= since]
+    attempts = read_attempts(events, workbench.now())
+    return [attempt for attempt in attempts if since is None or attempt.time >= since]
 
 
 def rotation_sizes(attempts: Iterable[Attempt]) -> dict[str, tuple[int, int]]:

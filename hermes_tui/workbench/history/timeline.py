@@ -9,10 +9,10 @@ from ...engine.display import one_line
 from ...engine.errors import WorkbenchError, explain
 from ...engine.history.attempts import Attempt
 from ...engine.history.model import row_named_by
-from ...engine.history.timeline import Entry, entries_of, join
+from ...engine.history.timeline import Entry, Filter, entries_of, join
 from ...engine.secrets import mask_secrets
 from ...engine.sessions import Session
-from ...hermes.store.compacted import Candidate, compacted_among, compacted_sessions
+from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.connection import file_stamp
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ...neighbours.context_tuner import tuner_attempts, tuner_store
@@ -41,16 +41,16 @@ class Timeline:
 def read_timeline(
     workbench: Workbench,
     session: str | None = None,
-    *,
-    enough: Callable[[Sequence[Entry]], bool] | None = None,
+    wanted: Filter | None = None,
+    limit: int | None = None,
     progress: Callable[[Timeline], object] | None = None,
 ) -> Timeline:
-    """One conversation's, or the whole home's. Indexing goes newest first, and stops once there is `enough`."""
-    reader = TimelineReader(workbench, session)
-    for timeline in reader.refresh(enough):
+    """One conversation's, or the whole home's. With a `limit`, only the newest, and no more is read than that needs."""
+    wanted = wanted or Filter()
+    for timeline in TimelineReader(workbench, session).refresh(wanted, limit):
         if progress:
             progress(timeline)
-    return timeline
+    return replace(timeline, entries=tuple(filter(wanted.passes, timeline.entries))[-(limit or 0) :])
 
 
 class TimelineReader:
@@ -74,30 +74,35 @@ class TimelineReader:
         home = self._workbench.home
         return self._workbench.store.stamp(), file_stamp(home.log_file), tuner_store(home).stamp()
 
-    def refresh(self, enough: Callable[[Sequence[Entry]], bool] | None = None) -> Iterator[Timeline]:
-        """Gives the timeline as it grows. The last one is complete."""
-        first = self._known is None
+    def glance(self) -> Timeline:
+        """The newest few compactions, without waiting for the index, the log or a look at every session."""
+        self._candidates = {found.session_id: found for found in compacted_lately(self._workbench.store)}
+        stale = sorted(self._candidates, key=lambda name: self._candidates[name].last_row)
+        return self._timeline(self._read_some(stale, _FIRST_BATCH_S), len(stale), complete=False)
+
+    def refresh(self, wanted: Filter | None = None, limit: int | None = None) -> Iterator[Timeline]:
+        """Gives the timeline as it grows. The last one is complete, or has the newest `limit` that are `wanted`."""
         known, stale = self._survey()
-        budget, witnessed = _FIRST_BATCH_S, False
-        while stale:
-            self._index_some(known, stale, budget)
-            timeline = self._timeline(known, len(stale), complete=False)
-            yield timeline
-            if enough and stale and enough(self._surely_newest(timeline.entries, stale[-1])):
-                break
-            if stale and not witnessed and not enough:
-                self._ask_witnesses()
-                witnessed = True
-            budget = min(budget * 4, _BATCH_S)
-        if first and budget == _FIRST_BATCH_S:
-            yield self._timeline(known, 0, complete=False)
-        self._ask_witnesses()
+        seconds, wanted = _FIRST_BATCH_S, wanted or Filter()
+        while stale and not (limit and self._oldest_of_newest(known, stale, wanted, limit)):
+            fresh = self._read_some(stale, seconds)
+            known |= fresh
+            self._save(fresh, [])
+            yield self._timeline(known, len(stale), complete=False)
+            if stale and not limit and self._logged_until is None:
+                self._ask_witnesses(wanted.since)
+            seconds = min(seconds * 4, _BATCH_S)
+        self._ask_witnesses((limit and self._oldest_of_newest(known, stale, wanted, limit)) or wanted.since)
         yield self._timeline(known, len(stale), complete=True)
 
-    def _surely_newest(self, entries: Sequence[Entry], next_session: str) -> list[Entry]:
-        """The compactions that lie beyond any in the sessions still to be read."""
-        edge = self._candidates[next_session].last_row + _MOST_HEAD_ROWS
-        return [entry for entry in entries if (row_named_by(entry.id) or 0) > edge]
+    def _oldest_of_newest(
+        self, known: Mapping[str, Indexed], stale: Sequence[str], wanted: Filter, limit: int
+    ) -> float | None:
+        """When the newest `limit` began, if that many lie beyond all the sessions that are still to be read."""
+        edge = self._candidates[stale[-1]].last_row + _MOST_HEAD_ROWS if stale else 0
+        beyond = (entry for item in known.values() for entry in item.entries if (row_named_by(entry.id) or 0) > edge)
+        times = sorted(entry.time for entry in beyond if wanted.passes(entry))
+        return times[-limit] if len(times) >= limit else None
 
     def _survey(self) -> tuple[dict[str, Indexed], list[str]]:
         """What is known and still true, and the sessions to read, the newest last."""
@@ -118,7 +123,8 @@ class TimelineReader:
         stale = [c for c in found if c.session_id not in known or known[c.session_id].fingerprint != c.fingerprint]
         return known, [candidate.session_id for candidate in sorted(stale, key=lambda c: c.last_row)]
 
-    def _index_some(self, known: dict[str, Indexed], stale: list[str], seconds: float) -> None:
+    def _read_some(self, stale: list[str], seconds: float) -> dict[str, Indexed]:
+        """Takes sessions off the end of `stale` until the time is up."""
         deadline, fresh = time.monotonic() + seconds, dict[str, Indexed]()
         while stale and (not fresh or time.monotonic() < deadline):
             name = stale.pop()
@@ -129,18 +135,18 @@ class TimelineReader:
                     own = tuple(entry for entry in entries if entry.continues_in == member)
                     fresh[member] = Indexed(self._candidates[member].fingerprint, own)
         stale[:] = [name for name in stale if name not in fresh]
-        known |= fresh
-        self._save(fresh, [])
+        return fresh
 
     def _save(self, fresh: Mapping[str, Indexed], gone: Sequence[str]) -> None:
         if self._chain is None and (fresh or gone):
             with self._source("The index"):
                 self._index.save(fresh, gone)
 
-    def _ask_witnesses(self) -> None:
+    def _ask_witnesses(self, earliest: float | None) -> None:
         now = self._workbench.now()
         with self._source("The log"):
-            since = None if self._logged_until is None else self._logged_until - _LOG_OVERLAP_S
+            start = self._logged_until or earliest
+            since = None if start is None else start - _LOG_OVERLAP_S
             older = [attempt for attempt in self._logged if since is not None and attempt.time < since]
             recent = logged_attempts(self._workbench, self._chain, since)
             self._logged, self._logged_until = older + recent, now

@@ -1,0 +1,53 @@
+"""The commands against what real compressors did."""
+
+import json
+
+import pytest
+
+from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
+
+
+def check_against_truth(run, home):
+    truth = json.loads((home / "truth.json").read_text())
+    listed = run("--home", home, "history", "--json").json
+    assert len(listed["compactions"]) == len(truth["events"])
+    for entry, event in zip(listed["compactions"], truth["events"], strict=True):
+        expected = {name: event[name] for name in ("session_id", "messages_before", "messages_after")}
+        expected |= {fate: event["fates"].count(fate) for fate in ("kept", "trimmed", "summarized")}
+        assert {name: entry[name] for name in expected} == expected
+        assert entry["time"] == pytest.approx(event["time"], abs=2)
+        assert entry["tokens_before_basis"] == "reported"
+        shown = run("--home", home, "history", "show", entry["id"], "--json").json
+        assert [message["fate"] for message in shown["messages"]] == event["fates"]
+        rules = " ".join(item["text"] for item in shown["missing"] if item["kind"] == "instruction")
+        assert [key for key in event["facts_lost"] if key not in rules] == []
+        assert [key for key in event["facts_surviving"] if key in rules] == []
+    sent = (home / "wire.json").exists() and json.dumps(json.loads((home / "wire.json").read_text())["last"])
+    for fact in truth["facts"] if sent else ():
+        [match] = run("--home", home, "history", "search", fact["key"], "--json").json["matches"]
+        assert (match["text"], match["in_context"]) == (fact["text"], fact["key"] in sent)
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_shared_recordings(run, tmp_path, name):
+    check_against_truth(run, recorded_home(name, tmp_path))
+
+
+@pytest.mark.hermes
+@pytest.mark.parametrize("name", ["in-place", "rotated", "summary-failed", "repeated-text"])
+def test_fresh_recordings(run, recording, name):
+    check_against_truth(run, recording(name).home)
+
+
+def test_without_its_log_an_old_store_admits_what_it_cannot_know(run, tmp_path):
+    home = recorded_home("v0.14-rotated", tmp_path)
+    (home / "logs/agent.log").unlink()
+    first = run("--home", home, "history", "--json").json["compactions"][0]
+    assert (first["summarized"], first["unsaved"], first["tokens_before"]) == (58, None, None)
+    assert "may not have saved" in run("--home", home, "history", "show", first["id"]).out
+
+
+@pytest.mark.parametrize("name", AWKWARD_HOMES)
+def test_awkward_homes_give_a_list_or_one_message(run, tmp_path, name):
+    outcome = run("--home", awkward_home(name, tmp_path), "history")
+    assert (outcome.code, outcome.out) == (0, "No compactions.\n") or (outcome.code == 2 and "damaged" in outcome.err)
