@@ -1,0 +1,71 @@
+"""The plugin's settings. Hermes' config.yaml holds them, and both the plugin and the workbench read them here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from .compaction.trigger import number
+from .config_edits import ABSENT, list_in_string, value_at
+
+PLUGIN_NAME = "hermes-tui"
+"""The plugin's folder, its entry in `plugins.enabled`, and its value for `context.engine`."""
+TOOL_NAME = "workbench"
+SETTINGS_PATH = ("plugins", "entries", PLUGIN_NAME, "settings")
+FEATURES = {
+    "guard": "Carry your instructions across each compaction",
+    "warm": "Summarise on the main model's cached prefix",
+    "tool": "Let the agent recall compacted text",
+    "prune": "Prune tool output (needs the tool)",
+    "checkpoints": "Write checkpoints of work in progress",
+}
+_SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+@dataclass(frozen=True)
+class PluginSettings:
+    """A field's default gives its type: a switch, a count or share that is not negative, or a list of names."""
+
+    guard: bool = False
+    guard_budget_tokens: int = 1500
+    """The most that the carried instructions may take."""
+
+    warm: bool = False
+
+    tool: bool = False
+
+    prune: bool = False
+
+    checkpoints: bool = False
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(name for name in FEATURES if getattr(self, name))
+
+
+def read_plugin_settings(config: Mapping[str, Any]) -> tuple[PluginSettings, list[str]]:
+    """`config` is the whole of config.yaml. What cannot be used keeps its default, and is named in a sentence."""
+    written = value_at(config, SETTINGS_PATH)
+    if not isinstance(written, Mapping):
+        return PluginSettings(), [] if written in (ABSENT, None) else ["The plugin's settings are not a block of keys."]
+    defaults = {field.name: field.default for field in fields(PluginSettings)}
+    values, problems = {}, []
+    for name, value in written.items():
+        if name not in defaults:
+            problems.append(f"The plugin has no setting {name!r}.")
+        elif (parsed := _like(defaults[name], value)) is None:
+            problems.append(f"The plugin's setting {name} cannot be {value!r}, so it stays {defaults[name]!r}.")
+        else:
+            values[name] = parsed
+    settings = PluginSettings(**values)
+    # A pruned result points to the tool for its original.
+    return replace(settings, tool=settings.tool or settings.prune), problems
+
+
+def _like(default: object, value: object) -> Any:
+    if isinstance(default, bool):
+        return _SWITCHES.get(str(value).lower())
+    if isinstance(default, int | float):
+        parsed = None if isinstance(value, bool) else number(value)
+        return None if parsed is None or parsed < 0 else type(default)(parsed)
+    items = value if isinstance(value, list) else list_in_string(value)
+    return None if items is None else tuple(map(str, items))

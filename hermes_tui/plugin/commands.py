@@ -1,0 +1,88 @@
+"""The two ways to reach the plugin's actions: /workbench for people, and one tool for the agent."""
+
+import json
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from ..engine.compaction.trigger import positive_integer
+from ..engine.config_edits import value_at
+from ..engine.errors import WorkbenchError
+from ..engine.plugin_settings import TOOL_NAME
+from . import host
+from .conversations import Conversation
+from .runtime import Action, Call, Plugin, log
+
+COMMAND = "workbench"
+# Each is another plugin's command, and stays that plugin's while it is enabled.
+_ALIASES = {"context-tuner": ("context-tuner", "hermes-context-tuner"), "hmc": ("hermes-context-manager", "hmc")}
+
+
+def setup_command(plugin: Plugin) -> None:
+    enabled = str(value_at(host.config(), ("plugins", "enabled"))).replace("_", "-")
+    free = [alias for alias, owners in _ALIASES.items() if not any(owner in enabled for owner in owners)]
+    for name in (COMMAND, *(alias for alias in free if alias != "hmc" or plugin.settings.prune)):
+        description = "Context status, compactions and missing rules" if name == COMMAND else f"Same as /{COMMAND}"
+        plugin.ctx.register_command(name, partial(run_command, plugin), description, "[action]")
+
+
+def setup_tool(plugin: Plugin) -> None:
+    plugin.ctx.register_tool(TOOL_NAME, TOOL_NAME, tool_schema(plugin.actions), partial(run_tool, plugin))
+
+
+def tool_schema(actions: Mapping[str, Action]) -> dict[str, Any]:
+    hints = " ".join(f"{name}: {action.hint}." for name, action in actions.items() if action.hint)
+    properties = {
+        "action": {"type": "string", "enum": list(actions)},
+        "text": {"type": "string"},
+        "id": {"type": "string"},
+        "offset": {"type": "integer", "description": "Continue a long reply"},
+    }
+    return {
+        "name": TOOL_NAME,
+        "description": f"Inspect this conversation's context and get back what left it. {hints}",
+        "parameters": {"type": "object", "properties": properties, "required": ["action"]},
+    }
+
+
+def run_command(plugin: Plugin, arguments: str = "") -> str:
+    name, text = [*arguments.split(None, 1), "", ""][:2]
+    if name.lower() == "help":
+        width = max(map(len, plugin.actions))
+        return "\n".join(f"/{COMMAND} {name:{width}}  {action.help}" for name, action in plugin.actions.items())
+    try:
+        return _run(plugin, name or "status", Call(_commanding(plugin), text.strip()))
+    except WorkbenchError as error:
+        return str(error)
+
+
+def run_tool(plugin: Plugin, arguments: Mapping[str, Any], session_id: object = None, **_: Any) -> str:
+    """The conversation comes from Hermes, never from the model's arguments."""
+    name, text, named = (str(arguments.get(key) or "").strip() for key in ("action", "text", "id"))
+    call = Call(plugin.caller(session_id), text, named, positive_integer(arguments.get("offset")) or 0, True)
+    try:
+        reply = {"result": _run(plugin, name or "status", call)}
+    except WorkbenchError as error:
+        reply = {"error": str(error)}
+    return json.dumps(reply, ensure_ascii=False)
+
+
+def _run(plugin: Plugin, name: str, call: Call) -> str:
+    if (action := plugin.actions.get(name.lower())) is None:
+        raise WorkbenchError(f"There is no action {name[:40]!r}.", f"Choose from: {', '.join(plugin.actions)}.")
+    try:
+        return action.run(call)
+    except WorkbenchError:
+        raise
+    except Exception as error:
+        log.warning("hermes-tui: %s failed, because of a bug", name, exc_info=True)
+        raise WorkbenchError(f"That failed with {type(error).__name__}.", "Hermes' log has the details.") from error
+
+
+def _commanding(plugin: Plugin) -> Conversation | None:
+    """Hermes gives a command only its text. The process-wide session id could be anybody's, so it is never used."""
+    if (found := host.terminal_session(plugin.ctx)) is None:
+        return None
+    conversation = plugin.conversations.get(found[0])
+    conversation.store = conversation.store or found[1]
+    return conversation

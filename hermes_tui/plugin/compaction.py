@@ -1,0 +1,65 @@
+"""The course of one compaction: the built-in compressor, with the plugin's steps around it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from . import host
+from .attempt import Attempt
+from .host import Row
+from .runtime import Plugin, safely
+
+R = TypeVar("R")
+
+
+def compact(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
+    """Returns `attempt.messages` itself if nothing is to change. Only the built-in compressor's errors escape."""
+    notify(plugin.before_compaction, attempt)
+    result = attempt.messages
+    try:
+        result = _handled(plugin, attempt) or _summarised(plugin, attempt, built_in)
+        if result is not attempt.messages:
+            result = _through(plugin.finishers, attempt, result)
+    except BaseException as error:
+        attempt.reason = f"raised {type(error).__name__}"
+        raise
+    finally:
+        notify(plugin.after_attempt, attempt, result)
+    return result
+
+
+def notify(listeners: Sequence[Callable[..., None]], *news: Any) -> None:
+    for listener in listeners:
+        safely(_name(listener), listener, *news)
+
+
+def first_answer(steps: Sequence[Callable[..., R | None]], *question: Any) -> R | None:
+    return next((answer for step in steps if (answer := safely(_name(step), step, *question))), None)
+
+
+def _handled(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
+    rows = first_answer(plugin.handlers, attempt)
+    if rows is None or rows == attempt.messages:
+        return rows and attempt.messages
+    rows = [dict(row) for row in rows]
+    host.note_own_compaction(attempt.engine, rows)
+    return rows
+
+
+def _summarised(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
+    given = _through(plugin.preparers, attempt, attempt.messages)
+    result = built_in(given)
+    if host.was_aborted(attempt.engine) or result == attempt.messages:
+        return attempt.messages
+    return result
+
+
+def _through(
+    steps: Sequence[Callable[[Attempt, list[Row]], list[Row]]], attempt: Attempt, rows: list[Row]
+) -> list[Row]:
+    for step in steps:
+        rows = safely(_name(step), step, attempt, rows) or rows
+    return rows
+
+
+def _name(step: object) -> str:
+    return str(getattr(getattr(step, "func", step), "__qualname__", "a step"))

@@ -1,0 +1,129 @@
+"""The context engine: Hermes' own compressor, set up as Hermes would set it up, with the plugin's steps around it."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ..engine.compaction.trigger import CompressionSettings, positive_integer, read_compression_settings
+from ..engine.plugin_settings import PLUGIN_NAME
+from . import host
+from .attempt import Attempt, numbered, unnumbered
+from .compaction import compact, first_answer, notify
+from .host import Row
+from .runtime import Plugin, safely
+
+if TYPE_CHECKING:
+    from agent.context_compressor import ContextCompressor
+else:
+    ContextCompressor = host.compressor_class()
+
+# Given a window, the constructor does not go and ask the provider for one.
+_ANY_WINDOW = 256_000
+
+
+class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
+    def __init__(self, plugin: Plugin) -> None:
+        self.plugin = plugin
+        self.bound_session = ""
+        self._attempt: Attempt | None = None
+        self._uncommitted: Attempt | None = None
+        self._asked_summarisers = False
+        self._configure({"model": "", "context_length": _ANY_WINDOW})
+
+    @property
+    def name(self) -> str:
+        return PLUGIN_NAME
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WorkbenchCompressor":
+        """Hermes copies the registered engine for each agent. A copy starts afresh, and shares only the plugin."""
+        return type(self)(self.plugin)
+
+    def update_model(self, model: str, context_length: int, *args: Any, **route: Any) -> None:
+        if self.model or args:
+            super().update_model(model, context_length, *args, **host.accepted(super().update_model, route))
+        else:
+            # An agent's first call stands for the constructor call that the built-in compressor gets.
+            self._configure({"model": model, "context_length": context_length, **route})
+
+    def _configure(self, route: dict[str, Any]) -> None:
+        """Hermes gives an engine none of the `compression` settings."""
+        settings = read_compression_settings(safely("the compression settings", host.config) or {})
+        self.compression_settings: CompressionSettings = settings
+        route_of = (route["model"], route.get("provider", ""), settings.codex_autoraise)
+        arguments = {
+            "threshold_percent": safely("the threshold", host.threshold_for, settings.threshold, *route_of)
+            or settings.threshold,
+            "protect_first_n": settings.protect_first_n,
+            "protect_last_n": settings.protect_last_n,
+            "summary_target_ratio": settings.target_ratio,
+            "abort_on_summary_failure": settings.abort_on_summary_failure,
+            "max_tokens": positive_integer(os.environ.get("HERMES_MAX_TOKENS")) or settings.max_tokens,
+            "threshold_tokens_cap": settings.threshold_tokens,
+            "model_thresholds": dict(settings.model_thresholds),
+            "config_context_length": route["context_length"],
+            "quiet_mode": True,
+        }
+        given = {name: value for name, value in route.items() if name != "context_length" and value is not None}
+        super().__init__(**host.accepted(super().__init__, arguments | given))
+
+    def bind_session_state(self, session_db: Any = None, session_id: str = "") -> None:
+        super().bind_session_state(session_db, session_id)
+        safely("a new session", self._join, session_db, session_id)
+
+    def _join(self, store: Any, session_id: str) -> None:
+        if self.bound_session:
+            self.plugin.conversations.get(self.bound_session).detach(self)
+        self.bound_session = session_id or ""
+        if conversation := self.plugin.caller(session_id):
+            conversation.attach(self)
+            conversation.store = store or conversation.store
+
+    def on_session_start(self, session_id: str, **details: Any) -> None:
+        committed = self._uncommitted if details.get("boundary_reason") == "compression" else None
+        self._uncommitted = None
+        if committed:
+            self.plugin.conversations.rotate(committed.conversation.session_id, session_id)
+        super().on_session_start(session_id, **details)
+        if committed:
+            notify(self.plugin.after_commit, committed)
+
+    def compress(
+        self, messages: list[Row], current_tokens: int | None = None, focus_topic: str | None = None, **options: Any
+    ) -> list[Row]:
+        compress, options = super().compress, {"focus_topic": focus_topic, **options}
+        arguments = host.accepted(compress, {"current_tokens": current_tokens, **options})
+
+        def built_in(rows: list[Row]) -> list[Row]:
+            return list(compress(rows, **arguments))
+
+        attempt = safely("a compaction", self._begin, messages, current_tokens, options)
+        if attempt is None:
+            return built_in(messages)
+        aborts = getattr(self, "abort_on_summary_failure", False)
+        self._attempt, self._asked_summarisers = attempt, False
+        try:
+            result = compact(self.plugin, attempt, built_in)
+        finally:
+            self._attempt, self.abort_on_summary_failure = None, aborts
+        self._uncommitted = None if result is attempt.messages else attempt
+        return unnumbered(result) if self._uncommitted else messages
+
+    def _begin(self, messages: list[Row], tokens: int | None, options: dict[str, Any]) -> Attempt | None:
+        conversation = self.plugin.caller(self.bound_session)
+        focus, manual, memory = options.get("focus_topic"), bool(options.get("force")), options.get("memory_context")
+        return conversation and Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
+
+    def summarise(self, auxiliary: Callable[[], str | None], rows: list[Row]) -> str | None:
+        # Hermes comes here again when it retries on another model.
+        if (attempt := self._attempt) and not self._asked_summarisers:
+            self._asked_summarisers = True
+            if body := first_answer(self.plugin.summarisers, attempt, rows):
+                return host.adopt_summary(self, body)
+            if attempt.keep_history_on_failure:
+                self.abort_on_summary_failure = True
+        return auxiliary()
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.start("summarisers", lambda _: host.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarise))
+    plugin.ctx.register_context_engine(WorkbenchCompressor(plugin))

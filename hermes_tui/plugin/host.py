@@ -1,0 +1,149 @@
+"""Every name inside Hermes that the plugin relies on, beyond the documented plugin API.
+
+Hermes is imported only inside functions. `NEEDS` lists the names by feature, so that a Hermes without one of them
+loses that feature and nothing else.
+"""
+
+import importlib
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+"""A message as Hermes holds it, in the chat-completions shape."""
+
+_COMPRESSOR = "agent.context_compressor:ContextCompressor"
+_CONFIG = "hermes_cli.config:load_config"
+_HOME = "hermes_constants:get_hermes_home"
+_IN_REVIEW = "tools.skill_provenance:is_background_review"
+_MIDDLEWARE = "hermes_cli.plugins:PluginContext.register_middleware"
+_STORED_ROWS = "hermes_state:SessionDB.get_messages"
+_SUMMARISE = f"{_COMPRESSOR}._generate_summary"
+_WITH_PREFIX = f"{_COMPRESSOR}._with_summary_prefix"
+
+NEEDS: dict[str, tuple[str, ...]] = {
+    "plugin": (_CONFIG, _HOME),
+    "engine": (f"{_COMPRESSOR}.compress", f"{_COMPRESSOR}.update_model", f"{_COMPRESSOR}.bind_session_state"),
+    "summarisers": (_SUMMARISE, _WITH_PREFIX, f"{_COMPRESSOR}._clear_compression_failure_cooldown"),
+    "captures": (_MIDDLEWARE, _IN_REVIEW),
+    "guard": ("agent.context_compressor:_SUMMARY_END_MARKER",),
+    "recall": (_STORED_ROWS, "hermes_state:SessionDB.get_session"),
+    "tool": ("hermes_cli.plugins:PluginContext.register_tool",),
+    "skill": ("hermes_cli.plugins:PluginContext.register_skill",),
+}
+
+
+def find(name: str) -> Any:
+    """Look up `module:attribute.attribute`. None if this Hermes does not have it."""
+    module, _, path = name.partition(":")
+    try:
+        found: Any = importlib.import_module(module)
+    except ImportError:
+        return None
+    for part in path.split("."):
+        found = getattr(found, part, None)
+    return found
+
+
+def lacking(feature: str) -> list[str]:
+    return [name.replace(":", ".") for name in NEEDS.get(feature, ()) if find(name) is None]
+
+
+def accepted(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the keyword arguments that the function takes."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    return {name: value for name, value in arguments.items() if takes_any or name in parameters}
+
+
+def home() -> Path:
+    """Ask each time: one gateway can serve several profiles."""
+    return Path(find(_HOME)())
+
+
+def config() -> dict[str, Any]:
+    return dict(find(_CONFIG)())
+
+
+def in_background_review() -> bool:
+    """The fork that reviews memory and skills after a turn. It runs under its parent's session id."""
+    check = find(_IN_REVIEW)
+    return bool(check and check())
+
+
+def terminal_session(ctx: Any) -> tuple[str, Any] | None:
+    """The session id and store of the interactive CLI, where this process is one."""
+    cli = getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
+    session_id = getattr(getattr(cli, "agent", None), "session_id", None) or getattr(cli, "session_id", None)
+    return (session_id, getattr(cli, "_session_db", None)) if session_id else None
+
+
+# The built-in compressor
+
+
+def compressor_class() -> Any:
+    return find(_COMPRESSOR)
+
+
+def threshold_for(share: float, model: str, provider: str, autoraise: bool) -> float:
+    """Hermes raises the threshold for a few models, but only for its own compressor."""
+    for_model = find("agent.auxiliary_client:_compression_threshold_for_model")
+    resolve = find("agent.agent_init:_resolve_compression_threshold")
+    checks = [find(f"agent.auxiliary_client:{name}") for name in ("_is_codex_gpt54_or_gpt55", "_is_codex_spark")]
+    if not (for_model and resolve and all(checks)):
+        return share
+    special = for_model(model, provider, allow_codex_gpt55_autoraise=autoraise)
+    return float(resolve(share, special, model=model, is_codex_autoraise=any(c(model, provider) for c in checks))[0])
+
+
+def route_summaries(engine_class: type, through: Callable[..., str | None]) -> None:
+    """Make `through(engine, built_in, rows)` the source of summaries. `built_in()` asks the auxiliary model."""
+    original = find(_SUMMARISE)
+
+    def generate(engine: Any, rows: list[Row], *args: Any, **options: Any) -> str | None:
+        return through(engine, lambda: original(engine, rows, *args, **options), rows)
+
+    setattr(engine_class, _SUMMARISE.rpartition(".")[2], generate)
+
+
+def remembered_summary(engine: Any) -> str | None:
+    """The built-in compressor updates this one next time, whatever the summary row says."""
+    return getattr(engine, "_previous_summary", None)
+
+
+def adopt_summary(engine: Any, body: str) -> str:
+    """Leave the compressor as if it had written this summary itself. Returns it under Hermes' preamble."""
+    engine._previous_summary = body
+    engine._clear_compression_failure_cooldown()
+    engine._summary_model_fallen_back = engine._last_summary_auth_failure = engine._last_summary_network_failure = False
+    return str(find(_WITH_PREFIX)(body))
+
+
+def note_own_compaction(engine: Any, rows: list[Row]) -> None:
+    """Set what Hermes reads after a compaction, for one that the built-in compressor had no part in."""
+    engine._last_summary_error = engine._last_aux_model_failure_error = engine._last_aux_model_failure_model = None
+    engine._last_compress_aborted = engine._last_summary_fallback_used = False
+    engine._last_summary_dropped_count = 0
+    engine._last_compression_made_progress = True
+    for row in rows:
+        # Hermes would not save a row that still says it has been saved.
+        row.pop("_db_persisted", None)
+
+
+def was_aborted(engine: Any) -> bool:
+    return bool(getattr(engine, "_last_compress_aborted", False))
+
+
+def used_stand_in(engine: Any) -> bool:
+    """The summariser failed, and Hermes wrote its static summary."""
+    return bool(getattr(engine, "_last_summary_fallback_used", False))
+
+
+def keeps_head(engine: Any) -> bool:
+    return not (engine.compression_count or remembered_summary(engine))
+
+
+def with_content(row: Row, content: Any) -> Row:
+    """A copy with new content. Hermes would otherwise go on sending the `api_content` that it sent before."""
+    return {**{key: value for key, value in row.items() if key != "api_content"}, "content": content}

@@ -1,0 +1,45 @@
+"""Puts the plugin in a harness home, without the installer's slow check through the probe."""
+
+from hermes_tui.engine.plugin_settings import PLUGIN_NAME
+from hermes_tui.hermes.home import Home
+from hermes_tui.hermes.plugin_copy import PluginCopy
+from hermes_tui.ledger.database import Ledger
+
+
+def install_plugin(hermes, **settings):
+    """install_plugin(hermes, guard=True, guard_budget_tokens=200) gives the home's ledger."""
+    PluginCopy(Home(hermes.home)).write()
+    plugins = {"enabled": [PLUGIN_NAME], "entries": {PLUGIN_NAME: {"settings": settings}}}
+    hermes.configure({"plugins": plugins, "context": {"engine": PLUGIN_NAME}})
+    return Ledger(hermes.home)
+
+
+def plugin_warnings(hermes):
+    """The plugin swallows its own faults, so a test has to look for them."""
+    log = hermes.home / "logs" / "agent.log"
+    text = log.read_text("utf-8") if log.exists() else ""
+    return [f"hermes-tui: {record[:3000]}" for record in text.split(": hermes-tui: ")[1:]]
+
+
+def compress(focus=None):
+    """For `agent.run`: what /compress does. Gives the context afterwards."""
+    import harness_agent
+
+    chat = harness_agent.current
+    agent = chat.agent
+    chat.history, _ = agent._compress_context(chat.history, None, focus_topic=focus, force=True)
+    agent._flush_messages_to_session_db(chat.history, chat.history)
+    return chat.history
+
+
+def slash(line, known=True):
+    """For `agent.run`: a slash command, typed in the terminal or (known=False) where Hermes names no conversation."""
+    from types import SimpleNamespace
+
+    import harness_agent
+    from hermes_cli.plugins import get_plugin_command_handler, get_plugin_manager
+
+    get_plugin_manager()._cli_ref = SimpleNamespace(agent=harness_agent.current.agent) if known else None
+    name, _, arguments = line.lstrip("/").partition(" ")
+    handler = get_plugin_command_handler(name)
+    return handler and handler(arguments)
