@@ -13,8 +13,8 @@ Found = tuple[int, int, str]
 Span = tuple[int, int]
 
 _REACH = 160
-_CUES = [(cue, kind) for kind, cues in words.CUES.items() for cue in cues.split("|")]
-_ASCII_CUES = [(cue, kind) for cue, kind in _CUES if cue.isascii()]
+# Each cue's highest character is looked for first: that is far quicker, and rules out whole scripts.
+_CUES = [(max(cue), cue, kind) for kind, cues in words.CUES.items() for cue in cues.split("|")]
 _ORDINARY = frozenset(words.ORDINARY.split())
 _AMBIGUOUS = frozenset(words.AMBIGUOUS.split("|"))
 _GRAMMAR = frozenset(words.GRAMMAR.split())
@@ -88,8 +88,8 @@ def is_placeholder(value: str) -> bool:
 
 def near_cues(text: str) -> Iterator[Found]:
     lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
-    for cue, kind in _ASCII_CUES if text.isascii() else _CUES:
-        for start in occurrences(lower, cue) if cue in lower else ():
+    for rarest, cue, kind in _CUES:
+        for start in occurrences(lower, cue) if rarest in lower and cue in lower else ():
             end = _end_of_cue(text, lower, start, cue)
             if end and (span := _value(text, lower, start, end, cue, kind)):
                 yield *span, PASSWORD if kind == LOGIN or cue == "clave" else kind
@@ -169,7 +169,7 @@ def _told(text: str, lower: str, end: int, limit: int, cue: str, kind: str) -> S
             link = word["link"]
             continue
         gap = lower[end : word.start()]
-        if MASK in word[0] or any(sign in gap for sign in "[{<|"):
+        if MASK in word[0] or word[0] == cue or any(sign in gap for sign in "[{<|"):
             return None
         if patterns.about.search(gap) and not (kind == PASSWORD and link in (":", "：") and _is_strong(word[0])):
             link = ""
@@ -247,7 +247,7 @@ def _phrase(text: str, start: int, kind: str, link: str) -> Span | None:
 
 def _told_before(text: str, start: int, kind: str) -> Span | None:
     """As in: 4821 is the door code."""
-    if kind not in (PASSWORD, CODE):
+    if kind not in (PASSWORD, CODE) or not re.search(r"[\d!]", text[max(0, start - 70) : start]):
         return None
     match = _patterns().before.search(text, max(0, start - 70), start)
     return match.span(1) if match and _is_password(match[1]) else None

@@ -9,8 +9,10 @@ LOGIN = "a login"
 LOCK = "an access code"
 CARD = "a card number"
 CUES = {
-    PASSWORD: "password|passwd|passcode|pass|pwd|pw|psk|wifi key|wi-fi key|wpa key|wpa2 key|network key|wifi code"
-    "|wi-fi code|security answer|secret answer|security question|maiden name|safe word|code word|codeword|secret word|losung|zugangswort"
+    PASSWORD: "password|passwd|passcode|pass|storepass|keypass|dbpass|pwd|pw|psk|wifi key|wi-fi key"
+    "|wpa key|wpa2 key|network key|wifi code"
+    "|wi-fi code|security answer|secret answer|security question|maiden name"
+    "|safe word|code word|codeword|secret word|losung|zugangswort"
     "|palabra clave|respuesta secreta"
     "|контрольный вопрос|密保"
     "|passwort|kennwort|wlan-schlüssel"
@@ -24,7 +26,8 @@ CUES = {
     CODE: "pin|puk|cvv|cvc|code|combination|combo|keypad|lockbox|opens with|unlocks with|geheimzahl|geheimnummer"
     "|kombination|zahlenschloss|código|codigo|codice|clave|combinación|se abre con|nip|пин|код|шифр|домофон|门禁|門禁"
     "|取件码|验证码|安全码|恢复码|解锁码|开门码|备用码|暗証番号",
-    LOCK: "alarm|disarm|bike lock|locker|door|gate|key safe|the safe|padlock|keybox|key box|unlock|tresor|haustür|schlüsselbox|schloss"
+    LOCK: "alarm|disarm|bike lock|locker|door|gate|key safe|the safe|padlock"
+    "|keybox|key box|unlock|tresor|haustür|schlüsselbox|schloss"
     "|alarmanlage|alarma|candado|caja fuerte|cerradura|сейф|замок|сигнализаци|ключниц|калитк|保险柜|保险箱|门锁|钥匙盒",
     KEY: "token|secret|key|totp|schlüssel|secreto|llave|clé|chave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|私钥|トークン",
     LOGIN: "login|log in|logs in|sign in|signs in|credential|creds|wifi|wi-fi|wlan|zugang|anmeldung|credenciales"

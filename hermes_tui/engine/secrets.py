@@ -64,7 +64,9 @@ _SHAPES = (
 def find_secrets(text: str) -> list[Secret]:
     """In order, and never overlapping."""
     found: list[Secret] = []
-    for start, end, reason in sorted((*_prefixed(text), *_shaped(text), *near_cues(text)), key=lambda hit: hit[0]):
+    for start, end, reason in sorted(
+        (*_prefixed(text), *_shaped(text), *_password_like(text), *near_cues(text)), key=lambda hit: hit[0]
+    ):
         if not found or start > found[-1].end:
             found.append(Secret(start, end, reason))
         else:
@@ -112,6 +114,19 @@ def _shaped(text: str) -> Iterator[Found]:
                 covered = match.end()
                 if not is_placeholder(match[1]):
                     yield match.start(1), match.end(1), reason
+
+
+def _password_like(text: str) -> Iterator[Found]:
+    """A word of capitals, small letters, digits and a symbol needs no cue: little else is spelt so."""
+    for sign in _compiled(r"[!#$@&%](?:(?<=[A-Za-z\d].)(?:(?=[A-Za-z\d]{0,20}\d)|(?<=\d.)))").finditer(text):
+        start = text.rfind(" ", max(0, sign.start() - 24), sign.start()) + 1
+        word = _compiled(r"[A-Z][a-z]{2}[A-Za-z\d!#$@&%_-]{5,28}+(?=[.,;]?(?:\s|$))").match(text, start)
+        if (
+            word
+            and word.end() > sign.start()
+            and not _compiled(r"[A-Za-z-]+[#@]\d{1,3}|.*%[\dA-F]{2}.*").fullmatch(word[0])
+        ):
+            yield word.start(), word.end(), "what looks like a password"
 
 
 @cache

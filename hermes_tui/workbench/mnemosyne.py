@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from ..engine.errors import WorkbenchError
-from ..engine.memory.advisor.flags import Entry, Flag
+from ..engine.memory.advisor.flags import KINDS, Entry, Flag
 from ..engine.secrets import mask_secrets
 from ..engine.tokens import Tokens
 from ..hermes.store.connection import Store
@@ -37,7 +37,7 @@ class Listing:
     is_provider: bool
 
     def search(self, query: str = "", *, flagged: bool = False, reveal: bool = False) -> list[Listed]:
-        """Memories that hold every word, flagged ones first and then the newest. What is masked is not searched."""
+        """Memories that hold every word, by gravest flag and then newest first. What is masked is not searched."""
         words = query.casefold().split()
 
         def matches(listed: Listed) -> bool:
@@ -45,7 +45,8 @@ class Listing:
             return is_stored and all(word in listed.text(reveal).casefold() for word in words)
 
         found = [listed for listed in reversed(self.memories) if (listed.flags or not flagged) and matches(listed)]
-        return sorted(found, key=lambda listed: (bool(listed.flags), str(listed.memory.created or "")), reverse=True)
+        found.sort(key=lambda listed: str(listed.memory.created or ""), reverse=True)
+        return sorted(found, key=lambda listed: KINDS.index(listed.flags[0].kind) if listed.flags else len(KINDS))
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ def _clash(one: Side, two: Side) -> set[str]:
     if bool(one.reading.negated) != bool(two.reading.negated):
         denied = (one.reading.negated | two.reading.negated) & one.shared
         if denied and min(one.covered, two.covered) >= 0.5:
-            return denied
+            return set(denied)
     return _swapped(one, two)
 
 
@@ -165,6 +165,10 @@ def _swapped(one: Side, two: Side) -> set[str]:
         {sum(side.reading.terms[key].span < side.reading.terms[own].span for key in side.shared) for own in side.own}
         for side in (one, two)
     ]
+    is_named = all(side.own_of(Sort.NAME) for side in (one, two))
+    # With the same figures on both sides, another word in mid-sentence is only another wording.
+    if not is_named and places[0] != {len(one.shared)} and any(key[0].isdigit() for key in one.shared):
+        return set()
     return one.own | two.own if places[0] == places[1] and len(places[0]) == 1 else set()
 
 
@@ -176,7 +180,9 @@ def _is_same_question(one: Side, two: Side, clash: set[str]) -> bool:
         return False
     shared = one.shared_weight
     if shared < 2:
-        return shared >= 1 and least == 0 and most <= 2 and bool(one.own_groups("value") & two.own_groups("value"))
+        is_choice = bool(one.own_groups("value") & two.own_groups("value"))
+        is_figure = most <= 1 and not (one.opens_alone or two.opens_alone) and all(key[0].isdigit() for key in clash)
+        return shared >= 1 and least == 0 and most <= 2 and (is_choice or is_figure)
     return shared / (shared + least) >= 0.6 and shared / (shared + most) >= 0.35
 
 

@@ -15,7 +15,7 @@ ENGLISH = Language(
     "|cannot|off-limits",
     lasting="always|never|every|each|whenever|usually|must|should|prefers?|by default|annual~|yearly|weekly|daily"
     "|monthly|if|when|unless|otherwise|do not|don't|because|rule|convention|lesson|workaround|requires?|means"
-    "|so that|(?:fiscal|tax|school|financial) year|in order to|to avoid|is fixed by|caused by|tends? to",
+    "|so that|(?:fiscal|tax|school|financial) year|in order to|to avoid|is fixed by|caused by|tends? to|(?<=, )so",
     historical="since|born|birthday|anniversary|married|founded|joined|graduated|diagnosed|bought|started|hired"
     "|worked|lived|was|were|had|used to|created before|prior to|older than|every year|each year|annual~|as of|died"
     "|adopted|onwards?|first|passed|won|certified|qualified|established|opened|released|acquired|before|after"
@@ -51,7 +51,8 @@ ENGLISH = Language(
     r"|completed?|finished|resolved)(?=[.!]?$)|left to (?:do|go)|to go(?=\.?$)|resume (?:at|from|with)|(?:step"
     r"|phase) \d+ (?:of|done|complete)|\d+ (?:of|out of) \d+ \w* ?(?:done|left)|not \w* ?yet|yet to|(?:session"
     "|task) (?:summary|log|notes?)|need to (?:finish|follow up)|blocked (?:on|by)|underway|pick (?:this "
-    "|it )?up (?:at|from|tomorrow)|(?:will|to) (?:continue|finish|retry)|(?:last|current) task|half done|partway",
+    "|it )?up (?:at|from|tomorrow)|(?:will|to) (?:continue|finish|retry)|(?:last|current) task|half done|partway"
+    "|^looking (?:into|at)",
     moment="today|yesterday|tomorrow|tonight|this (?:morning|afternoon|evening|session)|last (?:night|session)"
     "|just now|earlier|right now",
     work_item=r"(?:pr|mr|issue|ticket|order|invoice|commit|draft|version|chapter|batch) #?\w*\d\w*|#\d+"
@@ -64,7 +65,7 @@ ENGLISH = Language(
     "|mentioned|opinions|preferences|matters?|in mind|misc~|complicated|depends|particular|at some point|or so"
     "|a lot|lots|an issue|a problem|some kind|a few|a while|that (?:project|file|script|tool|guy|place)"
     "|the (?:project|situation)|attention|aware|relevant|useful|helpful|quality|best|normal~|differently|approach"
-    "|okay|fine",
+    "|okay|fine|feel right",
     leftover="n/?a|none|null|nil|undefined|unknown|tbd|tba|todo|empty|not (?:set|specified|provided)|placeholder"
     "|test|see (?:above|below)|notes?|misc|general|preferences|memory|memories|user profile|context|other"
     "|fill (?:this )?in.*|lorem ipsum.*|imported from .{1,50}|continued",

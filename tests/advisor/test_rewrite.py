@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from hermes_tui.engine.errors import RefusedError, WorkbenchError
+from hermes_tui.engine.memory.rewrite import hide_secrets, read_rewrite
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.memory_rewrite import Destination, request_rewrite, rewrite_destination
+from tests.advisor.interpreters import fenced_python
+
+ENTRIES = ["The user really likes to get short answers.", "The wifi password is Tulip-4471x", "Fixed the lamp today."]
+STORE = hide_secrets(ENTRIES)
+
+
+@pytest.mark.parametrize("wrapping", ["{}", "Sure!\n```json\n{}\n```", '<think>["no"]</think>{}', '{{"entries": {}}}'])
+def test_secrets_are_put_back_however_the_answer_is_wrapped(wrapping):
+    answer = wrapping.format(json.dumps(["Short answers.", "Wifi: <<SECRET-1>>"]))
+    assert read_rewrite(answer, STORE) == (("Short answers.", "Wifi: Tulip-4471x"), ())
+
+
+@pytest.mark.parametrize("line", ["Wifi: ********", "Wifi: <SECRET-1>", "Wifi: <<SECRET-9>>", "Wifi: [REDACTED]", ""])
+def test_a_secret_that_does_not_come_back_keeps_its_entry(line):
+    entries, notes = read_rewrite(json.dumps(["Short answers.", line]), STORE)
+    assert entries == ("Short answers.", ENTRIES[1])
+    assert "kept as they were" in notes[-1]
+
+
+def test_a_secret_is_hidden_where_another_entry_repeats_it():
+    store = hide_secrets([*ENTRIES, "Tulip-4471x works upstairs too; see <<SECRET-1>>"])
+    assert "Tulip" not in "".join(store.hidden)
+    assert read_rewrite(json.dumps(store.hidden), store)[0] == store.entries
+
+
+@pytest.mark.parametrize("answer", ["", "I cannot help.", "[]", '[" "]', '["cut off', '["a", 1]'])
+def test_an_unusable_answer_never_empties_the_store(answer):
+    with pytest.raises(WorkbenchError, match="Nothing was staged"):
+        read_rewrite(answer, STORE)
+
+
+def test_read_only_refuses_because_a_refreshed_login_could_not_be_saved(tmp_path):
+    with pytest.raises(RefusedError, match="read-only"):
+        rewrite_destination(open_workbench(tmp_path, read_only=True))
+
+
+@pytest.mark.hermes
+def test_real_hermes_sends_masked_entries_only_where_it_said(hermes, model, tmp_path):
+    hermes.use_model(model)
+    model.aside = json.dumps(["Likes short answers.", "Wifi password: <<SECRET-1>>"])
+    workbench = open_workbench(hermes.home, hermes_path=fenced_python(tmp_path / "python"))
+
+    destination = rewrite_destination(workbench)
+    assert destination == Destination("custom", "scripted", model.url.split("/")[2])
+    with pytest.raises(RefusedError, match="not what you agreed to"):
+        request_rewrite(workbench, "user", ENTRIES, 1375, Destination("custom", "another", destination.host))
+    assert not model.requests
+
+    rewrite = request_rewrite(workbench, "user", ENTRIES, 1375)
+    (request,) = model.requests
+    assert "short answers" in json.dumps(request.body)
+    assert "Tulip" not in json.dumps(request.body)
+    assert rewrite.entries == ("Likes short answers.", "Wifi password: Tulip-4471x")
+    assert [operation["action"] for operation in rewrite.batch["operations"]] == ["replace", "replace", "remove"]
+    assert {path.name for path in hermes.home.iterdir()} == {"config.yaml", "hermes-tui"}

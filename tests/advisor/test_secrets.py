@@ -1,0 +1,134 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hermes_tui.engine.memory.advisor.flags import masked_spans, stored_spans
+from hermes_tui.engine.secrets import MASK, find_secrets, mask_secrets
+
+# The secret is between the braces. All are invented.
+SECRETS = """
+Staging uses sk-{proj-Zx81kQm2Lw9Rt4Vb7Ny3}, rotate it
+ghp_{a1B2c3D4e5F6g7H8i9J0k1L2}
+AKIA{Q3EXAMPLE7DEMO42}
+redis://:{s3cr@t!}@cache.example.test:6379
+curl -H "Authorization: Basic {dXNlcjpwYXNz}" localhost
+curl -s -u admin:{hunter2} localhost
+mysql -u root -p{Sup3rsecret} shop
+DB_PASSWORD={swordfish}
+export MAPS_API_KEY="{9f8e7d6c5b4a39281706}"
+"client_secret": "{q8Zr-41Tt-YbLm}",
+\\"password\\": \\"{Tr0ub4dor}\\"
+https://example.test/feed?token={a81kd02mfk3x}&page=2
+  password: {changeme}
+The wifi password is {sunflower}.
+The wifi password is {sunflower} on both floors
+Her password for the council website is {Plum&Pear9} and she hates typing it
+Password (never share it): {Plum8Pear9}
+NAS password is {correct horse battery staple}.
+Gmail app password: {abcd efgh ijkl mnop}
+Netflix: ann@example.test / {Popcorn!22}
+Logs in to the portal as jsmith with {Winter2026!}
+Guest wifi "Cabin", key {pinecone-4471}
+Use {Tr0ub4dor} as the password.
+{4821} is the door code.
+Debit card PIN {0417}
+Phone passcode is {882 041}
+Key safe by the back door: {6093}
+Bike lock: {4719}
+Keystore alias upload, storepass {Tide_p00l_rel}
+For the library site she has annk and {Heron&Moss42}.
+Garage keypad {1974}, side door is never locked
+Visa {4111 1111 1111 1111}, expires 09/29
+2FA backup codes: {a8f3-k2m9, 77bd-01xq}
+TOTP secret {JBSWY3DPEHPK3PXP}
+Home Assistant token is {fake-token-000-not-real}
+API key for the weather service: {NotARealKey-0000}
+The API key is {demo_key_not_real_12345}
+Seed phrase: {orbit canyon velvet ladder pupil remain toast vivid waltz anchor bison cactus}
+Mother's maiden name for the bank: {Kowalczyk}
+Die PIN der EC-Karte lautet {7302}.
+Zugang zum Router: admin / {Fritz!2020x}
+Das WLAN-Kennwort ist {Sonnenblume}.
+API-Schlüssel für DeepL: {kein-echter-schluessel-000}
+La contraseña del correo es {girasol}.
+Clave del banco: {482913}
+Clave de acceso al campus: {no-es-real-000}
+Пароль от почты — {ромашка}.
+Пин-код карты {5093}
+Токен бота: {ne-nastoyashchiy-000}
+路由器密码是{lanhua2024}，别告诉别人
+Wi-Fi密码：{meiguihua}
+银行卡取款密码为{830215}。
+接口密钥：{bushi-zhende-0000}
+""".strip().splitlines()
+
+HARMLESS = """
+The token count is 128000 and max_tokens=4096.
+tokens: 12345678, token_budget = 200000
+password = get_password(user1)
+password: str | None = None
+def login(user, password=None, token=default_token2):
+self.api_key = os.environ["OPENAI_API_KEY"]
+PASSWORD=${DB_PASSWORD}
+password: <your password>
+PWD=/home/ann/project2
+sorted(rows, key=itemgetter2)
+cache key: 9f3c2ab7d1e04455
+commit 9f3c2ab7d1e04455aa10c3de9b7788f1e2d3c4b5 and id 550e8400-e29b-41d4-a716-446655440000
+from huggingface_hub import hf_hub_download_with_retries
+task-management-and-scheduling-v2 uses sk-learn-style-estimator-wrappers
+http://localhost:8080/users/ann@example.test
+ssh://git@example.test:22/repo.git
+exit code 1234 from the door service
+Passwords are hashed with argon2id.
+The password is stored in 1Password.
+The password is required.
+Password must be at least 12 characters.
+Password changed on 2026-03-01.
+Reset the password: ask the help desk first.
+The password for the NAS is in the family vault.
+The passphrase is kept on paper in the safe.
+Pin weasyprint to 61.2; the LED is on pin 13.
+All 412 tests pass in 3.2s
+The key is consistency, 3 times a week.
+The API key is in ~/.config/app2/key.txt
+The front door is 2100 mm high.
+See the password issue #16413 and TOKEN_USER_AGENT = "axios/1.7.9"
+See Issue#412, Report%202026 and Python@3 for details.
+Wifi is 802.11ax on channel 36.
+Postal code 90417, ring at the door.
+Token-Limit ist 8192.
+Das Passwort steht im Tresor.
+Пароль меняется каждые 90 дней.
+密码每90天更换一次。
+La clave del éxito es practicar 30 minutos.
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("marked", SECRETS)
+def test_exactly_the_secret_is_masked(marked):
+    before, rest = marked.split("{")
+    secret, after = rest.split("}")
+    assert mask_secrets(before + secret + after) == before + MASK + after
+    assert find_secrets(before + MASK + after) == []
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_ordinary_text_is_left_alone(text):
+    assert mask_secrets(text) == text
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n"])
+def test_a_private_key_is_masked_also_inside_json(newline):
+    rows = ["-----BEGIN RSA PRIVATE KEY-----", "MIIEowIBAAKCAQEA7x9k" * 3, "Zm9vYmFy+/" * 6, "QQ==", "-----END RSA"]
+    assert mask_secrets(newline.join(rows)) == newline.join([rows[0], MASK, rows[-1]])
+
+
+@given(st.lists(st.sampled_from(SECRETS + HARMLESS) | st.text(max_size=8), max_size=8))
+def test_masking_twice_changes_nothing_and_spans_follow(pieces):
+    text = "\n".join(pieces).replace("{", "").replace("}", "")
+    masked = mask_secrets(text)
+    assert mask_secrets(masked) == masked
+    spans = tuple((secret.start, secret.end) for secret in find_secrets(text))
+    assert [masked[start:end] for start, end in masked_spans(text, spans)] == [MASK] * len(spans)
+    assert stored_spans(text, masked_spans(text, spans)) == spans
