@@ -47,6 +47,20 @@ def test_no_reason_quotes_a_secret():
     assert not any(word in repr(advice) for word in ("Kestrel", "Falcon"))
 
 
+@pytest.mark.parametrize("count", [2, 12])
+def test_a_numbered_list_is_not_a_conflict(count):
+    rooms = [f"Room {number} sleeps {number + 20} guests." for number in range(1, count + 1)]
+    assert kinds_of(*rooms) == [[]] * count
+
+
+def test_headings_and_empty_labels_are_vague():
+    assert kinds_of("## 索引\n──────\n## 环境", "Replies: ---", "Replies: lead with the figure") == [
+        ["vague"],
+        ["vague"],
+        [],
+    ]
+
+
 def test_one_of_several_copies_is_kept():
     assert kinds_of(*["Prefers window seats on trains."] * 3) == [[], ["duplicate"], ["duplicate"]]
 

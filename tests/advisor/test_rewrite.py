@@ -4,6 +4,8 @@ import pytest
 
 from hermes_tui.engine.errors import RefusedError, WorkbenchError
 from hermes_tui.engine.memory.rewrite import hide_secrets, read_rewrite
+from hermes_tui.hermes.home import Home
+from hermes_tui.hermes.probe.mirror import build_mirror, share_logins
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.memory_rewrite import Destination, request_rewrite, rewrite_destination
 from tests.advisor.interpreters import fenced_python
@@ -61,3 +63,20 @@ def test_real_hermes_sends_masked_entries_only_where_it_said(hermes, model, tmp_
     assert rewrite.entries == ("Likes short answers.", "Wifi password: Tulip-4471x")
     assert [operation["action"] for operation in rewrite.batch["operations"]] == ["replace", "replace", "remove"]
     assert {path.name for path in hermes.home.iterdir()} == {"config.yaml", "hermes-tui"}
+
+
+def save_rotated_login():
+    from hermes_cli.auth import _auth_store_lock, _save_auth_store
+
+    with _auth_store_lock():
+        _save_auth_store({"providers": {"nous": {"refresh_token": "second"}}})
+
+
+@pytest.mark.hermes
+def test_a_login_that_hermes_saves_on_the_mirror_reaches_the_real_home(hermes, tmp_path):
+    logins = hermes.home / "auth.json"
+    logins.write_text(json.dumps({"providers": {"nous": {"refresh_token": "first"}}}))
+    mirror = build_mirror(Home(hermes.home), tmp_path / "scratch", None)
+    share_logins(Home(hermes.home), mirror, read_only=False)
+    hermes.at(mirror).run(save_rotated_login)
+    assert json.loads(logins.read_text())["providers"]["nous"]["refresh_token"] == "second"

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from ...secrets import find_secrets, mask_secrets
+from ..format import SEPARATOR
 from .alone import judge_alone
 from .flags import KINDS, Entry, Finding, Flag, Reference, flag_key, stored_spans
 from .pairs import Verdict, judge_pairs
 from .references import judge_references
 from .terms import Reading, read
 
-_SEPARATOR_CHARS = 3
+_EXACT = 3
+"""Stronger than any other verdict."""
 
 
 def advise(entries: Sequence[Entry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
@@ -29,6 +31,8 @@ def advise(entries: Sequence[Entry], references: Sequence[Reference], today: dat
             finding.kind == "stale" and finding.other in replacers
         ):
             continue
+        if "vague" in findings[verdict.position] and verdict.strength < _EXACT:
+            continue
         findings[verdict.position].setdefault(finding.kind, finding)
         doomed.add(verdict.position)
         if finding.kind == "stale":
@@ -42,7 +46,9 @@ def _copies(entries: Sequence[Entry]) -> Iterator[Verdict]:
         first = seen.setdefault(" ".join(entry.text.split()), position)
         if first != position:
             spans = ((0, len(mask_secrets(entry.text))),)
-            yield Verdict(position, 3, Finding("duplicate", "Another entry is the same, word for word.", spans, first))
+            yield Verdict(
+                position, _EXACT, Finding("duplicate", "Another entry is the same, word for word.", spans, first)
+            )
 
 
 def _is_sound(verdict: Verdict, entries: Sequence[Entry], readings: Sequence[Reading], doomed: set[int]) -> bool:
@@ -56,7 +62,7 @@ def _is_sound(verdict: Verdict, entries: Sequence[Entry], readings: Sequence[Rea
 
 
 def _flags(entry: Entry, findings: dict[str, Finding], entries: Sequence[Entry]) -> tuple[Flag, ...]:
-    freed = len(entry.text) + _SEPARATOR_CHARS
+    freed = len(entry.text) + len(SEPARATOR)
     flags = []
     if secrets := find_secrets(entry.text):
         reason = f"It holds {secrets[0].reason}, which goes to the model's provider with every request."

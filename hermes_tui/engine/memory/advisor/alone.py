@@ -105,7 +105,9 @@ def _leftover(reading: Reading) -> Finding | None:
         r"#{1,6} [^\n:：]{1,40}|\*\*[^\n*:：]{1,30}\*\*|[=-]{2,}[^\n]{1,40}[=-]{2,}|[\[【][^\n]{1,30}[\]】]",
         reading.text,
     )
-    if is_heading and reading.weight <= 4:
+    rows = [row for row in reading.text.splitlines() if any(map(str.isalnum, row))]
+    is_outline = len(rows) > 1 and all(re.fullmatch(r"#{1,6} .{1,30}", row) for row in rows)
+    if is_outline or (is_heading and reading.weight <= 4):
         return Finding("vague", "It is a heading with nothing under it.", whole)
     return None
 

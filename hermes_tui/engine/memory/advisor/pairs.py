@@ -87,14 +87,20 @@ def judge_pairs(readings: Sequence[Reading]) -> Iterator[Verdict]:
     readings = [reading.without(common) for reading in readings]
     index = TermIndex(readings)
     pairs = {(min(a, b), max(a, b)) for a, reading in enumerate(readings) for b in index.candidates(reading) if a != b}
-    for first, second in sorted(pairs):
-        if verdict := _judge(first, second, *sides(readings[first], readings[second])):
+    verdicts = [found for a, b in sorted(pairs) if (found := _judge(a, b, *sides(readings[a], readings[b])))]
+    conflicts = [verdict for verdict in verdicts if verdict.finding.kind == "contradiction"]
+    rivals = Counter(position for verdict in conflicts for position in (verdict.position, verdict.finding.other))
+    for verdict in verdicts:
+        # Many entries of one pattern are a list, such as one for each room, rather than rival answers.
+        if verdict.finding.kind != "contradiction" or max(rivals[verdict.position], rivals[verdict.finding.other]) < 3:
             yield verdict
 
 
 def _judge(first: int, second: int, early: Side, late: Side) -> Verdict | None:
     strength = early.covered + late.covered
     if strength < 0.25 or early.own_groups("subject") & late.own_groups("subject"):
+        return None
+    if _are_numbered_apart(early.reading, late.reading):
         return None
     for old, new, position, other in ((early, late, first, second), (late, early, second, first)):
         if _replaces(new, old):
@@ -118,6 +124,16 @@ def _judge(first: int, second: int, early: Side, late: Side) -> Verdict | None:
     reason = "Another entry already says this." if copy.own else "Another entry says all of this."
     finding = Finding("duplicate", reason, copy.reading.spans(copy.shared), other, kept.reading.spans(kept.shared))
     return Verdict(position, strength, finding)
+
+
+def _are_numbered_apart(one: Reading, two: Reading) -> bool:
+    """Room 1 has 4 beds and room 2 has 6: the first number names the subject."""
+    numbers = [[key for key in reading.terms if key[0].isdigit()] for reading in (one, two)]
+    if not all(
+        len(keys) > 1 and keys[0] in list(reading.terms)[:2] for keys, reading in zip(numbers, (one, two), strict=True)
+    ):
+        return False
+    return numbers[0][0] != numbers[1][0] and numbers[0][1:] != numbers[1][1:]
 
 
 def is_restated(entry: Side, passage: Side) -> bool:
