@@ -40,7 +40,9 @@ def monitor(
             Monitor(workbench, session)  # a wrong id is better told here than in the app
         run_app(workbench, solo=True, session_id=session)
         return
-    watcher = Monitor(workbench, session, reveal=reveal)
+    watcher = Monitor(
+        workbench, session, reveal=reveal or (line and not as_json)
+    )  # the line has no stored text to mask
     if follow:
         _follow(watcher, as_json)
         return

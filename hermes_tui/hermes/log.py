@@ -86,12 +86,12 @@ class Log:
         parts = [self.parse(block) for block in self.blocks(since) if b"is locked" in block or b"is busy" in block]
         return [e for part in reversed(parts) for e in part if isinstance(e, StoreLocked) and e.time >= (since or 0)]
 
-    def recent_events(self) -> list[LogEvent]:
-        """The last few hundred events, of every session."""
+    def recent_events(self, requests: int = 40) -> list[LogEvent]:
+        """Of every session: the end of the log, far enough back for that many requests if they are near."""
         parts: list[list[LogEvent]] = []
         for block in self.blocks():
             parts.append(self.parse(block))
-            if len(parts) == 8 or sum(isinstance(event, Request) for part in parts for event in part) >= 3:
+            if len(parts) == 10 or sum(isinstance(event, Request) for part in parts for event in part) >= requests:
                 break
         return Threads().place(event for part in reversed(parts) for event in part)
 
@@ -119,7 +119,7 @@ def open_log(home: Home, store: Store) -> Log:
 
 def _utc_offset(as_utc: Log, store: Store) -> float | None:
     try:
-        replies = [e for e in as_utc.recent_events() if isinstance(e, Request | TurnEnded) and not e.background][-16:]
+        replies = [e for e in as_utc.recent_events(3) if isinstance(e, Request | TurnEnded) and not e.background][-16:]
         if not replies:
             return None
         with store.read() as reader:
@@ -200,8 +200,10 @@ def _end_of_lines(file: BinaryIO) -> int:
 
 
 def _blocks_backwards(file: BinaryIO, end: int) -> Iterator[bytes]:
+    """The first blocks are small, since most readers need only the last few records."""
+    size = BLOCK_BYTES // 8
     while end > 0:
-        start = file.seek(max(0, end - BLOCK_BYTES))
+        start, size = file.seek(max(0, end - size)), min(2 * size, BLOCK_BYTES)
         block = file.read(end - start)
         # Records begin with the year. What comes before the first one is read again with the next block.
         cut = block.find(b"\n20", 0, len(block) - 1) + 1 if start else 0

@@ -118,7 +118,7 @@ class Board(Vertical):
         if self._is_new("origin", reading.origin_id):
             self.feed.move_to(0)
         self._fill(self.feed, reading.feed[::-1])
-        rules = sorted(reading.rules[::-1], key=lambda rule: rule.place != "missing")
+        rules = sorted(reading.rules, key=lambda rule: (rule.place != "missing", -(rule.row_id or 0)))
         self._fill(self.rules, rules)
         self._fill(self.largest, reading.largest)
         self._fill(self._others, snapshot.others)

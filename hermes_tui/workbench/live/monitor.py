@@ -45,7 +45,7 @@ class Monitor:
         self._next_slow_poll = 0.0
 
     def poll(self, *, hurry: bool = False, brief: bool = False) -> Snapshot | None:
-        """With `hurry`, a long conversation's past is left for the next poll. `brief` is for a status line."""
+        """With `hurry`, the rules and a long conversation's past are left for the next poll. `brief` is for a status line."""
         with self._lock:
             profile, now = self._profile, self._workbench.now()
             problems = {source: str(error) for source, error in profile.problems.items()}
@@ -56,8 +56,8 @@ class Monitor:
             elif not changed and problems == {source: str(error) for source, error in profile.problems.items()}:
                 return None
             changed |= self._seen.read()
-            before, self._dirty = self._snapshot, False
-            reading = self._read(brief) if changed or before is None else before.reading
+            before, self._dirty = self._snapshot, hurry
+            reading = self._read(brief, hurry) if changed or before is None else before.reading
             self._snapshot = self._around(reading, now)
             return None if before and not changed and _same(before, self._snapshot) else self._snapshot
 
@@ -176,8 +176,8 @@ class Monitor:
         ]
         return sorted(found, key=lambda each: each.last_active, reverse=True)
 
-    def _read(self, brief: bool) -> Reading | None:
-        reading, raised = read(self._followed, self._words, brief=brief) if self._followed else (None, [])
+    def _read(self, brief: bool, hurry: bool) -> Reading | None:
+        reading, raised = read(self._followed, self._words, brief=brief, hurry=hurry) if self._followed else (None, [])
         raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)
         lasting = {key: alert for key, alert in self._alerts.items() if alert.lasting}
         current = lasting | {alert.id: alert for alert in raised}

@@ -25,6 +25,7 @@ from .followed import Followed
 from .profile import Roster
 
 FEED_EVENTS = 400
+_FIRST_EVENTS = 40
 _LARGEST = 12
 _ROLE_LABELS = {"user": "you", "assistant": "hermes"}
 
@@ -53,8 +54,10 @@ def listed(roster: Roster, session: Session, words: Wording, untitled: str = "")
     )
 
 
-def read(followed: Followed, words: Wording, *, brief: bool = False) -> tuple[Reading, list[Alert]]:
-    """`brief` leaves out what a status line does not need."""
+def read(
+    followed: Followed, words: Wording, *, brief: bool = False, hurry: bool = False
+) -> tuple[Reading, list[Alert]]:
+    """`brief` leaves out what a status line does not need, and `hurry` what a first screen can do without."""
     transcript, limits = followed.transcript, followed.limits()
     logged = list(followed.events)
     measured = fixed_tokens(logged, transcript)
@@ -63,14 +66,15 @@ def read(followed: Followed, words: Wording, *, brief: bool = False) -> tuple[Re
     cuts = cuts_of(events, transcript.boundaries)
     points = points_of(events, cuts)
     size = context_size(points, cuts, transcript, fixed)
-    recent = events[-(40 if brief else FEED_EVENTS) :]
+    recent = events[-(_FIRST_EVENTS if brief or hurry else FEED_EVENTS) :]
     feed = feed_of(recent, transcript.notes, points, words.tidy) + [compaction_event(cut) for cut in cuts[-50:]]
     profile = followed.profile
     news = list(
         memory_news(profile.memory_changes, profile.memory_tool_times, transcript.notes, words.tidy, words.show)
     )
     feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=lambda event: event.time)
-    rules = [] if brief and not cuts else [rule for rule in followed.rules() if rule.place != "in memory"]
+    wants_rules = bool(cuts) if brief else not hurry
+    rules = [rule for rule in followed.rules() if rule.place != "in memory"] if wants_rules else []
     costs = [session.cost_usd for session in followed.sessions if session.cost_usd is not None]
     title = next((session.title for session in reversed(followed.sessions) if session.title), followed.first_words)
     conversation = listed(profile.roster, followed.session, words, title)
