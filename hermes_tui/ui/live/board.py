@@ -55,8 +55,9 @@ class Feed(RowList[FeedEvent]):
             classes="box",
         )
 
-    def on_resize(self) -> None:
+    def render_line(self, y: int) -> Strip:
         self.columns = rows.WIDE_EVENT_COLUMNS if self.size.width >= _WIDE_FEED else rows.NARROW_EVENT_COLUMNS
+        return super().render_line(y)
 
 
 class SideList(RowList[Any]):

@@ -112,7 +112,7 @@ def alert_rows(alerts: Sequence[Alert], width: int, height: int) -> Content:
     shown = alerts[: 1 if narrow else max(1, height)]
     rows = [styled((f"! {alert.message}", "bold $warning"), "" if narrow else f"  {alert.detail}") for alert in shown]
     if left_out := len(alerts) - len(shown):
-        rows[-1] = spread(rows[-1], styled((f"+{left_out} more", "$warning")), width)
+        rows[-1] = spread(rows[-1], styled((f"+{left_out}" + " more" * (width > 44), "$warning")), width)
     if narrow and height > 1:
         rows.append(styled(f"  {alerts[0].detail}"))
     return lines(*(fit(row, width) for row in rows))

@@ -73,11 +73,16 @@ def describe_event(event: FeedEvent) -> str:
     return "\n".join([*(f"{name:<8}{value}" for name, value in facts.items() if value), "", event.text])
 
 
+class _Turns(RowList[TurnTime]):
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "open"
+
+
 class TimeScreen(Dialog[None]):
     LARGE = True
     _COLUMNS = (
         Column("Turn", 8, needs=60),
-        Column("Total", 10, right=True, needs=44),
+        Column("Total", 10, right=True, needs=50),
         Column("Model", 10, right=True),
         Column("Tools", 10, right=True),
         Column("Overhead", 10, right=True),
@@ -96,7 +101,7 @@ class TimeScreen(Dialog[None]):
         shares.show(partial(times.shares, self._reading.turns))
         latency.show(partial(times.latency, self._reading.latency))
         yield Horizontal(shares, latency)
-        yield RowList(self._COLUMNS, self._cells, empty="No turn yet.")
+        yield _Turns(self._COLUMNS, self._cells, empty="No turn yet.")
 
     def on_mount(self) -> None:
         self.query_one(RowList).show(self._reading.turns[::-1])

@@ -72,7 +72,7 @@ def read(
     news = list(
         memory_news(profile.memory_changes, profile.memory_tool_times, transcript.notes, words.tidy, words.show)
     )
-    feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=lambda event: event.time)
+    feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=_order)
     wants_rules = bool(cuts) if brief else not hurry
     rules = [rule for rule in followed.rules() if rule.place != "in memory"] if wants_rules else []
     costs = [session.cost_usd for session in followed.sessions if session.cost_usd is not None]
@@ -109,6 +109,11 @@ def read(
     missing = [rule.text for rule in rules if rule.place == "missing"]
     raised = [*_alerts(followed, reading, events, missing, words), *(item for item in news if isinstance(item, Alert))]
     return reading, [replace(alert, session_id=followed.session.id) for alert in raised]
+
+
+def _order(event: FeedEvent) -> tuple[float, bool]:
+    """A request and its reply can share a millisecond."""
+    return event.time, event.kind == "reply"
 
 
 def _count(followed: Followed, cuts: list[Cut]) -> int | None:

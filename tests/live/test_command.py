@@ -1,0 +1,75 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
+
+from .conftest import lose_a_rule
+
+
+def check_against_truth(run, home):
+    truth, shown = (
+        json.loads((home / "truth.json").read_text()),
+        run("--home", home, "monitor", "--once", "--json").json,
+    )
+    last = [request for request in truth["requests"] if request["turn"]][-1]
+    assert (shown["session_id"], shown["context_tokens"]) == (truth["session_id"], last["prompt_tokens"])
+    assert (shown["window_tokens"], shown["trigger_tokens"]) == (truth["context_length"], truth["threshold_tokens"])
+    assert shown["compactions"] == len(truth["events"])
+    counts = [event["text"].rpartition(", ")[2] for event in shown["events"] if event["kind"] == "compaction"]
+    assert counts == [f"{e['messages_before']} → {e['messages_after']} messages" for e in truth["events"]]
+    (home / "logs/agent.log").unlink()
+    estimated = run("--home", home, "monitor", "--json").json
+    assert estimated["context_basis"] == "estimated"
+    assert estimated["context_tokens"] == pytest.approx(last["prompt_tokens"], rel=0.25)
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_shared_recordings(run, tmp_path, name):
+    check_against_truth(run, recorded_home(name, tmp_path))
+
+
+@pytest.mark.hermes
+def test_real_hermes(run, recording):
+    check_against_truth(run, recording("rotated").home)
+
+
+@pytest.mark.parametrize("name", AWKWARD_HOMES)
+def test_an_awkward_home_gives_the_promised_keys(run, tmp_path, name):
+    outcome = run("--home", awkward_home(name, tmp_path), "monitor", "--once", "--json")
+    assert (outcome.json["session_id"], outcome.json["context_tokens"]) == (None, None)
+    assert outcome.code == (2 if "store" in outcome.json["problems"] else 0)
+
+
+def test_the_text_and_the_line(run, home):
+    lose_a_rule(home.chat("#(date) \x1b[2J")).turn("More.", tokens=72_000)
+    text, line = (run("--home", home.path, "monitor", flag).out for flag in ("--once", "--line"))
+    assert "Context 72k of 128k (reported). Compacts at ~96k" in text
+    assert "\x1b" not in text
+    assert line.startswith("72k/128k · idle ")
+    assert line.endswith(" · 1 compaction · ! 1 possible rule missing\n")
+
+
+@pytest.mark.parametrize("args", [("--once", "--line"), ("--once", "--session", "nothing")])
+def test_bad_usage(run, home, args):
+    assert run("--home", home.path, "monitor", *args).code == 2
+
+
+def test_follow_streams_events_without_heavy_imports(home, tmp_path):
+    chat = home.chat().turn("Old.")
+    command = [sys.executable, "-X", "importtime", "-m", "hermes_tui", "--home", home.path, "monitor", "--follow"]
+    with (tmp_path / "imports").open("w") as imports:
+        child = subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE, stderr=imports, text=True)
+    with child:
+        try:
+            assert json.loads(child.stdout.readline())["type"] == "state"
+            chat.user("New.")
+            event = json.loads(child.stdout.readline())
+        finally:
+            child.send_signal(signal.SIGTERM)
+    assert (event["type"], event["event"]["kind"], event["session_id"]) == ("event", "message", chat.id)
+    imported = (tmp_path / "imports").read_text()
+    assert [name for name in ("textual", "tiktoken", "probe", "sqlite_utils") if name in imported] == []
