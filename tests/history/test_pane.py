@@ -44,7 +44,7 @@ async def test_tabs_and_a_trimmed_result_beside_its_original(home):
         assert "+Reports are written as CSV." in screen_text(pilot.app)
         await press(pilot, "left_square_bracket", "shift+tab")
         assert KEPT in screen_text(pilot.app)
-        await press(pilot, "shift+tab", "j", "j")
+        await press(pilot, "shift+tab", "o")
         for text in ("▌trimmed", "What the screen showed", "adds up.", "What the model sees", "[read_file] read"):
             assert text in screen_text(pilot.app)
 

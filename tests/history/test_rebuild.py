@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_tui.demo.rows import Row
+from hermes_tui.engine.history.export import unsaved_note
 from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.history.model import Status
 from tests.support.builders import HomeBuilder, every_schema
@@ -118,6 +119,15 @@ def test_an_engine_that_does_not_mark_its_summary(tmp_path, later):
         chat.filler(2).compact()
     first = compactions_of(tmp_path, chat.id)[0]
     assert (first.status, fates(first)) == (Status.UNMARKED, "s" * 13 + "kkk")
+
+
+def test_the_exchanges_that_compress_here_holds_back_are_named(tmp_path):
+    home = HomeBuilder(tmp_path)
+    chat = home.chat().filler(4)
+    commit(home, chat, [Row("assistant", QUOTE), *chat.live[-8:-4]])
+    [compaction] = compactions_of(tmp_path, chat.id)
+    assert fates(compaction) == "sssssssskkkkssss"
+    assert "The last 4 messages had no copy saved" in unsaved_note(compaction)
 
 
 def test_the_request_that_hermes_puts_back_counts_as_kept(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import takewhile
 
 from ..display import UNKNOWN, plural
 from .model import Compaction, Conversation, Fate
@@ -34,12 +35,21 @@ def as_markdown(conversation: Conversation, compaction: Compaction, reveal: bool
 def unsaved_note(compaction: Compaction) -> str | None:
     """Says what the store cannot show."""
     copied, lost = sum(not outcome.saved for outcome in compaction.outcomes), compaction.lost_rows
+    left = takewhile(lambda outcome: outcome.copy is None, reversed(compaction.outcomes))
+    held_back = sum(1 for _ in left) if compaction.summary and _carries_a_tail(compaction) else 0
     notes = [
+        held_back
+        and f"The last {plural(held_back, 'message')} had no copy saved. After `/compress here`, the running agent "
+        "still has them, and a resumed one does not.",
         lost is None and "Hermes may not have saved the turn that was under way, so the counts may be too low.",
         lost and f"Hermes never saved {plural(lost, 'more message')} that it summarized.",
         copied and f"Hermes compacted before saving {plural(copied, 'message')}, known only from the copy.",
     ]
     return " ".join(note for note in notes if isinstance(note, str)) or None
+
+
+def _carries_a_tail(compaction: Compaction) -> bool:
+    return any(outcome.copy is compaction.after[-1] for outcome in compaction.outcomes)
 
 
 def _fenced(text: str) -> str:

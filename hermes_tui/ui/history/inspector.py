@@ -12,7 +12,6 @@ from ...engine.history.loss import reminder
 from ...engine.history.timeline import Entry
 from ..background import Background
 from ..dialogs import Reader
-from ..pane import NARROW_BELOW
 from ..text import lines, styled
 from ..widgets.bars import Tabs
 from ..widgets.row_list import RowList
@@ -42,6 +41,7 @@ class Inspector(Vertical):
         self.source: Items | None = None
         self._entry: Entry | None = None
         self._listed: tuple[str, int] | None = None
+        self._by_fate = False
         self._split = Container(id="split")
         self.text.display = self.now_seen.display = False
 
@@ -57,6 +57,10 @@ class Inspector(Vertical):
     @property
     def shell(self) -> "WorkbenchApp":
         return cast("WorkbenchApp", self.app)
+
+    @property
+    def roomy(self) -> bool:
+        return self.screen.has_class("-wide") and not self.screen.has_class("-short")
 
     @property
     def front(self) -> RowList[Item] | TextView:
@@ -98,8 +102,14 @@ class Inspector(Vertical):
         else:
             quick_first = self._listed != (entry.id, tab)
             self.background.stream(
-                "tab", lambda: _items(source, tab, quick_first), lambda found: self._show_items(entry, tab, found)
+                "tab",
+                lambda: _items(source, tab, quick_first, self._by_fate),
+                lambda found: self._show_items(entry, tab, found),
             )
+
+    def toggle_order(self) -> None:
+        self._by_fate, self._listed = not self._by_fate, None
+        self.show_tab(MESSAGES)
 
     def _show_text(self, text: Content) -> None:
         self.text.show(text)
@@ -139,7 +149,7 @@ class Inspector(Vertical):
     @on(RowList.Opened, "#items")
     def read_in_full(self, event: RowList.Opened) -> None:
         item: Item = event.row
-        explain = self.app.size.width < NARROW_BELOW and item.sentence is not None
+        explain = not self.roomy and item.sentence is not None
 
         def compose_text() -> tuple[str, str | Content]:
             detail, text = item.detail(), item.in_full()
@@ -159,10 +169,10 @@ class Inspector(Vertical):
         self.shell.copy(reminder(self.missing_rules), "Copied: paste it into Hermes")
 
 
-def _items(source: Items, tab: int, quick_first: bool) -> Iterator[list[Item]]:
+def _items(source: Items, tab: int, quick_first: bool, by_fate: bool) -> Iterator[list[Item]]:
     """Details take longer to find than rules, so the rules need not wait for them."""
     if tab == MESSAGES:
-        yield source.messages()
+        yield source.messages(by_fate=by_fate)
         return
     if quick_first and (rules := source.rules(details=False)):
         yield rules

@@ -22,6 +22,7 @@ from .timeline import FATE_STYLES
 
 RULE_COLUMNS = (Column(width=11), Column(width=9, needs=70), Column())
 MESSAGE_COLUMNS = (Column(width=10), Column(width=9), Column(width=6, right=True, needs=55), Column())
+_FATE_ORDER = (Fate.TRIMMED, Fate.KEPT, Fate.SUMMARIZED)
 _MARGIN = 240
 _STEP_WORDS = {"kept": "kept", "summarized": "in summary", "in memory": "in memory", "missing": "not carried"}
 
@@ -55,9 +56,10 @@ class Items:
     def rules(self, *, details: bool) -> list[Item]:
         return [self._rule(finding) for finding in self.study.findings(self.compaction, details=details)]
 
-    def messages(self) -> list[Item]:
+    def messages(self, *, by_fate: bool) -> list[Item]:
         first = self.study.conversation.original_rows()
-        return [self._message(outcome, first.get(outcome.message.row_id)) for outcome in self.compaction.outcomes]
+        outcomes = sorted(self.compaction.outcomes, key=lambda o: _FATE_ORDER.index(o.fate) if by_fate else 0)
+        return [self._message(outcome, first.get(outcome.message.row_id)) for outcome in outcomes]
 
     def _rule(self, finding: Finding) -> Item:
         text, source = shown(finding.text, self.reveal), finding.source

@@ -26,7 +26,7 @@ from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from . import timeline
 from .filters import Filters, describe
-from .inspector import Inspector
+from .inspector import MESSAGES, RULES, Inspector
 from .items import Items
 
 _POLL_S = 1.0
@@ -44,6 +44,7 @@ class HistoryPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "history.copy", "copy", "Copy a reminder of the rule, or the text"),
         key("p", "history.pin", "pin", "Pin the sentence to memory"),
+        key("o", "history.order", "by fate", "Group the messages by fate, or list them in order"),
         key("tab", "history.next_view", "view", "Show the next tab"),
         key("shift+tab", "history.previous_view", "previous view", "Show the previous tab", show=False),
         key("left_square_bracket", "history.earlier", "earlier", "Go to the compaction before"),
@@ -103,7 +104,7 @@ class HistoryPane(Pane):
 
     def open_compaction(self, compaction_id: str) -> None:
         self._wanted, self._filter = compaction_id, Filter()
-        self.inspector.show_tab(0)
+        self.inspector.show_tab(RULES)
         self._list_entries()
 
     def _look_for_change(self) -> bool | None:
@@ -175,7 +176,7 @@ class HistoryPane(Pane):
     @on(RowList.Highlighted, "#timeline")
     def _open_selected(self) -> None:
         entry, reveal = self.timeline.selected, self.shell.revealed
-        self._facts.update(timeline.facts(entry) if entry else "")
+        self._facts.update(timeline.facts(entry, with_tokens=not self.inspector.roomy) if entry else "")
         if entry and entry.is_stored:
             work = partial(self._studies.open, entry.id)
             self.background.load("open", work, lambda found: self._opened(entry, Items(*found, reveal)), self._unopened)
@@ -223,7 +224,8 @@ class HistoryPane(Pane):
             "clear": self._filter != Filter(),
             "pin": item and item.sentence,
             "copy": item or self.inspector.text.display,
-            "copy_all": self.inspector.missing_rules,
+            "copy_all": action == "copy_all" and self.inspector.missing_rules,
+            "order": item and self.inspector.tabs.active == MESSAGES,
             "export": self.inspector.source,
         }
         return bool(needs.get(action, self._entries))
@@ -233,6 +235,9 @@ class HistoryPane(Pane):
 
     def action_previous_view(self) -> None:
         self.inspector.show_tab(self.inspector.tabs.active - 1)
+
+    def action_order(self) -> None:
+        self.inspector.toggle_order()
 
     def action_earlier(self) -> None:
         self.timeline.action_up()

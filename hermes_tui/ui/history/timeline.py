@@ -42,16 +42,17 @@ def _result(entry: Entry, missing: int | None) -> Part:
     if missing:
         return f"{missing} missing", "bold $error"
     if entry.status is Status.OK:
-        return ("rules kept", "$success") if missing == 0 else (words, "$muted")
+        return ("none missing", "$success") if missing == 0 else (words, "$muted")
     return words, "$warning"
 
 
-def facts(entry: Entry) -> Content:
+def facts(entry: Entry, *, with_tokens: bool) -> Content:
     counts = [(getattr(entry, fate), fate) for fate in ("summarized", "trimmed", "kept")]
     fates = [styled((str(n), f"bold {FATE_STYLES[fate]}"), f" {fate}") for n, fate in counts if n is not None]
     unsaved = "some may be unsaved" if entry.unsaved is None else entry.unsaved and f"{entry.unsaved} never saved"
     return dotted(
         *fates,
+        wording.token_change(entry) if with_tokens else None,
         (unsaved, "$warning") if unsaved and entry.is_stored else None,
         *((fact, "$muted") for fact in wording.logged_facts(entry)),
     )
@@ -67,7 +68,7 @@ def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: Entry, width: in
 
 def status(entries: Sequence[Entry], missing: int | None, progress: str) -> Content:
     return dotted(
+        (f"{plural(missing, 'rule')} missing", "bold $error") if missing else None,
         (progress, "$warning") if progress else None,
         plural(sum(entry.took_effect for entry in entries), "compaction"),
-        (f"{plural(missing, 'rule')} missing here", "bold $error") if missing else None,
     )

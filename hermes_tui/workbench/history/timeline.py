@@ -84,6 +84,8 @@ class TimelineReader:
         """Gives the timeline as it grows. The last one is complete, or has the newest `limit` that are `wanted`."""
         known, stale = self._survey()
         seconds, wanted = _FIRST_BATCH_S, wanted or Filter()
+        if not stale and self._logged_until is None:
+            yield self._timeline(known, 0, complete=False)
         while stale and not (limit and self._oldest_of_newest(known, stale, wanted, limit)):
             fresh = self._read_some(stale, seconds)
             known |= fresh

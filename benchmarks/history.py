@@ -1,0 +1,71 @@
+"""Listing and opening compactions, at a million messages and in one very long conversation."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from hermes_tui.workbench.context import Workbench, open_workbench
+from hermes_tui.workbench.history.explore import Studies
+from hermes_tui.workbench.history.timeline import TimelineReader, read_timeline
+
+from .support.lab import BIG, Figure, Lab, at_most
+
+_OPENED = 15
+_LONG_COMPACTIONS = 50
+
+
+def run(lab: Lab) -> Iterator[Figure]:
+    # A home of its own, so that the index starts empty and no other section's is touched.
+    home = lab.scratch("history")
+    for name in ("state.db", "logs", "memories"):
+        (home / name).symlink_to(lab.home(BIG) / name)
+    workbench = open_workbench(home)
+    yield Figure("Newest compactions, with no index", f"{_milliseconds(TimelineReader(workbench).glance):.0f} ms")
+    yield Figure("Indexing all of them", f"{_milliseconds(lambda: read_timeline(workbench)) / 1000:.1f} s")
+    reader = TimelineReader(workbench)
+    listing = reader.refresh()
+    yield Figure("All of them, from the index", f"{_milliseconds(lambda: next(listing)):.0f} ms")
+    yield Figure("Joining 20 MB of logs", f"{_milliseconds(lambda: list(listing)) / 1000:.1f} s")
+    *_, timeline = reader.refresh()
+    ids = [entry.id for entry in timeline.entries if entry.is_stored]
+    yield Figure("Compactions", f"{len(ids):,}")
+    yield at_most(
+        "Opening one, with its rules and details", _opening(workbench, ids[:: len(ids) // _OPENED]), 100, " ms"
+    )
+
+    long = replace(open_workbench(lab.once("long-conversation", _write_long_conversation)), read_only=True)
+    ids = [entry.id for entry in read_timeline(long).entries][-5:]
+    yield at_most(f"Opening one of {_LONG_COMPACTIONS} in a conversation", _opening(long, ids), 100, " ms")
+    studies = Studies(long)
+    yield at_most("Then another of them", median(_open(studies, name) for name in ids), 100, " ms")
+
+
+def _opening(workbench: Workbench, ids: list[str]) -> float:
+    return median(_open(Studies(workbench), name) for name in ids)
+
+
+def _open(studies: Studies, compaction_id: str) -> float:
+    def work() -> None:
+        study, compaction = studies.open(compaction_id)
+        assert study.findings(compaction), "it found nothing"
+
+    return _milliseconds(work)
+
+
+def _milliseconds(work: Callable[[], object]) -> float:
+    """CPU time, which a busy machine disturbs least."""
+    start = time.process_time()
+    work()
+    return 1000 * (time.process_time() - start)
+
+
+def _write_long_conversation(folder: Path) -> None:
+    from tests.support.builders import HomeBuilder
+
+    home = HomeBuilder(folder)
+    with home.transaction():
+        chat = home.chat("Long")
+        for number in range(_LONG_COMPACTIONS):
+            chat.turn(f"Never touch vendor/part_{number}.py.").filler(15, chars=8000).compact(tail=12)
