@@ -121,6 +121,13 @@ def test_losing_the_index_loses_nothing(home, listed, reads, damage):
     assert len(reads) == 2
 
 
+def test_a_glance_is_kept_and_indexed(home, listed, reads):
+    home.chat().filler(3).compact()
+    reader = module.TimelineReader(home.workbench())
+    assert [len(timeline.entries) for timeline in (reader.glance(), *reader.refresh())] == [1, 1, 1]
+    assert len(listed()["compactions"]) == len(reads) == 1
+
+
 def test_read_only_writes_nothing(home, listed):
     home.chat().filler(3).compact()
     files = set(home.path.rglob("*"))

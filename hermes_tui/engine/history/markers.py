@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ..messages import Message
+from .carried import split_block
 
 SUMMARY_OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY]"
 SUMMARY_END = "--- END OF CONTEXT SUMMARY"
@@ -37,15 +38,17 @@ _IMAGE_NOTE = re.compile(r"\[(?:Attached image — stripped|screenshot)[^\]\n]{0
 @dataclass(frozen=True, slots=True)
 class Summary:
     body: str
-    """What the summariser wrote, without Hermes' preamble and end marker."""
+    """What the summarizer wrote, without Hermes' preamble and end marker."""
     carrier: str | None = None
     """The text of the message that it was merged into. None for a summary that stands alone."""
     trailer: str = ""
-    """What follows the end marker: a plugin's block, or before Hermes 0.18 the message it was merged into."""
+    """What follows the end marker: before Hermes 0.18, the message that it was merged into."""
+    carried: tuple[str, ...] = ()
+    """The instructions that the plugin's guard put after the end marker."""
 
     @property
     def failed(self) -> bool:
-        """The summariser gave nothing, and Hermes wrote a stand-in."""
+        """The summarizer gave nothing, and Hermes wrote a stand-in."""
         return _FAILED.search(self.body) is not None
 
 
@@ -62,7 +65,8 @@ def split_summary(text: str) -> Summary | None:
     else:
         return None
     body, _, ending = f"\n{rest}".partition(f"\n{SUMMARY_END}")
-    return Summary(body.strip(), carrier, ending.partition("\n")[2].strip())
+    carried, trailer = split_block(ending.partition("\n")[2].strip())
+    return Summary(body.strip(), carrier, trailer, carried)
 
 
 def _without_preamble(text: str) -> str:

@@ -17,6 +17,9 @@ def summary_text(compaction: Compaction, entry: Entry, reveal: bool) -> Content:
     notes: list[Part] = [(shown(n, reveal), "$warning") for n in (meaning, *entry.notes, unsaved_note(compaction)) if n]
     body = shown(compaction.summary.body, reveal) if compaction.summary else "There is no summary."
     rows = [(line, "bold $primary" if line.startswith("#") else "") for line in body.split("\n")]
+    if carried := compaction.summary and compaction.summary.carried:
+        rows += [("", ""), ("Put back by the hermes-tui plugin", "bold $success")]
+        rows += [(f"- {shown(text, reveal)}", "") for text in carried]
     return lines(*notes, *[""] * bool(notes), *rows)
 
 

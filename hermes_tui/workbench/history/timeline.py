@@ -61,6 +61,7 @@ class TimelineReader:
         self._index = HistoryIndex(workbench.home.our_folder, workbench.read_only)
         self._chain: list[Session] | None = None
         self._known: dict[str, Indexed] | None = None
+        self._glanced: dict[str, Indexed] = {}
         self._candidates: dict[str, Candidate] = {}
         self._logged: list[Attempt] = []
         self._logged_until: float | None = None
@@ -78,7 +79,8 @@ class TimelineReader:
         """The newest few compactions, without waiting for the index, the log or a look at every session."""
         self._candidates = {found.session_id: found for found in compacted_lately(self._workbench.store)}
         stale = sorted(self._candidates, key=lambda name: self._candidates[name].last_row)
-        return self._timeline(self._read_some(stale, _FIRST_BATCH_S), len(stale), complete=False)
+        self._glanced = self._read_some(stale, _FIRST_BATCH_S)
+        return self._timeline(self._glanced, len(stale), complete=False)
 
     def refresh(self, wanted: Filter | None = None, limit: int | None = None) -> Iterator[Timeline]:
         """Gives the timeline as it grows. The last one is complete, or has the newest `limit` that are `wanted`."""
@@ -119,9 +121,11 @@ class TimelineReader:
             self._known = {}
             with self._source("The index"):
                 self._known = {} if self._chain else self._index.load()
-        gone = self._known.keys() - self._candidates.keys()
-        self._known = known = {name: item for name, item in self._known.items() if name not in gone}
-        self._save({}, list(gone))
+        glanced = {name: item for name, item in self._glanced.items() if self._known.get(name) != item}
+        gone = (self._known | glanced).keys() - self._candidates.keys()
+        self._known = known = {name: item for name, item in (self._known | glanced).items() if name not in gone}
+        self._save(glanced, list(gone))
+        self._glanced = {}
         stale = [c for c in found if c.session_id not in known or known[c.session_id].fingerprint != c.fingerprint]
         return known, [candidate.session_id for candidate in sorted(stale, key=lambda c: c.last_row)]
 
