@@ -33,6 +33,7 @@ class Attempt:
     figures: dict[str, int | float] = field(default_factory=dict)
     reasons: dict[int, str] = field(default_factory=dict)
     """By position, a word for each row that a feature changed or dropped."""
+    raised: bool = False
     keep_history_on_failure: bool = False
     """If the auxiliary model gives no summary, abort rather than let Hermes write its stand-in."""
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..engine.compaction.trigger import positive_integer
@@ -28,6 +29,10 @@ def setup_command(plugin: Plugin) -> None:
 
 def setup_tool(plugin: Plugin) -> None:
     plugin.ctx.register_tool(TOOL_NAME, TOOL_NAME, tool_schema(plugin.actions), partial(run_tool, plugin))
+
+
+def setup_skill(plugin: Plugin) -> None:
+    plugin.ctx.register_skill("context", Path(__file__).with_name("skill") / "SKILL.md")
 
 
 def tool_schema(actions: Mapping[str, Action]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def compact(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], li
         if result is not attempt.messages:
             result = _through(plugin.finishers, attempt, result)
     except BaseException as error:
-        attempt.reason = f"raised {type(error).__name__}"
+        attempt.raised, attempt.reason = True, type(error).__name__
         raise
     finally:
         notify(plugin.after_attempt, attempt, result)

@@ -34,6 +34,11 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
     def name(self) -> str:
         return PLUGIN_NAME
 
+    @property
+    def tail_trigger(self) -> int:
+        """The trigger that the tail was sized on. A small summariser lowers the real one, but not this."""
+        return int(self.tail_token_budget / self.summary_target_ratio + 0.5)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "WorkbenchCompressor":
         """Hermes copies the registered engine for each agent. A copy starts afresh, and shares only the plugin."""
         return type(self)(self.plugin)

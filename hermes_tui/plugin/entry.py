@@ -9,6 +9,8 @@ from ..engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from . import commands, host
 from .runtime import Plugin, log
 
+_NEED_THE_ENGINE = frozenset({"audit", "guard", "warm", "aging"})
+
 loaded: Plugin | None = None
 """For `hermes-tui plugin status`, which asks what started."""
 
@@ -26,14 +28,21 @@ def register(ctx: object) -> None:
 
     # Hermes has one place for an engine. Taking it unasked would shut another plugin's out.
     chosen = value_at(config, ("context", "engine")) == PLUGIN_NAME
-    plugin.start("engine", _setup_of("compressor") if chosen else _not_chosen)
+    plugin.start("engine", _setup_of("compressor") if chosen else _refusal(f"context.engine is not {PLUGIN_NAME}"))
 
     # In order: where two features attach to the same step, the earlier goes first. Each has a `setup(plugin)`.
-    features: dict[str, bool] = {}
+    features = {
+        "captures": True,
+        "audit": True,
+        "recall": True,
+        "warm": settings.warm,
+    }
     for name in (name for name, wanted in features.items() if wanted):
-        plugin.start(name, _setup_of(name))
+        stranded = name in _NEED_THE_ENGINE and "engine" in plugin.switched_off
+        plugin.start(name, _refusal("the plugin's context engine is off") if stranded else _setup_of(name))
 
     plugin.start("command", commands.setup_command)
+    plugin.start("skill", commands.setup_skill)
     if settings.tool:
         plugin.start("tool", commands.setup_tool)
 
@@ -42,5 +51,8 @@ def _setup_of(module: str) -> Callable[[Plugin], None]:
     return lambda plugin: importlib.import_module(f".{module}", __package__).setup(plugin)
 
 
-def _not_chosen(plugin: Plugin) -> None:
-    raise WorkbenchError(f"context.engine is not {PLUGIN_NAME}")
+def _refusal(reason: str) -> Callable[[Plugin], None]:
+    def refuse(plugin: Plugin) -> None:
+        raise WorkbenchError(reason)
+
+    return refuse

@@ -21,6 +21,15 @@ _MIDDLEWARE = "hermes_cli.plugins:PluginContext.register_middleware"
 _STORED_ROWS = "hermes_state:SessionDB.get_messages"
 _SUMMARISE = f"{_COMPRESSOR}._generate_summary"
 _WITH_PREFIX = f"{_COMPRESSOR}._with_summary_prefix"
+_END_MARKER = "agent.context_compressor:_SUMMARY_END_MARKER"
+_REDACT = "agent.redact:redact_sensitive_text"
+_MIDDLEWARES = "hermes_cli.middleware:_get_middleware_callbacks"
+_AGENT_METHODS = (
+    *("_build_api_kwargs", "_get_transport", "_is_copilot_url", "_copy_reasoning_content_for_api"),
+    *("_should_sanitize_tool_calls", "_sanitize_tool_calls_for_strict_api", "_sanitize_api_messages"),
+    *("_drop_thinking_only_and_merge_users", "_create_request_openai_client", "_close_request_openai_client"),
+    *("_create_request_anthropic_client", "_close_request_anthropic_client"),
+)
 
 NEEDS: dict[str, tuple[str, ...]] = {
     "plugin": (_CONFIG, _HOME),
@@ -28,6 +37,9 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "summarisers": (_SUMMARISE, _WITH_PREFIX, f"{_COMPRESSOR}._clear_compression_failure_cooldown"),
     "captures": (_MIDDLEWARE, _IN_REVIEW),
     "guard": ("agent.context_compressor:_SUMMARY_END_MARKER",),
+    "warm": (_MIDDLEWARE, _IN_REVIEW, _SUMMARISE, _WITH_PREFIX, _END_MARKER, _REDACT, _MIDDLEWARES),
+    # Checked at each attempt, because Hermes loads plugins before it has defined its agent.
+    "warm request": tuple(f"run_agent:AIAgent.{name}" for name in _AGENT_METHODS),
     "recall": (_STORED_ROWS, "hermes_state:SessionDB.get_session"),
     "tool": ("hermes_cli.plugins:PluginContext.register_tool",),
     "skill": ("hermes_cli.plugins:PluginContext.register_skill",),
@@ -120,6 +132,31 @@ def adopt_summary(engine: Any, body: str) -> str:
     return str(find(_WITH_PREFIX)(body))
 
 
+def remember_summary(engine: Any, body: str | None) -> None:
+    engine._previous_summary = body
+
+
+def summary_row(engine: Any, role: str, body: str) -> Row:
+    """A summary that stands alone, laid out and remembered as the built-in compressor's are."""
+    content = f"{adopt_summary(engine, body)}\n\n{find(_END_MARKER)}"
+    return {"role": role, "content": content, "_compressed_summary": True}
+
+
+def without_summary(row: Row, own_text: str) -> Row:
+    return {key: value for key, value in with_content(row, own_text).items() if key != "_compressed_summary"}
+
+
+def redacted(text: str) -> str:
+    """As Hermes redacts its own summaries."""
+    return str(find(_REDACT)(text))
+
+
+def sees_final_request() -> bool:
+    """False if another plugin's middleware runs after ours. It may be there to keep something from the provider."""
+    last = find(_MIDDLEWARES)("llm_execution")[-1]
+    return str(getattr(last, "__module__", "")).startswith(f"{__package__}.")
+
+
 def note_own_compaction(engine: Any, rows: list[Row]) -> None:
     """Set what Hermes reads after a compaction, for one that the built-in compressor had no part in."""
     engine._last_summary_error = engine._last_aux_model_failure_error = engine._last_aux_model_failure_model = None
@@ -142,6 +179,11 @@ def used_stand_in(engine: Any) -> bool:
 
 def keeps_head(engine: Any) -> bool:
     return not (engine.compression_count or remembered_summary(engine))
+
+
+def is_summary_row(row: Row) -> bool:
+    """Only a summary written by this process is flagged."""
+    return bool(row.get("_compressed_summary"))
 
 
 def with_content(row: Row, content: Any) -> Row:

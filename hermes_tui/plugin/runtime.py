@@ -55,6 +55,8 @@ class Plugin:
     settings: PluginSettings
     conversations: Conversations = field(default_factory=Conversations)
     actions: dict[str, Action] = field(default_factory=dict)
+    status_lines: list[Callable[[Call], str]] = field(default_factory=list)
+    """Each adds to the reply to `status`."""
     switched_off: dict[str, str] = field(default_factory=dict)
     """The features that could not start, each with the reason."""
 

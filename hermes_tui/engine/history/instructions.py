@@ -84,6 +84,11 @@ def is_request(sentence: str) -> bool:
     return sentence.endswith(("?", "？")) or _mood(sentence) is Mood.REQUEST
 
 
+def is_explicit_rule(instruction: str) -> bool:
+    """It tells the model what to do, rather than stating a fact."""
+    return "\n" in instruction or _mood(instruction) is Mood.RULE
+
+
 @lru_cache(maxsize=1024)
 def _read(words: str) -> tuple[str, ...]:
     found: list[str] = []

@@ -1,0 +1,118 @@
+"""What the plugin records of an attempt to compact. It points at messages, and holds none of their text."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..history.markers import own_text, summary_in, without_placeholders
+from ..history.model import Compaction, Fate, Status
+from ..messages import Message
+from ..tokens import rough_tokens
+from .plan import Planned, Reason
+
+_STORED_WITHIN_S = 30
+
+
+@dataclass(frozen=True, slots=True)
+class AuditedMessage:
+    pointer: str
+    """See `pointer_to`."""
+    role: str
+    tokens: int
+    planned: Fate
+    planned_reason: str
+    fate: Fate
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    session_id: str
+    time: float
+    """When the attempt ended."""
+    seconds: float
+    manual: bool
+    path: str
+    """What produced the result: `built-in`, or one of the plugin's features."""
+    reason: str
+    status: Status
+    context_tokens: int | None
+    """The size of the whole request, by Hermes' reckoning."""
+    tokens_before: int
+    tokens_after: int
+    """Both are of the messages alone, at four characters to a token."""
+    messages_after: int
+    messages: tuple[AuditedMessage, ...]
+    figures: Mapping[str, float] = field(default_factory=dict, hash=False)
+    id: int = 0
+    continues_in: str | None = None
+    """Set once Hermes has taken the result."""
+
+    def count(self, fate: Fate) -> int:
+        return sum(message.fate is fate for message in self.messages)
+
+    @property
+    def surprises(self) -> int:
+        """How many messages met another fate than the plan gave them."""
+        return sum(message.fate is not message.planned for message in self.messages)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def pointer_to(message: Message) -> str:
+    """The same for a message in Hermes' memory and for its row in the store, which it may not have yet."""
+    call_ids = message.tool_call_id or " ".join(call.id for call in message.tool_calls)
+    return digest(f"{message.role} {call_ids or without_placeholders(own_text(message)).strip()}")
+
+
+def audit_of(compaction: Compaction, audits: Iterable[Audit]) -> Audit | None:
+    """The attempt that made a stored compaction. Hermes stores the result just after the attempt ends."""
+    fitting = [a for a in audits if (a.session_id, a.continues_in) == (compaction.session_id, compaction.continues_in)]
+    pointers = {pointer_to(message) for message in compaction.before}
+
+    def distance(audit: Audit) -> tuple[int, float]:
+        return len(pointers ^ {message.pointer for message in audit.messages}), abs(audit.time - compaction.time)
+
+    best = min(fitting, key=distance, default=None)
+    return best if best and (distance(best)[0] == 0 or distance(best)[1] < _STORED_WITHIN_S) else None
+
+
+def audit_messages(
+    plan: Sequence[Planned], copies: Sequence[Message | None], reasons: Sequence[str | None]
+) -> tuple[AuditedMessage, ...]:
+    """For each planned message: what stands for it afterwards, and the reason that a feature gave, if any."""
+    first_dropped = next((at for at, copy in enumerate(copies) if copy is None), None)
+    audited = []
+    for at, (planned, copy, given) in enumerate(zip(plan, copies, reasons, strict=True)):
+        message = planned.message
+        fate, reason = _outcome(planned, copy, None if first_dropped is None else at < first_dropped)
+        size = rough_tokens(message.sent_text)
+        audited.append(
+            AuditedMessage(pointer_to(message), message.role, size, planned.fate, planned.reason, fate, given or reason)
+        )
+    return tuple(audited)
+
+
+def reason_words(reason: str) -> str:
+    """A feature's own reasons are named to be read."""
+    return next((known.words for known in Reason if known == reason), reason.replace("_", " "))
+
+
+def _outcome(planned: Planned, copy: Message | None, in_head: bool | None) -> tuple[Fate, str]:
+    message = planned.message
+    if copy is None:
+        return Fate.SUMMARIZED, Reason.OLD_SUMMARY if summary_in(message) else Reason.MIDDLE
+    if copy.images < message.images:
+        return Fate.TRIMMED, Reason.OLD_IMAGE
+    if copy.tool_calls != message.tool_calls:
+        cut = len(copy.tool_calls) == len(message.tool_calls)
+        return Fate.TRIMMED, Reason.LONG_ARGUMENTS if cut else "unanswered_call"
+    if own_text(copy).strip() != own_text(message).strip():
+        return Fate.TRIMMED, Reason.DUPLICATE if copy.text.startswith("[Duplicate") else Reason.OLD_RESULT
+    if in_head is None:
+        return Fate.KEPT, "left_alone"
+    if in_head:
+        return Fate.KEPT, Reason.HEAD
+    return Fate.KEPT, Reason.LAST_EXCHANGE if planned.reason is Reason.LAST_EXCHANGE else Reason.TAIL

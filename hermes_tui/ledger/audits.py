@@ -1,0 +1,64 @@
+"""The ledger's record of each attempt to compact, and of the rules that the guard has carried."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, fields
+
+from ..engine.compaction.audit import Audit, AuditedMessage, digest
+from ..engine.history.model import Fate, Status
+from .database import Ledger, LedgerError
+
+_COLUMNS = tuple(field.name for field in fields(Audit) if field.name != "id")
+
+
+def add_audit(ledger: Ledger, audit: Audit) -> int:
+    values = {name: getattr(audit, name) for name in _COLUMNS}
+    values["figures"] = json.dumps(dict(audit.figures))
+    values["messages"] = json.dumps([astuple(message) for message in audit.messages], separators=(",", ":"))
+    with ledger.writing() as db:
+        statement = f"INSERT INTO attempts ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)})"
+        return db.execute(statement, values).lastrowid or 0
+
+
+def mark_committed(ledger: Ledger, audit_id: int, continues_in: str) -> None:
+    with ledger.writing() as db:
+        db.execute("UPDATE attempts SET continues_in = ? WHERE id = ?", [continues_in, audit_id])
+
+
+def read_audits(ledger: Ledger, session_ids: Sequence[str] | None = None, *, since: float = 0) -> list[Audit]:
+    """Oldest first."""
+    among = "" if session_ids is None else f"AND session_id IN ({','.join('?' * len(session_ids))})"
+    with ledger.reading() as db:
+        query = f"SELECT * FROM attempts WHERE time >= ? {among} ORDER BY id"
+        rows = db.execute(query, [since, *(session_ids or ())]).fetchall()
+    try:
+        return [_audit(row) for row in rows]
+    except (ValueError, TypeError) as error:
+        raise LedgerError(f"{ledger.path} holds an audit that cannot be read.", "Move it aside.") from error
+
+
+def count_audits(ledger: Ledger) -> int:
+    with ledger.reading() as db:
+        return int(db.execute("SELECT count(*) FROM attempts").fetchone()[0])
+
+
+def _audit(row: sqlite3.Row) -> Audit:
+    messages = tuple(
+        AuditedMessage(pointer, role, tokens, Fate(planned), planned_reason, Fate(fate), reason)
+        for pointer, role, tokens, planned, planned_reason, fate, reason in json.loads(row["messages"])
+    )
+    decoded = {"manual": bool(row["manual"]), "status": Status(row["status"]), "figures": json.loads(row["figures"])}
+    return Audit(**dict(row) | decoded | {"messages": messages})
+
+
+def note_carried(ledger: Ledger, rules: Iterable[str]) -> None:
+    with ledger.writing() as db:
+        db.executemany("INSERT OR IGNORE INTO carried_rules VALUES (?)", [(digest(rule),) for rule in rules])
+
+
+def once_carried(ledger: Ledger, rules: Iterable[str]) -> list[str]:
+    """Those that the guard itself has written into a block."""
+    with ledger.reading() as db:
+        query = "SELECT 1 FROM carried_rules WHERE digest = ?"
+        return [rule for rule in rules if db.execute(query, [digest(rule)]).fetchall()]

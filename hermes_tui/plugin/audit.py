@@ -1,0 +1,75 @@
+"""Records every attempt to compact: what was planned, and what really happened."""
+
+import time
+from dataclasses import dataclass, field
+from functools import partial
+
+from ..engine.compaction.audit import Audit, AuditedMessage, audit_messages
+from ..engine.compaction.plan import Planned, plan_compaction
+from ..engine.history.model import Fate, Status
+from ..engine.messages import message_from_dict
+from ..engine.tokens import rough_tokens
+from ..ledger.audits import add_audit, mark_committed
+from . import host
+from .attempt import POSITION, Attempt
+from .host import Row
+from .runtime import Plugin
+
+
+@dataclass
+class _Pending:
+    plan: list[Planned] = field(default_factory=list)
+    audit_id: int | None = None
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.before_compaction.append(_plan)
+    plugin.after_attempt.append(partial(_record, plugin))
+    plugin.after_commit.append(partial(_committed, plugin))
+
+
+def _plan(attempt: Attempt) -> None:
+    engine, messages = attempt.engine, [message_from_dict(row) for row in attempt.messages]
+    pending = attempt.conversation.state(_Pending)
+    pending.audit_id = None
+    pending.plan = plan_compaction(
+        messages, engine.compression_settings, engine.tail_trigger, first=host.keeps_head(engine)
+    )
+
+
+def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
+    pending = attempt.conversation.state(_Pending)
+    plan, pending.plan = pending.plan, []
+    after = [(row.get(POSITION), message_from_dict(row)) for row in result if row.get("role") != "system"]
+    copies = dict(after)
+    positions = [row[POSITION] for row in attempt.messages if row.get("role") != "system"]
+    messages = audit_messages(plan, [*map(copies.get, positions)], [*map(attempt.reasons.get, positions)])
+    audit = Audit(
+        session_id=attempt.conversation.session_id,
+        time=time.time(),
+        seconds=time.time() - attempt.time,
+        manual=attempt.manual,
+        path=attempt.path,
+        reason=attempt.reason,
+        status=_status(attempt, result, messages),
+        context_tokens=attempt.context_tokens,
+        tokens_before=sum(message.tokens for message in messages),
+        tokens_after=sum(rough_tokens(message.sent_text) for _, message in after),
+        messages_after=len(after),
+        messages=messages,
+        figures=attempt.figures,
+    )
+    pending.audit_id = add_audit(plugin.ledger, audit)
+
+
+def _status(attempt: Attempt, result: list[Row], messages: tuple[AuditedMessage, ...]) -> Status:
+    if result is attempt.messages:
+        return Status.FAILED if attempt.raised or host.was_aborted(attempt.engine) else Status.NO_EFFECT
+    if all(message.fate is not Fate.SUMMARIZED for message in messages):
+        return Status.PRUNED
+    return Status.SUMMARY_FAILED if host.used_stand_in(attempt.engine) else Status.OK
+
+
+def _committed(plugin: Plugin, attempt: Attempt) -> None:
+    if (audit_id := attempt.conversation.state(_Pending).audit_id) is not None:
+        mark_committed(plugin.ledger, audit_id, attempt.conversation.session_id)

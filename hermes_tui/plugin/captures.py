@@ -1,0 +1,40 @@
+"""Notes each conversation's real tool schemas and limits, whenever they change."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ..ledger.captures import Capture, save_capture
+from .conversations import Conversation
+from .runtime import Plugin
+
+RETRY_AFTER_S = 60
+"""A ledger that stays locked or broken must not slow every request down."""
+
+
+@dataclass
+class _Captured:
+    facts: object = None
+    not_before: float = 0
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.watch_requests(partial(capture, plugin))
+
+
+def capture(plugin: Plugin, conversation: Conversation, request: dict[str, Any], **route: Any) -> None:
+    engine, last = conversation.engine, conversation.state(_Captured)
+    limits = (engine.name, engine.context_length, engine.threshold_tokens) if engine else ("", None, None)
+    tools = _tools_in(request)
+    facts = (route["session_id"], limits, tools)
+    if facts == last.facts or time.monotonic() < last.not_before:
+        return
+    last.not_before = time.monotonic() + RETRY_AFTER_S
+    save_capture(plugin.ledger, Capture(route["session_id"], time.time(), *limits), tools)
+    last.facts, last.not_before = facts, 0
+
+
+def _tools_in(request: dict[str, Any]) -> list[Any] | None:
+    """None for Bedrock's request, whose tools have a shape of their own."""
+    return None if "toolConfig" in request else list(request.get("tools") or ())

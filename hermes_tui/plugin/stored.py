@@ -1,0 +1,90 @@
+"""A conversation's stored past, read through Hermes' own connection. It never reaches beyond that conversation."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..engine.errors import WorkbenchError
+from ..engine.history import model
+from ..engine.history.markers import is_from_user
+from ..engine.history.rebuild import rebuild
+from ..engine.memory.format import entries_in_prompt
+from ..engine.messages import Message, json_object, message_from_dict
+from ..engine.sessions import Origin, Session, origin_of, ran_under
+from . import host
+from .conversations import Conversation
+
+
+def lineage_ids(conversation: Conversation) -> list[str]:
+    """Its session and those that it continues by rotation, oldest first. A subagent's does not hold its parent."""
+    return [session.id for session in _lineage(conversation)]
+
+
+def session_exists(conversation: Conversation, session_id: str) -> bool | None:
+    """Whether any session is still in the store that this conversation uses. None if there is no store to ask."""
+    return _record(conversation, session_id) is not None if is_stored(conversation) else None
+
+
+def is_stored(conversation: Conversation) -> bool:
+    return conversation.store is not None and not host.lacking("recall")
+
+
+def stored(conversation: Conversation) -> model.Conversation:
+    if not is_stored(conversation):
+        raise WorkbenchError("This conversation is not open in Hermes' store.", "Send a message first.")
+    sessions = _lineage(conversation)
+    rows = (row for session in sessions for row in conversation.store.get_messages(session.id, include_inactive=True))
+    return rebuild(sessions, [_message(row) for row in rows if row.get("role") != "session_meta"])
+
+
+def user_messages(past: model.Conversation) -> list[Message]:
+    """Each once, in order. One that the user has undone is left out."""
+    first = past.original_rows()
+    seen = [*(message for compaction in past.compactions for message in compaction.before), *past.live]
+    originals = {row.row_id: row for row in (first.get(message.row_id, message) for message in seen)}
+    return sorted(filter(is_from_user, originals.values()), key=lambda row: row.row_id or 0)
+
+
+def memory_in_prompt(conversation: Conversation) -> str:
+    """The memory entries that this conversation's model was really given."""
+    prompt = (_record(conversation, conversation.session_id) or {}).get("system_prompt") or ""
+    return "\n".join(entry for entries in entries_in_prompt(prompt).values() for entry in entries)
+
+
+def _record(conversation: Conversation, session_id: str | None) -> Mapping[str, Any] | None:
+    return conversation.store.get_session(session_id) if session_id and is_stored(conversation) else None
+
+
+def _lineage(conversation: Conversation) -> list[Session]:
+    record = _record(conversation, conversation.session_id) or {"id": conversation.session_id}
+    chain = [_session(record)]
+    while (parent := _record(conversation, chain[0].parent_id)) and all(parent["id"] != s.id for s in chain):
+        child = chain[0]
+        origin = origin_of(child.parent_id, parent.get("end_reason"), child.platform, child.model_config)
+        if origin is not Origin.ROTATION or ran_under(child, parent.get("source") or "", parent.get("ended_at")):
+            break
+        chain.insert(0, _session(parent))
+    return chain
+
+
+def _session(record: Mapping[str, Any]) -> Session:
+    return Session(
+        id=record["id"],
+        platform=record.get("source") or "",
+        parent_id=record.get("parent_session_id"),
+        started_at=record.get("started_at") or 0.0,
+        ended_at=record.get("ended_at"),
+        model_config=json_object(record.get("model_config")),
+    )
+
+
+def _message(row: Mapping[str, Any]) -> Message:
+    return replace(
+        message_from_dict(row),
+        row_id=row["id"],
+        session_id=row["session_id"],
+        time=row.get("timestamp"),
+        active=row.get("active") != 0,
+        compacted=bool(row.get("compacted")),
+        uid=row.get("message_uid"),
+    )
