@@ -60,10 +60,11 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
         about = {"withheld": seen.withheld, "notes": notes, "partial": seen.scan.caveat}
         output.print_json({**{target.value: report for target, report in stores.items()}, **about})
     else:
+        for note in notes:
+            output.line(f"! {note}", color="yellow")
         for target, report in stores.items():
             present.print_store(target, report)
-        for note in filter(None, [*notes, seen.scan.caveat]):
-            output.line(f"! {note}", color="yellow")
+        output.line(seen.scan.caveat or "Your Hermes has scanned every entry.", dim=True)
     if unreadable := [file.unreadable for file in seen.stores.values() if file.unreadable]:
         output.notice(f"hermes-tui: {' '.join(unreadable)} See `hermes-tui memory repair`.")
         sys.exit(1)

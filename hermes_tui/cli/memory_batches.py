@@ -123,6 +123,8 @@ def _read_text(file: str) -> str:
 
 
 def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
+    if broken := bench.config().error:
+        output.notice(f"hermes-tui: {broken.message} Hermes is on its default limits, so those apply.")
     waiting = proposals.pending_named(bench, file)
     path = str(waiting.path) if waiting else file
     return proposals.parse_batch(_read_text(path), "The input" if file == "-" else Path(path).name, target), waiting

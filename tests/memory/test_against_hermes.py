@@ -10,6 +10,7 @@ from hermes_tui.engine.memory.batch import Batch, Operation, check_batch
 from hermes_tui.engine.memory.export import batch_as_json, batch_between
 from hermes_tui.engine.memory.format import SEPARATOR, MemoryFile, Rules, Target, entries_in_prompt
 from hermes_tui.hermes.memory_files import file_bytes
+from hermes_tui.hermes.probe.runner import SCRIPTS
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.memory import batches
 from hermes_tui.workbench.memory.proposals import batch_from_value
@@ -175,6 +176,26 @@ def test_the_installed_scan_blocks_what_the_partial_one_cannot_see(real, run, tm
     assert (full.code, full.json["outcome"], full.json["partial"]) == (1, "blocked", None)
     withheld = find_withheld(open_workbench(home.path, hermes_path=real.python))
     assert [(item.file, item.index) for item in withheld] == [("SOUL.md", None), ("MEMORY.md", 1)]
+
+
+def test_the_probe_notices_when_hermes_follows_other_rules(real):
+    def probe_a_changed_store(script):
+        import runpy
+
+        from tools.memory_tool import MemoryStore
+
+        original = MemoryStore.apply_batch
+
+        def apply_batch(store, target, operations):
+            if len(store.memory_entries) == 1 and operations[0]["action"] == "remove":
+                return {"success": False}
+            return original(store, target, [{"content": each.get("new_text"), **each} for each in operations])
+
+        MemoryStore.apply_batch = apply_batch
+        return runpy.run_path(script)["run"]({"texts": [], "scope": "strict"})["rules"]
+
+    found = real.run(probe_a_changed_store, str(SCRIPTS / "memory_scan.py"))
+    assert Rules(**found) == Rules(new_text_alias=True, batch_may_empty=False)
 
 
 def test_no_entry_is_lost_while_hermes_writes_at_the_same_time(real, tmp_path):

@@ -138,7 +138,7 @@ async def test_a_pasted_batch_is_checked_corrected_staged_and_exported(home):
 async def test_a_pending_write_is_approved_by_writing_it(home):
     home.pend("ab12", {"action": "batch", "target": "memory", "operations": [add(MESSY[6])]})
     async with opened(home) as pilot:
-        await press(pilot, "p")
+        await press(pilot, "A")
         assert SECRET[8:20] not in screen_text(pilot.app)
         await press(pilot, "ctrl+s", "w", "enter")
         assert "approval" not in screen_text(pilot.app)

@@ -33,6 +33,8 @@ def test_files_are_read_however_they_were_saved(text, encoding):
         json.dumps({"type": "function", "function": {"name": "memory", "arguments": JSON}}),
         json.dumps({"id": "1a", "action": "batch", "payload": {"action": "batch", **json.loads(JSON)}}),
         json.dumps([{"target": "user", **swap("café, ]", "Señor §1")}]),
+        YAML.replace("  ", "\t"),
+        YAML.replace("  ", "\u00a0\u00a0").replace(": ", ":\u00a0"),
         repr(json.loads(JSON)),
         "".join(f"    {line}\n" for line in YAML.splitlines()),
     ],

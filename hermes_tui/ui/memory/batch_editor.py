@@ -81,7 +81,7 @@ class BatchEditor(Dialog[Checked]):
         text, stores = self._area.text, self._pane.desk.staged_stores()
 
         def work() -> Checked:
-            batch = parse_batch(text).with_texts(self._shield.restore)
+            batch = parse_batch(self._shield.restore(text))
             return check_against(batch, stores, scan(batch))
 
         self.background.load(name, work, done, self._show_failure)
@@ -136,7 +136,7 @@ class BatchEditor(Dialog[Checked]):
             self._load(text)
 
     def _load(self, text: str) -> None:
-        self._area.text = self._shield.hide(text)
+        self._area.text = self._shield.hide(self._shield.restore(text))
 
 
 def _written(batch: Batch) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from ...engine.display import plural, token_figure
-from ...engine.memory.diff import differences
+from ...engine.memory.diff import Span, differences
 from ...engine.memory.draft import Slot
 from ...engine.memory.format import Target
 from ...workbench.memory.overview import Advice, hoarding_note
@@ -35,12 +35,10 @@ def gauges(desk: Desk, full_percent: int, width: int) -> Content:
 def _gauge(desk: Desk, target: Target, full_percent: int, width: int) -> Content:
     file, after = desk.overview.stores[target], desk.draft.chars(target)
     if file.chars is None:
-        return styled(("?" * width, "$faint"))
+        return bar(width, 1, [])
     colour = "$error" if after > file.limit else "$warning" if after * 100 >= file.limit * full_percent else "$primary"
     kept = min(file.chars, after)
-    solid = bar(width, file.limit, [(kept, colour), (after - kept, "$success"), (file.chars - kept, "$muted")])
-    # Full blocks on two lines in a row would run together.
-    return Content(solid.plain.replace("█", "■").replace("░", "·"), list(solid.spans))
+    return bar(width, file.limit, [(kept, colour), (after - kept, "$success"), (file.chars - kept, "$muted")])
 
 
 def _figures(desk: Desk, target: Target, *, roomy: bool) -> Content:
@@ -74,7 +72,7 @@ def notices(desk: Desk) -> list[Content]:
         elif note := hoarding_note(target, chars):
             found.append(_notice(note))
     if waiting := len(overview.pending):
-        found.append(_notice(f"Waiting for your approval: {plural(waiting, 'write')} by the agent.", "p", "review"))
+        found.append(_notice(f"Waiting for your approval: {plural(waiting, 'write')} by the agent.", "A", "review"))
     return found
 
 
@@ -118,7 +116,7 @@ def detail(row: Row, desk: Desk, wording: Wording) -> Content:
     if slot.change == "edit":
         parts: list[Part] = [*wording.diff(differences([slot.before or ""], [slot.text]))]
     else:
-        parts = [wording.entry(slot.text, [span for advice in row.advice for span in advice.flag.spans])]
+        parts = [wording.entry(slot.text, [span for advice in row.advice for span in _marks(advice)[0]])]
     parts.append("")
     if reason := desk.overview.why_withheld(slot.target, slot.text):
         parts += [styled(("Withheld  ", "bold $error"), reason)]
@@ -127,12 +125,18 @@ def detail(row: Row, desk: Desk, wording: Wording) -> Content:
     return lines(*parts)
 
 
+def _marks(advice: Advice) -> tuple[Sequence[Span], Sequence[Span]]:
+    """In this entry and in the other. Duplicates share nearly every word, so marking those says nothing."""
+    flag = advice.flag
+    return ((), ()) if flag.kind == "duplicate" else (flag.spans, flag.other_spans)
+
+
 def _evidence(advice: Advice, desk: Desk, wording: Wording) -> Iterator[Part]:
     flag = advice.flag
     freed = f"  frees {plural(flag.chars_freed, 'char')}" if flag.chars_freed else ""
     yield styled((_label(advice).capitalize(), "bold $warning"), (freed, "$muted"), f"  {flag.reason}")
     if advice.other:
-        yield styled((f"{_place(advice.other, desk)}  ", "$muted"), wording.entry(advice.other.text, flag.other_spans))
+        yield styled((f"{_place(advice.other, desk)}  ", "$muted"), wording.entry(advice.other.text, _marks(advice)[1]))
     if flag.quote:
         yield styled((f"{flag.source}  ", "$muted"), flag.quote)
 

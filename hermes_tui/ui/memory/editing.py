@@ -8,6 +8,7 @@ from textual import on
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.memory.repair import Split, split_markdown
+from ...engine.secrets import mask_secrets
 from ...workbench.memory.overview import dismiss
 from ...workbench.memory.proposals import Pending
 from ..dialogs import Choose
@@ -18,6 +19,8 @@ from .desk import Row
 from .editor import Edit, EntryEditor, suggest_split
 from .entry_view import EntryView
 from .listing import MemoryListing
+
+_LONGEST_EDITED = 50_000
 
 
 class MemoryEditing(MemoryListing):
@@ -98,6 +101,10 @@ class MemoryEditing(MemoryListing):
         self.ask(chooser, merge_with)
 
     def _edit(self, verb: str, slot: Slot, text: str, *, absorbs: Slot | None = None, outside: bool = False) -> None:
+        if len(text) > _LONGEST_EDITED:
+            self.notify(f"This is too long to edit here. R may split it; or edit {slot.target.file_name} itself.")
+            return
+
         def outcome(edit: Edit) -> Draft:
             # Hermes may have changed either entry while the editor was open.
             draft, keys = self.desk.draft, {each.key for each in self.desk.draft.slots}
@@ -136,8 +143,8 @@ class MemoryEditing(MemoryListing):
         self.redraw()
 
     def action_copy(self) -> None:
-        text = self.wording.entry(self.row.slot.text).plain
-        self.shell.copy(self.row.slot.text if self.shell.revealed else text)
+        text = self.row.slot.text
+        self.shell.copy(text if self.shell.revealed else mask_secrets(text))
 
     @on(RowList.Opened, "#entries")
     def open_entry(self) -> None:

@@ -51,12 +51,13 @@ class MemoryListing(Pane):
             id="entries",
             classes="box",
         )
-        self._gauges = Drawing(id="gauges")
+        self._gauges = Drawing("Sent with every request", id="gauges", classes="box")
         self._notices = Static(id="notices")
         self._detail = TextView(id="detail", classes="box")
         self._staged = Drawing("Staged", id="staged", classes="box")
         self._stamp: object = None
         """Of the files as last read. None pauses the watch."""
+        self._advised: object = None
         self._after_reading: list[Callable[[], object]] = []
 
     @property
@@ -107,13 +108,15 @@ class MemoryListing(Pane):
             self._stamp = stores_stamp(self.workbench)
             overview = read_overview(self.workbench, known)
             draft = draft_of(overview.stores)
-            yield overview, draft, find_advice(self.workbench, overview, draft)
+            # The first screen waits for the advice, so that the cursor starts on the first flag.
+            yield overview, draft, find_advice(self.workbench, overview, draft) if known is _NOT_ASKED_YET else {}
 
     def _show_reading(self, reading: Reading) -> None:
         overview, draft, advice = reading
         if not self.loaded:
             self.desk, self.loaded = Desk(overview, [Stage(draft)]), True
             self.desk.advise(advice)
+            self._advised = (draft, overview.references, overview.dismissed)
         elif overtaken := self.desk.accept(overview):
             edits = plural(len(overtaken), "entry", "entries")
             self.notify(f"{edits} that you had staged changed on disk. That change is kept.", severity="warning")
@@ -128,8 +131,10 @@ class MemoryListing(Pane):
     def refresh_draft(self) -> None:
         """Draw at once, and again when the advice and the token counts have caught up."""
         bench, overview, draft = self.workbench, self.desk.overview, self.desk.draft
-        self.redraw()
-        self.background.load("advice", lambda: find_advice(bench, overview, draft), self._show_advice)
+        if (subject := (draft, overview.references, overview.dismissed)) != self._advised:
+            self._advised = subject
+            self.background.load("advice", lambda: find_advice(bench, overview, draft), self._show_advice)
+        self._show_advice({})
         self.background.load("tokens", lambda: token_costs(bench, overview, draft), self._show_tokens)
 
     def _show_advice(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
@@ -167,8 +172,9 @@ class MemoryListing(Pane):
     def _title_entries(self, rows: list[Row]) -> None:
         order = "flagged first" if self.desk.flagged_first else "in file order"
         self.entries.border_title = styled(f"{plural(len(rows), 'entry', 'entries')} · {order}")
-        partial_scan = rows and (scan := self.desk.overview.scan).partial and scan is not _NOT_ASKED_YET
-        self.entries.border_subtitle = styled("threat check is partial without Hermes" if partial_scan else "")
+        scan = self.desk.overview.scan
+        is_partial = rows and scan.partial and scan is not _NOT_ASKED_YET and not self.workbench.is_demo
+        self.entries.border_subtitle = styled("threat check is partial without Hermes" if is_partial else "")
 
     @on(RowList.Highlighted, "#entries")
     def _show_detail(self) -> None:

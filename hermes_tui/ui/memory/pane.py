@@ -40,7 +40,7 @@ class MemoryPane(MemoryWriting):
         key("a", "memory.add", "add", "Add an entry"),
         key("u", "memory.undo", "undo", "Take back the last staged edit, or else the last write"),
         key("i", "memory.ignore", "ignore", "Keep the entry, and stop flagging it"),
-        key("p", "memory.pending", "pending", "Review the agent's writes that wait for approval"),
+        key("A", "memory.pending", "pending", "Review the agent's writes that wait for approval"),
         key("h", "memory.history", "versions", "Browse the kept versions and the lost entries"),
         key("b", "memory.batch", "batch", "Paste, type or load a batch, checked by Hermes' rules"),
         key("r", "memory.rewrite", "rewrite", "Ask your Hermes model for a tighter version of this store"),

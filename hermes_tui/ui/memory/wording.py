@@ -35,7 +35,7 @@ class Wording:
         return one_line(spell_invisible(self._safe(text[:_MARGIN])), 300)
 
     def entry(
-        self, text: str, spans: Iterable[Span] = (), style: str = "", mark: str = "bold reverse $accent"
+        self, text: str, spans: Iterable[Span] = (), style: str = "", mark: str = "bold underline $accent"
     ) -> Content:
         """`spans` count characters of the text as stored."""
         head = text[: _LONGEST_SHOWN + _MARGIN]
@@ -56,7 +56,7 @@ class Wording:
                 spans[index - 1], spans[index] = changed_words(found[index - 1].text, found[index].text)
         for index, each in enumerate(found):
             colour = _COLOURS[each.change]
-            text = self.entry(each.text, spans.get(index, ()), colour, f"bold reverse {colour}")
+            text = self.entry(each.text, spans.get(index, ()), colour, f"bold underline {colour}")
             yield styled((f"{each.sign} ", f"bold {colour}"), _indented(text))
 
     def plan(self, plan: Plan, notes: Sequence[str] = ()) -> Content:

@@ -23,6 +23,7 @@ _FIELDS = ("action", "content", "old_text", "new_text")
 _WRAPPERS = ("payload", "function", "arguments", "parameters", "input")
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*$", re.MULTILINE)
 _HASH_IN_TEXT = re.compile(r"^[ \t-]*+(?:content|old_text|new_text): ++[^\"'|>\n].*? #\S", re.MULTILINE)
+_LAYOUT = re.compile(rf"^[ \t\u00a0-]*+(?:target|operations|{'|'.join(_FIELDS)}):[ \t\u00a0]*", re.MULTILINE)
 _JSON_START = re.compile(r'\{\s{0,200}"|\[\s{0,200}\{')
 _STRING_OR_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])')
 
@@ -67,7 +68,7 @@ def parse_batch(text: str, name: str = "The batch", target: Target | None = None
 
 
 def _parse(text: str, name: str) -> Any:
-    from ...hermes.yaml_text import YamlError, parse_yaml
+    from ...hermes.yaml_text import YamlError
 
     if (value := json_value(_STRING_OR_COMMA.sub(lambda match: match[1] or "", text))) is not None:
         return value
@@ -77,11 +78,22 @@ def _parse(text: str, name: str) -> Any:
         line = text.count("\n", 0, comment.end()) + 1
         raise WorkbenchError(f"{name}, line {line}: YAML would drop the text from # on.", "Put the value in quotes.")
     try:
-        value = parse_yaml(text, name)
+        value = _parse_yaml(text, name)
     except YamlError as error:
         if (value := _json_in_prose(text, name)) is None:
             raise WorkbenchError(error.message, "It must be JSON or YAML.") from error
     return value if _looks_like_batch(value) else _json_in_prose(text, name) or value
+
+
+def _parse_yaml(text: str, name: str) -> Any:
+    """YAML forbids the tabs and no-break spaces that editors and web pages put in its layout."""
+    from ...hermes.yaml_text import YamlError, parse_yaml
+
+    text = _LAYOUT.sub(lambda layout: layout[0].replace("\u00a0", " "), text)
+    try:
+        return parse_yaml(text, name)
+    except YamlError:
+        return parse_yaml(_LAYOUT.sub(lambda layout: layout[0].replace("\t", "  "), text), name)
 
 
 def _json_in_prose(text: str, name: str) -> Any:

@@ -9,7 +9,11 @@ from typing import Any
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as home:
         os.environ["HERMES_HOME"] = home
-        return {"findings": _findings(arguments["texts"], arguments["scope"]), "rules": _rules(Path(home))}
+        try:
+            rules = _rules(Path(home))
+        except (ImportError, AttributeError, TypeError):
+            rules = {}  # A Hermes without batches, or with a store that we cannot drive, can still scan.
+        return {"findings": _findings(arguments["texts"], arguments["scope"]), "rules": rules}
 
 
 def _findings(texts: list[str], scope: str) -> list[list[str]] | None:
@@ -23,8 +27,6 @@ def _findings(texts: list[str], scope: str) -> list[list[str]] | None:
 def _rules(home: Path) -> dict[str, bool]:
     from tools.memory_tool import MemoryStore
 
-    if not hasattr(MemoryStore, "apply_batch"):
-        return {}
     (home / "memories").mkdir(exist_ok=True)
 
     def store_of(text: str, limit: int = 100) -> Any:
