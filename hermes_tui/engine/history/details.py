@@ -43,6 +43,8 @@ _WHO = {"user": 100, "summary": 75, "assistant": 60, "call": 40, "tool": 10}
 _WHAT = {"error": 45, "url": 30, "path": 15, "id": 15, "number": 0}
 # A result that holds many values of one kind is a listing, and no single one of them matters much.
 _CROWD = 8
+# A file name without its folder is one listing away, whoever mentioned it.
+_BARE_NAME = 85
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,8 @@ def rank_details(messages: Sequence[Message]) -> list[Detail]:
             crowds = Counter(found.values())
             for value, label in found.items():
                 crowding = min(40, max(0, crowds[label] - _CROWD) * 2)
-                score = _WHO[speaker] + _WHAT[label] - crowding + position / len(messages)
+                bare = _BARE_NAME * (label == "path" and "/" not in value and "\\" not in value)
+                score = _WHO[speaker] + _WHAT[label] - crowding - bare + position / len(messages)
                 speakers.setdefault(value, set()).add(speaker)
                 if value not in best or int(score) > best[value][0]:
                     best[value] = score, Detail(value, label, message, text)
@@ -82,6 +85,8 @@ def details_in(text: str, *, small_numbers: bool = False) -> dict[str, str]:
     words = " ".join(word for word in dict.fromkeys(plain.split()) if len(word) >= shortest and not word.isalpha())
     for match in _PATTERN.finditer(words):
         value, label = match[0].rstrip(".,:;/\\-"), match.lastgroup or ""
+        if label == "path" and value.startswith(("a/", "b/")) and f"+++ b/{value[2:]}" in plain:
+            value = value[2:]
         if label != "number" or len(value) >= shortest:
             found.setdefault(value, "id" if label == "code" else label)
     return found
