@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, to keep start-up short."""
 
+import gc
 import importlib
 import io
 import os
@@ -98,7 +99,11 @@ def cli(ctx: click.Context, /, **options: Any) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(30_000)  # start-up makes many objects and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    cli(prog_name="hermes-tui")
+    try:
+        cli(prog_name="hermes-tui")
+    finally:
+        gc.freeze()  # spares the exit a last collection
