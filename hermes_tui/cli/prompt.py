@@ -12,14 +12,15 @@ from ..engine.display import one_line, token_figure
 from ..engine.errors import RefusedError, WorkbenchError
 from ..engine.prompt import outline as wording
 from ..engine.prompt.compare import compare as compare_breakdowns
+from ..engine.prompt.compare import first_requests
 from ..engine.prompt.model import Breakdown, Bucket, Cut, Kind
 from ..engine.secrets import mask_secrets
 from ..workbench.config_edits import apply_staged
 from ..workbench.context import Workbench
 from ..workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
-from ..workbench.prompt.cuts import Plan, apply_plan, confirm, plan_cuts, stage_undo_of_cut
+from ..workbench.prompt.cuts import Plan, apply_plan, confirm, next_conversation, plan_cuts, stage_undo_of_cut
 from ..workbench.prompt.reading import read
-from ..workbench.prompt.subject import Question, Subject
+from ..workbench.prompt.subject import Question
 from . import output
 from .options import global_options, json_option, pass_workbench, reveal_option
 from .prompt_json import LARGEST_MESSAGES, breakdown_json, plan_json
@@ -136,13 +137,14 @@ def text(bench: Workbench, part: str, question: Question, reveal: bool, as_json:
 def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> None:
     """What grew from the conversation BEFORE to AFTER, or to the newest. Either may be `fresh`."""
     old, new = (read_breakdown(bench, Question(fresh=True) if n == "fresh" else Question(n)) for n in (before, after))
-    changes = compare_breakdowns(old, new)
+    changes, first = compare_breakdowns(old, new), first_requests(old, new)
     grew = sum(change.grew or 0 for change in changes)
     if as_json:
         ids = [side.session.id if side.session else None for side in (old, new)]
-        output.print_json({"before": ids[0], "after": ids[1], "grew": grew, "buckets": changes})
+        output.print_json({"before": ids[0], "after": ids[1], "grew": grew, "buckets": changes, "first_request": first})
         return
-    output.table(["", "before", "after", "change"], wording.change_rows(changes), right=["before", "after", "change"])
+    rows = wording.change_rows([*changes, first])
+    output.table(["", "before", "after", "change"], rows, right=["before", "after", "change"])
     output.line(f"\nIn all {grew:+,} tokens. Tool schemas: {old.schema_source}; then {new.schema_source}.", dim=True)
 
 
@@ -164,7 +166,7 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
     cuts = _named_cuts(options["toolsets"], options["skills"], options["servers"])
     if not cuts and not recommended:
         raise click.UsageError("Name what to cut with --toolset, --skill or --mcp, or give --recommended.")
-    subject = Subject(bench, question if question.session else replace(question, platform=question.platform or "cli"))
+    subject = next_conversation(bench, question)
     breakdown = breakdown_of(subject)
     servers = subject.config.get("mcp_servers") or ()
     cuts = [Cut(Kind.SERVER, c.name) if c.kind is Kind.TOOLSET and c.name in servers else c for c in cuts]

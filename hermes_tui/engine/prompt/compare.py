@@ -23,6 +23,12 @@ def compare(before: Breakdown, after: Breakdown) -> list[Change]:
     return sorted(changes, key=lambda change: (not change.grew, -(change.grew or 0)))
 
 
+def first_requests(before: Breakdown, after: Breakdown) -> Change:
+    """The provider's word, which also shows a change in schemas that were not stored."""
+    old, new = before.first_request_tokens, after.first_request_tokens
+    return Change("first_request", "First request (reported)", old, new, new - old if old and new else None)
+
+
 def _change(before: Part, after: Part) -> Change:
     old, new = (part.tokens.value if part.tokens else None for part in (before, after))
     if old is None or new is None:

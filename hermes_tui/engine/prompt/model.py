@@ -176,6 +176,8 @@ class Breakdown:
     usage: Usage | None = None
     offers: tuple[Offer, ...] = ()
     """The best first."""
+    switched_off: frozenset[Cut] = frozenset()
+    """Parts of this conversation that config.yaml has since cut."""
     not_sent: tuple[str, ...] = ()
     """Toolsets that are enabled and send nothing."""
     reference_tokens: int = 0

@@ -22,6 +22,9 @@ class Row:
     offer: Offer | None = None
     can_open: bool = False
     is_open: bool = False
+    switched_off: bool = False
+    scale: int = 0
+    """The largest of its siblings, apart from the conversation, which would dwarf the rest."""
 
     @property
     def depth(self) -> int:
@@ -36,15 +39,19 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
         offer = offers.get(part.cut)
         return (0, -offer.saved.value) if offer and offer.recommended and not by_size else (1, -part.size)
 
-    def rows(part: Part, key: RowKey, bucket: Bucket) -> Iterator[Row]:
+    def rows(part: Part, key: RowKey, bucket: Bucket, scale: int) -> Iterator[Row]:
         children = _merged(part)
         can_open = len(children) > 1 or any(child.kind is not Kind.SECTION for child in children)
-        yield Row(key, part, bucket, offers.get(part.cut), can_open, can_open and key in opened)
+        off = part.cut in breakdown.switched_off
+        yield Row(key, part, bucket, offers.get(part.cut), can_open, can_open and key in opened, off, scale)
+        largest = max((child.size for child in children), default=0)
         for child in sorted(children, key=order) if can_open and key in opened else ():
             own = Bucket.DELEGATION if child.name == Bucket.DELEGATION and bucket is Bucket.TOOLS else bucket
-            yield from rows(child, (*key, str(child.row_id or child.name)), own)
+            yield from rows(child, (*key, str(child.row_id or child.name)), own, largest)
 
-    found = [row for bucket, part in _groups(breakdown) for row in rows(part, (bucket,), bucket)]
+    groups = _groups(breakdown)
+    scale = max((part.size for bucket, part in groups if bucket is not Bucket.CONVERSATION), default=0)
+    found = [row for bucket, part in groups for row in rows(part, (bucket,), bucket, scale)]
     if gap := breakdown.unexplained_tokens:
         note = "The provider's figure less ours: its own tokenizer, message framing, reasoning and images."
         remainder = Part(Kind.REMAINDER, "Unexplained", tokens=Tokens(gap, Basis.REPORTED), note=note)
@@ -124,10 +131,12 @@ def use_cells(part: Part, now: float) -> tuple[str, str]:
 
 def verdict(row: Row) -> str:
     """A word on whether the part can go."""
+    if row.part.kind in {Kind.TOOL, Kind.SERVER} and row.part.chars == 0:
+        return Need.ON_DEMAND
     if row.offer:
         return "needed" if row.offer.needed_by else "unused" if row.offer.recommended else ""
-    if row.part.kind is Kind.TOOL and not row.part.text:
-        return Need.ON_DEMAND
+    if row.switched_off:
+        return "off now"
     return ABOUT[row.bucket].need if row.bucket and not row.depth else ""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..messages import json_object
 from .model import Bucket, Cut, Kind
 
 SEARCH_BRIDGE = "tool_search"
@@ -56,6 +57,11 @@ def read_schemas(
             group = _group(name, toolset_of.get(name), servers)
             schemas.append(Schema(name, json.dumps(tool, ensure_ascii=False), group))
     return tuple(schemas)
+
+
+def description_in(schema_text: str) -> str:
+    tool = json_object(schema_text)
+    return str(tool.get("function", tool).get("description") or "")
 
 
 def _group(tool: str, toolset: str | None, servers: Collection[str]) -> Cut:

@@ -46,6 +46,7 @@ _CLOSING = re.compile(
     r"(?:</available_skills>(?:\n\nOnly proceed .*(?:\n\(.*)?)?|<!-- hermes-plugin-sections:end -->"
     r"|<!-- End Hermes runtime environment -->)\n*"
 )
+_LATE = frozenset({Bucket.MEMORY, Bucket.PROFILE, Bucket.OTHER})
 _UNMARKED = "Unmarked text"
 
 
@@ -79,12 +80,13 @@ def _boundaries(prompt: str) -> Iterator[_Mark]:
     current, seen = _Mark(0, Bucket.IDENTITY, "Identity"), set[str]()
     yield current
     for start in starts:
-        if current.end and start < current.end:
-            continue
         mark = openings.get(start)
+        if current.end and start < current.end:
+            seen.update([mark.name] if mark else [])
+            continue
         if mark and current.bucket in {Bucket.IDENTITY, Bucket.RULES}:
             # Hermes writes each opening once, so of two the one in the user's text is a quotation.
-            final = last_before_rules if current.bucket is Bucket.IDENTITY else last
+            final = last_before_rules if current.bucket is Bucket.IDENTITY and mark.bucket not in _LATE else last
             if mark.name in seen or final.get(mark.name, start) != start:
                 mark = None
         if mark:

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import runpy
+import shutil
 import signal
 import sys
 import threading
@@ -61,8 +62,10 @@ def confine_writes(scratch: Path) -> None:
     sys.addaudithook(check)
 
 
-def die_with_parent(requests: TextIO) -> None:
+def die_with_parent(requests: TextIO, scratch: str) -> None:
+    """The mirror holds a copy of the user's keys, which a parent that was killed cannot remove."""
     requests.read()
+    shutil.rmtree(scratch, ignore_errors=True)
     if sys.platform != "win32":
         os.killpg(0, signal.SIGKILL)
     os._exit(1)
@@ -85,9 +88,9 @@ def main() -> None:
     if not request["online"]:
         leave_the_network()
         sys.addaudithook(refuse_connections)
-    if request["confine_to"]:
-        confine_writes(Path(request["confine_to"]).resolve())
-    watcher = threading.Thread(target=die_with_parent, args=[requests])
+    if request["confined"]:
+        confine_writes(Path(request["scratch"]).resolve())
+    watcher = threading.Thread(target=die_with_parent, args=[requests, request["scratch"]])
     watcher.start()
     print(answer(request), file=answers, flush=True)
     # Staying alive keeps our children findable, for the parent to end.

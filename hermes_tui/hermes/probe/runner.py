@@ -12,6 +12,7 @@ from ...engine.display import one_line
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.messages import json_object
 from ...engine.secrets import mask_secrets
+from ..config import read_config
 from ..home import Home
 from ..install import Install
 from . import cache
@@ -52,9 +53,10 @@ class Probe:
         # A credential in the environment switches tools on. Only its name matters.
         credentials = sorted(name for name in os.environ if name.endswith(_CREDENTIAL_ENDINGS))
         files = [SCRIPTS / f"{script}.py", *self.install.version_files(), *mirrored_files(self.home), *depends_on]
-        if config_text is not None:
-            files = [path for path in files if path != self.home.config_file]
-        entry = cache.entry_for(self.home, script, [arguments, config_text, credentials], files)
+        # The config counts by its text, so that an undo finds the earlier answer again.
+        files = [path for path in files if path != self.home.config_file]
+        config = read_config(self.home).text if config_text is None else config_text
+        entry = cache.entry_for(self.home, script, [arguments, config, credentials], files)
         if not refresh and "answer" in (known := json_object(cache.recall(entry))):
             return known["answer"]
         with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
@@ -85,7 +87,8 @@ class Probe:
             "arguments": dict(arguments or {}),
             "import_paths": self.install.import_paths,
             "online": online,
-            "confine_to": str(scratch) if confined else None,
+            "confined": confined,
+            "scratch": str(scratch),
         }
         environment = {**os.environ, **_NO_SIDE_EFFECTS, **_NO_DOWNLOADS, "HERMES_HOME": str(home)}
         environment["TMPDIR"] = str(scratch)

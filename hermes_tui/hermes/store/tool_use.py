@@ -1,8 +1,7 @@
 """Queries on the tools that conversations were offered, and those that they called."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from ...engine.messages import json_value, read_tool_calls
@@ -26,13 +25,14 @@ class RecentCalls:
 
 def recent_calls(store: Store, days: int) -> RecentCalls | None:
     """Copies included. The period ends at the newest message, so time away from Hermes makes nothing look unused."""
-    family_of = cache(lambda session_id: _first_ancestor(store, session_id))
+    family_of: dict[str, str] = {}
     calls, families, oldest, newest = [], dict[str, float](), float("inf"), 0.0
     for page in _assistant_pages(store):
         times = [as_float(row[1]) or 0.0 for row in page]
+        family_of |= _first_ancestors(store, {row[0] for row in page} - family_of.keys())
         newest = max([newest, *times])
         for (session_id, _, stored), time in zip(page, times, strict=True):
-            family = family_of(session_id)
+            family = family_of[session_id]
             families[family], oldest = max(time, families.get(family, 0.0)), min(oldest, time)
             calls += [StoredCall(family, call, time) for call in read_tool_calls(json_value(stored))]
         if times and max(times) < newest - days * 86400:
@@ -54,14 +54,17 @@ def _assistant_pages(store: Store) -> Iterator[list[Any]]:
             return
 
 
-def _first_ancestor(store: Store, session_id: str) -> str:
-    line = [session_id]
+def _first_ancestors(store: Store, session_ids: Collection[str]) -> dict[str, str]:
+    found = {}
     with store.read() as reader:
-        while found := reader.rows("SELECT parent_session_id FROM sessions WHERE id = ?", line[-1:]):
-            if found[0][0] is None or found[0][0] in line:
-                break
-            line.append(found[0][0])
-    return line[-1]
+        for session_id in session_ids:
+            line = [session_id]
+            while parents := reader.rows("SELECT parent_session_id FROM sessions WHERE id = ?", line[-1:]):
+                if parents[0][0] is None or parents[0][0] in line:
+                    break
+                line.append(parents[0][0])
+            found[session_id] = line[-1]
+    return found
 
 
 def stored_tools(store: Store, session_id: str) -> list[Any]:

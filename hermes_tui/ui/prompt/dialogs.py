@@ -7,7 +7,7 @@ from textual.content import Content
 
 from ...engine.display import one_line, when
 from ...engine.prompt import outline as wording
-from ...engine.prompt.compare import compare
+from ...engine.prompt.compare import compare, first_requests
 from ...engine.prompt.model import Breakdown
 from ...engine.secrets import mask_secrets
 from ...engine.sessions import Session
@@ -42,7 +42,7 @@ class Comparison(Dialog[None]):
         super().__init__(f"From {name_of(before)} to {name_of(after)}")
         changes = compare(before, after)
         total = ["In all", "", "", f"{sum(change.grew or 0 for change in changes):+,}"]
-        self._rows = [total, *wording.change_rows(changes)]
+        self._rows = [total, *wording.change_rows([*changes, first_requests(before, after)])]
         columns = [Column(), *(Column(title, 8, right=True) for title in ("before", "after", "change"))]
         self._list = RowList(columns, _change_cells)
 

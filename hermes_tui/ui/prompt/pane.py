@@ -57,7 +57,7 @@ class PromptPane(Pane):
         key("o", "prompt.sort", "sort", "Sort by size, or unused first"),
         key("a", "prompt.stage_recommended", "all unused", "Stage every recommended cut"),
         key("y", "prompt.copy_command", "copy command", "Copy the command that makes the staged cuts"),
-        key("i", "prompt.sources", "sources", "Show where the figures come from", show=False),
+        key("i", "prompt.sources", "sources", "Show where the figures come from"),
         key("r", "prompt.ask_again", "ask again", "Ask Hermes again", show=False),
     ]
 
@@ -109,9 +109,9 @@ class PromptPane(Pane):
         self._basis.update(view.basis(breakdown, *reading.remarks))
         self._list()
         self.ready()
-        if not self._placed and (offers := [n for n, row in enumerate(self._parts.rows) if row.offer]):
+        if not (self._placed or reading.waiting or self._parts.cursor):
             self._placed = True
-            self._parts.move_to(offers[0])
+            self._parts.move_to(next((n for n, row in enumerate(self._parts.rows) if row.offer), 0))
         self._stage([cut for cut in self.staged if any(offer.cut == cut for offer in breakdown.offers)])
 
     def _list(self) -> None:
@@ -148,7 +148,7 @@ class PromptPane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         reading, row = self.reading, self._parts.selected
         return {
-            "write": bool(self.staged),
+            "write": bool(self.staged and reading and not reading.waiting),
             "copy_command": bool(self.staged),
             "undo": bool(self.staged or (reading and reading.outcome)),
             "toggle_row": bool(row and (row.offer or row.can_open)),

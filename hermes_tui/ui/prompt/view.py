@@ -6,8 +6,9 @@ from textual.content import Content
 
 from ...engine.display import ago, one_line, plural, short_number, token_figure
 from ...engine.prompt import outline as wording
-from ...engine.prompt.model import ABOUT, SCHEMA_BUCKETS, SYSTEM_BUCKETS, Breakdown, Bucket, Cut, Kind, Offer
+from ...engine.prompt.model import ABOUT, SCHEMA_BUCKETS, SYSTEM_BUCKETS, Breakdown, Bucket, Cut, Kind, Offer, total_of
 from ...engine.prompt.outline import Row
+from ...engine.prompt.schemas import description_in
 from ...engine.secrets import mask_secrets
 from ...engine.tokens import Basis, Tokens
 from ..graphics import bar
@@ -15,20 +16,20 @@ from ..text import Part, dotted, lines, spread, styled
 from ..widgets.row_list import Column
 
 Cells = Sequence[Part]
-BAR_WIDTH = 10
+BAR_WIDTH = 13
 COLUMNS = (
     Column(),
     Column("tokens", 8, right=True),
     Column("", BAR_WIDTH, needs=70),
     Column("window", 6, right=True, needs=90),
     Column("calls", 5, right=True),
-    Column("last", 7, needs=58),
-    Column("", 9, needs=44),
+    Column("last", 7, needs=64),
+    Column("", 9, needs=54),
 )
 _GROUPS = (
-    ("tools", SCHEMA_BUCKETS, "$primary"),
+    ("tools", SCHEMA_BUCKETS, "$accent"),
     ("system prompt", SYSTEM_BUCKETS, "$secondary"),
-    ("conversation", (Bucket.CONVERSATION,), "$accent"),
+    ("conversation", (Bucket.CONVERSATION,), "$primary"),
 )
 _COLOURS = {bucket: colour for _, buckets, colour in _GROUPS for bucket in buckets}
 _VERDICT_STYLES = {"unused": "$warning", "needed": "$success", "cut": "bold $error"}
@@ -40,15 +41,12 @@ def cells(breakdown: Breakdown, row: Row, staged: Collection[Cut], now: float) -
     arrow = "▾ " if row.is_open else "▸ " if row.can_open and not row.offer else "  "
     box: Part = ("[ ] ", "$error") if is_cut else ("[x] ", "$muted") if row.offer else ""
     style = "strike $muted" if is_cut else "italic $muted" if row.bucket is None else "" if row.depth else "bold"
-    scale = max(top.size for top in breakdown.buckets.values()) if row.bucket is Bucket.CONVERSATION else 0
-    length = round(BAR_WIDTH * min(1, part.size / (scale or _largest_fixed(breakdown) or 1)))
-    drawn = "" if row.bucket is None or not part.size else "━" * length or "╸"
     calls, last = wording.use_cells(part, now)
     verdict = "cut" if is_cut else wording.verdict(row)
     return [
         styled((" " * row.depth + ("" if row.offer else arrow), "$muted"), box, (part.label, style)),
         (token_figure(part.tokens, exact=True), style),
-        (drawn, "$faint" if is_cut or row.bucket is None else _COLOURS[row.bucket]),
+        "" if is_cut else _bar(row),
         (wording.percent(breakdown.share(part)), "$muted"),
         calls if len(calls) <= 5 or part.use is None else short_number(part.use.calls),
         (last, "$muted"),
@@ -56,8 +54,14 @@ def cells(breakdown: Breakdown, row: Row, staged: Collection[Cut], now: float) -
     ]
 
 
-def _largest_fixed(breakdown: Breakdown) -> int:
-    return max(part.size for bucket, part in breakdown.buckets.items() if bucket is not Bucket.CONVERSATION)
+def _bar(row: Row) -> Part:
+    """Buckets are drawn to one scale. The parts of each, in a lighter line, have a scale of their own."""
+    if row.bucket is None or row.part.size <= 0:
+        return ""
+    length = round(BAR_WIDTH * row.part.size / (row.scale or row.part.size))
+    if length > BAR_WIDTH:
+        return ("━" * (BAR_WIDTH - 1) + "»", _COLOURS[row.bucket])
+    return ("─" * length or "╴" if row.depth else "━" * length or "╸", _COLOURS[row.bucket])
 
 
 def headline(breakdown: Breakdown, saved: Tokens | None, aside: str, width: int, height: int) -> Content:
@@ -69,9 +73,10 @@ def headline(breakdown: Breakdown, saved: Tokens | None, aside: str, width: int,
         cost = styled(cost, " tokens ", (f"({fixed.basis}){again}", "$muted"))
     first = breakdown.first_request_tokens
     reported = styled((f"first request {first:,} (reported)" if first and width >= 74 else "", "$muted"))
-    sizes = [(name, sum(breakdown.buckets[b].size for b in group), colour) for name, group, colour in _GROUPS]
-    gauge = bar(width, max(window or 0, total.value if total else 0), [(size, colour) for _, size, colour in sizes])
-    legend = styled("  ").join(styled(("■ ", c), f"{name} {short_number(n)}") for name, n, c in sizes if n)
+    groups = [(name, total_of([breakdown.buckets[b].tokens for b in group]), colour) for name, group, colour in _GROUPS]
+    sizes = [(name, tokens, colour) for name, tokens, colour in groups if tokens and tokens.value]
+    gauge = bar(width, max(window or 0, total.value if total else 0), [(size.value, c) for _, size, c in sizes])
+    legend = styled("  ").join(styled(("■ ", c), f"{name} {token_figure(n)}") for name, n, c in sizes)
     room = styled((f"{token_figure(total)} of {short_number(window) if window else 'an unknown window'}", "$muted"))
     rows = [spread(cost, reported, width), gauge, spread(legend, room, width)]
     return lines(*rows[: height - 1], _staged(fixed, saved) if saved else (aside, "$muted"))
@@ -90,12 +95,11 @@ def _staged(fixed: Tokens | None, saved: Tokens) -> Content:
 def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) -> Content:
     part = row.part
     share = wording.percent(breakdown.share(part))
-    facts: list[Part] = [dotted((wording.figure(part.tokens), "bold"), share and f"{share} of the window")]
-    if part.use:
-        last = f"last {ago(part.use.last_used, now)}" if part.use.last_used else None
-        facts.append(dotted(plural(part.use.calls, "call"), last, (wording.usage_period(breakdown), "$muted")))
+    calls, last = part.use and plural(part.use.calls, "call"), part.use and part.use.last_used
+    beside = dotted(share and f"{share} of the window", calls, f"last {ago(last, now)}" if last else None)
+    facts: list[Part] = [(wording.figure(part.tokens), "bold"), *([beside] if beside else [])]
     if row.offer:
-        facts += ["", *_offer(row.offer)]
+        facts = [*_offer(row.offer), "", *facts]
     elif row.bucket and not row.depth:
         facts += ["", styled((f"{ABOUT[row.bucket].need.capitalize()}. ", "bold"), ABOUT[row.bucket].advice)]
     remarks = [part.note]
@@ -105,7 +109,11 @@ def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) 
         remarks.append(wording.snapcompact_estimate(breakdown))
     for remark in filter(None, remarks):
         facts += ["", remark]
-    if preview and not row.offer and part.kind is not Kind.TOOLSET and (text := _preview(row)):
+    if part.kind in {Kind.TOOLSET, Kind.SERVER}:
+        for tool in sorted(part.children, key=lambda tool: -tool.size):
+            facts += ["", dotted((tool.name, "bold"), token_figure(tool.tokens, exact=True))]
+            facts.append((one_line(mask_secrets(description_in(tool.text)), 160) or tool.note, "$muted"))
+    elif preview and not row.offer and (text := _preview(row)):
         facts += ["", (text, "$muted")]
     return lines(*facts)
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
-from ...engine.prompt.cuts import already_cut, make_offers
+from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
 from ...engine.prompt.model import Breakdown, Bucket, Kind, Offer, Part, Reported, Usage
 from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
 from ...engine.prompt.snapcompact import reference_rows
@@ -15,7 +16,7 @@ from ..context import Workbench
 from ..limits import context_limits
 from ..tokenizer import count_tokens
 from .schema_sources import find_schemas
-from .subject import Question, Subject
+from .subject import PLATFORMS, Question, Subject
 from .use import read_usage
 
 
@@ -24,7 +25,7 @@ def read_breakdown(bench: Workbench, question: Question) -> Breakdown:
 
 
 def breakdown_of(subject: Subject) -> Breakdown:
-    usage = read_usage(subject)
+    usage = None if subject.question.quick else read_usage(subject)
     system_source, system = _system(subject, usage)
     schema_source, schemas = find_schemas(subject, usage)
     buckets = unknown_buckets() | system | schemas
@@ -32,6 +33,9 @@ def breakdown_of(subject: Subject) -> Breakdown:
         buckets[Bucket.CONVERSATION] = conversation_bucket(subject.messages)
     buckets = weigh(buckets, partial(count_tokens, subject.bench))
     messages, reference = buckets[Bucket.CONVERSATION].children, reference_rows(subject.messages or ())
+    present = {part.cut for top in buckets.values() for part in top.walk() if part.kind in SWITCHABLE}
+    offers = _offers(subject, buckets, usage)
+    gone = present - {offer.cut for offer in offers}
     return Breakdown(
         platform=subject.platform,
         buckets=buckets,
@@ -42,10 +46,11 @@ def breakdown_of(subject: Subject) -> Breakdown:
         first_request_tokens=subject.first_request.input_tokens if subject.first_request else None,
         reported=_reported(subject, messages),
         usage=usage,
-        offers=tuple(_offers(subject, buckets, usage)),
+        offers=tuple(offer for offer in offers if offer.cut in present),
+        switched_off=frozenset(cut for cut in gone if already_cut(cut, subject.platform, subject.config.data)),
         not_sent=_not_sent(subject),
         reference_tokens=sum(part.size for part in messages if part.row_id in reference),
-        notes=tuple(_notes(subject)),
+        notes=tuple(_notes(subject, [offer.cut.name for offer in offers if offer.cut not in present])),
         problems={source: str(error) for source, error in subject.problems.items()},
     )
 
@@ -90,10 +95,14 @@ def _not_sent(subject: Subject) -> tuple[str, ...]:
     return tuple(name for name in request.enabled if name not in request.without and name not in request.servers)
 
 
-def _notes(subject: Subject) -> Iterator[str]:
+def _notes(subject: Subject, newcomers: list[str]) -> Iterator[str]:
+    if newcomers:
+        yield f"A fresh conversation would also carry {one_line(', '.join(newcomers), 120)}."
     if subject.no_hermes and not subject.bench.is_demo:
         yield f"{subject.no_hermes} Or save `hermes prompt-size --json` where it runs, and pass it as --sizes FILE."
     if request := subject.request:
+        if not request.schemas and subject.platform not in PLATFORMS:
+            yield f"Hermes has no tools for a platform named {subject.platform}. Try {', '.join(PLATFORMS)}."
         for name, kind in request.servers.items():
             if name in request.enabled and name not in request.without:
                 why = "is remote, and Hermes is asked offline" if kind == "remote" else "offered no tools offline"

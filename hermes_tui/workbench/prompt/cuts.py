@@ -15,7 +15,7 @@ from ...storage.predictions import Prediction, record_prediction
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, stage_undo
 from ..context import Workbench
 from ..tokenizer import count_tokens
-from .subject import Subject
+from .subject import Question, Subject
 
 TITLE = "Cut from the prompt: "
 
@@ -38,13 +38,22 @@ class Plan:
         return [f"{o.cut.name} is needed by {', '.join(o.needed_by)}." for o in self.offers if o.needed_by]
 
 
+def next_conversation(bench: Workbench, question: Question) -> Subject:
+    """What a cut will change: a fresh conversation like the last. Without Hermes, the last has to stand in for it."""
+    last = Subject(bench, question if question.session else replace(question, platform=question.platform or "cli"))
+    coming = Subject(bench, replace(question, session=None, fresh=True, platform=last.platform, cwd=last.cwd))
+    if coming.request is None and "Hermes" in coming.problems:
+        raise coming.problems["Hermes"]
+    return coming if coming.request else last
+
+
 def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut]) -> Plan:
     """Quick: the saving is a sum until `confirm` has asked Hermes."""
-    offers = {offer.cut: offer for offer in breakdown.offers}
-    idle = {cut: _why_idle(subject, cut, offers) for cut in cuts if cut not in offers}
-    unmeasured = [cut for cut in idle if cut.kind is Kind.SERVER or subject.request is None]
+    offers, config = {offer.cut: offer for offer in breakdown.offers}, subject.bench.config().data
+    idle = {cut: _why_idle(subject, breakdown, cut) for cut in cuts if cut not in offers}
+    unmeasured = [cut for cut in idle if cut.kind is Kind.SERVER and not already_cut(cut, subject.platform, config)]
     made = [cut for cut in cuts if cut in offers or cut in unmeasured]
-    edits = edits_for(made, subject.platform, subject.bench.config().data, subject.request)
+    edits = edits_for(made, subject.platform, config, subject.request)
     return Plan(
         platform=subject.platform,
         offers=tuple(offers[cut] for cut in cuts if cut in offers),
@@ -55,21 +64,22 @@ def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut]) -> 
     )
 
 
-def _why_idle(subject: Subject, cut: Cut, offers: Collection[Cut]) -> str:
+def _why_idle(subject: Subject, breakdown: Breakdown, cut: Cut) -> str:
     """Why a cut is not on offer. A name that means nothing is an error."""
     request, config = subject.request, subject.config.data
     if cut.kind is Kind.SERVER and value_at(config, ("mcp_servers", cut.name)) is not ABSENT:
-        return f"The MCP server {cut.name} is off or could not be measured, so the saving is unknown."
+        off = already_cut(cut, subject.platform, config)
+        return f"{cut.name} is already off." if off else f"{cut.name} could not be measured, so the saving is unknown."
     if cut.kind is Kind.TOOLSET and request and cut.name in request.enabled:
         return f"{cut.name} is enabled but not sent, so cutting it saves nothing. It is left as it is."
     if cut.kind is Kind.TOOLSET and request and cut.name in request.purposes:
         return f"{cut.name} is already off for {subject.platform}."
-    if cut.kind is Kind.SKILL and already_cut(cut, subject.platform, config):
-        return f"The skill {cut.name} is already off."
-    if request is None and cut.kind is Kind.TOOLSET:
+    if cut in breakdown.switched_off or (cut.kind is Kind.SKILL and already_cut(cut, subject.platform, config)):
+        return f"{cut.name} is already off."
+    if request is None and cut.kind is Kind.TOOLSET and not breakdown.parts(Kind.TOOLSET):
         cause = subject.no_hermes or subject.problems.get("Hermes")
         raise WorkbenchError(f"What {cut.name} costs is not known without Hermes.", str(cause or ""))
-    names = [offer.name for offer in offers if offer.kind is cut.kind]
+    names = [offer.cut.name for offer in breakdown.offers if offer.cut.kind is cut.kind]
     near = get_close_matches(cut.name, names) or names[:15]
     noun = "MCP server" if cut.kind is Kind.SERVER else cut.kind
     raise WorkbenchError(

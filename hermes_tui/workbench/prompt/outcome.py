@@ -30,9 +30,9 @@ class Outcome:
 
     @property
     def sentence(self) -> str:
-        waiting = "the log has no first request to compare" if self.session_id else "actual with the next conversation"
+        waiting = "actual unknown" if self.session_id else "actual after your next conversation"
         actual = waiting if self.actual_tokens is None else f"actual {self.actual_tokens:,} (reported)"
-        return f"Cut {self.cuts}: predicted saving {token_figure(self.predicted, exact=True)}, {actual}."
+        return f"Last cut: predicted saving {token_figure(self.predicted, exact=True)}, {actual}. Cut: {self.cuts}."
 
 
 def last_outcome(bench: Workbench) -> Outcome | None:

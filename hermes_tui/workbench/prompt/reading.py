@@ -23,14 +23,15 @@ class Reading:
     @property
     def waiting(self) -> bool:
         """Hermes has yet to answer."""
-        return not self.subject.question.ask_hermes
+        return self.subject.question.quick
 
     @property
     def aside(self) -> str:
         """The one thing most worth saying."""
         if self.waiting:
             return "Asking Hermes for its tools…"
-        if self.outcome:
+        session = self.breakdown.session
+        if self.outcome and self.outcome.session_id in {None, session.id if session else None}:
             return self.outcome.sentence
         if not (unused := [offer.cut for offer in self.breakdown.offers if offer.recommended]):
             return "No cut to recommend." if self.breakdown.offers else ""
@@ -39,7 +40,8 @@ class Reading:
 
     @property
     def remarks(self) -> list[str]:
-        return [] if self.has_tokenizer else ["Sizes are estimated until the tokenizer is fetched."]
+        estimated = "" if self.has_tokenizer else "Sizes are estimated until the tokenizer is fetched."
+        return [self.outcome.sentence if self.outcome else "", estimated]
 
 
 def read(bench: Workbench, question: Question) -> Reading:
@@ -50,5 +52,5 @@ def read(bench: Workbench, question: Question) -> Reading:
 
 def read_in_stages(bench: Workbench, question: Question, *, preview: bool) -> Iterator[Reading]:
     if preview and not bench.is_demo:
-        yield read(bench, replace(question, ask_hermes=False))
+        yield read(bench, replace(question, quick=True))
     yield read(bench, question)

@@ -49,7 +49,8 @@ class Question:
     platform: str | None = None
     cwd: Path | None = None
     sizes_file: Path | None = None
-    ask_hermes: bool = True
+    quick: bool = False
+    """Leave out what takes seconds: asking Hermes, and counting use."""
     refresh: bool = False
 
 
@@ -113,7 +114,7 @@ class Subject:
     @cached_property
     def request(self) -> FirstRequest | None:
         """A new conversation like this one, as Hermes would open it today."""
-        if not self.question.ask_hermes or self.sizes:
+        if self.question.quick or self.sizes:
             return None
         try:
             return self.ask()

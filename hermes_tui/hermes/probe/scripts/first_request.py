@@ -5,17 +5,23 @@ Arguments: `platform`, `cwd`, `model` (optional) and `each_cut`.
 
 import json
 import os
+import ssl
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 _OFFLINE_VARIABLES = ("PIP_NO_INDEX", "UV_OFFLINE", "npm_config_offline", "HF_HUB_OFFLINE")
 _MCP_START_S = 20
+_CRON_AGENT = {"skip_memory": True, "skip_context_files": True, "load_soul_identity": True}
+_NOT_FOR_CRON = {"cronjob", "messaging", "clarify"}
 
 
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
     platform = arguments["platform"]
     _enter(arguments["cwd"], platform)
+    # Loading certificates, which are never used here, is a third of what it costs to build an agent.
+    ssl.create_default_context = cache(ssl.create_default_context)
 
     import run_agent  # noqa: F401  (loads .env and the plugins, as Hermes does on start)
     from hermes_cli.config import load_config
@@ -79,7 +85,8 @@ def _enabled_toolsets(config: dict[str, Any], platform: str) -> list[str]:
 
         if focused := coding_selection(platform=platform, config=config):
             return sorted(focused)
-    return sorted(_get_platform_tools(config, "cli" if platform == "tui" else platform))
+    enabled = set(_get_platform_tools(config, "cli" if platform == "tui" else platform))
+    return sorted(enabled - _NOT_FOR_CRON if platform == "cron" else enabled)
 
 
 def _disabled(config: dict[str, Any]) -> list[str] | None:
@@ -103,6 +110,7 @@ def _request(config: dict[str, Any], arguments: dict[str, Any], enabled: list[st
         platform=arguments["platform"],
         enabled_toolsets=enabled,
         disabled_toolsets=_disabled(config),
+        **(_CRON_AGENT if arguments["platform"] == "cron" else {}),
     )
     return agent._build_system_prompt(), list(agent.tools or [])
 

@@ -1,0 +1,91 @@
+import pytest
+
+from hermes_tui.workbench.tokenizer import fetch_vocabulary
+from tests.support.builders import HomeBuilder
+from tests.support.ui import make_app, press, screen_text, settle, wait_until
+
+from .homes import CONFIG, PROMPT, TOOLS, shop
+
+
+@pytest.fixture
+def home(tmp_path):
+    return shop(tmp_path / "home")[0]
+
+
+def open_pane(home, **options):
+    return make_app(home.path, now=home.now + 300, pane="Prompt", **options)
+
+
+async def test_four_keys_cut_two_toolsets_and_u_takes_them_back(home):
+    app, config = open_pane(home), home.path / "config.yaml"
+    async with app.run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "space", "space")
+        assert "With staged cuts" in screen_text(app) and "2 cuts staged" in screen_text(app)
+        await press(pilot, "w")
+        assert "-    - delegation" in screen_text(app) and config.read_text() == CONFIG
+        await press(pilot, "enter")
+        assert config.read_text() == CONFIG.replace("    - delegation\n    - session_search\n", "")
+        await wait_until(pilot, "predicted saving")
+        await press(pilot, "u", "enter")
+        assert config.read_text() == CONFIG
+
+
+async def test_read_only_keeps_the_staged_cuts_and_the_file(home):
+    app = open_pane(home, read_only=True)
+    async with app.run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "a", "w", "enter", "y")
+        assert "4 cuts staged" in screen_text(app)
+        assert "--toolset delegation --toolset session_search --mcp team-wiki --skill trip-planner" in app.clipboard
+    assert (home.path / "config.yaml").read_text() == CONFIG and not (home.path / "hermes-tui").exists()
+
+
+async def test_drill_down_to_a_messages_text(home):
+    app = open_pane(home)
+    async with app.run_test(size=(50, 14)) as pilot:
+        await settle(pilot)
+        await press(pilot, "G", "k", "l", "j", "enter")
+        assert "pytest -k case11" in screen_text(app) and "passed in no time" in screen_text(app)
+        await press(pilot, "escape", "h")
+        assert "terminal: pytest" not in screen_text(app)
+
+
+async def test_choose_and_compare_conversations(home):
+    home.chat("Later", system_prompt=PROMPT, tools=TOOLS[:-1]).turn("hello")
+    app = open_pane(home)
+    async with app.run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "c", "j", "j", "enter")
+        assert "From Checkout to Later" in screen_text(app) and "team-wiki" in screen_text(app)
+        await press(pilot, "escape", "s", "enter")
+        assert "No prompt to weigh yet" in screen_text(app)
+        await press(pilot, "s", "j", "j", "enter")
+        assert "Checkout · cli" in screen_text(app)
+
+
+async def test_one_key_gets_the_tokenizer(home, vocabulary, monkeypatch):
+    monkeypatch.setattr("hermes_tui.ui.prompt.pane.fetch_vocabulary", lambda: fetch_vocabulary(vocabulary))
+    app = open_pane(home)
+    async with app.run_test(size=(120, 36)) as pilot:
+        await wait_until(pilot, "get tokenizer")
+        await press(pilot, "t")
+        assert "(counted)" in screen_text(app)
+
+
+async def test_a_damaged_store_is_named(tmp_path):
+    home = HomeBuilder(tmp_path, 33).file("state.db", "\0" * 4096)
+    app = open_pane(home)
+    async with app.run_test(size=(160, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "space", "w", "o", "h")
+        assert "! state.db" in screen_text(app)
+
+
+@pytest.mark.parametrize("size", [(120, 36), (50, 14)], ids=["120x36", "50x14"])
+def test_snapshot(home, snap_compare, size):
+    async def stage_one(pilot):
+        await settle(pilot)
+        await press(pilot, "space")
+
+    assert snap_compare(open_pane(home), run_before=stage_one, terminal_size=size)
