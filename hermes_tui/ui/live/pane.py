@@ -1,6 +1,7 @@
 """Pane 1: the conversation that is going on now."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, ClassVar
 
@@ -24,6 +25,7 @@ from . import rows
 from .board import AlertStrip, Board
 
 _FOLLOW = "Follow the newest"
+_PLACEHOLDER_AFTER_S = 0.5
 
 
 class LivePane(Pane):
@@ -49,13 +51,22 @@ class LivePane(Pane):
         self._monitor: Monitor | None = None
         self._pace = Pace()
         self._second = 0
+        self._has_painted = False
+        self._no_painting = ExitStack()
         self._announced: set[str] = set()
 
     def compose_body(self) -> ComposeResult:
-        yield self._board
+        """The board is mounted with its first data, which spares it the restyling while the app starts."""
+        yield from ()
 
     def on_mount(self) -> None:
-        self.background.poll(POLL_S, partial(self._look, self.shell.session_id), self._show, self.show_failure)
+        # The first reading is usually quick, and painting a placeholder meanwhile would only delay it.
+        self._no_painting.enter_context(self.app.batch_update())
+        self.set_timer(_PLACEHOLDER_AFTER_S, self._no_painting.close)
+        self.background.poll(POLL_S, partial(self._look, self.shell.session_id), self._receive, self.show_failure)
+
+    def on_unmount(self) -> None:
+        self._no_painting.close()
 
     def on_resize(self) -> None:
         if self.snapshot and self.display:
@@ -68,16 +79,18 @@ class LivePane(Pane):
     def _look(self, session_id: str | None) -> Snapshot | None:
         """Runs off the UI thread. It gives the old snapshot again when only the clock has moved."""
         if self._monitor is None:
-            self._monitor = Monitor(self.workbench, session_id, reveal=self.shell.revealed)
-            return self._monitor.look(hurry=True)
-        if not self._pace.allows_a_look():
+            monitor = Monitor(self.workbench, session_id, reveal=self.shell.revealed)
+            first, self._monitor = monitor.look(hurry=True), monitor
+            return first
+        if not (self._has_painted and self._pace.allows_a_look()):
             return None
+        self._monitor.reveal(self.shell.revealed)
         second, old = int(self.workbench.now()), self.snapshot
         if snapshot := self._monitor.poll():
             self._pace.updated()
         elif second != self._second and self.display and old and old.reading:
-            is_counting = second - old.reading.conversation.last_active < 61 or not old.idle
-            snapshot = old if is_counting or second % 10 == 0 else None
+            quiet = second - int(old.reading.conversation.last_active)
+            snapshot = old if quiet <= 10 or quiet % 5 == 0 else None
         self._second = second
         return snapshot
 
@@ -86,8 +99,17 @@ class LivePane(Pane):
             change(monitor)
             return monitor.look()
 
-        if self._monitor:
+        if self._monitor and self.snapshot:
             self.background.load(name, partial(work, self._monitor), partial(self._show, again=True))
+
+    async def _receive(self, snapshot: Snapshot) -> None:
+        if self._has_painted:
+            self._show(snapshot)
+            return
+        with self._no_painting:
+            await self.query_one(".body").mount(self._board)
+            self._show(snapshot)
+        self.call_after_refresh(setattr, self, "_has_painted", True)
 
     def _show(self, snapshot: Snapshot, again: bool = False) -> None:
         if self.snapshot and snapshot.number < self.snapshot.number:

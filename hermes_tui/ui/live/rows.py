@@ -6,6 +6,7 @@ from ...engine.display import ago, short_number
 from ...engine.live import wording
 from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import Large, Listed, LocalRule
+from ..places import place_label
 from ..text import Part, styled
 from ..widgets.row_list import Column
 
@@ -18,7 +19,6 @@ _KIND_STYLES = {
     "memory": "bold $secondary",
     "cache_break": "$warning",
 }
-_PLACE_STYLES = {"missing": "bold $error", "in summary": "$warning", "verbatim": "$success"}
 
 WIDE_EVENT_COLUMNS = (
     Column(width=8),
@@ -60,7 +60,7 @@ def large_cells(item: Large) -> Sequence[Part]:
 
 
 def rule_cells(rule: LocalRule) -> Sequence[Part]:
-    return (rule.place.upper() if rule.place == "missing" else rule.place, _PLACE_STYLES.get(rule.place, "")), rule.text
+    return place_label(rule.place), rule.text
 
 
 def _named(each: Listed) -> Part:

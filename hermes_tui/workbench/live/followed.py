@@ -43,6 +43,10 @@ class Followed:
         self._row_ids: list[int] | None = None
         self._live: list[Message] = []
         self._said: list[Message] = []
+        """The user's messages that give a rule, and those that have not been looked at yet."""
+        self._sifted = 0
+        self._ruleless: set[int] = set()
+        """Hashes of messages that give none, since a compaction makes us hear them all again."""
         self._rules: tuple[object, list[Rule]] | None = None
         self._limits: tuple[object, ContextLimits] | None = None
         self._prompt_tokens = 0
@@ -107,22 +111,30 @@ class Followed:
         newest = max((row.row_id or 0 for row in conversation.rows), default=0)
         self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
         in_use = {message.row_id for compaction in conversation.compactions for message in compaction.before}
-        self._said, self._rules, self.first_words = [], None, ""
+        self._said, self._sifted, self._rules, self.first_words = [], 0, None, ""
         self._hear([row for row in conversation.originals() if row.active or row.row_id in in_use])
 
     def _hear(self, messages: list[Message]) -> None:
         if said := [message for message in messages if is_from_user(message)]:
-            self._said, self._rules = self._said + said, None
+            self._said += said
             self.first_words = self.first_words or own_text(said[0])[:KEPT_CHARS]
 
     def rules(self) -> "list[Rule]":
-        from ...engine.history.loss import locate_rules  # slow to import, and a status line can often do without
+        """Looked for again only when a message or memory could have changed the answer."""
+        # Slow to import, and neither a first screen nor most status lines need them.
+        from ...engine.history.instructions import instructions_in
+        from ...engine.history.loss import locate_rules
 
-        memory = self.profile.memory
-        if self._rules is None or self._rules[0] is not memory:
+        memory, new = self.profile.memory, self._said[self._sifted :]
+        self._ruleless |= {hash(m.text) for m in new if hash(m.text) not in self._ruleless and not instructions_in(m)}
+        self._said[self._sifted :] = telling = [message for message in new if hash(message.text) not in self._ruleless]
+        self._sifted = len(self._said)
+        known = self._rules[1] if self._rules and self._rules[0] is memory else None
+        if known is None or telling or (new and any(rule.place != "verbatim" for rule in known)):
             text = "\n".join(file.text or "" for file in memory.values() if file.enabled)
-            self._rules = memory, locate_rules(self._said, self._live, text)
-        return self._rules[1]
+            known = locate_rules(self._said, self._live, text) if self._said else []
+            self._rules = memory, known
+        return known
 
     def guess_fixed_tokens(self) -> tuple[int, bool]:
         """Without a reported request. The flag says whether the tool schemas are in it."""

@@ -45,7 +45,7 @@ class Monitor:
         self._next_slow_poll = 0.0
 
     def poll(self, *, hurry: bool = False, brief: bool = False) -> Snapshot | None:
-        """With `hurry`, the rules and a long conversation's past are left for the next poll. `brief` is for a status line."""
+        """`hurry` leaves the rules and a long conversation's past to the next poll. `brief` is for a status line."""
         with self._lock:
             profile, now = self._profile, self._workbench.now()
             problems = {source: str(error) for source, error in profile.problems.items()}

@@ -112,8 +112,8 @@ def read(
 
 
 def _order(event: FeedEvent) -> tuple[float, bool]:
-    """A request and its reply can share a millisecond."""
-    return event.time, event.kind == "reply"
+    """A request and what follows from it can share a millisecond."""
+    return event.time, event.kind in {"reply", "tool", "memory"}
 
 
 def _count(followed: Followed, cuts: list[Cut]) -> int | None:

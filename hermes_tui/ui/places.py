@@ -1,0 +1,8 @@
+"""How a rule's place is shown, in every pane."""
+
+_STYLES = {"missing": "bold $error", "value only": "$warning"}
+
+
+def place_label(place: str) -> tuple[str, str]:
+    """Takes a `Place`, or its word."""
+    return place.upper() if place == "missing" else str(place), _STYLES.get(place, "$success")
