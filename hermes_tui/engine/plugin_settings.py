@@ -30,10 +30,23 @@ class PluginSettings:
     """The most that the carried instructions may take."""
 
     warm: bool = False
+    warm_timeout_seconds: float = 120.0
+    """How long the main model has to write its handoff."""
 
     tool: bool = False
 
     prune: bool = False
+    prune_short_circuit: bool = True
+    prune_fold_logs: bool = True
+    prune_fold_listings: bool = True
+    prune_fold_json: bool = True
+    prune_truncate: bool = True
+    prune_max_chars: int = 10_000
+    """Output that is still longer than this after folding is cut to its head and tail."""
+    prune_protected_tools: tuple[str, ...] = ()
+    """Never pruned, besides those that are always left whole."""
+    prune_originals_mb: float = 100.0
+    """The cap on all kept originals, compressed."""
 
     checkpoints: bool = False
 

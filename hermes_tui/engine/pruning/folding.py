@@ -1,0 +1,71 @@
+"""Folds routine and repeated lines, and recognises a plain success."""
+
+import re
+
+from .lines import Lines
+from .repetition import OFTEN
+from .signals import is_routine
+
+_FEWEST_REPEATS = 20
+_EDGE = 2
+_FEW_UNUSUAL = 40
+
+_VERDICT = re.compile(
+    r"=* ?\d+ passed(?:, \d+ deselected)? in [\d.]+s.*|test result: ok\. .*|Ran \d+ tests? in .*|OK|PASS|ok\s+\S+\s.*"
+    r"|[#ℹ] (?:tests|pass|fail) \d+|(?:Test Suites|Tests|Test Files):? +\d+ passed.*|\d+ passing .*"
+    r"|Finished .*target\(s\).*|Successfully (?:installed|built) .*"
+)
+_PREAMBLE = re.compile(
+    r"|-+|=+ test session starts =+|(?:platform|cachedir:|rootdir:|configfile:|plugins:|testpaths:|asyncio:) .*"
+    r"|(?:collecting \.\.\. )?collected \d+ items?|running \d+ tests?|Running (?:unittests|tests/).*|Doc-tests \S+"
+    r"|TAP version \d+|1\.\.\d+|[#ℹ] (?:suites \d+|(?:cancelled|skipped|todo) 0|duration_ms .*)|Ran all test suites\."
+    r"|(?:Snapshots|Time): .*|Looking in \w+: .*|Installing collected packages: .*"
+)
+
+
+def routine_lines(text: Lines) -> set[int]:
+    # Lines of one shape are alike in this, so one of them answers for all.
+    groups = text.repetition.groups.values()
+    return {number for group in groups if is_routine(text.lines[group[0]]) for number in group}
+
+
+def verdict(text: Lines, routine: set[int]) -> str | None:
+    """One line, if the output holds nothing but routine and the tool's own word that all went well."""
+    if text.signals.errors or text.signals.warnings:
+        return None
+    verdicts = []
+    for number, line in enumerate(text.lines):
+        if number in routine:
+            continue
+        if len(line := line.strip()) < 2000 and _VERDICT.fullmatch(line):
+            verdicts.append(line.strip("= "))
+        elif not _PREAMBLE.fullmatch(line):
+            return None
+    return "; ".join(verdicts) or None
+
+
+def foldable(text: Lines, routine: set[int], *, repeats: bool = True) -> set[int]:
+    """The lines that can go without losing anything unusual."""
+    count = len(text.lines)
+    repeated = text.repetition.repeated() if repeats else set()
+    if len(repeated) < _FEWEST_REPEATS:
+        repeated = set()
+    dropped = repeated | text.quoted_source()
+    if len(routine) >= OFTEN:
+        dropped |= routine - {min(routine), max(routine)}
+    if not dropped:
+        return dropped
+    if not text.separate and count - len(dropped) <= max(_FEW_UNUSUAL, count // 10):
+        dropped -= _context_of_unusual(text, dropped, routine) - routine
+    return dropped - text.essential - {*range(_EDGE), *range(count - _EDGE, count)}
+
+
+def _context_of_unusual(text: Lines, dropped: set[int], routine: set[int]) -> set[int]:
+    """A rare line often makes sense only with its record, or with the line before it."""
+    context: set[int] = set()
+    for group in text.repetition.groups.values():
+        for number in (number for number in group if number not in dropped and number not in routine):
+            context.update(text.block_around(number))
+            if len(group) < OFTEN:
+                context.add(number - 1)
+    return context

@@ -1,0 +1,113 @@
+"""Lines of output, those that must stay, and the text that is left when others go."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from .repetition import OFTEN, Repetition
+from .signals import Signals
+
+_MOST_DETAIL = 25
+_WARNINGS_WITH_SOURCE = 2
+_SMALLEST_GAP = 40
+_SOURCE_QUOTE = re.compile(r" *\d* *\|(?: |$)| *[\^~]+ *$")
+
+
+class Lines:
+    def __init__(self, lines: Sequence[str], *, separate: bool = False) -> None:
+        """`separate` lines are whole records, so none is the context of another."""
+        self.lines = lines
+        self.separate = separate
+
+    @cached_property
+    def signals(self) -> Signals:
+        return Signals(self.lines)
+
+    @cached_property
+    def repetition(self) -> Repetition:
+        return Repetition(self.lines)
+
+    @cached_property
+    def essential(self) -> set[int]:
+        """Every error and warning, with the lines that explain it."""
+        errors, warnings = self.signals.errors, self.signals.warnings
+        essential = (errors | warnings) - self._echoes()
+        if self.separate:
+            return essential
+        shown: set[str] = set()
+        seen: Counter[bytes] = Counter()
+        for number in sorted(essential):
+            shape = self.repetition.shapes[number]
+            seen[shape] += 1
+            if number in errors and seen[shape] == 1:
+                essential.update((number - 1, number + 1, *self.block_around(number)))
+            for detail in self.details_of(number):
+                line = self.lines[detail]
+                if line not in shown and (number in errors or not _SOURCE_QUOTE.match(line)):
+                    shown.add(line)
+                    essential.add(detail)
+        return essential
+
+    def _echoes(self) -> set[int]:
+        """Log lines that many others repeat word for word, but for the time. The first and the last stay."""
+        same: dict[bytes, list[int]] = {}
+        for number in sorted(self.signals.errors | self.signals.warnings):
+            line, before = self.repetition.untimed[number], self.repetition.untimed[number - 1]
+            if b"\0" in line or line == before:
+                same.setdefault(line, []).append(number)
+        return {number for group in same.values() if len(group) >= OFTEN for number in group[1:-1]}
+
+    def quoted_source(self) -> set[int]:
+        """The code that a compiler quotes under its later warnings. Each warning names its own line."""
+        later = sorted(self.signals.warnings)[_WARNINGS_WITH_SOURCE:]
+        return {
+            detail
+            for number in later
+            for detail in self.details_of(number)
+            if _SOURCE_QUOTE.match(line := self.lines[detail]) and "help:" not in line
+        }
+
+    def details_of(self, number: int) -> Iterator[int]:
+        """The lines indented under this one."""
+        depth = _indent(self.lines[number])
+        for detail in range(number + 1, min(number + 1 + _MOST_DETAIL, len(self.lines))):
+            line = self.lines[detail]
+            if line.strip() and _indent(line) <= depth and not _SOURCE_QUOTE.match(line):
+                return
+            yield detail
+
+    def block_around(self, number: int) -> range:
+        """The record or section that an indented line is part of, if that is short."""
+        depth = _indent(self.lines[number])
+        above = range(number - 1, max(-1, number - _MOST_DETAIL), -1) if depth else ()
+        start = next((n for n in above if self.lines[n].strip() and _indent(self.lines[n]) < depth), None)
+        if start is None:
+            return range(0)
+        end = max(self.details_of(start), default=start)
+        return range(start, end + 1 if end - start < _MOST_DETAIL else start + 1)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def gaps_in(lines: Sequence[str], dropped: Collection[int]) -> list[range]:
+    """Runs of dropped lines, without those too short to be worth a mark."""
+    numbers = sorted(dropped)
+    starts = [number for number in numbers if number - 1 not in dropped]
+    ends = [number + 1 for number in numbers if number + 1 not in dropped]
+    runs = (range(start, end) for start, end in zip(starts, ends, strict=True))
+    return [run for run in runs if len(run) + sum(map(len, lines[run.start : run.stop])) >= _SMALLEST_GAP]
+
+
+def with_marks(lines: Sequence[str], dropped: Collection[int], mark: str = "[… {} lines]") -> list[str]:
+    kept: list[str] = []
+    position = 0
+    for gap in gaps_in(lines, dropped):
+        kept += [
+            *lines[position : gap.start],
+            mark.format(len(gap)) if len(gap) > 1 else mark.format(1).replace("s", ""),
+        ]
+        position = gap.stop
+    return [*kept, *lines[position:]]

@@ -1,0 +1,105 @@
+"""What a call asked for, which decides how much of its result may go."""
+
+import re
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import Any
+
+from ..display import one_line
+from ..plugin_settings import TOOL_NAME, PluginSettings
+from ..secrets import mask_secrets
+
+# Edits, instructions to follow, documents and pages asked for by name, and the agent's own state.
+_PROTECTED = frozenset(
+    "write_file patch memory todo todo_list clarify delegate_task session_search skill_view skills_list skill_manage"
+    f" tool_search tool_describe web_extract web_search vision_analyze hmc_control {TOOL_NAME}".split()
+)
+_VIEWERS = {"cat", "head", "tail", "sed", "nl", "bat", "batcat", "less", "more", "tac", "type", "get-content"}
+_WRAPPERS = {"sudo", "time", "do", "then", "command", "xargs"}
+_STEP = re.compile(r"[;&|\n()]+|\s-exec\s")
+_REDIRECTED = re.compile(r"(?<!2)>|<<")
+_DATA = re.compile(r"\.(?:log(?:\.\d+)?|out|err|csv|tsv|jsonl?|ndjson|tap|lock)$|(?:^|/)(?:logs?/[^.]*|syslog)$")
+_CONFIG = re.compile(r"(?:package|composer|manifest|config|settings|schema|rc)[^/]{0,12}(?<!-lock)\.json$")
+_PLAIN = re.compile(r"\.(?:txt|dat)$|^[^.]*$")
+_LINE_COUNT = re.compile(r"\b(?:head|tail) +(?:-n ?|-|--lines[ =])(\d{1,9})\b|\bsed +-n +.?(\d{1,9}),(\d{1,9})p")
+_FEW_LINES = 60
+_FEW_READ_LINES = 200
+
+
+class Freedom(Enum):
+    NONE = "source, or a few lines picked by number"
+    FOLD = "a file that could be anything: only repetition may go"
+    ALL = "output or data"
+
+
+def is_protected(tool: str, settings: PluginSettings) -> bool:
+    return tool in _PROTECTED or tool in settings.prune_protected_tools or tool.startswith("browser_")
+
+
+def command_of(args: Mapping[str, Any]) -> str:
+    return command if isinstance(command := args.get("command"), str) else ""
+
+
+def subject_of(args: Mapping[str, Any]) -> str:
+    subject = next((args[key] for key in ("command", "path", "pattern", "query", "code") if args.get(key)), "")
+    return one_line(mask_secrets(str(subject)[:4000]))
+
+
+def files_shown(tool: str, args: Mapping[str, Any]) -> list[str]:
+    """The files whose text the call prints. One that the shell names (`$f`, `{}`) is given as written."""
+    if tool == "read_file" or tool.endswith(("_read_file", "_read_text_file", "_get_file_contents")):
+        return [str(args.get("path") or "")]
+    return [path for step in _STEP.split(command_of(args)) for path in _files_in(step)]
+
+
+def _files_in(step: str) -> Iterator[str]:
+    words = [word.strip("'\"") for word in step.split()]
+    from_list = "xargs" in words[:2]
+    while words and (words[0] in _WRAPPERS or words[0].startswith("-")):
+        del words[0]
+    if not words or _REDIRECTED.search(step):
+        return
+    name, operands = words[0].rpartition("/")[2].lower(), [word for word in words[1:] if not word.startswith("-")]
+    if name == "git" and operands[:1] == ["show"]:
+        yield from (word.partition(":")[2] for word in operands if ":" in word and "%" not in word)
+    elif name in _VIEWERS and not (name == "sed" and "-i" in words):
+        operands = operands[1:] if name == "sed" else operands
+        yield from (word for word in operands if not word.lstrip("+").isdigit() and ">" not in word and word != "\\")
+        if from_list:
+            yield "{}"
+
+
+def freedom_for(tool: str, args: Mapping[str, Any]) -> Freedom:
+    freedoms = {_freedom_with(path.lower()) for path in files_shown(tool, args)}
+    limit = args.get("limit") if tool == "read_file" else None
+    if Freedom.NONE in freedoms or (freedoms and _picks_few_lines(command_of(args))):
+        return Freedom.NONE
+    if isinstance(limit, int) and limit <= _FEW_READ_LINES:
+        return Freedom.NONE
+    return Freedom.FOLD if Freedom.FOLD in freedoms else Freedom.ALL
+
+
+def _freedom_with(path: str) -> Freedom:
+    name = path.replace("\\", "/").rpartition("/")[2]
+    if _DATA.search(path[-300:]) and not _CONFIG.search(name):
+        return Freedom.ALL
+    by_convention = name.endswith(("file", "cmakelists.txt")) or name.startswith(("requirements", "constraints"))
+    return Freedom.FOLD if _PLAIN.search(name) and not by_convention else Freedom.NONE
+
+
+def _picks_few_lines(command: str) -> bool:
+    counts = [int(count) if count else int(last) - int(first) for count, first, last in _LINE_COUNT.findall(command)]
+    return bool(counts) and max(counts) <= _FEW_LINES
+
+
+_CODE = re.compile(
+    r"[ \t]*+(?:(?:def|class|import|from|return|fn|pub|func|function|const|let|var|export|use|package|#include|if|for)"
+    r"\b[ (].*|[\w.\[\]]++ [-+:]?= .*|.*[\w)\]];|.*\) ?\{)\r?"
+)
+_SAMPLE = 60
+
+
+def looks_like_source(lines: list[str]) -> bool:
+    """For code that arrives by another road than a file's name: curl, a script, a loop."""
+    sample = [line[:200] for line in lines[:: len(lines) // _SAMPLE + 1] if line.strip()]
+    return len(sample) >= 10 and sum(_CODE.fullmatch(line) is not None for line in sample) >= 0.3 * len(sample)

@@ -1,0 +1,75 @@
+"""How Hermes wraps a tool's text: in a JSON object, and for `read_file` with a number before each line."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+NOTE_KEY = "pruned"
+_TEXT_KEYS = ("output", "content", "result", "stdout", "text", "output_preview")
+_NUMBER = re.compile(r"^ {0,7}\d{1,9}\|", re.MULTILINE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    text: str
+    """What the tool printed or read. The whole result, if it has no field for that."""
+    fields: Mapping[str, Any] | None = None
+    """None unless the result is a JSON object."""
+    key: str | None = None
+    trailer: str = ""
+    """Hermes appends hints and warnings after the JSON."""
+
+    @property
+    def exit_code(self) -> int | None:
+        code = (self.fields or {}).get("exit_code")
+        return code if isinstance(code, int) else None
+
+    @property
+    def failed(self) -> bool:
+        """Going by the fields alone. A pipe hides an exit code, so see also `signals.has_error`."""
+        fields = self.fields or {}
+        return bool(
+            self.exit_code
+            or fields.get("error")
+            or fields.get("success") is False
+            or fields.get("status") in ("error", "timeout", "interrupted")
+        )
+
+    def rewrap(self, text: str, note: str) -> str:
+        """The same result around other text, with a note for the model. Every other field is kept."""
+        if self.fields is None:
+            return f"{text}\n[{NOTE_KEY}: {note}]"
+        if self.key is None:
+            return dump({"output": text, NOTE_KEY: note}) + self.trailer
+        return dump({**self.fields, self.key: text, NOTE_KEY: note}) + self.trailer
+
+
+def unwrap(result: str) -> Wrapped:
+    try:
+        fields, end = json.JSONDecoder().raw_decode(result)
+    except (ValueError, RecursionError):
+        return Wrapped(result)
+    trailer = result[end:]
+    if not isinstance(fields, dict) or trailer.lstrip().startswith("{"):
+        return Wrapped(result)
+    keys = [key for key in _TEXT_KEYS if isinstance(fields.get(key), str)]
+    key = max(keys, key=lambda key: len(fields[key]), default=None)
+    return Wrapped(fields[key] if key else result[:end], fields, key, trailer)
+
+
+def dump(value: object) -> str:
+    """As Hermes writes it, but a lone surrogate stays escaped, because no request could carry it."""
+    text = json.dumps(value, ensure_ascii=False)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return text
+
+
+def without_numbers(text: str) -> str:
+    """`read_file`'s text as the file has it, line for line."""
+    return _NUMBER.sub("", text) if _NUMBER.match(text) else text
