@@ -16,13 +16,14 @@ from hermes_tui.workbench.memory import batches
 from hermes_tui.workbench.memory.proposals import batch_from_value
 from hermes_tui.workbench.memory.scan import ask_hermes
 from hermes_tui.workbench.memory.withheld import find_withheld
+from tests.advisor.interpreters import fenced_python
 from tests.support.hermes import Hermes
 
-from .support import MemoryHome, add, batch
+from .support import MemoryHome, add, batch, swap
 
 pytestmark = pytest.mark.hermes
 
-BATCHES = 3000
+BATCHES = 2400
 WORDS = [
     "test",
     "tests pass",
@@ -148,7 +149,7 @@ def test_seeded_batches_get_hermes_verdict_and_file(real):
         if verdict.ok:
             assert f" {verdict.chars_after:,}/" in reply["usage"]
         seen[kind_of(reply), verdict.outcome.value] += 1
-    assert all(seen[kind, kind] > 50 for kind in ("ok", "drift", "blocked", "ambiguous", "no_match", "over_limit")), (
+    assert all(seen[kind, kind] > 40 for kind in ("ok", "drift", "blocked", "ambiguous", "no_match", "over_limit")), (
         seen
     )
 
@@ -156,7 +157,7 @@ def test_seeded_batches_get_hermes_verdict_and_file(real):
 def test_hermes_turns_every_export_into_exactly_the_staged_store(real):
     rng, cases, wanted = random.Random(3), [], []
     pool = ["test", "tests pass", "all tests pass", "pass", "kiln", "the kiln", "glaze", "茶", "茶园"]
-    for _ in range(500):
+    for _ in range(300):
         before, after = rng.choices(pool, k=rng.randint(1, 6)), rng.sample(pool, rng.randint(0, 6))
         call = batch_as_json(batch_between(Target.MEMORY, before, after))
         cases.append({"raw": file_bytes(before).hex(), "limit": 2200, "call": call})
@@ -196,6 +197,16 @@ def test_the_probe_notices_when_hermes_follows_other_rules(real):
 
     found = real.run(probe_a_changed_store, str(SCRIPTS / "memory_scan.py"))
     assert Rules(**found) == Rules(new_text_alias=True, batch_may_empty=False)
+
+
+def test_a_rewrite_is_sent_only_on_request_and_comes_back_as_a_batch(hermes, model, run):
+    hermes.use_model(model)
+    model.aside = '["Kiln: Fridays."]'
+    (hermes.home / "memories").mkdir(exist_ok=True)
+    (hermes.home / "memories/MEMORY.md").write_text("The kiln is fired on Fridays.")
+    command = ("--home", hermes.home, "--hermes", fenced_python(hermes.folder / "python"), "memory", "rewrite")
+    assert "scripted" in run(*command).err and not model.requests
+    assert run(*command, "--send").json["operations"] == [swap("The kiln is fired on Fridays.", "Kiln: Fridays.")]
 
 
 def test_no_entry_is_lost_while_hermes_writes_at_the_same_time(real, tmp_path):

@@ -23,6 +23,13 @@ def test_show_gives_sizes_flags_and_what_is_withheld(home, memory):
     assert memory("--json").json["memory"] == store
 
 
+def test_an_entry_is_not_a_duplicate_of_one_that_is_never_sent(home, memory):
+    home.builder.config({"memory": {"memory_enabled": False}})
+    home.put(FACTS[0], name="USER.md")
+    shown = memory("show", "--json").json
+    assert not shown["user"]["entries"][0]["flags"] and shown["memory"]["tokens"]["value"] == 0
+
+
 def test_secrets_stay_masked_in_every_report_until_revealed(home, memory):
     home.put(f"The deploy token is {SECRET}", "The deploy token is elsewhere")
     commands = [("show",), ("check", "-"), ("drop", entry_id(home.entries()[0])), ("lost",), ("log", "1"), ("undo",)]

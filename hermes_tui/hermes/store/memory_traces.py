@@ -6,19 +6,26 @@ from ...engine.messages import Message
 from ...engine.sessions import Origin, Session
 from .connection import Store
 from .messages import newest_row_id, select_messages
-from .sessions import newest_sessions, select_sessions, system_prompt_of
-from .values import as_float
+from .sessions import prompt_column, select_sessions
+from .values import as_float, as_text
 
 _SESSIONS_PER_VISIT = 200
 _ROWS_PER_VISIT = 5000
 _OPEN_SESSIONS = 200
 
 
-def stored_prompts(store: Store) -> Iterator[tuple[Session, str]]:
-    offset = 0
-    while page := newest_sessions(store, _SESSIONS_PER_VISIT, offset):
-        offset += len(page)
-        yield from ((session, prompt) for session in page if (prompt := system_prompt_of(store, session.id)))
+def stored_prompts(store: Store) -> Iterator[tuple[str, float | None, str]]:
+    """Each session's id, start and system prompt."""
+    last = 0
+    while True:
+        with store.read() as reader:
+            columns = f"s.rowid, s.id, s.started_at, {prompt_column(reader)}"
+            sql = f"SELECT {columns} FROM sessions s WHERE s.rowid > ? ORDER BY s.rowid LIMIT ?"
+            rows = reader.rows(sql, [last, _SESSIONS_PER_VISIT])
+        if not rows:
+            return
+        last = rows[-1][0]
+        yield from ((as_text(row[1]) or "", as_float(row[2]), as_text(row[3]) or "") for row in rows)
 
 
 def memory_tool_messages(store: Store) -> Iterator[Message]:

@@ -76,13 +76,17 @@ def lineage_of(store: Store, session: Session) -> list[Session]:
 
 
 def system_prompt_of(store: Store, session_id: str) -> str | None:
-    """Hermes keeps only the latest one. Newer stores keep it in a table of its own."""
+    """Hermes keeps only the latest one."""
     with store.read() as reader:
-        column = "s.system_prompt"
-        if "system_prompt_hash" in reader.columns("sessions") and reader.columns("system_prompts"):
-            column = f"coalesce({column}, (SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash))"
-        rows = reader.rows(f"SELECT {column} FROM sessions s WHERE s.id = ?", [session_id])
+        rows = reader.rows(f"SELECT {prompt_column(reader)} FROM sessions s WHERE s.id = ?", [session_id])
     return as_text(rows[0][0]) if rows else None
+
+
+def prompt_column(reader: Reader) -> str:
+    """The SQL for the system prompt of session `s`. Newer stores keep it in a table of its own."""
+    if "system_prompt_hash" in reader.columns("sessions") and reader.columns("system_prompts"):
+        return "coalesce(s.system_prompt, (SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash))"
+    return "s.system_prompt"
 
 
 def _session(row: sqlite3.Row) -> Session:

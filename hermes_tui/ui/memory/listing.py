@@ -88,7 +88,8 @@ class MemoryListing(Pane):
 
     def on_resize(self) -> None:
         self.entries.columns = drawing.NARROW_COLUMNS if self.narrow else drawing.COLUMNS
-        self.entries.refresh()
+        if self.loaded:
+            self.redraw()
 
     def _files_changed(self) -> bool | None:
         if self._stamp is None or not self.display or (stamp := stores_stamp(self.workbench)) == self._stamp:
@@ -161,10 +162,11 @@ class MemoryListing(Pane):
         self._staged.set_class(not self.unsaved, "-empty")
         self._staged.show(partial(drawing.staged, desk, self.wording))
         self._show_detail()
+        staged = f"{self.unsaved} staged" + ("" if self.narrow else ", nothing written")
         flagged = sum(row.needs_a_look for row in rows)
         self.show_status(
             dotted(
-                (f"{self.unsaved} staged, nothing written", "bold $secondary") if self.unsaved else None,
+                (staged, "bold $secondary") if self.unsaved else None,
                 (f"{flagged} to look at", "$warning") if flagged else ("nothing flagged", "$muted"),
             )
         )

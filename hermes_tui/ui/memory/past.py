@@ -12,7 +12,7 @@ from textual.content import Content
 from ...engine.display import when
 from ...engine.errors import WorkbenchError
 from ...workbench.context import Workbench
-from ...workbench.memory.recovery import LostEntry, Recovery, find_lost
+from ...workbench.memory.recovery import LostEntry, Recovery, search_lost
 from ...workbench.memory.versions import LoggedVersion, version_log
 from ..dialogs import Choose, Dialog
 from ..keys import key
@@ -50,7 +50,7 @@ class PastScreen(Dialog[Restore | Edit]):
         columns = [Column("#", 4, True), _WHEN, _FILE, Column("by", 10, needs=70), Column("chars", 6, True, 70)]
         self._versions = RowList([*columns, Column("change")], self._version_cells, empty="Reading…", classes="box")
         columns = [_WHEN, _FILE, Column("found in", 11, needs=70), Column("entry")]
-        self._lost = RowList(columns, self._lost_cells, empty="Searching prompts and tool calls…", classes="box")
+        self._lost = RowList(columns, self._lost_cells, classes="box")
         self._lost.display = False
         self._detail = TextView(classes="box")
 
@@ -63,7 +63,6 @@ class PastScreen(Dialog[Restore | Edit]):
 
     def on_mount(self) -> None:
         self.background.load("versions", lambda: version_log(self._bench), self._show_versions, self._show_failure)
-        self.background.load("lost", lambda: find_lost(self._bench), self._show_lost)
 
     def _show_versions(self, versions: Sequence[LoggedVersion]) -> None:
         self._versions.empty = "No version has been kept yet."
@@ -74,10 +73,16 @@ class PastScreen(Dialog[Restore | Edit]):
         self._versions.show([])
 
     def _show_lost(self, recovery: Recovery) -> None:
-        self._lost.empty = "No lost entry was found."
         self._lost.border_subtitle = styled(" ".join(f"Not searched: {problem}" for problem in recovery.problems))
         self._lost.show(recovery.entries)
-        self._tabs.show(self._tabs.active, ["Versions", f"Lost entries ({len(recovery.entries)})"])
+
+    def _search(self) -> None:
+        def finished() -> None:
+            self._lost.empty, self._lost.border_title = "No lost entry was found.", styled("")
+            self._lost.refresh()
+
+        self._lost.border_title = styled("Searching versions, prompts and tool calls…")
+        self.background.stream("lost", lambda: search_lost(self._bench), self._show_lost, finished=finished)
 
     def _version_cells(self, version: LoggedVersion) -> Sequence[Part]:
         by = ("you", "$secondary") if version.source == "hermes-tui" else ("Hermes", "$primary")
@@ -112,6 +117,8 @@ class PastScreen(Dialog[Restore | Edit]):
     def action_switch(self) -> None:
         self._tabs.show(1 - self._tabs.active)
         self._versions.display, self._lost.display = self._lost.display, self._versions.display
+        if self._lost.display and not self._lost.rows:
+            self._search()
         (self._lost if self._lost.display else self._versions).focus()
         self.show_detail()
 

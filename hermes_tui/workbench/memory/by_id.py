@@ -9,7 +9,7 @@ from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.threats import Scan
 from ..context import Workbench
 from .overview import dismiss, find_advice, read_overview
-from .recovery import find_lost
+from .recovery import search_lost
 from .saving import Plan, Planner, plan_draft
 from .stores import Stores
 from .versions import draft_of, find_version, plan_additions, plan_restore
@@ -36,7 +36,7 @@ def restorer(bench: Workbench, name: str) -> Planner:
     """`name` is a version's number or a lost entry's id."""
     if name.isdecimal():
         return partial(plan_restore, find_version(bench, int(name)))
-    if lost := next((each for each in find_lost(bench).entries if each.id == name), None):
+    if lost := next((each for found in search_lost(bench) for each in found.entries if each.id == name), None):
         return partial(plan_additions, [(lost.target, lost.text)], title="restore entry")
     raise WorkbenchError(f"{name!r} is neither a version nor a lost entry.", "See `memory log` and `memory lost`.")
 

@@ -12,7 +12,7 @@ from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import HOARDING_CHARS, SEPARATOR, Target, distinct
 from ...engine.memory.repair import Repair, plan_repair
 from ...engine.memory.threats import Scan
-from ...engine.tokens import Tokens
+from ...engine.tokens import Basis, Tokens
 from ...storage.memory import journal_file, reading_journal, writing_journal
 from ..context import Workbench
 from ..memory_references import reference_texts
@@ -93,12 +93,15 @@ def find_advice(bench: Workbench, overview: Overview, draft: Draft) -> dict[int,
     slots = [slot for slot in draft.slots if slot.after is not None]
     entries = [Entry(slot.target.value, slot.text) for slot in slots]
     advice = advise(entries, overview.references, date.fromtimestamp(bench.now()))
+
+    def holds(slot: Slot, flag: Flag) -> bool:
+        """An entry that the model never sees cannot stand in for one that it does."""
+        other = slots[flag.other] if flag.other is not None else slot
+        unseen = overview.why_withheld(other.target, other.text) and not overview.why_withheld(slot.target, slot.text)
+        return flag.key not in overview.dismissed and not (unseen and flag.kind == "duplicate")
+
     return {
-        slot.key: tuple(
-            Advice(flag, None if flag.other is None else slots[flag.other])
-            for flag in flags
-            if flag.key not in overview.dismissed
-        )
+        slot.key: tuple(Advice(f, None if f.other is None else slots[f.other]) for f in flags if holds(slot, f))
         for slot, flags in zip(slots, advice, strict=True)
     }
 
@@ -107,7 +110,8 @@ def token_costs(bench: Workbench, overview: Overview, draft: Draft) -> dict[Targ
     """What the entries add to every request. A withheld store adds nothing."""
     sent = (() if withheld_store(overview.stores, target) else distinct(draft.entries(target)) for target in Target)
     counts = count_tokens(bench, [SEPARATOR.join(entries) for entries in sent])
-    return {target: counts.tokens(index) for index, target in enumerate(Target)}
+    nothing = Tokens(0, Basis.COUNTED)
+    return {target: counts.tokens(index) if counts.values[index] else nothing for index, target in enumerate(Target)}
 
 
 def hoarding_note(target: Target, chars: int) -> str | None:

@@ -42,6 +42,7 @@ class LostEntry:
 @dataclass(frozen=True)
 class Recovery:
     entries: list[LostEntry]
+    """Most recently seen first."""
     problems: list[str]
     """The sources that could not be searched."""
 
@@ -55,7 +56,11 @@ class Holder:
 
 
 def find_lost(bench: Workbench) -> Recovery:
-    """Most recently seen first. It reads the whole store, so call it off the UI thread."""
+    return list(search_lost(bench))[-1]
+
+
+def search_lost(bench: Workbench) -> Iterator[Recovery]:
+    """What is found so far, after each source, the quick ones first. The last reads every message."""
     present = {entry.lstrip(BOM) for file in read_stores(bench).values() for entry in readable_entries(file)}
     found: dict[str, LostEntry] = {}
     problems: list[str] = []
@@ -68,7 +73,7 @@ def find_lost(bench: Workbench) -> Recovery:
                     found[lost.text] = lost
         except (WorkbenchError, OSError) as error:
             problems.append(explain(error).message)
-    return Recovery(sorted(found.values(), key=lambda lost: -(lost.time or 0)), list(dict.fromkeys(problems)))
+        yield Recovery(sorted(found.values(), key=lambda lost: -(lost.time or 0)), list(dict.fromkeys(problems)))
 
 
 def _from_versions(bench: Workbench) -> Iterator[LostEntry]:
@@ -86,9 +91,9 @@ def _from_backups(bench: Workbench) -> Iterator[LostEntry]:
 
 
 def _from_prompts(bench: Workbench) -> Iterator[LostEntry]:
-    for session, prompt in stored_prompts(bench.store):
+    for session_id, started_at, prompt in stored_prompts(bench.store):
         for target, entries in entries_in_prompt(prompt).items():
-            yield from (LostEntry(target, text, "prompt", session.started_at, session.id) for text in entries)
+            yield from (LostEntry(target, text, "prompt", started_at, session_id) for text in entries)
 
 
 def _from_tool_calls(bench: Workbench) -> Iterator[LostEntry]:
