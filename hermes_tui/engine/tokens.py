@@ -45,7 +45,8 @@ _BYTES_OF_KIND: dict[str, Sequence[int]] = {
     "L": range(0xC0, 0xCE),  # accented Latin
     "C": range(0xD0, 0xD4),  # Cyrillic
     "G": (0xCE, 0xCF, *range(0xD4, 0xE2)),  # Greek, Hebrew, Arabic, and the scripts of South and Southeast Asia
-    "K": (0xE2, 0xE3, 0xEF),  # symbols and kana
+    "S": (0xE2,),  # punctuation, symbols and box drawing
+    "K": (0xE3, 0xEF),  # kana and full-width forms
     "H": range(0xE4, 0xEA),  # Han
     "O": range(0xEA, 0xEF),  # Hangul
     "E": range(0xF0, 0x100),  # emoji
@@ -57,7 +58,10 @@ _ASCII_COSTS = (
     *((b"a", 0.17), (b"A", 0.38), (b"0", 0.64), (b".", 0.17), (b"a ", 0.36), (b"aA", 0.47), (b"a0", 0.61)),
     *((b".a", 0.86), (b" .", 0.77), (b" 0", 1.63), (b"  a", 1.1), (b"  .", 0.84)),
 )
-_SCRIPT_COSTS = ((b"L", 1.27), (b"C", 0.33), (b"G", 0.43), (b"K", 0.66), (b"H", 1.0), (b"O", 0.8), (b"E", 2.0))
+_SCRIPT_COSTS = (
+    *((b"L", 1.27), (b"C", 0.33), (b"G", 0.43), (b"K", 0.66), (b"H", 1.0), (b"O", 0.8), (b"E", 2.0), (b"S", 0.66)),
+    (b"S++" * 8, -4.3),  # A ruled line is cheap.
+)
 _SAMPLES, _SAMPLE_CHARS = 32, 509
 
 

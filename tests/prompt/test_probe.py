@@ -1,8 +1,10 @@
 """The runner, with small scripts on our own interpreter in place of Hermes."""
 
 import json
+import os
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +18,7 @@ from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.install import Install, NoHermesError, find_install
 from hermes_tui.hermes.log import Log
 from hermes_tui.hermes.probe import cache, runner
+from hermes_tui.hermes.probe.process import stop_probes
 from hermes_tui.hermes.probe.runner import Probe, ProbeError
 from hermes_tui.hermes.tool_checks import failed_checks
 
@@ -97,6 +100,16 @@ def test_children_are_ended_and_time_is_limited(probe, script):
     ]
     with pytest.raises(ProbeError, match="did not answer within"):
         replace(probe, seconds=0.2).run(script("time.sleep(600)"))
+
+
+def test_quitting_ends_a_probe_and_removes_its_mirror(probe, script, tmp_path):
+    os.mkfifo(signal := tmp_path / "started")
+    job = script("Path(a['signal']).write_text(os.getcwd())", "time.sleep(600)")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(probe.run_online, job, {"signal": str(signal)})
+        scratch = Path(signal.read_text())
+        stop_probes()
+        assert not scratch.exists() and isinstance(running.exception(), ProbeError)
 
 
 def test_answers_are_cached_until_an_input_changes(probe, script):

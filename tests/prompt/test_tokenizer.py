@@ -21,6 +21,7 @@ SAMPLES = {
     "code": Path(json.__file__).with_name("decoder.py").read_text(),
     "json": json.dumps([{"id": n * 7919, "name": f"order-{n}", "paid": n % 2 == 0} for n in range(50)]),
     "log": "".join(f"2026-03-02 10:{n:02}:11,204 INFO worker.queue: batch {n} done in 0.{n}s\n" for n in range(40)),
+    "ruled": f"{'═' * 46}\nThe staging host runs Debian and is reached through the bastion.\n" * 3,
     "russian": "Задание экспорта перенесли на ночь, потому что отчёты замедляли работу магазина.",
     "japanese": "レポートの作成で店舗の動作が遅くなるため、エクスポート処理を夜間に移しました。",
     "korean": "보고서 때문에 상점이 느려져서 내보내기 작업을 야간으로 옮겼습니다.",

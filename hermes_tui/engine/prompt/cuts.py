@@ -58,7 +58,7 @@ def _loses(part: Part, request: FirstRequest | None) -> str:
         return f"the skill {part.text.strip(' -,')}".strip()
     tools = ", ".join(tool.name for tool in part.children) or part.name
     purpose = request.purposes.get(part.name) if request else None
-    return f"{tools} ({purpose.rstrip('.')})" if purpose else tools
+    return f"{tools}: {purpose}" if purpose else tools
 
 
 def quick_saving(offers: Iterable[Offer], cuts: Collection[Cut]) -> Tokens:

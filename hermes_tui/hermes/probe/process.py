@@ -1,5 +1,6 @@
 """One question to a child process, which is then ended along with everything that it started."""
 
+import shutil
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -7,18 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-_running: set[subprocess.Popen[bytes]] = set()
+_running: dict[subprocess.Popen[bytes], Path] = {}
 
 
 def ask(
-    argv: Sequence[str], question: bytes, environment: Mapping[str, str], cwd: Path, log: IO[bytes], seconds: float
+    argv: Sequence[str], question: bytes, environment: Mapping[str, str], scratch: Path, log: IO[bytes], seconds: float
 ) -> bytes:
     """The child's first line, which is empty if it died. Raises TimeoutError."""
     pipe, lines = subprocess.PIPE, list[bytes]()
     child = subprocess.Popen(
-        argv, stdin=pipe, stdout=pipe, stderr=log, env=environment, cwd=cwd, start_new_session=True
+        argv, stdin=pipe, stdout=pipe, stderr=log, env=environment, cwd=scratch, start_new_session=True
     )
-    _running.add(child)
+    _running[child] = scratch
 
     def converse() -> None:
         assert child.stdin and child.stdout
@@ -36,16 +37,17 @@ def ask(
         return b"".join(lines)
     finally:
         _end(child)
-        _running.discard(child)
+        del _running[child]
         with suppress(OSError):
             assert child.stdin
             child.stdin.close()
 
 
 def stop_probes() -> None:
-    """End every probe in progress, so that quitting never waits for one."""
-    for child in list(_running):
+    """End every probe in progress, so that quitting never waits for one, nor leaves its mirror behind."""
+    for child, scratch in list(_running.items()):
         _end(child)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

@@ -210,10 +210,10 @@ class PromptPane(Pane):
 
     def _review(self, plan: Plan) -> None:
         assert self.reading
-        subject = self.reading.subject
+        subject, after = self.reading.subject, self.reading.without(self.staged)
 
         def written(_: object) -> None:
-            self._stage([])
+            self._show(after)
             self.notify(f"Written, for {plan.reach}. u takes it back.")
             if not plan.confirmed:
                 self.background.load(

@@ -95,7 +95,7 @@ def _staged(fixed: Tokens | None, saved: Tokens) -> Content:
 def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) -> Content:
     part = row.part
     share = wording.percent(breakdown.share(part))
-    calls, last = part.use and plural(part.use.calls, "call"), part.use and part.use.last_used
+    calls, last = (plural(part.use.calls, "call"), part.use.last_used) if part.use else (None, None)
     beside = dotted(share and f"{share} of the window", calls, f"last {ago(last, now)}" if last else None)
     facts: list[Part] = [(wording.figure(part.tokens), "bold"), *([beside] if beside else [])]
     if row.offer:

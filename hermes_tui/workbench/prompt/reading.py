@@ -1,11 +1,11 @@
 """Everything that the Prompt pane shows, in two stages: what the store has at once, then what Hermes adds."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from ...engine.display import plural, token_figure
 from ...engine.prompt.cuts import quick_saving
-from ...engine.prompt.model import Breakdown
+from ...engine.prompt.model import Breakdown, Cut
 from ..context import Workbench
 from ..tokenizer import vocabulary_file
 from .breakdown import breakdown_of
@@ -37,6 +37,12 @@ class Reading:
             return "No cut to recommend." if self.breakdown.offers else ""
         saved = token_figure(quick_saving(self.breakdown.offers, unused), exact=True)
         return f"{saved} of it went unused, in {plural(len(unused), 'part')} that you can cut."
+
+    def without(self, cuts: Collection[Cut]) -> "Reading":
+        """As it stands once these are written, until Hermes has been asked again."""
+        offers = tuple(offer for offer in self.breakdown.offers if offer.cut not in cuts)
+        off = self.breakdown.switched_off.union(cuts)
+        return replace(self, breakdown=replace(self.breakdown, offers=offers, switched_off=off))
 
     @property
     def remarks(self) -> list[str]:

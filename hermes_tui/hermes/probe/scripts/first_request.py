@@ -21,7 +21,7 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
     platform = arguments["platform"]
     _enter(arguments["cwd"], platform)
     # Loading certificates, which are never used here, is a third of what it costs to build an agent.
-    ssl.create_default_context = cache(ssl.create_default_context)
+    ssl.create_default_context = cache(ssl.create_default_context)  # type: ignore[assignment]
 
     import run_agent  # noqa: F401  (loads .env and the plugins, as Hermes does on start)
     from hermes_cli.config import load_config
