@@ -60,11 +60,9 @@ def each_original(ledger: Ledger, session_ids: Collection[str] | None = None) ->
         before = rows[-1]["rowid"]
 
 
-def sessions_with_originals(ledger: Ledger, before: float) -> list[str]:
-    """Those that have added none since `before`."""
+def sessions_with_originals(ledger: Ledger) -> list[str]:
     with ledger.reading() as db:
-        rows = db.execute("SELECT session_id FROM originals GROUP BY session_id HAVING max(time) < ?", (before,))
-        return [row[0] for row in rows]
+        return [row[0] for row in db.execute("SELECT DISTINCT session_id FROM originals")]
 
 
 def forget_originals(ledger: Ledger, session_ids: Collection[str]) -> None:

@@ -34,8 +34,11 @@ def register(ctx: object) -> None:
     features = {
         "captures": True,
         "audit": True,
+        "reports": True,
         "recall": True,
+        "pruning.arrival": settings.prune,
         "warm": settings.warm,
+        "guard": settings.guard,
     }
     for name in (name for name, wanted in features.items() if wanted):
         stranded = name in _NEED_THE_ENGINE and "engine" in plugin.switched_off

@@ -6,6 +6,7 @@ loses that feature and nothing else.
 
 import importlib
 import inspect
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "warm request": tuple(f"run_agent:AIAgent.{name}" for name in _AGENT_METHODS),
     "recall": (_STORED_ROWS, "hermes_state:SessionDB.get_session"),
     "tool": ("hermes_cli.plugins:PluginContext.register_tool",),
+    "pruning.arrival": (_MIDDLEWARE, "hermes_cli.plugins:PluginContext.register_tool"),
     "skill": ("hermes_cli.plugins:PluginContext.register_skill",),
 }
 
@@ -78,10 +80,31 @@ def config() -> dict[str, Any]:
     return dict(find(_CONFIG)())
 
 
+def project_folder() -> str:
+    """Where the calling turn's tools start."""
+    return str((find("agent.runtime_cwd:resolve_agent_cwd") or Path.cwd)())
+
+
+def sent_without_us(tool: str, result: str, engine: Any) -> str:
+    """Hermes moves a result that is large for the window to a file, and sends only its opening."""
+    if (budget_for := find("tools.budget_config:budget_for_context_window")) is None:
+        return result
+    budget = budget_for(getattr(engine, "context_length", None))
+    return result[: budget.preview_size] if len(result) > budget.resolve_threshold(tool) else result
+
+
 def in_background_review() -> bool:
     """The fork that reviews memory and skills after a turn. It runs under its parent's session id."""
     check = find(_IN_REVIEW)
     return bool(check and check())
+
+
+def log_for(session_id: str, logger: logging.Logger, line: str) -> None:
+    """Hermes tags a line with the last conversation that ran on its thread, which in a gateway may be anybody's."""
+    if logger.isEnabledFor(logging.INFO):
+        record = logger.makeRecord(logger.name, logging.INFO, __file__, 0, line, (), None)
+        vars(record)["session_tag"] = f" [{session_id}]"
+        logger.handle(record)
 
 
 def terminal_session(ctx: Any) -> tuple[str, Any] | None:
@@ -89,6 +112,13 @@ def terminal_session(ctx: Any) -> tuple[str, Any] | None:
     cli = getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
     session_id = getattr(getattr(cli, "agent", None), "session_id", None) or getattr(cli, "session_id", None)
     return (session_id, getattr(cli, "_session_db", None)) if session_id else None
+
+
+def gateway_session(event: Any, gateway: Any, session_store: Any) -> tuple[str, Any] | None:
+    """The session id and store of the chat that a gateway message came from, if it has a conversation."""
+    key_for, peek = getattr(gateway, "_session_key_for_source", None), getattr(session_store, "peek_session_id", None)
+    session_id = peek(key_for(event.source)) if key_for and peek else None
+    return (session_id, getattr(session_store, "_db", None)) if session_id else None
 
 
 # The built-in compressor

@@ -1,0 +1,1 @@
+"""Pruning inside Hermes: the hook, the record of each cut, and the actions that control it."""

@@ -1,0 +1,60 @@
+"""Prunes each tool result before it joins the conversation, so nothing that was sent ever changes."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ...engine.plugin_settings import TOOL_NAME
+from ...engine.pruning.arrival import prune
+from ...engine.pruning.model import apportion
+from .. import host
+from ..conversations import Conversation
+from ..runtime import Plugin
+from . import control, originals
+from .cuts import Cut, confirm_sent, is_manual, record_cuts
+
+
+@dataclass
+class _Offered:
+    our_tool: bool = False
+    """Whether the last request gave the model a way to call it."""
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.watch_requests(_note_tools)
+    plugin.watch_requests(partial(confirm_sent, plugin))
+    plugin.hook("transform_tool_result", partial(transform, plugin))
+    originals.setup(plugin)
+    control.setup(plugin)
+
+
+def transform(
+    plugin: Plugin,
+    conversation: Conversation,
+    tool_name: str = "",
+    args: object = None,
+    result: object = None,
+    tool_call_id: str = "",
+    **_: Any,
+) -> str | None:
+    """None leaves the result as it is, and lets other plugins have their turn."""
+    # A call without an id comes from a script inside execute_code, which needs every byte.
+    if not (tool_call_id and isinstance(result, str) and conversation.state(_Offered).our_tool):
+        return None
+    arguments = args if isinstance(args, dict) else {}
+    pruned = prune(tool_name, arguments, result, plugin.settings)
+    if not pruned.saved or is_manual(plugin, conversation):
+        return None
+    otherwise = host.sent_without_us(tool_name, result, conversation.engine)
+    chars = apportion(max(0, len(otherwise) - len(pruned.result)), pruned.saved)
+    cut = Cut(tool_call_id, tool_name, arguments, result, pruned.result, chars, instead_of=otherwise)
+    record_cuts(plugin, conversation, [cut])
+    return pruned.result
+
+
+def _note_tools(conversation: Conversation, request: dict[str, Any], **_: Any) -> None:
+    """A subagent or a job may run without our tool, and could then never get an original back."""
+    tools = request.get("tools") or (request.get("toolConfig") or {}).get("tools") or ()
+    names = (str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools)
+    # Some routes put a prefix before each name.
+    conversation.state(_Offered).our_tool = any(name.endswith((TOOL_NAME, "tool_call")) for name in names)

@@ -1,0 +1,121 @@
+"""Records each cut with its original, and counts it once a request has really carried it."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...engine.pruning.arrival import original_id
+from ...engine.pruning.request import subject_of
+from ...engine.tokens import estimate_tokens
+from ...ledger.manual import read_manual, write_manual
+from ...ledger.originals import keep_original, read_original
+from ...ledger.savings import Saving, add_saving, confirm_savings, read_savings
+from .. import host
+from ..conversations import Conversation
+from ..runtime import Plugin
+from ..stored import lineage_ids
+
+_REQUESTS_TO_WAIT = 3
+
+
+@dataclass(frozen=True)
+class Cut:
+    tool_call_id: str
+    tool: str
+    args: Mapping[str, Any]
+    before: str
+    after: str
+    chars: Mapping[str, int]
+    """Saved, by strategy."""
+    stage: str = "arrival"
+    instead_of: str | None = None
+    """What Hermes would have sent without the cut, where that is not `before`."""
+
+
+@dataclass
+class _Unsent:
+    saving: Saving
+    text: str
+    requests_left: int = _REQUESTS_TO_WAIT
+
+
+@dataclass
+class _State:
+    unsent: list[_Unsent] = field(default_factory=list)
+    caught_up: bool = False
+    manual: bool | None = None
+
+
+def record_cuts(plugin: Plugin, conversation: Conversation, cuts: Sequence[Cut]) -> None:
+    """All or none. If this raises, the originals have not been kept, and the cuts must not be made."""
+    project, cap = host.project_folder(), int(plugin.settings.prune_originals_mb * 1e6)
+    unsent = [_Unsent(_saving(conversation, cut, project), cut.after) for cut in cuts]
+    with plugin.ledger.writing() as db:
+        for cut, waiting in zip(cuts, unsent, strict=True):
+            keep_original(db, waiting.saving, cut.before, cut.after, cap)
+            add_saving(db, waiting.saving)
+    conversation.state(_State).unsent.extend(unsent)
+
+
+def _saving(conversation: Conversation, cut: Cut, project: str) -> Saving:
+    return Saving(
+        session_id=conversation.session_id,
+        tool_call_id=cut.tool_call_id,
+        original_id=original_id(cut.before),
+        time=time.time(),
+        project=project,
+        tool=cut.tool,
+        subject=subject_of(cut.args),
+        stage=cut.stage,
+        chars=cut.chars,
+        tokens=max(0, estimate_tokens(cut.instead_of or cut.before) - estimate_tokens(cut.after)),
+    )
+
+
+def confirm_sent(plugin: Plugin, conversation: Conversation, request: dict[str, Any], **_: Any) -> None:
+    state = conversation.state(_State)
+    if not state.caught_up:
+        state.caught_up = True
+        state.unsent += _left_by_an_earlier_process(plugin, conversation)
+    if not state.unsent:
+        return
+    texts = list(_strings([request.get(key) for key in ("messages", "input", "contents")]))[::-1]
+    sent = []
+    for waiting in list(state.unsent):
+        if any(waiting.text in text for text in texts):
+            sent.append(waiting)
+        else:
+            waiting.requests_left -= 1
+    if sent:
+        confirm_savings(plugin.ledger, [waiting.saving for waiting in sent], time.time())
+    state.unsent = [waiting for waiting in state.unsent if waiting.requests_left > 0 and waiting not in sent]
+
+
+def _left_by_an_earlier_process(plugin: Plugin, conversation: Conversation) -> Iterator[_Unsent]:
+    for saving in read_savings(plugin.ledger, [conversation.session_id]):
+        original = None if saving.sent_at else read_original(plugin.ledger, [saving.session_id], saving.original_id)
+        if original and original.shown:
+            yield _Unsent(saving, original.shown)
+
+
+def _strings(value: object) -> Iterator[str]:
+    """Each provider nests a tool's result in its own way."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def is_manual(plugin: Plugin, conversation: Conversation) -> bool:
+    """In manual mode nothing is pruned until `sweep` asks for it."""
+    state = conversation.state(_State)
+    if state.manual is None:
+        state.manual = read_manual(plugin.ledger, lineage_ids(conversation))
+    return state.manual
+
+
+def set_manual(plugin: Plugin, conversation: Conversation, on: bool) -> None:
+    write_manual(plugin.ledger, lineage_ids(conversation), on)
+    conversation.state(_State).manual = on

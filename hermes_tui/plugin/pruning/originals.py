@@ -1,0 +1,86 @@
+"""Gives a cut result back whole, to its own conversation only, and forgets those of deleted conversations."""
+
+import time
+from functools import partial
+from typing import Any
+
+from ...engine.display import one_line, plural
+from ...engine.errors import WorkbenchError
+from ...engine.history.reading import excerpt
+from ...engine.pruning.arrival import pruned_id
+from ...engine.pruning.wrapping import unwrap
+from ...ledger.originals import Original, forget_originals, read_original, sessions_with_originals
+from ..conversations import Conversation
+from ..runtime import Action, Call, Plugin
+from ..stored import is_stored, lineage_ids, session_exists, stored
+
+PAGE_CHARS = 12_000
+_TIDY_EVERY_S = 600
+_MOST_ANCESTORS = 100
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.actions["original"] = Action(
+        partial(original, plugin), "A pruned result in full: original ID [TEXT]", "pruned result by id; text filters"
+    )
+    plugin.hook("on_session_end", partial(_tidy, plugin, {}))
+
+
+def original(plugin: Plugin, call: Call) -> str:
+    name, wanted = (call.id, call.text) if call.id else [*call.text.split(None, 1), "", ""][:2]
+    found = _find(plugin, call.own_conversation(), name) if name.isascii() else None
+    if found is None:
+        raise WorkbenchError(
+            f"This conversation has no original {one_line(name, 40)!r}.", "Give the id from a pruned result's note."
+        )
+    if found.text is None:
+        raise WorkbenchError(
+            f"That original was evicted, to keep all originals under {plugin.settings.prune_originals_mb:g} MB.",
+            "Repeat the call if it is safe to.",
+        )
+    text = _lines_with(unwrap(found.text).text, wanted) if wanted else unwrap(found.text).text
+    if call.offset >= len(text):
+        raise WorkbenchError(f"The offset is past the end: there are {len(text):,} characters.")
+    end = call.offset + PAGE_CHARS
+    # The model gets what it would have got unpruned. A screen gets secrets masked.
+    page = excerpt(text, call.offset, end, reveal=call.from_agent)
+    if end >= len(text):
+        return page
+    onward = f"offset={end}" if call.from_agent else "add some text to look for, or see hermes-tui's Savings pane"
+    return f"{page}\n[{len(text) - end:,} more characters: {onward}]"
+
+
+def _find(plugin: Plugin, conversation: Conversation, name: str) -> Original | None:
+    if found := read_original(plugin.ledger, lineage_ids(conversation), name):
+        return found
+    # A branch starts with copies of its parent's messages, and may ask for the originals of just those.
+    if is_stored(conversation) and any(
+        row.role == "tool" and name in row.text and pruned_id(row.text) == name for row in stored(conversation).rows
+    ):
+        return read_original(plugin.ledger, _ancestors(conversation), name)
+    return None
+
+
+def _ancestors(conversation: Conversation) -> list[str]:
+    ids = [conversation.session_id]
+    while len(ids) < _MOST_ANCESTORS:
+        if not (parent := (conversation.store.get_session(ids[-1]) or {}).get("parent_session_id")):
+            break
+        ids.append(parent)
+    return ids
+
+
+def _lines_with(text: str, wanted: str) -> str:
+    folded = wanted.casefold()
+    hits = [f"{number}: {line}" for number, line in enumerate(text.split("\n"), 1) if folded in line.casefold()]
+    return "\n".join([f"{plural(len(hits), 'line')} with that text:", *hits]) if hits else "No line has that text."
+
+
+def _tidy(plugin: Plugin, due: dict[object, float], conversation: Conversation, **_: Any) -> None:
+    """Hermes tells no plugin when a conversation is deleted, so look now and then, after a turn."""
+    ledger, now = plugin.ledger, time.time()
+    if now < due.get(ledger.path, 0) or not is_stored(conversation):
+        return
+    due[ledger.path] = now + _TIDY_EVERY_S
+    if deleted := [name for name in sessions_with_originals(ledger) if session_exists(conversation, name) is False]:
+        forget_originals(ledger, deleted)
