@@ -93,5 +93,5 @@ def _use_every_pane(lab: Lab, hermes: Hermes) -> int:
             pressed += 1
             time.sleep(0.25)
         conversation.result()
-        assert terminal.is_running, "the app stopped"
+        assert terminal.is_running, f"the app stopped:\n{terminal.last_drawn}"
     return pressed

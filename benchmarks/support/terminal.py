@@ -23,7 +23,7 @@ _KEPT_CHARS = 1_000_000
 class Terminal:
     def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self._command, self._environment = command, environment
-        self._drawn = ""
+        self._drawn = self._earlier = ""
         self._drawn_at = 0.0
         self._changed = threading.Condition()
 
@@ -58,9 +58,14 @@ class Terminal:
     def is_running(self) -> bool:
         return self._child.poll() is None
 
+    @property
+    def last_drawn(self) -> str:
+        return _ESCAPE.sub("", self._drawn or self._earlier)[-3000:]
+
     def start_clock(self) -> None:
         """Forget what has been drawn."""
         with self._changed:
+            self._earlier = self._drawn or self._earlier
             self._drawn, self._since = "", time.perf_counter()
 
     def press(self, keys: str) -> None:
@@ -71,7 +76,7 @@ class Terminal:
         """Seconds from the start, the last key or `start_clock`, until `text` is drawn."""
         with self._changed:
             if not self._changed.wait_for(lambda: text in _ESCAPE.sub("", self._drawn), timeout):
-                raise TimeoutError(f"{text!r} was never drawn. The last was:\n{_ESCAPE.sub('', self._drawn)[-3000:]}")
+                raise TimeoutError(f"{text!r} was never drawn. The last was:\n{self.last_drawn}")
             return self._drawn_at - self._since
 
     def _family(self) -> list[psutil.Process]:

@@ -165,6 +165,16 @@ def test_a_replaced_store_is_read_afresh(home, tmp_path):
     assert monitor.poll().reading.conversation.title == "Imported"
 
 
+def test_copies_that_a_rotation_saves_late_are_not_taken_for_new_messages(home):
+    chat = home.chat().filler(6).compact(rotate=True, tail=4)
+    late = home.sql("SELECT * FROM messages WHERE id > ?", chat.live[-3].id)
+    home.sql("DELETE FROM messages WHERE id > ?", chat.live[-3].id)
+    monitor = watch(home)
+    for row in late:
+        home.sql(f"INSERT INTO messages VALUES ({','.join('?' * len(row))})", *row)
+    assert monitor.poll().reading == watch(home).look().reading
+
+
 def test_a_damaged_store_leaves_the_log_to_drive_the_gauge(home):
     home.chat().turn("Hello.", tokens=8000)
     home.home.store_file.write_bytes(b"\0" * 9000)

@@ -18,6 +18,8 @@ def recent_activity(store: Store, also: Iterable[str], after_row: int = 0) -> tu
     From the start, that is the newest sessions and those of the newest rows. After a row, only those written since.
     """
     with store.read() as reader:
+        if not reader.columns("messages") and not reader.rows("SELECT 1 FROM sessions LIMIT 1"):
+            return [], 0  # Hermes is still creating its tables
         rows = reader.rows(
             "SELECT id, session_id FROM messages WHERE id >= ? ORDER BY id DESC LIMIT ?", [after_row, _NEWEST_ROWS]
         )

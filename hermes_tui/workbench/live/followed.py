@@ -49,6 +49,7 @@ class Followed:
         """Hashes of messages that give none, since a compaction makes us hear them all again."""
         self._rules: tuple[object, list[Rule]] | None = None
         self._limits: tuple[object, ContextLimits] | None = None
+        self._is_being_copied = False
         self._prompt_tokens = 0
         self._logged_ids: set[str] = set()
 
@@ -81,7 +82,13 @@ class Followed:
         self.sessions[-1] = self.profile.roster.sessions.get(self.session.id, self.session)
         row_ids, known = live_row_ids(store, self.session.id), self._row_ids
         rotated = self.session.end_reason == "compression" and lineage_of(store, self.session)[-1].id != self.session.id
-        if known is None or rotated or row_ids[: len(known)] != known or not (self.is_complete or hurry):
+        if (
+            not known
+            or self._is_being_copied
+            or rotated
+            or row_ids[: len(known)] != known
+            or not (self.is_complete or hurry)
+        ):
             self._read_all(hurry)
         elif new := messages_by_id(store, row_ids[len(known) :]):
             self.transcript, self._row_ids = self.transcript.extended(new), row_ids
@@ -110,6 +117,10 @@ class Followed:
         # Rows may have arrived while we read, and bookkeeping rows are not messages.
         newest = max((row.row_id or 0 for row in conversation.rows), default=0)
         self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
+        # A rotation saves its copies one by one, so the next rows may be more of them.
+        last = conversation.compactions[-1] if conversation.compactions else None
+        rotation = last.after if last and last.continues_in != last.session_id else ()
+        self._is_being_copied = len(sessions) > 1 and len(self._live) <= len(rotation)
         in_use = {message.row_id for compaction in conversation.compactions for message in compaction.before}
         self._said, self._sifted, self._rules, self.first_words = [], 0, None, ""
         self._hear([row for row in conversation.originals() if row.active or row.row_id in in_use])

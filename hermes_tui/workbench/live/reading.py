@@ -150,7 +150,7 @@ def _why_estimated(size: Tokens | None, points: list[Point], cuts: list[Cut], wi
 
 def _largest(context: tuple[Note, ...], tidy: Tidy) -> tuple[Large, ...]:
     def describe(note: Note) -> Large:
-        if note.calls and (note.role == "tool" or not note.text):
+        if note.calls and note.role != "summary" and (note.role == "tool" or not note.text):
             return Large(note.row_id, note.calls[0].name, tidy(note.calls[0].subject), note.tokens)
         return Large(note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(note.text), note.tokens)
 
