@@ -1,5 +1,6 @@
 """One message shape for rows read from the store and for the lists that Hermes holds in memory."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -105,3 +106,8 @@ def json_value(text: object) -> Any:
 def json_object(text: object) -> dict[str, Any]:
     value = json_value(text)
     return value if isinstance(value, dict) else {}
+
+
+def digest(text: str) -> str:
+    """A short name for a text, for a record that must not hold the text itself."""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]

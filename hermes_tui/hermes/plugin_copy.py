@@ -52,7 +52,7 @@ class PluginCopy:
 
     def differences(self) -> list[str]:
         """The files that are not as this hermes-tui would write them."""
-        wanted, found = _wanted_files(), _files_in(self.folder, self.folder)
+        wanted, found = wanted_files(), _files_in(self.folder, self.folder)
         return sorted(name for name in wanted.keys() | found.keys() if wanted.get(name) != found.get(name))
 
     def write(self) -> None:
@@ -61,7 +61,7 @@ class PluginCopy:
         private_folder(self.folder.parent)
         with tempfile.TemporaryDirectory(dir=private_folder(self.home.our_folder), prefix="install-") as scratch:
             draft, old = Path(scratch, "new"), Path(scratch, "old")
-            for name, data in _wanted_files().items():
+            for name, data in wanted_files().items():
                 private_file(draft / name).write_bytes(data)
             if self.exists:
                 shutil.move(self.folder, old)
@@ -84,7 +84,7 @@ class PluginCopy:
             raise RefusedError(f"{self.folder} was not written by hermes-tui.", "Nothing was changed. Move it aside.")
 
 
-def _wanted_files() -> dict[str, bytes]:
+def wanted_files() -> dict[str, bytes]:
     written = {"__init__.py": _ENTRY, "plugin.yaml": _MANIFEST, _MARK: json.dumps({"version": __version__})}
     files = {name: text.encode() for name, text in written.items()}
     for package in _COPIED:

@@ -5,8 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 
-from ..engine.compaction.audit import Audit, AuditedMessage, digest
+from ..engine.compaction.audit import Audit, AuditedMessage
 from ..engine.history.model import Fate, Status
+from ..engine.messages import digest
 from .database import Ledger, LedgerError
 
 _COLUMNS = tuple(field.name for field in fields(Audit) if field.name != "id")

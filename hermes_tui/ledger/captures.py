@@ -4,8 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.compaction.audit import digest
-from ..engine.messages import json_value
+from ..engine.messages import digest, json_value
 from .database import Ledger
 
 

@@ -1,7 +1,9 @@
 """The two ways to reach the plugin's actions: /workbench for people, and one tool for the agent."""
 
+import asyncio
 import json
 from collections.abc import Mapping
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,14 +14,16 @@ from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import TOOL_NAME
 from . import host
 from .conversations import Conversation
-from .runtime import Action, Call, Plugin, log
+from .runtime import Action, Call, Plugin, log, safely
 
 COMMAND = "workbench"
 # Each is another plugin's command, and stays that plugin's while it is enabled.
 _ALIASES = {"context-tuner": ("context-tuner", "hermes-context-tuner"), "hmc": ("hermes-context-manager", "hmc")}
+_arrival: ContextVar[tuple[Any, Any, Any, Any]] = ContextVar("gateway_arrival", default=(None, None, None, None))
 
 
 def setup_command(plugin: Plugin) -> None:
+    plugin.ctx.register_hook("pre_gateway_dispatch", _note_arrival)
     enabled = str(value_at(host.config(), ("plugins", "enabled"))).replace("_", "-")
     free = [alias for alias, owners in _ALIASES.items() if not any(owner in enabled for owner in owners)]
     for name in (COMMAND, *(alias for alias in free if alias != "hmc" or plugin.settings.prune)):
@@ -56,7 +60,11 @@ def run_command(plugin: Plugin, arguments: str = "") -> str:
         width = max(map(len, plugin.actions))
         return "\n".join(f"/{COMMAND} {name:{width}}  {action.help}" for name, action in plugin.actions.items())
     try:
-        return _run(plugin, name or "status", Call(_commanding(plugin), text.strip()))
+        return _run(
+            plugin,
+            name or "status",
+            Call(safely("a command's conversation", _commanding, plugin, arguments), text.strip()),
+        )
     except WorkbenchError as error:
         return str(error)
 
@@ -84,9 +92,29 @@ def _run(plugin: Plugin, name: str, call: Call) -> str:
         raise WorkbenchError(f"That failed with {type(error).__name__}.", "Hermes' log has the details.") from error
 
 
-def _commanding(plugin: Plugin) -> Conversation | None:
+def _note_arrival(event: Any = None, gateway: Any = None, session_store: Any = None, **_: Any) -> None:
+    """The gateway runs a command in the task that it has just shown the message to."""
+    safely("a gateway message", lambda: _arrival.set((_running_task(), event, gateway, session_store)))
+
+
+def _from_gateway(arguments: str) -> tuple[str, Any] | None:
+    task, event, gateway, session_store = _arrival.get()
+    # A task inherits the variables of the one that started it, which may have served someone else.
+    if task is None or task is not _running_task() or event.get_command_args().strip() != arguments.strip():
+        return None
+    return host.gateway_session(event, gateway, session_store)
+
+
+def _running_task() -> object:
+    try:
+        return asyncio.current_task()
+    except RuntimeError:
+        return None
+
+
+def _commanding(plugin: Plugin, arguments: str) -> Conversation | None:
     """Hermes gives a command only its text. The process-wide session id could be anybody's, so it is never used."""
-    if (found := host.terminal_session(plugin.ctx)) is None:
+    if (found := _from_gateway(arguments) or host.terminal_session(plugin.ctx)) is None:
         return None
     conversation = plugin.conversations.get(found[0])
     conversation.store = conversation.store or found[1]

@@ -1,10 +1,9 @@
 """The context engine: Hermes' own compressor, set up as Hermes would set it up, with the plugin's steps around it."""
 
-import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..engine.compaction.trigger import CompressionSettings, positive_integer, read_compression_settings
+from ..engine.compaction.trigger import CompressionSettings, read_compression_settings
 from ..engine.plugin_settings import PLUGIN_NAME
 from . import host
 from .attempt import Attempt, numbered, unnumbered
@@ -28,6 +27,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         self._attempt: Attempt | None = None
         self._uncommitted: Attempt | None = None
         self._asked_summarisers = False
+        self.asked_early = False
         self._configure({"model": "", "context_length": _ANY_WINDOW})
 
     @property
@@ -54,6 +54,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         """Hermes gives an engine none of the `compression` settings."""
         settings = read_compression_settings(safely("the compression settings", host.config) or {})
         self.compression_settings: CompressionSettings = settings
+        agent = host.agent_being_built(self)
         route_of = (route["model"], route.get("provider", ""), settings.codex_autoraise)
         arguments = {
             "threshold_percent": safely("the threshold", host.threshold_for, settings.threshold, *route_of)
@@ -62,11 +63,11 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
             "protect_last_n": settings.protect_last_n,
             "summary_target_ratio": settings.target_ratio,
             "abort_on_summary_failure": settings.abort_on_summary_failure,
-            "max_tokens": positive_integer(os.environ.get("HERMES_MAX_TOKENS")) or settings.max_tokens,
+            "max_tokens": getattr(agent, "max_tokens", settings.max_tokens),
             "threshold_tokens_cap": settings.threshold_tokens,
             "model_thresholds": dict(settings.model_thresholds),
             "config_context_length": route["context_length"],
-            "quiet_mode": True,
+            "quiet_mode": getattr(agent, "quiet_mode", True),
         }
         given = {name: value for name, value in route.items() if name != "context_length" and value is not None}
         super().__init__(**host.accepted(super().__init__, arguments | given))
@@ -91,6 +92,12 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         super().on_session_start(session_id, **details)
         if committed:
             notify(self.plugin.after_commit, committed)
+
+    def should_compress(self, *args: Any, **options: Any) -> bool:
+        due = bool(super().should_compress(*args, **options))
+        conversation = self.plugin.early_compaction and not due and self.plugin.caller(self.bound_session)
+        self.asked_early = bool(conversation and first_answer(self.plugin.early_compaction, conversation))
+        return due or self.asked_early
 
     def compress(
         self, messages: list[Row], current_tokens: int | None = None, focus_topic: str | None = None, **options: Any
@@ -118,7 +125,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         focus, manual, memory = options.get("focus_topic"), bool(options.get("force")), options.get("memory_context")
         return conversation and Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
 
-    def summarise(self, auxiliary: Callable[[], str | None], rows: list[Row]) -> str | None:
+    def summarise(self, auxiliary: Callable[[list[Row]], str | None], rows: list[Row]) -> str | None:
         # Hermes comes here again when it retries on another model.
         if (attempt := self._attempt) and not self._asked_summarisers:
             self._asked_summarisers = True
@@ -126,7 +133,8 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
                 return host.adopt_summary(self, body)
             if attempt.keep_history_on_failure:
                 self.abort_on_summary_failure = True
-        return auxiliary()
+        # Hermes sizes the summary on the rows' Python form, our positions included.
+        return auxiliary(unnumbered(rows))
 
 
 def setup(plugin: Plugin) -> None:

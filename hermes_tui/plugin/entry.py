@@ -9,7 +9,7 @@ from ..engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from . import commands, host
 from .runtime import Plugin, log
 
-_NEED_THE_ENGINE = frozenset({"audit", "guard", "warm", "aging"})
+_NEED_THE_ENGINE = frozenset({"audit", "guard", "warm", "aging.passes", "aging.background"})
 
 loaded: Plugin | None = None
 """For `hermes-tui plugin status`, which asks what started."""
@@ -37,6 +37,8 @@ def register(ctx: object) -> None:
         "reports": True,
         "recall": True,
         "pruning.arrival": settings.prune,
+        "aging.passes": settings.prune,
+        "aging.background": settings.prune,
         "warm": settings.warm,
         "guard": settings.guard,
     }

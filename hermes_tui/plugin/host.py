@@ -31,6 +31,11 @@ _AGENT_METHODS = (
     *("_drop_thinking_only_and_merge_users", "_create_request_openai_client", "_close_request_openai_client"),
     *("_create_request_anthropic_client", "_close_request_anthropic_client"),
 )
+_AUXILIARY_FUNCTIONS = (
+    *("_resolve_task_provider_model", "get_text_auxiliary_client", "_build_call_kwargs"),
+    *("_effective_aux_timeout", "_get_task_extra_body"),
+)
+_CALLERS_SEARCHED = 5
 
 NEEDS: dict[str, tuple[str, ...]] = {
     "plugin": (_CONFIG, _HOME),
@@ -41,6 +46,11 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "warm": (_MIDDLEWARE, _IN_REVIEW, _SUMMARISE, _WITH_PREFIX, _END_MARKER, _REDACT, _MIDDLEWARES),
     # Checked at each attempt, because Hermes loads plugins before it has defined its agent.
     "warm request": tuple(f"run_agent:AIAgent.{name}" for name in _AGENT_METHODS),
+    "aging.background": (
+        *(_MIDDLEWARE, _IN_REVIEW, _WITH_PREFIX, _END_MARKER, _REDACT, _STORED_ROWS),
+        f"{_COMPRESSOR}._serialize_for_summary",
+        *(f"agent.auxiliary_client:{name}" for name in _AUXILIARY_FUNCTIONS),
+    ),
     "recall": (_STORED_ROWS, "hermes_state:SessionDB.get_session"),
     "tool": ("hermes_cli.plugins:PluginContext.register_tool",),
     "pruning.arrival": (_MIDDLEWARE, "hermes_cli.plugins:PluginContext.register_tool"),
@@ -139,12 +149,23 @@ def threshold_for(share: float, model: str, provider: str, autoraise: bool) -> f
     return float(resolve(share, special, model=model, is_codex_autoraise=any(c(model, provider) for c in checks))[0])
 
 
+def agent_being_built(engine: Any) -> Any:
+    """The agent whose set-up is calling this engine, or None. It tells an engine nothing of its `max_tokens`."""
+    frame = inspect.currentframe()
+    for _ in range(_CALLERS_SEARCHED):
+        if (frame := frame and frame.f_back) is None:
+            break
+        if getattr(agent := frame.f_locals.get("agent"), "context_compressor", None) is engine:
+            return agent
+    return None
+
+
 def route_summaries(engine_class: type, through: Callable[..., str | None]) -> None:
-    """Make `through(engine, built_in, rows)` the source of summaries. `built_in()` asks the auxiliary model."""
+    """Make `through(engine, built_in, rows)` the source of summaries. `built_in(rows)` asks the auxiliary model."""
     original = find(_SUMMARISE)
 
     def generate(engine: Any, rows: list[Row], *args: Any, **options: Any) -> str | None:
-        return through(engine, lambda: original(engine, rows, *args, **options), rows)
+        return through(engine, lambda given: original(engine, given, *args, **options), rows)
 
     setattr(engine_class, _SUMMARISE.rpartition(".")[2], generate)
 
@@ -209,11 +230,6 @@ def used_stand_in(engine: Any) -> bool:
 
 def keeps_head(engine: Any) -> bool:
     return not (engine.compression_count or remembered_summary(engine))
-
-
-def is_summary_row(row: Row) -> bool:
-    """Only a summary written by this process is flagged."""
-    return bool(row.get("_compressed_summary"))
 
 
 def with_content(row: Row, content: Any) -> Row:

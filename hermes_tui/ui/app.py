@@ -1,10 +1,13 @@
 """The shell: a top bar, one pane at a time, and the keys that work everywhere."""
 
 import importlib
+import sys
+import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
 
+from rich.text import Text
 from textual import on
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
@@ -13,6 +16,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from ..engine.display import plural, visible
+from ..engine.errors import debugging, explain
 from ..workbench.context import Workbench
 from ..workbench.memory_keeper import MemoryKeeper
 from .background import Background
@@ -151,6 +155,11 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     ) -> None:
         """Never as markup, since messages quote stored text."""
         super().notify(visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which hold stored text and secrets."""
+        error = sys.exception() or RuntimeError("no cause")
+        self.panic(Text(visible(traceback.format_exc() if debugging() else f"hermes-tui: {explain(error)}")))
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)

@@ -56,16 +56,24 @@ def stage_undo(workbench: Workbench, title_prefix: str = "") -> StagedConfig:
     candidates = (c for c in config_changes(workbench) if not c.undone and c.title.startswith(title_prefix))
     if (change := next(candidates, None)) is None:
         raise RefusedError("There is no change to config.yaml to undo.")
-    record, current = _record(workbench), _sound_config(workbench)
+    current = _sound_config(workbench).text
+    return StagedConfig(f"Undo: {change.title}", current, text_without(workbench, change, current), change)
+
+
+def texts_of(workbench: Workbench, change: ConfigChange) -> tuple[str, str]:
+    """The file before and after it."""
+    return _record(workbench).texts(change)
+
+
+def text_without(workbench: Workbench, change: ConfigChange, text: str) -> str:
+    record, current = _record(workbench), parse_config(text)
     before, after = record.texts(change)
     try:
         wanted = reverted(parse_config(before).data, parse_config(after).data, current.data)
     except RefusedError as error:
         raise RefusedError(error.message, f"The file from before is {record.backup(change)}.") from error
-    text = _with_lines_restored(before, after, current.text)
-    if not means(text, wanted):
-        text = edit_yaml(current.text, edits_between(current.data, wanted))
-    return StagedConfig(f"Undo: {change.title}", current.text, text, change)
+    restored = _with_lines_restored(before, after, text)
+    return restored if means(restored, wanted) else edit_yaml(text, edits_between(current.data, wanted))
 
 
 def apply_staged(workbench: Workbench, staged: StagedConfig) -> Path | None:

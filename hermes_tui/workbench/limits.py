@@ -15,13 +15,15 @@ from ..engine.compaction.trigger import (
 )
 from ..engine.compaction.window import Route, Window, WindowSource
 from ..engine.errors import WorkbenchError
+from ..engine.plugin_settings import PLUGIN_NAME
 from ..engine.sessions import Session
 from ..hermes import windows
 from ..hermes.config import Config
 from ..hermes.store.schema import schema_version
 from .context import Workbench
+from .plugin.records import capture_of
 
-ENGINES_THAT_FOLLOW_CONFIG = ("compressor", "hermes-tui")
+ENGINES_THAT_FOLLOW_CONFIG = ("compressor", PLUGIN_NAME)
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,12 @@ def context_limits(
         return windows.noted_window(workbench.home, config, wanted) or (known_windows or {}).get(wanted)
 
     pinned = windows.pinned_window(config)
-    if reported_window:
-        window: Window | None = Window(reported_window, WindowSource.LOG)
+    engine = config.get("context.engine") or "compressor"
+    seen = capture_of(workbench, session.id) if session and engine == PLUGIN_NAME else None
+    if seen and seen.window_tokens:
+        window: Window | None = Window(seen.window_tokens, WindowSource.PLUGIN)
+    elif reported_window:
+        window = Window(reported_window, WindowSource.LOG)
     elif route.model == configured.model:
         window = pinned or look_up(route)
     else:
@@ -93,9 +99,12 @@ def context_limits(
         summariser_window=summariser_window.tokens if summariser_window else None,
         formula=formula,
     )
-    if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
+    if engine not in ENGINES_THAT_FOLLOW_CONFIG:
         trigger = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
-    if reported_trigger and reported_trigger != trigger.tokens:
+    if seen and seen.trigger_tokens and settings.enabled:
+        if seen.trigger_tokens != trigger.tokens:
+            trigger = Trigger(seen.trigger_tokens, "The plugin saw this trigger in force for the conversation.")
+    elif reported_trigger and reported_trigger != trigger.tokens:
         trigger = Trigger(reported_trigger, "Hermes logged this trigger for the conversation.")
     return ContextLimits(route, window, trigger, settings, summariser, summariser_window, formula)
 

@@ -1,12 +1,11 @@
 """What the plugin records of an attempt to compact. It points at messages, and holds none of their text."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..history.markers import own_text, summary_in, without_placeholders
 from ..history.model import Compaction, Fate, Status
-from ..messages import Message
+from ..messages import Message, digest
 from ..tokens import rough_tokens
 from .plan import Planned, Reason
 
@@ -55,10 +54,6 @@ class Audit:
     def surprises(self) -> int:
         """How many messages met another fate than the plan gave them."""
         return sum(message.fate is not message.planned for message in self.messages)
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
 def pointer_to(message: Message) -> str:

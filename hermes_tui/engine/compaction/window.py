@@ -18,6 +18,7 @@ class WindowSource(StrEnum):
     SUMMARISER_PINNED = "auxiliary.compression.context_length"
     CUSTOM_PROVIDER = "the provider's entry in config.yaml"
     LOG = "Hermes' log"
+    PLUGIN = "the plugin's record of the conversation"
     ENDPOINT_CACHE = "context_length_cache.yaml"
     MODELS_DEV = "models_dev_cache.json"
     OPENROUTER = "openrouter_model_metadata.json"

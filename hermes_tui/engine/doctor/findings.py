@@ -22,6 +22,7 @@ class Remedy(StrEnum):
     HANDOFF = "handoff"
     OPEN_COMPACTION = "open_compaction"
     OPEN_MEMORY = "open_memory"
+    OPEN_PLUGIN = "open_plugin"
     OPTIMIZE = "optimize"
     COPY = "copy"
 
@@ -32,6 +33,7 @@ KINDS = {
     "unreadable": "home",
     "window-too-small": "config",
     "bad-value": "config",
+    "plugin-fallback": "plugin",
     "past-window": "history",
     "summary-failed": "history",
     "compaction-loop": "history",
@@ -47,6 +49,10 @@ KINDS = {
     "summariser-ignored": "summariser",
     "summariser-fallback": "summariser",
     "repeated-tool-failure": "history",
+    "plugin-stale": "plugin",
+    "plugin-feature-off": "plugin",
+    "plugin-setting": "plugin",
+    "plugin-ledger": "plugin",
     "store-locks": "store",
     "store-room": "store",
     "store-wal": "store",

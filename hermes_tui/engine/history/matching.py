@@ -142,11 +142,13 @@ class Context:
 
     def __init__(self, messages: Sequence[Message], memory: str = "") -> None:
         summaries, prose, other = [], [], []
+        self._carried: list[str] = []
         for message in messages:
             text = own_text(message)
             if summary := summary_in(message):
                 summaries.append(summary.body)
-                prose.append(summary.trailer)
+                prose += (summary.trailer, *summary.carried)
+                self._carried += summary.carried
             prose.append(text[:_REPLY_CHARS] if message.role == "assistant" else own_words(message))
             other += [text, *(call.arguments for call in message.tool_calls)]
         self.summary = Lines(summaries)
@@ -161,9 +163,19 @@ class Context:
         for place, lines in self._places.items():
             if line := lines.find(rule, rivals):
                 return Sighting(place, line)
+            if place is Place.VERBATIM and (line := self._as_carried(rule)):
+                return Sighting(place, line)
         if line := self.summary.bare_value(rule):
             return Sighting(Place.VALUE_ONLY, line)
         return Sighting(Place.MISSING, self.summary.closest(rule))
+
+    def _as_carried(self, rule: str) -> str | None:
+        """The plugin's guard masks any secret in a rule that it carries."""
+        if not self._carried:
+            return None
+        from ..secrets import mask_secrets
+
+        return masked if (masked := mask_secrets(rule)) in self._carried else None
 
     @cached_property
     def folded(self) -> str:

@@ -36,6 +36,7 @@ class DoctorPane(Pane):
         key("u", "doctor.undo", "undo", "Take back the last change to config.yaml"),
         key("y", "doctor.copy", "copy", "Copy this finding"),
         key("r", "doctor.recheck", "recheck", "Run the checks again"),
+        key("I", "doctor.plugin", "plugin", "Install, check or remove the Hermes plugin"),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
@@ -103,10 +104,15 @@ class DoctorPane(Pane):
                 self.shell.open_compaction(finding.target)
             case Remedy.OPEN_MEMORY:
                 await self.shell.show_pane("Memory")
+            case Remedy.OPEN_PLUGIN:
+                self.shell.action_plugin()
             case Remedy.OPTIMIZE:
                 self.app.push_screen(OptimizeDialog(self.workbench), lambda _: self.reload())
             case Remedy.COPY:
                 self.shell.copy(finding.target, "Enter this in Hermes")
+
+    def action_plugin(self) -> None:
+        self.shell.action_plugin()
 
     def action_undo(self) -> None:
         self._review(lambda: stage_undo(self.workbench))

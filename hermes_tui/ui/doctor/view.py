@@ -18,6 +18,7 @@ _REMEDIES = {
     Remedy.HANDOFF: ("handoff", "write a brief for a fresh conversation"),
     Remedy.OPEN_COMPACTION: ("history", "see what was lost"),
     Remedy.OPEN_MEMORY: ("memory", "open the Memory pane"),
+    Remedy.OPEN_PLUGIN: ("plugin", "install the plugin again"),
     Remedy.OPTIMIZE: ("optimize", "have Hermes optimise the store"),
     Remedy.COPY: ("copy", "copy the command"),
 }

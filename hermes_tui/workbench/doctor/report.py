@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ...engine.display import plural
 from ...engine.doctor.config import broken_config, check_config, duplicate_key
 from ...engine.doctor.findings import Finding, Remedy, Severity, ranked
+from ...engine.doctor.plugin import plugin_findings
 from ...engine.doctor.sizing import Sizing
 from ...engine.doctor.store import StoreFacts
 from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain
@@ -20,6 +21,7 @@ from ..config_edits import StagedConfig, stage_edits
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
 from ..memory.withheld import SOUL, find_withheld
+from ..plugin.status import plugin_status
 from .compression import KnownWindows, ask_windows, compression_findings, logged_windows, sizing_of
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
 from .store import inspect_store
@@ -70,6 +72,8 @@ def examine(workbench: Workbench, *, probe: bool = True) -> Report:
     found += conversation_findings(workbench, config, limits, conversations, compactions, events)
     with _source("memory", Severity.WARNING, found):
         found += _withheld_findings(workbench, probe)
+    with _source("plugin", Severity.WARNING, found):
+        found += plugin_findings(plugin_status(workbench, probe=probe, config=config))
     return Report(
         ranked(map(_masked, found)), limits, sizing_of(limits), len(conversations), store.facts if store else None
     )

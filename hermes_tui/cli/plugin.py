@@ -1,0 +1,145 @@
+"""`plugin`: install the Hermes plugin, check on it, and remove it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from ..engine.display import plural
+from ..engine.doctor.findings import Severity
+from ..engine.doctor.plugin import PluginFacts, plugin_findings
+from ..engine.plugin_settings import FEATURES
+from ..workbench.context import Workbench
+from ..workbench.plugin import install as installer
+from ..workbench.plugin.status import plugin_status
+from . import output
+from .doctor import findings_json, print_findings
+from .options import json_option, pass_workbench
+
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
+
+
+def _feature_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for name, purpose in reversed(FEATURES.items()):
+        command = click.option(f"--{name}", is_flag=True, help=f"{purpose}.")(command)
+    return command
+
+
+@click.group()
+def plugin() -> None:
+    """Install, check or remove the plugin that audits and guards compaction inside Hermes."""
+
+
+@plugin.command()
+@_feature_options
+@click.option("--all", "everything", is_flag=True, help="Turn every feature on.")
+@click.option("--replace-engine", is_flag=True, help="Displace another context engine.")
+@_dry_run_option
+@json_option
+@pass_workbench
+def install(
+    workbench: Workbench, /, everything: bool, replace_engine: bool, dry_run: bool, as_json: bool, **flags: bool
+) -> None:
+    """Copy the plugin into the home, with exactly the features named. With none, it only observes."""
+    if not dry_run:
+        workbench.require_writable()
+    features = [name for name in FEATURES if everything or flags[name]]
+    plan = installer.plan_install(workbench, features, replace_engine=replace_engine)
+    if not dry_run:
+        installer.install(workbench, plan)
+    switched_off = plan.check.switched_off if plan.check else {}
+    for name, reason in switched_off.items():
+        output.notice(f"{name} is off: {reason}.")
+    if plan.unchecked:
+        output.notice(f"Not verified. {plan.unchecked}")
+    if as_json:
+        changes = {"features": plan.features, "turned_off": plan.turned_off, "replaced_engine": plan.replaced}
+        outcome = {"installed": not dry_run, "verified": plan.check is not None, "switched_off": switched_off}
+        output.print_json({**outcome, **changes, "diff": plan.config.diff})
+        return
+    _print_diff(plan.config.diff)
+    if plan.turned_off:
+        output.line(f"Not named, so turned off: {', '.join(plan.turned_off)}.", color="yellow")
+    loads = " Hermes loads it." if plan.check else ""
+    output.heading(f"{'Would install' if dry_run else 'Installed'} the plugin: {_features(plan.features)}.{loads}")
+    if not dry_run:
+        output.line("Restart Hermes and its gateway, then try /workbench.")
+
+
+@plugin.command()
+@json_option
+@pass_workbench
+def status(workbench: Workbench, as_json: bool) -> None:
+    """Say whether Hermes really uses the plugin. Exits 1 if it has fallen back on another engine."""
+    if error := workbench.config().error:
+        raise error
+    facts = plugin_status(workbench)
+    findings = list(plugin_findings(facts))
+    if as_json:
+        output.print_json({**_status_json(facts), "findings": findings_json(findings)})
+    else:
+        print_findings(findings)
+        _print_status(facts)
+    if any(finding.severity is Severity.ERROR for finding in findings):
+        raise click.exceptions.Exit(1)
+
+
+@plugin.command()
+@_dry_run_option
+@json_option
+@pass_workbench
+def uninstall(workbench: Workbench, dry_run: bool, as_json: bool) -> None:
+    """Remove the plugin and restore the settings. What it recorded stays."""
+    staged = installer.plan_uninstall(workbench)
+    removed = not dry_run and installer.uninstall(workbench, staged)
+    if as_json:
+        output.print_json({"removed": removed, "diff": staged.diff})
+        return
+    _print_diff(staged.diff)
+    if removed:
+        output.heading(f"Removed the plugin. Its records stay in {workbench.home.our_folder}.")
+        output.line("Restart Hermes and its gateway.")
+    else:
+        output.line("Nothing was written." if dry_run else "The plugin is not installed.")
+
+
+def _features(names: tuple[str, ...]) -> str:
+    return ", ".join(("audit", *names)) if names else "audit only"
+
+
+def _print_diff(diff: str) -> None:
+    for row in diff.splitlines():
+        output.line(row, color={"+": "green", "-": "red"}.get(row[:1]))
+
+
+def _status_json(facts: PluginFacts) -> dict[str, object]:
+    check = facts.check
+    return {
+        "state": facts.state,
+        "installed": facts.installed,
+        "enabled": facts.enabled,
+        "version": facts.version,
+        "stale": bool(facts.differences),
+        "features": facts.features,
+        "loaded": check and check.loaded,
+        "engine": check.engine if check else None,
+        "configured_engine": facts.engine,
+        "switched_off": check.switched_off if check else {},
+        "audits": facts.audits,
+    }
+
+
+def _print_status(facts: PluginFacts) -> None:
+    output.heading(f"Plugin: {facts.state.replace('_', ' ')}")
+    if not facts.wanted:
+        output.line("`hermes-tui plugin install --guard` audits each compaction and keeps your instructions.")
+        return
+    rows = {
+        "version": facts.version,
+        "features": _features(facts.features),
+        "engine in use": facts.check.engine if facts.check else facts.unchecked and f"not verified. {facts.unchecked}",
+        "audited": None if facts.audits is None else plural(facts.audits, "attempt"),
+    }
+    for label, value in rows.items():
+        if value:
+            output.line(f"  {label:<15}{value}")

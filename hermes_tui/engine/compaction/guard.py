@@ -1,0 +1,78 @@
+"""Chooses the instructions to carry across a compaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..history import carried, markers
+from ..history.instructions import Instruction, instructions_in, is_explicit_rule
+from ..history.matching import Context, Place
+from ..history.terms import terms_of
+from ..messages import Message
+from ..secrets import mask_secrets
+from ..tokens import TokenCounter, estimate_tokens
+
+# A rule that quoted one of these would break the summary row apart, for Hermes or for us.
+_MARKERS = (markers.SUMMARY_END, markers.MERGED_DIVIDER, carried.BLOCK_OPENING, carried.BLOCK_END)
+
+
+@dataclass(frozen=True, slots=True)
+class Carried:
+    rules: tuple[str, ...] = ()
+    """In the user's words and order, secrets masked."""
+    left_out: int = 0
+    """How many more were missing, and did not fit the budget."""
+
+    @property
+    def block(self) -> str:
+        return carried.write_block(self.rules, self.left_out) if self.rules else ""
+
+
+def carry_rules(
+    said: Sequence[Message],
+    after: Sequence[Message],
+    budget_tokens: int,
+    memory: str = "",
+    *,
+    carried_before: Sequence[str] = (),
+    count: TokenCounter = estimate_tokens,
+) -> Carried:
+    """`said` is the conversation so far, each message once, and `after` the compacted context.
+
+    `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
+    """
+    rules = _by_last_mention(said, carried_before)
+    places = [sighting.place for sighting in Context(after, memory).locate(rules)]
+    wanted = [mask_secrets(rules[at]) for at in _to_carry(rules, places)]
+    room = budget_tokens - count(carried.write_block([], len(wanted)))
+    chosen = []
+    # An order outranks a remark, and then the newer outranks the older.
+    for at in sorted(range(len(wanted)), key=lambda at: (not is_explicit_rule(wanted[at]), -at)):
+        if (cost := count(wanted[at]) + 2) <= room:
+            room -= cost
+            chosen.append(at)
+    return Carried(tuple(wanted[at] for at in sorted(chosen)), len(wanted) - len(chosen))
+
+
+def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> list[str]:
+    """Someone who says A, then B, then A again means A."""
+    rules: dict[str, str] = {}
+    for text in [*carried_before, *(found.text for message in said for found in instructions_in(message))]:
+        key = Instruction(mask_secrets(text)).key
+        rules.pop(key, None)
+        rules[key] = text
+    return [text for text in rules.values() if not any(marker in text for marker in _MARKERS)]
+
+
+def _to_carry(rules: Sequence[str], places: Sequence[Place]) -> list[int]:
+    """The missing rules, and any later one on the same subject that only the summary has.
+
+    The block comes after the summary, so without those a rule would seem to override its own correction.
+    """
+    chosen: list[int] = []
+    subjects: set[str] = set()
+    for at, place in enumerate(places):
+        terms = terms_of(rules[at]).present
+        if place is Place.MISSING or (place is Place.SUMMARY and terms & subjects):
+            chosen.append(at)
+            subjects |= terms
+    return chosen

@@ -1,0 +1,123 @@
+"""The actions that report on the caller's conversation: status, history, plan and missing."""
+
+import time
+from functools import partial
+
+from ..engine.compaction.audit import Audit, audit_of
+from ..engine.compaction.plan import plan_compaction, rules_at_risk
+from ..engine.display import duration, one_line, plural, when
+from ..engine.errors import WorkbenchError
+from ..engine.history.loss import CAVEAT, Rule, locate_rules
+from ..engine.history.markers import summary_in
+from ..engine.history.matching import Place
+from ..engine.history.model import Compaction, Fate
+from ..engine.secrets import mask_secrets
+from ..engine.tokens import rough_tokens
+from ..ledger.audits import read_audits
+from . import host
+from .conversations import Conversation
+from .runtime import Action, Call, Plugin, safely
+from .stored import lineage_ids, memory_in_prompt, stored, user_messages
+
+MOST_COMPACTIONS = 10
+MOST_RULES = 30
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.actions.update(
+        status=Action(partial(status, plugin), "The context's size, and which features are on"),
+        history=Action(partial(history, plugin), "Recent compactions", "past compactions"),
+        plan=Action(partial(plan, plugin), "What the next compaction would keep and drop", "the next one"),
+        missing=Action(missing, "Your instructions that the model can no longer see", "user rules now lost"),
+    )
+
+
+def status(plugin: Plugin, call: Call) -> str:
+    running = [name for name in plugin.settings.features if name not in plugin.switched_off]
+    lines = [f"hermes-tui: {', '.join(['audit', *running])}"]
+    lines += [f"Off: {name}, because {reason}" for name, reason in plugin.switched_off.items()]
+    if call.conversation is None:
+        lines.append("Hermes does not say which conversation this is, so there are no figures for it.")
+    elif engine := call.conversation.engine:
+        used = engine.last_prompt_tokens
+        size = f"{used:,} tokens ({used / engine.context_length:.0%})" if used > 0 else "not yet measured,"
+        trigger = f"compacts at {engine.threshold_tokens:,}"
+        enabled = engine.compression_settings.enabled
+        lines.append(f"Context: {size} of {engine.context_length:,}; {trigger if enabled else 'compacts on request'}")
+    if call.conversation and (past := safely("the stored messages", _past_line, call.conversation)):
+        lines.append(past)
+    lines += filter(None, (safely("a status line", line, call) for line in plugin.status_lines))
+    return "\n".join([*lines, f"Actions: {', '.join(plugin.actions)}"])
+
+
+def _past_line(conversation: Conversation) -> str:
+    if conversation.store is None:
+        return ""
+    past = stored(conversation)
+    carried = sum(len(summary.carried) for row in past.live if (summary := summary_in(row)))
+    note = f"; the guard carries {plural(carried, 'instruction')}" if carried else ""
+    return f"{plural(len(past.live), 'message')} in context after {plural(len(past.compactions), 'compaction')}{note}"
+
+
+def history(plugin: Plugin, call: Call) -> str:
+    conversation = call.own_conversation()
+    audits = safely("the audit", read_audits, plugin.ledger, lineage_ids(conversation)) or []
+    events = [(audit.time, _attempt_line(audit)) for audit in audits if audit.continues_in is None]
+    for compaction in stored(conversation).compactions:
+        events.append((compaction.time, _compaction_line(compaction, audit_of(compaction, audits))))
+    recent, now = sorted(events)[-MOST_COMPACTIONS:], time.time()
+    return "\n".join(f"{when(at, now)}  {line}" for at, line in recent) or "This conversation has not been compacted."
+
+
+def _attempt_line(audit: Audit) -> str:
+    return f"{audit.status.replace('_', ' ')}: nothing was changed ({audit.path}, {duration(audit.seconds)})"
+
+
+def _compaction_line(compaction: Compaction, audit: Audit | None) -> str:
+    fates = ", ".join(f"{compaction.count(fate)} {fate}" for fate in Fate if compaction.count(fate))
+    parts = [f"{compaction.id} {compaction.status.replace('_', ' ')}: {fates}"]
+    if rows := [o.message.row_id or 0 for o in compaction.outcomes if o.fate is not Fate.KEPT]:
+        parts.append(f"rows #{min(rows)}-{max(rows)}")
+    if audit:
+        parts += [
+            f"~{audit.tokens_before:,} to ~{audit.tokens_after:,} tokens",
+            f"{audit.path}, {duration(audit.seconds)}",
+        ]
+    if compaction.summary and compaction.summary.carried:
+        parts.append(f"{plural(len(compaction.summary.carried), 'instruction')} carried")
+    return "; ".join(parts)
+
+
+def plan(plugin: Plugin, call: Call) -> str:
+    conversation = call.own_conversation()
+    if (engine := conversation.engine) is None:
+        raise WorkbenchError("No agent is running this conversation on the plugin's engine.", "Send a message first.")
+    past = stored(conversation)
+    planned = plan_compaction(
+        past.live, engine.compression_settings, engine.tail_trigger, first=host.keeps_head(engine)
+    )
+    if all(entry.fate is Fate.KEPT for entry in planned):
+        return "There is too little here to compact."
+    lines = ["If Hermes summarised now:"]
+    for fate in Fate:
+        if sizes := [rough_tokens(entry.message.sent_text) for entry in planned if entry.fate is fate]:
+            lines.append(f"  {fate}: {plural(len(sizes), 'message')}, ~{sum(sizes):,} tokens")
+    if at_risk := rules_at_risk(planned, user_messages(past), memory_in_prompt(conversation)):
+        guarded = plugin.settings.guard and "guard" not in plugin.switched_off
+        outlook = "The guard will carry any that it leaves out" if guarded else "They last only if it repeats them"
+        lines += [f"{plural(len(at_risk), 'instruction')} would rest on the summary. {outlook}:", *_listed(at_risk)]
+    return "\n".join(lines)
+
+
+def missing(call: Call) -> str:
+    conversation = call.own_conversation()
+    past = stored(conversation)
+    rules = locate_rules(user_messages(past), past.live, memory_in_prompt(conversation))
+    if lost := [rule for rule in rules if rule.place is Place.MISSING]:
+        return "\n".join([f"No longer in context, of {plural(len(rules), 'instruction')}:", *_listed(lost), CAVEAT])
+    return f"No instruction is missing ({len(rules)} found)."
+
+
+def _listed(rules: list[Rule]) -> list[str]:
+    lines = [f"- {one_line(mask_secrets(rule.text), 1000)}" for rule in rules[-MOST_RULES:]]
+    return [f"({len(rules) - MOST_RULES} older ones are not listed)", *lines] if len(rules) > MOST_RULES else lines

@@ -1,0 +1,1 @@
+"""Installing the plugin, checking on it, and reading what it recorded."""
