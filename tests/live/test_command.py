@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
 
-from .conftest import lose_a_rule
+from .conftest import RULE, lose_a_rule
 
 
 def check_against_truth(run, home):
@@ -51,6 +51,21 @@ def test_the_text_and_the_line(run, home):
     assert "\x1b" not in text
     assert line.startswith("72k/128k · idle ")
     assert line.endswith(" · 1 compaction · ! 1 possible rule missing\n")
+
+
+def test_the_lines_cache_gives_way_to_a_restated_rule_and_to_damage(run, home):
+    chat = lose_a_rule(home.chat())
+
+    def alerts():
+        return "rule missing" in run("--home", home.path, "monitor", "--line").out
+
+    assert alerts() and alerts()
+    cache = home.home.our_folder / "cache/status-line.json"
+    assert "quota" not in cache.read_text()
+    cache.write_text("[")
+    assert alerts()
+    chat.turn(RULE)
+    assert not alerts()
 
 
 @pytest.mark.parametrize("args", [("--once", "--line"), ("--once", "--session", "nothing")])

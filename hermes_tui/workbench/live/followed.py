@@ -40,7 +40,7 @@ class Followed:
         """False while only the rows in context have been read."""
         self.first_words = ""
         self._ids = {session.id}
-        self._row_ids: list[int] | None = None
+        self._row_ids: list[int] = []
         self._live: list[Message] = []
         self._said: list[Message] = []
         """The user's messages that give a rule, and those that have not been looked at yet."""
@@ -99,7 +99,7 @@ class Followed:
         workbench, store = self.profile.workbench, self.profile.workbench.store
         self.sessions = sessions = lineage_of(store, self.session)
         self._ids |= {session.id for session in sessions}
-        self._row_ids = None
+        self._row_ids = []
         self.read_log()
         row_ids = live_row_ids(store, sessions[-1].id)
         complete = not hurry or count_rows(store, (session.id for session in sessions)) <= _QUICK_ROWS

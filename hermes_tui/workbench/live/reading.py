@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ...engine.display import one_line
 from ...engine.live import alerts
@@ -22,6 +22,7 @@ from ...engine.secrets import mask_secrets
 from ...engine.sessions import Session
 from ...engine.tokens import Basis, Tokens
 from .followed import Followed
+from .line_cache import remembered
 from .profile import Roster
 
 FEED_EVENTS = 400
@@ -73,8 +74,7 @@ def read(
         memory_news(profile.memory_changes, profile.memory_tool_times, transcript.notes, words.tidy, words.show)
     )
     feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=_order)
-    wants_rules = bool(cuts) if brief else not hurry
-    rules = [rule for rule in followed.rules() if rule.place != "in memory"] if wants_rules else []
+    rules = [] if hurry or (brief and not cuts) else _local_rules(followed, words)
     costs = [session.cost_usd for session in followed.sessions if session.cost_usd is not None]
     title = next((session.title for session in reversed(followed.sessions) if session.title), followed.first_words)
     conversation = listed(profile.roster, followed.session, words, title)
@@ -102,12 +102,14 @@ def read(
         cuts=tuple(cuts),
         feed=tuple(feed),
         largest=() if brief else _largest(transcript.context, words.tidy),
-        rules=tuple(LocalRule(words.show(r.text), r.place.value, r.row_id, r.time) for r in rules),
+        rules=tuple(rules),
         turns=tuple(turn_times(recent, {event.time: event.text for event in feed if event.kind == "message"})),
         latency=tuple(latency_bands(points)),
     )
-    missing = [rule.text for rule in rules if rule.place == "missing"]
-    raised = [*_alerts(followed, reading, events, missing, words), *(item for item in news if isinstance(item, Alert))]
+    raised = [*_alerts(followed, reading, events, words), *(item for item in news if isinstance(item, Alert))]
+    if cuts and (brief or not hurry):
+        search = partial(_missing_rules, followed, cuts, words)
+        raised += remembered(followed, search) if hurry else search()
     return reading, [replace(alert, session_id=followed.session.id) for alert in raised]
 
 
@@ -123,17 +125,24 @@ def _count(followed: Followed, cuts: list[Cut]) -> int | None:
     return len(cuts) if "Store" in followed.profile.problems else None
 
 
-def _alerts(
-    followed: Followed, reading: Reading, events: list[LogEvent], missing: list[str], words: Wording
-) -> Iterator[Alert]:
+def _local_rules(followed: Followed, words: Wording) -> list[LocalRule]:
+    found = (rule for rule in followed.rules() if rule.place != "in memory")
+    return [LocalRule(words.show(rule.text), rule.place.value, rule.row_id, rule.time) for rule in found]
+
+
+def _missing_rules(followed: Followed, cuts: list[Cut], words: Wording) -> list[Alert]:
+    missing = [rule.text for rule in followed.rules() if rule.place == "missing"]
+    return list(alerts.missing_rules(followed.sessions[0].id, missing, cuts, words.show))
+
+
+def _alerts(followed: Followed, reading: Reading, events: list[LogEvent], words: Wording) -> Iterator[Alert]:
     name, cuts, trigger = followed.sessions[0].id, reading.cuts, reading.trigger_tokens
-    yield from alerts.missing_rules(name, missing, cuts, words.show)
     yield from alerts.failed_summary(name, events, cuts, words.tidy)
     yield from alerts.looping(name, events, reading.points, cuts, trigger)
     yield from alerts.failing_tools(name, reading.feed)
     if reading.context and trigger:
         percent = followed.profile.workbench.settings.limits.near_compaction_percent
-        exposed = len(reading.rules) - len(missing)
+        exposed = sum(rule.place != "missing" for rule in reading.rules)
         yield from alerts.near_compaction(name, cuts, reading.context.value, trigger, percent, exposed)
 
 
