@@ -3,7 +3,6 @@
 import gc
 import importlib
 import io
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..engine.errors import explain
+from ..engine.errors import debugging, explain
 from . import output
 from .options import GlobalOptions
 
@@ -73,7 +72,7 @@ class Commands(click.Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
-            if os.environ.get("HERMES_TUI_DEBUG"):
+            if debugging():
                 raise
             problem = explain(error)
             output.notice(f"hermes-tui: {problem}")

@@ -1,5 +1,7 @@
 """The errors that users see. Each says what went wrong and, where it can, what to do next."""
 
+import os
+
 
 class WorkbenchError(Exception):
     """Bad usage or unreadable input."""
@@ -20,6 +22,11 @@ class RefusedError(WorkbenchError):
 
 class BusyError(WorkbenchError):
     """Another process holds what we need. The same request may work in a moment."""
+
+
+def debugging() -> bool:
+    """Whether a bug should show its traceback."""
+    return bool(os.environ.get("HERMES_TUI_DEBUG"))
 
 
 def explain(error: BaseException) -> WorkbenchError:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import os
 import threading
 import time
 from collections import defaultdict
@@ -12,7 +11,7 @@ from typing import TypeVar
 
 from textual.widget import Widget
 
-from ..engine.errors import WorkbenchError, explain
+from ..engine.errors import WorkbenchError, debugging, explain
 
 T = TypeVar("T")
 Failed = Callable[[WorkbenchError], object]
@@ -102,7 +101,7 @@ class Background:
         self._owner.run_worker(deliver, name=key, group=key)  # type: ignore[arg-type]
 
     def _report(self, error: Exception, failed: Failed | None) -> None:
-        if os.environ.get("HERMES_TUI_DEBUG") and not isinstance(error, WorkbenchError | OSError):
+        if debugging() and not isinstance(error, WorkbenchError | OSError):
             raise error
         problem = explain(error)
         if failed:

@@ -23,8 +23,8 @@ def bar(width: int, total: float, parts: Sequence[tuple[float, str]], marker: fl
         if amount > 0 and total > 0:
             filled += amount
             count = max(1, round(width * min(filled / total, 1)) - len(cells))
-            cells += [("█", style)] * count
-    cells = (cells + [("░", "$faint")] * width)[: max(width, 0)]
+            cells += [("▆", style)] * count
+    cells = (cells + [("▁", "$faint")] * width)[: max(width, 0)]
     if marker is not None and total > 0 and cells:
         cells[min(len(cells) - 1, max(0, int(width * marker / total)))] = ("┃", "bold $warning")
     return _join(cells)

@@ -45,8 +45,8 @@ def test_fit_gives_exactly_the_width(text, width, right):
 
 
 def test_a_bar_is_clamped_and_shows_its_marker():
-    assert bar(10, 100, [(1, "")], marker=75).plain == "█░░░░░░┃░░"
-    assert bar(4, 100, [(297, "")]).plain == "████"
+    assert bar(10, 100, [(1, "")], marker=75).plain == "▆▁▁▁▁▁▁┃▁▁"
+    assert bar(4, 100, [(297, "")]).plain == "▆▆▆▆"
 
 
 @given(st.lists(st.integers(0, 10**6), min_size=1, max_size=200), st.integers(7, 90), st.integers(2, 9))
