@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
-HERMES := hermes-agent[mcp]==0.19.0
+HERMES := hermes-agent[mcp,anthropic]==0.19.0
 VOCABULARY := .cache/o200k_base.tiktoken
 MNEMOSYNE := .cache/mnemosyne/installed
 

@@ -1,4 +1,4 @@
-"""Runs the sections. A section is a module with `run(lab)`, which yields figures."""
+"""Runs the sections. A section is a module with `run(lab)`, which yields figures. Others are run on their own."""
 
 import importlib
 import json
@@ -18,7 +18,8 @@ from .support.lab import CHECKOUT, Figure, Lab
 def sections() -> dict[str, ModuleType]:
     found = pkgutil.iter_modules([str(Path(__file__).parent)])
     names = [module.name for module in found if not module.ispkg and not module.name.startswith("_")]
-    return {name: importlib.import_module(f".{name}", __package__) for name in names}
+    modules = {name: importlib.import_module(f".{name}", __package__) for name in names}
+    return {name: module for name, module in modules.items() if hasattr(module, "run")}
 
 
 def row(figure: Figure) -> str:

@@ -47,6 +47,18 @@ class PluginSettings:
     """Never pruned, besides those that are always left whole."""
     prune_originals_mb: float = 100.0
     """The cap on all kept originals, compressed."""
+    prune_outlines: bool = True
+    prune_superseded_reads: bool = True
+    prune_duplicates: bool = True
+    prune_near_duplicates: bool = True
+    prune_old_errors: bool = True
+    prune_error_turns: int = 4
+    """A failure is old after this many messages from the user."""
+    prune_enough: float = 0.7
+    """No summary is written if a pass gets the context below this share of the trigger."""
+    prune_background_summaries: bool = True
+    prune_background_at: float = 0.8
+    """The share of the trigger from which completed work may be summarised ahead of time."""
 
     checkpoints: bool = False
 

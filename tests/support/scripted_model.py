@@ -1,12 +1,15 @@
-"""An OpenAI-compatible model on loopback. It records every request, and says what a test tells it to."""
+"""A model on loopback, in any of three protocols. It records every request, and says what a test tells it to."""
 
 import itertools
 import json
 import os
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from .scripted_protocols import ENDPOINTS
 
 CONTEXT_LENGTH = 64_000
 SUMMARY = "## Goal\nTidy the tally service.\n## Next step\nCarry on with the review."
@@ -81,7 +84,8 @@ class ScriptedModel:
 
 
 def _as_provider_reads(body):
-    parts = [body.get("tools") or [], *body["messages"]]
+    system = [body[key] for key in ("system", "instructions") if key in body]
+    parts = [body.get("tools") or [], *system, *body.get("messages", body.get("input"))]
     return "\n".join(json.dumps(part, ensure_ascii=False, sort_keys=True) for part in parts)
 
 
@@ -101,37 +105,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self.path.endswith("/chat/completions"):
+        respond = next((respond for path, respond in ENDPOINTS.items() if self.path.endswith(path)), None)
+        if respond is None:
             self._send(404, "{}")
             return
         request, reply = self.server.model.answer(body)
         if isinstance(reply, Refusal):
             self._send(reply.status, json.dumps({"error": {"message": reply.message}}))
         else:
-            self._complete(request, _message(reply))
-
-    def _complete(self, request, message):
-        written = len(json.dumps(message)) // 4
-        usage = {
-            "prompt_tokens": request.prompt_tokens,
-            "completion_tokens": written,
-            "total_tokens": request.prompt_tokens + written,
-            "prompt_tokens_details": {"cached_tokens": request.cached_tokens},
-        }
-        head = {"id": "reply", "created": 0, "model": request.body["model"]}
-        finish = "tool_calls" if message.get("tool_calls") else "stop"
-        if not request.body.get("stream"):
-            choices = [{"index": 0, "message": message, "finish_reason": finish}]
-            self._send(200, json.dumps({**head, "object": "chat.completion", "choices": choices, "usage": usage}))
-            return
-        calls = [{**each, "index": index} for index, each in enumerate(message.get("tool_calls", []))]
-        chunks = [
-            {"choices": [{"index": 0, "delta": {**message, "tool_calls": calls or None}, "finish_reason": None}]},
-            {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
-            {"choices": [], "usage": usage},
-        ]
-        events = [json.dumps({**head, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
-        self._send(200, "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]), "text/event-stream")
+            with suppress(ConnectionError):
+                self._send(200, *respond(request, _message(reply)))
 
     def _send(self, status, text, kind="application/json"):
         data = text.encode()

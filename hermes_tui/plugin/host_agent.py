@@ -1,0 +1,92 @@
+"""The names on Hermes' agent that warm compaction relies on. `host.NEEDS` lists them."""
+
+import inspect
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from ..engine.compaction.warm.refusal import NotWarmError, Reason
+from ..engine.compaction.warm.reply import Reply
+from ..engine.compaction.warm.request import Body, Mode
+from .host import Row, find
+
+_PURPOSE = "warm_compaction"
+_SDKS = ("openai", "anthropic")
+_NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp")
+
+
+def agent_of(engine: Any) -> Any:
+    """Hermes tells an engine neither its agent nor the route's headers and fresh keys. But the agent is the caller."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        for name in ("agent", "self"):
+            if getattr(agent := frame.f_locals.get(name), "context_compressor", None) is engine:
+                return agent
+    raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
+
+
+def as_sent(agent: Any, mode: Mode, rows: Sequence[Row]) -> list[Body]:
+    """The rows as this agent would put them in a request."""
+    prepared = [_prepared(agent, row) for row in rows]
+    prepared = agent._drop_thinking_only_and_merge_users(
+        agent._sanitize_api_messages(prepared), drop_codex_reasoning_items=mode is not Mode.RESPONSES
+    )
+    request = agent._build_api_kwargs(prepared)
+    if mode is Mode.RESPONSES:
+        request = agent._get_transport().preflight_kwargs(request, is_github_responses=agent._is_copilot_url())
+    return [item for item in request[mode.list_key] if item.get("role") not in {"system", "developer"}]
+
+
+def _prepared(agent: Any, row: Row) -> Row:
+    sent = {key: value for key, value in row.items() if key not in _NOT_SENT and not key.startswith("_")}
+    sent["content"] = row.get("api_content") or row.get("content")
+    agent._copy_reasoning_content_for_api(row, sent)
+    if agent._should_sanitize_tool_calls():
+        agent._sanitize_tool_calls_for_strict_api(sent, model=agent.model)
+    return sent
+
+
+def stream(agent: Any, mode: Mode, request: Body, timeout: float) -> Generator[dict[str, Any], None, None]:
+    """Send once, through the agent's own kind of SDK client, and yield the reply's events."""
+    with _client(agent, mode, request) as client:
+        # Hermes has stand-ins for the SDK on some routes, which make requests of their own.
+        if not any(kind.__module__.partition(".")[0] in _SDKS for kind in type(client).__mro__):
+            raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
+        once = client.with_options(max_retries=0)
+        api = (
+            once.messages if mode is Mode.ANTHROPIC else once.chat.completions if mode is Mode.CHAT else once.responses
+        )
+        with closing(api.create(**{**request, "timeout": timeout})) as events:
+            yield from (event.to_dict(warnings=False) for event in events)
+
+
+@contextmanager
+def _client(agent: Any, mode: Mode, request: Body) -> Iterator[Any]:
+    if mode is Mode.ANTHROPIC:
+        client, close = agent._create_request_anthropic_client(reason=_PURPOSE), agent._close_request_anthropic_client
+    else:
+        client = agent._create_request_openai_client(reason=_PURPOSE, api_kwargs=request)
+        close = agent._close_request_openai_client
+    try:
+        yield client
+    finally:
+        if client is not getattr(agent, "client", None):
+            close(client, reason=_PURPOSE)
+
+
+def record_spend(agent: Any, reply: Reply) -> None:
+    """Where Hermes counts what its own summaries cost."""
+    record = getattr(getattr(agent, "_session_db", None), "record_auxiliary_usage", None)
+    if not (record and reply.prompt_tokens):
+        return
+    cached = reply.cached_tokens or 0
+    tokens = {
+        "input_tokens": reply.prompt_tokens - cached,
+        "cache_read_tokens": cached,
+        "output_tokens": reply.output_tokens or 0,
+    }
+    usage = find("agent.usage_pricing:CanonicalUsage")(**tokens)
+    price = find("agent.usage_pricing:estimate_usage_cost")
+    cost = price(agent.model, usage, provider=agent.provider, base_url=agent.base_url).amount_usd
+    route = {"model": agent.model, "billing_provider": agent.provider, "billing_base_url": agent.base_url}
+    record(agent.session_id, "compression", **route, **tokens, estimated_cost_usd=cost and float(cost))

@@ -1,0 +1,205 @@
+"""Warm compaction: keeps each conversation's last request, and sends it again to ask for a handoff."""
+
+import json
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from ..engine.compaction.warm.coverage import rows_covered
+from ..engine.compaction.warm.handoff import gated, instruction
+from ..engine.compaction.warm.refusal import NotWarmError, Reason
+from ..engine.compaction.warm.reply import Reply
+from ..engine.compaction.warm.request import Body, Mode, warm_request
+from ..engine.compaction.warm.tail import Tail, choose_tail
+from ..engine.history.markers import own_text, summary_in
+from ..engine.messages import Message, message_from_dict
+from ..engine.tokens import estimate_tokens
+from . import host, host_agent
+from .attempt import Attempt
+from .conversations import Conversation
+from .host import Row
+from .runtime import Plugin, log, safely
+
+MOST_CAPTURES = 32
+_ROUTE = ("api_mode", "model", "provider", "base_url")
+_MOST_PROTECTED_ROWS = 8
+"""Hermes reads `protect_last_n` the same way."""
+_TOKENS_PER_IMAGE = 1600
+_TOKENS_PER_ROW = 4
+
+
+@dataclass(frozen=True)
+class Capture:
+    request: Body
+    route: tuple[Any, ...]
+
+
+@dataclass
+class _Result:
+    summary: str | None = None
+
+
+class Captures:
+    """The last request of the most recently active conversations. They are only ever in memory."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._held: OrderedDict[str, Capture] = OrderedDict()
+
+    def keep(self, conversation: Conversation, request: Body, **route: Any) -> None:
+        # Hermes goes on to change the request's lists when it retries.
+        copy = {key: list(value) if isinstance(value, list) else value for key, value in request.items()}
+        with self._lock:
+            self._held[conversation.session_id] = Capture(copy, tuple(map(route.get, _ROUTE)))
+            self._held.move_to_end(conversation.session_id)
+            if len(self._held) > MOST_CAPTURES:
+                self._held.popitem(last=False)
+
+    def get(self, session_id: str) -> Capture | None:
+        return self._held.get(session_id)
+
+    def drop(self, session_id: str) -> None:
+        with self._lock:
+            self._held.pop(session_id, None)
+
+
+class WarmCompaction:
+    def __init__(self, timeout: float) -> None:
+        self.captures = Captures()
+        self._timeout = timeout
+
+    def compact(self, attempt: Attempt) -> list[Row] | None:
+        """None leaves the attempt to the built-in compressor and its auxiliary route."""
+        attempt.path, attempt.reason, attempt.keep_history_on_failure = "fallback", Reason.INTERNAL_ERROR, True
+        rows = [message_from_dict(row) for row in attempt.messages]
+        try:
+            result = self._compacted(attempt, rows)
+        except NotWarmError as refusal:
+            attempt.reason = refusal.reason
+            return None
+        attempt.path, attempt.reason = "warm", "accepted"
+        return result
+
+    def report(self, attempt: Attempt, result: list[Row]) -> None:
+        changed = result is not attempt.messages
+        if changed:
+            self.captures.drop(attempt.conversation.session_id)
+        attempt.conversation.state(_Result).summary = _latest_summary(result)
+        if attempt.path in {"warm", "fallback"}:
+            fields = {
+                "path": attempt.path if changed else "unchanged",
+                "reason": attempt.reason,
+                "elapsed_s": f"{time.time() - attempt.time:.2f}",
+                **{name: attempt.figures.get(name) for name in ("prompt_tokens", "cached_tokens")},
+            }
+            line = " ".join(f"{name}={value}" for name, value in fields.items())
+            host.log_for(attempt.conversation.session_id, log, f"warm_compaction: {line}")
+
+    def _compacted(self, attempt: Attempt, rows: Sequence[Message]) -> list[Row]:
+        engine, agent = attempt.engine, host_agent.agent_of(attempt.engine)
+        mode, last = self._last_request(attempt, agent)
+        covered, sizes = rows_covered(mode, last, rows), [_size(row) for row in rows]
+        tail = choose_tail(
+            rows,
+            sizes,
+            budget=engine.tail_token_budget,
+            least_rows=min(engine.protect_last_n, _MOST_PROTECTED_ROWS),
+            ceiling=engine.threshold_tokens // 2,
+        )
+        asking = instruction(attempt.focus, attempt.memory_context)
+        added = host_agent.as_sent(agent, mode, [*attempt.messages[covered:], {"role": "user", "content": asking}])
+        sent = engine.last_prompt_tokens if engine.last_prompt_tokens > 0 else _overhead(last) + sum(sizes[:covered])
+        room = engine.context_length - sent - sum(sizes[covered:]) - estimate_tokens(asking)
+        handoff = host.redacted(gated(self._ask(attempt, agent, mode, warm_request(mode, last, added, room))))
+        replaced = [at for at in range(tail.start) if at != tail.request and rows[at].role != "system"]
+        if estimate_tokens(handoff) >= sum(sizes[at] for at in replaced):
+            raise NotWarmError(Reason.NO_GAIN)
+        return _assembled(attempt, rows, tail, handoff)
+
+    def _last_request(self, attempt: Attempt, agent: Any) -> tuple[Mode, Body]:
+        if lacking := host.lacking("warm request"):
+            log.warning("hermes-tui: warm is off: this Hermes has no %s", ", ".join(lacking))
+        if lacking or agent.api_mode not in list(Mode):
+            raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
+        if (capture := self.captures.get(attempt.conversation.session_id)) is None:
+            raise NotWarmError(Reason.NO_CAPTURE)
+        if capture.route != tuple(getattr(agent, name) for name in _ROUTE):
+            raise NotWarmError(Reason.ROUTE_CHANGED)
+        if not host.sees_final_request():
+            raise NotWarmError(Reason.MIDDLEWARE_AFTER_CAPTURE)
+        return Mode(agent.api_mode), capture.request
+
+    def _ask(self, attempt: Attempt, agent: Any, mode: Mode, request: Body) -> Reply:
+        reply, deadline = Reply(), time.monotonic() + self._timeout
+        try:
+            with closing(host_agent.stream(agent, mode, request, self._timeout)) as events:
+                for event in events:
+                    reply.add(mode, event)
+                    if reply.runs_on:
+                        break
+                    if time.monotonic() > deadline and not reply.finished:
+                        raise NotWarmError(Reason.TIMEOUT)
+        except NotWarmError:
+            raise
+        except Exception as error:
+            # A provider's message may quote the request or the key, so only its kind is kept.
+            kind, status = type(error).__name__, getattr(error, "status_code", None)
+            log.info("The warm request failed with %s (status %s)", kind, status)
+            raise NotWarmError(Reason.TIMEOUT if "Timeout" in kind else Reason.PROVIDER_ERROR) from error
+        finally:
+            figures = {name: getattr(reply, name) for name in ("prompt_tokens", "cached_tokens", "output_tokens")}
+            attempt.figures.update({name: value for name, value in figures.items() if value is not None})
+            safely("the cost of a warm request", host_agent.record_spend, agent, reply)
+        return reply
+
+
+def _latest_summary(rows: Sequence[Row]) -> str | None:
+    summaries = (summary_in(message_from_dict(row)) for row in reversed(rows))
+    return next((summary.body for summary in summaries if summary), None)
+
+
+def _remember_given(attempt: Attempt) -> None:
+    """The agent may be new, or another may have compacted this conversation since."""
+    host.remember_summary(attempt.engine, _latest_summary(attempt.messages))
+
+
+def _remember_committed(attempt: Attempt) -> None:
+    """Hermes clears it in the course of committing."""
+    host.remember_summary(attempt.engine, attempt.conversation.state(_Result).summary)
+
+
+def _size(row: Message) -> int:
+    return estimate_tokens(row.sent_text) + row.images * _TOKENS_PER_IMAGE + _TOKENS_PER_ROW
+
+
+def _overhead(request: Mapping[str, Any]) -> int:
+    """The system prompt and the tool schemas."""
+    leading = [item for item in request.get("messages", ())[:1] if item.get("role") in {"system", "developer"}]
+    parts = [*leading, *map(request.get, ("system", "instructions", "tools"))]
+    return estimate_tokens(json.dumps(parts, ensure_ascii=False, default=str))
+
+
+def _assembled(attempt: Attempt, rows: Sequence[Message], tail: Tail, handoff: str) -> list[Row]:
+    given = attempt.messages
+    kept = given[tail.start :]
+    if tail.request is not None:
+        row, request = rows[tail.request], given[tail.request]
+        kept = [host.without_summary(request, own_text(row)) if summary_in(row) else request, *kept]
+    role = "assistant" if kept[0]["role"] == "user" else "user"
+    system = [row for row in given[: tail.start] if row["role"] == "system"]
+    attempt.engine.compression_count += 1
+    return [*system, host.summary_row(attempt.engine, role, handoff), *kept]
+
+
+def setup(plugin: Plugin) -> None:
+    warm = WarmCompaction(plugin.settings.warm_timeout_seconds)
+    plugin.watch_requests(warm.captures.keep)
+    plugin.hook("on_session_finalize", lambda conversation, **_: warm.captures.drop(conversation.session_id))
+    plugin.before_compaction.insert(0, _remember_given)
+    plugin.handlers.append(warm.compact)
+    plugin.after_attempt.append(warm.report)
+    plugin.after_commit.append(_remember_committed)
