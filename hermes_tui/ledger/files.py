@@ -3,7 +3,6 @@
 import os
 import stat
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -35,6 +34,8 @@ def private_file(path: Path) -> Path:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept."""
+    import tempfile  # slow to import, and most runs write nothing
+
     target = path.resolve()
     descriptor, name = tempfile.mkstemp(dir=private_folder(target.parent), prefix=f".{target.name}.", suffix=".tmp")
     draft = Path(name)
