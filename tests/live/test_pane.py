@@ -90,4 +90,4 @@ def test_snapshot(snap_compare, home, size):
         await wait_until(pilot, "possible rule missing")
         await settle(pilot)
 
-    assert snap_compare(make_app(home.path, now=home.now + 4), run_before=shown, terminal_size=size)
+    assert snap_compare(app_for(home), run_before=shown, terminal_size=size)

@@ -82,13 +82,8 @@ class Followed:
         self.sessions[-1] = self.profile.roster.sessions.get(self.session.id, self.session)
         row_ids, known = live_row_ids(store, self.session.id), self._row_ids
         rotated = self.session.end_reason == "compression" and lineage_of(store, self.session)[-1].id != self.session.id
-        if (
-            not known
-            or self._is_being_copied
-            or rotated
-            or row_ids[: len(known)] != known
-            or not (self.is_complete or hurry)
-        ):
+        only_grew = bool(known) and row_ids[: len(known)] == known and not (rotated or self._is_being_copied)
+        if not (only_grew and (self.is_complete or hurry)):
             self._read_all(hurry)
         elif new := messages_by_id(store, row_ids[len(known) :]):
             self.transcript, self._row_ids = self.transcript.extended(new), row_ids
