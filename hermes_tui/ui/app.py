@@ -48,6 +48,7 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         key("slash", "app.find", "search", "Search every message, compacted ones included"),
         key("v", "app.reveal", "reveal", "Show or mask secrets", show=False),
         key("P", "app.profile", "profile", "Switch to another Hermes profile", show=False),
+        key("I", "app.plugin", "plugin", "Install, check or remove the Hermes plugin", show=False),
         key("T", "app.toggle_theme", "theme", "Switch between light and dark", show=False),
         key("ctrl+p,colon", "app.command_palette", "commands", "Open the command palette", show=False),
         key("q,ctrl+c,ctrl+q", "app.leave", "quit", "Quit"),
@@ -183,6 +184,11 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         from .search.screen import SearchScreen
 
         await self.push_screen(SearchScreen(self.workbench))
+
+    def action_plugin(self) -> None:
+        from .plugin.dialog import PluginDialog
+
+        self.push_screen(PluginDialog(self.workbench), lambda _: self.pane.reload())
 
     def action_help(self) -> None:
         from .dialogs import Reader

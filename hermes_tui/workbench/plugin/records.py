@@ -1,10 +1,9 @@
 """The ledger, as the panes read it. They can all do without it; History and the Doctor name one that is damaged."""
 
 from contextlib import suppress
-from typing import Any
 
 from ...engine.errors import WorkbenchError
-from ...ledger.captures import Capture, captured_tools, read_capture
+from ...ledger.captures import Capture, read_capture
 from ...ledger.database import Ledger
 from ..context import Workbench
 
@@ -18,11 +17,4 @@ def ledger_of(workbench: Workbench) -> Ledger:
 def capture_of(workbench: Workbench, session_id: str) -> Capture | None:
     with suppress(WorkbenchError):
         return read_capture(ledger_of(workbench), session_id)
-    return None
-
-
-def tools_sent(workbench: Workbench, session_id: str) -> list[Any] | None:
-    """The schemas in the session's latest request, MCP included."""
-    with suppress(WorkbenchError):
-        return captured_tools(ledger_of(workbench), session_id)
     return None

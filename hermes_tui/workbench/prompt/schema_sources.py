@@ -8,6 +8,8 @@ from ...engine.prompt.parts import Buckets, schema_buckets
 from ...engine.prompt.schemas import read_schemas
 from ...engine.tokens import Basis, Tokens
 from ...hermes.store.tool_use import stored_tools
+from ...ledger.captures import captured_tools
+from ..plugin.records import ledger_of
 from ..tokenizer import count_tokens
 from .subject import Subject, first_message
 
@@ -20,6 +22,15 @@ def from_tools(subject: Subject, tools: list[Any], usage: Usage | None) -> Bucke
     toolset_of = subject.request.toolset_of if subject.request else {}
     schemas = read_schemas(tools, toolset_of, [str(name) for name in servers] if isinstance(servers, dict) else ())
     return schema_buckets(schemas, (), usage) if schemas else None
+
+
+def _captured(subject: Subject, usage: Usage | None) -> Buckets | None:
+    ledger, session = ledger_of(subject.bench), subject.session
+    tools = subject.attempt("the plugin's ledger", lambda: captured_tools(ledger, session.id)) if session else None
+    if tools is None:
+        return None
+    # A request without tools is a fact, and no reason to ask another source.
+    return from_tools(subject, tools, usage) or schema_buckets((), (), usage)
 
 
 def _stored_tools(subject: Subject) -> list[Any]:
@@ -65,6 +76,7 @@ def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
 
 
 SOURCES: dict[str, Source] = {
+    "captured by the plugin, as last sent": _captured,
     "stored with the conversation": _stored,
     "asked of Hermes, as it is set up today": _probed,
     "saved prompt-size output": _saved,
