@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from ..messages import Message, ToolCall
 from . import markers
 from .model import Fate
 
+_MOST_STARTS = 40
 _LOOK_AHEAD = 8
 """Hermes drops the odd row from a tail that it keeps: a result without its call, or a failed turn."""
 
@@ -109,10 +110,12 @@ def align_tail(originals: Sequence[Message], copies: Sequence[Message], *, bound
     unique = {call_id for call_id, count in call_ids.items() if count == 1}
     best = Alignment(missed=len(originals))
     for first in range(min(len(copies), _LOOK_AHEAD if bounded else 1)):
-        for start in reversed(range(len(originals))):
-            if fate_if_copy(originals[start], copies[first]) or _joined(originals, start, copies[first]):
-                found = _follow(originals, copies, start, first, unique, bounded)
-                best = found if not best.pairs or found.score > best.score else best
+        row, likeliest = copies[first], len(originals) - (len(copies) - first if bounded else 0)
+        places = sorted(range(len(originals)), key=lambda start: abs(start - likeliest))
+        starts = (start for start in places if fate_if_copy(originals[start], row) or _joined(originals, start, row))
+        for start in sorted(islice(starts, _MOST_STARTS), reverse=True):
+            found = _follow(originals, copies, start, first, unique, bounded)
+            best = found if not best.pairs or found.score > best.score else best
         if best.pairs and not best.missed:
             break
     return best if best.proved or best.score[1] > 0 or (bounded and len(best.pairs) > 1) else Alignment()

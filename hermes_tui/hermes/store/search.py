@@ -12,7 +12,7 @@ from .connection import Reader, Store
 from .messages import newest_row_id
 from .values import as_text
 
-_FIRST_PAGE, _LARGEST_PAGE, _VISIT_S = 2000, 60_000, 0.05
+_FIRST_PAGE, _LARGEST_PAGE, _VISIT_S = 2000, 100_000, 0.07
 _LONGEST_ANCHOR = 200
 # What JSON would have escaped, and the ": " that is put between a field's name and its value.
 _UNSURE = re.compile(r'["\\\x00-\x1f\ud800-\udfff]|: |→ ')

@@ -16,6 +16,7 @@ from ...engine.history.trails import Trail
 from ...engine.messages import Message
 from ...engine.tokens import Basis, Tokens, rough_tokens
 from ...workbench.history.explore import Study
+from ..places import place_label
 from ..text import Part, highlighted, lines, styled
 from ..widgets.row_list import Column
 from .timeline import FATE_STYLES
@@ -148,7 +149,7 @@ class Items:
                 words = f"#{numbers[step.compaction_id]} {_STEP_WORDS.get(step.event, step.event)}"
                 steps.append((words, "$error" if step.event == "missing" else ""))
         gone = trail.place is Place.MISSING
-        steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", _colour(trail.place)))
+        steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", place_label(trail.place)[1]))
         return styled((" › ", "$muted")).join(map(styled, steps))
 
 
@@ -162,11 +163,7 @@ def _state(finding: Finding) -> Part:
     if finding.lost_earlier:
         return f"LOST IN #{finding.lost_earlier}", "bold $error"
     if finding.is_gone:
-        return "MISSING", "bold $error"
+        return place_label(Place.MISSING)
     if finding.place is Place.MISSING:
         return "restated", "$success"
-    return finding.place.value, _colour(finding.place)
-
-
-def _colour(place: Place) -> str:
-    return "$warning" if place is Place.VALUE_ONLY else "$success"
+    return place_label(finding.place)
