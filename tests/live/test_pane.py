@@ -91,3 +91,18 @@ def test_snapshot(snap_compare, home, size):
         await settle(pilot)
 
     assert snap_compare(app_for(home), run_before=shown, terminal_size=size)
+
+
+async def test_strange_rows_do_not_stop_the_pane(home):
+    chat = home.chat("\u202e宽 [/x] \x1b[2J").image("See this.").assistant("x" * 10_000_000, tokens=9000)
+    chat.raw("assistant", None, tool_calls='[{"function": {"name": "memory", "arguments": "{\\"action\\": []}"}}, 1]')
+    chat.raw("tool", "{").raw("user", '\x00json:[{"type": "text", "text": "\\ud800"}]').raw("odd", "")
+    home.sql("UPDATE messages SET timestamp = CASE id WHEN 3 THEN 1e30 WHEN 4 THEN 'soon' ELSE timestamp END")
+    app = app_for(home)
+    async with app.run_test(size=(120, 36)) as pilot:
+        await wait_until(pilot, "of 128k")
+        await wait_until(pilot, lambda: app.pane.snapshot.number > 1)
+        assert "[/x] \\x1b[2J" in screen_text(app)
+        assert not app.pane.problems
+        await press(pilot, "t")
+        assert "Where the time went" in screen_text(app)
