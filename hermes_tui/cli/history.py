@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from ..engine.compaction.audit_reading import audited_rows
 from ..engine.display import one_line, plural, token_figure, when
 from ..engine.history import wording
 from ..engine.history.dates import read_moment
@@ -25,6 +26,9 @@ from ..workbench.history.timeline import Timeline, read_timeline
 from . import output
 from .options import global_options, json_option, pass_workbench, reveal_option
 from .plan import plan
+
+_AUDIT_KEYS = ("path", "reason", "manual", "seconds", "context_tokens", "tokens_before", "tokens_after", "figures")
+_AUDITED_KEYS = ("reason", "planned", "planned_reason")
 
 session_option = click.option(
     "--session", metavar="ID", help="One conversation: a session's id, its start, or a title."
@@ -137,7 +141,10 @@ def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[in
         fields = dataclasses.asdict(item)
         return fields | {name: fields[name] and shown(fields[name], reveal) for name in names}
 
+    audit = study.audit(done)
+    audited = audited_rows(done, audit)
     return {
+        "audit": audit and {name: getattr(audit, name) for name in _AUDIT_KEYS},
         "messages": [
             {
                 "row_id": outcome.message.row_id,
@@ -147,10 +154,12 @@ def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[in
                 "saved": outcome.saved,
                 "copy_row_id": outcome.copy and outcome.copy.row_id,
                 "preview": preview(outcome.message, reveal),
+                **{name: getattr(audited.get(outcome.message.row_id), name, None) for name in _AUDITED_KEYS},
             }
             for outcome, size in zip(done.outcomes, tokens, strict=True)
         ],
         "summary": done.summary and shown(done.summary.body, reveal),
+        "carried": [shown(rule, reveal) for rule in (done.summary.carried if done.summary else ())],
         "missing": [masked(item, "text", "closest") for item in loss.missing],
         "more_details": loss.more_details,
         "rules": [masked(trail, "text") for trail in study.trails],
@@ -178,6 +187,8 @@ def _print_report(entry: Entry, compaction: Compaction, loss: Loss, reveal: bool
         output.line()
         output.heading("Summary")
         output.line(shown(compaction.summary.body, reveal))
+        for rule in compaction.summary.carried:
+            output.line(f"Carried by the guard: {shown(rule, reveal)}", color="green")
 
 
 @history.command()

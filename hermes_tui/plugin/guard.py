@@ -13,7 +13,7 @@ from . import host
 from .attempt import POSITION, Attempt
 from .host import Row
 from .runtime import Plugin, safely
-from .stored import is_stored, memory_in_prompt, stored, user_messages
+from .stored import is_stored, memory_in_prompt, stored
 
 
 @dataclass
@@ -69,7 +69,7 @@ def _said(attempt: Attempt, before: list[Message]) -> list[Message]:
     conversation = attempt.conversation
     heard = conversation.state(_Heard)
     past = safely("the stored messages", stored, conversation) if is_stored(conversation) else None
-    earlier = user_messages(past) if past else heard.messages
+    earlier = past.said() if past else heard.messages
     # Hermes can compact before it has saved the newest message.
     known = {markers.own_text(message).strip() for message in earlier}
     unsaved = [m for m in before if markers.is_from_user(m) and markers.own_text(m).strip() not in known]

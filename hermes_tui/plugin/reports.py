@@ -3,7 +3,8 @@
 import time
 from functools import partial
 
-from ..engine.compaction.audit import Audit, audit_of
+from ..engine.compaction.audit import Audit
+from ..engine.compaction.audit_reading import audit_of
 from ..engine.compaction.plan import plan_compaction, rules_at_risk
 from ..engine.display import duration, one_line, plural, when
 from ..engine.errors import WorkbenchError
@@ -17,7 +18,7 @@ from ..ledger.audits import read_audits
 from . import host
 from .conversations import Conversation
 from .runtime import Action, Call, Plugin, safely
-from .stored import lineage_ids, memory_in_prompt, stored, user_messages
+from .stored import lineage_ids, memory_in_prompt, stored
 
 MOST_COMPACTIONS = 10
 MOST_RULES = 30
@@ -102,7 +103,7 @@ def plan(plugin: Plugin, call: Call) -> str:
     for fate in Fate:
         if sizes := [rough_tokens(entry.message.sent_text) for entry in planned if entry.fate is fate]:
             lines.append(f"  {fate}: {plural(len(sizes), 'message')}, ~{sum(sizes):,} tokens")
-    if at_risk := rules_at_risk(planned, user_messages(past), memory_in_prompt(conversation)):
+    if at_risk := rules_at_risk(planned, past.said(), memory_in_prompt(conversation)):
         guarded = plugin.settings.guard and "guard" not in plugin.switched_off
         outlook = "The guard will carry any that it leaves out" if guarded else "They last only if it repeats them"
         lines += [f"{plural(len(at_risk), 'instruction')} would rest on the summary. {outlook}:", *_listed(at_risk)]
@@ -112,7 +113,7 @@ def plan(plugin: Plugin, call: Call) -> str:
 def missing(call: Call) -> str:
     conversation = call.own_conversation()
     past = stored(conversation)
-    rules = locate_rules(user_messages(past), past.live, memory_in_prompt(conversation))
+    rules = locate_rules(past.said(), past.live, memory_in_prompt(conversation))
     if lost := [rule for rule in rules if rule.place is Place.MISSING]:
         return "\n".join([f"No longer in context, of {plural(len(rules), 'instruction')}:", *_listed(lost), CAVEAT])
     return f"No instruction is missing ({len(rules)} found)."

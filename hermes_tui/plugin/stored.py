@@ -6,7 +6,6 @@ from typing import Any
 
 from ..engine.errors import WorkbenchError
 from ..engine.history import model
-from ..engine.history.markers import is_from_user
 from ..engine.history.rebuild import rebuild
 from ..engine.memory.format import entries_in_prompt
 from ..engine.messages import Message, json_object, message_from_dict
@@ -35,14 +34,6 @@ def stored(conversation: Conversation) -> model.Conversation:
     sessions = _lineage(conversation)
     rows = (row for session in sessions for row in conversation.store.get_messages(session.id, include_inactive=True))
     return rebuild(sessions, [_message(row) for row in rows if row.get("role") != "session_meta"])
-
-
-def user_messages(past: model.Conversation) -> list[Message]:
-    """Each once, in order. One that the user has undone is left out."""
-    first = past.original_rows()
-    seen = [*(message for compaction in past.compactions for message in compaction.before), *past.live]
-    originals = {row.row_id: row for row in (first.get(message.row_id, message) for message in seen)}
-    return sorted(filter(is_from_user, originals.values()), key=lambda row: row.row_id or 0)
 
 
 def memory_in_prompt(conversation: Conversation) -> str:

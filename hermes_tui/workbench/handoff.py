@@ -6,7 +6,7 @@ from ..engine.errors import WorkbenchError
 from ..engine.history.handoff import Brief, write_brief
 from ..hermes.store.health import stored_goals
 from .context import Workbench
-from .plan import chosen_conversation, said_in
+from .plan import chosen_conversation
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ def read_handoff(workbench: Workbench, session: str | None = None, *, reveal: bo
         raise WorkbenchError(f"Conversation {newest.id} has no messages.", "Name another with --session.")
     goal = stored_goals(workbench.store).get(newest.id, {})
     brief = write_brief(
-        said_in(conversation),
+        conversation.said(),
         conversation.live,
         [past.summary.body for past in conversation.compactions if past.summary and not past.summary.failed],
         goal=str(goal.get("goal") or "") if goal.get("status") in ("active", "paused") else None,

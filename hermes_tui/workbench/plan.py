@@ -1,6 +1,6 @@
 """What the next compaction of a conversation would do, if it ran now."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from ..engine.compaction.plan import Planned, Reason, plan_compaction, rules_at_risk, tail_budget
@@ -12,6 +12,7 @@ from ..engine.history.markers import own_text, summary_in
 from ..engine.history.model import Conversation, Fate
 from ..engine.log_events import CompactionTriggered, Request
 from ..engine.messages import Message
+from ..engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ..engine.secrets import mask_secrets
 from ..engine.sessions import Origin
 from ..engine.tokens import Basis, Tokens
@@ -75,7 +76,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
     planned = plan_compaction(conversation.live, limits.settings, budget_base, first=first)
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
     memory = "\n".join(entry for store in read_stores(workbench).values() if store.enabled for entry in store.loaded)
-    at_risk = rules_at_risk(planned, said_in(conversation), memory)
+    at_risk = rules_at_risk(planned, conversation.said(), memory)
     return Plan(
         session_id=newest.id,
         title=mask(newest.title) if newest.title else None,
@@ -84,7 +85,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
         tail_tokens=tail_budget(limits.settings, budget_base),
         rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),
         at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
-        notes=_notes(limits, planned),
+        notes=(*_notes(limits, planned), *_plugin_notes(workbench, bool(at_risk))),
     )
 
 
@@ -104,13 +105,6 @@ def chosen_conversation(workbench: Workbench, session: str | None) -> Conversati
         raise WorkbenchError("This home has no conversations yet.", "Start one with `hermes`.")
     parent = session_by_id(store, found.parent_id or "") if found.origin is Origin.DELEGATION else None
     return read_conversation(workbench, parent or found)
-
-
-def said_in(conversation: Conversation) -> list[Message]:
-    """Each message once, without what the user undid."""
-    in_force = {message.row_id for message in conversation.live}
-    in_force |= {message.row_id for past in conversation.compactions for message in past.before}
-    return [message for message in conversation.originals() if message.row_id in in_force]
 
 
 def _masker(reveal: bool) -> Callable[[str], str]:
@@ -149,6 +143,17 @@ def _notes(limits: ContextLimits, planned: list[Planned]) -> tuple[str, ...]:
     if planned and all(entry.fate is not Fate.SUMMARIZED for entry in planned):
         notes.append("Nothing can be summarised. If the context is full, `hermes-tui handoff` helps you start afresh.")
     return tuple(notes)
+
+
+def _plugin_notes(workbench: Workbench, has_risk: bool) -> Iterator[str]:
+    config = workbench.config()
+    if config.get("context.engine") != PLUGIN_NAME:
+        return
+    settings = read_plugin_settings(config.data)[0]
+    if settings.guard and has_risk:
+        yield "The plugin's guard is on, and will carry any of these rules that the summary leaves out."
+    if settings.prune or settings.warm:
+        yield "This is the built-in compressor's plan. The plugin's pruning or warm compaction may do otherwise."
 
 
 def _row(entry: Planned, tokens: Tokens, mask: Callable[[str], str]) -> PlannedRow:

@@ -1,15 +1,13 @@
 """What the plugin records of an attempt to compact. It points at messages, and holds none of their text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..history.markers import own_text, summary_in, without_placeholders
-from ..history.model import Compaction, Fate, Status
+from ..history.model import Fate, Status
 from ..messages import Message, digest
 from ..tokens import rough_tokens
 from .plan import Planned, Reason
-
-_STORED_WITHIN_S = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,18 +60,6 @@ def pointer_to(message: Message) -> str:
     return digest(f"{message.role} {call_ids or without_placeholders(own_text(message)).strip()}")
 
 
-def audit_of(compaction: Compaction, audits: Iterable[Audit]) -> Audit | None:
-    """The attempt that made a stored compaction. Hermes stores the result just after the attempt ends."""
-    fitting = [a for a in audits if (a.session_id, a.continues_in) == (compaction.session_id, compaction.continues_in)]
-    pointers = {pointer_to(message) for message in compaction.before}
-
-    def distance(audit: Audit) -> tuple[int, float]:
-        return len(pointers ^ {message.pointer for message in audit.messages}), abs(audit.time - compaction.time)
-
-    best = min(fitting, key=distance, default=None)
-    return best if best and (distance(best)[0] == 0 or distance(best)[1] < _STORED_WITHIN_S) else None
-
-
 def audit_messages(
     plan: Sequence[Planned], copies: Sequence[Message | None], reasons: Sequence[str | None]
 ) -> tuple[AuditedMessage, ...]:
@@ -88,11 +74,6 @@ def audit_messages(
             AuditedMessage(pointer_to(message), message.role, size, planned.fate, planned.reason, fate, given or reason)
         )
     return tuple(audited)
-
-
-def reason_words(reason: str) -> str:
-    """A feature's own reasons are named to be read."""
-    return next((known.words for known in Reason if known == reason), reason.replace("_", " "))
 
 
 def _outcome(planned: Planned, copy: Message | None, in_head: bool | None) -> tuple[Fate, str]:

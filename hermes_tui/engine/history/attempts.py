@@ -36,7 +36,7 @@ class Attempt:
 
     @property
     def committed(self) -> bool:
-        return self.status in {Status.OK, Status.SUMMARY_FAILED}
+        return self.status in {Status.OK, Status.SUMMARY_FAILED, Status.PRUNED}
 
 
 def read_attempts(events: Iterable[log.LogEvent], now: float) -> list[Attempt]:

@@ -97,6 +97,12 @@ class Conversation:
         unsaved = {o.message.row_id for compaction in self.compactions for o in compaction.outcomes if not o.saved}
         return [row for row in self.rows if row.row_id not in made or row.row_id in unsaved]
 
+    def said(self) -> list[Message]:
+        """The originals, without what the user undid."""
+        in_force = {message.row_id for message in self.live}
+        in_force |= {message.row_id for past in self.compactions for message in past.before}
+        return [message for message in self.originals() if message.row_id in in_force]
+
     def turn_of(self, row_id: int | None) -> list[Message]:
         """The request and the replies around a row, as first stored. A summary is a turn by itself."""
         first = self.original_rows().get(row_id)

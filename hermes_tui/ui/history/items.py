@@ -6,6 +6,8 @@ from functools import partial
 
 from textual.content import Content
 
+from ...engine.compaction.audit import AuditedMessage
+from ...engine.compaction.audit_reading import audited_rows, explain_fate
 from ...engine.display import one_line, token_figure, when
 from ...engine.history.findings import Finding
 from ...engine.history.loss import CAVEAT, reminder
@@ -60,7 +62,8 @@ class Items:
     def messages(self, *, by_fate: bool) -> list[Item]:
         first = self.study.conversation.original_rows()
         outcomes = sorted(self.compaction.outcomes, key=lambda o: _FATE_ORDER.index(o.fate) if by_fate else 0)
-        return [self._message(outcome, first.get(outcome.message.row_id)) for outcome in outcomes]
+        audited = audited_rows(self.compaction, self.study.audit(self.compaction))
+        return [self._message(o, first.get(o.message.row_id), audited.get(o.message.row_id)) for o in outcomes]
 
     def _rule(self, finding: Finding) -> Item:
         text, source = shown(finding.text, self.reveal), finding.source
@@ -75,7 +78,7 @@ class Items:
             missing_rule=finding.is_gone and not finding.is_detail,
         )
 
-    def _message(self, outcome: Outcome, first: Message | None) -> Item:
+    def _message(self, outcome: Outcome, first: Message | None, audited: AuditedMessage | None) -> Item:
         message = outcome.message
         size = token_figure(Tokens(rough_tokens(message.sent_text), Basis.ESTIMATED))
         fate = (outcome.fate.value, FATE_STYLES[outcome.fate])
@@ -87,6 +90,7 @@ class Items:
                 outcome.fate is Fate.TRIMMED or message.api_text or (first and _differs(first, message))
             )
             note = "" if outcome.saved else " (never saved: this is its copy)"
+            note += f" · {explain_fate(audited)}" if audited else ""
             now_seen = shown(seen.sent_text, self.reveal) if seen and changed else None
             return Detail(
                 f"{'What the screen showed: ' if changed else ''}{self._who(first or message)}{note}",

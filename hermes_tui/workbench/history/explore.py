@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ...engine.compaction.audit import Audit
+from ...engine.compaction.audit_reading import as_attempt, audit_of
 from ...engine.errors import RefusedError
 from ...engine.history.attempts import read_attempts
 from ...engine.history.curve import Curve, curve_of
@@ -21,6 +23,7 @@ from ...engine.log_events import LogEvent
 from ...ledger.files import write_atomically
 from ..context import Workbench
 from ..memory.stores import read_stores, stores_stamp
+from ..plugin.records import audits_of, ledger_of
 from .conversations import find_compaction
 from .logged import logged_events, rotation_sizes
 
@@ -55,8 +58,16 @@ class Study:
         passages = [Passage(c.id, c.time, c.before, c.after) for c in self.conversation.compactions]
         return follow_rules(passages, self.conversation.live, self.memory)
 
+    @cached_property
+    def audits(self) -> list[Audit]:
+        return audits_of(self.workbench, [session.id for session in self.conversation.sessions])
+
+    def audit(self, compaction: Compaction) -> Audit | None:
+        return audit_of(compaction, self.audits)
+
     def entry(self, compaction: Compaction) -> Entry:
         entries = join(entries_of(self.conversation), read_attempts(self.events, self.workbench.now()))
+        entries = join(entries, map(as_attempt, self.audits))
         return next(entry for entry in entries if entry.id == compaction.id)
 
     def loss(self, compaction: Compaction, *, details: bool = True) -> Loss:
@@ -76,7 +87,7 @@ class Study:
 
 def study_stamp(workbench: Workbench) -> object:
     """Changes when a study might be out of date."""
-    return workbench.store.stamp(), stores_stamp(workbench)
+    return workbench.store.stamp(), stores_stamp(workbench), ledger_of(workbench).stamp()
 
 
 def study_compaction(workbench: Workbench, name: str) -> tuple[Study, Compaction]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ...engine.compaction.audit_reading import as_attempt
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError, explain
 from ...engine.history.attempts import Attempt
@@ -15,9 +16,11 @@ from ...engine.sessions import Session
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.connection import file_stamp
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
+from ...ledger.audits import read_audits
 from ...neighbours.context_tuner import tuner_attempts, tuner_store
 from ...storage.history_index import HistoryIndex, Indexed
 from ..context import Workbench
+from ..plugin.records import ledger_of
 from .conversations import read_conversation
 from .logged import logged_attempts, rotation_sizes
 
@@ -66,14 +69,15 @@ class TimelineReader:
         self._logged: list[Attempt] = []
         self._logged_until: float | None = None
         self._tuned: list[Attempt] = []
+        self._audited: dict[str, Attempt] = {}
         self._settled: dict[str, Entry] = {}
         self._owners: dict[str, list[Session]] = {}
         self._problems: dict[str, WorkbenchError] = {}
 
     def stamp(self) -> object:
         """Changes when a refresh might find something."""
-        home = self._workbench.home
-        return self._workbench.store.stamp(), file_stamp(home.log_file), tuner_store(home).stamp()
+        home, ledger_stamp = self._workbench.home, ledger_of(self._workbench).stamp()
+        return self._workbench.store.stamp(), file_stamp(home.log_file), tuner_store(home).stamp(), ledger_stamp
 
     def glance(self) -> Timeline:
         """The newest few compactions, without waiting for the index, the log or a look at every session."""
@@ -156,6 +160,12 @@ class TimelineReader:
             older = [attempt for attempt in self._logged if since is not None and attempt.time < since]
             recent = logged_attempts(self._workbench, self._chain, since)
             self._logged, self._logged_until = older + recent, now
+        with self._source("The plugin's ledger"):
+            # The newest may not have been committed when it was last read.
+            since = max((attempt.time for attempt in self._audited.values()), default=earliest or 0) - _LOG_OVERLAP_S
+            names = self._chain and [session.id for session in self._chain]
+            audits = read_audits(ledger_of(self._workbench), names, since=since)
+            self._audited |= {attempt.id: attempt for attempt in map(as_attempt, audits)}
         with self._source("Context Tuner"):
             ours = self._chain and {session.id for session in self._chain}
             self._tuned = [a for a in tuner_attempts(self._workbench.home) if not ours or a.session_id in ours]
@@ -165,7 +175,7 @@ class TimelineReader:
         stored = [self._settle(entry, sizes) for item in known.values() for entry in item.entries]
         # What is said of a session that has yet to be read would look like a compaction without rows.
         unread = self._candidates.keys() - known.keys()
-        for witness in (self._logged, self._tuned):
+        for witness in (self._logged, self._audited.values(), self._tuned):
             stored = join(stored, (attempt for attempt in witness if attempt.session_id not in unread))
         entries = sorted(map(self._named, stored), key=lambda entry: (entry.time, entry.number or 0))
         total = len(self._candidates)

@@ -1,17 +1,34 @@
 """The ledger, as the panes read it. They can all do without it; History and the Doctor name one that is damaged."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ...engine.errors import WorkbenchError
 from ...ledger.captures import Capture, read_capture
 from ...ledger.database import Ledger
 from ..context import Workbench
 
+if TYPE_CHECKING:
+    from ...engine.compaction.audit import Audit
+
 _WAIT_S = 2.0
 
 
 def ledger_of(workbench: Workbench) -> Ledger:
     return Ledger(workbench.home.path, _WAIT_S)
+
+
+def audits_of(workbench: Workbench, session_ids: Sequence[str]) -> "list[Audit]":
+    ledger = ledger_of(workbench)
+    if ledger.stamp() is None:
+        return []
+    # Slow to import, and most homes have no ledger.
+    from ...ledger.audits import read_audits
+
+    with suppress(WorkbenchError):
+        return read_audits(ledger, session_ids)
+    return []
 
 
 def capture_of(workbench: Workbench, session_id: str) -> Capture | None:
