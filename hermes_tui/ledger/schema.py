@@ -26,12 +26,20 @@ _PRUNING = (
     "CREATE INDEX originals_held ON originals (time, bytes) WHERE bytes > 0",
     "CREATE TABLE manual_sessions (session_id TEXT PRIMARY KEY) WITHOUT ROWID",
 )
+_SUMMARIES = (
+    """CREATE TABLE summaries (
+        id INTEGER PRIMARY KEY, session_id TEXT NOT NULL, time REAL NOT NULL, model TEXT NOT NULL,
+        messages INTEGER NOT NULL, turns INTEGER NOT NULL, tokens INTEGER NOT NULL, digest TEXT NOT NULL,
+        text BLOB NOT NULL, used_at REAL)""",
+    "CREATE INDEX summaries_by_session ON summaries (session_id)",
+)
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         *_AUDIT,
         *_CAPTURES,
         *_PRUNING,
+        *_SUMMARIES,
     ),
 )
 """Append only: a released ledger has run the ones that it knew."""

@@ -60,6 +60,9 @@ class Plugin:
     switched_off: dict[str, str] = field(default_factory=dict)
     """The features that could not start, each with the reason."""
 
+    early_compaction: list[Callable[[Conversation], bool]] = field(default_factory=list)
+    """Asked when no compaction is due. Whoever says yes must handle the attempt that follows."""
+
     # The steps of a compaction, in the order in which they run. One that raises is logged and passed over.
     before_compaction: list[Callable[[Attempt], None]] = field(default_factory=list)
     handlers: list[Callable[[Attempt], list[Row] | None]] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Pruning with age: what is done to old tool results, in rare batches."""

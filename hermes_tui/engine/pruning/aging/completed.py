@@ -1,0 +1,104 @@
+"""Completed work: when it is worth summarising ahead of time, and whether that summary still fits the context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...compaction.audit import digest, pointer_to
+from ...history.markers import is_from_user, summary_in
+from ...messages import Message
+from ...plugin_settings import PluginSettings
+from ...tokens import rough_tokens
+from .sweep import size_of, sweep, swept
+
+_LEAST_FREED_SHARE = 0.1
+"""Hermes takes a compaction that frees less than this to have failed."""
+_TAIL_SLACK = 1.5
+_USUAL_SUMMARY_TOKENS = 2000
+
+
+@dataclass(frozen=True)
+class Room:
+    """A context's size against its trigger, in tokens."""
+
+    used: int
+    """The whole request, with its system prompt and tool schemas."""
+    trigger: int
+    tail: int
+    enough: float
+
+    @property
+    def to_come(self) -> int:
+        return max(0, self.trigger - self.used)
+
+    def is_enough(self, freed: int) -> bool:
+        """Whether freeing so much, once a compaction is due, spares a summary."""
+        due = self.used + self.to_come
+        return due - freed < self.enough * self.trigger and freed >= _LEAST_FREED_SHARE * due
+
+    def suits_summary(self, messages: Sequence[Message], aged: Sequence[Message], end: int, tokens: int) -> bool:
+        """For a summary of `tokens` in place of `messages[:end]`.
+
+        Where the fixed prompt leaves no hope of enough, it need only do as well as Hermes would.
+        """
+        rest = size_of(aged[end:])
+        freed = size_of(messages) - rest - tokens
+        return self.is_enough(freed) or (freed > 0 and rest + self.to_come <= _TAIL_SLACK * self.tail)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Stands for the first `messages` of a context."""
+
+    session_id: str
+    time: float
+    model: str
+    messages: int
+    turns: int
+    tokens: int
+    """The size of those messages."""
+    digest: str
+    text: str
+    id: int = 0
+    used_at: float | None = None
+
+    @property
+    def topic(self) -> str:
+        return next((line.strip() for line in self.text.split("\n") if line.strip() and line[0] != "#"), "")
+
+    def fits(self, messages: Sequence[Message]) -> bool:
+        """An undo, a retry or another compaction makes it a summary of something else."""
+        return self.messages < len(messages) and digest_of(messages[: self.messages]) == self.digest
+
+
+def digest_of(messages: Sequence[Message]) -> str:
+    """A pass does not change it."""
+    return digest(" ".join(map(pointer_to, messages)))
+
+
+def work_to_summarise(
+    messages: Sequence[Message], room: Room, settings: PluginSettings, ready: Summary | None = None
+) -> int:
+    """How many of the first messages to summarise now. 0 if a pass, or the summary that is ready, will do."""
+    # What is still to come will push that much out of the tail.
+    tail = max(0, room.tail - room.to_come)
+    aged = swept(messages, sweep(messages, settings, tail))
+    if room.is_enough(size_of(messages) - size_of(aged)):
+        return 0
+    if ready and room.suits_summary(messages, aged, ready.messages, rough_tokens(ready.text)):
+        return 0
+    end = _turn_before(messages, tail)
+    if (ready and end <= ready.messages) or size_of(messages[:end]) < 2 * _USUAL_SUMMARY_TOKENS:
+        return 0
+    return end if room.suits_summary(messages, aged, end, _USUAL_SUMMARY_TOKENS) else 0
+
+
+def _turn_before(messages: Sequence[Message], tail: int) -> int:
+    """The start of the oldest turn that fits in the tail, or else of the turn that is under way."""
+    start = used = 0
+    for at in reversed(range(len(messages))):
+        used += rough_tokens(messages[at].sent_text)
+        if start and used > tail:
+            break
+        if is_from_user(messages[at]) and not summary_in(messages[at]):
+            start = at
+    return start

@@ -1,0 +1,128 @@
+"""Each tool result in a context, read together with the call that asked for it."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ...history.markers import has_cut_arguments, is_from_user
+from ...messages import Message, ToolCall
+from ..arrival import original_id, pruned_id, retrieval_note
+from ..request import command_of, files_shown
+from ..wrapping import NOTE_KEY, Wrapped, unwrap
+
+_CHANGE_OF_FOLDER = re.compile(r"(?:^|[;&(\n] ?)(?:cd|pushd) +([^\s;&|]+)")
+_LABEL = re.compile(r" {0,7}(\d{1,9})[|\t]")
+_ONLY_PRINTS = re.compile(r"(?:cd [^;&|\n]+&& *)?[^;&|\n]+(?:2>&1 *)?(?:\| *(?:head|tail|sed -n)[^;&|\n]*)?")
+_SHORT_FIELD = 300
+_MARK = ". Aged: "
+
+
+@dataclass(frozen=True)
+class Result:
+    position: int
+    message: Message
+    call: ToolCall
+    folder: str
+    """Where the shell was last sent, as written. One relative path names two files if this differs."""
+    turns_since: int
+
+    @cached_property
+    def args(self) -> Mapping[str, Any]:
+        return self.call.parsed_arguments()
+
+    @property
+    def tool(self) -> str:
+        """Behind tool search, every call goes through one tool."""
+        return str(self.args.get("name")) if self.call.name == "tool_call" else self.call.name
+
+    @cached_property
+    def request(self) -> tuple[str, str, str]:
+        """Equal for two calls that asked for the same thing."""
+        return self.call.name, repr(sorted(self.args.items())) if self.args else self.call.arguments, self.folder
+
+    @cached_property
+    def wrapped(self) -> Wrapped:
+        return unwrap(self.message.text)
+
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        return self.wrapped.fields or {}
+
+    @property
+    def failed(self) -> bool:
+        return self.wrapped.failed or (self.wrapped.fields is None and self.message.text.startswith("Error"))
+
+    @property
+    def is_whole(self) -> bool:
+        return pruned_id(self.message.text) is None
+
+    @property
+    def is_aged(self) -> bool:
+        note = self.fields.get(NOTE_KEY, self.message.text.rpartition("\n")[2])
+        return _MARK in str(note) and not self.is_whole
+
+    @property
+    def is_stub(self) -> bool:
+        """Hermes answers a repeated read by pointing to the earlier one."""
+        return bool(self.fields.get("dedup") or self.fields.get("already_read"))
+
+    @cached_property
+    def path(self) -> str:
+        """The one file that it shows or writes, if it does nothing else."""
+        if (command := command_of(self.args).strip()) and not _ONLY_PRINTS.fullmatch(command):
+            return ""
+        paths = [self.args.get("path")] if self.tool == "write_file" else files_shown(self.tool, self.args)
+        if len(paths) != 1 or not paths[0] or not isinstance(paths[0], str):
+            return ""
+        return posixpath.normpath(posixpath.join(self.folder, paths[0]))
+
+    @cached_property
+    def numbered(self) -> tuple[list[str], list[str]]:
+        """The lines' numbers as they were printed, if they have them, and the lines."""
+        lines = self.wrapped.text.split("\n")
+        found = [_LABEL.match(line) for line in lines]
+        if not all(label or not line.strip() for label, line in zip(found, lines, strict=True)):
+            return [], lines
+        labels = [label[0] if label else "" for label in found]
+        return labels, [line[len(label) :] for label, line in zip(labels, lines, strict=True)]
+
+    @cached_property
+    def span(self) -> tuple[float, float] | None:
+        """The first and last line of the file that it holds, where that is certain."""
+        if self.failed or self.is_stub or not self.path:
+            return None
+        if self.tool == "write_file":
+            return None if has_cut_arguments(self.call.arguments) else (1, float("inf"))
+        numbers = [int(label[:-1]) for label in self.numbered[0] if label] if self.tool == "read_file" else []
+        if not (numbers and self.is_whole):
+            return None
+        total = self.fields.get("total_lines")
+        to_the_end = isinstance(total, int) and numbers[-1] >= total and not self.fields.get("truncated")
+        return numbers[0], float("inf") if to_the_end else numbers[-1]
+
+    def reduced(self, text: str, why: str, **changed: str) -> str:
+        """Other text in the same wrapping, with the mark of a pass and the way back."""
+        wrapped = self.wrapped
+        if wrapped.fields is not None:
+            small = {key: value for key, value in self.fields.items() if len(str(value)) <= _SHORT_FIELD}
+            if self.fields.get("error"):
+                small.setdefault("error", str(self.fields["error"])[:_SHORT_FIELD])
+            wrapped = replace(wrapped, fields=small | changed, key=wrapped.key or "output")
+        return wrapped.rewrap(text, f"{retrieval_note(original_id(self.message.text))}{_MARK}{why}").lstrip("\n")
+
+
+def results_in(messages: Sequence[Message]) -> Iterator[Result]:
+    """Some providers use a call id again, so a result belongs to the last call before it that has its id."""
+    calls: dict[str, ToolCall] = {}
+    folder, turns_left = "", sum(map(is_from_user, messages))
+    for position, message in enumerate(messages):
+        turns_left -= is_from_user(message)
+        calls.update((call.id, call) for call in message.tool_calls)
+        if message.role == "tool" and (call := calls.get(message.tool_call_id or "")):
+            if call.name == "terminal":
+                for target in _CHANGE_OF_FOLDER.findall(command_of(call.parsed_arguments())):
+                    folder = posixpath.normpath(posixpath.join(folder, target))
+            yield Result(position, message, call, folder, turns_left)

@@ -1,0 +1,183 @@
+"""One pass over a context. It only ever shortens old tool results, so every call keeps its result."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from ...messages import Message
+from ...plugin_settings import PluginSettings
+from ...tokens import rough_tokens
+from ..request import is_protected
+from ..signals import has_error
+from . import likeness
+from .errors import gist
+from .languages import language_of
+from .outline import outline
+from .results import Result, results_in
+
+_USER_INTERJECTION = "[OUT-OF-BAND USER MESSAGE"
+"""Hermes appends what the user says in mid-turn to a tool result."""
+_CALL_ID = re.compile(r"[\w-]{5,}")
+_READ_DEFAULTS = {"path": "", "offset": 1, "limit": 500}
+_LEAST_SAVED_CHARS = 100
+_LEAST_SAVED_SHARE = 0.2
+
+
+class AgeStrategy(StrEnum):
+    SUPERSEDED_READ = "superseded_read"
+    DUPLICATE = "duplicate"
+    NEAR_DUPLICATE = "near_duplicate"
+    OLD_ERROR = "old_error"
+    OUTLINE = "outline"
+
+
+@dataclass(frozen=True)
+class Change:
+    result: Result
+    text: str
+    strategy: AgeStrategy
+
+    @property
+    def saved_chars(self) -> int:
+        return len(self.result.message.text) - len(self.text)
+
+
+def sweep(messages: Sequence[Message], settings: PluginSettings, tail_tokens: int, tail_rows: int = 0) -> list[Change]:
+    """What a pass would change, oldest first. A second pass over the outcome changes nothing."""
+    results = {result.position: result for result in results_in(messages)}
+    tail, later, changes = tail_start(messages, tail_tokens, tail_rows), _Later(settings), []
+    for position in reversed(range(len(messages))):
+        result, change = results.get(position), None
+        if result and not result.is_aged:
+            if not later.refers_to(result) and position < tail and _may_change(result, settings):
+                change = next(filter(_is_worthwhile, later.changes_to(result)), None)
+            later.add(result, changed=change is not None)
+        later.note_mentions(change.text if change else messages[position].text)
+        changes += [change] if change else []
+    return changes[::-1]
+
+
+def swept(messages: Sequence[Message], changes: Sequence[Change]) -> list[Message]:
+    texts = {change.result.position: change.text for change in changes}
+    return [replace(m, text=texts[at], api_text=None) if at in texts else m for at, m in enumerate(messages)]
+
+
+def size_of(messages: Sequence[Message]) -> int:
+    return sum(rough_tokens(message.sent_text) for message in messages)
+
+
+def tail_start(messages: Sequence[Message], tokens: int, rows: int) -> int:
+    """The tail is never less than the results that the model has yet to see."""
+    start, used = len(messages), 0
+    while start > 0 and (used := used + rough_tokens(messages[start - 1].sent_text)) <= tokens:
+        start -= 1
+    last_reply = max((at for at, message in enumerate(messages) if message.role == "assistant"), default=0)
+    return max(0, min(start, len(messages) - rows, last_reply))
+
+
+def _may_change(result: Result, settings: PluginSettings) -> bool:
+    message = result.message
+    if message.images or _USER_INTERJECTION in message.text or result.is_stub:
+        return False
+    return not is_protected(result.tool, settings)
+
+
+def _is_worthwhile(change: Change) -> bool:
+    return change.saved_chars >= max(_LEAST_SAVED_CHARS, _LEAST_SAVED_SHARE * len(change.result.message.text))
+
+
+class _Later:
+    """What is known of the messages after the one in hand."""
+
+    def __init__(self, settings: PluginSettings) -> None:
+        self._settings = settings
+        self._newest: dict[Hashable, Result] = {}
+        self._next_run: dict[Hashable, Result] = {}
+        self._copies_of: dict[str, list[Result]] = defaultdict(list)
+        self._succeeded: set[Hashable] = set()
+        self._stubs: set[tuple[str, object, object]] = set()
+        self._mentioned: set[str] = set()
+
+    def add(self, result: Result, *, changed: bool) -> None:
+        if result.is_stub:
+            self._stubs.add(_region(result))
+            return
+        if not result.failed:
+            self._stubs.discard(_region(result))
+            self._succeeded.add(result.request)
+        self._newest.setdefault(likeness.exactly(result), result)
+        if not result.path:
+            self._newest.setdefault(likeness.but_for_times(result), result)
+        if not changed:
+            self._next_run[result.request] = result
+        if result.span:
+            self._copies_of[result.path].append(result)
+
+    def note_mentions(self, text: str) -> None:
+        self._mentioned.update(_CALL_ID.findall(text))
+
+    def refers_to(self, result: Result) -> bool:
+        if result.call.id in self._mentioned:
+            return True
+        path, *lines = _region(result)
+        return result.tool == "read_file" and any(
+            asked == lines and (path.endswith(named) or named.endswith(path)) for named, *asked in self._stubs
+        )
+
+    def changes_to(self, result: Result) -> Iterator[Change]:
+        """Those that apply, the most thorough first."""
+        settings = self._settings
+        if settings.prune_superseded_reads and (newer := self._superseding(result)):
+            why = f"this file was {'written' if newer.tool == 'write_file' else 'read'} again later ({newer.call.id})"
+            yield Change(result, result.reduced("", why), AgeStrategy.SUPERSEDED_READ)
+        if settings.prune_duplicates and (newer := self._newest.get(likeness.exactly(result))):
+            why = f"same as a later result ({newer.call.id})"
+            yield Change(result, _reduced(result, "", why), AgeStrategy.DUPLICATE)
+        if settings.prune_near_duplicates and not result.path:
+            yield from self._near_duplicate(result)
+        if settings.prune_old_errors and result.failed and self._is_past(result):
+            yield Change(result, _reduced(result, "", "an old failure, cut to its errors"), AgeStrategy.OLD_ERROR)
+        if settings.prune_outlines and result.is_whole and not result.failed:
+            yield from _outlined(result)
+
+    def _superseding(self, result: Result) -> Result | None:
+        if (span := result.span) is None:
+            return None
+        copies = self._copies_of[result.path]
+        return next((c for c in copies if c.span and c.span[0] <= span[0] and span[1] <= c.span[1]), None)
+
+    def _near_duplicate(self, result: Result) -> Iterator[Change]:
+        own: list[str] | None = []
+        if not (newer := self._newest.get(likeness.but_for_times(result))):
+            newer = self._next_run.get(result.request)
+            own = likeness.own_lines(result, newer) if newer else None
+        if newer and own is not None:
+            why = f"nearly the same as a later result ({newer.call.id}){', which lacks these lines' if own else ''}"
+            yield Change(result, _reduced(result, "\n".join(own), why), AgeStrategy.NEAR_DUPLICATE)
+
+    def _is_past(self, failure: Result) -> bool:
+        return failure.turns_since >= self._settings.prune_error_turns or failure.request in self._succeeded
+
+
+def _region(result: Result) -> tuple[str, object, object]:
+    path, offset, limit = (str(result.args.get(key) or usual) for key, usual in _READ_DEFAULTS.items())
+    return f"/{path.rpartition('./')[2].lstrip('~/')}", offset, limit
+
+
+def _reduced(result: Result, text: str, why: str) -> str:
+    """Whatever else goes, a result that reported errors still does."""
+    wrapped, error = result.wrapped, result.fields.get("error")
+    has_text = wrapped.key or wrapped.fields is None
+    if has_text and (result.failed or (not result.path and has_error(wrapped.text))):
+        text = "\n".join(filter(None, [text, gist(wrapped.text)]))
+    return result.reduced(text, why, **({"error": gist(error)} if error and isinstance(error, str) else {}))
+
+
+def _outlined(result: Result) -> Iterator[Change]:
+    if result.wrapped.key and (language := language_of(result.path)):
+        labels, lines = result.numbered
+        partial = not labels or labels[0].strip(" |\t") != "1"
+        text = result.reduced(outline(lines, language, labels, partial=partial), "outline only, bodies left out")
+        yield Change(result, text, AgeStrategy.OUTLINE)

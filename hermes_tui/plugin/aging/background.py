@@ -1,0 +1,200 @@
+"""Summarises completed work on the auxiliary model ahead of time, and puts it in at the next compaction."""
+
+import contextvars
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ...engine.compaction.warm.handoff import gated, instruction
+from ...engine.compaction.warm.refusal import NotWarmError
+from ...engine.display import one_line, plural, when
+from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.history.markers import is_from_user, own_text, summary_in
+from ...engine.messages import Message, message_from_dict
+from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarise
+from ...engine.pruning.aging.sweep import size_of, swept
+from ...engine.secrets import mask_secrets
+from ...engine.tokens import rough_tokens
+from ...ledger import summaries
+from .. import host
+from ..attempt import Attempt
+from ..conversations import Conversation
+from ..host import Row
+from ..pruning.cuts import is_manual
+from ..runtime import Action, Call, Plugin, log, safely
+from ..stored import is_stored, lineage_ids, session_exists
+from . import host_auxiliary
+from .passes import applied, changes_for, room_at
+
+_LOOK_AGAIN_AFTER = 0.05
+"""A share of the trigger."""
+_REST_AFTER_FAILURE_S = 300
+_LONGEST_WAIT_S = 60
+
+
+@dataclass
+class Background:
+    thread: threading.Thread | None = None
+    looked_at_tokens: int = 0
+    rests_until: float = 0.0
+    trouble: str = ""
+    putting_in: Summary | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.thread is not None and self.thread.is_alive()
+
+
+def setup(plugin: Plugin) -> None:
+    plugin.actions["index"] = Action(partial(index, plugin), "Summaries of completed work; index 2 shows one")
+    plugin.status_lines.append(lambda call: _state_line(plugin, call.conversation))
+    if plugin.settings.prune_background_summaries:
+        plugin.watch_requests(partial(_consider, plugin))
+        plugin.handlers.append(partial(_put_in, plugin))
+        plugin.after_commit.append(partial(_committed, plugin))
+
+
+def _consider(plugin: Plugin, conversation: Conversation, *_: Any, **__: Any) -> None:
+    """Runs before every request, so all the real work is left to the thread."""
+    engine, state = conversation.engine, conversation.state(Background)
+    if engine is None or state.running or time.monotonic() < state.rests_until:
+        return
+    used, trigger = engine.last_prompt_tokens, engine.threshold_tokens
+    if used < max(plugin.settings.prune_background_at * trigger, state.looked_at_tokens + _LOOK_AGAIN_AFTER * trigger):
+        return
+    if engine.compression_settings.enabled and is_stored(conversation):
+        state.looked_at_tokens = used
+        room = Room(used, trigger, engine.tail_token_budget, plugin.settings.prune_enough)
+        # The context says which profile this turn belongs to.
+        work = partial(contextvars.copy_context().run, safely, "a background summary", _prepare)
+        state.thread = threading.Thread(target=work, args=(plugin, conversation, engine, room), daemon=True)
+        state.thread.start()
+
+
+def _prepare(plugin: Plugin, conversation: Conversation, engine: Any, room: Room) -> None:
+    state, session_id = conversation.state(Background), conversation.session_id
+    if is_manual(plugin, conversation):
+        return
+    try:
+        host_auxiliary.check_configured()
+        rows = _live_rows(conversation)
+        messages = [message_from_dict(row) for row in rows]
+        if not (end := work_to_summarise(messages, room, plugin.settings, _ready(plugin, conversation, messages))):
+            return
+        auxiliary = host_auxiliary.auxiliary_for(engine)
+        text = _written(auxiliary, _prompt(engine, rows[:end], messages[:end]))
+    except RefusedError as refusal:
+        if state.trouble != str(refusal):
+            log.info("No background summary: %s", refusal)
+        state.trouble, state.rests_until = str(refusal), time.monotonic() + _REST_AFTER_FAILURE_S
+        return
+    done, state.trouble = messages[:end], ""
+    turns = sum(map(is_from_user, done))
+    summary = Summary(session_id, time.time(), auxiliary.model, end, turns, size_of(done), digest_of(done), text)
+    summaries.add_summary(plugin.ledger, summary)
+    log.info("background summary: model=%s messages=%d tokens=~%d", summary.model, end, summary.tokens)
+    held = summaries.sessions_with_summaries(plugin.ledger)
+    summaries.forget_summaries(
+        plugin.ledger, [held_id for held_id in held if not session_exists(conversation, held_id)]
+    )
+
+
+def _live_rows(conversation: Conversation) -> list[Row]:
+    rows = conversation.store.get_messages(conversation.session_id)
+    return [row for row in rows if row.get("role") not in {"system", "session_meta"}]
+
+
+def _prompt(engine: Any, rows: Sequence[Row], messages: Sequence[Message]) -> str:
+    """An earlier summary goes in whole: among the rows it would be cut like any long one."""
+    earlier = [f"[EARLIER SUMMARY]: {summary.body}" for message in messages if (summary := summary_in(message))]
+    own = [host.with_content(row, own_text(message)) for row, message in zip(rows, messages, strict=True)]
+    return "\n\n".join([*map(host.redacted, earlier), host_auxiliary.transcript(engine, own), instruction()])
+
+
+def _written(auxiliary: host_auxiliary.Auxiliary, prompt: str) -> str:
+    try:
+        return host.redacted(gated(auxiliary.ask(prompt)))
+    except NotWarmError as refusal:
+        raise RefusedError(f"the auxiliary model's last reply was not a usable summary ({refusal.reason}).") from None
+    except Exception as error:
+        # A provider's message may quote the request or the key, so only its kind is kept.
+        raise RefusedError(f"the last request to the auxiliary model failed ({type(error).__name__}).") from None
+
+
+def _ready(plugin: Plugin, conversation: Conversation, messages: Sequence[Message]) -> Summary | None:
+    written = summaries.read_summaries(plugin.ledger, lineage_ids(conversation))
+    return next((s for s in reversed(written) if s.used_at is None and s.fits(messages)), None)
+
+
+def _put_in(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
+    """A summary that was written without the user's focus, or a memory provider's notes, cannot honour them."""
+    state, engine = attempt.conversation.state(Background), attempt.engine
+    state.putting_in = None
+    if attempt.focus or attempt.memory_context.strip():
+        return None
+    if state.thread:
+        # It began before a fresh request could, so it should end sooner.
+        state.thread.join(_LONGEST_WAIT_S)
+    whole = [message_from_dict(row) for row in attempt.messages]
+    first = next((at for at, message in enumerate(whole) if message.role != "system"), 0)
+    if (summary := _ready(plugin, attempt.conversation, whole[first:])) is None:
+        return None
+    end = first + summary.messages
+    changes = [] if is_manual(plugin, attempt.conversation) else changes_for(whole, engine, plugin.settings)
+    changes = [change for change in changes if change.result.position >= end]
+    room = room_at(attempt, whole, plugin.settings)
+    if whole[end].role != "user" or not room.suits_summary(
+        whole, swept(whole, changes), end, rough_tokens(summary.text)
+    ):
+        return None
+    rows = applied(plugin, attempt, changes)
+    attempt.path, attempt.reason, state.putting_in = "background", "ready", summary
+    engine.compression_count += 1
+    return [*rows[:first], host.summary_row(engine, "assistant", summary.text), *rows[end:]]
+
+
+def _committed(plugin: Plugin, attempt: Attempt) -> None:
+    state = attempt.conversation.state(Background)
+    state.looked_at_tokens = 0
+    if attempt.path == "background" and state.putting_in:
+        summaries.mark_used(plugin.ledger, state.putting_in.id, time.time())
+
+
+def index(plugin: Plugin, call: Call) -> str:
+    conversation, wanted = call.own_conversation(), (call.id or call.text).lstrip("#")
+    written = dict(enumerate(summaries.read_summaries(plugin.ledger, lineage_ids(conversation)), 1))
+    if wanted:
+        if (chosen := next((s for number, s in written.items() if str(number) == wanted), None)) is None:
+            raise WorkbenchError(f"This conversation has no summary {one_line(wanted, 20)!r}.", "`index` lists them.")
+        return mask_secrets(chosen.text)
+    live = [message_from_dict(row) for row in _live_rows(conversation)] if is_stored(conversation) else []
+    ready = _ready(plugin, conversation, live)
+    lines = [_entry(number, summary, summary == ready) for number, summary in written.items()]
+    return "\n".join([*(lines or ["No completed work has been summarised."]), _state_line(plugin, conversation)])
+
+
+def _entry(number: int, summary: Summary, is_ready: bool) -> str:
+    fate = "used" if summary.used_at else "ready" if is_ready else "out of date"
+    covers = f"{plural(summary.turns, 'turn')}, ~{summary.tokens:,} tokens"
+    topic = one_line(mask_secrets(summary.topic), 100)
+    return f"{number}. {when(summary.time, time.time())}, {fate}: {topic} ({covers}; by {summary.model})"
+
+
+def _state_line(plugin: Plugin, conversation: Conversation | None) -> str:
+    if not plugin.settings.prune_background_summaries:
+        return "Background summaries are off: prune_background_summaries is false."
+    try:
+        host_auxiliary.check_configured()
+        if conversation and conversation.engine:
+            host_auxiliary.auxiliary_for(conversation.engine)
+    except RefusedError as refusal:
+        return f"Background summaries are off: {refusal}"
+    state = conversation.state(Background) if conversation else Background()
+    if conversation and is_manual(plugin, conversation):
+        return "Background summaries are paused in manual mode."
+    if state.trouble:
+        return f"Background summaries are on, but {state.trouble}"
+    return f"Background summaries are on{', and one is under way' if state.running else ''}."
