@@ -20,7 +20,7 @@ def prune(file: BinaryIO, as_json: bool) -> None:
     FILE, or - for standard input, has one JSON object a line, with `tool`, `args` and `result`. The same lines are
     printed with `result` pruned, and a summary goes to stderr. Secrets are not masked.
     """
-    lines = prune_records(file.read(), file.name)
+    lines = prune_records(file.read(), getattr(file, "name", "<stdin>"))
     saved: Counter[str] = Counter()
     for line in lines:
         output.print_json(line.record, one_line=True)

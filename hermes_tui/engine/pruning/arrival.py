@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..plugin_settings import TOOL_NAME, PluginSettings
@@ -18,7 +19,7 @@ SMALLEST_RESULT = 600
 _LEAST_SAVING = 200
 _LEAST_SHARE = 0.1
 _DEFAULTS = PluginSettings()
-_NOTE = re.compile(rf"{NOTE_KEY}\\?\"?: \"?Original: {TOOL_NAME}\(action=original, id=([0-9a-f]+)\)")
+_NOTE = re.compile(rf"{NOTE_KEY}: Original: {TOOL_NAME}\(action=original, id=([0-9a-f]+)\)")
 _LISTS_PATHS = re.compile(r"\b(?:ls|find|fd|tree|du|grep|rg|ls-files)\b")
 _EVERY_LINE_COUNTS = re.compile(r"\bgit\b[^|;&]{0,80}\b(?:log|reflog|shortlog|blame|stash|branch)\b")
 
@@ -39,7 +40,7 @@ def pruned_id(result: str) -> str | None:
     if wrapped.fields is not None:
         match = _NOTE.match(f"{NOTE_KEY}: {wrapped.fields.get(NOTE_KEY)}")
     else:
-        match = _NOTE.search(result, max(0, result.rfind(f"[{NOTE_KEY}: ")))
+        match = _NOTE.match(result, result.rfind(f"[{NOTE_KEY}: ") + 1)
     return match[1] if match else None
 
 
@@ -49,6 +50,10 @@ def prune(tool: str, args: Mapping[str, Any], result: str, settings: PluginSetti
     if (freedom := freedom_for(tool, args)) is Freedom.NONE:
         return Pruned(result)
     wrapped = unwrap(result)
+    if NOTE_KEY in (wrapped.fields or ()):
+        return Pruned(result)
+    if wrapped.key and len(wrapped.text) < len(result) // 8:
+        wrapped = replace(wrapped, text=result.removesuffix(wrapped.trailer), key=None)
     work = _Work(settings, command_of(args), freedom, is_file=bool(files_shown(tool, args)))
     text = work.shorten(wrapped, numbered=tool == "read_file")
     if text == wrapped.text or not +work.saved:
@@ -83,7 +88,8 @@ class _Work:
         if not numbered and is_json(text):
             return self._json(text, may_cut_text=wrapped.key is not None)
         if not numbered and "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+            drawn, text = text, folding.without_redraws(text) if self.settings.prune_fold_logs else text
+            self.saved[Strategy.FOLD_LOGS] += len(drawn.replace("\r\n", "\n")) - len(text)
         if not numbered and (listing := listings.fold_listing(text, self.command)) is not None:
             listing = listing if self.settings.prune_fold_listings else text
             self.saved[Strategy.FOLD_LISTINGS] += len(text) - len(listing)
@@ -94,7 +100,7 @@ class _Work:
 
     def _lines(self, text: str, bare: str, wrapped: Wrapped, repeats: bool) -> str:
         shown, bare_lines = text.split("\n"), bare.split("\n")
-        if repeats and not _LISTS_PATHS.search(self.command) and looks_like_source(bare_lines):
+        if repeats and (self.is_file or not _LISTS_PATHS.search(self.command)) and looks_like_source(bare_lines):
             return text
         lines = Lines(bare_lines)
         routine = folding.routine_lines(lines) if repeats else set()

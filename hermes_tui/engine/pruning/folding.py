@@ -2,7 +2,7 @@
 
 import re
 
-from .lines import Lines
+from .lines import Lines, with_marks
 from .repetition import OFTEN
 from .signals import is_routine
 
@@ -10,6 +10,7 @@ _FEWEST_REPEATS = 20
 _EDGE = 2
 _FEW_UNUSUAL = 40
 
+_PROGRESS = re.compile(r"\d ?%|\d/\d")
 _VERDICT = re.compile(
     r"=* ?\d+ passed(?:, \d+ deselected)? in [\d.]+s.*|test result: ok\. .*|Ran \d+ tests? in .*|OK|PASS|ok\s+\S+\s.*"
     r"|[#ℹ] (?:tests|pass|fail) \d+|(?:Test Suites|Tests|Test Files):? +\d+ passed.*|\d+ passing .*"
@@ -21,6 +22,19 @@ _PREAMBLE = re.compile(
     r"|TAP version \d+|1\.\.\d+|[#ℹ] (?:suites \d+|(?:cancelled|skipped|todo) 0|duration_ms .*)|Ran all test suites\."
     r"|(?:Snapshots|Time): .*|Looking in \w+: .*|Installing collected packages: .*"
 )
+
+
+def without_redraws(text: str) -> str:
+    """A line that was drawn over and over keeps its last state, and any earlier one that reported something."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    for number, line in enumerate(lines):
+        if "\r" in line:
+            states = line.rstrip("\r").split("\r")
+            redrawn = Lines(states)
+            earlier = {n for n in range(len(states) - 1) if _PROGRESS.search(states[n][:200])}
+            dropped = earlier - redrawn.signals.errors - redrawn.signals.warnings if len(earlier) >= OFTEN else set()
+            lines[number] = "\n".join(with_marks(states, dropped))
+    return "\n".join(lines)
 
 
 def routine_lines(text: Lines) -> set[int]:
@@ -63,9 +77,8 @@ def foldable(text: Lines, routine: set[int], *, repeats: bool = True) -> set[int
 def _context_of_unusual(text: Lines, dropped: set[int], routine: set[int]) -> set[int]:
     """A rare line often makes sense only with its record, or with the line before it."""
     context: set[int] = set()
-    for group in text.repetition.groups.values():
-        for number in (number for number in group if number not in dropped and number not in routine):
-            context.update(text.block_around(number))
-            if len(group) < OFTEN:
-                context.add(number - 1)
+    for number in set(range(len(text.lines))) - dropped - routine:
+        context.update(text.block_around(number))
+        if text.repetition.frequency(number) < OFTEN:
+            context.add(number - 1)
     return context

@@ -34,7 +34,7 @@ def _fold(text: str, choose: Callable[[Lines], set[int]], depth: int) -> str:
     is_map = text[0] == "{"
     members = [key + _fold(value, choose, depth - 1) for key, value in _members(text, is_map)]
     if len(members) >= _FEWEST_MEMBERS:
-        members = with_marks(members, choose(Lines(members, separate=True)), '"[… {} items]"')
+        members = with_marks(members, choose(Lines(members, separate=True)), "item", '"')
         if is_map:
             members = [
                 f'"…{n}": {m}' if m.startswith('"[… ') and m.endswith(']"') else m for n, m in enumerate(members)

@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse, pairwise
 
+from ..display import plural
 from .repetition import OFTEN, Repetition
-from .signals import Signals
+from .signals import Signals, is_routine
 
 _MOST_DETAIL = 25
+_ERRORS_WITH_CONTEXT = 20
 _WARNINGS_WITH_SOURCE = 2
 _SMALLEST_GAP = 40
 _SOURCE_QUOTE = re.compile(r" *\d* *\|(?: |$)| *[\^~]+ *$")
@@ -37,11 +40,13 @@ class Lines:
             return essential
         shown: set[str] = set()
         seen: Counter[bytes] = Counter()
-        for number in sorted(essential):
+        for number in sorted(n for n in essential if n - 1 not in essential or n + 1 not in essential):
             shape = self.repetition.shapes[number]
             seen[shape] += 1
-            if number in errors and seen[shape] == 1:
-                essential.update((number - 1, number + 1, *self.block_around(number)))
+            # In a log the lines around an error are other events. Elsewhere they often name the case that failed.
+            if number in errors and seen[shape] <= (1 if b"\0" in shape else _ERRORS_WITH_CONTEXT):
+                around = (n for n in (number - 1, number + 1, *self.block_around(number)) if 0 <= n < len(self.lines))
+                essential.update(n for n in around if not is_routine(self.lines[n]))
             for detail in self.details_of(number):
                 line = self.lines[detail]
                 if line not in shown and (number in errors or not _SOURCE_QUOTE.match(line)):
@@ -94,20 +99,15 @@ def _indent(line: str) -> int:
 
 def gaps_in(lines: Sequence[str], dropped: Collection[int]) -> list[range]:
     """Runs of dropped lines, without those too short to be worth a mark."""
-    numbers = sorted(dropped)
-    starts = [number for number in numbers if number - 1 not in dropped]
-    ends = [number + 1 for number in numbers if number + 1 not in dropped]
-    runs = (range(start, end) for start, end in zip(starts, ends, strict=True))
+    kept = [-1, *filterfalse(dropped.__contains__, range(len(lines))), len(lines)]
+    runs = (range(before + 1, after) for before, after in pairwise(kept) if after - before > 1)
     return [run for run in runs if len(run) + sum(map(len, lines[run.start : run.stop])) >= _SMALLEST_GAP]
 
 
-def with_marks(lines: Sequence[str], dropped: Collection[int], mark: str = "[… {} lines]") -> list[str]:
+def with_marks(lines: Sequence[str], dropped: Collection[int], noun: str = "line", quote: str = "") -> list[str]:
     kept: list[str] = []
     position = 0
     for gap in gaps_in(lines, dropped):
-        kept += [
-            *lines[position : gap.start],
-            mark.format(len(gap)) if len(gap) > 1 else mark.format(1).replace("s", ""),
-        ]
+        kept += [*lines[position : gap.start], f"{quote}[… {plural(len(gap), noun)}]{quote}"]
         position = gap.stop
     return [*kept, *lines[position:]]

@@ -10,6 +10,7 @@ _HUNK = re.compile(r"^(?=@@ -\d|diff )", re.MULTILINE)
 _VENDORED = re.compile(r"(?:^|/)(\.git|node_modules|__pycache__|\.?venv|\.\w+_cache|\.tox|target/debug)/")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _FEWEST = 12
+_MANY_FILES = 8
 _LONGEST_MATCH = 500
 
 
@@ -64,17 +65,25 @@ def _commits(text: str) -> str:
 
 
 def _matches(lines: list[str], command: str) -> str | None:
-    """grep -n: where a file has the same line several times, it is given once with the other line numbers."""
+    """grep -n: a line that one file or many files repeat is given once, with its other places."""
     if sum(_MATCH.match(line[:300]) is not None for line in lines[:_FEWEST]) < _FEWEST - 2:
         return None
     if not re.search(r"\b(?:[ef]?grep|rg|ag|ack)\b", command):
         return None
+    matches = [_MATCH.fullmatch(line) if len(line) <= _LONGEST_MATCH else None for line in lines]
+    files_with = Counter(text for _, text in {(match[1], match[3]) for match in matches if match})
     entries: dict[object, list[str]] = {}
-    for number, line in enumerate(lines):
-        match = _MATCH.fullmatch(line) if len(line) <= _LONGEST_MATCH else None
-        entry = entries.setdefault((match[1], match[3]) if match else number, [])
-        entry.append(match[2] if match and entry else line)
-    return "\n".join(f"{line} [… also :{' :'.join(more)}]" if more else line for line, *more in entries.values())
+    last_file: dict[object, str] = {}
+    for number, (line, match) in enumerate(zip(lines, matches, strict=True)):
+        if match is None:
+            entries[number] = [line]
+            continue
+        file, place, text = match.groups()
+        key = text if files_with[text] >= _MANY_FILES else (file, text)
+        entry = entries.setdefault(key, [])
+        entry.append(f"{'' if last_file[key] == file else file}:{place}" if entry else line)
+        last_file[key] = file
+    return "\n".join(f"{line} [… also {' '.join(more)}]" if more else line for line, *more in entries.values())
 
 
 def _folders(text: str) -> str | None:

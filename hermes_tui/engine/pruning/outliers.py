@@ -11,38 +11,48 @@ _MOST_PER_COLUMN = 12
 _FEW_VALUES = 5
 _LONG = 30
 
-Cell = str | bytes
 
-
-def odd_rows(rows: Sequence[Sequence[Cell]]) -> set[int]:
-    """Rows are compared with the others that have as many cells."""
-    widths = list(map(len, rows))
+def odd_rows(rows: Sequence[bytes]) -> set[int]:
+    """Cells are separated by spaces. A row is compared with the others that have as many."""
     odd: set[int] = set()
-    for width, count in Counter(widths).most_common(_FEW_VALUES):
-        if count >= _FEWEST_ROWS:
-            numbers = [number for number, its in enumerate(widths) if its == width]
-            for column in islice(zip(*map(rows.__getitem__, numbers), strict=True), _MOST_COLUMNS):
+    for numbers, columns in _tables(rows):
+        if len(numbers) >= _FEWEST_ROWS:
+            for column in islice(columns, _MOST_COLUMNS):
                 odd.update(map(numbers.__getitem__, _odd_cells(column)))
     return odd
 
 
-def _odd_cells(column: Sequence[Cell]) -> Iterable[int]:
-    counts = Counter(column)
-    if len(counts) == 1:
+def _tables(rows: Sequence[bytes]) -> Iterator[tuple[Sequence[int], Iterator[Sequence[bytes]]]]:
+    # Usually every row has the same width, and one split serves for all. UTF-8 never holds the byte FF.
+    cells, width = b" \xff ".join(rows).split(), len(rows[0].split())
+    if len(cells) + 1 == len(rows) * (width + 1) and cells[width :: width + 1].count(b"\xff") == len(rows) - 1:
+        yield range(len(rows)), (cells[column :: width + 1] for column in range(width))
+        return
+    split = list(map(bytes.split, rows))
+    widths = list(map(len, split))
+    for width, _ in Counter(widths).most_common(_FEW_VALUES):
+        numbers = [number for number, its in enumerate(widths) if its == width]
+        yield numbers, zip(*map(split.__getitem__, numbers), strict=True)
+
+
+def _odd_cells(column: Sequence[bytes]) -> Iterable[int]:
+    kinds = len(set(column))
+    if kinds == 1:
         return ()
-    rare = [value for value, count in counts.items() if count <= max(1, min(_FEW_VALUES, len(column) // 25))]
-    if len(rare) <= min(_MOST_PER_COLUMN, len(column) // 8) and len(counts) <= len(column) // 4:
-        # A column of kinds, such as a status: every rare one, and the first of each common one.
-        firsts = [column.index(value) for value in counts] if len(counts) - len(rare) <= _FEW_VALUES else []
-        if firsts or not column[0][:1].isdigit():
-            return [*firsts, *_places(column, set(rare))]
+    if kinds <= len(column) // 4:
+        counts, seldom = Counter(column), max(1, min(_FEW_VALUES, len(column) // 25))
+        rare = {value for value, count in counts.items() if count <= seldom}
+        few_common = kinds - len(rare) <= _FEW_VALUES
+        if len(rare) <= min(_MOST_PER_COLUMN, len(column) // 8) and (few_common or not column[0][:1].isdigit()):
+            # A column of kinds, such as a status: every rare one, and the first of each common one.
+            return [*map(column.index, counts if few_common else ()), *_places(column, rare)]
     try:
         return list(_odd_numbers(list(map(float, column))))
     except ValueError:
         return ()
 
 
-def _places(column: Sequence[Cell], values: set[Cell]) -> list[int]:
+def _places(column: Sequence[bytes], values: set[bytes]) -> list[int]:
     return [place for place, value in enumerate(column) if value in values] if values else []
 
 

@@ -16,7 +16,7 @@ _ID = re.compile(
     rb"(?<![0-9A-Za-z])(?:[0-9a-f]{8}-[0-9a-f-]{27}|(?=[0-9A-Za-z]{6})"
     rb"(?:[A-Za-z]*+[0-9]++[A-Za-z]++[0-9][0-9A-Za-z]*+|(?:[a-f]++[0-9]|[0-9]++[a-f])[0-9a-f]*+(?![g-zG-Z])))"
 )
-# Ids are rare and slow to look for, so the search is skipped unless digits and letters alternate somewhere.
+# Times and ids are slow to look for, so each search is skipped unless digits and letters fall as they would.
 _KINDS = bytes.maketrans((string.digits + string.ascii_letters).encode(), b"0" * 10 + b"a" * 52)
 _FILLER = (string.digits + "#=>").encode()
 _LETTERS = string.ascii_letters.encode() + bytes(range(128, 256))
@@ -27,10 +27,12 @@ _RECORD = re.compile(rb".{0,50}\0|\W{0,3}(?:INFO|DEBUG|TRACE|info|debug)\b|\{|(?
 
 class Repetition:
     def __init__(self, lines: Sequence[str]) -> None:
-        text = _TIME.sub(b"\0", "\n".join(lines).encode(errors="replace"))
+        text = "\n".join(lines).encode(errors="replace")
+        kinds = text.translate(_KINDS)
+        if b"0:00:0" in kinds:
+            text = _TIME.sub(b"\0", text)
         self.untimed = text.split(b"\n")
         """Each line with a NUL for each time."""
-        kinds = text.translate(_KINDS)
         if kinds.count(b"0a0") + kinds.count(b"0aa0") >= OFTEN:
             text = _ID.sub(b"", text)
         self._masked = text
@@ -39,10 +41,14 @@ class Repetition:
         for number, shape in enumerate(self.shapes):
             self.groups[shape].append(number)
 
+    def frequency(self, number: int) -> int:
+        """How many lines have this one's shape."""
+        return len(self.groups[self.shapes[number]])
+
     def repeated(self) -> set[int]:
         """All but the first, the last and the outliers of each kind of line that comes often."""
         kinds = [group for group in self.groups.values() if len(group) >= OFTEN]
-        repeated = {number for group in kinds for number in group[1:-1]}
+        repeated = set[int]().union(*(group[1:-1] for group in kinds))
         if len(self.groups) >= _MANY_RECORDS // 2:
             records = list(self._records())
             if records:
@@ -52,7 +58,7 @@ class Repetition:
                 repeated = (repeated - taken).union(*(ordinary for _, ordinary in records))
         figures = self._masked.translate(_ONLY_NUMBERS).replace(b" .", b"  ").split(b"\n") if kinds else []
         for group in kinds:
-            repeated.difference_update(map(group.__getitem__, odd_rows([figures[n].split() for n in group])))
+            repeated.difference_update(map(group.__getitem__, odd_rows(list(map(figures.__getitem__, group)))))
         return repeated
 
     def _records(self) -> Iterator[tuple[list[int], set[int]]]:
@@ -69,7 +75,7 @@ class Repetition:
             masked = masked or self._masked.split(b"\n")
             numbers = sorted(number for group in groups for number in group)
             counts = Counter(b" ".join(map(masked.__getitem__, numbers)).translate(_ONLY_WORDS).split())
-            rare = {word for word, count in counts.items() if count < _COMMON_WORD}
+            rare = {word for word, count in counts.items() if count < min(_COMMON_WORD, 2 + len(numbers) / 100)}
             seen: set[bytes] = set()
             ordinary: set[int] = set()
             for group in groups:

@@ -17,11 +17,16 @@ _PROTECTED = frozenset(
 _VIEWERS = {"cat", "head", "tail", "sed", "nl", "bat", "batcat", "less", "more", "tac", "type", "get-content"}
 _WRAPPERS = {"sudo", "time", "do", "then", "command", "xargs"}
 _STEP = re.compile(r"[;&|\n()]+|\s-exec\s")
+_WORD = re.compile(r"""[^\s;'"]+""")
 _REDIRECTED = re.compile(r"(?<!2)>|<<")
 _DATA = re.compile(r"\.(?:log(?:\.\d+)?|out|err|csv|tsv|jsonl?|ndjson|tap|lock)$|(?:^|/)(?:logs?/[^.]*|syslog)$")
 _CONFIG = re.compile(r"(?:package|composer|manifest|config|settings|schema|rc)[^/]{0,12}(?<!-lock)\.json$")
 _PLAIN = re.compile(r"\.(?:txt|dat)$|^[^.]*$")
 _LINE_COUNT = re.compile(r"\b(?:head|tail) +(?:-n ?|-|--lines[ =])(\d{1,9})\b|\bsed +-n +.?(\d{1,9}),(\d{1,9})p")
+_SHOWS_CODE = re.compile(
+    r"\b(?:grep|rg)\b[^|;&]{0,200} -(?:[a-zA-Z]{0,5}[ABC] ?\d|-(?:after-|before-)?context)|\bawk .{0,20}\bNR ?[<>=]"
+)
+_MANUAL = re.compile(r"(?:^|[;&|] ?)(?:man|pydoc3?) | --help\b")
 _FEW_LINES = 60
 _FEW_READ_LINES = 200
 
@@ -62,6 +67,8 @@ def _files_in(step: str) -> Iterator[str]:
     name, operands = words[0].rpartition("/")[2].lower(), [word for word in words[1:] if not word.startswith("-")]
     if name == "git" and operands[:1] == ["show"]:
         yield from (word.partition(":")[2] for word in operands if ":" in word and "%" not in word)
+    elif name == "git" and operands[:1] == ["blame"]:
+        yield operands[-1]
     elif name in _VIEWERS and not (name == "sed" and "-i" in words):
         operands = operands[1:] if name == "sed" else operands
         yield from (word for word in operands if not word.lstrip("+").isdigit() and ">" not in word and word != "\\")
@@ -70,9 +77,15 @@ def _files_in(step: str) -> Iterator[str]:
 
 
 def freedom_for(tool: str, args: Mapping[str, Any]) -> Freedom:
-    freedoms = {_freedom_with(path.lower()) for path in files_shown(tool, args)}
+    command, paths = command_of(args), files_shown(tool, args)
+    freedoms = {_freedom_with(path.lower()) for path in paths}
+    unnamed = any(path.startswith(("$", "{}")) and "." not in path for path in paths)
+    if (unnamed or _SHOWS_CODE.search(command)) and not any(map(_DATA.search, _WORD.findall(command[:2000]))):
+        return Freedom.NONE
+    if _MANUAL.search(command):
+        freedoms.add(Freedom.FOLD)
     limit = args.get("limit") if tool == "read_file" else None
-    if Freedom.NONE in freedoms or (freedoms and _picks_few_lines(command_of(args))):
+    if Freedom.NONE in freedoms or (freedoms and _picks_few_lines(command)):
         return Freedom.NONE
     if isinstance(limit, int) and limit <= _FEW_READ_LINES:
         return Freedom.NONE

@@ -22,9 +22,12 @@ def _patterns(*patterns: str) -> list[re.Pattern[bytes]]:
 
 _ERRORS = _words("error,fail,fatal,panic,exception,traceback,critical,severe,segmentation fault,core dump") + _patterns(
     r"not ok\b", r"\ne(?:   |: |\d{4} |/)", r"\n(?:____+ |> {3})", r"err\b(?<![a-z_]err)", r"\*\*\* ", "✗", "✖", "✕",
-    "❌", r'" 5\d\d ', "assertion", "undefined reference", "conflict ",
+    "❌", "● ", r'" 5\d\d ', "assertion", "undefined reference", "conflict ",
 )  # fmt: skip
-_WARNINGS = _words("warn,deprecat") + _patterns(r"\nw(?:: |\d{4} |/)", "⚠")
+# A linter gives a place in a file, and often no word such as "warning".
+_WARNINGS = _words("warn,deprecat") + _patterns(
+    r"\nw(?:: |\d{4} |/)", "⚠", r"\.[a-z]++:\d++:\d++: ", r"--> \S{1,300}:\d"
+)
 _TROUBLE = _words(
     "denied,refused,rejected,timed out,timeout,cannot,can't,could not,couldn't,unable,missing,not found,no such,"
     "invalid,killed,abort,corrupt,mismatch,unexpected,exceed,out of memory,crash,vulnerab,unhealthy,skip,truncated"
@@ -47,7 +50,10 @@ _ROUTINE = re.compile(
     | \[[ \d]+(?:%|/\d+)\]\ (?:Building|Compiling|Linking|Built\ target)\ .+
     | (?:remote:\ )?(?:Counting|Compressing|Receiving|Resolving|Writing)\ \w+:\ +\d+%.*
     | [0-9a-f]{12}:\ (?:Pull|Waiting|Download|Verifying|Extracting|Already).*
-    | ━+\ .+
+    | ━+\ .+ | Compiling\ '.+'\.\.\. | make\[\d+\]:\ (?:Entering|Leaving)\ directory\ .+ | (?:CC|CXX|AR|LD)\ +\S+
+    | (?:cc|gcc|[gc]\+\+|clang(?:\+\+)?)\ +-.*
+    | \[\ +(?:RUN|OK|PASS)\ +\]\ .+ | (?:\[PASS\]|PASS:)\ .+ | Start\ +\d+:\ \S+ | \d+/\d+\ Test\ .+\ Passed\ +\S+\ sec
+    | \[INFO\]\ (?:Running\ \S+|Tests\ run:\ \d+,\ Failures:\ 0,\ Errors:\ 0,\ Skipped:\ 0,\ Time\ .+)
     )\s{0,4}""",
     re.VERBOSE,
 )
@@ -56,7 +62,9 @@ _LONGEST_ROUTINE = 400
 
 def is_routine(line: str) -> bool:
     """A passing test or a step of a download or build, whatever words its name holds."""
-    return len(line) <= _LONGEST_ROUTINE and (line.endswith(" ... ok") or _ROUTINE.fullmatch(line) is not None)
+    return len(line) <= _LONGEST_ROUTINE and (
+        line.endswith(("... ok", "... OK")) or _ROUTINE.fullmatch(line) is not None
+    )
 
 
 class Signals:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import filterfalse
 
 from .lines import Lines
 from .outliers import odd_rows
@@ -19,13 +19,13 @@ _SEPARATORS = bytes.maketrans(b",|", b"  ")
 
 def beyond_limit(text: Lines, gone: set[int], limit: int, command: str = "") -> set[int]:
     """More lines to drop. Errors and warnings stay even if they pass the limit."""
-    left = [number for number in range(len(text.lines)) if number not in gone]
+    left = list(filterfalse(gone.__contains__, range(len(text.lines))))
     if len(left) + sum(map(len, map(text.lines.__getitem__, left))) <= limit:
         return set()
     end = int(limit * _END_SHARE)
     kept = {left[0], left[-1], *_within(text, left, end), *_within(text, reversed(left), end), *text.essential}
     middle = [number for number in left if number not in kept]
-    notable = dict.fromkeys(number for number in _notable(text, left, command) if number not in kept)
+    notable = dict.fromkeys(n for n in _notable(text, left, command) if n not in kept) if middle else {}
     return set(middle).difference(_within(text, notable, int(limit * _UNUSUAL_SHARE)))
 
 
@@ -38,31 +38,24 @@ def _within(text: Lines, numbers: Iterable[int], room: int) -> Iterator[int]:
 
 def _notable(text: Lines, numbers: list[int], command: str) -> Iterator[int]:
     """Most telling first."""
-    rows = [text.repetition.untimed[number].translate(_SEPARATORS).split() for number in numbers]
-    widths = Counter(map(len, rows))
-    misfits = [n for n, row in zip(numbers, rows, strict=True) if row and widths[len(row)] <= 2]
-    named: list[int] = []
+    rows = b"\n".join(map(text.repetition.untimed.__getitem__, numbers)).translate(_SEPARATORS).split(b"\n")
+    widths = list(map(len, map(bytes.split, rows)))
+    seldom = {width for width, count in Counter(widths).items() if width and count <= 2}
+    misfits = [number for number, width in zip(numbers, widths, strict=True) if width in seldom]
+    yield from misfits if len(misfits) <= _FEW else ()
+    yield from sorted(text.signals.trouble().intersection(numbers), key=text.repetition.frequency)[: 2 * _FEW]
+    yield from map(numbers.__getitem__, sorted(odd_rows(rows)))
     for word in list(dict.fromkeys(_WORD.findall(command[:500])))[1 : _FEW // 2]:
-        hits = [number for number in numbers if word in text.lines[number]]
-        named += hits if len(hits) <= _FEW else []
-    return chain(
-        misfits if len(misfits) <= _FEW else (),
-        sorted(
-            text.signals.trouble().intersection(numbers),
-            key=lambda n: len(text.repetition.groups[text.repetition.shapes[n]]),
-        )[: 2 * _FEW],
-        map(numbers.__getitem__, sorted(odd_rows(rows))),
-        named,
-        _first_of_each_place(numbers, rows),
-    )
+        named = [number for number in numbers if word in text.lines[number]]
+        yield from named if len(named) <= _FEW else ()
+    yield from _first_of_each_place(numbers, rows)
 
 
-def _first_of_each_place(numbers: list[int], rows: list[list[bytes]]) -> list[int]:
+def _first_of_each_place(numbers: list[int], rows: list[bytes]) -> list[int]:
     """In a list of paths or matches, the first line under each folder or file, as deep as few enough allow."""
-    paths = [row[0].partition(b":")[0] if row else b"" for row in rows]
     firsts: list[int] = []
-    if sum(b"/" in path for path in paths) * 2 > len(paths):
-        parts = [path.split(b"/") for path in reversed(paths)]
+    if b"/" in rows[len(rows) // 2].partition(b" ")[0]:
+        parts = [row.partition(b":")[0].split(b"/") for row in reversed(rows)]
         shared = next((n for n, (a, b) in enumerate(zip(min(parts), max(parts), strict=False)) if a != b), 0)
         for depth in range(shared + 1, shared + 4):
             places = {tuple(part[:depth]): number for part, number in zip(parts, reversed(numbers), strict=True)}
