@@ -17,6 +17,7 @@ from .store.connection import Store
 from .store.values import as_float
 
 BLOCK_BYTES = 128 * 1024
+_LONGEST_RECORD = 1024 * 1024
 _MARK_BYTES = 120
 _MOST_BYTES_A_POLL = 2 * 1024 * 1024
 _COMPACTION_WORDS = (b"ompression", b"compaction", b"context summary")
@@ -207,6 +208,9 @@ def _blocks_backwards(file: BinaryIO, end: int) -> Iterator[bytes]:
         block = file.read(end - start)
         # Records begin with the year. What comes before the first one is read again with the next block.
         cut = block.find(b"\n20", 0, len(block) - 1) + 1 if start else 0
+        if start and not cut and len(block) < _LONGEST_RECORD:
+            size = 2 * len(block)
+            continue
         yield block[cut:]
         end = start + cut
 

@@ -48,11 +48,12 @@ class Transcript:
         return replace(self, notes=(*self.notes, *new)[-MOST_NOTES:], context=(*self.context, *new))
 
 
-def transcript_of(conversation: Conversation) -> Transcript:
+def transcript_of(conversation: Conversation, earlier: Transcript) -> Transcript:
+    """The notes of an `earlier` reading are used again, since a stored row's text does not change."""
     originals = conversation.originals()[-MOST_NOTES:]
-    wanted = {row.row_id for row in originals}
     context = take_notes(conversation.live)
-    notes = {note.row_id: note for note in context}
+    notes = {note.row_id: note for note in (*earlier.notes, *context)}
+    wanted = {row.row_id for row in originals} - notes.keys()
     for compaction in conversation.compactions:
         if any(message.row_id in wanted for message in compaction.before):
             notes |= {note.row_id: note for note in take_notes(compaction.before)}

@@ -108,7 +108,7 @@ class Followed:
         self._prompt_tokens = estimate_tokens(system_prompt_of(store, sessions[-1].id) or "")
         self.sessions, self.is_complete = list(conversation.sessions), complete
         self._ids |= {session.id for session in self.sessions}
-        self.transcript, self._live = transcript_of(conversation), list(conversation.live)
+        self.transcript, self._live = transcript_of(conversation, self.transcript), list(conversation.live)
         # Rows may have arrived while we read, and bookkeeping rows are not messages.
         newest = max((row.row_id or 0 for row in conversation.rows), default=0)
         self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})

@@ -25,7 +25,7 @@ from .followed import Followed
 from .line_cache import remembered
 from .profile import Roster
 
-FEED_EVENTS = 400
+FEED_EVENTS = 300
 _FIRST_EVENTS = 40
 _LARGEST = 12
 _ROLE_LABELS = {"user": "you", "assistant": "hermes"}
@@ -39,8 +39,8 @@ class Wording:
 
 
 def wording(reveal: bool) -> Wording:
-    show = str if reveal else lru_cache(maxsize=2048)(mask_secrets)
-    return Wording(show, lru_cache(maxsize=2048)(lambda text: one_line(show(text), 160)))
+    show = str if reveal else lru_cache(maxsize=512)(mask_secrets)
+    return Wording(show, lru_cache(maxsize=512)(lambda text: one_line(show(text), 160)))
 
 
 def listed(roster: Roster, session: Session, words: Wording, untitled: str = "") -> Listed:
