@@ -2,7 +2,7 @@
 
 import dataclasses
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from ..engine.history.reading import preview, shown, speaker
 from ..engine.history.timeline import Entry, Filter
 from ..workbench.context import Workbench
 from ..workbench.history.explore import Study, export_compaction, study_compaction
-from ..workbench.history.search import Hit
+from ..workbench.history.search import Hit, Progress
 from ..workbench.history.search import search as search_store
 from ..workbench.history.timeline import Timeline, read_timeline
 from . import output
@@ -202,9 +202,19 @@ def search(
     workbench: Workbench, text: str, session: str | None, limit: int | None, as_json: bool, reveal: bool
 ) -> None:
     """Find TEXT in every message, compacted ones included, newest first."""
-    hits = islice((hit for progress in search_store(workbench, text, session) for hit in progress.hits), limit)
+    gaps: list[Progress] = []
+
+    def each_hit() -> Iterator[Hit]:
+        for progress in search_store(workbench, text, session):
+            yield from progress.hits
+            if progress.caveat:
+                gaps.append(progress)
+                output.notice(progress.caveat)
+
+    hits = islice(each_hit(), limit)
     if as_json:
-        output.print_json({"matches": [_hit_json(hit, reveal) for hit in hits]})
+        matches = [_hit_json(hit, reveal) for hit in hits]
+        output.print_json({"matches": matches, "evicted_originals": sum(gap.evicted for gap in gaps)})
         return
     hit = None
     for hit in hits:
@@ -215,6 +225,7 @@ def search(
         output.line(place, dim=True)
         output.line(f"  {one_line(hit.match.found.sentence(reveal), 500)}")
         removal = f"; removed by {removed_by.id}" if removed_by else "; undone" if hit.match.undone else ""
+        removal += "; pruned from this result" if hit.pruned else ""
         sight = f"the model sees it {hit.match.sight}" if hit.in_context else "the model cannot see it"
         if hit.match.seen and not hit.match.whole:
             removal += f"; there it reads: {one_line(hit.match.seen.sentence(reveal), 200)}"
@@ -234,6 +245,7 @@ def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
         "seen_as": hit.match.seen and hit.match.seen.sentence(reveal),
         "removed_by": hit.match.removed_by and hit.match.removed_by.id,
         "undone": hit.match.undone,
+        "pruned": hit.pruned,
         "role": message.role,
         "time": message.time,
         "title": hit.title,

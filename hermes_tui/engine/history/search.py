@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ..messages import Message
@@ -69,10 +69,7 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
         undone = removed_by is None and is_undone(last)
         if last.row_id in live and speaker(row) != "summary":
             return Match(row, found, Sight.MESSAGE, None, True, removed_by, undone)
-        sentence = found.sentence(reveal=True).rstrip(".")
-        whole = next((sighting for sighting in sightings if sentence in sighting[1].text), None)
-        sight, seen = whole or next(iter(sightings), (Sight.NOWHERE, None))
-        return Match(row, found, sight, seen, whole is not None, removed_by, undone)
+        return _seen_elsewhere(row, found, sightings, removed_by, undone)
 
     originals = (without_summary(row) if row.row_id in made else row for row in conversation.originals())
     matches = [match(row, found) for row in originals if (found := _search(row, pattern))]
@@ -80,6 +77,28 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
         return matches
     written = [match(row, found) for row in conversation.rows if (found := _search(row, pattern))]
     return list({match.found.sentence(reveal=True): match for match in written}.values())
+
+
+def find_in_original(
+    conversation: Conversation, pattern: re.Pattern[str], system_prompt: str, pruned: Message, original: str
+) -> Match | None:
+    """Text that was cut from a tool result before it was ever stored."""
+    if any(row.tool_call_id == pruned.tool_call_id and _search(row, pattern) for row in conversation.rows):
+        return None
+    whole = replace(pruned, text=original, api_text=None)
+    if (found := _search(whole, pattern)) is None:
+        return None
+    holders = [row for row in conversation.live if _model_sees(row, pattern)]
+    return _seen_elsewhere(whole, found, _sightings(holders, pattern, system_prompt), None, False)
+
+
+def _seen_elsewhere(
+    row: Message, found: Spot, sightings: list[tuple[Sight, Spot]], removed_by: Compaction | None, undone: bool
+) -> Match:
+    sentence = found.sentence(reveal=True).rstrip(".")
+    whole = next((sighting for sighting in sightings if sentence in sighting[1].text), None)
+    sight, seen = whole or next(iter(sightings), (Sight.NOWHERE, None))
+    return Match(row, found, sight, seen, whole is not None, removed_by, undone)
 
 
 def _search(row: Message, pattern: re.Pattern[str]) -> Spot | None:

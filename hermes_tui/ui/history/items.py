@@ -18,6 +18,7 @@ from ...engine.history.trails import Trail
 from ...engine.messages import Message
 from ...engine.tokens import Basis, Tokens, rough_tokens
 from ...workbench.history.explore import Study
+from ...workbench.history.originals import uncut
 from ..places import place_label
 from ..text import Part, highlighted, lines, styled
 from ..widgets.row_list import Column
@@ -82,7 +83,10 @@ class Items:
         message = outcome.message
         size = token_figure(Tokens(rough_tokens(message.sent_text), Basis.ESTIMATED))
         fate = (outcome.fate.value, FATE_STYLES[outcome.fate])
-        original = partial(self._words, first or message)
+        look_up = partial(uncut, self.study.workbench, self.study.conversation, first or message)
+
+        def original() -> str:
+            return self._words((pruned.message if (pruned := look_up()) else None) or first or message)
 
         def detail() -> Detail:
             seen = outcome.copy if outcome.fate is not Fate.SUMMARIZED else message
@@ -92,6 +96,9 @@ class Items:
             note = "" if outcome.saved else " (never saved: this is its copy)"
             note += f" · {explain_fate(audited)}" if audited else ""
             now_seen = shown(seen.sent_text, self.reveal) if seen and changed else None
+            if pruned := look_up():
+                beside = self._words(seen) if seen and (changed or pruned.message) else None
+                return Detail(f"{pruned.note}: {self._who(first or message)}{note}", original(), beside)
             return Detail(
                 f"{'What the screen showed: ' if changed else ''}{self._who(first or message)}{note}",
                 original(),

@@ -18,7 +18,7 @@ from ...engine.history.loss import reminder
 from ...engine.history.reading import excerpt
 from ...engine.history.search import Sight
 from ...workbench.context import Workbench
-from ...workbench.history.search import Hit, search
+from ...workbench.history.search import Hit, Progress, search
 from ..dialogs import Dialog, Reader
 from ..keys import key
 from ..text import Part, dotted, highlighted, lines, styled
@@ -66,6 +66,7 @@ class SearchScreen(Dialog[None]):
         self._detail.display = False
         self._text = ""
         self._searching = False
+        self._caveat = ""
         self._pause: Timer | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -93,12 +94,13 @@ class SearchScreen(Dialog[None]):
             return
         self._text, self._searching, reveal = text, bool(text.strip()), self.shell.revealed
         self.background.cancel("search")
+        self._caveat = ""
         self.results.show([])
         self._report(0.0)
         if self._searching:
             self.background.stream("search", lambda: self._find(text, reveal), self._add, self._failed, self._finished)
 
-    def _find(self, text: str, reveal: bool) -> Iterator[tuple[list[_Row], float]]:
+    def _find(self, text: str, reveal: bool) -> Iterator[tuple[list[_Row], Progress]]:
         """The first hits go at once, and later ones in batches."""
         rows: list[_Row] = []
         count, sent_at = 0, time.monotonic()
@@ -106,7 +108,7 @@ class SearchScreen(Dialog[None]):
             rows += [self._row(hit, text, reveal) for hit in progress.hits[: _MOST_HITS - count - len(rows)]]
             full = count + len(rows) == _MOST_HITS
             if full or progress.done == 1 or (rows and not count) or time.monotonic() - sent_at > _UPDATE_S:
-                yield rows, progress.done
+                yield rows, progress
                 rows, count, sent_at = [], count + len(rows), time.monotonic()
             if full:
                 return
@@ -120,17 +122,20 @@ class SearchScreen(Dialog[None]):
         state = (_SIGHTS.get(hit.match.sight, "in context"), "$success" if hit.in_context else "bold $error")
         if hit.in_context and not hit.match.whole:
             state = ("words only", "$warning")
+        elif hit.pruned and not hit.in_context:
+            state = ("PRUNED", "bold $warning")
         facts = (when(hit.match.message.time, self._workbench.now()), hit.speaker, hit.title)
         marked = highlighted(line, [(at, at + len(text))] if at >= 0 else [], "bold $accent")
         return _Row(hit, sentence, [state, *((fact, "$muted") for fact in facts), marked])
 
-    def _add(self, found: tuple[list[_Row], float]) -> None:
-        rows, done = found
+    def _add(self, found: tuple[list[_Row], Progress]) -> None:
+        rows, progress = found
+        self._caveat = progress.caveat
         if rows:
             # What the user said matters more than the replies that echo it.
             said = next((at for at, row in enumerate(rows) if row.hit.speaker == "you"), 0)
             self.results.show([*self.results.rows, *rows], None if self.results.rows else said)
-        self._report(done)
+        self._report(progress.done)
 
     def _finished(self, ending: str = "") -> None:
         self._searching = False
@@ -147,7 +152,7 @@ class SearchScreen(Dialog[None]):
             plural(len(rows), "message") if self._text.strip() else ("Compacted messages are searched too.", "$muted"),
             (f"{gone:,} out of the model's sight", "$error") if gone else None,
             (f"searching {done:.0%}", "$warning") if self._searching else None,
-            (ending, "$warning") if ending else None,
+            *((note, "$warning") for note in (ending, self._caveat) if note),
         )
         self._status.update(status)
         self._detail.display = bool(rows)
@@ -166,7 +171,9 @@ class SearchScreen(Dialog[None]):
         match, removed_by = hit.match, hit.match.removed_by
         sight = f"The model can see it {match.sight}." if hit.in_context else "The model cannot see it any more."
         removal = " The message was undone." if match.undone else ""
-        if removed_by:
+        if hit.pruned:
+            removal = " It was pruned from this result; the agent can ask for the original."
+        elif removed_by:
             removal = (
                 f" Compaction {removed_by.number} removed the original, {when(removed_by.time, self._workbench.now())}."
             )

@@ -1,27 +1,37 @@
 """Literal search over every stored message, compacted ones included."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 
-from ...engine.errors import WorkbenchError
-from ...engine.history.reading import speaker
-from ...engine.history.search import Match, Sight, find_matches, pattern_for
+from ...engine.display import plural
+from ...engine.errors import BusyError, WorkbenchError
+from ...engine.history.model import Conversation
+from ...engine.history.reading import readable, speaker
+from ...engine.history.search import Match, Sight, find_in_original, find_matches, pattern_for
 from ...engine.history.timeline import title_of
+from ...engine.messages import Message
+from ...engine.pruning.arrival import pruned_id
 from ...engine.sessions import Session
 from ...hermes.store.search import scan
 from ...hermes.store.sessions import session_by_id, system_prompt_of
+from ...ledger.database import Ledger, LedgerError
+from ...ledger.originals import each_original
 from ..context import Workbench
 from .conversations import read_conversation
 
 _CONVERSATIONS_AT_HAND = 64
+_ALMOST = 0.99
 
 
 @dataclass(frozen=True)
 class Hit:
     match: Match = field(repr=False)
     title: str
+    pruned: bool = False
+    """The text is only in the original of a pruned result."""
 
     @property
     def speaker(self) -> str:
@@ -38,12 +48,61 @@ class Progress:
     """Only those that are new."""
     done: float
     """The share of the store that has been read."""
+    evicted: int = 0
+    """Pruned results whose originals are gone, and so were not searched. Given once, at the end."""
+    problem: str = ""
+
+    @property
+    def caveat(self) -> str:
+        return self.problem or (f"{plural(self.evicted, 'evicted original')} not searched" if self.evicted else "")
 
 
 def search(workbench: Workbench, text: str, session: str | None = None) -> Iterator[Progress]:
-    """Newest first, ignoring case. Stop iterating to cancel it."""
+    """Newest first, ignoring case, and then the originals of pruned results. Stop iterating to cancel it."""
     if not text.strip():
         raise WorkbenchError("There is nothing to search for.", "Give some text.")
+    yield from _in_store(workbench, text, session)
+    try:
+        yield from _in_originals(workbench, pattern_for(text), session)
+    except (LedgerError, BusyError) as error:
+        yield Progress((), 1.0, problem=f"The originals of pruned results were not searched: {error.message}")
+
+
+def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str | None) -> Iterator[Progress]:
+    ledger, evicted = Ledger(workbench.home.path), 0
+    if ledger.stamp() is None:
+        return
+
+    @lru_cache(_CONVERSATIONS_AT_HAND)
+    def conversation_of(session_id: str) -> Conversation | None:
+        found = session_by_id(workbench.store, session_id)
+        return read_conversation(workbench, found) if found else None
+
+    scope = None if session is None else [member.id for member in read_conversation(workbench, session).sessions]
+    for original in each_original(ledger, scope):
+        hit = None
+        if original.text is None:
+            evicted += 1
+        elif pattern.search(readable(Message("tool", original.text))) and (
+            conversation := conversation_of(original.session_id)
+        ):
+            hit = _hit_in_original(workbench, conversation, pattern, original.id, original.text)
+        yield Progress((hit,) if hit else (), _ALMOST)
+    yield Progress((), 1.0, evicted)
+
+
+def _hit_in_original(
+    workbench: Workbench, conversation: Conversation, pattern: re.Pattern[str], name: str, text: str
+) -> Hit | None:
+    rows = (row for row in conversation.rows if row.role == "tool" and name in row.text)
+    if (pruned := next((row for row in rows if pruned_id(row.text) == name), None)) is None:
+        return None
+    prompt = system_prompt_of(workbench.store, conversation.sessions[-1].id) or ""
+    match = find_in_original(conversation, pattern, prompt, pruned, text)
+    return Hit(match, title_of(conversation), pruned=True) if match else None
+
+
+def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[Progress]:
     pattern, store = pattern_for(text), workbench.store
 
     def hits_in(member: Session | str) -> dict[int | None, Hit]:
