@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import psutil
 
 from hermes_tui.engine.compaction.warm.coverage import rows_covered
 from hermes_tui.engine.compaction.warm.handoff import instruction
@@ -36,6 +37,16 @@ class Reading:
     prompt: int
     cached: int
     seconds: float
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: psutil.Process
+
+    def cpu_seconds(self) -> float:
+        return float(sum(self.process.cpu_times()[:2]))
 
 
 def conversation(seed: int) -> list[dict[str, str]]:
@@ -52,28 +63,31 @@ def conversation(seed: int) -> list[dict[str, str]]:
     return rows
 
 
-def measure(url: str, seed: int) -> dict[str, Reading]:
+def measure(server: Server, seed: int) -> dict[str, Reading]:
     rows = conversation(seed)
     messages = [message_from_dict(row) for row in rows]
     last = {"model": "local", "messages": [_SYSTEM, *rows[:-1]], "temperature": 0}
-    main = send(url, last)
+    main = send(server, last)
     added = [*rows[rows_covered(Mode.CHAT, last, messages) :], {"role": "user", "content": instruction()}]
-    warm = send(url, warm_request(Mode.CHAT, last, added, WINDOW - main.prompt))
+    warm = send(server, warm_request(Mode.CHAT, last, added, WINDOW - main.prompt))
 
     # As an auxiliary summariser gets it: only the rows to be replaced, as a transcript in one new message.
     sizes = [estimate_tokens(message.text) for message in messages]
     tail = choose_tail(messages, sizes, budget=sum(sizes) // 5, least_rows=8, ceiling=sum(sizes) // 2)
     transcript = "\n\n".join(f"[{row['role'].upper()}]: {row['content']}" for row in rows[: tail.start])
-    cold = send(url, {"model": "local", "messages": [{"role": "user", "content": f"{transcript}\n\n{instruction()}"}]})
+    cold = send(
+        server, {"model": "local", "messages": [{"role": "user", "content": f"{transcript}\n\n{instruction()}"}]}
+    )
     return {"main": main, "warm": warm, "cold": cold}
 
 
-def send(url: str, body: Body) -> Reading:
+def send(server: Server, body: Body) -> Reading:
     """Only the prompt is measured, so the reply is cut to one token."""
     body = {**body, "max_tokens": 1, "stream": True, "stream_options": {"include_usage": True}}
     request = urllib.request.Request(
-        f"{url}/v1/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
+        f"{server.url}/v1/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
     )
+    started = server.cpu_seconds()
     with _OPENER.open(request, timeout=900) as lines:
         events: list[Any] = [json.loads(line[6:]) for line in lines if line.startswith(b"data: {")]
     reply = Reply()
@@ -81,11 +95,12 @@ def send(url: str, body: Body) -> Reading:
         reply.add(Mode.CHAT, event)
     if reply.prompt_tokens is None or reply.cached_tokens is None:
         raise click.ClickException("This llama-server does not report cached tokens. Use a newer build.")
-    return Reading(reply.prompt_tokens, reply.cached_tokens, events[-1]["timings"]["prompt_ms"] / 1000)
+    seconds = events[-1]["timings"]["prompt_ms"] / 1000
+    return Reading(reply.prompt_tokens, reply.cached_tokens, seconds, server.cpu_seconds() - started)
 
 
 @contextmanager
-def serving(program: Path, model: Path) -> Iterator[str]:
+def serving(program: Path, model: Path) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -c {WINDOW} -t 1 -tb 1 -np 1 --cache-ram 0 --offline".split()
@@ -98,7 +113,7 @@ def serving(program: Path, model: Path) -> Iterator[str]:
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise click.ClickException(f"The server did not start. Try it alone: {' '.join(command)}")
                 time.sleep(0.5)
-            yield url
+            yield Server(url, psutil.Process(server.pid))
         finally:
             server.terminate()
 
@@ -114,13 +129,16 @@ def is_ready(url: str) -> bool:
 @click.command()
 @click.argument("llama_server", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--runs", default=3, show_default=True, help="Each has a conversation of its own.")
+@click.option("--runs", default=1, show_default=True, help="Each has a conversation of its own.")
 def main(llama_server: Path, model: Path, runs: int) -> None:
-    click.echo("| Run | Request | Prompt tokens | Cached | Uncached | Prompt time, s |\n|---|---|---|---|---|---|")
-    with serving(llama_server, model) as url:
+    click.echo(
+        "| Run | Request | Prompt tokens | Cached | Uncached | Prompt time, s | Server CPU, s |\n" + "|---" * 7 + "|"
+    )
+    with serving(llama_server, model) as server:
         for run in range(1, runs + 1):
-            for name, got in measure(url, run).items():
-                cells = (run, name, got.prompt, got.cached, got.prompt - got.cached, f"{got.seconds:.1f}")
+            for name, got in measure(server, run).items():
+                times = (f"{got.seconds:.1f}", f"{got.cpu_seconds:.1f}")
+                cells = (run, name, got.prompt, got.cached, got.prompt - got.cached, *times)
                 click.echo(f"| {' | '.join(map(str, cells))} |")
     click.echo(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from operator import attrgetter
 from typing import Any
 
 from ..engine.compaction.warm.refusal import NotWarmError, Reason
@@ -12,6 +13,7 @@ from .host import Row, find
 
 _PURPOSE = "warm_compaction"
 _SDKS = ("openai", "anthropic")
+_ENDPOINTS = {Mode.CHAT: "chat.completions", Mode.ANTHROPIC: "messages", Mode.RESPONSES: "responses"}
 _NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp")
 
 
@@ -47,15 +49,12 @@ def _prepared(agent: Any, row: Row) -> Row:
 
 
 def stream(agent: Any, mode: Mode, request: Body, timeout: float) -> Generator[dict[str, Any], None, None]:
-    """Send once, through the agent's own kind of SDK client, and yield the reply's events."""
+    """Send through an SDK client of the agent's own making, which never retries, and yield the reply's events."""
     with _client(agent, mode, request) as client:
         # Hermes has stand-ins for the SDK on some routes, which make requests of their own.
         if not any(kind.__module__.partition(".")[0] in _SDKS for kind in type(client).__mro__):
             raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
-        once = client.with_options(max_retries=0)
-        api = (
-            once.messages if mode is Mode.ANTHROPIC else once.chat.completions if mode is Mode.CHAT else once.responses
-        )
+        api = attrgetter(_ENDPOINTS[mode])(client)
         with closing(api.create(**{**request, "timeout": timeout})) as events:
             yield from (event.to_dict(warnings=False) for event in events)
 

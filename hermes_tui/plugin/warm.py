@@ -48,23 +48,23 @@ class Captures:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._held: OrderedDict[str, Capture] = OrderedDict()
+        self._held: OrderedDict[Conversation, Capture] = OrderedDict()
 
     def keep(self, conversation: Conversation, request: Body, **route: Any) -> None:
         # Hermes goes on to change the request's lists when it retries.
         copy = {key: list(value) if isinstance(value, list) else value for key, value in request.items()}
         with self._lock:
-            self._held[conversation.session_id] = Capture(copy, tuple(map(route.get, _ROUTE)))
-            self._held.move_to_end(conversation.session_id)
+            self._held[conversation] = Capture(copy, tuple(map(route.get, _ROUTE)))
+            self._held.move_to_end(conversation)
             if len(self._held) > MOST_CAPTURES:
                 self._held.popitem(last=False)
 
-    def get(self, session_id: str) -> Capture | None:
-        return self._held.get(session_id)
+    def get(self, conversation: Conversation) -> Capture | None:
+        return self._held.get(conversation)
 
-    def drop(self, session_id: str) -> None:
+    def drop(self, conversation: Conversation, **_: Any) -> None:
         with self._lock:
-            self._held.pop(session_id, None)
+            self._held.pop(conversation, None)
 
 
 class WarmCompaction:
@@ -85,10 +85,11 @@ class WarmCompaction:
         return result
 
     def report(self, attempt: Attempt, result: list[Row]) -> None:
-        changed = result is not attempt.messages
-        if changed:
-            self.captures.drop(attempt.conversation.session_id)
-        attempt.conversation.state(_Result).summary = _latest_summary(result)
+        changed, summary = result is not attempt.messages, _latest_summary(result)
+        attempt.conversation.state(_Result).summary = summary
+        # A pass that only prunes leaves the request usable.
+        if summary != _latest_summary(attempt.messages):
+            self.captures.drop(attempt.conversation)
         if attempt.path in {"warm", "fallback"}:
             fields = {
                 "path": attempt.path if changed else "unchanged",
@@ -125,7 +126,7 @@ class WarmCompaction:
             log.warning("hermes-tui: warm is off: this Hermes has no %s", ", ".join(lacking))
         if lacking or agent.api_mode not in list(Mode):
             raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
-        if (capture := self.captures.get(attempt.conversation.session_id)) is None:
+        if (capture := self.captures.get(attempt.conversation)) is None:
             raise NotWarmError(Reason.NO_CAPTURE)
         if capture.route != tuple(getattr(agent, name) for name in _ROUTE):
             raise NotWarmError(Reason.ROUTE_CHANGED)
@@ -198,7 +199,7 @@ def _assembled(attempt: Attempt, rows: Sequence[Message], tail: Tail, handoff: s
 def setup(plugin: Plugin) -> None:
     warm = WarmCompaction(plugin.settings.warm_timeout_seconds)
     plugin.watch_requests(warm.captures.keep)
-    plugin.hook("on_session_finalize", lambda conversation, **_: warm.captures.drop(conversation.session_id))
+    plugin.hook("on_session_finalize", warm.captures.drop)
     plugin.before_compaction.insert(0, _remember_given)
     plugin.handlers.append(warm.compact)
     plugin.after_attempt.append(warm.report)

@@ -191,7 +191,8 @@ def test_too_little_to_replace(rows):
 
 def test_captures_are_bounded_and_do_not_follow_later_edits():
     captures, request = Captures(), {"messages": ["first"]}
-    for number in [*range(MOST_CAPTURES), 0, MOST_CAPTURES]:
-        captures.keep(Conversation(str(number)), request)
+    first, second, *others, last = (Conversation(str(number)) for number in range(MOST_CAPTURES + 1))
+    for each in [first, second, *others, first, last]:
+        captures.keep(each, request)
     request["messages"].append("later")
-    assert (captures.get("0").request, captures.get("1")) == ({"messages": ["first"]}, None)
+    assert (captures.get(first).request, captures.get(second)) == ({"messages": ["first"]}, None)

@@ -132,6 +132,18 @@ def test_a_bad_reply_falls_back_in_the_same_attempt(bench, mode, reply, reason):
     assert (bench.audits()[-1].path, bench.audits()[-1].reason) == ("fallback", reason)
 
 
+def test_anthropic_cache_marks_and_thinking_settings_are_sent_again(bench):
+    agent = bench.agent(Mode.ANTHROPIC, model="claude-sonnet-4-5", reasoning_config={"enabled": True, "effort": "low"})
+    bench.talk(agent, 3)
+
+    bench.compress()
+
+    assert "cache_control" not in assert_reuses_the_prefix(bench, Mode.ANTHROPIC)
+    warm = bench.warm_exchange()[1].body
+    assert "cache_control" in json.dumps(warm["messages"][-3])
+    assert warm["thinking"]["budget_tokens"] < warm["max_tokens"] <= 64_000 - bench.warm_exchange()[0].prompt_tokens
+
+
 def last_warning():
     import harness_agent
 
