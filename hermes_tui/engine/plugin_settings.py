@@ -61,6 +61,11 @@ class PluginSettings:
     """The share of the trigger from which completed work may be summarised ahead of time."""
 
     checkpoints: bool = False
+    checkpoint_every: int = 4
+    """Tool calls between two checkpoints."""
+    checkpoint_keep: int = 20
+    """For each conversation."""
+    checkpoint_keep_days: float = 30.0
 
     @property
     def features(self) -> tuple[str, ...]:

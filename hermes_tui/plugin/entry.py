@@ -36,6 +36,7 @@ def register(ctx: object) -> None:
         "audit": True,
         "reports": True,
         "recall": True,
+        "checkpoints.hooks": settings.checkpoints,
         "pruning.arrival": settings.prune,
         "aging.passes": settings.prune,
         "aging.background": settings.prune,

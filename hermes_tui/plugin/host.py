@@ -51,6 +51,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
         f"{_COMPRESSOR}._serialize_for_summary",
         *(f"agent.auxiliary_client:{name}" for name in _AUXILIARY_FUNCTIONS),
     ),
+    "checkpoints.hooks": (_IN_REVIEW,),
     "recall": (_STORED_ROWS, "hermes_state:SessionDB.get_session"),
     "tool": ("hermes_cli.plugins:PluginContext.register_tool",),
     "pruning.arrival": (_MIDDLEWARE, "hermes_cli.plugins:PluginContext.register_tool"),

@@ -1,0 +1,58 @@
+"""Decides whether a conversation's work is going on, done or abandoned."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .model import Checkpoint, Turn
+
+QUIET_MINUTES = 30
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    COMPLETED = "completed"
+    ABANDONED = "abandoned"
+    RESUMED = "resumed"
+    DISMISSED = "dismissed"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Signs:
+    """What is known of a conversation from outside its checkpoint."""
+
+    alive: bool | None = None
+    """Whether the process that wrote it still lives. None for another writer's."""
+    last_row: float = 0.0
+    answered: bool = False
+    """The store's last row is the agent's reply."""
+
+
+def standing(last: Checkpoint, signs: Signs, now: float, quiet_minutes: float) -> tuple[Status, str]:
+    """The status, and a sentence that gives the reason."""
+    if last.turn is Turn.ANSWERED:
+        if last.pending_work and last.is_ours:
+            return Status.WAITING, "Hermes answered, and its to-do list waits for you."
+        return Status.COMPLETED, "The last request was finished."
+    if signs.answered and signs.last_row > last.time and not (signs.alive and last.turn is Turn.WORKING):
+        return Status.WAITING, "Hermes has answered since the checkpoint."
+    if signs.alive is None:
+        return _by_the_clock(last, now - max(last.time, signs.last_row), quiet_minutes)
+    if last.turn is Turn.WORKING:
+        if signs.alive:
+            return Status.RUNNING, "Hermes is working on it."
+        return Status.ABANDONED, "Hermes stopped in the middle of a turn."
+    if last.platform == "cron":
+        return Status.ABANDONED, "The scheduled job was cut short."
+    if signs.alive:
+        return Status.WAITING, "The turn was cut short, and Hermes waits for you."
+    return Status.ABANDONED, "The turn was cut short, and Hermes has exited."
+
+
+def _by_the_clock(last: Checkpoint, quiet_s: float, quiet_minutes: float) -> tuple[Status, str]:
+    if last.turn is None and not last.pending_work:
+        return Status.UNKNOWN, "Nothing is pending, and nothing says that it finished."
+    if quiet_s < quiet_minutes * 60:
+        return Status.RUNNING, f"It was active in the last {quiet_minutes:g} minutes."
+    return Status.ABANDONED, f"It is unfinished, and has been quiet for over {quiet_minutes:g} minutes."

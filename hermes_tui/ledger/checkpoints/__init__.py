@@ -1,0 +1,1 @@
+"""The checkpoint files, which the plugin writes and the workbench reads."""

@@ -1,0 +1,103 @@
+"""Where checkpoints live, and how they are found."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+from ...engine.checkpoints.model import Checkpoint
+from ...engine.checkpoints.reading import MOST_BYTES, read_checkpoint
+from ...engine.errors import WorkbenchError
+from ...engine.messages import digest
+
+_OUR_NAME = re.compile(r"\d{8}-\d{6}-\d{3}-([0-9a-f]{8})\.json")
+
+
+@dataclass(frozen=True)
+class CheckpointFolder:
+    home: Path
+
+    @property
+    def saved(self) -> Path:
+        return self.home / "memory" / "Agent-Hermes" / "checkpoints"
+
+    @property
+    def active_session(self) -> Path:
+        return self.saved.with_name("active_session")
+
+    @property
+    def daily(self) -> Path:
+        return self.saved.with_name("daily")
+
+    @property
+    def running(self) -> Path:
+        """Each writer's lock, and the state of each open turn at its last tool call."""
+        return self.home / "hermes-tui" / "running"
+
+    def open_turn(self, conversation: str) -> Path:
+        return self.running / f"turn-{key_of(conversation)}.json"
+
+    def ours(self) -> dict[str, list[Path]]:
+        """The files that are named as we name them, by `key_of` their conversation, oldest first."""
+        found: dict[str, list[Path]] = {}
+        folder = self.saved
+        for name in json_names(folder):
+            if named := _OUR_NAME.fullmatch(name):
+                found.setdefault(named[1], []).append(folder / name)
+        return found
+
+    def others(self) -> list[Path]:
+        return [self.saved / name for name in json_names(self.saved) if not _OUR_NAME.fullmatch(name)]
+
+    def open_turns(self) -> list[Checkpoint]:
+        return readable(self.running / name for name in json_names(self.running) if name.startswith("turn-"))
+
+    def of(self, conversation: str) -> list[Checkpoint]:
+        """Our checkpoints of one conversation, oldest first."""
+        return [c for c in readable(self.ours().get(key_of(conversation), ())) if c.conversation == conversation]
+
+
+def key_of(conversation: str) -> str:
+    return digest(conversation)[:8]
+
+
+def name_of(checkpoint: Checkpoint) -> str:
+    """In UTC, so that names sort by time."""
+    moment = f"{datetime.fromtimestamp(checkpoint.time, UTC):%Y%m%d-%H%M%S-%f}"[:-3]
+    return f"{moment}-{key_of(checkpoint.conversation)}"
+
+
+def json_names(folder: Path) -> list[str]:
+    try:
+        names = sorted(path.name for path in folder.iterdir())
+    except FileNotFoundError:
+        return []
+    return [name for name in names if name.lower().endswith(".json") and not name.startswith(".")]
+
+
+def load(path: Path) -> Checkpoint:
+    found = path.stat()
+    return _load(path, found.st_mtime, found.st_ctime_ns, found.st_size)
+
+
+def readable(paths: Iterable[Path]) -> list[Checkpoint]:
+    found = []
+    for path in paths:
+        with suppress(OSError, WorkbenchError):
+            found.append(load(path))
+    return found
+
+
+def bytes_of(path: Path) -> bytes:
+    if path.is_dir():
+        raise WorkbenchError("It is a folder.")
+    with path.open("rb") as file:
+        return file.read(MOST_BYTES + 1)
+
+
+@lru_cache(maxsize=1024)
+def _load(path: Path, modified: float, *_stamp: int) -> Checkpoint:
+    return read_checkpoint(bytes_of(path), path.stem, modified)

@@ -1,0 +1,1 @@
+"""Checkpoints of work in progress."""

@@ -1,0 +1,157 @@
+"""Writes checkpoints as the work goes on.
+
+One thread does all of it, in order, so the state needs no lock and a slow disk cannot hold up a turn.
+"""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...engine.checkpoints.model import WRITER, Checkpoint, Turn
+from ...engine.display import plural
+from ...engine.errors import WorkbenchError
+from ...engine.messages import flatten_content
+from ...ledger.checkpoints import writing
+from ...ledger.checkpoints.folder import CheckpointFolder
+from .. import host
+from ..attempt import Attempt
+from ..conversations import MOST_CONVERSATIONS, Conversation
+from ..runtime import Action, Call, Plugin, safely
+from ..stored import lineage_ids
+from .journal import Journal
+
+_WAIT_S = 0.1
+"""The most that a turn waits for a checkpoint to reach the disk."""
+_LAST_WAIT_S = 1.0
+"""At the end of a turn, when the process may be about to exit."""
+_ASKED_WAIT_S = 5.0
+_FILE_CLOCK_S = 0.02
+
+
+@dataclass
+class _Held:
+    journal: Journal | None = None
+    master: Journal | None = None
+    """A subagent has no checkpoints of its own. What it changes goes in those of the conversation that it serves."""
+
+
+class Checkpoints:
+    def __init__(self, plugin: Plugin) -> None:
+        self._plugin = plugin
+        self._thread = ThreadPoolExecutor(1, "hermes-tui-checkpoints")
+        self._open: dict[str, Journal] = {}
+        """By Hermes' id for the turn's task, which outlasts a rotation and is all that a script's calls carry."""
+
+    def turn_began(self, conversation: Conversation, platform: str = "", **turn: Any) -> None:
+        if platform == "subagent" or conversation.state(_Held).master:
+            return
+        journal = self._journal(conversation)
+        if task_id := turn.get("task_id"):
+            self._open[task_id] = journal
+        # Hermes leaves some failed turns without saying that they ended.
+        for stale in list(self._open)[:-MOST_CONVERSATIONS]:
+            self._open.pop(stale, None)
+        request = flatten_content(turn.get("user_message"))[0]
+        self._do(journal.begin, request, turn.get("conversation_history") or (), str(platform))
+
+    def tool_finished(self, tool_name: str = "", args: Any = None, result: Any = "", **call: Any) -> None:
+        conversation = self._plugin.caller(call.get("session_id"))
+        held = conversation.state(_Held) if conversation else _Held()
+        journal = held.master or self._known(conversation, call.get("task_id"))
+        if journal is None or host.in_background_review():
+            return
+        now = time.time()
+        span = (now - (call.get("duration_ms") or 0) / 1000 - _FILE_CLOCK_S, now)
+        due = journal.is_due((journal.state.tool_count or 0) + 1)
+        if not (held.master and tool_name.startswith("todo")):
+            self._do(
+                journal.take, tool_name, dict(args) if isinstance(args, dict) else {}, flatten_content(result)[0], span
+            )
+        if conversation and not held.master:
+            self._do(journal.count, wait_s=_WAIT_S if due else 0)
+
+    def replied(self, conversation: Conversation, assistant_response: Any = "", **turn: Any) -> None:
+        if journal := self._known(conversation, turn.get("task_id")):
+            self._do(setattr, journal, "reply", str(assistant_response or ""))
+
+    def turn_ended(self, conversation: Conversation, completed: bool = False, **turn: Any) -> None:
+        journal = self._known(conversation, turn.get("task_id"))
+        was_open = [self._open.pop(task, None) for task, held in list(self._open.items()) if held is journal]
+        # Hermes says "interrupted" again as it shuts down, even of a conversation that was idle.
+        if journal and (was_open or journal.state.turn is Turn.WORKING):
+            ending = Turn.ANSWERED if completed and not turn.get("interrupted") else Turn.CUT_SHORT
+            self._do(journal.end, ending, wait_s=_LAST_WAIT_S)
+            self._prune(journal)
+
+    def session_closed(self, conversation: Conversation, **_: Any) -> None:
+        self.turn_ended(conversation)
+
+    def delegated(self, parent_session_id: object = None, child_session_id: object = None, **_: Any) -> None:
+        parent, child = self._plugin.caller(parent_session_id), self._plugin.caller(child_session_id)
+        if parent and child:
+            child.state(_Held).master = parent.state(_Held).master or parent.state(_Held).journal
+
+    def before_compaction(self, attempt: Attempt) -> None:
+        if not attempt.conversation.state(_Held).master:
+            journal = self._journal(attempt.conversation)
+            if not journal.state.time:
+                self._do(journal.catch_up, attempt.messages)
+            self._do(journal.save, "compaction", wait_s=_WAIT_S)
+
+    def on_request(self, call: Call) -> str:
+        conversation = call.own_conversation()
+        journal = conversation.state(_Held).master or self._journal(conversation)
+        job = self._do(journal.save, "agent" if call.from_agent else "user", call.text, wait_s=_ASKED_WAIT_S)
+        if not (job.done() and (saved := job.result())):
+            raise WorkbenchError("The checkpoint could not be written.", "Hermes' log gives the reason.")
+        files, steps = plural(len(saved.files_modified), "file"), plural(len(saved.pending_work), "step")
+        return f"Saved checkpoint {saved.id}: {files} modified, {steps} pending."
+
+    def _journal(self, conversation: Conversation) -> Journal:
+        held = conversation.state(_Held)
+        if held.journal is None:
+            origin = (safely("a conversation's past", lineage_ids, conversation) or [conversation.session_id])[0]
+            state = Checkpoint(0, conversation.session_id, 0, turn=Turn.ANSWERED, writer=WRITER, origin_id=origin)
+            state = replace(state, started=time.time(), folder=host.project_folder())
+            held.journal = Journal(CheckpointFolder(host.home()), state, self._plugin.settings)
+        return self._known(conversation, None) or held.journal
+
+    def _known(self, conversation: Conversation | None, task_id: object) -> Journal | None:
+        if conversation is None:
+            return self._open.get(str(task_id))
+        held = conversation.state(_Held)
+        if not (held.journal or held.master):
+            held.journal = self._open.get(str(task_id))
+        if held.journal:
+            tokens = getattr(conversation.engine, "last_prompt_tokens", None)
+            self._do(held.journal.follow, conversation.session_id, tokens)
+        return held.journal
+
+    def _prune(self, journal: Journal) -> None:
+        settings = self._plugin.settings
+        self._do(writing.prune, journal.folder, time.time(), settings.checkpoint_keep, settings.checkpoint_keep_days)
+
+    def _do(self, step: Callable[..., Any], *args: Any, wait_s: float = 0) -> Future[Any]:
+        try:
+            job = self._thread.submit(safely, "a checkpoint", step, *args)
+        except RuntimeError:  # the interpreter is shutting down, and starts no more jobs
+            job = Future()
+            job.set_result(safely("a checkpoint", step, *args))
+        if wait_s:
+            wait([job], wait_s)
+        return job
+
+
+def setup(plugin: Plugin) -> None:
+    checkpoints = Checkpoints(plugin)
+    plugin.hook("pre_llm_call", checkpoints.turn_began)
+    plugin.hook("post_llm_call", checkpoints.replied)
+    plugin.hook("on_session_end", checkpoints.turn_ended)
+    plugin.hook("on_session_finalize", checkpoints.session_closed)
+    # These two may come without a session id.
+    plugin.ctx.register_hook("post_tool_call", lambda **call: safely("a tool call", checkpoints.tool_finished, **call))
+    plugin.ctx.register_hook("subagent_start", lambda **call: safely("a subagent", checkpoints.delegated, **call))
+    plugin.before_compaction.append(checkpoints.before_compaction)
+    plugin.actions["checkpoint"] = Action(checkpoints.on_request, "Save a checkpoint now, with a note", "text=note")
