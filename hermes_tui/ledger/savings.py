@@ -68,10 +68,12 @@ def confirm_savings(ledger: Ledger, savings: Iterable[Saving], now: float) -> No
         )
 
 
-def read_savings(ledger: Ledger, session_ids: Collection[str] | None = None, after_id: int = 0) -> list[Saving]:
+def read_savings(
+    ledger: Ledger, session_ids: Collection[str] | None = None, after_id: int = 0, limit: int = -1
+) -> list[Saving]:
     """Oldest first, confirmed or not."""
     scope = "" if session_ids is None else f"AND session_id IN ({', '.join('?' * len(session_ids))})"
     with ledger.reading() as db:
-        query = f"SELECT {_COLUMNS} FROM savings WHERE id > ? {scope} ORDER BY id"
-        rows = db.execute(query, (after_id, *(session_ids or ()))).fetchall()
+        query = f"SELECT {_COLUMNS} FROM savings WHERE id > ? {scope} ORDER BY id LIMIT ?"
+        rows = db.execute(query, (after_id, *(session_ids or ()), limit)).fetchall()
     return [Saving(**{**row, "chars": json.loads(row["chars"])}) for row in rows]

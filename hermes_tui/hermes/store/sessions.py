@@ -31,6 +31,12 @@ def newest_sessions(store: Store, limit: int, offset: int = 0) -> list[Session]:
         return select_sessions(reader, "ORDER BY s.started_at DESC LIMIT ? OFFSET ?", [limit, offset])
 
 
+def session_count(store: Store) -> int:
+    with store.read() as reader:
+        rows = reader.rows("SELECT count(*) FROM sessions")
+    return int(rows[0][0]) if rows else 0
+
+
 def session_by_id(store: Store, session_id: str) -> Session | None:
     with store.read() as reader:
         return next(iter(select_sessions(reader, "WHERE s.id = ?", [session_id])), None)

@@ -1,0 +1,1 @@
+"""Adding up what pruning kept out."""

@@ -1,0 +1,43 @@
+"""The phrases for savings, the same in the pane, the command and the web page."""
+
+from ..display import plural, short_number
+from .model import Report, Source
+
+TITLES = {
+    Source.PLUGIN: "Kept out by the plugin",
+    Source.REPLAY: "Replay of your history",
+    Source.HMC: "HMC's own count",
+}
+_CLAIMS = {Source.PLUGIN: "Pruning kept out", Source.REPLAY: "Pruning would have kept out", Source.HMC: "HMC reports"}
+STRATEGIES = {
+    "short_circuit": "a success, in one line",
+    "fold_logs": "repeated lines",
+    "fold_listings": "long lists of paths",
+    "fold_json": "look-alike records",
+    "truncate": "the middle of long output",
+    "outline": "bodies of old source",
+    "superseded_read": "files read again since",
+    "duplicate": "identical results",
+    "near_duplicate": "near-identical results",
+    "old_error": "failures long past",
+}
+
+
+def claim(report: Report) -> str:
+    return _CLAIMS[report.source]
+
+
+def figure(tokens: int) -> str:
+    return f"~{short_number(tokens)}"
+
+
+def basis(report: Report) -> str:
+    """What the figure rests on."""
+    cuts = len(report.entries)
+    if report.source is Source.HMC:
+        return "The highest total of each session and strategy. Not checked against requests, and not added to ours."
+    if (read := report.progress) is None:
+        unsent = f" {report.unsent:,} more never reached a request, and are not counted." if report.unsent else ""
+        return f"{plural(cuts, 'cut')}, each seen in a real request and counted once.{unsent}"
+    scope = "" if read.complete else f", in the newest {read.sessions:,} of {plural(read.sessions_stored, 'session')}"
+    return f"{cuts:,} of {plural(read.results, 'tool result')} would be cut on arrival{scope}."

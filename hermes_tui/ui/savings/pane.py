@@ -1,0 +1,262 @@
+"""The Savings pane: what pruning kept out, or would have, and each cut as before and after."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+
+from ...engine.errors import WorkbenchError
+from ...engine.savings import wording
+from ...engine.savings.model import Axis, Entry, Group, Report, Source
+from ...workbench.context import Workbench
+from ...workbench.savings.overview import Overview, read_overview
+from ...workbench.savings.recorded import ledger_of
+from ...workbench.savings.replay import FIRST_MESSAGES, replay
+from ...workbench.savings.scope import Scope
+from ..keys import key
+from ..pane import Pane
+from ..text import Part, dotted, styled
+from ..widgets.bars import Tabs
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import RowList
+from ..widgets.text_view import TextView
+from . import view
+from .comparison import ComparisonDialog, Shown, prepare
+
+_AXES = list(Axis)
+_POLL_S = 2.0
+_NO_TEXTS = "HMC keeps totals only, so there is no before and after."
+
+
+class SavingsPane(Pane):
+    ABOUT = (
+        "Tokens that pruning kept out of requests. Each cut counts once, and only after a request has carried it. "
+        "Without the plugin, your stored history is replayed through the same pruner, and nothing is changed. "
+        "HMC's own analytics are shown apart."
+    )
+    LOADING = "Replaying your history through the pruner…"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("escape", "savings.stop", "stop", "Stop the replay here"),
+        key("escape", "savings.leave_cuts", "back", "Go back to the totals"),
+        key("right_square_bracket", "savings.next_axis", "group by", "Group by the next of strategy, conversation…"),
+        key("left_square_bracket", "savings.previous_axis", "group by", "Group by the previous", show=False),
+        key("r", "savings.source", "source", "Switch between the plugin's savings, the replay and HMC's count"),
+        key("a", "savings.replay_all", "replay all", "Replay the older conversations too"),
+        key("I", "savings.plugin", "plugin", "Install the Hermes plugin, which does the pruning"),
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.report: Report | None = None
+        self._overview: Overview | None = None
+        self._chosen: Source | None = None
+        self._axis = Axis.STRATEGY
+        self._largest = 0
+        self._replayed: Report | None = None
+        self._replayed_for: object = None
+        self._replaying = False
+        self._limit: int | None = FIRST_MESSAGES
+        self._headline = Drawing(id="headline", classes="box")
+        self._tabs = Tabs([axis.capitalize() for axis in _AXES], id="axes")
+        self._groups: RowList[Group] = RowList(
+            view.GROUP_COLUMNS, self._group_cells, key=lambda g: g.key, empty="Nothing to cut so far.", id="groups"
+        )
+        self._days = Drawing("By day", id="days", classes="box")
+        self._cuts: RowList[Entry] = RowList(
+            view.CUT_COLUMNS, lambda e: view.cut_cells(workbench.now(), e), key=lambda e: e.id, id="cuts", classes="box"
+        )
+        self._preview = TextView(id="preview", classes="box")
+
+    def compose_body(self) -> ComposeResult:
+        yield self._headline
+        yield Horizontal(Vertical(self._tabs, self._groups, id="totals", classes="box"), self._days, id="upper")
+        yield Horizontal(self._cuts, self._preview, id="lower")
+
+    def on_mount(self) -> None:
+        ledger, last = ledger_of(self.workbench), None
+
+        def changed() -> bool | None:
+            nonlocal last
+            before, last = last, [ledger.stamp()]
+            return True if self.display and before and before != last else None
+
+        self.background.poll(_POLL_S, changed, lambda _: self.reload())
+
+    def on_hide(self) -> None:
+        if self._replaying:
+            self._replayed_for = None
+            self.action_stop()
+
+    def reload(self) -> None:
+        scope = Scope(reveal=self.shell.revealed)
+
+        def read() -> tuple[Overview, object]:
+            return read_overview(self.workbench, scope), (scope, self.workbench.store.stamp())
+
+        self.background.load("overview", read, self._read, self.show_failure)
+
+    def _read(self, result: tuple[Overview, object]) -> None:
+        self._overview, state = result
+        if self._source is Source.REPLAY and state != self._replayed_for:
+            self._replayed_for = state
+            self._replay()
+        self._show()
+        self._preview_cut()
+
+    @property
+    def _reports(self) -> dict[Source, Report | None]:
+        """The sources on offer. The replay always is, even before it has run."""
+        plugin, hmc = (self._overview.plugin, self._overview.hmc) if self._overview else (None, None)
+        reports = {Source.PLUGIN: plugin, Source.REPLAY: self._replayed, Source.HMC: hmc}
+        return {source: report for source, report in reports.items() if report or source is Source.REPLAY}
+
+    @property
+    def _source(self) -> Source:
+        return self._chosen if self._chosen and self._chosen in self._reports else next(iter(self._reports))
+
+    def _replay(self) -> None:
+        def grown(report: Report) -> None:
+            self._replayed = report
+            self._show()
+
+        def failed(error: WorkbenchError) -> None:
+            self._replaying, self._replayed_for = False, None
+            self.show_failure(error)
+
+        self._replaying = True
+        work = partial(replay, self.workbench, Scope(reveal=self.shell.revealed), self._limit)
+        self.background.stream("replay", work, grown, failed, finished=self._replay_ended)
+
+    def _replay_ended(self) -> None:
+        self._replaying = False
+        self._show()
+
+    def _show(self) -> None:
+        self.refresh_bindings()
+        if (report := self._reports[self._source]) is None or self._overview is None:
+            return
+        self.report, problems = report, {**self._overview.problems, **report.problems}
+        for source in {*problems, *self.problems}:
+            self.show_problem(source, WorkbenchError(problems[source]) if source in problems else None)
+        self.show_status(self._status(report))
+        if report.progress and not report.progress.results and not self._replaying and len(self._reports) == 1:
+            self.show_empty("No tool results yet", "Once Hermes has used a tool, this shows what pruning would save.")
+            return
+        hmc = self._overview.hmc if report.source is not Source.HMC else None
+        aside = "" if self._overview.pruning_on or report.source is Source.HMC else "Press I to turn pruning on"
+        self._headline.border_title = styled(wording.TITLES[report.source])
+        self._headline.border_subtitle = styled(f"HMC reports {wording.figure(hmc.tokens)} apart" if hmc else "")
+        self._headline.show(partial(view.headline, report, aside))
+        self._days.show(partial(view.by_day, report, self.workbench.now()))
+        self._largest = max((group.tokens for group in report.groups[self._axis]), default=0)
+        self._groups.show(report.groups[self._axis], None if self._groups.cursor else 0)
+        self._list_cuts()
+        self.ready()
+
+    def _status(self, report: Report) -> Part:
+        if (read := report.progress) is None:
+            return dotted(str(report.source), ("estimated", "$muted"))
+        if self._replaying:
+            return (f"replaying {read.sessions:,} of {read.sessions_stored:,}…", "$accent")
+        return dotted("replay", (f"{'all' if read.complete else 'newest'} {read.messages:,} messages", "$muted"))
+
+    def _group_cells(self, group: Group) -> Sequence[Part]:
+        assert self.report is not None
+        return view.group_cells(self.report, self._axis, self._largest, group)
+
+    @on(RowList.Highlighted, "#groups")
+    def _list_cuts(self) -> None:
+        report, axis, group = self.report, self._axis, self._groups.selected
+
+        def listed(entries: list[Entry]) -> None:
+            title = dotted("Largest first", group.label if group else None)
+            stays = self._cuts.cursor and self._cuts.border_title == title.markup
+            self._cuts.border_title = title
+            self._cuts.show(entries, None if stays else 0)
+
+        self.background.load("cuts", lambda: report.largest(axis, group.key) if report and group else [], listed)
+
+    @on(RowList.Highlighted, "#cuts")
+    def _preview_cut(self) -> None:
+        entry, reveal = self._cuts.selected, self.shell.revealed
+
+        def shown(result: Shown) -> None:
+            found, _, after = result
+            self._preview.border_title = styled(f"After · ~{found.before.tokens:,} → ~{found.after.tokens:,} tokens")
+            self._preview.show(after)
+
+        def explained(reason: object) -> None:
+            self._preview.border_title = styled("After")
+            self._preview.show(styled((str(reason), "$muted")))
+
+        if entry is None or self._source is Source.HMC:
+            self.background.cancel("preview")
+            explained(_NO_TEXTS if entry else "")
+        else:
+            self.background.load("preview", lambda: prepare(self.workbench, entry, reveal), shown, explained)
+
+    @on(RowList.Opened, "#groups")
+    def _enter_group(self) -> None:
+        self.add_class("-in-cuts")
+        self.screen.set_focus(self._cuts)
+        self.refresh_bindings()
+
+    @on(RowList.Opened, "#cuts")
+    def _open_cut(self, event: RowList.Opened) -> None:
+        if self._source is Source.HMC:
+            self.notify(_NO_TEXTS)
+        else:
+            self.app.push_screen(ComparisonDialog(self.workbench, event.row))
+
+    @on(Tabs.Clicked, "#axes")
+    def _click_axis(self, event: Tabs.Clicked) -> None:
+        self._group_by(event.index)
+
+    def _group_by(self, index: int) -> None:
+        self._axis = _AXES[index % len(_AXES)]
+        self._tabs.show(_AXES.index(self._axis))
+        self._groups.move_to(0)
+        self.action_leave_cuts()
+        self._show()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        read = self.report.progress if self.report else None
+        allowed = {
+            "stop": self._replaying,
+            "leave_cuts": self._cuts.has_focus,
+            "source": len(self._reports) > 1,
+            "replay_all": bool(read and not read.complete and not self._replaying),
+        }
+        return allowed.get(action, True)
+
+    def action_next_axis(self) -> None:
+        self._group_by(_AXES.index(self._axis) + 1)
+
+    def action_previous_axis(self) -> None:
+        self._group_by(_AXES.index(self._axis) - 1)
+
+    def action_leave_cuts(self) -> None:
+        self.remove_class("-in-cuts")
+        self.screen.set_focus(self._groups)
+
+    def action_source(self) -> None:
+        sources = list(self._reports)
+        self._chosen = sources[(sources.index(self._source) + 1) % len(sources)]
+        self._groups.move_to(0)
+        self.reload()
+
+    def action_replay_all(self) -> None:
+        self._limit = None
+        self._replay()
+
+    def action_stop(self) -> None:
+        self.background.cancel("replay")
+        self._limit = FIRST_MESSAGES
+        self._replay_ended()
+
+    def action_plugin(self) -> None:
+        self.shell.action_plugin()

@@ -1,0 +1,52 @@
+"""One saving, as before and after."""
+
+from ...engine.errors import WorkbenchError
+from ...engine.plugin_settings import read_plugin_settings
+from ...engine.pruning.request import subject_of
+from ...engine.savings.comparison import Comparison, Side, differences, readable
+from ...engine.savings.replay import results_in
+from ...engine.secrets import mask_secrets
+from ...engine.tokens import estimate_tokens
+from ...hermes.store.messages import messages_by_id, messages_of
+from ...ledger.originals import read_original
+from ...ledger.savings import read_savings
+from ..context import Workbench
+from .recorded import LEDGER_PREFIX, ledger_of
+from .replay import ROW_PREFIX
+
+
+def compare(workbench: Workbench, name: str, *, reveal: bool = False) -> Comparison:
+    read, digits = {LEDGER_PREFIX: _recorded, ROW_PREFIX: _replayed}.get(name[:1]), name[1:]
+    found = read(workbench, int(digits)) if read and digits.isdecimal() and len(digits) < 19 else None
+    if found is None:
+        raise WorkbenchError(f"There is no saving {name!r}.", "`hermes-tui savings` lists the largest, with their ids.")
+    title, *results = found
+    show = str if reveal else mask_secrets
+    texts = [show(readable(result)) for result in results]
+    before, after = (
+        Side(show(result), text, estimate_tokens(result), own)
+        for result, text, own in zip(results, texts, differences(*texts), strict=True)
+    )
+    return Comparison(name, title.strip(), before, after)
+
+
+def _recorded(workbench: Workbench, number: int) -> tuple[str, str, str] | None:
+    ledger = ledger_of(workbench)
+    saving = next(iter(read_savings(ledger, after_id=number - 1, limit=1)), None)
+    if saving is None or saving.id != number:
+        return None
+    original = read_original(ledger, [saving.session_id], saving.original_id)
+    if original is None:
+        raise WorkbenchError("Its original was deleted with its conversation.", "The saving still counts.")
+    if original.text is None or original.shown is None:
+        raise WorkbenchError("Its original was evicted to stay under prune_originals_mb.", "The saving still counts.")
+    return f"{saving.tool} {saving.subject}", original.text, original.shown
+
+
+def _replayed(workbench: Workbench, row_id: int) -> tuple[str, str, str] | None:
+    for row in messages_by_id(workbench.store, [row_id]):
+        for result in results_in(messages_of(workbench.store, row.session_id or "")):
+            if result.message.row_id == row_id:
+                pruned = result.pruned(read_plugin_settings(workbench.config().data)[0])
+                return f"{result.tool} {subject_of(result.args)}", result.text, pruned.result
+    return None

@@ -1,0 +1,53 @@
+"""Every source of savings, each of which fails alone."""
+
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...engine.errors import WorkbenchError
+from ...engine.plugin_settings import read_plugin_settings
+from ...engine.savings.model import Report, Source
+from ...hermes.plugin_copy import PluginCopy
+from ..context import Workbench
+from .recorded import hmc_report, plugin_report
+from .replay import FIRST_MESSAGES, replay
+from .scope import Scope
+
+
+@dataclass(frozen=True)
+class Overview:
+    plugin: Report | None
+    """None until the plugin has made a cut."""
+    hmc: Report | None
+    pruning_on: bool
+    problems: dict[str, str]
+
+    @property
+    def first_source(self) -> Source:
+        return Source.PLUGIN if self.plugin else Source.REPLAY
+
+    @property
+    def advice(self) -> str:
+        return "" if self.pruning_on else "`hermes-tui plugin install --prune` turns pruning on."
+
+
+def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = None) -> Overview:
+    scope.sessions(workbench)  # An unknown conversation is the user's mistake, not one source's.
+    plugin = hmc = None
+    problems: dict[str, str] = {}
+    try:
+        plugin = plugin_report(workbench, scope)
+    except WorkbenchError as error:
+        problems["Ledger"] = str(error)
+    try:
+        hmc = hmc_report(workbench, scope, hmc_file)
+    except WorkbenchError as error:
+        if hmc_file:
+            raise
+        problems["HMC"] = str(error)
+    pruning_on = PluginCopy(workbench.home).exists and read_plugin_settings(workbench.config().data)[0].prune
+    return Overview(plugin if plugin and (plugin.entries or plugin.unsent) else None, hmc, pruning_on, problems)
+
+
+def replay_report(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Report:
+    return deque(replay(workbench, scope, limit), maxlen=1)[0]
