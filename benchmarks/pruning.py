@@ -40,8 +40,8 @@ def result_of(kind: str, size: int) -> str:
     while length < size:
         pieces.append(PIECES[kind](rng, len(pieces)))
         length += len(json.dumps(pieces[-1])) - 2
-    text = "".join(pieces)
-    return json.dumps({"output": f"[{text[:-2]}]" if kind == "JSON" else text, "exit_code": 0, "error": None})
+    text = "".join(pieces).strip()
+    return json.dumps({"output": f"[{text[:-1]}]" if kind == "JSON" else text, "exit_code": 0, "error": None})
 
 
 def milliseconds(result: str, runs: int) -> float:

@@ -201,3 +201,23 @@ def test_the_command_reads_files_as_people_save_them(run, tmp_path):
 def test_the_command_names_a_bad_line(run, line, problem):
     outcome = run("prune", "-", stdin=f'{{"tool": "x", "result": ""}}\n{line}\n')
     assert (outcome.code, outcome.out) == (2, "") and f"line 2 {problem}" in outcome.err
+
+
+def test_listings_say_the_same_in_less():
+    matches = [f"shop/{name}.py:{line}:    if cents > LIMIT:" for name in NAMES[:20] for line in (26, 40)]
+    text = shown(among(matches, "shop/tax.py:8:LIMIT = 7"), "grep -rn LIMIT shop")
+    assert "shop/tax.py:8:LIMIT = 7" in text and f"shop/{NAMES[19]}.py:26 :40]" in text
+
+    folders = [line for name in NAMES[:20] for line in (f"data/{name}:", *(f"part_{n}.csv" for n in range(8)), "")]
+    text = shown(folders, "ls -R data")
+    assert text.count("part_7.csv") == 1 and all(f"data/{name}:" in text for name in NAMES[:20])
+
+    tree = among([f"./node_modules/{name}/index.js" for name in NAMES[:100]], "./shop/tax.py")
+    assert "./shop/tax.py" in shown(tree, "find .") and NAMES[20] not in shown(tree, "find .")
+    assert NAMES[20] in shown(tree, "find ./node_modules")
+
+
+def test_a_diff_keeps_every_change_byte_for_byte():
+    hunks = [(f"@@ -{n},7 +{n},7 @@", *[" context " * 5] * 6, f"-fee = {n}", f"+fee = {n}\r") for n in range(40)]
+    text = shown(["--- a/tax.py", "+++ b/tax.py", *(line for hunk in hunks for line in hunk)], "git diff")
+    assert all(f"-fee = {n}\n+fee = {n}\r" in text for n in range(40)) and text.count(" context " * 5) == 6

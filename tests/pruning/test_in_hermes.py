@@ -35,6 +35,20 @@ def fetch(name, **more):
     return call("workbench", action="original", id=name, **more)
 
 
+def ask_as_child(session_id, copied, name):
+    """A branch starts with copies of its parent's rows, and a subagent with none."""
+    import harness_agent
+    from hermes_plugins.hermes_tui.plugin import entry
+    from tools.registry import registry
+
+    parent = harness_agent.current.agent
+    store = entry.loaded.conversations.get(session_id).store = parent._session_db
+    store.create_session(session_id, "cli", parent_session_id=parent.session_id)
+    for content in copied:
+        store.append_message(session_id, "tool", content, tool_call_id="call_1")
+    return registry.dispatch("workbench", {"action": "original", "id": name}, session_id=session_id)
+
+
 def test_a_result_is_cut_counted_and_given_back(hermes, model):
     ledger = install_plugin(hermes, prune=True)
     (hermes.project / "worker.log").write_text(LOG)
@@ -60,10 +74,17 @@ def test_a_result_is_cut_counted_and_given_back(hermes, model):
         assert "1 pruned" in agent.run(slash, "/workbench context")
         assert "batch 400" not in agent.run(slash, f"/workbench original {name} 400", False)
 
+        assert "batch 100 " in agent.run(ask_as_child, "branch", [sent], name)
+        assert "has no original" in agent.run(ask_as_child, "subagent", [], name)
+
         assert "is on" in agent.run(slash, "/hmc manual on")
         assert "batch 400 " in ask(agent, model, cat())
         assert "is off" in ask(agent, model, call("workbench", action="manual", text="off"))
         assert pruned_id(ask(agent, model, cat()))
+
+        # Hermes would have sent only a preview of this one, so the cut is no great saving.
+        assert "batch 250 rejected" in ask(agent, model, call("terminal", command="cat worker.log worker.log"))
+        assert read_savings(ledger)[-1].tokens < 500 < saving.tokens
 
     bodies = [turn.body["messages"] for turn in model.turns]
     assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(bodies))

@@ -15,7 +15,7 @@ from .model import Pruned, Strategy, apportion
 from .request import Freedom, command_of, files_shown, freedom_for, is_protected, looks_like_source
 from .wrapping import NOTE_KEY, Wrapped, dump, unwrap, without_numbers
 
-SMALLEST_RESULT = 600
+_SMALLEST_RESULT = 600
 _LEAST_SAVING = 200
 _LEAST_SHARE = 0.1
 _DEFAULTS = PluginSettings()
@@ -45,7 +45,7 @@ def pruned_id(result: str) -> str | None:
 
 
 def prune(tool: str, args: Mapping[str, Any], result: str, settings: PluginSettings = _DEFAULTS) -> Pruned:
-    if len(result) < SMALLEST_RESULT or is_protected(tool, settings) or pruned_id(result):
+    if len(result) < _SMALLEST_RESULT or is_protected(tool, settings) or pruned_id(result):
         return Pruned(result)
     if (freedom := freedom_for(tool, args)) is Freedom.NONE:
         return Pruned(result)
@@ -87,7 +87,7 @@ class _Work:
         text = wrapped.text
         if not numbered and is_json(text):
             return self._json(text, may_cut_text=wrapped.key is not None)
-        if not numbered and "\r" in text:
+        if not numbered and "\r" in text and not listings.is_diff(text):
             drawn, text = text, folding.without_redraws(text) if self.settings.prune_fold_logs else text
             self.saved[Strategy.FOLD_LOGS] += len(drawn.replace("\r\n", "\n")) - len(text)
         if not numbered and (listing := listings.fold_listing(text, self.command)) is not None:
@@ -99,6 +99,7 @@ class _Work:
         return self._lines(text, bare, wrapped, repeats=not _EVERY_LINE_COUNTS.search(self.command))
 
     def _lines(self, text: str, bare: str, wrapped: Wrapped, repeats: bool) -> str:
+        """`bare` is `text` without line numbers. Without `repeats`, lines that look alike still each count."""
         shown, bare_lines = text.split("\n"), bare.split("\n")
         if repeats and (self.is_file or not _LISTS_PATHS.search(self.command)) and looks_like_source(bare_lines):
             return text
@@ -113,19 +114,16 @@ class _Work:
         is_listing = not repeats or _LISTS_PATHS.match(self.command.rpartition("&& ")[2])
         if self.settings.prune_fold_listings if is_listing else self.settings.prune_fold_logs:
             dropped = folding.foldable(lines, routine, repeats=repeats)
-            if vendored := is_listing and listings.vendored_lines(bare_lines, self.command):
-                dropped |= {number for number in vendored if ": " not in bare_lines[number]} | (
-                    vendored - lines.essential
-                )
+            if is_listing and (vendored := listings.vendored_lines(bare_lines, self.command)):
+                dropped |= vendored - lines.essential
             self._count(Strategy.FOLD_LISTINGS if is_listing else Strategy.FOLD_LOGS, lines, dropped)
         kept = with_marks(shown, self._truncated(lines, dropped))
         return "\n".join(map(self._short_line, kept) if self.may_truncate else kept)
 
     def _json(self, text: str, may_cut_text: bool) -> str:
         def choose(members: Lines) -> set[int]:
-            return self._truncated(
-                members, folding.foldable(members, set()) if self.settings.prune_fold_json else set()
-            )
+            repeated = folding.foldable(members, set()) if self.settings.prune_fold_json else set()
+            return self._truncated(members, repeated)
 
         folded = fold_json(text, choose) if self.settings.prune_fold_json or self.may_truncate else text
         if self.settings.prune_fold_json:

@@ -61,6 +61,8 @@ def verdict(text: Lines, routine: set[int]) -> str | None:
 def foldable(text: Lines, routine: set[int], *, repeats: bool = True) -> set[int]:
     """The lines that can go without losing anything unusual."""
     count = len(text.lines)
+    if len(text.essential) >= count:
+        return set()
     repeated = text.repetition.repeated() if repeats else set()
     if len(repeated) < _FEWEST_REPEATS:
         repeated = set()

@@ -14,7 +14,7 @@ _MOST_DETAIL = 25
 _ERRORS_WITH_CONTEXT = 20
 _WARNINGS_WITH_SOURCE = 2
 _SMALLEST_GAP = 40
-_SOURCE_QUOTE = re.compile(r" *\d* *\|(?: |$)| *[\^~]+ *$")
+_SOURCE_QUOTE = re.compile(r" *+\d*+ *+\|(?: |$)| *+[\^~]++ *+$")
 
 
 class Lines:
@@ -66,12 +66,7 @@ class Lines:
     def quoted_source(self) -> set[int]:
         """The code that a compiler quotes under its later warnings. Each warning names its own line."""
         later = sorted(self.signals.warnings)[_WARNINGS_WITH_SOURCE:]
-        return {
-            detail
-            for number in later
-            for detail in self.details_of(number)
-            if _SOURCE_QUOTE.match(line := self.lines[detail]) and "help:" not in line
-        }
+        return {n for number in later for n in self.details_of(number) if _SOURCE_QUOTE.match(self.lines[n])}
 
     def details_of(self, number: int) -> Iterator[int]:
         """The lines indented under this one."""

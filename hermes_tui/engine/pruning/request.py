@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from itertools import dropwhile
 from typing import Any
 
 from ..display import one_line
@@ -60,8 +61,7 @@ def files_shown(tool: str, args: Mapping[str, Any]) -> list[str]:
 def _files_in(step: str) -> Iterator[str]:
     words = [word.strip("'\"") for word in step.split()]
     from_list = "xargs" in words[:2]
-    while words and (words[0] in _WRAPPERS or words[0].startswith("-")):
-        del words[0]
+    words = list(dropwhile(lambda word: word in _WRAPPERS or word.startswith("-"), words))
     if not words or _REDIRECTED.search(step):
         return
     name, operands = words[0].rpartition("/")[2].lower(), [word for word in words[1:] if not word.startswith("-")]
