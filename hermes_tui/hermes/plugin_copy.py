@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from .. import __version__
 from ..engine.errors import RefusedError
 from ..engine.messages import json_object
 from ..engine.plugin_settings import PLUGIN_NAME
+from ..ledger.dashboard import COMMAND_FILE
 from ..ledger.files import private_file, private_folder
 from .home import Home
 
@@ -61,7 +63,9 @@ class PluginCopy:
         private_folder(self.folder.parent)
         with tempfile.TemporaryDirectory(dir=private_folder(self.home.our_folder), prefix="install-") as scratch:
             draft, old = Path(scratch, "new"), Path(scratch, "old")
-            for name, data in wanted_files().items():
+            # Kept out of `wanted_files`, because one install may be reached through several paths.
+            command = json.dumps([sys.executable, "-P", "-m", "hermes_tui"]).encode()
+            for name, data in (wanted_files() | {COMMAND_FILE: command}).items():
                 private_file(draft / name).write_bytes(data)
             if self.exists:
                 shutil.move(self.folder, old)

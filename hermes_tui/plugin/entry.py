@@ -40,6 +40,7 @@ def register(ctx: object) -> None:
         "pruning.arrival": settings.prune,
         "aging.passes": settings.prune,
         "aging.background": settings.prune,
+        "dashboard": True,
         "warm": settings.warm,
         "guard": settings.guard,
     }

@@ -10,15 +10,15 @@ TITLES = {
 }
 _CLAIMS = {Source.PLUGIN: "Pruning kept out", Source.REPLAY: "Pruning would have kept out", Source.HMC: "HMC reports"}
 STRATEGIES = {
-    "short_circuit": "a success, in one line",
+    "short_circuit": "a success, in brief",
     "fold_logs": "repeated lines",
     "fold_listings": "long lists of paths",
     "fold_json": "look-alike records",
-    "truncate": "the middle of long output",
+    "truncate": "the middle of output",
     "outline": "bodies of old source",
-    "superseded_read": "files read again since",
+    "superseded_read": "files read again",
     "duplicate": "identical results",
-    "near_duplicate": "near-identical results",
+    "near_duplicate": "look-alike results",
     "old_error": "failures long past",
 }
 

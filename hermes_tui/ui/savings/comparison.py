@@ -1,5 +1,6 @@
 """One saving in full, as before and after."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -23,7 +24,27 @@ Shown = tuple[Comparison, str | Content, str | Content]
 
 def prepare(workbench: Workbench, entry: Entry, reveal: bool) -> Shown:
     found = compare(workbench, entry.id, reveal=reveal)
-    return found, view.side_text(found.before, "$error 80%"), view.side_text(found.after, "$accent")
+    return found, view.side_text(found.before, "$muted"), view.side_text(found.after, "$accent")
+
+
+class Sides(Container):
+    """Lines that went are dim, and lines that the cut wrote stand out."""
+
+    def __init__(self) -> None:
+        self.before, self.after = TextView(title="Before", classes="box"), TextView(title="After", classes="box")
+        super().__init__(self.before, self.after)
+
+    def show(self, shown: Shown) -> None:
+        found, before, after = shown
+        self.before.border_title = styled(f"Before · ~{found.before.tokens:,} tokens")
+        self.after.border_title = styled(f"After · ~{found.after.tokens:,} tokens")
+        self.before.show(before)
+        self.after.show(after)
+
+    def explain(self, reason: WorkbenchError | str) -> None:
+        self.before.border_title, self.after.border_title = styled("Before"), styled("After")
+        self.before.show(styled((str(reason), "$muted")))
+        self.after.show("")
 
 
 class ComparisonDialog(Dialog[None]):
@@ -37,35 +58,26 @@ class ComparisonDialog(Dialog[None]):
     def __init__(self, workbench: Workbench, entry: Entry) -> None:
         super().__init__(f"{entry.tool} {entry.subject}")
         self._workbench, self._entry, self._revealed = workbench, entry, False
-        self._before = TextView("Reading…", title="Before", classes="box")
-        self._after = TextView(title="After", classes="box")
+        self._sides = Sides()
         self.frame.border_subtitle = styled(", ".join(entry.strategies).replace("_", " "))
 
     def compose_body(self) -> ComposeResult:
-        yield Container(self._before, self._after, id="sides")
+        yield self._sides
 
     def on_mount(self) -> None:
         self._load(self.shell.revealed)
 
     def _load(self, reveal: bool) -> None:
         self._revealed = reveal
-        self.background.load("compare", lambda: prepare(self._workbench, self._entry, reveal), self._show, self._fail)
-
-    def _show(self, shown: Shown) -> None:
-        found, before, after = shown
-        self._before.border_title = styled(view.side_title("Before", found.before))
-        self._after.border_title = styled(view.side_title("After", found.after))
-        self._before.show(before)
-        self._after.show(after)
-
-    def _fail(self, error: WorkbenchError) -> None:
-        self._before.show(styled((str(error), "$warning")))
+        work = partial(prepare, self._workbench, self._entry, reveal)
+        self.background.load("compare", work, self._sides.show, self._sides.explain)
 
     def action_side(self) -> None:
         self.focus_next()
 
     def action_copy(self) -> None:
-        side, name = (self._after, "After") if self._after.has_focus else (self._before, "Before")
+        sides = self._sides
+        side, name = (sides.after, "After") if sides.after.has_focus else (sides.before, "Before")
         self.shell.copy(side.plain, name)
 
     def action_reveal(self) -> None:

@@ -23,11 +23,11 @@ from ..text import Part, dotted, styled
 from ..widgets.bars import Tabs
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
-from ..widgets.text_view import TextView
 from . import view
-from .comparison import ComparisonDialog, Shown, prepare
+from .comparison import ComparisonDialog, Sides, prepare
 
-_AXES = list(Axis)
+# The headline shows the strategies already.
+_AXES = [Axis.CONVERSATION, Axis.PROJECT, Axis.DAY, Axis.MONTH, Axis.STRATEGY]
 _POLL_S = 2.0
 _NO_TEXTS = "HMC keeps totals only, so there is no before and after."
 
@@ -42,7 +42,12 @@ class SavingsPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "savings.stop", "stop", "Stop the replay here"),
         key("escape", "savings.leave_cuts", "back", "Go back to the totals"),
-        key("right_square_bracket", "savings.next_axis", "group by", "Group by the next of strategy, conversation…"),
+        key(
+            "right_square_bracket",
+            "savings.next_axis",
+            "group by",
+            "Group by conversation, project, day, month or strategy",
+        ),
         key("left_square_bracket", "savings.previous_axis", "group by", "Group by the previous", show=False),
         key("r", "savings.source", "source", "Switch between the plugin's savings, the replay and HMC's count"),
         key("a", "savings.replay_all", "replay all", "Replay the older conversations too"),
@@ -54,7 +59,7 @@ class SavingsPane(Pane):
         self.report: Report | None = None
         self._overview: Overview | None = None
         self._chosen: Source | None = None
-        self._axis = Axis.STRATEGY
+        self._axis = _AXES[0]
         self._largest = 0
         self._replayed: Report | None = None
         self._replayed_for: object = None
@@ -69,12 +74,12 @@ class SavingsPane(Pane):
         self._cuts: RowList[Entry] = RowList(
             view.CUT_COLUMNS, lambda e: view.cut_cells(workbench.now(), e), key=lambda e: e.id, id="cuts", classes="box"
         )
-        self._preview = TextView(id="preview", classes="box")
+        self._sides = Sides()
 
     def compose_body(self) -> ComposeResult:
         yield self._headline
         yield Horizontal(Vertical(self._tabs, self._groups, id="totals", classes="box"), self._days, id="upper")
-        yield Horizontal(self._cuts, self._preview, id="lower")
+        yield Horizontal(self._cuts, self._sides, id="lower")
 
     def on_mount(self) -> None:
         ledger, last = ledger_of(self.workbench), None
@@ -183,21 +188,12 @@ class SavingsPane(Pane):
     @on(RowList.Highlighted, "#cuts")
     def _preview_cut(self) -> None:
         entry, reveal = self._cuts.selected, self.shell.revealed
-
-        def shown(result: Shown) -> None:
-            found, _, after = result
-            self._preview.border_title = styled(f"After · ~{found.before.tokens:,} → ~{found.after.tokens:,} tokens")
-            self._preview.show(after)
-
-        def explained(reason: object) -> None:
-            self._preview.border_title = styled("After")
-            self._preview.show(styled((str(reason), "$muted")))
-
         if entry is None or self._source is Source.HMC:
             self.background.cancel("preview")
-            explained(_NO_TEXTS if entry else "")
+            self._sides.explain(_NO_TEXTS if entry else "")
         else:
-            self.background.load("preview", lambda: prepare(self.workbench, entry, reveal), shown, explained)
+            work = partial(prepare, self.workbench, entry, reveal)
+            self.background.load("preview", work, self._sides.show, self._sides.explain)
 
     @on(RowList.Opened, "#groups")
     def _enter_group(self) -> None:

@@ -5,7 +5,7 @@ from datetime import date
 
 from textual.content import Content
 
-from ...engine.display import visible, when
+from ...engine.display import when
 from ...engine.savings import wording
 from ...engine.savings.comparison import Side
 from ...engine.savings.model import Axis, Entry, Group, Report, Source
@@ -14,7 +14,7 @@ from ..graphics import bar, chart
 from ..text import Part, highlighted, lines, spread, styled
 from ..widgets.row_list import Column
 
-_BAR_WIDTH = 16
+_BAR_WIDTH = 14
 _COLOURS = ("$primary", "$secondary", "$accent", "$success", "$warning", "$error")
 _MOST_STYLED_CHARS = 200_000
 _MOST_SPANS = 2000
@@ -56,8 +56,8 @@ def headline(report: Report, aside: str, width: int, height: int) -> Content:
 
 
 def by_day(report: Report, now: float, width: int, height: int) -> Content:
-    days = daily(report, now, max(1, (width - 6) // 2))
-    marks = {index: _short_date(day) for index, (day, _) in enumerate(days) if (len(days) - 1 - index) % 7 == 0}
+    days = daily(report, now, max(1, width - 6))
+    marks = {index: _short_date(day) for index, (day, _) in enumerate(days) if (len(days) - 1 - index) % 14 == 0}
     return chart([tokens for _, tokens in days], width, height, marks=marks)
 
 
@@ -90,9 +90,5 @@ def cut_cells(now: float, entry: Entry) -> Sequence[Part]:
 def side_text(side: Side, style: str) -> str | Content:
     """With its own lines in `style`, unless it is too long to style quickly."""
     if len(side.text) > _MOST_STYLED_CHARS or len(side.own) > _MOST_SPANS:
-        return visible(side.text)
+        return side.text
     return highlighted(side.text, side.own, style)
-
-
-def side_title(name: str, side: Side) -> str:
-    return f"{name} · ~{side.tokens:,} tokens"

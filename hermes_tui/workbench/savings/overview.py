@@ -28,7 +28,7 @@ class Overview:
 
     @property
     def advice(self) -> str:
-        return "" if self.pruning_on else "`hermes-tui plugin install --prune` turns pruning on."
+        return "" if self.pruning_on else "To turn pruning on: hermes-tui plugin install --prune"
 
 
 def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = None) -> Overview:

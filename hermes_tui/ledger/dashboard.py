@@ -1,0 +1,65 @@
+"""How the plugin and `serve` find a home's running dashboard.
+
+A lock says that it is alive, and removing its address asks it to stop. So no process id is trusted or signalled.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engine.errors import BusyError
+from .files import locked, write_atomically
+
+COMMAND_FILE = ".command.json"
+"""In the plugin's folder: the words that run the hermes-tui which installed it."""
+_GLANCE_S, _CLAIM_S, _STOP_S = 0.05, 0.5, 5.0
+
+
+@dataclass(frozen=True)
+class DashboardRecord:
+    home: Path
+
+    @property
+    def _address(self) -> Path:
+        return self.home / "hermes-tui" / "dashboard.url"
+
+    @property
+    def _lock(self) -> Path:
+        return self._address.with_suffix(".lock")
+
+    @property
+    def wanted(self) -> bool:
+        return self._address.exists()
+
+    @contextmanager
+    def claim(self, url: str) -> Iterator[bool]:
+        """False if the home has a dashboard already."""
+        with ExitStack() as held:
+            ours = False
+            with suppress(BusyError):
+                held.enter_context(locked(self._lock, _CLAIM_S))
+                held.callback(self._address.unlink, missing_ok=True)
+                write_atomically(self._address, url.encode())
+                ours = True
+            yield ours
+
+    def url(self) -> str | None:
+        """None unless it is running. The address of one that was killed is cleared by the next `stop` or `claim`."""
+        with suppress(FileNotFoundError):
+            if self.wanted and not self._is_free(_GLANCE_S):
+                return self._address.read_text("utf-8", "replace")
+        return None
+
+    def stop(self) -> bool:
+        """False if none was running."""
+        was_running = self.url() is not None
+        self._address.unlink(missing_ok=True)
+        if was_running and not self._is_free(_STOP_S):
+            raise BusyError("The dashboard has been asked to stop, and has not yet.", "Check again in a moment.")
+        return was_running
+
+    def _is_free(self, wait_s: float) -> bool:
+        with suppress(BusyError), locked(self._lock, wait_s):
+            return True
+        return False
