@@ -1,9 +1,14 @@
 """Runs on Hermes' interpreter: a real agent, and a watch on what its compressor does."""
 
 import copy
+import functools
 import inspect
 import json
+import ssl
 import time
+
+# Hermes reads the whole certificate bundle three times a turn, which is most of what a scripted turn costs.
+ssl.create_default_context = functools.cache(ssl.create_default_context)
 
 current = None
 """The conversation that this process holds."""
