@@ -11,7 +11,7 @@ from ..display import one_line, plural
 from ..history.markers import own_text
 from ..history.speech import own_words
 from ..history.terms import terms_of
-from ..messages import Message, json_object
+from ..messages import Message, ToolCall, json_object
 from ..secrets import mask_secrets
 from .model import Checkpoint
 
@@ -72,7 +72,7 @@ def with_decisions(state: Checkpoint, decisions: Iterable[str]) -> Checkpoint:
 
 def replayed(state: Checkpoint, history: Sequence[Message]) -> Checkpoint:
     """For a conversation that began before checkpoints were on."""
-    calls = {}
+    calls: dict[str, ToolCall] = {}
     for message in history:
         calls |= {call.id: call for call in message.tool_calls}
         if call := calls.get(message.tool_call_id or ""):
