@@ -17,7 +17,7 @@ pytestmark = pytest.mark.hermes
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
     with warm_bench(Hermes(tmp_path_factory.mktemp("warm"))) as started:
-        for number in range(12):
+        for number in range(14):
             lines = (f"entry {number}-{line} of the tally: counted and checked twice" for line in range(450))
             (started.hermes.project / f"{number}.txt").write_text("\n".join(lines))
         yield started
@@ -96,6 +96,19 @@ def test_automatic_compaction_in_a_long_run_of_calls(bench, mode, in_place):
     assert calls == [row["tool_call_id"] for row in rows if row["role"] == "tool"]
     assert all("-449 of the tally" in row["content"] for row in rows if row["role"] == "tool")
     assert assert_history_agrees(bench, first["session_id"]).startswith("sskss")
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_the_request_outlasts_two_compactions_in_one_turn(bench, in_place):
+    agent, attempts = bench.agent(in_place=in_place), len(bench.audits())
+    bench.model.handoff = lambda body: handoff(f"Seen {len(body['messages'])} messages.")
+
+    done = agent.say("Read them all.", *(call("read_file", path=f"{number}.txt") for number in range(14)), "All read.")
+
+    audits, rebuilt = bench.audits()[attempts:], compactions_of(bench.hermes.home, done["session_id"])
+    assert [audit.path for audit in audits] == ["warm", "warm"]
+    assert [fates(each) for each in rebuilt] == ["".join(m.fate[0] for m in audit.messages) for audit in audits]
+    assert [row["content"] for row in done["messages"] if row["role"] == "user"] == ["Read them all."]
 
 
 def test_automatic_compaction_before_a_turn(bench):
