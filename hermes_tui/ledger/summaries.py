@@ -1,7 +1,7 @@
 """The index of summaries that were written in the background."""
 
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ..engine.pruning.aging.completed import Summary
 from .database import Ledger
@@ -29,7 +29,7 @@ def read_summaries(ledger: Ledger, session_ids: Collection[str]) -> list[Summary
     query = f"SELECT * FROM summaries WHERE session_id IN ({', '.join('?' * len(session_ids))}) ORDER BY id"
     with ledger.reading() as db:
         rows = db.execute(query, tuple(session_ids)).fetchall()
-    return [Summary(**dict(row) | {"text": unpack(row["text"])}) for row in rows]
+    return [replace(Summary(**row), text=unpack(row["text"])) for row in rows]
 
 
 def mark_used(ledger: Ledger, summary_id: int, time: float) -> None:

@@ -66,7 +66,9 @@ def compaction_loop(conversation: Conversation, events: Sequence[LogEvent], now:
     full = [c for c in conversation.compactions if c.status is not Status.PRUNED]
     stored = _longest_run([len(b.outcomes) - len(a.after) <= LOOP_MESSAGES for a, b in pairwise(full)])
     steps = [e for e in events if isinstance(e, Request | CompactionDone) and not e.background]
-    done = [index for index, event in enumerate(steps) if isinstance(event, CompactionDone)]
+    # A pruning pass is logged like any compaction, and is known by the size that it left.
+    passes = {len(c.after) for c in conversation.compactions if c.status is Status.PRUNED}
+    done = [at for at, e in enumerate(steps) if isinstance(e, CompactionDone) and not _is_pass(e, passes)]
     logged = _longest_run([b - a - 1 <= LOOP_REQUESTS for a, b in pairwise(done)])
     skipped = [e for e in events if isinstance(e, CompactionSkipped) and e.cause in {"gave_up", "no_progress"}]
     run = max(stored, logged) + 1
@@ -85,6 +87,10 @@ def compaction_loop(conversation: Conversation, events: Sequence[LogEvent], now:
         action=Remedy.HANDOFF,
         target=session,
     )
+
+
+def _is_pass(event: CompactionDone, sizes: set[int]) -> bool:
+    return event.messages_after in sizes and (event.messages_after or 0) >= (event.messages_before or 0)
 
 
 def _longest_run(flags: Sequence[bool]) -> int:

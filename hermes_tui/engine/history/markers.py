@@ -10,6 +10,8 @@ SUMMARY_OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY]"
 SUMMARY_END = "--- END OF CONTEXT SUMMARY"
 MERGED_OPENING = "[PRIOR CONTEXT"
 MERGED_DIVIDER = "[END OF PRIOR CONTEXT — COMPACTION SUMMARY BELOW]"
+PASS_MARK = ". Aged: "
+"""In the note on each result that the plugin's pruning pass has shortened."""
 _LEGACY_OPENING = "[CONTEXT SUMMARY]:"
 
 # Hermes cuts a long stand-in summary short, and its usual admission comes last.

@@ -13,7 +13,7 @@ from ..sessions import Session
 from . import markers
 from .copies import Alignment, align_tail, fate_if_copy, is_proved, is_undone
 from .model import Compaction, Conversation, Fate, Outcome, compaction_id
-from .stamps import Stamp, read_stamps, written_together
+from .stamps import Stamp, read_stamps, without_second_saves, written_together
 
 Sizes = Mapping[str, tuple[int, int]]
 """Message counts before and after a rotation, as logged, by the child's id."""
@@ -23,7 +23,7 @@ _MOST_ADDED_ROWS = 20
 
 def rebuild(sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes | None = None) -> Conversation:
     """`sessions` is a rotation chain, oldest first, and `rows` holds each one's messages in turn, in id order."""
-    stream = [row for row in rows if row.role != "system"]
+    stream = without_second_saves([row for row in rows if row.role != "system"])
     reader = _Reader(stream, read_stamps(stream))
     started = {session.id: session.started_at for session in sessions}
     compactions: list[Compaction] = []
@@ -134,9 +134,23 @@ class _Reader:
         tail = align_tail(before[rest:], rows[tail_at:], bounded=bounded)
         tail.pairs = {rest + index: (tail_at + position, fate) for index, (position, fate) in tail.pairs.items()}
         end = max(tail.end, len(head), 1 if summary_at is None else summary_at + 1)
+        if summary_at is None and not size and self._pass_holds_next_request(at, end, before):
+            end += 1
+            rows = [*self.stream[at : at + max(end, len(rows))]]
         while bounded and end < len(rows) and (size or self._was_added(at + end, before)):
             end += 1
         return _Generation(before, rows[:end], head, tail, summary_at, bounded)
+
+    def _pass_holds_next_request(self, at: int, end: int, before: Sequence[Message]) -> bool:
+        """A pruning pass runs just before a request. If its copies end a turn, the next message came with them."""
+        copies, following = self.stream[at : at + end], self.stream[at + end : at + end + 1]
+        last = copies[-1]
+        if last.role != "assistant" or last.tool_calls:
+            return False
+        if not any(row.role == "user" and row.session_id == last.session_id for row in following):
+            return False
+        earlier = {row.text for row in before if row.role == "tool"}
+        return any(row.role == "tool" and markers.PASS_MARK in row.text and row.text not in earlier for row in copies)
 
     def _was_added(self, at: int, before: Sequence[Message]) -> bool:
         """Whether a row after the last copy is still this compaction's, and not the next one's first."""

@@ -40,6 +40,22 @@ def read_stamps(rows: Sequence[Message]) -> list[Stamp]:
     return stamps
 
 
+def without_second_saves(rows: Sequence[Message]) -> list[Message]:
+    """Before it rotates a history that it has reloaded, Hermes saves that history again, with its old times."""
+    kept: list[Message] = []
+    seen: set[tuple[object, ...]] = set()
+    repeating = False
+    for row in rows:
+        if row.active and row.time is not None and row.session_id != rows[-1].session_id:
+            key = (row.session_id, row.time, row.role, row.tool_call_id)
+            repeating = key in seen and (repeating or row.time < (kept[-1].time or 0))
+            seen.add(key)
+            if repeating:
+                continue
+        kept.append(row)
+    return kept
+
+
 def written_together(rows: Sequence[Message], stamps: Sequence[Stamp], start: int) -> int:
     """How many rows from `start` can be one compaction's. It has one moment of its own: a batch, or the summary."""
     end, has_moment = start, False

@@ -11,7 +11,10 @@ from .feed import FeedEvent, Tidy
 from .notes import MemoryWrite
 from .timeline import Cut, Point
 
-_MOST_URGENT = ("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing")
+_MOST_URGENT = (
+    *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
+    "work_interrupted",
+)
 _FAILURES_IN_A_ROW = 3
 _REQUESTS_IN_A_LOOP = 3
 
@@ -27,6 +30,7 @@ class Alert:
     """Sentences in full, which the user may want to copy or pin."""
     session_id: str | None = None
     compaction_id: str | None = None
+    checkpoint_id: str | None = None
     lasting: bool = True
     """Stays until it is seen. Otherwise it also goes when it stops being true."""
 
@@ -51,7 +55,7 @@ def missing_rules(conversation: str, texts: Sequence[str], cuts: Sequence[Cut], 
             f'"{" ".join(quotes[0].split())}"',
             "Paste the reminder into Hermes, or pin the rule to memory.",
             quotes,
-            compaction_id=cuts[-1].id,
+            compaction_id=next((cut.id for cut in reversed(cuts) if not cut.pruned), None),
             lasting=False,
         )
 
@@ -61,7 +65,7 @@ def failed_summary(
 ) -> Iterator[Alert]:
     """About the newest attempt only. The earlier ones are in History."""
     failure = next((event for event in reversed(events) if isinstance(event, log.SummaryFailed)), None)
-    cut = cuts[-1] if cuts else None
+    cut = next((cut for cut in reversed(cuts) if not cut.pruned), None)
     uncommitted = failure is not None and (cut is None or failure.time > cut.time)
     if failure and not uncommitted and cut and failure.time < cut.time - (cut.seconds or 0) - 5:
         failure = None
@@ -94,6 +98,7 @@ def near_compaction(
 def looping(
     conversation: str, events: Sequence[log.LogEvent], points: Sequence[Point], cuts: Sequence[Cut], trigger: int | None
 ) -> Iterator[Alert]:
+    cuts = [cut for cut in cuts if not cut.pruned]
     since = cuts[-1].time if cuts else 0
     after = next((point for point in points if cuts and point.time >= since), None)
     between = sum(cuts[-3].time <= point.time < since for point in points) if len(cuts) >= 3 else None

@@ -23,7 +23,7 @@ _MOST_AT_ONCE = 8
 class FeedEvent:
     time: float
     kind: str
-    """message, request, tool, reply, compaction, cache_break, memory, review or problem."""
+    """message, request, tool, reply, compaction, cache_break, memory, checkpoint, review or problem."""
     label: str
     text: str = ""
     tokens: int | None = None
@@ -33,6 +33,7 @@ class FeedEvent:
     failed: bool = False
     row_id: int | None = None
     compaction_id: str | None = None
+    checkpoint_id: str | None = None
 
 
 def feed_of(
@@ -52,8 +53,12 @@ def compaction_event(cut: Cut) -> FeedEvent:
     before, after = cut.tokens_before, cut.tokens_after
     parts = (
         cut.summary_failed and "the summary failed",
+        cut.pruned and "old results pruned, no summary",
         before and after and f"{token_figure(before)} → {token_figure(after)}",
-        cut.messages_before and cut.messages_after and f"{cut.messages_before} → {cut.messages_after} messages",
+        not cut.pruned
+        and cut.messages_before
+        and cut.messages_after
+        and f"{cut.messages_before} → {cut.messages_after} messages",
     )
     return FeedEvent(
         time=cut.time,

@@ -44,6 +44,8 @@ class Cut:
     tokens_before: Tokens | None = None
     tokens_after: Tokens | None = None
     seconds: float | None = None
+    pruned: bool = False
+    """A pruning pass: it shortened old results, and dropped no message."""
 
 
 def cuts_of(events: Sequence[log.LogEvent], boundaries: Sequence[Boundary]) -> list[Cut]:
@@ -60,6 +62,7 @@ def cuts_of(events: Sequence[log.LogEvent], boundaries: Sequence[Boundary]) -> l
                 number=boundary.number,
                 id=boundary.id,
                 summary_failed=boundary.status is Status.SUMMARY_FAILED,
+                pruned=boundary.status is Status.PRUNED,
                 messages_before=boundary.messages_before,
                 messages_after=boundary.messages_after,
             )

@@ -25,7 +25,7 @@ from ..conversations import Conversation
 from ..host import Row
 from ..pruning.cuts import is_manual
 from ..runtime import Action, Call, Plugin, log, safely
-from ..stored import is_stored, lineage_ids, session_exists
+from ..stored import is_stored, lineage_ids
 from . import host_auxiliary
 from .passes import applied, changes_for, room_at
 
@@ -69,8 +69,11 @@ def _consider(plugin: Plugin, conversation: Conversation, *_: Any, **__: Any) ->
         state.looked_at_tokens = used
         room = Room(used, trigger, engine.tail_token_budget, plugin.settings.prune_enough)
         # The context says which profile this turn belongs to.
-        work = partial(contextvars.copy_context().run, safely, "a background summary", _prepare)
-        state.thread = threading.Thread(target=work, args=(plugin, conversation, engine, room), daemon=True)
+        state.thread = threading.Thread(
+            target=contextvars.copy_context().run,
+            args=(safely, "a background summary", _prepare, plugin, conversation, engine, room),
+            daemon=True,
+        )
         state.thread.start()
 
 
@@ -96,10 +99,6 @@ def _prepare(plugin: Plugin, conversation: Conversation, engine: Any, room: Room
     summary = Summary(session_id, time.time(), auxiliary.model, end, turns, size_of(done), digest_of(done), text)
     summaries.add_summary(plugin.ledger, summary)
     log.info("background summary: model=%s messages=%d tokens=~%d", summary.model, end, summary.tokens)
-    held = summaries.sessions_with_summaries(plugin.ledger)
-    summaries.forget_summaries(
-        plugin.ledger, [held_id for held_id in held if not session_exists(conversation, held_id)]
-    )
 
 
 def _live_rows(conversation: Conversation) -> list[Row]:

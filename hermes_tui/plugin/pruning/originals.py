@@ -10,6 +10,7 @@ from ...engine.history.reading import excerpt
 from ...engine.pruning.arrival import pruned_id
 from ...engine.pruning.wrapping import unwrap
 from ...ledger.originals import Original, forget_originals, read_original, sessions_with_originals
+from ...ledger.summaries import forget_summaries, sessions_with_summaries
 from ..conversations import Conversation
 from ..runtime import Action, Call, Plugin
 from ..stored import is_stored, lineage_ids, session_exists, stored
@@ -84,3 +85,5 @@ def _tidy(plugin: Plugin, due: dict[object, float], conversation: Conversation, 
     due[ledger.path] = now + _TIDY_EVERY_S
     if deleted := [name for name in sessions_with_originals(ledger) if session_exists(conversation, name) is False]:
         forget_originals(ledger, deleted)
+    if deleted := [name for name in sessions_with_summaries(ledger) if session_exists(conversation, name) is False]:
+        forget_summaries(ledger, deleted)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...compaction.audit import digest, pointer_to
+from ...compaction.audit import pointer_to
 from ...history.markers import is_from_user, summary_in
-from ...messages import Message
+from ...messages import Message, digest
 from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
 from .sweep import size_of, sweep, swept

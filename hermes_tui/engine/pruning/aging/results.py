@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...history.markers import has_cut_arguments, is_from_user
+from ...history.markers import PASS_MARK, has_cut_arguments, is_from_user
 from ...messages import Message, ToolCall
 from ..arrival import original_id, pruned_id, retrieval_note
 from ..request import command_of, files_shown
@@ -17,7 +17,6 @@ _CHANGE_OF_FOLDER = re.compile(r"(?:^|[;&(\n] ?)(?:cd|pushd) +([^\s;&|]+)")
 _LABEL = re.compile(r" {0,7}(\d{1,9})[|\t]")
 _ONLY_PRINTS = re.compile(r"(?:cd [^;&|\n]+&& *)?[^;&|\n]+(?:2>&1 *)?(?:\| *(?:head|tail|sed -n)[^;&|\n]*)?")
 _SHORT_FIELD = 300
-_MARK = ". Aged: "
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Result:
     @property
     def is_aged(self) -> bool:
         note = self.fields.get(NOTE_KEY, self.message.text.rpartition("\n")[2])
-        return _MARK in str(note) and not self.is_whole
+        return PASS_MARK in str(note) and not self.is_whole
 
     @property
     def is_stub(self) -> bool:
@@ -111,7 +110,7 @@ class Result:
             if self.fields.get("error"):
                 small.setdefault("error", str(self.fields["error"])[:_SHORT_FIELD])
             wrapped = replace(wrapped, fields=small | changed, key=wrapped.key or "output")
-        return wrapped.rewrap(text, f"{retrieval_note(original_id(self.message.text))}{_MARK}{why}").lstrip("\n")
+        return wrapped.rewrap(text, f"{retrieval_note(original_id(self.message.text))}{PASS_MARK}{why}").lstrip("\n")
 
 
 def results_in(messages: Sequence[Message]) -> Iterator[Result]:
