@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from ..engine.checkpoints.model import Turn
+from .checkpoints import interrupt, save_checkpoint
 from .conversation import Conversation
 from .furnishing import furnish, setup_for
 from .store_writer import StoreWriter
@@ -26,6 +28,8 @@ class Demo:
         self._conversation.time = max(now, self._conversation.time)
         with self._conversation.store.transaction():
             next(self._events)
+        if (last := self._conversation.live[-1]).role == "assistant" and not last.tool_calls:
+            save_checkpoint(self._conversation, Turn.ANSWERED)
 
 
 def build_demo(folder: Path, now: float) -> Demo:
@@ -34,7 +38,9 @@ def build_demo(folder: Path, now: float) -> Demo:
     _new_home(folder / "profiles" / "research", "research", now)
     moving = texts("stories")["moving"]
     with store.transaction():
-        demo = Demo(_play(store, moving, now - moving["minutes"] * 60 - 30, now))
+        story = _play(store, moving, now - moving["minutes"] * 60 - 30, now)
+        save_checkpoint(story.conversation, Turn.ANSWERED)
+        demo = Demo(story)
         for seconds_ago in _LATEST_EVENTS_S:
             demo.step(now - seconds_ago)
     return demo
@@ -46,7 +52,11 @@ def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
     with store.transaction():
         for script in texts("stories")["story"]:
             if script.get("profile", "default") == profile:
-                _play(store, script, now - script["hours_ago"] * 3600, now).conversation.end()
+                conversation = _play(store, script, now - script["hours_ago"] * 3600, now).conversation
+                if "interrupted" in script:
+                    interrupt(conversation, script["interrupted"])
+                else:
+                    conversation.end()
     return store
 
 

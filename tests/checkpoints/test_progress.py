@@ -56,7 +56,7 @@ def test_decisions_come_from_answers_commits_memory_and_the_list():
 
 
 @pytest.mark.parametrize(
-    "words", ["continue", "Fix it", "OK, go ahead!", "yes please do it", "[SYSTEM: a job finished]"]
+    "words", ["continue", "keep going", "Fix it", "OK, go ahead!", "yes please do it", "[SYSTEM: a job finished]"]
 )
 def test_a_nudge_is_no_new_task(words):
     assert after_request(START, Message("user", words)).current_task == "Build the parser"

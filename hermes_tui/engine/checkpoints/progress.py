@@ -22,7 +22,7 @@ _WRITING_TOOLS = frozenset({"write_file", "patch"})
 _RESULT_FILES = ("files_modified", "files_created", "files_deleted")
 _COMMIT = re.compile(r"^\[[^\]\n]{1,100} [0-9a-f]{7,40}\] (.+)", re.MULTILINE)
 _SHELL_WORD = re.compile(r"""'([^'\n]*)'|"([^"\n]*)"|([^\s'";&|<>()=]+)""")
-_GO_ON = re.compile(r"(?:\W|ok(?:ay)?|yes|please|thanks?|you|go|on|ahead|continue|keep|going|carry|proceed|do|it)*+")
+_GO_ON = re.compile(r"(?:\W|ok(?:ay)?|yes|please|thanks?|you|go(?:ing)?|on|ahead|continue|keep|carry|proceed|do|it)*+")
 
 
 def tidy(text: object, limit: int = 240) -> str:

@@ -80,7 +80,7 @@ def json_names(folder: Path) -> list[str]:
 
 def load(path: Path) -> Checkpoint:
     found = path.stat()
-    return _load(path, found.st_mtime, found.st_ctime_ns, found.st_size)
+    return _load(path, found.st_mtime, found.st_ctime_ns, found.st_size, found.st_ino)
 
 
 def readable(paths: Iterable[Path]) -> list[Checkpoint]:
@@ -92,8 +92,8 @@ def readable(paths: Iterable[Path]) -> list[Checkpoint]:
 
 
 def bytes_of(path: Path) -> bytes:
-    if path.is_dir():
-        raise WorkbenchError("It is a folder.")
+    if path.exists() and not path.is_file():
+        raise WorkbenchError("It is not a file.")
     with path.open("rb") as file:
         return file.read(MOST_BYTES + 1)
 

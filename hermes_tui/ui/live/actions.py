@@ -30,6 +30,7 @@ class LiveActions(Pane):
         key("p", "live.pin", "pin", "Pin the missing or chosen rule to memory"),
         key("i", "live.dismiss", "dismiss", "Mark the first alert as seen"),
         key("s", "live.choose", "session", "Hold one conversation, or follow the newest"),
+        key("c", "live.checkpoint", "brief", "Open the brief of interrupted work, or of the last checkpoint"),
         key("t", "live.time", "time", "Show where the time went"),
         key("r", "live.rules", "rules", "List the rules that live only in this conversation"),
         key("l", "live.largest", "largest", "List the largest things in context"),
@@ -67,9 +68,16 @@ class LiveActions(Pane):
             return (rule.text,)
         return next((alert.quotes for alert in self._alerts if alert.kind == "rule_missing"), ())
 
+    def _checkpoint_at_hand(self) -> str | None:
+        feed = self.snapshot.reading.feed if self.snapshot and self.snapshot.reading else ()
+        named = [*(alert.checkpoint_id for alert in self._alerts), *(event.checkpoint_id for event in reversed(feed))]
+        return next(filter(None, named), None)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in {"remind", "pin"}:
             return bool(self._rules_at_hand())
+        if action == "checkpoint":
+            return self._checkpoint_at_hand() is not None
         if action in {"time", "rules", "largest"}:
             return bool(self.snapshot and self.snapshot.reading)
         return bool(self._alerts) if action == "dismiss" else True
@@ -106,6 +114,16 @@ class LiveActions(Pane):
         if not self._refused_as_foreign():
             self.shell.open_compaction(compaction_id)
 
+    def action_checkpoint(self) -> None:
+        self._open_brief(self._checkpoint_at_hand())
+
+    def _open_brief(self, checkpoint_id: str | None) -> None:
+        from .brief import BriefScreen
+
+        if self._monitor and checkpoint_id:
+            read = partial(self._monitor.resumption, checkpoint_id)
+            self.background.load("brief", read, lambda found: self.app.push_screen(BriefScreen(found)))
+
     def _refused_as_foreign(self) -> bool:
         if self._is_foreign:
             self.notify("This conversation belongs to another profile. Press P to switch to it.", severity="warning")
@@ -125,7 +143,10 @@ class LiveActions(Pane):
                 self._open_compaction(alert.compaction_id)
 
         for alert in self._alerts[:1]:
-            self.app.push_screen(AlertScreen(alert), partial(closed, alert))
+            if alert.checkpoint_id:
+                self._open_brief(alert.checkpoint_id)
+            else:
+                self.app.push_screen(AlertScreen(alert), partial(closed, alert))
 
     @on(RowList.Opened)
     def open_row(self, event: RowList.Opened) -> None:
@@ -142,6 +163,8 @@ class LiveActions(Pane):
             self.app.push_screen(AlertScreen.for_rule(row), lambda name: act[name]((row.text,)) if name else None)
         elif isinstance(row, FeedEvent) and row.compaction_id:
             self._open_compaction(row.compaction_id)
+        elif isinstance(row, FeedEvent) and row.checkpoint_id:
+            self._open_brief(row.checkpoint_id)
         elif row and row.row_id is not None and self._monitor:
             title, read = f"{row.label} {row.text}"[:70], partial(self._monitor.message_text, row.row_id)
             self.background.load("message", read, lambda text: self.app.push_screen(Reader(title, text)))

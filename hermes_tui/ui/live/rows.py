@@ -17,6 +17,7 @@ _KIND_STYLES = {
     "tool": "$primary",
     "compaction": "bold $secondary",
     "memory": "bold $secondary",
+    "checkpoint": "$accent",
     "cache_break": "$warning",
 }
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency, full_memory
@@ -18,6 +19,9 @@ from .followed import Followed
 from .profile import Profile, Roster
 from .reading import listed, read, wording
 from .seen import SeenAlerts
+
+if TYPE_CHECKING:
+    from ..checkpoints import Resumption
 
 POLL_S = 0.1
 _SLOW_POLL_S = 1.0
@@ -50,6 +54,7 @@ class Monitor:
             profile, now = self._profile, self._workbench.now()
             problems = {source: str(error) for source, error in profile.problems.items()}
             changed = self._read_sources(hurry) or self._dirty
+            changed |= not hurry and profile.read_checkpoints()
             if not brief and not 0 < self._next_slow_poll - now <= _SLOW_POLL_S:
                 self._next_slow_poll = now + _SLOW_POLL_S
                 self._read_other_profiles()
@@ -105,6 +110,11 @@ class Monitor:
         found = messages_by_id(self._profile.workbench.store, [row_id])
         text = found[0].sent_text if found else "This message is no longer in the store."
         return text if self._reveal else mask_secrets(text)
+
+    def resumption(self, checkpoint_id: str) -> "Resumption":
+        from ..checkpoints import resume
+
+        return resume(self._profile.workbench, checkpoint_id, reveal=self._reveal)
 
     def _read_sources(self, hurry: bool) -> bool:
         profile, followed = self._profile, self._followed
@@ -179,6 +189,7 @@ class Monitor:
     def _read(self, brief: bool, hurry: bool) -> Reading | None:
         reading, raised = read(self._followed, self._words, brief=brief, hurry=hurry) if self._followed else (None, [])
         raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)
+        raised += self._profile.checkpoints.alerts(self._words.tidy)
         lasting = {key: alert for key, alert in self._alerts.items() if alert.lasting}
         current = lasting | {alert.id: alert for alert in raised}
         self._alerts = dict([item for item in current.items() if item[0] not in self._seen.ids][-_MOST_ALERTS:])

@@ -13,6 +13,7 @@ from ...hermes.store.activity import recent_activity
 from ...hermes.store.connection import StoreStamp, file_stamp
 from ..context import Workbench
 from ..memory.stores import Stores, read_stores, stores_stamp
+from .checkpoints import CheckpointWatch
 
 _MOST_SESSIONS = 200
 _RETRY_S = 5.0
@@ -91,6 +92,7 @@ class Profile:
         self.problems: dict[str, WorkbenchError] = {}
         self.follower: LogFollower | None = None
         self.config = workbench.config()
+        self.checkpoints = CheckpointWatch(workbench)
         self.memory: Stores = {}
         self.memory_changes: deque[MemoryChange] = deque(maxlen=50)
         self.memory_tool_times: deque[float] = deque(maxlen=50)
@@ -155,6 +157,15 @@ class Profile:
                     platform = event.platform if isinstance(event, TurnStarted) else ""
                     self.unstored = dict([*self.unstored.items()][-20:])
                     self.unstored[event.session_id] = Session(event.session_id, platform, event.model)
+
+    def read_checkpoints(self) -> bool:
+        changed = False
+        if self._may_try("Checkpoints"):
+            with self.attempt("Checkpoints"):
+                changed = self.checkpoints.poll()
+            if problem := self.checkpoints.problem:
+                self.problems.setdefault("Checkpoints", problem)
+        return changed
 
     def read_files(self) -> bool:
         """Whether memory or the config has changed."""

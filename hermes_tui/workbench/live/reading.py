@@ -27,6 +27,7 @@ from .profile import Roster
 
 FEED_EVENTS = 300
 _FIRST_EVENTS = 40
+_AUDITED_WITHIN_S = 10
 _LARGEST = 12
 _ROLE_LABELS = {"user": "you", "assistant": "hermes"}
 
@@ -68,8 +69,10 @@ def read(
     points = points_of(events, cuts)
     size = context_size(points, cuts, transcript, fixed)
     recent = events[-(_FIRST_EVENTS if brief or hurry else FEED_EVENTS) :]
-    feed = feed_of(recent, transcript.notes, points, words.tidy) + [compaction_event(cut) for cut in cuts[-50:]]
+    feed = feed_of(recent, transcript.notes, points, words.tidy) + _cut_events(followed, cuts[-50:], brief or hurry)
     profile = followed.profile
+    if recent and not brief:
+        feed += profile.checkpoints.events([each.id for each in followed.sessions], recent[0].time, words.tidy)
     news = list(
         memory_news(profile.memory_changes, profile.memory_tool_times, transcript.notes, words.tidy, words.show)
     )
@@ -111,6 +114,17 @@ def read(
         search = partial(_missing_rules, followed, cuts, words)
         raised += remembered(followed, search) if hurry else search()
     return reading, [replace(alert, session_id=followed.session.id) for alert in raised]
+
+
+def _cut_events(followed: Followed, cuts: list[Cut], quick: bool) -> list[FeedEvent]:
+    notes = [] if quick or not cuts else followed.plugin_notes()
+
+    def event_for(cut: Cut) -> FeedEvent:
+        event = compaction_event(cut)
+        gap, note = min(((abs(time - cut.time), note) for time, note in notes), default=(0, ""))
+        return replace(event, text=", ".join(filter(None, [event.text, note]))) if gap < _AUDITED_WITHIN_S else event
+
+    return list(map(event_for, cuts))
 
 
 def _order(event: FeedEvent) -> tuple[float, bool]:

@@ -1,0 +1,85 @@
+"""What the monitor shows of checkpoints: a line in the feed for each, and an alert for abandoned work."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...engine.display import plural, when
+from ...engine.errors import WorkbenchError
+from ...engine.live.alerts import Alert, alert_id
+from ...engine.live.feed import FeedEvent, Tidy
+from ..context import Workbench
+
+if TYPE_CHECKING:
+    from ...engine.checkpoints.model import Checkpoint
+    from ..checkpoints import Survey
+
+_EVERY_S = 1.0
+_EVERY_IDLE_S = 5.0
+"""A writer's death changes no file, so the folder is also read when it looks the same."""
+_REASONS = {"compaction": "before compaction", "end": "end of turn", "agent": "by the agent", "user": "by you"}
+
+
+class CheckpointWatch:
+    def __init__(self, workbench: Workbench) -> None:
+        self._workbench = workbench
+        self._survey: Survey | None = None
+        self._stamp: object = None
+        self._read_at = self._looked_at = 0.0
+
+    @property
+    def problem(self) -> WorkbenchError | None:
+        for file in self._survey.unreadable if self._survey else ():
+            return WorkbenchError(f"{file.path.name} cannot be read.", file.reason)
+        return None
+
+    def poll(self) -> bool:
+        """Whether there is something new."""
+        now, home = self._workbench.now(), self._workbench.home
+        if 0 <= now - self._looked_at < _EVERY_S:
+            return False
+        self._looked_at = now
+        folders = (home.path / "memory" / "Agent-Hermes", home.our_folder / "running")
+        stamp = [folder.stat().st_mtime_ns for folder in folders if folder.exists()]
+        if not (stamp or self._survey) or (stamp == self._stamp and 0 <= now - self._read_at < _EVERY_IDLE_S):
+            return False
+        from ..checkpoints import survey  # most homes have none, and start sooner without it
+
+        self._stamp, self._read_at = stamp, now
+        before, self._survey = self._survey, survey(self._workbench, every=False)
+        return self._survey != before
+
+    def events(self, session_ids: list[str], since: float, tidy: Tidy) -> list[FeedEvent]:
+        if self._survey is None:
+            return []
+        from ..checkpoints import checkpoints_of
+
+        found = checkpoints_of(self._workbench, self._survey, session_ids)
+        return [
+            FeedEvent(each.time, "checkpoint", "checkpoint", tidy(_gist(each)), checkpoint_id=each.id)
+            for each in found
+            if each.time >= since
+        ]
+
+    def alerts(self, tidy: Tidy) -> Iterator[Alert]:
+        for work in self._survey.abandoned if self._survey else ():
+            last = work.latest
+            yield Alert(
+                alert_id("work_interrupted", last.conversation, last.time),
+                "work_interrupted",
+                f"Work was interrupted ({when(last.time, self._workbench.now())})",
+                tidy(last.current_task),
+                f"{work.why} Paste the brief into Hermes to go on.",
+                session_id=last.session_id,
+                checkpoint_id=work.saved.id,
+                lasting=False,
+            )
+
+
+def _gist(checkpoint: "Checkpoint") -> str:
+    parts = (
+        _REASONS.get(checkpoint.reason),
+        checkpoint.tool_count and plural(checkpoint.tool_count, "call"),
+        checkpoint.files_modified and plural(len(checkpoint.files_modified), "file"),
+        checkpoint.pending_work and f"{len(checkpoint.pending_work)} pending",
+    )
+    return ", ".join(part for part in parts if isinstance(part, str))
