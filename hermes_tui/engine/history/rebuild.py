@@ -121,6 +121,8 @@ class _Reader:
         before, session_id = self.stream[generation:at], self.stream[at].session_id
         together = size or written_together(self.stream, self.stamps, at)
         bounded = together > 1
+        if bounded and not size and self._pass_holds_next_request(at, together, before):
+            together += 1
         # Where timestamps say nothing, look only as far as a generation could reach.
         window = self.stream[at : at + (together if bounded else len(before) + _MOST_ADDED_ROWS)]
         rows = [row for row in window if row.session_id == session_id]
@@ -134,9 +136,8 @@ class _Reader:
         tail = align_tail(before[rest:], rows[tail_at:], bounded=bounded)
         tail.pairs = {rest + index: (tail_at + position, fate) for index, (position, fate) in tail.pairs.items()}
         end = max(tail.end, len(head), 1 if summary_at is None else summary_at + 1)
-        if summary_at is None and not size and self._pass_holds_next_request(at, end, before):
+        if summary_at is None and end < len(rows) and self._pass_holds_next_request(at, end, before):
             end += 1
-            rows = [*self.stream[at : at + max(end, len(rows))]]
         while bounded and end < len(rows) and (size or self._was_added(at + end, before)):
             end += 1
         return _Generation(before, rows[:end], head, tail, summary_at, bounded)
