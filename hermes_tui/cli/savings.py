@@ -120,7 +120,7 @@ def _entry_json(entry: Entry) -> dict[str, object]:
 def _print_report(report: Report, only: Axis | None) -> None:
     share = "" if report.share is None else f", {report.share:.0%} of tool output"
     output.heading(f"{wording.claim(report)} ~{report.tokens:,} tokens{share}")
-    output.line(wording.basis(report), dim=True)
+    output.line(f"{wording.basis(report)} {wording.aging(report)}".strip(), dim=True)
     for axis in [only] if only else Axis:
         if groups := report.groups[axis]:
             output.line()

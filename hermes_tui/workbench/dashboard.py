@@ -72,7 +72,7 @@ class SavingsSource:
         hmc = (
             overview.hmc and f"{wording.claim(overview.hmc)} ~{overview.hmc.tokens:,} tokens of its own, not included."
         )
-        notes = [wording.basis(report), overview.advice, hmc]
+        notes = [wording.basis(report), wording.aging(report), overview.advice, hmc]
         problems = _problems({**overview.problems, **report.problems})
         return _savings(report, now) | {"notes": list(filter(None, notes)), "problems": problems}
 

@@ -80,6 +80,9 @@ class Progress:
     sessions: int = 0
     sessions_stored: int = 0
     complete: bool = False
+    compactions: int = 0
+    aging_tokens: int = 0
+    """What passes could have freed at those compactions. It is in no total, since a summary may have run instead."""
 
 
 @dataclass(frozen=True)

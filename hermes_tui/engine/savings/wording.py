@@ -31,6 +31,12 @@ def figure(tokens: int) -> str:
     return f"~{short_number(tokens)}"
 
 
+def aging(report: Report) -> str:
+    if not (read := report.progress) or not read.aging_tokens:
+        return ""
+    return f"Pruning with age could free {figure(read.aging_tokens)} more, at {plural(read.compactions, 'compaction')}."
+
+
 def basis(report: Report) -> str:
     """What the figure rests on."""
     cuts = len(report.entries)

@@ -62,7 +62,7 @@ class SavingsPane(Pane):
         self._axis = _AXES[0]
         self._largest = 0
         self._replayed: Report | None = None
-        self._replayed_for: object = None
+        self._replayed_for: tuple[Scope, object] | None = None
         self._replaying = False
         self._limit: int | None = FIRST_MESSAGES
         self._headline = Drawing(id="headline", classes="box")
@@ -72,7 +72,11 @@ class SavingsPane(Pane):
         )
         self._days = Drawing("By day", id="days", classes="box")
         self._cuts: RowList[Entry] = RowList(
-            view.CUT_COLUMNS, lambda e: view.cut_cells(workbench.now(), e), key=lambda e: e.id, id="cuts", classes="box"
+            view.CUT_COLUMNS,
+            lambda e: view.cut_cells(workbench.now(), self._axis, e),
+            key=lambda e: e.id,
+            id="cuts",
+            classes="box",
         )
         self._sides = Sides()
 
@@ -99,15 +103,19 @@ class SavingsPane(Pane):
     def reload(self) -> None:
         scope = Scope(reveal=self.shell.revealed)
 
-        def read() -> tuple[Overview, object]:
-            return read_overview(self.workbench, scope), (scope, self.workbench.store.stamp())
+        def read() -> tuple[Overview, Scope, object]:
+            return read_overview(self.workbench, scope), scope, self.workbench.store.stamp()
 
         self.background.load("overview", read, self._read, self.show_failure)
 
-    def _read(self, result: tuple[Overview, object]) -> None:
-        self._overview, state = result
-        if self._source is Source.REPLAY and state != self._replayed_for:
-            self._replayed_for = state
+    def _read(self, result: tuple[Overview, Scope, object]) -> None:
+        self._overview, scope, stamp = result
+        if self._replayed_for is None or scope != self._replayed_for[0]:
+            self._replayed = self._replayed_for = None
+        # Replaying everything can take minutes, so a new message does not start that again.
+        is_kept = self._replayed_for and (self._replaying or self._limit is None or stamp == self._replayed_for[1])
+        if self._source is Source.REPLAY and not is_kept:
+            self._replayed_for = scope, stamp
             self._replay()
         self._show()
         self._preview_cut()
@@ -124,8 +132,18 @@ class SavingsPane(Pane):
         return self._chosen if self._chosen and self._chosen in self._reports else next(iter(self._reports))
 
     def _replay(self) -> None:
+        latest: Report | None = None
+
         def grown(report: Report) -> None:
-            self._replayed = report
+            nonlocal latest
+            latest = report
+            # The last replay's figures stay until this one has caught up.
+            if self._replayed is None or len(report.entries) >= len(self._replayed.entries):
+                self._replayed = report
+                self._show()
+
+        def finished() -> None:
+            self._replaying, self._replayed = False, latest
             self._show()
 
         def failed(error: WorkbenchError) -> None:
@@ -134,10 +152,7 @@ class SavingsPane(Pane):
 
         self._replaying = True
         work = partial(replay, self.workbench, Scope(reveal=self.shell.revealed), self._limit)
-        self.background.stream("replay", work, grown, failed, finished=self._replay_ended)
-
-    def _replay_ended(self) -> None:
-        self._replaying = False
+        self.background.stream("replay", work, grown, failed, finished)
         self._show()
 
     def _show(self) -> None:
@@ -152,10 +167,13 @@ class SavingsPane(Pane):
             self.show_empty("No tool results yet", "Once Hermes has used a tool, this shows what pruning would save.")
             return
         hmc = self._overview.hmc if report.source is not Source.HMC else None
-        aside = "" if self._overview.pruning_on or report.source is Source.HMC else "Press I to turn pruning on"
+        off = not self._overview.pruning_on and report.source is not Source.HMC
         self._headline.border_title = styled(wording.TITLES[report.source])
-        self._headline.border_subtitle = styled(f"HMC reports {wording.figure(hmc.tokens)} apart" if hmc else "")
-        self._headline.show(partial(view.headline, report, aside))
+        self._headline.border_subtitle = dotted(
+            f"HMC reports {wording.figure(hmc.tokens)} apart" if hmc else None,
+            ("I turns pruning on", "$accent") if off else None,
+        )
+        self._headline.show(partial(view.headline, report))
         self._days.show(partial(view.by_day, report, self.workbench.now()))
         self._largest = max((group.tokens for group in report.groups[self._axis]), default=0)
         self._groups.show(report.groups[self._axis], None if self._groups.cursor else 0)
@@ -222,7 +240,8 @@ class SavingsPane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         read = self.report.progress if self.report else None
         allowed = {
-            "stop": self._replaying,
+            "stop": self._replaying and self._replayed is not None,
+            **dict.fromkeys(("next_axis", "previous_axis"), bool(self.report and self.report.entries)),
             "leave_cuts": self._cuts.has_focus,
             "source": len(self._reports) > 1,
             "replay_all": bool(read and not read.complete and not self._replaying),
@@ -251,8 +270,8 @@ class SavingsPane(Pane):
 
     def action_stop(self) -> None:
         self.background.cancel("replay")
-        self._limit = FIRST_MESSAGES
-        self._replay_ended()
+        self._replaying, self._limit = False, FIRST_MESSAGES
+        self._show()
 
     def action_plugin(self) -> None:
         self.shell.action_plugin()

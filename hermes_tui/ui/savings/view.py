@@ -33,7 +33,7 @@ def colour_of(report: Report, strategy: str) -> str:
     return _COLOURS[ranked.index(strategy) % len(_COLOURS)] if strategy in ranked else "$muted"
 
 
-def headline(report: Report, aside: str, width: int, height: int) -> Content:
+def headline(report: Report, width: int, height: int) -> Content:
     """The total, its strategies as one bar, and what the figure rests on."""
     strategies = report.groups[Axis.STRATEGY]
     whole = report.progress.result_tokens if report.progress else report.tokens
@@ -45,12 +45,12 @@ def headline(report: Report, aside: str, width: int, height: int) -> Content:
         if legend.cell_length + label.cell_length > width - 12:
             break
         legend += label
-    roomy = width >= 70
+    basis, aging = styled((wording.basis(report), "$muted")), styled((wording.aging(report), "$muted"))
     rows = [
-        spread(total, share, width) if roomy else total,
+        spread(total, share, width) if width >= 70 else total,
         bar(width, whole, [(group.tokens, colour_of(report, group.key)) for group in strategies]),
         spread(legend, styled((f"of {wording.figure(whole)}" if report.progress else "", "$muted")), width),
-        spread(styled((wording.basis(report), "$muted")), styled((aside if width >= 100 else "", "$accent")), width),
+        spread(basis, aging, width) if basis.cell_length + aging.cell_length < width else basis,
     ]
     return lines(*rows[:height])
 
@@ -78,11 +78,11 @@ def group_cells(report: Report, axis: Axis, largest: int, group: Group) -> Seque
     ]
 
 
-def cut_cells(now: float, entry: Entry) -> Sequence[Part]:
+def cut_cells(now: float, axis: Axis, entry: Entry) -> Sequence[Part]:
     what = entry.subject or entry.tool or ", ".join(entry.strategies)
     return [
         (wording.figure(entry.tokens), "$success"),
-        styled(what, (f"  {entry.owner.title}", "$muted")),
+        what if axis is Axis.CONVERSATION else styled(what, (f"  {entry.owner.title}", "$muted")),
         (when(entry.time, now), "$muted"),
     ]
 

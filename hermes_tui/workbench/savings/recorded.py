@@ -22,7 +22,7 @@ def ledger_of(workbench: Workbench) -> Ledger:
 
 def plugin_report(workbench: Workbench, scope: Scope) -> Report:
     sessions, owners = scope.sessions(workbench), Owners(workbench, scope)
-    savings = read_savings(ledger_of(workbench), sessions and [session.id for session in sessions])
+    savings = read_savings(ledger_of(workbench), [session.id for session in sessions] if sessions else None)
     savings = [saving for saving in savings if scope.covers(saving.time)]
     projects = {project: scope.tidy(project) for project in {saving.project for saving in savings}}
     entries = [

@@ -3,16 +3,17 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from ...engine.errors import WorkbenchError
-from ...engine.history.model import Conversation
+from ...engine.errors import BusyError, WorkbenchError
+from ...engine.history.model import Compaction, Conversation
 from ...engine.messages import digest
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.model import apportion
 from ...engine.pruning.request import subject_of
 from ...engine.savings.model import Entry, Owner, Progress, Report, Source
-from ...engine.savings.replay import StoredResult, results_in
+from ...engine.savings.replay import StoredResult, freed_by_a_pass, results_in
 from ...engine.savings.tally import Tally
 from ...engine.sessions import Origin, Session
 from ...engine.tokens import estimate_tokens
@@ -27,6 +28,7 @@ FIRST_MESSAGES = 20_000
 """Unless asked for everything, a replay ends with the conversation that takes it past this many."""
 _REPORT_EVERY_S = 0.25
 _PAGE = 200
+_RETRIES = 2
 
 
 def replay(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Iterator[Report]:
@@ -48,13 +50,22 @@ class _Replay:
         self._stored = len(self._chosen) if self._chosen else session_count(workbench.store)
         self._tally = Tally(Source.REPLAY)
         self._seen: set[str] = set()
-        self._messages = self._results = self._tokens = 0
+        self._messages = self._results = self._tokens = self._compactions = self._aged = 0
         self._complete = False
         self._problems = {"Config": str(config.error)} if config.error else {}
 
     def report(self) -> Report:
         read = len(self._seen)
-        progress = Progress(self._messages, self._results, self._tokens, read, max(read, self._stored), self._complete)
+        progress = Progress(
+            self._messages,
+            self._results,
+            self._tokens,
+            read,
+            max(read, self._stored),
+            self._complete,
+            self._compactions,
+            self._aged,
+        )
         return replace(self._tally.report(), progress=progress, problems=dict(self._problems))
 
     def steps(self, limit: int | None) -> Iterator[None]:
@@ -67,12 +78,19 @@ class _Replay:
                 if not self._scope.covers(session.ended_at or self._workbench.now()):
                     self._stored -= 1
                     continue
-                yield from self._read(read_conversation(self._workbench, session), session)
+                yield from self._read(self._conversation(session), session)
             self._complete = True
         except WorkbenchError as error:
             if not self._seen:
                 raise
             self._problems["Store"] = str(error)
+
+    def _conversation(self, session: Session) -> Conversation:
+        """One commit by Hermes at the wrong moment should not end a long replay."""
+        for _ in range(_RETRIES):
+            with suppress(BusyError):
+                return read_conversation(self._workbench, session)
+        return read_conversation(self._workbench, session)
 
     def _newest_first(self) -> Iterator[Session]:
         offset = 0
@@ -88,15 +106,32 @@ class _Replay:
         project = self._scope.tidy(next(filter(None, (s.cwd for s in reversed(conversation.sessions))), ""))
         originals = {message.row_id for message in conversation.originals() if message.session_id in folders}
         self._messages += sum(message.session_id in folders for message in conversation.rows)
+        on_arrival: dict[str, str] = {}
         for result in results_in(conversation.rows):
             if result.message.row_id not in originals:
                 continue
             if inherited and inherited[name := _identity(result)] > 0:
                 inherited[name] -= 1
             elif self._scope.covers(result.message.time):
-                self._count(result, owner, project)
+                if (shorter := self._count(result, owner, project)) is not None:
+                    on_arrival[result.text] = shorter
                 yield
+        due = [
+            each for each in conversation.compactions if each.continues_in in folders and self._scope.covers(each.time)
+        ]
+        yield from self._age(conversation, due, on_arrival)
         yield
+
+    def _age(self, conversation: Conversation, due: list[Compaction], on_arrival: dict[str, str]) -> Iterator[None]:
+        first = conversation.original_rows()
+        counted: set[int | None] = set()
+        for compaction in due:
+            self._compactions += 1
+            for row_id, tokens in freed_by_a_pass(compaction.before, on_arrival, self._settings).items():
+                if (original := first[row_id].row_id if row_id in first else row_id) not in counted:
+                    counted.add(original)
+                    self._aged += tokens
+            yield
 
     def _inherited(self, session: Session) -> Counter[tuple[str | None, str]]:
         """A branch begins with copies of its parent's messages."""
@@ -105,7 +140,8 @@ class _Replay:
         results = results_in(messages_of(self._workbench.store, session.parent_id))
         return Counter(map(_identity, results))
 
-    def _count(self, result: StoredResult, owner: Owner, project: str) -> None:
+    def _count(self, result: StoredResult, owner: Owner, project: str) -> str | None:
+        """Gives the shorter text, if it would have been cut."""
         tokens, pruned = estimate_tokens(result.text), result.pruned(self._settings)
         self._results += 1
         self._tokens += tokens
@@ -121,6 +157,7 @@ class _Replay:
                 chars=sum(pruned.saved.values()),
             )
             self._tally.add(entry)
+        return pruned.result if pruned.saved else None
 
 
 def _identity(result: StoredResult) -> tuple[str | None, str]:
