@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
+from typing import Any
 
 from ..engine.compaction.audit import Audit, AuditedMessage
 from ..engine.history.model import Fate, Status
@@ -50,7 +51,8 @@ def _audit(row: sqlite3.Row) -> Audit:
         for pointer, role, tokens, planned, planned_reason, fate, reason in json.loads(row["messages"])
     )
     decoded = {"manual": bool(row["manual"]), "status": Status(row["status"]), "figures": json.loads(row["figures"])}
-    return Audit(**dict(row) | decoded | {"messages": messages})
+    values: dict[str, Any] = {**row, **decoded, "messages": messages}
+    return Audit(**values)
 
 
 def note_carried(ledger: Ledger, rules: Iterable[str]) -> None:

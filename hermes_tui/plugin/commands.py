@@ -18,17 +18,23 @@ from .runtime import Action, Call, Plugin, log, safely
 
 COMMAND = "workbench"
 # Each is another plugin's command, and stays that plugin's while it is enabled.
-_ALIASES = {"context-tuner": ("context-tuner", "hermes-context-tuner"), "hmc": ("hermes-context-manager", "hmc")}
+_ALIASES = {"context-tuner": {"context-tuner", "hermes-context-tuner"}, "hmc": {"hermes-context-manager", "hmc"}}
 _arrival: ContextVar[tuple[Any, Any, Any, Any]] = ContextVar("gateway_arrival", default=(None, None, None, None))
 
 
 def setup_command(plugin: Plugin) -> None:
     plugin.ctx.register_hook("pre_gateway_dispatch", _note_arrival)
-    enabled = str(value_at(host.config(), ("plugins", "enabled"))).replace("_", "-")
-    free = [alias for alias, owners in _ALIASES.items() if not any(owner in enabled for owner in owners)]
+    enabled = _enabled_plugins()
+    free = [name for name, owners in _ALIASES.items() if not (enabled & owners or host.has_command(plugin.ctx, name))]
     for name in (COMMAND, *(alias for alias in free if alias != "hmc" or plugin.settings.prune)):
         description = "Context status, compactions and missing rules" if name == COMMAND else f"Same as /{COMMAND}"
         plugin.ctx.register_command(name, partial(run_command, plugin), description, "[action]")
+
+
+def _enabled_plugins() -> set[str]:
+    lists = (value_at(host.config(), ("plugins", key)) for key in ("enabled", "disabled"))
+    on, off = ({str(name).replace("_", "-") for name in names} if isinstance(names, list) else set() for names in lists)
+    return on - off
 
 
 def setup_tool(plugin: Plugin) -> None:

@@ -8,6 +8,7 @@ from ..engine.plugin_settings import PLUGIN_NAME
 from . import host
 from .attempt import Attempt, numbered, unnumbered
 from .compaction import compact, first_answer, notify
+from .conversations import Conversation
 from .host import Row
 from .runtime import Plugin, safely
 
@@ -24,6 +25,8 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
         self.bound_session = ""
+        self._conversation: Conversation | None = None
+        """Held, so that it lasts for as long as its agent."""
         self._attempt: Attempt | None = None
         self._uncommitted: Attempt | None = None
         self._asked_summarisers = False
@@ -77,10 +80,11 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         safely("a new session", self._join, session_db, session_id)
 
     def _join(self, store: Any, session_id: str) -> None:
-        if self.bound_session:
-            self.plugin.conversations.get(self.bound_session).detach(self)
+        if self._conversation:
+            self._conversation.detach(self)
         self.bound_session = session_id or ""
-        if conversation := self.plugin.caller(session_id):
+        self._conversation = conversation = self.plugin.caller(session_id)
+        if conversation:
             conversation.attach(self)
             conversation.store = store or conversation.store
 
@@ -88,7 +92,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         committed = self._uncommitted if details.get("boundary_reason") == "compression" else None
         self._uncommitted = None
         if committed:
-            self.plugin.conversations.rotate(committed.conversation.session_id, session_id)
+            self.plugin.conversations.rotate(committed.conversation, session_id)
         super().on_session_start(session_id, **details)
         if committed:
             notify(self.plugin.after_commit, committed)
@@ -121,9 +125,10 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         return unnumbered(result) if self._uncommitted else messages
 
     def _begin(self, messages: list[Row], tokens: int | None, options: dict[str, Any]) -> Attempt | None:
-        conversation = self.plugin.caller(self.bound_session)
+        if (conversation := self.plugin.caller(self.bound_session)) is None:
+            return None
         focus, manual, memory = options.get("focus_topic"), bool(options.get("force")), options.get("memory_context")
-        return conversation and Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
+        return Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
 
     def summarise(self, auxiliary: Callable[[list[Row]], str | None], rows: list[Row]) -> str | None:
         # Hermes comes here again when it retries on another model.

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 MOST_CONVERSATIONS = 256
-"""A gateway runs for months. Beyond this many, the one that has been quiet longest is forgotten."""
+"""A gateway runs for months. Beyond this many, the longest quiet is forgotten once it has no agent."""
 
 
 class Conversation:
@@ -43,22 +43,20 @@ class Conversation:
 class Conversations:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._by_session: OrderedDict[str, Conversation] = OrderedDict()
+        self._by_session: weakref.WeakValueDictionary[str, Conversation] = weakref.WeakValueDictionary()
+        self._recent: OrderedDict[Conversation, None] = OrderedDict()
 
     def get(self, session_id: str) -> Conversation:
         with self._lock:
-            return self._keep(session_id, self._by_session.get(session_id) or Conversation(session_id))
+            conversation = self._by_session.setdefault(session_id, Conversation(session_id))
+            self._recent[conversation] = None
+            self._recent.move_to_end(conversation)
+            if len(self._recent) > MOST_CONVERSATIONS:
+                self._recent.popitem(last=False)
+            return conversation
 
-    def rotate(self, old_id: str, new_id: str) -> None:
-        """Both ids lead to the conversation from now on."""
-        conversation = self.get(old_id)
+    def rotate(self, conversation: Conversation, session_id: str) -> None:
+        """Its old id and the new one both lead to it from now on."""
         with self._lock:
-            conversation.session_id = new_id
-            self._keep(new_id, conversation)
-
-    def _keep(self, session_id: str, conversation: Conversation) -> Conversation:
-        self._by_session[session_id] = conversation
-        self._by_session.move_to_end(session_id)
-        if len(self._by_session) > MOST_CONVERSATIONS:
-            self._by_session.popitem(last=False)
-        return conversation
+            conversation.session_id = session_id
+            self._by_session[session_id] = conversation

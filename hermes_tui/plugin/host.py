@@ -118,6 +118,11 @@ def log_for(session_id: str, logger: logging.Logger, line: str) -> None:
         logger.handle(record)
 
 
+def has_command(ctx: Any, name: str) -> bool:
+    """Hermes would let us overwrite another plugin's command without a word."""
+    return name in getattr(getattr(ctx, "_manager", None), "_plugin_commands", ())
+
+
 def terminal_session(ctx: Any) -> tuple[str, Any] | None:
     """The session id and store of the interactive CLI, where this process is one."""
     cli = getattr(getattr(ctx, "_manager", None), "_cli_ref", None)

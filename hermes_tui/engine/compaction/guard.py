@@ -1,6 +1,6 @@
 """Chooses the instructions to carry across a compaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..history import carried, markers
@@ -41,8 +41,7 @@ def carry_rules(
     `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
     """
     rules = _by_last_mention(said, carried_before)
-    places = [sighting.place for sighting in Context(after, memory).locate(rules)]
-    wanted = [mask_secrets(rules[at]) for at in _to_carry(rules, places)]
+    wanted = [mask_secrets(rule) for rule in _to_carry(rules, after, memory)]
     room = budget_tokens - count(carried.write_block([], len(wanted)))
     chosen = []
     # An order outranks a remark, and then the newer outranks the older.
@@ -63,16 +62,16 @@ def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> 
     return [text for text in rules.values() if not any(marker in text for marker in _MARKERS)]
 
 
-def _to_carry(rules: Sequence[str], places: Sequence[Place]) -> list[int]:
-    """The missing rules, and any later one on the same subject that only the summary has.
+def _to_carry(rules: Sequence[str], after: Sequence[Message], memory: str) -> Iterator[str]:
+    """The missing rules, and any later one on the same subject that is found only above the block.
 
-    The block comes after the summary, so without those a rule would seem to override its own correction.
+    Without those, a rule would seem to override its own correction.
     """
-    chosen: list[int] = []
+    below = max((at + 1 for at, message in enumerate(after) if markers.summary_in(message)), default=0)
+    anywhere, in_tail = Context(after, memory).locate(rules), Context(after[below:]).locate(rules)
     subjects: set[str] = set()
-    for at, place in enumerate(places):
-        terms = terms_of(rules[at]).present
-        if place is Place.MISSING or (place is Place.SUMMARY and terms & subjects):
-            chosen.append(at)
+    for rule, found, found_below in zip(rules, anywhere, in_tail, strict=True):
+        terms = terms_of(rule).present
+        if found.place is Place.MISSING or (found_below.place is Place.MISSING and terms & subjects):
             subjects |= terms
-    return chosen
+            yield rule

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
@@ -31,7 +30,7 @@ _ABOUT = "It audits every compaction. With nothing ticked, it changes nothing th
 class PluginDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "plugin.tick", "toggle", "Turn this feature on or off"),
-        key("w", "plugin.install", "install", "Review and install, with the ticked features"),
+        key("enter,w", "plugin.install", "install", "Review and install, with the ticked features", priority=True),
         key("d", "plugin.remove", "uninstall", "Review and uninstall, keeping the records"),
     ]
 
@@ -85,7 +84,6 @@ class PluginDialog(Dialog[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "remove" or bool(self.facts and (self.facts.installed or self.facts.wanted))
 
-    @on(RowList.Opened)
     def action_tick(self) -> None:
         name = self._features.selected or ""
         if name in self.ticked:

@@ -21,6 +21,7 @@ from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..history.conversations import read_conversation
 from ..history.logged import rotation_sizes
 from ..limits import ContextLimits, context_limits
+from ..plugin.records import audits_of, ledger_of
 from .profile import Profile
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Followed:
         """Hashes of messages that give none, since a compaction makes us hear them all again."""
         self._rules: tuple[object, list[Rule]] | None = None
         self._limits: tuple[object, ContextLimits] | None = None
+        self._audited: tuple[object, list[tuple[float, str]]] = None, []
         self._is_being_copied = False
         self._prompt_tokens = 0
         self._logged_ids: set[str] = set()
@@ -149,10 +151,31 @@ class Followed:
         fixed = fixed_from_totals(self.transcript, requests, sent) or 0
         return max(fixed, self._prompt_tokens), fixed > self._prompt_tokens
 
+    def plugin_notes(self) -> list[tuple[float, str]]:
+        """What the plugin's audit says of each compaction that took effect, with when it ended."""
+        key = self._ledger_stamp(), len(self.sessions)
+        if key[0] and key != self._audited[0]:
+            from ...engine.compaction.audit_reading import describe
+
+            audits = audits_of(self.profile.workbench, [session.id for session in self.sessions])
+            self._audited = key, [(audit.time, ", ".join(describe(audit))) for audit in audits if audit.continues_in]
+        return self._audited[1]
+
+    def _ledger_stamp(self) -> object:
+        return ledger_of(self.profile.workbench).stamp()
+
     def limits(self) -> ContextLimits:
         window, trigger, model = self._reported()
         session = replace(self.session, model=model or self.session.model)
-        key = (window, trigger, session.id, session.model, session.base_url, id(self.profile.config))
+        key = (
+            window,
+            trigger,
+            session.id,
+            session.model,
+            session.base_url,
+            id(self.profile.config),
+            self._ledger_stamp(),
+        )
         if self._limits is None or self._limits[0] != key:
             found = context_limits(
                 self.profile.workbench,

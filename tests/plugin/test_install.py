@@ -1,0 +1,200 @@
+"""The installer. Only the tests that take `hermes` start Hermes; in the others it is not installed."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import yaml
+
+from hermes_tui.hermes.home import Home
+from hermes_tui.hermes.plugin_copy import wanted_files
+from hermes_tui.ledger.audits import read_audits
+from hermes_tui.ledger.captures import Capture, save_capture
+from hermes_tui.ledger.database import Ledger
+from tests.support.hermes import CHECKOUT
+from tests.support.plugin import plugin_warnings
+from tests.support.scripted_model import call
+
+from .support import FILLER, text_sent
+
+CONFIG = "# My settings\nmodel:\n  default: big  # the good one\nplugins:\n  enabled:\n    - notes\n"
+RIVAL = """
+from agent.context_compressor import ContextCompressor
+
+class Rival(ContextCompressor):
+    name = "rival"
+
+def register(ctx):
+    ctx.register_context_engine(Rival("m", config_context_length=128_000))
+"""
+
+
+@pytest.fixture
+def home(tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/config.yaml").write_text(CONFIG)
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture
+def plugin(run, home):
+    return lambda *args: run("--home", home.path, "plugin", *args)
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def kinds(outcome):
+    return [finding["id"] for finding in outcome.json["findings"] if finding["id"].startswith("plugin")]
+
+
+def test_install_turns_on_exactly_the_features_named(plugin, home):
+    first = plugin("install", "--prune", "--guard", "--json")
+    assert (first.code, first.json["features"], first.json["verified"]) == (0, ["guard", "tool", "prune"], False)
+    assert "Not verified" in first.err
+    assert "# the good one" in home.config_file.read_text()
+    assert plugin("install", "--guard", "--json").json["turned_off"] == ["tool", "prune"]
+    status = plugin("status", "--json").json
+    assert (status["state"], status["features"], status["loaded"]) == ("active", ["guard"], None)
+
+
+@pytest.mark.parametrize("config", [CONFIG, CONFIG.replace("\n", "\r\n"), "\ufeff" + CONFIG, "context: {}\n", ""])
+def test_uninstall_restores_the_very_bytes_and_keeps_the_data(plugin, home, config):
+    home.config_file.write_bytes(config.encode())
+    for flags in (["--all"], [], ["--warm"]):
+        assert plugin("install", *flags).code == 0
+    save_capture(Ledger(home.path), Capture("s", 1, "hermes-tui", 1, 1), [])
+    assert plugin("uninstall", "--json").json["removed"] is True
+    assert home.config_file.read_bytes() == config.encode()
+    assert list((home.path / "plugins").iterdir()) == []
+    assert Ledger(home.path).path.exists()
+    assert plugin("uninstall", "--json").json["removed"] is False
+
+
+def test_uninstall_keeps_later_edits_even_to_our_own_lines(plugin, home):
+    home.config_file.write_text(CONFIG + "context:\n  engine: lcm\n")
+    plugin("install", "--guard", "--replace-engine")
+    home.config_file.write_text(home.config_file.read_text().replace("guard: true", "guard: false") + "theme: dark\n")
+    plugin("uninstall")
+    config = yaml.safe_load(home.config_file.read_text())
+    assert (config["context"], config["plugins"]["enabled"], config["theme"]) == ({"engine": "lcm"}, ["notes"], "dark")
+
+
+@pytest.mark.parametrize(
+    ("config", "args", "said"),
+    [
+        ("context:\n  engine: lcm\n", [], "--replace-engine"),
+        ("model:\n  a: 1\n b: 2\n", [], "config.yaml"),
+        (CONFIG, ["--read-only"], "--read-only"),
+    ],
+)
+def test_a_refused_install_writes_nothing(plugin, home, config, args, said):
+    home.config_file.write_text(config)
+    before, outcome = files_of(home.path), plugin("install", *args)
+    assert (outcome.code, said in outcome.err, files_of(home.path)) == (1, True, before)
+
+
+def test_a_dry_run_shows_the_diff_and_writes_nothing(plugin, home):
+    before = files_of(home.path)
+    assert "+  engine: hermes-tui" in plugin("install", "--dry-run").out
+    assert files_of(home.path) == before
+
+
+def test_a_folder_that_is_not_ours_is_never_replaced_or_removed(plugin, home):
+    (home.path / "plugins/hermes-tui").mkdir(parents=True)
+    (home.path / "plugins/hermes-tui/mine.py").write_text("work")
+    assert [plugin(verb).code for verb in ("install", "uninstall")] == [1, 1]
+    assert (home.path / "plugins/hermes-tui/mine.py").exists()
+
+
+def test_status_and_the_doctor_notice_a_stale_copy(plugin, home, run):
+    plugin("install", "--guard")
+    (home.path / "plugins/hermes-tui/engine/tokens.py").write_text("")
+    status = plugin("status", "--json")
+    assert (status.code, status.json["state"], kinds(status)) == (0, "stale", ["plugin-stale"])
+    assert "plugin install --guard" in status.json["findings"][0]["fix"]
+    assert kinds(run("--home", home.path, "doctor", "--json")) == ["plugin-stale"]
+    plugin("install", "--guard")
+    assert plugin("status", "--json").json["state"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        (lambda home: shutil.rmtree(home.path / "plugins"), "there is no plugins/hermes-tui"),
+        (lambda home: home.config_file.write_text("context: {engine: hermes-tui}"), "plugins.enabled"),
+        (lambda home: home.config_file.write_text("plugins: {enabled: [hermes-tui]}"), "context.engine is compressor"),
+        (lambda home: save_capture(Ledger(home.path), Capture("s", 9e9, "", None, None), []), "ran without it"),
+    ],
+)
+def test_status_notices_a_silent_fallback(plugin, home, damage, said):
+    plugin("install")
+    damage(home)
+    status = plugin("status", "--json")
+    assert (status.code, status.json["state"]) == (1, "fallback")
+    assert said in status.json["findings"][0]["message"]
+
+
+def test_status_names_a_bad_setting_and_a_damaged_ledger(plugin, home):
+    plugin("install", "--guard")
+    home.config_file.write_text(home.config_file.read_text().replace("guard: true", "guard: sometimes"))
+    Ledger(home.path).path.write_bytes(b"rubbish" * 1000)
+    assert kinds(plugin("status", "--json")) == ["plugin-setting", "plugin-ledger"]
+
+
+def test_an_engine_that_loads_first_is_displaced_only_when_told_and_comes_back(hermes, run):
+    folder = hermes.home / "plugins" / "a-rival"
+    folder.mkdir(parents=True)
+    (folder / "plugin.yaml").write_text("name: a-rival\nkind: standalone\n")
+    (folder / "__init__.py").write_text(RIVAL)
+    hermes.configure({"plugins": {"enabled": ["a-rival"]}})
+    before, plugin = (
+        (hermes.home / "config.yaml").read_text(),
+        ("--home", hermes.home, "--hermes", hermes.python, "plugin"),
+    )
+    refused = run(*plugin, "install")
+    assert (refused.code, "a-rival" in refused.err) == (1, True)
+    assert not (hermes.home / "plugins/hermes-tui").exists()
+    installed = run(*plugin, "install", "--replace-engine", "--json").json
+    assert (installed["verified"], installed["replaced_engine"]) == (True, "a-rival")
+    (hermes.home / "plugins/hermes-tui/plugin/runtime.py").write_text("import a_missing_module")
+    status = run(*plugin, "status", "--json")
+    assert (status.code, status.json["loaded"], status.json["engine"]) == (1, False, "compressor")
+    assert "a_missing_module" in status.json["findings"][0]["message"]
+    run(*plugin, "uninstall")
+    assert (hermes.home / "config.yaml").read_text() == before
+
+
+def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp_path):
+    from hatchling.builders.wheel import WheelBuilder
+
+    (wheel,) = WheelBuilder(str(CHECKOUT)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    hermes.use_model(model)
+    hermes.configure({"compression": {"protect_first_n": 0, "protect_last_n": 4}})
+    command = [sys.executable, "-m", "hermes_tui", "--home", hermes.home, "plugin", "install", "--guard", "--tool"]
+    subprocess.run(command, cwd=tmp_path / "site", env=os.environ, check=True, capture_output=True)
+    copy = hermes.home / "plugins/hermes-tui"
+    assert {path.relative_to(copy).as_posix() for path in files_of(copy)} >= set(wanted_files())
+    assert "No module named" in hermes.script("-c", "import hermes_tui").stderr
+
+    rule = "Never run migrations against the orders-7 database."
+    work = [
+        {"role": "assistant", "content": FILLER * 600, "tool_calls": call("workbench", action="status")}
+        for _ in range(11)
+    ]
+    model.script("Understood.", *work, call("workbench", action="recall", text="orders-7"), "All reviewed.")
+    # Hermes quotes the start of the last request in every summary, so the rule comes later than that.
+    request = f"{'Can you review the modules? ' * 60}{rule}"
+    assert hermes.cli("chat", "-Q", "-t", "workbench", "-q", request).returncode == 0
+    finished = hermes.cli("chat", "-Q", "-t", "workbench", "--continue", "-q", "Review every module.")
+    assert "All reviewed." in finished.stdout, finished.stderr
+    assert plugin_warnings(hermes) == []
+    assert [audit.figures["rules_carried"] for audit in read_audits(Ledger(hermes.home))][:1] == [1]
+    assert f"- {rule}" in text_sent(model.turns[-1])
+    assert rule in model.turns[-1].body["messages"][-1]["content"]

@@ -1,0 +1,204 @@
+"""With no features on, the plugin changes nothing that Hermes sends or stores, and records all of it."""
+
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+from hermes_tui.engine.history.model import Status
+from hermes_tui.ledger.audits import read_audits
+from hermes_tui.ledger.captures import captured_tools, read_capture
+from hermes_tui.ledger.database import Ledger
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.history.conversations import read_conversation
+from tests.support.hermes import Hermes
+from tests.support.plugin import compress, install_plugin, plugin_warnings
+from tests.support.scripted_model import SUMMARY, Refusal, ScriptedModel, call
+
+from .support import FILLER, open_chat
+
+pytestmark = pytest.mark.hermes
+
+DEFAULTS = {"target_ratio": 0.2, "protect_first_n": 3, "protect_last_n": 6, "abort_on_summary_failure": False}
+STORIES = {
+    "in place": ({**DEFAULTS, "in_place": True}, SUMMARY),
+    "rotated": ({**DEFAULTS, "in_place": False, "target_ratio": 0.4, "protect_first_n": 1}, SUMMARY),
+    "stand-in": ({**DEFAULTS, "in_place": True}, Refusal(400)),
+    "aborted": ({**DEFAULTS, "in_place": True, "abort_on_summary_failure": True}, Refusal(400)),
+}
+# The config, then the agent's options.
+SIZINGS = {
+    "large window": ({"model": {"context_length": 1_000_000}, "compression": {"threshold": 0.3}}, {}),
+    "room for the reply": ({"model": {"context_length": 200_000, "max_tokens": 32_000}}, {}),
+    "the caller's max_tokens": ({"model": {"context_length": 200_000}}, {"max_tokens": 50_000}),
+    "a model with its own threshold": ({"model": {"context_length": 600_000}}, {"model": "trinity-large-thinking"}),
+    "small summariser": (
+        {"model": {"context_length": 400_000}, "auxiliary": {"compression": {"context_length": 80_000}}},
+        {},
+    ),
+}
+SECRET_WORD = "marmalade"
+
+
+@dataclass
+class Run:
+    engine: str
+    bodies: dict
+    contexts: dict
+    sessions: dict
+    sizes: dict
+
+
+def unwatch():
+    """The harness tags the built-in compressor's rows, which shows in the size that it asks a summary to have."""
+    import harness_agent
+
+    vars(harness_agent.current.agent.context_compressor).pop("compress", None)
+
+
+def sizes_through_a_switch():
+    import harness_agent
+    from agent.conversation_compression import check_compression_model_feasibility
+
+    agent = harness_agent.current.agent
+    engine = agent.context_compressor
+    names = ("context_length", "threshold_tokens", "threshold_percent", "tail_token_budget", "max_summary_tokens")
+    check_compression_model_feasibility(agent)
+    first = [getattr(engine, name) for name in names]
+    engine.update_model(model="other", context_length=900_000, base_url=agent.base_url, provider="custom")
+    return first, [getattr(engine, name) for name in names]
+
+
+def play(hermes, model, reads):
+    hermes.use_model(model)
+    run = Run("", {}, {}, {}, {})
+    with hermes.process() as process:
+        for story, (compression, summary) in STORIES.items():
+            hermes.configure({"compression": compression})
+            model.aside, model.requests = summary, []
+            chat = open_chat(process, model, enabled_toolsets=["file"])
+            chat.run(unwatch)
+            for turn, read in enumerate(reads):
+                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", read, FILLER * 500)
+                run.sessions.setdefault(story, outcome["session_id"])
+            context = chat.run(compress, "the totals")
+            chat.say("And now?")
+            run.engine, run.bodies[story] = outcome["engine"], [request.body for request in model.requests]
+            run.contexts[story] = [{key: row[key] for key in row if key != "timestamp"} for row in context]
+        for name, (config, options) in SIZINGS.items():
+            hermes.configure({"model": {"max_tokens": None}, "compression": {"threshold": 0.5}})
+            hermes.configure({"auxiliary": {"compression": {"context_length": 2_000_000}}})
+            hermes.configure(config)
+            open_chat(process, model, enabled_toolsets=[], **options)
+            run.sizes[name] = process.run(sizes_through_a_switch)
+    return run
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    hermes = Hermes(tmp_path_factory.mktemp("observing"))
+    reads = []
+    for number in range(9):
+        path = hermes.project / f"part_{number}.py"
+        path.write_text("".join(f"total_{number}_{line} = fold({line})\n" for line in range(300)))
+        reads.append(call("read_file", path=str(path)))
+    with ScriptedModel() as model:
+        stock = play(hermes, model, reads)
+        shutil.rmtree(hermes.home)
+        hermes = Hermes(hermes.folder)
+        install_plugin(hermes)
+        return stock, play(hermes, model, reads), hermes
+
+
+def audits_of(runs, story):
+    _, ours, hermes = runs
+    audits, session, found = read_audits(Ledger(hermes.home)), ours.sessions[story], []
+    for audit in audits:
+        if audit.session_id == session:
+            found.append(audit)
+            session = audit.continues_in or session
+    return found
+
+
+def test_the_plugin_is_in_charge_and_has_no_complaint(runs):
+    stock, ours, hermes = runs
+    assert (stock.engine, ours.engine) == ("compressor", "hermes-tui")
+    assert plugin_warnings(hermes) == []
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_whole_requests_and_compactions_equal_stock_hermes(runs, story):
+    stock, ours, _ = runs
+    assert sum("tools" not in body for body in stock.bodies[story]) >= 2, "one automatic summary, one manual"
+    assert ours.bodies[story] == stock.bodies[story]
+    assert ours.contexts[story] == stock.contexts[story]
+
+
+@pytest.mark.parametrize("sizing", SIZINGS)
+def test_limits_equal_stock_hermes_before_and_after_a_model_switch(runs, sizing):
+    stock, ours, _ = runs
+    assert ours.sizes[sizing] == stock.sizes[sizing]
+    assert len({sizes[0][1] for sizes in stock.sizes.values()}) == len(SIZINGS), "each case has its own trigger"
+
+
+@pytest.mark.parametrize("story", ["in place", "rotated", "stand-in"])
+def test_the_audit_has_each_messages_true_fate_and_the_plan_foretold_it(runs, story):
+    audits = audits_of(runs, story)
+    stored = read_conversation(open_workbench(runs[2].home), runs[1].sessions[story]).compactions
+    assert [[m.fate for m in audit.messages] for audit in audits] == [[o.fate for o in c.outcomes] for c in stored]
+    assert [audit.surprises for audit in audits] == [0] * len(audits)
+    assert [audit.manual for audit in audits] == [False, True]
+    assert {audit.status for audit in audits} == {Status.SUMMARY_FAILED if story == "stand-in" else Status.OK}
+    assert all(audit.continues_in and audit.tokens_after < audit.tokens_before for audit in audits)
+    assert {"head", "middle", "tail"} <= {message.reason for message in audits[0].messages}
+
+
+def test_an_aborted_attempt_is_audited_and_never_committed(runs):
+    audits = audits_of(runs, "aborted")
+    assert {(audit.status, audit.continues_in) for audit in audits} == {(Status.FAILED, None)}
+    assert {message.fate for audit in audits for message in audit.messages} == {"kept"}
+
+
+def test_the_ledger_is_private_and_holds_no_message_text(runs):
+    path = Ledger(runs[2].home).path
+    assert SECRET_WORD.encode() not in path.read_bytes()
+    assert FILLER.encode() not in path.read_bytes()
+    assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
+def test_the_schemas_and_limits_really_sent_are_captured(runs):
+    _, ours, hermes = runs
+    ledger, session = Ledger(hermes.home), ours.sessions["in place"]
+    assert captured_tools(ledger, session) == ours.bodies["in place"][-1]["tools"]
+    capture = read_capture(ledger, session)
+    assert (capture.engine, capture.window_tokens, capture.trigger_tokens) == ("hermes-tui", 64_000, 54_400)
+
+
+def test_history_shows_the_audit_and_needs_no_log_for_it(runs, run, tmp_path):
+    home = shutil.copytree(runs[2].home, tmp_path / "home", ignore=shutil.ignore_patterns("logs", "plugins"))
+    session = runs[1].sessions
+    first = run("--home", home, "history", "--session", session["rotated"], "--json").json["compactions"][0]
+    assert (first["sources"], first["seconds"] > 0) == (["store", "plugin"], True)
+    shown = run("--home", home, "history", "show", first["id"], "--json").json
+    assert shown["audit"]["path"] == "built-in"
+    assert all(message["planned"] == message["fate"] and message["reason"] for message in shown["messages"])
+    failed = run("--home", home, "history", "--session", session["aborted"], "--json").json["attempts"]
+    assert {attempt["status"] for attempt in failed} == {"failed"}
+
+
+def test_prompt_and_live_use_the_capture_and_not_todays_config(runs, run):
+    home, session = runs[2].home, runs[1].sessions["in place"]
+    sent = {tool["function"]["name"] for tool in runs[1].bodies["in place"][-1]["tools"]}
+    assert {
+        tool["name"] for tool in run("--home", home, "prompt", "--session", session, "--json").json["tools"]
+    } == sent
+    live = run("--home", home, "monitor", "--once", "--session", session, "--json").json
+    assert (live["window_tokens"], live["trigger_tokens"]) == (64_000, 54_400)
+
+
+def test_a_damaged_ledger_is_named_and_history_goes_on(runs, run, tmp_path):
+    home = shutil.copytree(runs[2].home, tmp_path / "home", ignore=shutil.ignore_patterns("plugins"))
+    Ledger(home).path.write_bytes(b"rubbish" * 1000)
+    listing = run("--home", home, "history", "--json").json
+    assert (len(listing["compactions"]), "damaged" in str(listing["problems"])) == (6, True)
+    assert run("--home", home, "history", "show", listing["compactions"][0]["id"], "--json").json["audit"] is None
