@@ -30,7 +30,8 @@ def prepare(workbench: Workbench, entry: Entry, reveal: bool) -> Shown:
 class Sides(Container):
     """Lines that went are dim, and lines that the cut wrote stand out."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, at_first_change: bool = False) -> None:
+        self._at_first_change = at_first_change
         self.before, self.after = TextView(title="Before", classes="box"), TextView(title="After", classes="box")
         super().__init__(self.before, self.after)
 
@@ -38,8 +39,9 @@ class Sides(Container):
         found, before, after = shown
         self.before.border_title = styled(f"Before · ~{found.before.tokens:,} tokens")
         self.after.border_title = styled(f"After · ~{found.after.tokens:,} tokens")
-        self.before.show(before)
-        self.after.show(after)
+        for box, side, text in ((self.before, found.before, before), (self.after, found.after, after)):
+            is_new = box.plain != (text if isinstance(text, str) else text.plain)
+            box.show(text, at=side.own[0][0] if self._at_first_change and is_new and side.own else 0)
 
     def explain(self, reason: WorkbenchError | str) -> None:
         self.before.border_title, self.after.border_title = styled("Before"), styled("After")

@@ -78,7 +78,7 @@ class SavingsPane(Pane):
             id="cuts",
             classes="box",
         )
-        self._sides = Sides()
+        self._sides = Sides(at_first_change=True)
 
     def compose_body(self) -> ComposeResult:
         yield self._headline
@@ -171,7 +171,7 @@ class SavingsPane(Pane):
         self._headline.border_title = styled(wording.TITLES[report.source])
         self._headline.border_subtitle = dotted(
             f"HMC reports {wording.figure(hmc.tokens)} apart" if hmc else None,
-            ("I turns pruning on", "$accent") if off else None,
+            ("press I to turn pruning on", "$accent") if off else None,
         )
         self._headline.show(partial(view.headline, report))
         self._days.show(partial(view.by_day, report, self.workbench.now()))

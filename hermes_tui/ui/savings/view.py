@@ -46,6 +46,8 @@ def headline(report: Report, width: int, height: int) -> Content:
             break
         legend += label
     basis, aging = styled((wording.basis(report), "$muted")), styled((wording.aging(report), "$muted"))
+    if aging and report.progress and basis.cell_length + aging.cell_length >= width:
+        aging = styled((f"{wording.figure(report.progress.aging_tokens)} more with age", "$muted"))
     rows = [
         spread(total, share, width) if width >= 70 else total,
         bar(width, whole, [(group.tokens, colour_of(report, group.key)) for group in strategies]),
