@@ -22,8 +22,7 @@ from ..runtime import Action, Call, Plugin, safely
 from ..stored import lineage_ids
 from .journal import Journal
 
-_WAIT_S = 0.1
-"""The most that a turn waits for a checkpoint to reach the disk."""
+_COMPACTION_WAIT_S = 0.1
 _LAST_WAIT_S = 1.0
 """At the end of a turn, when the process may be about to exit."""
 _ASKED_WAIT_S = 5.0
@@ -64,13 +63,12 @@ class Checkpoints:
             return
         now = time.time()
         span = (now - (call.get("duration_ms") or 0) / 1000 - _FILE_CLOCK_S, now)
-        due = journal.is_due((journal.state.tool_count or 0) + 1)
         if not (held.master and tool_name.startswith("todo")):
             self._do(
                 journal.take, tool_name, dict(args) if isinstance(args, dict) else {}, flatten_content(result)[0], span
             )
         if conversation and not held.master:
-            self._do(journal.count, wait_s=_WAIT_S if due else 0)
+            self._do(journal.count)
 
     def replied(self, conversation: Conversation, assistant_response: Any = "", **turn: Any) -> None:
         if journal := self._known(conversation, turn.get("task_id")):
@@ -98,7 +96,7 @@ class Checkpoints:
             journal = self._journal(attempt.conversation)
             if not journal.state.time:
                 self._do(journal.catch_up, attempt.messages)
-            self._do(journal.save, "compaction", wait_s=_WAIT_S)
+            self._do(journal.save, "compaction", wait_s=_COMPACTION_WAIT_S)
 
     def on_request(self, call: Call) -> str:
         conversation = call.own_conversation()

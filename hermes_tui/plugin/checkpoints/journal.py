@@ -59,14 +59,11 @@ class Journal:
 
     def count(self) -> None:
         self.state = progress.counted(self.state)
-        if self.is_due(self.state.tool_count or 0):
+        every = self._settings.checkpoint_every
+        if every and (self.state.tool_count or 0) % every == 0:
             self.save("interval")
         else:
             writing.note_turn(self.folder, self._stamped("turn"))
-
-    def is_due(self, calls: int) -> bool:
-        every = self._settings.checkpoint_every
-        return every > 0 and calls % every == 0
 
     def end(self, turn: Turn) -> None:
         self.state = replace(self.state, turn=turn)
