@@ -142,25 +142,24 @@ def test_every_occasion_for_a_checkpoint(hermes, model, run):
         model.script(call("terminal", command="ls"), call("terminal", command="pwd"), "Nothing to save.")
         agent.run(as_background_review, "Review the conversation")
         agent.run(drain)
-    found = written(hermes)
-    reasons = [each["hermes-tui"]["reason"] for each in found]
-    assert reasons == ["interval", *["end"] * 5, "compaction", "agent", "end", "user"]
-    assert second["session_id"] != first["session_id"] == found[-1]["hermes-tui"]["origin_id"]
-    assert (found[-1]["session_id"], found[-1]["tool_count"]) == (second["session_id"], 3)
-    assert found[-1]["state"]["files_modified"] == [
-        str(hermes.project / f"by_{who}.txt") for who in ("script", "subagent")
-    ]
-    assert found[-1]["state"]["decisions_made"] == ["Note: Use tar", "Note: before lunch"]
-    assert (active(hermes)["SESSION_ID"], active(hermes)["STATUS"]) == (second["session_id"], "completed")
-    assert sum(len(log.read_text().splitlines()) for log in CheckpointFolder(hermes.home).daily.iterdir()) == len(found)
-    assert run("--home", hermes.home, "checkpoint", "check").code == 0
-    assert not plugin_warnings(hermes)
+        found = written(hermes)
+        reasons = [each["hermes-tui"]["reason"] for each in found]
+        assert reasons == ["interval", *["end"] * 5, "compaction", "agent", "end", "user"]
+        assert second["session_id"] != first["session_id"] == found[-1]["hermes-tui"]["origin_id"]
+        assert (found[-1]["session_id"], found[-1]["tool_count"]) == (second["session_id"], 3)
+        assert found[-1]["state"]["files_modified"] == [
+            str(hermes.project / f"by_{who}.txt") for who in ("script", "subagent")
+        ]
+        assert found[-1]["state"]["decisions_made"] == ["Note: Use tar", "Note: before lunch"]
+        assert (active(hermes)["SESSION_ID"], active(hermes)["STATUS"]) == (second["session_id"], "completed")
+        assert sum(len(log.read_text().splitlines()) for log in CheckpointFolder(hermes.home).daily.iterdir()) == len(
+            found
+        )
+        assert run("--home", hermes.home, "checkpoint", "check").code == 0
+        assert not plugin_warnings(hermes)
 
-
-def test_a_folder_that_cannot_be_written_fails_no_turn(hermes, model):
-    install_plugin(hermes, checkpoints=True, checkpoint_every=1)
-    (hermes.home / "memory").write_text("in the way")
-    with hermes.agent(model) as agent:
+        (hermes.home / "memory").rename(hermes.home / "moved")
+        (hermes.home / "memory").write_text("A file in the folder's way must not fail a turn.")
         assert agent.say("List the files", call("terminal", command="ls"), "Done.")["reply"] == "Done."
         assert "could not be written" in agent.run(slash, "/workbench checkpoint")
-    assert "passed over a checkpoint" in plugin_warnings(hermes)[0]
+        assert "passed over a checkpoint" in plugin_warnings(hermes)[0]
