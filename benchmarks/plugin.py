@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Iterator
-from typing import Any
 
 from hermes_tui.engine.plugin_settings import FEATURES
 
@@ -16,6 +15,7 @@ SETUPS = {"observing": {}, "every feature": dict.fromkeys(FEATURES, True)}
 def time_the_hooks() -> None:
     """Inside Hermes. Adds up the time in our callbacks from one request to the next, less the request itself."""
     import time
+    from typing import Any
 
     import harness_agent
     from hermes_cli.plugins import get_plugin_manager
@@ -61,7 +61,7 @@ def milliseconds(lab: Lab, settings: dict[str, bool]) -> tuple[list[float], int]
     hermes = Hermes(lab.scratch("plugin"))
     install_plugin(hermes, **settings)
 
-    def turn(number: int, lines: int) -> tuple[Any, ...]:
+    def turn(number: int, lines: int) -> tuple[object, ...]:
         path = hermes.project / f"part_{number}.py"
         path.write_text("".join(f"total_{number}_{line} = fold(items, {line})\n" for line in range(lines)))
         search = call("search_files", pattern=f"total_{number}_1 ", path=str(path))

@@ -26,6 +26,14 @@ def test_only_what_is_missing_is_carried():
     assert carry_rules(said(*rules), after, 500, memory=rules[1]).rules == (TABS,)
 
 
+@pytest.mark.parametrize(
+    "after",
+    [[summary(), Message("tool", TABS)], [summary(f"User asked (deterministic, from compacted turns): {TABS!r}")]],
+)
+def test_a_rule_that_is_only_quoted_is_carried(after):
+    assert carry_rules(said(TABS), after, 500).rules == (TABS,)
+
+
 def test_a_rule_said_again_moves_to_its_last_place():
     assert carry_rules(said(TABS, SPACES, TABS), [summary()], 500).rules == (SPACES, TABS)
 

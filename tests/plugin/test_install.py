@@ -186,15 +186,13 @@ def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp
     rule = "Never run migrations against the orders-7 database."
     work = [
         {"role": "assistant", "content": FILLER * 600, "tool_calls": call("workbench", action="status")}
-        for _ in range(11)
+        for _ in range(9)
     ]
     model.script("Understood.", *work, call("workbench", action="recall", text="orders-7"), "All reviewed.")
-    # Hermes quotes the start of the last request in every summary, so the rule comes later than that.
-    request = f"{'Can you review the modules? ' * 60}{rule}"
-    assert hermes.cli("chat", "-Q", "-t", "workbench", "-q", request).returncode == 0
+    assert hermes.cli("chat", "-Q", "-t", "workbench", "-q", rule).returncode == 0
     finished = hermes.cli("chat", "-Q", "-t", "workbench", "--continue", "-q", "Review every module.")
     assert "All reviewed." in finished.stdout, finished.stderr
     assert plugin_warnings(hermes) == []
     assert [audit.figures["rules_carried"] for audit in read_audits(Ledger(hermes.home))][:1] == [1]
     assert f"- {rule}" in text_sent(model.turns[-1])
-    assert rule in model.turns[-1].body["messages"][-1]["content"]
+    assert f"user: {rule}" in model.turns[-1].body["messages"][-1]["content"]

@@ -1,7 +1,8 @@
 """Chooses the instructions to carry across a compaction."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..history import carried, markers
 from ..history.instructions import Instruction, instructions_in, is_explicit_rule
@@ -13,6 +14,7 @@ from ..tokens import TokenCounter, estimate_tokens
 
 # A rule that quoted one of these would break the summary row apart, for Hermes or for us.
 _MARKERS = (markers.SUMMARY_END, markers.MERGED_DIVIDER, carried.BLOCK_OPENING, carried.BLOCK_END)
+_FILED_REQUEST = re.compile(r"^User asked \(deterministic, .*", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ def carry_rules(
     `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
     """
     rules = _by_last_mention(said, carried_before)
-    wanted = [mask_secrets(rule) for rule in _to_carry(rules, after, memory)]
+    wanted = [mask_secrets(rule) for rule in _to_carry(rules, _heeded(after), memory)]
     room = budget_tokens - count(carried.write_block([], len(wanted)))
     chosen = []
     # An order outranks a remark, and then the newer outranks the older.
@@ -60,6 +62,12 @@ def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> 
         rules.pop(key, None)
         rules[key] = text
     return [text for text in rules.values() if not any(marker in text for marker in _MARKERS)]
+
+
+def _heeded(context: Sequence[Message]) -> list[Message]:
+    """A rule does not bind where it is only quoted: by a tool, or in the request that Hermes files as history."""
+    spoken = (message for message in context if message.role != "tool")
+    return [replace(message, text=_FILED_REQUEST.sub("", message.text), tool_calls=()) for message in spoken]
 
 
 def _to_carry(rules: Sequence[str], after: Sequence[Message], memory: str) -> Iterator[str]:
