@@ -33,7 +33,7 @@ def run(lab: Lab) -> Iterator[Figure]:
     )
     yield Figure("Masking 1 MB of source code", _cpu(lambda: mask_secrets(source)))
     for piece in _HOSTILE:
-        yield Figure(f"Masking 100 kB of {piece!r}", _cpu(partial(mask_secrets, piece * (100_000 // len(piece)))))
+        yield Figure(f"Masking 10 MB of {piece!r}", _cpu(partial(mask_secrets, piece * (10_000_000 // len(piece)))))
 
 
 def _cpu(work: Callable[[], object]) -> str:

@@ -8,11 +8,13 @@ KEY = "a key or token"
 LOGIN = "a login"
 LOCK = "an access code"
 CARD = "a card number"
+OPENER = "what opens something"
+ACCESS = "a way in"
 CUES = {
     PASSWORD: "password|passwd|passcode|pass|storepass|keypass|dbpass|pwd|pw|psk|wifi key|wi-fi key"
     "|wpa key|wpa2 key|network key|wifi code"
     "|wi-fi code|security answer|secret answer|security question|maiden name"
-    "|safe word|code word|codeword|secret word|losung|zugangswort"
+    "|memorable word|memorable information|memorable answer|safe word|code word|codeword|secret word|losung|zugangswort"
     "|palabra clave|respuesta secreta"
     "|контрольный вопрос|密保"
     "|passwort|kennwort|wlan-schlüssel"
@@ -25,15 +27,23 @@ CUES = {
     "|seed-фраз|секретная фраза|парольная фраза|фраза восстановления|мнемоническая фраза|助记词|助記詞|恢复短语",
     CODE: "pin|puk|cvv|cvc|code|combination|combo|keypad|lockbox|opens with|unlocks with|geheimzahl|geheimnummer"
     "|kombination|zahlenschloss|código|codigo|codice|clave|combinación|se abre con|nip|пин|код|шифр|домофон|门禁|門禁"
-    "|取件码|验证码|安全码|恢复码|解锁码|开门码|备用码|暗証番号",
+    "|комбинаци|授权码|访问码|激活码|取件码|验证码|安全码|恢复码|解锁码|开门码|备用码|暗証番号",
     LOCK: "alarm|disarm|bike lock|locker|door|gate|key safe|the safe|padlock"
     "|keybox|key box|unlock|tresor|haustür|schlüsselbox|schloss"
     "|alarmanlage|alarma|candado|caja fuerte|cerradura|сейф|замок|сигнализаци|ключниц|калитк|保险柜|保险箱|门锁|钥匙盒",
     KEY: "token|secret|key|totp|schlüssel|secreto|llave|clé|chave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|私钥|トークン",
     LOGIN: "login|log in|logs in|sign in|signs in|credential|creds|wifi|wi-fi|wlan|zugang|anmeldung|credenciales"
     "|acceso|usuario|логин|вход|доступ|учётка|учетка|вайфа|账号|帐号|登录",
+    OPENER: "unlocks with|unlocked with|unlock with|opens with|encrypted with|protected with"
+    "|protected by|decrypt with|se abre con|se desbloquea con|cifrado con|öffnet mit|entsperrt mit|verschlüsselt mit",
+    # Stems: any ending will do.
+    ACCESS: "unlock|opens|disarm|sudo|account|username|log on|logon|logs on|log into|sign into|sign-in|get into"
+    "|authenticat|öffne|entsperr|entschärf|meldet|anmeld|einlogg|benutzer|konto|desbloque|abre|se entra|entrar"
+    "|iniciar sesión|cuenta|открыва|разблокир|заход|войти|аккаунт|учётн|учетн|解锁|用户名|账户|开门",
     CARD: "card|visa|amex|karte|tarjeta|карт|卡号|信用卡|银行卡",
 }
+
+NETWORKS = ("wifi", "wi-fi", "wlan")
 
 # These cues have everyday meanings, and count only in a sentence that also has one of GUARDED.
 AMBIGUOUS = "code|combination|combo|kombination|código|codigo|codice|combinación|код|шифр|opens with|se abre con"
@@ -59,7 +69,17 @@ ABOUT = (
     r"|header|version|commit|\bport\b|gpio|liegt|liegen|steht i|gespeichert|muss|richtlinie|gestor|guard|está en|debe"
     r"|хранит|хранят|лежит|менеджер|должен|管理器|保存在|存在|存放|放在|至少|必须|长度"
 )
-LINKS = r"is|was|are|to|now|ist|sind|lautet|auf|es|son|era|est|é|è|это|теперь|на"
+LINKS = (
+    r"is|remains|stays|reads|answered with|sigue siendo|bleibt"
+    r"|heißt|остаётся|остается|was|are|to|now|ist|sind|lautet|auf|es|son|era|est|é|è|это|теперь|на"
+)
+# These may stand between a link and the value: "es el 5093", "is still hunter2".
+FILLERS = "el still just simply currently actually jetzt noch weiterhin ahora"
+# What a way in is used with, as opposed to where it leads: "with 4821", but not "on port 8080".
+MEANS = (
+    "with|and|using|takes|needs|type|enter|press|dial|mit|und|con|y|tecleando|marcando|и|с|через|набрать|ввести|вводить"
+)
+PAIR_LINKS = "with|and|mit|und|con|y|и|和"
 LOCK_LINKS = "is|with|ist|mit|es|con"
 UNITS = r"[mck]?m|ms|kg|mah|euros?|eur|usd|руб\w*|元|tokens|chars|bytes|lines"
 LINK_SIGNS = r"=>|->|:=|[:=：—–→]|(?<= )-(?= )|是|为|為|改成|は|는"
@@ -89,7 +109,11 @@ ORDINARY = (
 # Letters with digits that name a technology or a quantity.
 TECHNICAL = (
     r"(?:sha|md|aes|rsa|argon|pbkdf|base|utf|oauth|wpa|tls|ssl|ed|ecdsa|hs|rs|es|x|ipv|fido|pkcs|u?int|float|http|iso"
-    r"|rfc|win|python|gpt|scram-sha|secp|gpio|esp|wi-?fi|office|keepass)-?\d{1,5}[a-z]{0,3}\d?(?:[-_/][a-z]+\d{0,3})*"
-    r"|1password|[co]l?\d+k_base|v?\d+(?:[.,]\d+)+\w{0,4}|\d+[-+]?[^\W\d_]{1,3}|\d+-[^\W\d_]+(?:-[^\W\d_]+)?"
-    r"|\d{4}-\d\d(?:-\d\d\S*)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d\S*|#\d{1,5}|[a-z-]+/\d+(?:\.\d+)+"
+    r"|rfc|win|python|gpt|scram-sha|secp|gpio|esp|wi-?fi|office|keepass)"
+    r"-?\d{1,5}[a-z]{0,3}\d?(?:[-_/][a-z]+\d{0,3})*"  # sha256, argon2id
+    r"|1password|[co]l?\d+k_base|\d+/(?:tcp|udp)|[a-z]+\+json|ctrl\+\w+"
+    r"|v?\d+(?:[.,]\d+)+\w{0,4}|\d+(?:\.\d+)+-\d\w*|[a-z-]+/\d+(?:\.\d+)+"  # v1.2.3, 1.2.0-5, axios/1.7.9
+    r"|\d+[-+]?[^\W\d_]{1,3}|\d+-[^\W\d_]+(?:-[^\W\d_]+)?"  # 16GB, 12-character
+    r"|\d{4}-\d\d(?:-\d\d\S*)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d\S*"  # 2026-03-01, 1/3/26, 10:30
+    r"|(?:bug|issue)?#\d{1,7}|cve-\d{4}-\d+"  # #16413
 )

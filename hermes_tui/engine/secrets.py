@@ -1,15 +1,16 @@
 """Finds credentials in any text, and masks them.
 
 It runs on megabytes of tool output, so patterns are only tried where `str.find` has met a literal, and each looks
-a bounded distance ahead. Patterns are compiled on first use.
+a bounded distance ahead. Once a text has used up its allowance of work, all the rest of it is masked.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
-from .secret_cues import MASK, Found, is_placeholder, near_cues, occurrences
+from .secret_cues import near_cues
+from .secret_scan import MASK, Found, Scan, TooMuchWorkError, behind, lazy
+from .secret_values import is_password, is_placeholder, is_random
 
 __all__ = ["MASK", "Secret", "find_secrets", "mask_secrets"]
 
@@ -31,42 +32,86 @@ _PREFIXED = (
     ("a Google credential", "AIza ya29. GOCSPX-", 20),
     ("an access token", "npm_ pypi- dop_v1_ shpat_ shpss_ ntn_ sbp_ hvs. tskey- dckr_pat_ SG. AGE-SECRET-KEY-", 20),
 )
-# A literal to look for, a pattern that starts there and whose group is the secret, and what it is.
+# What follows a prefix that starts a word. A line break may be spelt out, in JSON.
+_STARTS_WORD = lazy(r"(?<![\w-])|(?<=\\n)", re.ASCII)
+_KEY_BODY = lazy(r"(?:[\w-]++|\.(?=[\w-]{16}))++", re.ASCII)
+_RANDOM_RUN = 16
+_DIGIT_RUN = 4
+
+_BLOCK_CHARS = 1 << 16
+# More than any detector looks back from its lead, or needs to see a lead whole.
+_MARGIN_CHARS = 200
+_CHARS_PER_STEP = 20
+_LABEL_CHARS = 24
+UNCHECKED = "text with too many possible secrets to check"
+
+
+@dataclass(frozen=True, slots=True)
+class _Shape:
+    literal: str
+    pattern: Callable[[], re.Pattern[str]]
+    """Starts at the literal. Its group is the secret."""
+    reason: str
+    accepts: Callable[[str], bool]
+
+
+def _shape(literal: str, pattern: str, reason: str, accepts: Callable[[str], bool] = bool) -> _Shape:
+    return _Shape(literal, lazy(pattern, re.ASCII), reason, accepts)
+
+
+_BREAK = r"(?:\s|\\{1,2}[rn])"
+_BASE64 = "[A-Za-z0-9+/=]"
+_PEM_BODY = (
+    rf"PRIVATE KEY(?: BLOCK)?-----{_BREAK}{{0,8}}+("
+    rf"(?:[\w-]{{4,12}}: [^\n\\]{{1,80}}{_BREAK}{{1,8}}){{0,3}}"  # Proc-Type: 4,ENCRYPTED
+    rf"{_BASE64}{{8,}}+(?:(?:{_BREAK}|\d{{1,6}}\|){{1,20}}+"  # Rows, which a tool may have numbered: 12|
+    rf"(?:{_BASE64}{{16,}}+|{_BASE64}++(?=(?:\s|\\+n|\d+\|){{1,9}}-----)))*+)"  # Only the last may be short.
+)
 _SHAPES = (
-    ("AKIA", r"(?<![A-Za-z0-9])AKIA([A-Z0-9]{16})\b", "an AWS access key"),
-    ("ASIA", r"(?<![A-Za-z0-9])ASIA((?=[A-Z]{0,15}\d)[A-Z0-9]{16})\b", "an AWS access key"),
-    ("eyJ", r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "a signed web token"),
-    ("://", r"://[^\s/:@\"'<>]{0,100}+:(?!\d+[/?,\"])([^\s/\"'<>]{1,200})@(?=[\w\[])", "a password in a URL"),
-    ("@", r"(?<=\w)@[\w.-]{3,60}+ / ((?=\S{0,40}\d)[A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password"),
-    (":AA", r"(?<=\d{8}):(AA[\w-]{30,40})(?![\w-])", "a Telegram bot token"),
-    ("hooks.slack.com/", r"hooks\.slack\.com/services/([\w/]{20,200})", "a webhook address"),
-    ("/api/webhooks/", r"/api/webhooks/\d{6,30}/([\w-]{20,200})", "a webhook address"),
-    ("earer ", r"(?<=[Bb])earer ((?=[\w.~+/-]{0,60}\d)[\w.~+/-]{12,}+=*)", "a bearer token"),
-    (
+    _shape("AKIA", r"(?<![A-Za-z0-9])AKIA([A-Z0-9]{16})\b", "an AWS access key"),
+    _shape("ASIA", r"(?<![A-Za-z0-9])ASIA((?=[A-Z]{0,15}\d)[A-Z0-9]{16})\b", "an AWS access key"),
+    _shape("eyJ", r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "a signed web token"),
+    # redis://ann:hunter2@host
+    _shape("://", r"://[^\s/:@\"'<>]{0,100}+:(?!\d+[/?,\"])([^\s/\"'<>]{1,200})@(?=[\w\[])", "a password in a URL"),
+    # ann@example.test / hunter2
+    _shape("@", r"(?<=\w)@[\w.-]{3,60}+ (?:/|and) ([A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password", is_password),
+    # admin:hunter2, root / hunter2
+    *(
+        _shape(name, rf"(?<![\w./-]){name}(?::| / )([A-Za-z][^\s,;:/\"'`\\@]{{4,40}}\b!?)", "a password", is_password)
+        for name in ("admin", "root")
+    ),
+    # 12345678:AAF…
+    _shape(":AA", r"(?<=\d{8}):(AA[\w-]{30,40})(?![\w-])", "a Telegram bot token"),
+    _shape("hooks.slack.com/", r"hooks\.slack\.com/services/([\w/]{20,200})", "a webhook address"),
+    _shape("/api/webhooks/", r"/api/webhooks/\d{6,30}/([\w-]{20,200})", "a webhook address"),
+    _shape("earer ", r"(?<=[Bb])earer ((?=[\w.~+/-]{0,60}\d)[\w.~+/-]{12,}+=*)", "a bearer token"),
+    # "Authorization": "Basic dXNlcjpwYXNz"
+    _shape(
         "uthorization",
         r"uthorization\\?[\"']?: ?\\?[\"']?(?i:basic|bearer|token|bot) ([\w.~+/-]{8,}+=*)",
         "an Authorization header",
     ),
-    ("Cookie: ", r"Cookie: [\w.-]{1,60}=([^\s\"'\\;]{12,}+(?:; [\w.-]{1,60}=[^\s\"'\\;]++)*+)", "a cookie"),
-    ("curl ", r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,60}:([^\s\"']{3,200})", "a password"),
-    ("mysql", r"mysql\w{0,5} [^\n]{0,120}?(?<= )-p[\"']?([^\s\"']{4,200})", "a password"),
-    ("sshpass ", r"sshpass -p ?[\"']?([^\s\"']{3,200})", "a password"),
-    (
-        "PRIVATE KEY",
-        r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\{1,2}[rn]){0,8}+"
-        r"((?:[\w-]{4,12}: [^\n\\]{1,80}(?:\s|\\{1,2}[rn]){1,8}){0,3}[A-Za-z0-9+/=]{8,}+"
-        r"(?:(?:\s|\\{1,2}[rn]|\d{1,6}\|){1,20}+(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\+n|\d+\|){1,9}-----)))*+)",
-        "a private key",
-    ),
+    _shape("Cookie: ", r"Cookie: [\w.-]{1,60}=([^\s\"'\\;]{12,}+(?:; [\w.-]{1,60}=[^\s\"'\\;]++)*+)", "a cookie"),
+    # curl -u ann:hunter2, mysql -phunter2, sshpass -p hunter2
+    _shape("curl ", r"curl [^\n]{0,200}?(?<= )(?:-u|--user) [\"']?[\w.@-]{1,60}:([^\s\"']{3,200})", "a password"),
+    _shape("mysql", r"mysql\w{0,5} [^\n]{0,120}?(?<= )-p[\"']?([^\s\"']{4,200})", "a password"),
+    _shape("sshpass ", r"sshpass -p ?[\"']?([^\s\"']{3,200})", "a password"),
+    _shape("PRIVATE KEY", _PEM_BODY, "a private key"),
 )
+
+_SYMBOL_BY_DIGIT = lazy(r"[!#$@&%](?<=[A-Za-z\d].)(?:(?=[A-Za-z\d]{0,20}\d)|(?<=\d.))", re.ASCII)  # r!2, 6!
+_CAPITALISED = lazy(r"[A-Z][a-z]{2}[A-Za-z\d!#$@&%_-]{5,28}+(?=[.,;]?(?:\s|$))", re.ASCII)  # Winter2026!
+_NUMBERED_OR_ESCAPED = lazy(
+    r"[A-Za-z-]+[#@]\d{1,3}|(?:Bug|Issue|Ticket|Order|Invoice)#\d+|.*%[\dA-F]{2}.*"
+)  # Issue#412, Report%202026
+_LABELLED_RUN = lazy(r": (?<=[A-Za-z]: )([A-Za-z\d]{24,64}+)(?=[.,;]?(?:\s|$))", re.ASCII)  # Pushover: uQiR…
+_PUBLIC_LABEL = lazy(r"(?i)id\b|hash|sum|sha|digest|print|etag|nonce|folder|sheet|doc|address|wallet|public|data")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """In order, and never overlapping."""
     found: list[Secret] = []
-    for start, end, reason in sorted(
-        (*_prefixed(text), *_shaped(text), *_password_like(text), *near_cues(text)), key=lambda hit: hit[0]
-    ):
+    for start, end, reason in sorted(_hits(text), key=lambda hit: hit[0]):
         if not found or start > found[-1].end:
             found.append(Secret(start, end, reason))
         else:
@@ -83,52 +128,65 @@ def mask_secrets(text: str) -> str:
     return "".join((*pieces, text[position:]))
 
 
-def _prefixed(text: str) -> Iterator[Found]:
+def _hits(text: str) -> Iterator[Found]:
+    scan = Scan(text)
+    try:
+        for start in range(0, len(text), _BLOCK_CHARS):
+            scan.move_to(start, start + _BLOCK_CHARS)
+            for detector in (_prefixed, _shaped, _password_like, _key_like, near_cues):
+                yield from detector(scan)
+    except TooMuchWorkError:
+        yield max(0, scan.start - _MARGIN_CHARS), len(text), UNCHECKED
+
+
+def _prefixed(scan: Scan) -> Iterator[Found]:
+    text = scan.text
     for reason, prefixes, least in _PREFIXED:
-        for prefix in prefixes.split():
-            if prefix not in text:
-                continue
-            # The look-behind comes second so that the search can skip to the literal. `\n` may be spelt out, in JSON.
-            lead = re.escape(prefix)
-            for match in _compiled(
-                rf"{lead}(?:(?<![\w-]{lead})|(?<=\\n{lead}))((?:[\w-]|\.(?=[\w-]{{16}}))++)"
-            ).finditer(text):
-                if len(match[1]) >= least and _is_key_body(match[1]):
-                    yield match.start(1), match.end(1), reason
+        for prefix in filter(scan.vocabulary.__contains__, prefixes.split()):
+            for start in scan.occurrences(prefix, text):
+                if _STARTS_WORD().match(text, start) and (body := _KEY_BODY().match(text, start + len(prefix))):
+                    scan.spend(len(body[0]) // _CHARS_PER_STEP)
+                    if len(body[0]) >= least and _is_key_body(body[0]):
+                        yield *body.span(), reason
 
 
 def _is_key_body(body: str) -> bool:
     """Not a name that happens to start like a key, such as hf_hub_download_v2 or npm_config_registry."""
     parts = re.split("[-_.]", body)
-    if any(len(part) >= 16 and len(set(part)) > 1 for part in parts):
+    if any(len(part) >= _RANDOM_RUN and len(set(part)) > 1 for part in parts):
         return True
-    has_digits = any(len(part) >= 4 and not part.isalpha() for part in parts)
+    has_digits = any(len(part) >= _DIGIT_RUN and not part.isalpha() for part in parts)
     return has_digits and not body.islower()
 
 
-def _shaped(text: str) -> Iterator[Found]:
-    for literal, pattern, reason in _SHAPES:
+def _shaped(scan: Scan) -> Iterator[Found]:
+    for shape in _SHAPES:
         covered = 0
-        for position in occurrences(text, literal) if literal in text else ():
-            if position >= covered and (match := _compiled(pattern).match(text, position)):
-                covered = match.end()
-                if not is_placeholder(match[1]):
-                    yield match.start(1), match.end(1), reason
-
-
-def _password_like(text: str) -> Iterator[Found]:
-    """A word of capitals, small letters, digits and a symbol needs no cue: little else is spelt so."""
-    for sign in _compiled(r"[!#$@&%](?:(?<=[A-Za-z\d].)(?:(?=[A-Za-z\d]{0,20}\d)|(?<=\d.)))").finditer(text):
-        start = text.rfind(" ", max(0, sign.start() - 24), sign.start()) + 1
-        word = _compiled(r"[A-Z][a-z]{2}[A-Za-z\d!#$@&%_-]{5,28}+(?=[.,;]?(?:\s|$))").match(text, start)
-        if (
-            word
-            and word.end() > sign.start()
-            and not _compiled(r"[A-Za-z-]+[#@]\d{1,3}|.*%[\dA-F]{2}.*").fullmatch(word[0])
+        for position in (
+            scan.occurrences(shape.literal, scan.text) if shape.literal.split()[0] in scan.vocabulary else ()
         ):
-            yield word.start(), word.end(), "what looks like a password"
+            scan.spend(1)
+            if position >= covered and (match := shape.pattern().match(scan.text, position)):
+                covered = match.end()
+                scan.spend(1 + len(match[0]) // _CHARS_PER_STEP)
+                if not is_placeholder(match[1]) and shape.accepts(match[1]):
+                    yield *match.span(1), shape.reason
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+def _password_like(scan: Scan) -> Iterator[Found]:
+    """A word of capitals, small letters, digits and a symbol needs no cue: little else is spelt so."""
+    text = scan.text
+    for sign in _SYMBOL_BY_DIGIT().finditer(text, scan.start, scan.end + _MARGIN_CHARS):
+        scan.spend(1)
+        word = _CAPITALISED().match(text, text.rfind(" ", max(0, sign.start() - _LABEL_CHARS), sign.start()) + 1)
+        if word and word.end() > sign.start() and not _NUMBERED_OR_ESCAPED().fullmatch(word[0]):
+            yield *word.span(), "what looks like a password"
+
+
+def _key_like(scan: Scan) -> Iterator[Found]:
+    """A long random run after a label, unless the label calls it an id or a checksum."""
+    for run in _LABELLED_RUN().finditer(scan.text, scan.start, scan.end + _MARGIN_CHARS):
+        scan.spend(1 + len(run[0]) // _CHARS_PER_STEP)
+        letters = "".join(filter(str.isalpha, run[1]))
+        if is_random(letters) and not _PUBLIC_LABEL().search(behind(scan.text, run.start(), _LABEL_CHARS)):
+            yield *run.span(1), "what looks like a key"

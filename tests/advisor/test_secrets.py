@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hermes_tui.engine import secret_scan
 from hermes_tui.engine.memory.advisor.flags import masked_spans, stored_spans
 from hermes_tui.engine.secrets import MASK, find_secrets, mask_secrets
 
@@ -60,6 +61,11 @@ Clave de acceso al campus: {no-es-real-000}
 Wi-Fi密码：{meiguihua}
 银行卡取款密码为{830215}。
 接口密钥：{bushi-zhende-0000}
+The till unlocks if you type {4821}.
+sudo on the bastion takes {hunter2}
+Grafana is on admin:{admin2024} at grafana.lan
+El PIN de la tarjeta es el {5093}.
+Pushover: {uQiRzpo4DXghDmr9QzzfQu27cmVRsG}
 """.strip().splitlines()
 
 HARMLESS = """
@@ -102,6 +108,14 @@ Das Passwort steht im Tresor.
 Пароль меняется каждые 90 дней.
 密码每90天更换一次。
 La clave del éxito es practicar 30 minutos.
+PASS: binutils-all/strip-12
+--- PASS: TestParseV2 (0.01s)
+    pass  # This is best-effort
+Preparing to unpack libsecret-1-0_0.20.5-3_amd64.deb
+Fix the password prompt. Closes: Bug#130662
+Log in to server01 and open port 8080.
+The account was opened in 2019 and has 1200 followers.
+Folder id: 1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs
 """.strip().splitlines()
 
 
@@ -122,6 +136,25 @@ def test_ordinary_text_is_left_alone(text):
 def test_a_private_key_is_masked_also_inside_json(newline):
     rows = ["-----BEGIN RSA PRIVATE KEY-----", "MIIEowIBAAKCAQEA7x9k" * 3, "Zm9vYmFy+/" * 6, "QQ==", "-----END RSA"]
     assert mask_secrets(newline.join(rows)) == newline.join([rows[0], MASK, rows[-1]])
+
+
+@pytest.mark.parametrize("filler", ["password ", "密码", "key=", "curl ", "sk-a ", "a1!"])
+def test_what_there_is_no_time_to_check_is_masked(filler, monkeypatch):
+    monkeypatch.setattr(secret_scan, "MOST_STEPS", 1000)
+    opening = "The door code is 4821.\n" + "Nothing here.\n" * 10_000
+    masked = mask_secrets(f"{opening}{filler * 30_000}\nThe password is sunflower.")
+    assert masked.startswith(f"The door code is {MASK}.\nNothing here.")
+    assert masked.endswith(MASK)
+    assert "sunflower" not in masked
+
+
+@pytest.mark.parametrize(
+    "marked", ["My seed phrase: {orbit canyon velvet}", "ghp_{a1B2c3D4e5F6g7H8i9J0}", "a {Winter2026!}"]
+)
+def test_a_secret_is_found_across_the_edge_of_a_block(marked):
+    for shift in range(len(marked)):
+        text = "\n" * (2**16 - shift) + marked.replace("{", "").replace("}", "")
+        assert mask_secrets(text).lstrip() == marked.partition("{")[0] + MASK
 
 
 @given(st.lists(st.sampled_from(SECRETS + HARMLESS) | st.text(max_size=8), max_size=8))
