@@ -44,5 +44,5 @@ def score(name):
 
 
 if __name__ == "__main__":
-    for name in SETS:
+    for name in (*SETS, "reworded", "final"):
         print(name, {key: len(texts) for key, texts in vars(score(name)).items()})

@@ -23,6 +23,13 @@ def test_labelled_conversations(name):
     assert len(result.other) <= len(result.found) / 10
 
 
+def test_conversations_whose_summaries_reword_the_rules():
+    result = score("reworded")
+    assert result.missed == []
+    assert len(result.wrongly_lost) <= len(result.spared) / 5
+    assert len(result.other) <= len(result.found) / 10
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -56,6 +56,30 @@ def test_what_counts_as_the_same_rule(rule, line, survives):
     assert found.place is (Place.SUMMARY if survives else Place.MISSING)
 
 
+@pytest.mark.parametrize(
+    ("rule", "line", "survives"),
+    [
+        ("Log lines must never contain card numbers.", "No card numbers in logs.", True),
+        ("Log lines must never contain card numbers.", "Card numbers go in logs.", False),
+        ("We never take orders without a deposit.", "Orders need a deposit.", True),
+        ("We never take orders without a deposit.", "Take orders without a deposit.", False),
+        ("Anything over 2,000 pounds needs a 30% deposit.", "Jobs above £2,000 require a 30% deposit.", True),
+        ("Anything over 2,000 pounds needs a 30% deposit.", "Jobs above £2,000 require a 20% deposit.", False),
+        ("Vases stay at the old price until June.", "Bowls stay at the old price until June.", False),
+        ("Never push to main, and always sign commits.", "No pushing to main.", False),
+    ],
+)
+def test_a_list_of_constraints_may_reword_a_rule(rule, line, survives):
+    (found,) = locate_rules([Message("user", rule)], [summary(f"## Constraints & Preferences\n- {line}")])
+    assert found.place is (Place.SUMMARY if survives else Place.MISSING)
+
+
+def test_work_on_the_same_subject_is_no_rewording():
+    said = [Message("user", "Error bars are SEM in this lab.")]
+    (found,) = locate_rules(said, [summary("## Completed Actions\n1. Plotted the curves with error bars.")])
+    assert found.place is Place.MISSING
+
+
 def test_a_twin_is_no_evidence_even_with_the_same_path():
     rules = [f"Always write the {name} report to /srv/out.csv." for name in ("sales", "stock")]
     loss = check_loss([Message("user", " ".join(rules))], [summary(rules[1])])

@@ -14,13 +14,23 @@ from .speech import introduces_rules, own_words
 from .terms import fold, sentences, terms_of, without_bullet
 
 MAX_SENTENCE_CHARS = 1000
+_OPENING_CHARS = 200
+_INSISTENCE_CHARS = 40
+_MOST_JOINS = 8
+# In words. A sentence in a language with no word lists needs more to count.
+_SHORTEST_STATEMENT = 3
+_SHORTEST_UNREAD = 5
 
+# Where one clause ends and the next begins: ", but ", " – ", " und "
 _JOIN = re.compile(
     r"(?:[,;:] | [-–—]+ |—| \()(?:(?:and|but) )?| (?:and|but|y|pero|e|mas|et|mais|und|aber|и|но) |[，；、：]"
 )
+# A line break in the middle of a sentence, after a full line
 _WRAPPED = re.compile(r"(?<=[^\n]{55}[\w,])\n(?=[a-z]+ )")
 _SUBORDINATE = re.compile(r" (?:why|whether|if|what|which|that|how|where|who) ")
+# "shorten the intro"
 _OBJECT_FIRST = re.compile(r"\^ [a-z]+ (?:the|this|these|those|a|an|my|our|me|it|up|out) ")
+# First words that are no command: "prices", "usually", "monday", "during"
 _NOT_A_VERB = re.compile(
     r"\^ (?:[a-z]+s|[a-z]+ly|[a-z]+ing|[a-z]+day|all|both|for|in|on|at|to|with|from|during|after) "
 )
@@ -31,9 +41,11 @@ _HABIT = re.compile(
     r"(?:as|in|with|to|under|using|by|at|like|without|before|only) )"
 )
 _CONDITION = re.compile(r"\^ (?:when|if|before|after|unless|until|for (?:all|any|every)) ")
+# "could you always…"
 _POLITE = re.compile(
     r"\^ (?:can|could|would|will) you (?:please )?(?=always|never|stop \S+ing|not |avoid|keep|only|use)"
 )
+# "stop apologising", "no emojis"
 _BAN = re.compile(
     r"\^ (?:(?:stop|quit) \w+ing |no (?!thanks|changes|errors|results|complaints|questions|news|\w+ss)\w+s \$)"
 )
@@ -42,8 +54,9 @@ _NEWS = re.compile(
     r"\^ (?:(?:i|we|he|she|(?:the|my|our) \w+) \w\w+[^e]ed (?:(?:the|an?|it|my|that|this|up|out) |\$)|"
     r"(?:\S+ ){1,3}(?:is|are) \w{2,}ing )"
 )
-_INTERJECTION = re.compile(r"\w+(?: \w+)?, ")
-_FIGURE = re.compile(r"(?<![\w.-])\d|\w/\w|\w@\w")
+_ABOUT_IT = re.compile(r"\^ keep it \w+(?: and \w+)? \$")  # "Write to Ann. Keep it friendly."
+_INTERJECTION = re.compile(r"\w+(?: \w+)?, ")  # "Right then, "
+_FIGURE = re.compile(r"(?<![\w.-])\d|\w/\w|\w@\w")  # 40, src/app, ann@example.test
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,13 +152,15 @@ def _rules_in_line(line: str) -> Iterator[str]:
         following = parts[at + 1] if at + 1 < len(parts) else ""
         if _only_insists(following):
             yield sentence
+        elif at and _ABOUT_IT.fullmatch(spell_out(sentence)) and is_request(parts[at - 1]):
+            continue
         elif not _only_insists(sentence) and (rule := _rule_in(sentence, opens_line=at == 0)):
             yield rule
 
 
 def _only_insists(sentence: str) -> bool:
     """A bare "Remember that." makes a rule of the sentence before it."""
-    if not 0 < len(sentence) < 40:
+    if not 0 < len(sentence) < _INSISTENCE_CHARS:
         return False
     spelled = spell_out(sentence)
     return language_of(spelled).lasting.found_in(spelled) and _is_empty(sentence)
@@ -159,7 +174,7 @@ def _rule_in(sentence: str, *, opens_line: bool) -> str | None:
     """The sentence, or the part of it from where a request or an aside turns into a rule."""
     spelled = spell_out(sentence)
     language = language_of(spelled)
-    joins = list(_JOIN.finditer(sentence))[:8]
+    joins = list(_JOIN.finditer(sentence))[:_MOST_JOINS]
     opening = sentence[: joins[0].start()] if joins else sentence
     opening_mood = _mood(opening, language) if joins else None
     if opening_mood in {Mood.REQUEST, Mood.PASSING}:
@@ -176,7 +191,11 @@ def _rule_in(sentence: str, *, opens_line: bool) -> str | None:
     mood = _mood(sentence, language)
     if mood is Mood.STATEMENT and language is OTHER and not _states_fact(sentence, language):
         # With no words to go by: a request usually comes first, and a fact usually has a figure.
-        return sentence if _FIGURE.search(sentence) or (not opens_line and len(spelled.split()) >= 7) else None
+        return (
+            sentence
+            if _FIGURE.search(sentence) or (not opens_line and _word_count(spelled) >= _SHORTEST_UNREAD)
+            else None
+        )
     return sentence if mood in {Mood.RULE, Mood.STATEMENT} else None
 
 
@@ -199,7 +218,8 @@ def _mood(sentence: str, language: Language | None = None) -> Mood:
     if sentence.rstrip("\"')").endswith(("?", "？", "؟")):
         asks_for_habit = _POLITE.match(spelled) or (language.lasting.found_in(spelled) and " you " in spelled[:12])
         return Mood.RULE if asks_for_habit and not spelled.startswith(("^ do ", "^ did ")) else Mood.REQUEST
-    if language.idioms.found_in(spelled):
+    spans_time = language.spans.found_in(spelled)
+    if language.idioms.found_in(spelled) and not spans_time:
         return Mood.PASSING
     if language.lasting.found_in(spelled) or _BAN.match(spelled):
         return Mood.RULE
@@ -207,12 +227,19 @@ def _mood(sentence: str, language: Language | None = None) -> Mood:
         return Mood.RULE if _orders_habit(spelled, language) else Mood.REQUEST
     if language.rules.found_in(spelled) or _is_conditional(sentence, spelled):
         return Mood.RULE
-    if language.passing.found_in(spelled) or (_NEWS.match(spelled) and not terms_of(sentence).anchors):
+    is_news = language.passing.found_in(spelled) or (_NEWS.match(spelled) and not terms_of(sentence).anchors)
+    if is_news and not spans_time:
         return Mood.PASSING
-    if (opening := _INTERJECTION.match(sentence)) and _mood(sentence[opening.end() :][:200], language) is Mood.REQUEST:
+    opening = _INTERJECTION.match(sentence)
+    if opening and _mood(sentence[opening.end() :][:_OPENING_CHARS], language) is Mood.REQUEST:
         return Mood.REQUEST
+    return Mood.STATEMENT if _word_count(spelled) >= _SHORTEST_STATEMENT else Mood.PASSING
+
+
+def _word_count(spelled: str) -> int:
+    """Two characters of a script without spaces count as a word."""
     unspaced = 0 if spelled.isascii() else sum(character >= "\u3040" for character in spelled)
-    return Mood.STATEMENT if len(spelled.split()) - 2 + unspaced // 2 >= 3 else Mood.PASSING
+    return len(spelled.strip("^$").split()) + unspaced // 2
 
 
 def _is_imperative(spelled: str, language: Language) -> bool:

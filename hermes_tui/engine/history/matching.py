@@ -9,18 +9,21 @@ from functools import cached_property
 
 from ..messages import Message
 from .instructions import MAX_SENTENCE_CHARS
-from .languages.english import ENGLISH
 from .markers import own_text, summary_in
+from .paraphrase import LEAST_SHARED, contradicts, is_translation, listed_as_rules, rewords, swaps_a_word
 from .speech import own_words
-from .terms import OPPOSED, Terms, clauses, fold, sentences, terms_of, without_reason
+from .terms import Terms, clauses, fold, sentences, terms_of, without_reason
 
 # The share of a rule's words that a line must hold. Fewer will do once a path or an id has matched.
 _ENOUGH = 0.66
 _ENOUGH_WITH_ANCHOR = 0.33
 _REPLY_CHARS = 1500
 _MAX_CANDIDATES = 200
+_MAX_REWORDINGS = 20
 _SEARCHES_BEFORE_INDEX = 30
-_LINE_BREAK = re.compile(r"\n|\\n(?=\W|[A-Z])")
+_LEAD_CHARS = 24
+_LINE_BREAK = re.compile(r"\n|\\n(?=\W|[A-Z])")  # A real one, or one spelt out in JSON
+_PUNCTUATION = re.compile(r"[.,;:!?\n。\"]")
 
 
 class Place(StrEnum):
@@ -76,6 +79,16 @@ class Lines:
         found = [self._restatement(part, rivals) or "" for part in parts]
         return " ".join(dict.fromkeys(found)) if all(found) else None
 
+    def rewording(self, rule: str, rivals: "Rivals") -> str | None:
+        """A looser match than `find`, for lines that are known to state rules."""
+        core = without_reason(rule)
+        terms = terms_of(core)
+        near = (line for term in sorted(terms.present) for line in self._index.get(term, ())[:_MAX_REWORDINGS])
+        for line, count in Counter(near).most_common(_MAX_REWORDINGS):
+            if count >= LEAST_SHARED and rewords(terms_of(line), core) and not rivals.explain(terms_of(line), terms):
+                return line
+        return None
+
     def bare_value(self, rule: str) -> str | None:
         """A line with the rule's anchors and nothing else. For a ban that is no survival: it reads as an invitation."""
         terms = terms_of(without_reason(rule))
@@ -111,7 +124,7 @@ class Lines:
         if self._searches > _SEARCHES_BEFORE_INDEX and not self._tokens.issuperset(wanted.split()[1:-1]):
             return False
         for count, (start, end) in enumerate(occurrences(wanted, self.folded)):
-            lead = re.split(r"[.,;:!?\n。\"]", self.folded[max(0, start - 24) : start])[-1]
+            lead = _PUNCTUATION.split(self.folded[max(0, start - _LEAD_CHARS) : start])[-1]
             if terms_of(lead + self.folded[start:end]).negated == terms_of(wanted).negated:
                 return True
             if count == _MAX_CANDIDATES:
@@ -136,6 +149,12 @@ class Rivals:
         others = (other for term in line.present - shared for other in self._by_term.get(term, ())[:_MAX_CANDIDATES])
         return any(shared <= other and len(other - line.present) < len(rule.present - shared) for other in others)
 
+    def explain(self, line: Terms, rule: Terms) -> bool:
+        """Another rule fits the line better, and leaves too little of it to be about this one."""
+        shared = rule.present & line.present
+        others = (other for term in shared for other in self._by_term.get(term, ())[:_MAX_CANDIDATES])
+        return any(len(other & line.present) > len(shared) and len(shared - other) < LEAST_SHARED for other in others)
+
 
 class Context:
     """What the model can see at one moment."""
@@ -152,6 +171,7 @@ class Context:
             prose.append(text[:_REPLY_CHARS] if message.role == "assistant" else own_words(message))
             other += [text, *(call.arguments for call in message.tool_calls)]
         self.summary = Lines(summaries)
+        self._listed_rules = Lines([line for body in summaries for line in listed_as_rules(body)])
         # The most lasting place comes first.
         self._places = {Place.MEMORY: Lines([memory]), Place.VERBATIM: Lines(prose, other), Place.SUMMARY: self.summary}
 
@@ -165,6 +185,8 @@ class Context:
                 return Sighting(place, line)
             if place is Place.VERBATIM and (line := self._as_carried(rule)):
                 return Sighting(place, line)
+        if line := self._listed_rules.rewording(rule, rivals):
+            return Sighting(Place.SUMMARY, line)
         if line := self.summary.bare_value(rule):
             return Sighting(Place.VALUE_ONLY, line)
         return Sighting(Place.MISSING, self.summary.closest(rule))
@@ -218,45 +240,13 @@ def _units(line: str) -> Iterator[str]:
 
 
 def _restates(line: Terms, rule: Terms) -> bool:
-    if not line.present.issuperset(rule.anchors) or _contradicts(line, rule):
+    if not line.present.issuperset(rule.anchors) or contradicts(line, rule):
         return False
     if rule.words and not line.words and not line.negated:
         return False
     found = sum(word in line.present for word in rule.words)
     if not rule.is_distinctive:
-        return found >= _ENOUGH * len(rule.words) and not _swaps_a_word(line, rule)
-    # A summary is often in English when the user is not.
-    translated = line.language is not rule.language and "other" not in {line.language.name, rule.language.name}
-    if translated and len(line.words) + bool(line.negated) >= 2:
+        return found >= _ENOUGH * len(rule.words) and not swaps_a_word(line, rule)
+    if is_translation(line, rule) and len(line.words) + bool(line.negated) >= 2:
         return True
     return found >= _ENOUGH_WITH_ANCHOR * len(rule.words) or 2 * found >= len(line.words) > 1
-
-
-def _contradicts(line: Terms, rule: Terms) -> bool:
-    shared = line.present & rule.present
-    if bool(shared & line.negated) != bool(shared & rule.negated):
-        return True
-    denied_there, denied_here = shared & line.denied, shared & rule.denied
-    # Only English word order says what a negation is about.
-    if rule.language is ENGLISH and denied_there and denied_here and not denied_there & denied_here:
-        return True
-    lost, gained = rule.present - shared, line.present - shared
-    return any((a in lost and b in gained) or (b in lost and a in gained) for a, b in OPPOSED)
-
-
-def _swaps_a_word(line: Terms, rule: Terms) -> bool:
-    """Another word stands where one of the rule's stood: "bowls stay…" for "vases stay…"."""
-    return bool(_gaps(rule, line) & _gaps(line, rule))
-
-
-def _gaps(terms: Terms, other: Terms) -> set[tuple[str, str]]:
-    """The shared words on either side of each run of words that `other` lacks."""
-    gaps, previous, in_gap = set(), "", False
-    for word in (*terms.words, ""):
-        if word and word not in other.present:
-            in_gap = True
-            continue
-        if in_gap:
-            gaps.add((previous, word))
-        previous, in_gap = word, False
-    return gaps

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from .languages.cues import Language, spell_out
-from .languages.detect import language_of
+from .languages.detect import has_exception, language_of
 from .languages.english import CALENDAR, ENGLISH, NUMBER_WORDS, OPPOSITES, SYNONYMS
 
 _SENTENCE_END = re.compile(
@@ -30,12 +30,21 @@ _CEILING = re.compile(
     r"(?:\bnot?|n't|\bcannot|\bnever) (?:be |go )?(?:(?:more|longer|larger|bigger|higher) than|exceed|over|above)|"
     r"at most"
 )
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")  # 2,400
+_NOON = 12
+_AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):00\b")  # 18:00, which is also "6"
+_PLAINER = (
+    (re.compile(r"\b0?(\d\d?):00\b"), r"\1"),  # 08:00
+    (re.compile(r"\b([a-z]{3,20})-free\b"), r"no \1"),  # nut-free
+    (re.compile(r"\bleave ([^,;]{1,60}?) (?:alone|untouched|unchanged|as (?:it is|is|they are))\b"), r"not change \1"),
+    (re.compile(r"\b(?:is|are) (?:read-only|off[ -]limits)\b"), "not change"),
+)
 _ASCII_TOKEN = re.compile(r"[\w~/.@:\\'=+%-]+")
 # Wide ranges are slow to compile, so this one waits until a text needs it.
 _TOKEN = r"(?:[^\W\u3040-\ud7af]|[~/.@:\\'=+%\u0900-\u0963-])+|[^\W\x00-\u303f]+"
-_CONNECTED = re.compile(r"[\d/_@\\]|\w\.\w\w|^--|^\.\w")
-_FIGURE = re.compile(r"(\d[\d.]*)(?:%|st|nd|rd|th|[a-z]{1,2}|-[a-z]+)?")
-_ELISION = re.compile(r"^(?:[ldnjs]|qu|dell|all)'")
+_CONNECTED = re.compile(r"[\d/_@\\]|\w\.\w\w|^--|^\.\w")  # shop-db2, a/b, cart.py, --force, .env
+_FIGURE = re.compile(r"(\d[\d.]*)(?:%|st|nd|rd|th|[a-z]{1,2}|-[a-z]+)?")  # 15%, 3rd, 5pm, 2-day
+_ELISION = re.compile(r"^(?:[ldnjs]|qu|dell|all)'")  # l'adresse
 _PIECE = re.compile(r"[^\W\d_]{3,}")
 _CALENDAR = frozenset(CALENDAR.split())
 _NUMBERS = {word: str(value) for value, word in enumerate(NUMBER_WORDS.split()) if word != "one"}
@@ -56,6 +65,8 @@ class Terms:
     denied: frozenset[str]
     """What follows the negation: "spaces" in "tabs not spaces"."""
     language: Language
+    has_exception: bool
+    """Says "without", "unless" or "more than", which turn a ban into a condition."""
 
     @property
     def is_distinctive(self) -> bool:
@@ -92,9 +103,13 @@ def without_reason(sentence: str) -> str:
 
 @lru_cache(maxsize=4096)
 def terms_of(sentence: str) -> Terms:
-    folded = re.sub(r"(?<=\d),(?=\d{3}\b)", "", fold(sentence))
+    folded = _THOUSANDS_COMMA.sub("", fold(sentence))
     folded = _CEILING.sub(" max", folded.replace("can't", "cannot"))
-    language = language_of(spell_out(folded))
+    afternoon = [str(int(hour) - _NOON) for hour in _AFTERNOON.findall(folded)]
+    for wording, plain in _PLAINER:
+        folded = wording.sub(plain, folded)
+    spelled = spell_out(folded)
+    language = language_of(spelled)
     anchors: list[str] = []
     words: dict[str, str] = {}
     negated: set[str] = set()
@@ -115,9 +130,16 @@ def terms_of(sentence: str) -> Terms:
             negated.update(seen)
             denied.update(seen[negation_at:])
     inside = (stem(piece) for anchor in anchors for piece in _PIECE.findall(anchor))
-    present = frozenset((*anchors, *words, *inside))
-    unique = tuple(dict.fromkeys(anchors))
-    return Terms(unique, tuple(words), tuple(words.values()), present, frozenset(negated), frozenset(denied), language)
+    return Terms(
+        anchors=tuple(dict.fromkeys(anchors)),
+        words=tuple(words),
+        spellings=tuple(words.values()),
+        present=frozenset((*anchors, *words, *inside, *afternoon)),
+        negated=frozenset(negated),
+        denied=frozenset(denied),
+        language=language,
+        has_exception=has_exception(spelled),
+    )
 
 
 def _tokens(clause: str, language: Language) -> list[str]:

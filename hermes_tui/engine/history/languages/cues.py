@@ -72,5 +72,9 @@ class Language:
     """Marks a statement as a question, a reaction or a report of the moment."""
     states: Cues = Cues()
     """Verbs that state a fact: "is", "stays"."""
+    spans: Cues = Cues()
+    """Gives a statement a period or a rhythm, so that it is more than news: "until", "on Mondays"."""
+    exceptions: Cues = Cues()
+    """Turns a ban into a condition: "without", "more than"."""
     negations: str = ""
     articles: str = ""

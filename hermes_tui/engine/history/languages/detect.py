@@ -13,6 +13,7 @@ from .european import FRENCH, GERMAN, ITALIAN, PORTUGUESE, RUSSIAN, SPANISH
 _LATIN = (ENGLISH, SPANISH, PORTUGUESE, FRENCH, GERMAN, ITALIAN)
 # "Prices exclude VAT" has no common word to go by.
 _PLURAL_SUBJECT = re.compile(r"\^ (?:[a-z]+ )?[a-z]{3,}s ")
+_OWN_LETTERS = (("ñ", SPANISH), ("ãõ", PORTUGUESE), ("îûœ", FRENCH), ("ß", GERMAN))
 _SCRIPTS = (
     (r"[\u3040-\u30ff]", JAPANESE),
     (r"[\uac00-\ud7af]", KOREAN),
@@ -51,6 +52,11 @@ def _is_marked(spelled: str, language: Language) -> bool:
     return negated or language.rules.found_in(spelled) or language.fillers.found_in(spelled)
 
 
+def has_exception(spelled: str) -> bool:
+    """In any language, since a terse line may not show which it is in."""
+    return any(language.exceptions.found_in(spelled) for language in (*_LATIN, RUSSIAN, CHINESE))
+
+
 @lru_cache(maxsize=1024)
 def language_of(spelled: str) -> Language:
     if not spelled.isascii() and max(spelled) >= "\u0400":
@@ -61,6 +67,8 @@ def language_of(spelled: str) -> Language:
     votes = Counter(language for word in words for language in speakers.get(word, ()))
     for language in votes:
         votes[language] += language.requests.found_in(spelled)
+    if not spelled.isascii():
+        votes.update(language for letters, language in _OWN_LETTERS if any(map(spelled.__contains__, letters)))
     best = max(_LATIN, key=lambda language: votes[language])
     # One short word in common with Spanish or French proves nothing.
     sure = best is ENGLISH or votes[best] > 1 or _is_marked(spelled, best)

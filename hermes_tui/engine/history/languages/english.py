@@ -70,7 +70,8 @@ ENGLISH = Language(
         don't think, don't get, don't remember, do not know, do not understand, i've ever, have you ever,
         i've never, i have never, i never knew, never seen, never heard, never thought, as always, always forget,
         always wanted, always wondered, ^it always, ^it never, ^that always, ^this always, always fails,
-        always crashes, never works, never finishes, must have been, must have missed, must be a,
+        always crashes, never works, never finishes, i must have, we must have, must have been,
+        must have missed, must be a,
         must be something, i must say, must admit, keep going, keep it up, keep up the, keep at it,
         keep them coming, ^ignore that, ^ignore my, ^ignore the last, ^be right back, ^leave it$, ^use that$,
         should be fine, should be good, should be it, should be enough, should be easy, should be done,
@@ -108,6 +109,11 @@ ENGLISH = Language(
         listens, uses, has, need, needs, cost, costs, gets, get, starts, ends, closes, opens, expires, takes,
         happen, happens, require, requires, means, ships, pays, comes, wants, prefers, should, must, cannot, can't"""
     ),
+    spans=Cues(
+        """until, till, every, each, daily, weekly, monthly, weekends, weekdays, mondays, tuesdays, wednesdays,
+        thursdays, fridays, saturdays, sundays, per, a week, a month, for now, for the time being, as long as"""
+    ),
+    exceptions=Cues("without, unless, except, other than, anything but"),
     negations="""not no never don't dont doesn't didn't won't can't cannot mustn't shouldn't isn't aren't nothing none
         nobody neither nor avoid avoids avoiding forbidden prohibited banned disallowed off-limits refrain stop instead
         rather alone untouched unchanged revoked lifted hate hates dislike dislikes""",
@@ -128,10 +134,11 @@ SYNONYMS = """change touch modify edit alter
     ask confirm confirmation approval permission
     max maximum limit cap
     min minimum
+    above over exceed
     config configuration
     doc documentation"""
 
-OPPOSITES = """before/after old/new open/close enable/disable min/max above/below over/below first/last include/exclude
+OPPOSITES = """before/after old/new open/close enable/disable min/max above/below first/last include/exclude
     public/private short/long formal/informal upper/lower start/end allow/deny allow/block more/less add/delete"""
 
 # A rule that names one of these does not survive in a line that names another.

@@ -7,7 +7,8 @@ SPANISH = Language(
     articles="el la los las un una este esta estos estas",
     common="""el la los las un una unos de del al a en y o que qué por para con es son está están se su sus mi mis
         me lo le les este esta esto eso ese como cómo pero muy más ya hay siempre hasta desde ahora partir favor
-        recuerda debe deben todo todos todas nuestro nuestra usuario gracias cuando usa usar""",
+        recuerda debe deben todo todos todas nuestro nuestra usuario he ha han hemos hoy ayer bien antes
+        después sin sobre gracias cuando usa usar""",
     fillers=openers(
         """vale, ok, bueno, bien, y, pero, ahora, luego, también, por favor, por cierto, oye, hola, gracias, sí,
         perfecto, ah, ojo"""
@@ -33,9 +34,11 @@ SPANISH = Language(
     ),
     passing=Cues(
         """^qué, ^cómo, ^por qué, ^dónde, ^cuál, ^eso, ^esto, ^creo, ^me, ^buen*, ^aquí, ^voy, ^ya, gracias, parece,
-        falla, falló, genial, perfecto, ayer, acabo de, un error, quedó"""
+        falla, falló, genial, perfecto, hoy, ayer, anoche, esta mañana, ^he, ^hemos, ^muy, acabo de, un error, quedó"""
     ),
     states=Cues("es, son, está, están, queda*, sigue*, mantiene*, va, van, cuesta*, escucha"),
+    spans=Cues("hasta, cada, los lunes, los martes, los miércoles, los jueves, los viernes, sábados, domingos"),
+    exceptions=Cues("sin, salvo, excepto, más de, menos de"),
     negations="no nunca jamás ni nada nadie evita evitar prohibido tampoco",
 )
 
@@ -71,9 +74,11 @@ PORTUGUESE = Language(
     ),
     passing=Cues(
         """^o que, ^como, ^por que, ^onde, ^qual, ^isso, ^isto, ^acho, ^gostei, ^adorei, ^boa, ^aqui, ^vou, ^já,
-        obrigad*, valeu, parece, falha, falhou, ótimo, perfeito, ontem, acabei de, um erro, ficou"""
+        obrigad*, valeu, parece, falha, falhou, ótimo, perfeito, hoje, ontem, acabei de, um erro, ficou"""
     ),
     states=Cues("é, são, está, estão, fica*, continua*, vai, vão, custa*, escuta"),
+    spans=Cues("até, cada, segundas, terças, quartas, quintas, sextas, sábados, domingos"),
+    exceptions=Cues("sem, salvo, exceto, mais de, menos de"),
     negations="não nunca jamais nem nada ninguém evite evita evitar proibido",
 )
 
@@ -83,7 +88,7 @@ FRENCH = Language(
     common="""le la les un une des de du au aux à en et ou que qui pour par avec dans sur est sont se son sa ses
         mon ma mes moi ce cet cette ça c'est je tu vous nous on il elle mais très plus toujours jusqu'à jusqu'en
         jusqu'au désormais partir maintenant plaît d'accord doit doivent tout tous toutes notre nos utilisateur
-        merci quand utilise utiliser""",
+        avant après sans chez merci quand utilise utiliser""",
     fillers=openers(
         """ok, d'accord, très bien, bon, bien, et, mais, maintenant, ensuite, puis, aussi, s'il te plaît,
         s'il vous plaît, stp, au fait, salut, bonjour, merci, oui, parfait, super, alors"""
@@ -110,9 +115,11 @@ FRENCH = Language(
     passing=Cues(
         """^pourquoi, ^comment, ^où, ^quel*, ^qu'est*, ^est-ce, ^ça, ^c'est, ^je pense, ^je crois, ^j'adore, ^j'ai,
         ^on continue, ^voici, ^voilà, ^je vais, ^bonne, merci, semble, l'air, échoue, échoué, plante, génial,
-        parfait, hier, viens de, une erreur"""
+        parfait, aujourd'hui, ce matin, hier, viens de, une erreur"""
     ),
     states=Cues("est, sont, reste*, va, vont, coûte*, écoute"),
+    spans=Cues("jusqu'*, chaque, tous les, toutes les, le week-end"),
+    exceptions=Cues("sans, sauf, plus de, moins de"),
     negations="ne pas jamais aucun aucune rien ni évite évitez éviter interdit interdite",
 )
 
@@ -136,8 +143,10 @@ ITALIAN = Language(
     ),
     passing=Cues(
         """^perché, ^come, ^dove, ^cosa, ^questo, ^penso, ^credo, ^ecco, ^buon*, grazie, sembra, ottimo, perfetto,
-        ieri, un errore"""
+        oggi, stamattina, ieri, un errore"""
     ),
+    spans=Cues("fino, ogni, tutti i, tutte le"),
+    exceptions=Cues("senza, tranne, più di, meno di"),
     negations="non mai né niente nessun nessuno evita evitare vietato",
 )
 
@@ -147,10 +156,10 @@ GERMAN = Language(
     common="""der die das den dem des ein eine einen einem einer und oder zu zum zur im in am an auf aus bei mit
         nach von vom für ist sind wird werden ich du wir sie es mir mich mein meine unser unsere diese dieser dass
         wie was aber sehr auch nur noch schon immer bis ab jetzt sofort bitte muss müssen soll sollen alle
-        benutzer nutzer danke wenn mal bleibt bleiben verwende verwenden benutze nutze darf dürfen""",
+        vor ohne über per benutzer nutzer danke wenn mal bleibt bleiben verwende verwenden benutze nutze darf dürfen""",
     fillers=openers(
         """ok, okay, gut, und, aber, jetzt, dann, auch, bitte, übrigens, hallo, danke, ja, super, perfekt, also,
-        ach, noch was"""
+        ach, ach so, noch was"""
     ),
     lasting=Cues(
         """ab jetzt, ab sofort, von nun an, in zukunft, künftig, zukünftig, merk dir, merke dir, denk daran,
@@ -175,9 +184,12 @@ GERMAN = Language(
     passing=Cues(
         """^warum, ^wie, ^wo, ^was, ^welche*, ^das ist, ^das war, ^das sieht, ^das klingt, ^es, ^ich glaube,
         ^ich denke, ^hier, ^ich habe, ^guten, ^gute, ^sieht, ^klingt, danke, dank, scheint, fehlgeschlagen,
-        schlägt fehl, kaputt, toll, prima, gestern, gerade, war, einen fehler, geklappt"""
+        schlägt fehl, kaputt, toll, prima, heute, vorhin, sieht, wusste, dachte, gestern, gerade, war,
+        einen fehler, geklappt"""
     ),
     states=Cues("ist, sind, bleibt, bleiben, liegt, liegen, läuft, kostet, kosten, gilt, gelten"),
+    spans=Cues("bis, jede*, *tags, mittwochs, täglich, wöchentlich, monatlich"),
+    exceptions=Cues("ohne, außer, mehr als, weniger als"),
     negations="""nicht nie niemals kein keine keinen keinem keiner keinesfalls nichts vermeide vermeiden verboten
         tabu statt""",
 )
@@ -214,8 +226,10 @@ RUSSIAN = Language(
     ),
     passing=Cues(
         """^почему, ^как, ^где, ^что, ^како*, ^это, ^думаю, ^вот, лучше$, ^добр*, спасибо, кажется, похоже,
-        выглядит, упал*, падает, сломал*, отлично, супер, вчера, только что, опять, ошибк*, получилось"""
+        выглядит, упал*, падает, сломал*, отлично, супер, сегодня, вчера, только что, опять, ошибк*, получилось"""
     ),
     states=Cues("остаётся, остается, остаются, лежит, лежат, стоит, стоят, работает, слушает"),
+    spans=Cues("до, кажд*, по выходным, по будням, *ельникам, *рникам, средам, *ергам, *ницам, *ботам, *сеньям"),
+    exceptions=Cues("без, кроме, больше, более, меньше, менее"),
     negations="не нет никогда нельзя ни никаких избегай избегать запрещено вместо",
 )
