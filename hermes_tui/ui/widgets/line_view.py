@@ -1,9 +1,13 @@
 """The base of the scrolling widgets, which draw only the lines that are visible."""
 
+from functools import lru_cache
+
+from rich.segment import Segment
+from rich.style import Style as RichStyle
 from textual.content import Content
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.visual import Visual
+from textual.style import Style
 
 from ..text import fit
 
@@ -20,7 +24,13 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         return max(1, self.scrollable_content_region.width)
 
     def draw(self, line: Content, component: str | None = None) -> Strip:
-        style = self.get_visual_style(component) if component else self.visual_style
+        """Without Textual's wrapping, links and selection, which cost several times as much as the rest."""
+        base = self.get_visual_style(component) if component else self.visual_style
         width = self.line_width
-        strips = Visual.to_strips(self, fit(line, width), width, 1, style, apply_selection=False, pad=True)
-        return strips[0] if strips else Strip.blank(width, style.rich_style)
+        pieces = fit(line, width).render(end="", parse_style=self.app.stylesheet.parse_style)
+        return Strip([Segment(text, _blended(base, style)) for text, style in pieces], width)
+
+
+@lru_cache(maxsize=512)
+def _blended(base: Style, style: Style) -> RichStyle:
+    return (base + style).rich_style

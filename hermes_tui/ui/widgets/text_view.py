@@ -39,6 +39,8 @@ class TextView(LineView):
 
     def show(self, text: str | Content, *, at: int = 0) -> None:
         """Scroll to the character at offset `at`, unless the words are the same as before."""
+        if not at and _is_same(text, self.text):
+            return
         before, self.text = self.plain, text
         if at or self.plain != before:
             self._wanted_offset = at
@@ -119,6 +121,12 @@ class TextView(LineView):
             if shown >= self.size.height:
                 break
         self._scroll(self._tops[-1])
+
+
+def _is_same(one: str | Content, other: str | Content) -> bool:
+    if isinstance(one, Content) and isinstance(other, Content):
+        return one.is_same(other)
+    return isinstance(one, str) and isinstance(other, str) and one == other
 
 
 def _cut(text: str) -> list[tuple[int, int]]:
