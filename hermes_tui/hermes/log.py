@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from ..engine.courtesy import give_way
 from ..engine.errors import WorkbenchError
 from ..engine.log_events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
 from ..engine.log_threads import Threads, infer_utc_offset
@@ -21,6 +22,8 @@ _LONGEST_RECORD = 1024 * 1024
 _MARK_BYTES = 120
 _MOST_BYTES_A_POLL = 2 * 1024 * 1024
 _COMPACTION_WORDS = (b"ompression", b"compaction", b"context summary")
+_MOST_NAMES_SOUGHT = 100
+"""Looking for more than this in a block takes longer than parsing it."""
 _SLACK_S = 3600
 """A session is logged a little before it is stored, and a clock change can repeat an hour."""
 
@@ -56,7 +59,7 @@ class Log:
         """Oldest first. `since`, when the first session began, and `limit`, the newest events wanted, save reading."""
         names, parts, count = [name.encode("utf-8", "replace") for name in session_ids], [], 0
         for block in self.blocks(since, until):
-            if any(name in block for name in names):
+            if len(names) > _MOST_NAMES_SOUGHT or any(name in block for name in names):
                 parts.append(self.parse(block))
                 own = [event for event in parts[-1] if event.session_id in session_ids]
                 count += len(own)
@@ -97,6 +100,7 @@ class Log:
         return Threads().place(event for part in reversed(parts) for event in part)
 
     def parse(self, data: bytes) -> list[LogEvent]:
+        give_way()
         return parse_log(data.decode("utf-8", "replace"), self.utc_offset)
 
     def blocks(self, since: float | None = None, until: Position | None = None) -> Iterator[bytes]:

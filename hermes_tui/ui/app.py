@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from rich.text import Text
-from textual import on
+from textual import events, on
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -19,7 +19,7 @@ from ..engine.display import plural, visible
 from ..engine.errors import debugging, explain
 from ..workbench.context import Workbench
 from ..workbench.memory_keeper import MemoryKeeper
-from .background import Background
+from .background import Background, right_of_way
 from .keys import key
 from .pane import NARROW_BELOW, Pane
 from .text import dotted
@@ -74,7 +74,9 @@ class WorkbenchApp(App[None], inherit_bindings=False):
             self.unregister_theme(theme)
         for ours in THEMES.values():
             self.register_theme(ours)
-        self.theme = THEMES[workbench.settings.theme].name
+        # Assigning the theme would have every style sheet parsed twice.
+        self.set_reactive(App.theme, THEMES[workbench.settings.theme].name)
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def compose(self) -> ComposeResult:
         yield self._top_bar
@@ -85,6 +87,14 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         self.set_keymap(self.workbench.settings.keys)
         await self.show_pane(self._shown)
         self.set_timer(1, self._start_chores)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
+            right_of_way.take()
+        await super().on_event(event)
+
+    def post_display_hook(self) -> None:
+        right_of_way.release()
 
     def _start_chores(self) -> None:
         """Work that can wait until the first screen is up."""
@@ -101,15 +111,16 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         """Close any dialogs and bring a pane forward."""
         while len(self.screen_stack) > 1:
             await self.pop_screen()
-        if name not in self._panes:
-            self._panes[name] = _pane_class(name)(self.workbench)
-            await self._stage.mount(self._panes[name])
-        self._shown = name
-        for pane in self._panes.values():
-            pane.display = pane is self.pane
-        self._top_bar.show(PANES.index(name))
-        self.refresh_status()
-        self.pane.take_focus()
+        with self.batch_update():
+            for other, pane in self._panes.items():
+                pane.display = other == name
+            if name not in self._panes:
+                self._panes[name] = _pane_class(name)(self.workbench)
+                await self._stage.mount(self._panes[name])
+            self._shown = name
+            self._top_bar.show(PANES.index(name))
+            self.refresh_status()
+            self.pane.take_focus()
         self.pane.reload()
         return self.pane
 

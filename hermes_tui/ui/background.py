@@ -11,12 +11,36 @@ from typing import TypeVar
 
 from textual.widget import Widget
 
+from ..engine import courtesy
 from ..engine.errors import WorkbenchError, debugging, explain
 
 T = TypeVar("T")
 Failed = Callable[[WorkbenchError], object]
 
 _SLOWEST_RETRY_S = 10.0
+_LONGEST_ANSWER_S = 0.06
+
+
+class _RightOfWay:
+    """From a key to the next paint, loads stand aside."""
+
+    def __init__(self) -> None:
+        self._painted = threading.Event()
+        self._until = 0.0
+
+    def take(self) -> None:
+        self._until = time.monotonic() + _LONGEST_ANSWER_S
+        self._painted.clear()
+
+    def release(self) -> None:
+        self._painted.set()
+
+    def wait(self) -> None:
+        if (left := self._until - time.monotonic()) > 0:
+            self._painted.wait(left)
+
+
+right_of_way = _RightOfWay()
 
 
 def _ignore(_result: object) -> None:
@@ -131,12 +155,16 @@ async def _in_thread(
             loop.call_soon_threadsafe(results.put_nowait, item)
 
     def produce() -> None:
+        if not writes:
+            courtesy.pause.set(right_of_way.wait)
         with turn:
             try:
+                courtesy.give_way()
                 for item in work() if writes or not unwanted.is_set() else ():
                     if unwanted.is_set():
                         break
                     send(item)
+                    courtesy.give_way()
             except Exception as error:
                 send(_Failure(error))
         send(_End())

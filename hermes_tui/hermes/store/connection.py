@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from ...engine.courtesy import give_way
 from ...engine.errors import BusyError, WorkbenchError
 
 BUSY_TIMEOUT_S = 1.5
@@ -103,6 +104,7 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Reader]:
         """Fetch inside the block, and do the thinking outside it. Aim for under 100 ms."""
+        give_way()
         with _one_reader:
             before = self.stamp()
             try:

@@ -1,0 +1,13 @@
+"""Lets long work stand aside for a moment. Python runs one thread at a time, so busy threads slow the screen."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+pause: ContextVar[Callable[[], object] | None] = ContextVar("pause", default=None)
+"""How this thread waits for more urgent work, if it does."""
+
+
+def give_way() -> None:
+    """Call it between small steps, and while holding nothing that Hermes could be waiting for."""
+    if wait := pause.get():
+        wait()

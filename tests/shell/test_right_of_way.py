@@ -1,0 +1,39 @@
+import threading
+
+from hermes_tui.engine import courtesy
+from hermes_tui.ui import background
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.history.timeline import read_timeline
+from tests.support.builders import HomeBuilder
+
+
+def test_a_load_waits_from_a_key_to_its_paint(monkeypatch):
+    monkeypatch.setattr(background, "_LONGEST_ANSWER_S", 60)
+    right_of_way, order, begun = background._RightOfWay(), [], threading.Event()
+
+    def load():
+        courtesy.pause.set(right_of_way.wait)
+        begun.set()
+        courtesy.give_way()
+        order.append("load")
+
+    right_of_way.take()
+    thread = threading.Thread(target=load)
+    thread.start()
+    begun.wait()
+    order.append("paint")
+    right_of_way.release()
+    thread.join()
+    assert order == ["paint", "load"]
+
+
+def test_indexing_gives_way_at_least_once_a_conversation(tmp_path):
+    home, pauses = HomeBuilder(tmp_path), []
+    for number in range(20):
+        home.chat(f"Chat {number}").filler(8).compact()
+    token = courtesy.pause.set(lambda: pauses.append(None))
+    try:
+        assert len(read_timeline(open_workbench(tmp_path)).entries) == 20
+    finally:
+        courtesy.pause.reset(token)
+    assert len(pauses) >= 20
