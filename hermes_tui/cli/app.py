@@ -1,5 +1,6 @@
 """The commands that open the app. Textual is imported only when one of them runs."""
 
+import gc
 import sys
 import tempfile
 import threading
@@ -16,6 +17,7 @@ from ..workbench.context import NoHomeError, Workbench
 from .options import global_options
 
 DEMO_STEP_S = 1.5
+_STARTED_AFTER_S = 0.5
 
 
 def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None = None, greeting: str = "") -> None:
@@ -26,6 +28,7 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
     # The UI thread waits this long for its turn whenever a background thread is computing.
     sys.setswitchinterval(0.001)
     app = WorkbenchApp(workbench, solo=solo, session_id=session_id)
+    app.call_later(app.set_timer, _STARTED_AFTER_S, _shorten_collections)
     if greeting:
         app.call_later(app.notify, greeting, title="This is the demo", timeout=15)
     app.run(mouse=workbench.settings.mouse and not global_options().no_mouse)
@@ -34,6 +37,12 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
     stop_probes()
     if app.return_code:
         sys.exit(app.return_code)
+
+
+def _shorten_collections() -> None:
+    """A collection stops every thread. So young ones are kept small, and full ones rare and spared the modules."""
+    gc.freeze()
+    gc.set_threshold(2000, 4, 200)
 
 
 def open_app() -> None:

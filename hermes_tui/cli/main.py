@@ -98,7 +98,7 @@ def cli(ctx: click.Context, /, **options: Any) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(5000)  # start-up makes many objects and little garbage
+    gc.set_threshold(200_000)  # start-up makes many objects and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
