@@ -68,6 +68,8 @@ class HistoryPane(Pane):
         self._follow_newest = True
         self._progress = ""
         self._stamp: object = None
+        self._listed_for: object = None
+        """The stamp of the timeline on show, if that is whole."""
         self._rest_until = float("inf")
         self.timeline: RowList[Entry] = RowList(
             timeline.COLUMNS,
@@ -116,9 +118,10 @@ class HistoryPane(Pane):
 
     def _read(self) -> Iterator[Timeline]:
         began, first, self._stamp = time.thread_time(), not self._entries, self._current_stamp()
-        if first and (newest := self._reader.glance()).entries:
-            yield newest
-        yield from self._reader.refresh()
+        if self._stamp != self._listed_for:
+            if first and (newest := self._reader.glance()).entries:
+                yield newest
+            yield from self._reader.refresh()
         self._rest_until = time.monotonic() + (0 if first else _REST_FACTOR * (time.thread_time() - began))
 
     def _failed(self, error: WorkbenchError) -> None:
@@ -132,6 +135,7 @@ class HistoryPane(Pane):
 
     def _show_timeline(self, found: Timeline) -> None:
         self._entries = found.entries
+        self._listed_for = self._stamp if found.complete and not found.problems else None
         share = f" {found.indexed / found.sessions:.0%}" if found.sessions > _FEW_SESSIONS else ""
         self._progress = "" if found.complete or found.indexed == found.sessions else f"indexing{share}"
         for source in {*self.problems, *found.problems}:
