@@ -25,19 +25,23 @@ def run(lab: Lab) -> Iterator[Figure]:
             return db.execute(sql, parameters).fetchall()
 
     recent = f"(case {rows('SELECT count(*) FROM sessions')[0][0] - _RECENT})"
-    first = _timed(lambda: next(progress for progress in search(workbench, recent) if progress.hits))
+    [first] = _timed(lambda: next(progress for progress in search(workbench, recent) if progress.hits))
     yield at_most(f"First hit, {_RECENT} conversations back", 1000 * first, 200, " ms")
-    bare = _timed(lambda: rows("SELECT id FROM messages WHERE content LIKE ?", f"%{_OLDEST_CASE}%"))
-    whole = _timed(lambda: [hit for progress in search(workbench, _OLDEST_CASE) for hit in progress.hits])
+    bare, whole = _timed(
+        lambda: rows("SELECT id FROM messages WHERE content LIKE ?", f"%{_OLDEST_CASE}%"),
+        lambda: [hit for progress in search(workbench, _OLDEST_CASE) for hit in progress.hits],
+    )
     yield Figure("Bare `LIKE` scan", f"{bare:.2f} s")
     yield Figure("Whole store", f"{whole:.2f} s")
     yield at_most("Whole store, against the bare scan", whole / bare, 1.5, "x", 2)
 
 
-def _timed(work: Callable[[], object]) -> float:
-    taken = []
+def _timed(*works: Callable[[], object]) -> list[float]:
+    """They take turns, so that a noisy moment is shared."""
+    taken: list[list[float]] = [[] for _ in works]
     for _ in range(_ROUNDS):
-        start = time.perf_counter()
-        assert work(), "it found nothing"
-        taken.append(time.perf_counter() - start)
-    return median(taken)
+        for work, samples in zip(works, taken, strict=True):
+            start = time.perf_counter()
+            assert work(), "it found nothing"
+            samples.append(time.perf_counter() - start)
+    return [median(samples) for samples in taken]
