@@ -34,6 +34,7 @@ screenshots: .venv/dev-installed $(VOCABULARY)
 	@echo "Installing hermes-tui in .venv"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@$(BIN)/python $(INSTALL) -c constraints.txt -e .
+	@$(BIN)/python -m compileall -q hermes_tui
 	@touch $@
 
 .venv/dev-installed: .venv/installed
