@@ -68,6 +68,8 @@ class Lines:
         return index
 
     def find(self, rule: str, rivals: "Rivals") -> str | None:
+        if not any(self._texts):
+            return None
         if line := self._restatement(rule, rivals):
             return line
         if self._quotes(rule):

@@ -88,10 +88,12 @@ def without_bullet(line: str) -> str:
     return line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
 
 
-def clauses(sentence: str) -> list[str]:
-    return [clause for clause in _CLAUSE_END.split(sentence) if clause.strip()]
+@lru_cache(maxsize=4096)
+def clauses(sentence: str) -> tuple[str, ...]:
+    return tuple(clause for clause in _CLAUSE_END.split(sentence) if clause.strip())
 
 
+@lru_cache(maxsize=4096)
 def without_reason(sentence: str) -> str:
     """A summary may drop the "because", or an opening "for the rest of this job", and still keep the rule."""
     opening, _, rest = sentence.partition(", ")
