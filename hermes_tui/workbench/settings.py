@@ -21,8 +21,6 @@ class Limits:
     """Alert when a memory store reaches this share of its limit."""
     usage_days: int = 30
     """How far back tool and skill use is counted."""
-    search_hits: int = 500
-    """A search stops after this many hits."""
     probe_seconds: int = 90
     """How long Hermes' interpreter may take to answer."""
 
