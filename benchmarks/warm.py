@@ -71,7 +71,7 @@ def measure(server: Server, seed: int) -> dict[str, Reading]:
     added = [*rows[rows_covered(Mode.CHAT, last, messages) :], {"role": "user", "content": instruction()}]
     warm = send(server, warm_request(Mode.CHAT, last, added, WINDOW - main.prompt))
 
-    # As an auxiliary summariser gets it: only the rows to be replaced, as a transcript in one new message.
+    # As an auxiliary summarizer gets it: only the rows to be replaced, as a transcript in one new message.
     sizes = [estimate_tokens(message.text) for message in messages]
     tail = choose_tail(messages, sizes, budget=sum(sizes) // 5, least_rows=8, ceiling=sum(sizes) // 2)
     transcript = "\n\n".join(f"[{row['role'].upper()}]: {row['content']}" for row in rows[: tail.start])

@@ -22,7 +22,7 @@ _INDENT = " " * 9
 @click.option("--no-probe", is_flag=True, help="Do not ask the installed Hermes for model windows or its threat scan.")
 @click.pass_context
 def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
-    """Check config, summariser, history and store. Exits with 1 on an error-level finding."""
+    """Check config, summarizer, history and store. Exits with 1 on an error-level finding."""
     if ctx.invoked_subcommand:
         return
     report = examine(global_options().workbench(), probe=not no_probe)
@@ -95,7 +95,7 @@ def findings_json(findings: Sequence[Finding]) -> list[dict[str, object]]:
 
 def _compression_json(report: Report) -> dict[str, object]:
     limits, sizing = report.limits, report.sizing
-    window = limits.summariser_room
+    window = limits.summarizer_room
     return {
         "window_tokens": limits.window_tokens,
         "window_source": limits.window.source.name.lower() if limits.window else None,
@@ -103,8 +103,8 @@ def _compression_json(report: Report) -> dict[str, object]:
         "trigger_reason": limits.trigger.reason,
         "enabled": limits.settings.enabled,
         "threshold": limits.settings.threshold,
-        "summariser": {
-            "model": limits.summariser.model or None,
+        "summarizer": {
+            "model": limits.summarizer.model or None,
             "window_tokens": window.tokens if window else None,
             "sizing": sizing and {**asdict(sizing), "needed_tokens": sizing.needed_tokens},
         },

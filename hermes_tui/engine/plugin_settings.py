@@ -13,7 +13,7 @@ TOOL_NAME = "workbench"
 SETTINGS_PATH = ("plugins", "entries", PLUGIN_NAME, "settings")
 FEATURES = {
     "guard": "Carry your instructions across each compaction",
-    "warm": "Summarise on the main model's cached prefix",
+    "warm": "Summarize on the main model's cached prefix",
     "tool": "Let the agent recall compacted text",
     "prune": "Prune tool output (needs the tool)",
     "checkpoints": "Write checkpoints of work in progress",
@@ -58,7 +58,7 @@ class PluginSettings:
     """No summary is written if a pass gets the context below this share of the trigger."""
     prune_background_summaries: bool = True
     prune_background_at: float = 0.8
-    """The share of the trigger from which completed work may be summarised ahead of time."""
+    """The share of the trigger from which completed work may be summarized ahead of time."""
 
     checkpoints: bool = False
     checkpoint_every: int = 4

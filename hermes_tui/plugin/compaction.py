@@ -16,7 +16,7 @@ def compact(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], li
     notify(plugin.before_compaction, attempt)
     result = attempt.messages
     try:
-        result = _handled(plugin, attempt) or _summarised(plugin, attempt, built_in)
+        result = _handled(plugin, attempt) or _summarized(plugin, attempt, built_in)
         if result is not attempt.messages:
             result = _through(plugin.finishers, attempt, result)
     except BaseException as error:
@@ -45,7 +45,7 @@ def _handled(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     return rows
 
 
-def _summarised(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
+def _summarized(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
     given = _through(plugin.preparers, attempt, attempt.messages)
     result = built_in(given)
     if host.was_aborted(attempt.engine) or result == attempt.messages:

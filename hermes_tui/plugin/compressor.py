@@ -29,7 +29,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         """Held, so that it lasts for as long as its agent."""
         self._attempt: Attempt | None = None
         self._uncommitted: Attempt | None = None
-        self._asked_summarisers = False
+        self._asked_summarizers = False
         self.asked_early = False
         self._configure({"model": "", "context_length": _ANY_WINDOW})
 
@@ -39,7 +39,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
 
     @property
     def tail_trigger(self) -> int:
-        """The trigger that the tail was sized on. A small summariser lowers the real one, but not this."""
+        """The trigger that the tail was sized on. A small summarizer lowers the real one, but not this."""
         return int(self.tail_token_budget / self.summary_target_ratio + 0.5)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "WorkbenchCompressor":
@@ -116,7 +116,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         if attempt is None:
             return built_in(messages)
         aborts = getattr(self, "abort_on_summary_failure", False)
-        self._attempt, self._asked_summarisers = attempt, False
+        self._attempt, self._asked_summarizers = attempt, False
         try:
             result = compact(self.plugin, attempt, built_in)
         finally:
@@ -130,11 +130,11 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         focus, manual, memory = options.get("focus_topic"), bool(options.get("force")), options.get("memory_context")
         return Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
 
-    def summarise(self, auxiliary: Callable[[list[Row]], str | None], rows: list[Row]) -> str | None:
+    def summarize(self, auxiliary: Callable[[list[Row]], str | None], rows: list[Row]) -> str | None:
         # Hermes comes here again when it retries on another model.
-        if (attempt := self._attempt) and not self._asked_summarisers:
-            self._asked_summarisers = True
-            if body := first_answer(self.plugin.summarisers, attempt, rows):
+        if (attempt := self._attempt) and not self._asked_summarizers:
+            self._asked_summarizers = True
+            if body := first_answer(self.plugin.summarizers, attempt, rows):
                 return host.adopt_summary(self, body)
             if attempt.keep_history_on_failure:
                 self.abort_on_summary_failure = True
@@ -143,5 +143,5 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
 
 
 def setup(plugin: Plugin) -> None:
-    plugin.start("summarisers", lambda _: host.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarise))
+    plugin.start("summarizers", lambda _: host.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarize))
     plugin.ctx.register_context_engine(WorkbenchCompressor(plugin))

@@ -20,7 +20,7 @@ _HOME = "hermes_constants:get_hermes_home"
 _IN_REVIEW = "tools.skill_provenance:is_background_review"
 _MIDDLEWARE = "hermes_cli.plugins:PluginContext.register_middleware"
 _STORED_ROWS = "hermes_state:SessionDB.get_messages"
-_SUMMARISE = f"{_COMPRESSOR}._generate_summary"
+_SUMMARIZE = f"{_COMPRESSOR}._generate_summary"
 _WITH_PREFIX = f"{_COMPRESSOR}._with_summary_prefix"
 _END_MARKER = "agent.context_compressor:_SUMMARY_END_MARKER"
 _REDACT = "agent.redact:redact_sensitive_text"
@@ -40,10 +40,10 @@ _CALLERS_SEARCHED = 5
 NEEDS: dict[str, tuple[str, ...]] = {
     "plugin": (_CONFIG, _HOME),
     "engine": (f"{_COMPRESSOR}.compress", f"{_COMPRESSOR}.update_model", f"{_COMPRESSOR}.bind_session_state"),
-    "summarisers": (_SUMMARISE, _WITH_PREFIX, f"{_COMPRESSOR}._clear_compression_failure_cooldown"),
+    "summarizers": (_SUMMARIZE, _WITH_PREFIX, f"{_COMPRESSOR}._clear_compression_failure_cooldown"),
     "captures": (_MIDDLEWARE, _IN_REVIEW),
     "guard": ("agent.context_compressor:_SUMMARY_END_MARKER",),
-    "warm": (_MIDDLEWARE, _IN_REVIEW, _SUMMARISE, _WITH_PREFIX, _END_MARKER, _REDACT, _MIDDLEWARES),
+    "warm": (_MIDDLEWARE, _IN_REVIEW, _SUMMARIZE, _WITH_PREFIX, _END_MARKER, _REDACT, _MIDDLEWARES),
     # Checked at each attempt, because Hermes loads plugins before it has defined its agent.
     "warm request": tuple(f"run_agent:AIAgent.{name}" for name in _AGENT_METHODS),
     "aging.background": (
@@ -168,12 +168,12 @@ def agent_being_built(engine: Any) -> Any:
 
 def route_summaries(engine_class: type, through: Callable[..., str | None]) -> None:
     """Make `through(engine, built_in, rows)` the source of summaries. `built_in(rows)` asks the auxiliary model."""
-    original = find(_SUMMARISE)
+    original = find(_SUMMARIZE)
 
     def generate(engine: Any, rows: list[Row], *args: Any, **options: Any) -> str | None:
         return through(engine, lambda given: original(engine, given, *args, **options), rows)
 
-    setattr(engine_class, _SUMMARISE.rpartition(".")[2], generate)
+    setattr(engine_class, _SUMMARIZE.rpartition(".")[2], generate)
 
 
 def remembered_summary(engine: Any) -> str | None:
@@ -230,7 +230,7 @@ def was_aborted(engine: Any) -> bool:
 
 
 def used_stand_in(engine: Any) -> bool:
-    """The summariser failed, and Hermes wrote its static summary."""
+    """The summarizer failed, and Hermes wrote its static summary."""
     return bool(getattr(engine, "_last_summary_fallback_used", False))
 
 

@@ -99,7 +99,7 @@ def plan(plugin: Plugin, call: Call) -> str:
     )
     if all(entry.fate is Fate.KEPT for entry in planned):
         return "There is too little here to compact."
-    lines = ["If Hermes summarised now:"]
+    lines = ["If Hermes summarized now:"]
     for fate in Fate:
         if sizes := [rough_tokens(entry.message.sent_text) for entry in planned if entry.fate is fate]:
             lines.append(f"  {fate}: {plural(len(sizes), 'message')}, ~{sum(sizes):,} tokens")

@@ -69,7 +69,7 @@ class Plugin:
     """The first to return rows has done the compaction, and the built-in compressor is not run."""
     preparers: list[Callable[[Attempt, list[Row]], list[Row]]] = field(default_factory=list)
     """Each may change what the built-in compressor is given."""
-    summarisers: list[Callable[[Attempt, list[Row]], str | None]] = field(default_factory=list)
+    summarizers: list[Callable[[Attempt, list[Row]], str | None]] = field(default_factory=list)
     """Given the rows to be replaced. The first to return a summary spares the auxiliary model."""
     finishers: list[Callable[[Attempt, list[Row]], list[Row]]] = field(default_factory=list)
     """Each may change a result that is about to be committed."""

@@ -32,8 +32,8 @@ class ContextLimits:
     window: Window | None
     trigger: Trigger
     settings: CompressionSettings
-    summariser: Route
-    summariser_window: Window | None
+    summarizer: Route
+    summarizer_window: Window | None
     formula: Formula
 
     @property
@@ -45,9 +45,9 @@ class ContextLimits:
         return self.trigger.tokens
 
     @property
-    def summariser_room(self) -> Window | None:
-        """The summariser's window, or the main one where the main model summarises."""
-        return self.summariser_window or (self.window if self.summariser == self.route else None)
+    def summarizer_room(self) -> Window | None:
+        """The summarizer's window, or the main one where the main model summarizes."""
+        return self.summarizer_window or (self.window if self.summarizer == self.route else None)
 
 
 def context_limits(
@@ -86,17 +86,17 @@ def context_limits(
     else:
         # Switching models drops the pin, but a conversation started on another model keeps it.
         window = look_up(route) or pinned
-    summariser = windows.summariser_route(config, route)
-    # The pin does not reach the summariser, even when that is the main model: Hermes looks its window up afresh.
-    find = look_up if summariser != route else partial(windows.noted_window, workbench.home, config)
-    summariser_window = windows.pinned_summariser_window(config) or find(summariser)
+    summarizer = windows.summarizer_route(config, route)
+    # The pin does not reach the summarizer, even when that is the main model: Hermes looks its window up afresh.
+    find = look_up if summarizer != route else partial(windows.noted_window, workbench.home, config)
+    summarizer_window = windows.pinned_summarizer_window(config) or find(summarizer)
     formula = _formula(workbench)
     trigger = effective_trigger(
         settings,
         window.tokens if window else None,
         model=route.model,
         provider=route.provider,
-        summariser_window=summariser_window.tokens if summariser_window else None,
+        summarizer_window=summarizer_window.tokens if summarizer_window else None,
         formula=formula,
     )
     if engine not in ENGINES_THAT_FOLLOW_CONFIG:
@@ -106,7 +106,7 @@ def context_limits(
             trigger = Trigger(seen.trigger_tokens, "The plugin saw this trigger in force for the conversation.")
     elif reported_trigger and reported_trigger != trigger.tokens:
         trigger = Trigger(reported_trigger, "Hermes logged this trigger for the conversation.")
-    return ContextLimits(route, window, trigger, settings, summariser, summariser_window, formula)
+    return ContextLimits(route, window, trigger, settings, summarizer, summarizer_window, formula)
 
 
 def _expanded(config: Config, key: str) -> dict[str, object]:

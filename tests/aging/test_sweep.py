@@ -5,7 +5,7 @@ import pytest
 
 from hermes_tui.engine.messages import Message, message_from_dict
 from hermes_tui.engine.plugin_settings import PluginSettings
-from hermes_tui.engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarise
+from hermes_tui.engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
 from hermes_tui.engine.pruning.aging.sweep import size_of, sweep, swept
 from hermes_tui.engine.pruning.arrival import original_id, prune, pruned_id
 from hermes_tui.engine.pruning.wrapping import unwrap
@@ -162,7 +162,7 @@ def test_each_strategy_has_a_setting(strategy):
     assert not any(strategy in talk.strategies(**{f"prune_{strategy}s": False}).values() for talk in talks)
 
 
-def test_work_is_summarised_only_when_a_pass_will_not_do():
+def test_work_is_summarized_only_when_a_pass_will_not_do():
     prose, code = Talk(), Talk()
     for n in range(12):
         prose.read(f"{n}.md", log(f"row{n}", 350))
@@ -170,12 +170,12 @@ def test_work_is_summarised_only_when_a_pass_will_not_do():
         prose.turns()
         code.turns()
     room = Room(used=45_000, trigger=54_000, tail=10_800, enough=0.7)
-    assert work_to_summarise(code.messages, room, SETTINGS) == 0
-    end = work_to_summarise(prose.messages, room, SETTINGS)
+    assert work_to_summarize(code.messages, room, SETTINGS) == 0
+    end = work_to_summarize(prose.messages, room, SETTINGS)
     assert end > 40
     assert prose.messages[end].role == "user"
     ready = Summary("s", 0, "small", end, 11, 0, digest_of(prose.messages[:end]), "## Goal\nTidy.")
-    assert work_to_summarise(prose.messages, room, SETTINGS, ready) == 0
+    assert work_to_summarize(prose.messages, room, SETTINGS, ready) == 0
     assert ready.fits(prose.messages)
     assert not ready.fits([*prose.messages[:4], *prose.messages[8:], *prose.messages[:8]])
 

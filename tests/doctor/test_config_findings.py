@@ -43,7 +43,7 @@ AUX = "auxiliary:\n  compression:\n    model: small\n    context_length: {}\n"
         ),
         (
             "auxiliary: {compression: {base_url: 'http://b'}}\n",
-            "summariser-ignored",
+            "summarizer-ignored",
             {"auxiliary": {"compression": {"base_url": "http://b", "provider": "custom"}}},
         ),
     ],
@@ -118,17 +118,17 @@ def test_a_pin_is_compared_with_the_models_window(home, problems, real, flagged)
 
 
 @pytest.mark.parametrize(("window", "severity"), [(32_000, "error"), (128_000, "warning"), (200_000, None)])
-def test_the_summariser_must_hold_the_middle(home, problems, window, severity):
+def test_the_summarizer_must_hold_the_middle(home, problems, window, severity):
     home.config(MODEL + AUX.format(window))
-    assert problems().get("summariser-too-small", {}).get("severity") == severity
+    assert problems().get("summarizer-too-small", {}).get("severity") == severity
 
 
-def test_a_shared_summariser_must_fit_the_largest_profile(home, problems):
+def test_a_shared_summarizer_must_fit_the_largest_profile(home, problems):
     home.config(MODEL + AUX.format(200_000))
     home.file("profiles/own/config.yaml", MODEL.replace("200000", "2000000"))
     assert problems() == {}
     home.file("profiles/wide/config.yaml", MODEL.replace("200000", "1000000") + AUX.format(200_000))
-    finding = problems()["summariser-shared"]
+    finding = problems()["summarizer-shared"]
     assert "wide" in finding["message"] and "500,000" in finding["fix"]
 
 

@@ -71,10 +71,10 @@ def test_a_fallback_to_the_main_model_is_found_in_the_log(home, problems):
     os.utime(home.path / "config.yaml", (home.now + 9999, home.now + 9999))
     assert problems() == {}
     os.utime(home.path / "config.yaml", (1, 1))
-    assert kinds(problems()) == ["summariser-fallback"]
+    assert kinds(problems()) == ["summarizer-fallback"]
     home.config(MODEL)
     chat.log("agent.auxiliary_client", "Auxiliary compression: 402 on x — falling back to main agent model a (big)")
-    assert kinds(problems()) == ["summariser-fallback"]
+    assert kinds(problems()) == ["summarizer-fallback"]
 
 
 def test_withheld_memory_and_soul_are_named(home, problems):

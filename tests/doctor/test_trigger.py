@@ -55,8 +55,8 @@ def test_the_trigger_is_the_one_that_real_hermes_uses(hermes, model, tmp_path):
     route = {"default": "scripted", "provider": "custom", "base_url": model.url, "api_key": "local"}
     per_model = [{"name": "mine", "base_url": model.url + "/", "models": {"scripted": {"context_length": 96_000}}}]
 
-    def config(summariser=2_000_000, compression=None, **settings):
-        auxiliary = {"compression": {"context_length": summariser}}
+    def config(summarizer=2_000_000, compression=None, **settings):
+        auxiliary = {"compression": {"context_length": summarizer}}
         return {"model": {**route, **settings}, "compression": compression, "auxiliary": auxiliary}
 
     configs = [
@@ -64,7 +64,7 @@ def test_the_trigger_is_the_one_that_real_hermes_uses(hermes, model, tmp_path):
         for settings in (
             config(context_length=64_000),
             config(context_length="200000", max_tokens="32000", compression={"threshold": "0.9"}),
-            config(context_length=1_000_000, summariser=128_000),
+            config(context_length=1_000_000, summarizer=128_000),
             {**config(), "context_length": 600_000},
             {**config(context_length="256K"), "custom_providers": per_model},
         )

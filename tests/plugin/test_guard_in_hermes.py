@@ -1,4 +1,4 @@
-"""Five compactions by a summariser that drops every rule, with a restart among them."""
+"""Five compactions by a summarizer that drops every rule, with a restart among them."""
 
 from dataclasses import dataclass
 
@@ -86,7 +86,7 @@ def test_neither_a_secret_nor_what_a_tool_or_the_model_said_is_carried(conversat
     assert PLANTED not in conversation.last_request
 
 
-def test_the_summariser_never_sees_the_block_even_after_a_restart(conversation):
+def test_the_summarizer_never_sees_the_block_even_after_a_restart(conversation):
     assert not any(BLOCK_OPENING in request for request in conversation.summary_requests)
 
 

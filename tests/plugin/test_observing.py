@@ -32,7 +32,7 @@ SIZINGS = {
     "room for the reply": ({"model": {"context_length": 200_000, "max_tokens": 32_000}}, {}),
     "the caller's max_tokens": ({"model": {"context_length": 200_000}}, {"max_tokens": 50_000}),
     "a model with its own threshold": ({"model": {"context_length": 600_000}}, {"model": "trinity-large-thinking"}),
-    "small summariser": (
+    "small summarizer": (
         {"model": {"context_length": 400_000}, "auxiliary": {"compression": {"context_length": 80_000}}},
         {},
     ),

@@ -20,7 +20,7 @@ def bench(tmp_path_factory):
 
 
 def compact(bench, agent, name, warm):
-    """Gives the committed summary, and what the summariser was sent."""
+    """Gives the committed summary, and what the summarizer was sent."""
     bench.talk(agent, 6, name)
     bench.model.handoff, bench.model.aside = handoff(f"Summary {name}.") if warm else "No.", f"Summary {name}."
     summary = summary_of(bench.compress())

@@ -1,7 +1,7 @@
-"""What Hermes' built-in compressor would do with a context: which messages it keeps, trims and summarises.
+"""What Hermes' built-in compressor would do with a context: which messages it keeps, trims and summarizes.
 
 Hermes works in two passes. It first shortens old tool output. It then keeps a head and a tail, sized on the
-shortened messages, and summarises what lies between.
+shortened messages, and summarizes what lies between.
 """
 
 import json
@@ -17,7 +17,7 @@ from ..messages import Message, ToolCall, json_value
 from .trigger import CompressionSettings
 
 OVERSIZED_CHARS = 6000
-"""The summariser is never shown more than this of one message."""
+"""The summarizer is never shown more than this of one message."""
 _LONG_RESULT = 200
 _LONG_ARGUMENTS = 500
 _ONE_LINER_CHARS, _SUBJECT_CHARS, _DUPLICATE_NOTE_CHARS = 42, 80, 60
@@ -103,7 +103,7 @@ def plan_compaction(
 
 
 def rules_at_risk(plan: Sequence[Planned], earlier: Sequence[Message] = (), memory: str = "") -> list[Rule]:
-    """Rules that the model can see now, and will see afterwards only if the summariser repeats them."""
+    """Rules that the model can see now, and will see afterwards only if the summarizer repeats them."""
     context = [entry.message for entry in plan]
     rules = [rule for rule in locate_rules([*earlier, *context], context, memory) if rule.place is not Place.MISSING]
     after = Context([entry.message for entry in plan if entry.fate is Fate.KEPT], memory)
@@ -180,7 +180,7 @@ def _tail_start(sizes: Sequence[int], head: int, budget: int, protected: int) ->
     at_least = min(wanted, max(_SMALLEST_TAIL, spare - 2), spare) if spare > 1 else 0
     start = _walk_back(sizes, head, int(budget * _TAIL_SLACK), at_least)
     if start <= head:
-        # Everything fits, so the slack is given up to leave something to summarise.
+        # Everything fits, so the slack is given up to leave something to summarize.
         start = _walk_back(sizes, head, budget, at_least) - 1
     shortest = len(sizes) - at_least
     start = min(start, shortest)
@@ -192,7 +192,7 @@ def _with_last_exchange(messages: Sequence[Message], start: int, head: int) -> i
     newest_first = range(len(messages) - 1, head - 1, -1)
     asked = next((at for at in newest_first if messages[at].role == "user" and not summary_in(messages[at])), start)
     if asked == head < start:
-        # It cannot be kept, since something must be summarised. Its first reply goes with it.
+        # It cannot be kept, since something must be summarized. Its first reply goes with it.
         replied = asked + 1 < len(messages) and messages[asked + 1].role == "assistant"
         start = _past_results(messages, asked + 2) if replied else asked + 1
     else:

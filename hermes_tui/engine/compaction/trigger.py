@@ -90,7 +90,7 @@ def effective_trigger(
     *,
     model: str = "",
     provider: str = "",
-    summariser_window: int | None = None,
+    summarizer_window: int | None = None,
     formula: Formula = Formula.RAISING,
 ) -> Trigger:
     if not settings.enabled:
@@ -116,9 +116,9 @@ def effective_trigger(
     if formula >= Formula.CAPPING and settings.threshold_tokens and settings.threshold_tokens < tokens:
         tokens = settings.threshold_tokens
         steps.append(f"compression.threshold_tokens caps it at {tokens:,}")
-    if summariser_window and summariser_window < tokens:
-        tokens = summariser_window
-        steps.append(f"the summariser's window lowers it to {tokens:,}")
+    if summarizer_window and summarizer_window < tokens:
+        tokens = summarizer_window
+        steps.append(f"the summarizer's window lowers it to {tokens:,}")
     return Trigger(tokens, "; ".join(steps) + ".")
 
 

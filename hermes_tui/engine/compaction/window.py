@@ -15,7 +15,7 @@ class WindowSource(StrEnum):
     """Each value completes "the window comes from …"."""
 
     PINNED = "model.context_length"
-    SUMMARISER_PINNED = "auxiliary.compression.context_length"
+    SUMMARIZER_PINNED = "auxiliary.compression.context_length"
     CUSTOM_PROVIDER = "the provider's entry in config.yaml"
     LOG = "Hermes' log"
     PLUGIN = "the plugin's record of the conversation"

@@ -35,7 +35,7 @@ _SLIPS = {
     " *\t": "is indented with a tab; YAML needs spaces",
     "[^#\xa0]*\xa0": "holds a no-break space",
 }
-_SUMMARISER = ("auxiliary", "compression")
+_SUMMARIZER = ("auxiliary", "compression")
 
 
 def broken_config(error: WorkbenchError, text: str) -> Finding:
@@ -62,7 +62,7 @@ def _likely_causes(text: str) -> Iterator[str]:
 
 
 def check_config(data: Data) -> Iterator[Finding]:
-    for check in (_lists_as_strings, _dead_summary_keys, _empty_providers, _ignored_summariser, _sizes, _shares):
+    for check in (_lists_as_strings, _dead_summary_keys, _empty_providers, _ignored_summarizer, _sizes, _shares):
         yield from check(data)
 
 
@@ -131,9 +131,9 @@ def _dead_summary_keys(data: Data) -> Iterator[Finding]:
     removals: list[ConfigEdit] = []
     moves: list[ConfigEdit] = []
     evidence, misleading = [], False
-    in_use = any(_is_set(value_at(data, (*_SUMMARISER, name))) for name in ("model", "provider", "base_url"))
+    in_use = any(_is_set(value_at(data, (*_SUMMARIZER, name))) for name in ("model", "provider", "base_url"))
     for name in ("model", "provider", "base_url"):
-        dead, live = ("compression", f"summary_{name}"), (*_SUMMARISER, name)
+        dead, live = ("compression", f"summary_{name}"), (*_SUMMARIZER, name)
         if (written := value_at(data, dead)) is ABSENT:
             continue
         in_force = value_at(data, live)
@@ -186,18 +186,18 @@ def _empty_providers(data: Data) -> Iterator[Finding]:
             )
 
 
-def _ignored_summariser(data: Data) -> Iterator[Finding]:
+def _ignored_summarizer(data: Data) -> Iterator[Finding]:
     def is_set(*names: str) -> bool:
-        return any(_is_set(value_at(data, (*_SUMMARISER, name))) for name in names)
+        return any(_is_set(value_at(data, (*_SUMMARIZER, name))) for name in names)
 
     if is_set("base_url") and not is_set("provider", "api_key", "key_env", "api_key_env"):
         yield Finding(
-            "summariser-ignored",
+            "summarizer-ignored",
             Severity.WARNING,
             "auxiliary.compression.base_url is ignored, so summaries go to the main provider.",
             "Set auxiliary.compression.provider to custom.",
             ("With provider auto and no key, Hermes does not use the address.",),
-            edits=(SetValue((*_SUMMARISER, "provider"), "custom"),),
+            edits=(SetValue((*_SUMMARIZER, "provider"), "custom"),),
         )
 
 

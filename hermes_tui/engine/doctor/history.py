@@ -42,7 +42,7 @@ def failed_summaries(conversation: Conversation, events: Sequence[LogEvent], now
         return
     dropped = sum(compaction.count(Fate.SUMMARIZED) for compaction in stored)
     effect = f", dropping {plural(dropped, 'message')}," if stored else ""
-    fix = "Check the key, quota and window of the summariser (auxiliary.compression)."
+    fix = "Check the key, quota and window of the summarizer (auxiliary.compression)."
     if stored:
         fix += f" `hermes-tui history show {stored[-1].id}` lists what was lost."
         fix += " compression.abort_on_summary_failure: true keeps the messages next time."
@@ -127,12 +127,12 @@ def past_window(
         )
 
 
-def summariser_fallback(
-    events: Sequence[LogEvent], main: Route, summariser: Route, configured_at: float, latest_use: float, now: float
+def summarizer_fallback(
+    events: Sequence[LogEvent], main: Route, summarizer: Route, configured_at: float, latest_use: float, now: float
 ) -> Iterator[Finding]:
     """Which model was chosen shows a fallback only since the config last changed."""
     fallbacks = []
-    separate = summariser.model and summariser.model != main.model
+    separate = summarizer.model and summarizer.model != main.model
     for event in events:
         chosen = event.model if isinstance(event, SummarizerChosen) else None
         if isinstance(event, CompactionTelemetry):
@@ -140,10 +140,10 @@ def summariser_fallback(
         if isinstance(event, SummarizerFellBack):
             fallbacks.append((event.time, event.message))
         elif separate and chosen == main.model and event.time > configured_at:
-            fallbacks.append((event.time, f"{main.model} was asked instead of {summariser.model}"))
+            fallbacks.append((event.time, f"{main.model} was asked instead of {summarizer.model}"))
     if fallbacks:
         finding = Finding(
-            "summariser-fallback",
+            "summarizer-fallback",
             Severity.WARNING,
             "Summaries fell back to the main model without a word, at its price and speed.",
             "Check the provider, model name, key and timeout in auxiliary.compression.",

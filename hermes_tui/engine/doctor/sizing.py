@@ -1,4 +1,4 @@
-"""Whether the window, the trigger and the summariser fit together."""
+"""Whether the window, the trigger and the summarizer fit together."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ SAME_WINDOW = 0.05
 
 @dataclass(frozen=True)
 class Sizing:
-    """The largest request that a compaction can send to the summariser."""
+    """The largest request that a compaction can send to the summarizer."""
 
     usable_tokens: int
     trigger_tokens: int
@@ -28,7 +28,7 @@ class Sizing:
 
     @property
     def smallest_window(self) -> int:
-        """Hermes also lowers the trigger for any summariser whose window is below it."""
+        """Hermes also lowers the trigger for any summarizer whose window is below it."""
         return max(self.needed_tokens, self.trigger_tokens, MINIMUM_WINDOW)
 
 
@@ -81,10 +81,10 @@ def pinned_window(path: KeyPath, pinned: int, route: Route, real: Window | None)
     )
 
 
-def summariser_findings(
+def summarizer_findings(
     sizing: Sizing, route: Route, window: Window | None, *, is_main: bool, others: Mapping[str, Sizing]
 ) -> Iterator[Finding]:
-    """`others` are the profiles that use the same summariser."""
+    """`others` are the profiles that use the same summarizer."""
     name = "the main model" if is_main else route.model or f"the default model of {route.provider}"
     evidence = (
         f"Usable prompt     {sizing.usable_tokens:>9,}",
@@ -92,25 +92,25 @@ def summariser_findings(
         f"Middle, at most   {sizing.middle_tokens:>9,}  sent in one request",
         f"Headroom          {sizing.headroom_tokens:>9,}  instructions, summaries",
         f"Needed            {sizing.needed_tokens:>9,}",
-        f"Summariser window {f'{window.tokens:,}' if window else 'unknown':>9}",
+        f"Summarizer window {f'{window.tokens:,}' if window else 'unknown':>9}",
         *([f"That window comes from {window.source}."] if window else []),
     )
     if window is None:
-        message = f"The summariser, {name}, needs ~{sizing.needed_tokens:,} tokens, and its window is unknown."
-        yield Finding("summariser", Severity.INFO, message, "Set auxiliary.compression.context_length.", evidence)
+        message = f"The summarizer, {name}, needs ~{sizing.needed_tokens:,} tokens, and its window is unknown."
+        yield Finding("summarizer", Severity.INFO, message, "Set auxiliary.compression.context_length.", evidence)
         return
     if window.tokens < sizing.smallest_window and not (is_main and window.tokens >= sizing.usable_tokens):
         yield _too_small(sizing, name, window.tokens, evidence)
     else:
-        message = f"The summariser, {name}, has room: ~{sizing.needed_tokens:,} of {window.tokens:,} tokens."
-        yield Finding("summariser", Severity.INFO, message, "", evidence)
+        message = f"The summarizer, {name}, has room: ~{sizing.needed_tokens:,} of {window.tokens:,} tokens."
+        yield Finding("summarizer", Severity.INFO, message, "", evidence)
     larger = {p: s for p, s in others.items() if s.smallest_window > max(window.tokens, sizing.smallest_window)}
     if larger:
         profile = max(larger, key=lambda p: larger[p].smallest_window)
         yield Finding(
-            "summariser-shared",
+            "summarizer-shared",
             Severity.WARNING,
-            f"The summariser {name} is shared with the profile {profile}, and is too small for it.",
+            f"The summarizer {name} is shared with the profile {profile}, and is too small for it.",
             f"Give it a window of at least {larger[profile].smallest_window:,}, or give {profile} its own.",
             (
                 f"It holds {window.tokens:,} tokens.",
@@ -126,6 +126,6 @@ def _too_small(sizing: Sizing, name: str, window: int, evidence: tuple[str, ...]
         severity, effect = Severity.WARNING, f"Hermes compacts there instead of at {sizing.trigger_tokens:,}"
     else:
         severity, effect = Severity.WARNING, f"a summary can need ~{sizing.needed_tokens:,}"
-    message = f"The summariser, {name}, holds only {window:,} tokens, and {effect}."
+    message = f"The summarizer, {name}, holds only {window:,} tokens, and {effect}."
     fix = f"Set auxiliary.compression.model to one with a window of at least {sizing.smallest_window:,}."
-    return Finding("summariser-too-small", severity, message, fix, evidence)
+    return Finding("summarizer-too-small", severity, message, fix, evidence)

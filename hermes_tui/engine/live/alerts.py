@@ -75,7 +75,7 @@ def failed_summary(
             "summary_failed",
             "The summary failed",
             tidy(failure.reason) if failure else "Messages were dropped with only a stand-in for a summary.",
-            "Restate what matters. The Doctor pane checks the summariser's settings.",
+            "Restate what matters. The Doctor pane checks the summarizer's settings.",
             compaction_id=None if uncommitted or cut is None else cut.id,
         )
 

@@ -163,7 +163,7 @@ def _problem(event: log.LogEvent) -> tuple[str, str] | None:
         case log.CompactionSkipped() if event.cause in {"no_progress", "gave_up"}:
             return "not compacted", event.message
         case log.SummarizerFellBack():
-            return "summariser", event.message
+            return "summarizer", event.message
         case log.StoreLocked():
             return "store locked", event.message
     return None

@@ -1,4 +1,4 @@
-"""Summarises completed work on the auxiliary model ahead of time, and puts it in at the next compaction."""
+"""Summarizes completed work on the auxiliary model ahead of time, and puts it in at the next compaction."""
 
 import contextvars
 import threading
@@ -14,7 +14,7 @@ from ...engine.display import one_line, plural, when
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.history.markers import is_from_user, own_text, summary_in
 from ...engine.messages import Message, message_from_dict
-from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarise
+from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
 from ...engine.pruning.aging.sweep import size_of, swept
 from ...engine.secrets import mask_secrets
 from ...engine.tokens import rough_tokens
@@ -85,7 +85,7 @@ def _prepare(plugin: Plugin, conversation: Conversation, engine: Any, room: Room
         host_auxiliary.check_configured()
         rows = _live_rows(conversation)
         messages = [message_from_dict(row) for row in rows]
-        if not (end := work_to_summarise(messages, room, plugin.settings, _ready(plugin, conversation, messages))):
+        if not (end := work_to_summarize(messages, room, plugin.settings, _ready(plugin, conversation, messages))):
             return
         auxiliary = host_auxiliary.auxiliary_for(engine)
         text = _written(auxiliary, _prompt(engine, rows[:end], messages[:end]))
@@ -172,7 +172,7 @@ def index(plugin: Plugin, call: Call) -> str:
     live = [message_from_dict(row) for row in _live_rows(conversation)] if is_stored(conversation) else []
     ready = _ready(plugin, conversation, live)
     lines = [_entry(number, summary, summary == ready) for number, summary in written.items()]
-    return "\n".join([*(lines or ["No completed work has been summarised."]), _state_line(plugin, conversation)])
+    return "\n".join([*(lines or ["No completed work has been summarized."]), _state_line(plugin, conversation)])
 
 
 def _entry(number: int, summary: Summary, is_ready: bool) -> str:

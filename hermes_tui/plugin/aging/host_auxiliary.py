@@ -55,7 +55,7 @@ def auxiliary_for(engine: Any) -> Auxiliary:
 
 
 def transcript(engine: Any, rows: Sequence[Row]) -> str:
-    """As Hermes shows rows to its own summariser: redacted, and with long ones cut."""
+    """As Hermes shows rows to its own summarizer: redacted, and with long ones cut."""
     return str(engine._serialize_for_summary(list(rows)))
 
 

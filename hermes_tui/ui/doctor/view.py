@@ -65,8 +65,8 @@ def trigger_card(report: Report, width: int, _height: int) -> Content:
     )
 
 
-def summariser_card(report: Report, width: int, _height: int) -> Content:
-    sizing, window = report.sizing, report.limits.summariser_room
+def summarizer_card(report: Report, width: int, _height: int) -> Content:
+    sizing, window = report.sizing, report.limits.summarizer_room
     if not sizing or not window:
         return _blank_card("Unknown", width)
     style = "$primary" if sizing.needed_tokens <= window.tokens else "$warning"
@@ -100,4 +100,4 @@ def _blank_card(word: str, width: int) -> Content:
     return lines((word, "$muted"), bar(width, 1, []))
 
 
-CARDS = {"Compacts at": trigger_card, "A summary needs": summariser_card, "Store": store_card}
+CARDS = {"Compacts at": trigger_card, "A summary needs": summarizer_card, "Store": store_card}

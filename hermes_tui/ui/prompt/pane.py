@@ -183,7 +183,7 @@ class PromptPane(Pane):
         if cuts:
             self.set_timer(_SETTLE_S, partial(self._ask_exact_saving, cuts))
         self._parts.refresh()
-        self._summarise()
+        self._summarize()
         self.refresh_bindings()
 
     def _plan(self) -> Callable[[], Plan]:
@@ -193,9 +193,9 @@ class PromptPane(Pane):
     def _ask_exact_saving(self, cuts: list[Cut]) -> None:
         if self.reading and cuts is self.staged:
             subject, plan = self.reading.subject, self._plan()
-            self.background.load("confirm", lambda: confirm(subject, plan()), self._summarise)
+            self.background.load("confirm", lambda: confirm(subject, plan()), self._summarize)
 
-    def _summarise(self, confirmed: Plan | None = None) -> None:
+    def _summarize(self, confirmed: Plan | None = None) -> None:
         assert self.reading
         self._confirmed, breakdown = confirmed, self.reading.breakdown
         saved = confirmed.saved if confirmed else quick_saving(breakdown.offers, self.staged) if self.staged else None

@@ -1,4 +1,4 @@
-"""The window, trigger and summariser of a new conversation, checked against each other."""
+"""The window, trigger and summarizer of a new conversation, checked against each other."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +7,7 @@ from dataclasses import astuple
 from ...engine.compaction.trigger import effective_trigger, positive_integer
 from ...engine.compaction.window import Route, Window, WindowSource
 from ...engine.doctor.findings import Finding
-from ...engine.doctor.sizing import Sizing, pinned_window, size_summary, summariser_findings, trigger_findings
+from ...engine.doctor.sizing import Sizing, pinned_window, size_summary, summarizer_findings, trigger_findings
 from ...engine.errors import WorkbenchError
 from ...engine.log_events import CompactionTriggered
 from ...hermes import windows
@@ -24,7 +24,7 @@ KnownWindows = dict[Route, Window]
 def ask_windows(workbench: Workbench, config: Config) -> KnownWindows:
     """Hermes' own table, for the models that no file in the home describes."""
     main = windows.main_route(config)
-    routes = dict.fromkeys((main, windows.summariser_route(config, main)))
+    routes = dict.fromkeys((main, windows.summarizer_route(config, main)))
     unknown = [route for route in routes if route.model and not windows.noted_window(workbench.home, config, route)]
     if not unknown:
         return {}
@@ -51,7 +51,7 @@ def logged_windows(workbench: Workbench, config: Config) -> KnownWindows:
 
 
 def sizing_of(limits: ContextLimits) -> Sizing | None:
-    """For the trigger that the settings ask for, before a small summariser lowers it."""
+    """For the trigger that the settings ask for, before a small summarizer lowers it."""
     if not limits.window or not limits.trigger_tokens:
         return None
     route, window = limits.route, limits.window.tokens
@@ -68,23 +68,23 @@ def compression_findings(
     main_pin = ("model", "context_length") if config.get("model.context_length") else ("context_length",)
     for path, pin, route in (
         (main_pin, windows.pinned_window(config), limits.route),
-        (("auxiliary", "compression", "context_length"), windows.pinned_summariser_window(config), limits.summariser),
+        (("auxiliary", "compression", "context_length"), windows.pinned_summarizer_window(config), limits.summarizer),
     ):
         if pin:
             yield from pinned_window(
                 path, pin.tokens, route, windows.noted_window(workbench.home, config, route) or known.get(route)
             )
     if sizing := sizing_of(limits):
-        is_main = limits.summariser == limits.route
-        others = dict(_profiles_sharing(workbench, limits.summariser))
-        yield from summariser_findings(
-            sizing, limits.summariser, limits.summariser_room, is_main=is_main, others=others
+        is_main = limits.summarizer == limits.route
+        others = dict(_profiles_sharing(workbench, limits.summarizer))
+        yield from summarizer_findings(
+            sizing, limits.summarizer, limits.summarizer_room, is_main=is_main, others=others
         )
 
 
-def _profiles_sharing(workbench: Workbench, summariser: Route) -> Iterator[tuple[str, Sizing]]:
+def _profiles_sharing(workbench: Workbench, summarizer: Route) -> Iterator[tuple[str, Sizing]]:
     for other in workbench.profiles():
         if other.home != workbench.home:
             limits = context_limits(other)
-            if limits.summariser == summariser != limits.route and (sizing := sizing_of(limits)):
+            if limits.summarizer == summarizer != limits.route and (sizing := sizing_of(limits)):
                 yield other.home.profile, sizing

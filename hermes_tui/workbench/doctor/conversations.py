@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...engine.doctor.findings import Finding, aged
 from ...engine.doctor.goals import goal_placeholder
-from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summariser_fallback
+from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summarizer_fallback
 from ...engine.doctor.tool_failures import repeated_failures
 from ...engine.history.model import Conversation
 from ...engine.log_events import CompactionEvent, CompactionSkipped, CompactionTriggered, LogEvent, SummaryFailed
@@ -76,7 +76,7 @@ def conversation_findings(
         yield from (aged(finding, _last_used(conversation, own), latest_use) for finding in found)
     stamp = file_stamp(workbench.home.config_file)
     configured_at = stamp.modified_ns / 1e9 if stamp else 0
-    yield from summariser_fallback(compactions, limits.route, limits.summariser, configured_at, latest_use, now)
+    yield from summarizer_fallback(compactions, limits.route, limits.summarizer, configured_at, latest_use, now)
 
 
 def goal_findings(workbench: Workbench) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Completed work: when it is worth summarising ahead of time, and whether that summary still fits the context."""
+"""Completed work: when it is worth summarizing ahead of time, and whether that summary still fits the context."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,10 +75,10 @@ def digest_of(messages: Sequence[Message]) -> str:
     return digest(" ".join(map(pointer_to, messages)))
 
 
-def work_to_summarise(
+def work_to_summarize(
     messages: Sequence[Message], room: Room, settings: PluginSettings, ready: Summary | None = None
 ) -> int:
-    """How many of the first messages to summarise now. 0 if a pass, or the summary that is ready, will do."""
+    """How many of the first messages to summarize now. 0 if a pass, or the summary that is ready, will do."""
     # What is still to come will push that much out of the tail.
     tail = max(0, room.tail - room.to_come)
     aged = swept(messages, sweep(messages, settings, tail))
