@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hermes_tui.engine.memory.advisor.advise import advise
 from hermes_tui.engine.memory.advisor.flags import Entry, Reference
-from hermes_tui.engine.secrets import mask_secrets
+from hermes_tui.engine.secrets.masking import mask_secrets
 
 from .support.lab import CHECKOUT, Figure, Lab
 

@@ -12,7 +12,7 @@ from .engine.history import loss
 from .engine.messages import Message, message_from_dict
 from .engine.plugin_settings import PluginSettings
 from .engine.pruning import arrival
-from .engine.secrets import mask_secrets
+from .engine.secrets.masking import mask_secrets
 from .engine.tokens import estimate_tokens
 
 __all__ = [

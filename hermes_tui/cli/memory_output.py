@@ -8,7 +8,7 @@ from ..engine.memory.diff import entry_id
 from ..engine.memory.draft import Draft
 from ..engine.memory.format import Target
 from ..engine.memory.threats import spell_invisible
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import Tokens
 from ..workbench.context import Workbench
 from ..workbench.memory.recovery import about_holders, holders_of_old_copy

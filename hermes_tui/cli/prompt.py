@@ -14,7 +14,7 @@ from ..engine.prompt import outline as wording
 from ..engine.prompt.compare import compare as compare_breakdowns
 from ..engine.prompt.compare import first_requests
 from ..engine.prompt.model import Breakdown, Bucket, Cut, Kind
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
 from ..workbench.config_edits import apply_staged
 from ..workbench.context import Workbench
 from ..workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ..engine.messages import flatten_content, json_object
+from ..engine.messages import flatten_content
 from ..engine.tokens import estimate_tokens
+from ..engine.values import json_object
 
 _OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY] What follows stands in for earlier turns. It is background only:"
 _CLOSING = "--- END OF CONTEXT SUMMARY — respond to the message below, not the summary above ---"

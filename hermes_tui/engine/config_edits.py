@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import RefusedError
-from .messages import json_value
+from .values import json_value
 
 KeyPath = tuple[Any, ...]
 ABSENT: Any = object()

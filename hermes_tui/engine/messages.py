@@ -1,10 +1,11 @@
 """One message shape for rows read from the store and for the lists that Hermes holds in memory."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from .values import json_object
 
 _IMAGE_PARTS = frozenset({"image", "image_url", "input_image"})
 
@@ -91,23 +92,3 @@ def _read_tool_call(call: dict[str, Any]) -> ToolCall:
     if not isinstance(arguments, str):
         arguments = json.dumps(arguments, ensure_ascii=False, default=str)
     return ToolCall(str(call.get("id") or call.get("call_id") or ""), str(function.get("name") or ""), arguments)
-
-
-def json_value(text: object) -> Any:
-    """Parse stored JSON. Anything else, however damaged or deeply nested, gives None."""
-    if not isinstance(text, str | bytes):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def json_object(text: object) -> dict[str, Any]:
-    value = json_value(text)
-    return value if isinstance(value, dict) else {}
-
-
-def digest(text: str) -> str:
-    """A short name for a text, for a record that must not hold the text itself."""
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from .compaction.trigger import number
 from .config_edits import ABSENT, list_in_string, value_at
+from .values import number
 
 PLUGIN_NAME = "hermes-tui"
 """The plugin's folder, its entry in `plugins.enabled`, and its value for `context.engine`."""

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..engine.display import one_line
 from ..engine.errors import WorkbenchError
-from ..engine.messages import json_value
 from ..engine.prompt.model import Cut, Kind
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
+from ..engine.values import json_value
 from .home import Home
 from .yaml_text import YamlError, parse_yaml
 

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from ..engine.errors import WorkbenchError
-from ..engine.messages import json_value
+from ..engine.values import json_value
 from .home import Home
 
 _SYSTEM_FOLDERS = (Path("/usr/local/lib/hermes-agent"), Path("/opt/hermes"))

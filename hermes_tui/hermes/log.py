@@ -10,9 +10,9 @@ from typing import BinaryIO, NamedTuple
 
 from ..engine.courtesy import give_way
 from ..engine.errors import WorkbenchError
-from ..engine.log_events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
-from ..engine.log_threads import Threads, infer_utc_offset
-from ..engine.logs import first_time, parse_log
+from ..engine.logs.events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
+from ..engine.logs.parser import first_time, parse_log
+from ..engine.logs.threads import Threads, infer_utc_offset
 from .home import Home
 from .store.connection import Store
 from .store.values import as_float

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from .. import __version__
 from ..engine.errors import RefusedError
-from ..engine.messages import json_object
 from ..engine.plugin_settings import PLUGIN_NAME
+from ..engine.values import json_object
 from ..ledger.dashboard import COMMAND_FILE
 from ..ledger.files import private_file, private_folder
 from .home import Home

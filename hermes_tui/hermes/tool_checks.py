@@ -2,7 +2,7 @@
 
 import re
 
-from ..engine.logs import first_time
+from ..engine.logs.parser import first_time
 from ..engine.sessions import Session
 from .log import Log
 

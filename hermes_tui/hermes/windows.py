@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..engine.compaction.trigger import positive_integer
 from ..engine.compaction.window import Route, Window, WindowSource
-from ..engine.messages import json_object
+from ..engine.values import json_object, positive_integer
 from .config import Config
 from .home import Home
 from .yaml_text import YamlError, parse_yaml

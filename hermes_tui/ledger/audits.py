@@ -8,7 +8,7 @@ from typing import Any
 
 from ..engine.compaction.audit import Audit, AuditedMessage
 from ..engine.history.model import Fate, Status
-from ..engine.messages import digest
+from ..engine.values import digest
 from .database import Ledger, LedgerError
 
 _COLUMNS = tuple(field.name for field in fields(Audit) if field.name != "id")

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine.messages import digest, json_value
+from ..engine.values import digest, json_value
 from .database import Ledger
 
 

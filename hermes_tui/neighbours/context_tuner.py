@@ -4,8 +4,8 @@ import sqlite3
 
 from ..engine.history.attempts import Attempt
 from ..engine.history.model import Status
-from ..engine.messages import json_object
 from ..engine.tokens import Basis, Tokens
+from ..engine.values import json_object
 from ..hermes.home import Home
 from ..hermes.store.connection import Store
 from ..hermes.store.values import as_float, as_int, as_text

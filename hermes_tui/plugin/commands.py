@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..engine.compaction.trigger import positive_integer
 from ..engine.config_edits import value_at
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import TOOL_NAME
+from ..engine.values import positive_integer
 from . import host
 from .conversations import Conversation
 from .runtime import Action, Call, Plugin, log, safely

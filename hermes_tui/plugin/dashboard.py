@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..engine.display import one_line
 from ..engine.errors import WorkbenchError
-from ..engine.messages import json_value
+from ..engine.values import json_value
 from ..ledger.dashboard import COMMAND_FILE, DashboardRecord
 from . import host
 from .runtime import Action, Call, Plugin, log

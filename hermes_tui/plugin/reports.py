@@ -12,7 +12,7 @@ from ..engine.history.loss import CAVEAT, Rule, locate_rules
 from ..engine.history.markers import summary_in
 from ..engine.history.matching import Place
 from ..engine.history.model import Compaction, Fate
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import rough_tokens
 from ..ledger.audits import read_audits
 from . import host

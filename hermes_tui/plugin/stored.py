@@ -8,8 +8,9 @@ from ..engine.errors import WorkbenchError
 from ..engine.history import model
 from ..engine.history.rebuild import rebuild
 from ..engine.memory.format import entries_in_prompt
-from ..engine.messages import Message, json_object, message_from_dict
+from ..engine.messages import Message, message_from_dict
 from ..engine.sessions import Origin, Session, origin_of, ran_under
+from ..engine.values import json_object
 from . import host
 from .conversations import Conversation
 

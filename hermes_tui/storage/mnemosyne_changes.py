@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..engine.errors import WorkbenchError
-from ..engine.messages import json_object
+from ..engine.values import json_object
 from ..ledger.files import write_atomically
 
 FORMAT = 1

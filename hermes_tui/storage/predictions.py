@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..engine.messages import json_object
 from ..engine.tokens import Basis, Tokens
+from ..engine.values import json_object
 from ..ledger.files import write_atomically
 
 FORMAT = 1

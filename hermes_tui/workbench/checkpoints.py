@@ -10,8 +10,8 @@ from ..engine.checkpoints.model import Checkpoint, Turn
 from ..engine.checkpoints.reading import read_active_session
 from ..engine.checkpoints.standing import QUIET_MINUTES, Signs, Status, standing
 from ..engine.errors import WorkbenchError, explain
-from ..engine.messages import digest
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
+from ..engine.values import digest
 from ..hermes.store.last_row import last_row
 from ..hermes.store.sessions import lineage_of, session_by_id
 from ..ledger.checkpoints.fingerprints import change_since

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..engine.config_edits import ConfigEdit, edits_between, reverted
 from ..engine.errors import RefusedError
-from ..engine.secrets import MASK, mask_secrets
+from ..engine.secrets.masking import MASK, mask_secrets
 from ..hermes.config import Config, parse_config
 from ..hermes.yaml_edit import edit_yaml, means
 from ..ledger.files import locked, write_atomically

@@ -10,13 +10,13 @@ from ..engine.compaction.trigger import (
     Trigger,
     effective_trigger,
     formula_for,
-    positive_integer,
     read_compression_settings,
 )
 from ..engine.compaction.window import Route, Window, WindowSource
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..engine.sessions import Session
+from ..engine.values import positive_integer
 from ..hermes import windows
 from ..hermes.config import Config
 from ..hermes.store.schema import schema_version

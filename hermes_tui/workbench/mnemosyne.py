@@ -6,7 +6,7 @@ from datetime import date
 
 from ..engine.errors import WorkbenchError
 from ..engine.memory.advisor.flags import KINDS, Entry, Flag
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import Tokens
 from ..hermes.store.connection import Store
 from ..neighbours.mnemosyne import Memory, find_banks, read_memories

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import RefusedError, WorkbenchError
-from ..engine.secrets import MASK, mask_secrets
+from ..engine.secrets.masking import MASK, mask_secrets
 from ..hermes.store.connection import Store
 from ..ledger.files import locked
 from ..neighbours.mnemosyne import Memory, find_banks, whole_row

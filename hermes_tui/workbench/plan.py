@@ -10,10 +10,10 @@ from ..engine.errors import WorkbenchError
 from ..engine.history.loss import Rule
 from ..engine.history.markers import own_text, summary_in
 from ..engine.history.model import Conversation, Fate
-from ..engine.log_events import CompactionTriggered, Request
+from ..engine.logs.events import CompactionTriggered, Request
 from ..engine.messages import Message
 from ..engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
-from ..engine.secrets import mask_secrets
+from ..engine.secrets.masking import mask_secrets
 from ..engine.sessions import Origin
 from ..engine.tokens import Basis, Tokens
 from ..hermes.store.messages import messages_by_id, newest_row_id

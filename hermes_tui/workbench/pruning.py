@@ -7,9 +7,9 @@ from typing import Any
 
 from ..engine.errors import WorkbenchError
 from ..engine.memory.encodings import unicode_encoding
-from ..engine.messages import json_object
 from ..engine.pruning.arrival import prune
 from ..engine.pruning.wrapping import dump
+from ..engine.values import json_object
 
 _FORM = 'Each line must be an object such as {"tool": "terminal", "args": {"command": "ls"}, "result": "..."}.'
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine import secret_scan
 from hermes_tui.engine.memory.advisor.flags import masked_spans, stored_spans
-from hermes_tui.engine.secrets import MASK, find_secrets, mask_secrets
+from hermes_tui.engine.secrets import scan
+from hermes_tui.engine.secrets.masking import MASK, find_secrets, mask_secrets
 
 # The secret is between the braces. All are invented.
 SECRETS = """
@@ -140,7 +140,7 @@ def test_a_private_key_is_masked_also_inside_json(newline):
 
 @pytest.mark.parametrize("filler", ["password ", "密码", "key=", "curl ", "sk-a ", "a1!"])
 def test_what_there_is_no_time_to_check_is_masked(filler, monkeypatch):
-    monkeypatch.setattr(secret_scan, "MOST_STEPS", 1000)
+    monkeypatch.setattr(scan, "MOST_STEPS", 1000)
     opening = "The door code is 4821.\n" + "Nothing here.\n" * 10_000
     masked = mask_secrets(f"{opening}{filler * 30_000}\nThe password is sunflower.")
     assert masked.startswith(f"The door code is {MASK}.\nNothing here.")

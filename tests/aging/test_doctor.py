@@ -1,6 +1,6 @@
 from hermes_tui.engine.doctor.history import compaction_loop
 from hermes_tui.engine.history.model import Compaction, Conversation, Fate, Outcome
-from hermes_tui.engine.logs import parse_log
+from hermes_tui.engine.logs.parser import parse_log
 from hermes_tui.engine.messages import Message
 from hermes_tui.engine.sessions import Session
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from ..display import plural
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 from .model import STATE_KEYS, Checkpoint, iso
 
 _OPENING = "Resume the work of conversation"

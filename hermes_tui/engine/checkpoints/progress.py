@@ -11,8 +11,9 @@ from ..display import one_line, plural
 from ..history.markers import own_text
 from ..history.speech import own_words
 from ..history.terms import terms_of
-from ..messages import Message, ToolCall, json_object
-from ..secrets import mask_secrets
+from ..messages import Message, ToolCall
+from ..secrets.masking import mask_secrets
+from ..values import json_object
 from .model import Checkpoint
 
 _MOST_FILES, _MOST_LINES, _MOST_ERRORS, _MOST_WORDS = 200, 40, 10, 100

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import WorkbenchError
 from ..memory.encodings import decode, likely_encodings, unicode_encoding
-from ..messages import json_value
+from ..values import json_value
 from .model import STATE_KEYS, WRITER, Checkpoint, Turn
 
 MOST_BYTES = 2_000_000

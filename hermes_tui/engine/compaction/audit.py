@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from ..history.markers import own_text, summary_in, without_placeholders
 from ..history.model import Fate, Status
-from ..messages import Message, digest
+from ..messages import Message
 from ..tokens import rough_tokens
+from ..values import digest
 from .plan import Planned, Reason
 
 

@@ -9,7 +9,7 @@ from ..history.instructions import Instruction, instructions_in, is_explicit_rul
 from ..history.matching import Context, Place
 from ..history.terms import terms_of
 from ..messages import Message
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 from ..tokens import TokenCounter, estimate_tokens
 
 # A rule that quoted one of these would break the summary row apart, for Hermes or for us.

@@ -13,7 +13,8 @@ from ..history.loss import Rule, locate_rules
 from ..history.markers import summary_in
 from ..history.matching import Context, Place
 from ..history.model import Fate
-from ..messages import Message, ToolCall, json_value
+from ..messages import Message, ToolCall
+from ..values import json_value
 from .trigger import CompressionSettings
 
 OVERSIZED_CHARS = 6000

@@ -1,10 +1,11 @@
 """The `compression` settings as Hermes reads them, and the context size at which they make it compact."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
+
+from ..values import number, positive_integer
 
 MINIMUM_WINDOW = 64_000
 """Hermes refuses a smaller window, and sets no trigger below this unless the window forces it to."""
@@ -149,23 +150,6 @@ def _built_in_share(settings: CompressionSettings, name: str, provider: str) -> 
         if settings.codex_autoraise and name[:7] in {"gpt-5.4", "gpt-5.5", "gpt-5.6"} and name[7:8] in {"", "-", "."}:
             return max(settings.threshold, 0.85)
     return settings.threshold
-
-
-def number(value: Any) -> float | None:
-    try:
-        parsed = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return parsed if math.isfinite(parsed) and abs(parsed) < 1e15 else None
-
-
-def positive_integer(value: Any) -> int | None:
-    """As Hermes reads a size: 128000 and "128000" count, "128K" does not."""
-    try:
-        parsed = int(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return parsed if 0 < parsed < 10**15 and not isinstance(value, bool) else None
 
 
 def _block(value: object) -> Mapping[Any, Any]:

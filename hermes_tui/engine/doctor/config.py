@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..compaction.trigger import number, positive_integer
 from ..config_edits import (
     ABSENT,
     ConfigEdit,
@@ -18,6 +17,7 @@ from ..config_edits import (
     value_at,
 )
 from ..errors import WorkbenchError
+from ..values import number, positive_integer
 from .findings import Finding, Severity
 
 Data = Mapping[Any, Any]

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from ..compaction.window import Route
 from ..display import one_line, plural, when
 from ..history.model import Conversation, Fate, Status
-from ..log_events import (
+from ..logs.events import (
     CompactionDone,
     CompactionSkipped,
     CompactionTelemetry,
@@ -16,7 +16,7 @@ from ..log_events import (
     SummarizerFellBack,
     SummaryFailed,
 )
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 from .findings import Finding, Remedy, Severity, aged
 
 LOOP_LENGTH = 3

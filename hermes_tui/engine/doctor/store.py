@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..display import UNKNOWN, byte_size, plural, when
-from ..log_events import StoreLocked
+from ..logs.events import StoreLocked
 from .findings import Finding, Remedy, Severity, aged
 from .history import SHOWN, quote
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .. import log_events as log
+from ..logs import events as log
 from ..tokens import Basis, Tokens
 from .model import Status
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ..log_events import LogEvent, Request
+from ..logs.events import LogEvent, Request
 from ..tokens import rough_tokens
 from .copies import is_undone
 from .model import Conversation

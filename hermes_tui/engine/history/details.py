@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..messages import Message, json_object
+from ..messages import Message
+from ..values import json_object
 from .markers import own_text, summary_in
 from .speech import own_words
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..display import one_line
-from ..messages import Message, json_object
-from ..secrets import mask_secrets
+from ..messages import Message
+from ..secrets.masking import mask_secrets
+from ..values import json_object
 from .details import details_in
 from .instructions import is_request
 from .loss import Rule, locate_rules

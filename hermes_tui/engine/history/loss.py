@@ -103,7 +103,7 @@ def _rule(said: Instruction, sighting: Sighting) -> Rule:
 
 
 def _missing_instruction(rule: Rule) -> Missing:
-    from ..secrets import mask_secrets
+    from ..secrets.masking import mask_secrets
 
     # Torn from its sentence, a secret would no longer be recognised by whoever shows this.
     terms = terms_of(without_reason(mask_secrets(rule.text)))
@@ -152,7 +152,7 @@ def _missing_details(
 
 def _quote(value: str, source: str) -> str | None:
     """The value with its neighbours, or None if it is part of a secret."""
-    from ..secrets import mask_secrets
+    from ..secrets.masking import mask_secrets
 
     at = max(0, source.find(value[:24]))
     margin = _MASK_MARGIN if "PRIVATE KEY" in source[max(0, at - _MASK_MARGIN) : at] else 4 * _QUOTE_MARGIN

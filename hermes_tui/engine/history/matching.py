@@ -197,7 +197,7 @@ class Context:
         """The plugin's guard masks any secret in a rule that it carries."""
         if not self._carried:
             return None
-        from ..secrets import mask_secrets
+        from ..secrets.masking import mask_secrets
 
         return masked if (masked := mask_secrets(rule)) in self._carried else None
 

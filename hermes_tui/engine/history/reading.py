@@ -4,8 +4,9 @@ import json
 from dataclasses import replace
 
 from ..display import one_line
-from ..messages import Message, json_value
-from ..secrets import MASK, find_secrets, mask_secrets
+from ..messages import Message
+from ..secrets.masking import MASK, find_secrets, mask_secrets
+from ..values import json_value
 from . import markers
 
 _MASK_MARGIN = 8000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..display import one_line
 from ..messages import Message
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 from ..tokens import Tokens, rough_tokens
 from . import markers
 from .attempts import Attempt

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .. import log_events as log
+from ..logs import events as log
 from .feed import Tidy
 from .transcript import Transcript
 

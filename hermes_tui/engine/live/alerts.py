@@ -4,8 +4,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .. import log_events as log
 from ..display import plural, short_number
+from ..logs import events as log
 from ..memory.format import MemoryFile
 from .feed import FeedEvent, Tidy
 from .notes import MemoryWrite

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..log_events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
+from ..logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
 from .notes import Note
 from .transcript import Transcript
 

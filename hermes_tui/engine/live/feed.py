@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .. import log_events as log
 from ..display import token_figure
+from ..logs import events as log
 from ..tokens import Basis
 from .notes import MemoryWrite, Note, gist_of_failure
 from .timeline import Cut, Point

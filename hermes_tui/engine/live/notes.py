@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..history.markers import is_from_user, own_text, summary_in
-from ..messages import Message, ToolCall, json_object
+from ..messages import Message, ToolCall
 from ..tokens import estimate_tokens
+from ..values import json_object
 
 KEPT_CHARS = 1000
 """Several times what is shown, so that a secret is whole when it is masked."""

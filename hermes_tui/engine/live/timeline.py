@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .. import log_events as log
 from ..history.attempts import Attempt, read_attempts
 from ..history.model import Status
+from ..logs import events as log
 from ..tokens import Tokens
 from .estimates import EstimatedRequest
 from .transcript import Boundary

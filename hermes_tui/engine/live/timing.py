@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .. import log_events as log
+from ..logs import events as log
 from .timeline import Point
 
 _BANDS = 6

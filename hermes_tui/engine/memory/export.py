@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from ..secrets import MASK, mask_secrets
+from ..secrets.masking import MASK, mask_secrets
 from .batch import Batch, Operation, check_batch
 from .format import SEPARATOR, MemoryFile, Target, distinct
 

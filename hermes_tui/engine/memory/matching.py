@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 from .format import Rules
 from .threats import name_character
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from ..errors import WorkbenchError
-from ..secrets import MASK, find_secrets
+from ..secrets.masking import MASK, find_secrets
 from .format import SEPARATOR, distinct, size_of, split_entries
 
 _MARK = re.compile(r"<<SECRET-\d+>>")

@@ -3,7 +3,7 @@
 import re
 
 from ..display import visible
-from ..secrets import find_secrets
+from ..secrets.masking import find_secrets
 from .threats import spell_invisible
 
 _STAND_IN = re.compile("⟦[^⟦⟧\n]{1,20}⟧")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..display import one_line, plural
 from ..history.markers import summary_in
 from ..messages import Message, ToolCall
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 from ..tokens import Basis, Counts, Tokens
 from .model import SCHEMA_BUCKETS, SYSTEM_BUCKETS, Bucket, Cut, Kind, Part, Usage, Use, total_of
 from .schemas import Schema

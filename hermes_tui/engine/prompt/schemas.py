@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..messages import json_object
+from ..values import json_object
 from .model import Bucket, Cut, Kind
 
 SEARCH_BRIDGE = "tool_search"

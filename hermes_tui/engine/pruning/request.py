@@ -8,7 +8,7 @@ from typing import Any
 
 from ..display import one_line
 from ..plugin_settings import TOOL_NAME, PluginSettings
-from ..secrets import mask_secrets
+from ..secrets.masking import mask_secrets
 
 # Edits, instructions to follow, documents and pages asked for by name, and the agent's own state.
 _PROTECTED = frozenset(

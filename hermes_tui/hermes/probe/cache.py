@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ...engine.secrets import find_secrets
+from ...engine.secrets.masking import find_secrets
 from ...ledger.files import write_atomically
 from ..home import Home
 from ..store.connection import file_stamp

@@ -10,8 +10,8 @@ from typing import Any
 
 from ...engine.display import one_line
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.messages import json_object
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
+from ...engine.values import json_object
 from ..config import read_config
 from ..home import Home
 from ..install import Install

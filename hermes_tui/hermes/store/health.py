@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 from ...engine.doctor.store import StoreFacts
-from ...engine.messages import json_object
 from ...engine.sessions import Session
+from ...engine.values import json_object
 from .connection import Reader, Store
 from .schema import schema_version
 from .sessions import select_sessions

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...engine.display import one_line
 from ...engine.doctor.store import Holder
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 
 _PROC = Path("/proc")
 

@@ -3,7 +3,8 @@
 import sqlite3
 from collections.abc import Sequence
 
-from ...engine.messages import Message, flatten_content, json_value, read_tool_calls
+from ...engine.messages import Message, flatten_content, read_tool_calls
+from ...engine.values import json_value
 from .connection import Reader, Store
 from .values import as_float, as_text
 

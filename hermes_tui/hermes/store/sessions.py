@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...engine.errors import WorkbenchError
-from ...engine.messages import json_object
 from ...engine.sessions import Origin, Session, origin_of, ran_under
+from ...engine.values import json_object
 from .connection import Reader, Store
 from .values import as_float, as_int, as_text
 

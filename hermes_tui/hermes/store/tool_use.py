@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...engine.messages import json_value, read_tool_calls
+from ...engine.messages import read_tool_calls
 from ...engine.prompt.usage import StoredCall
+from ...engine.values import json_value
 from .connection import Store
 from .messages import newest_row_id
 from .values import as_float, as_text

@@ -11,7 +11,7 @@ from pathlib import Path
 from ...engine.checkpoints.model import Checkpoint
 from ...engine.checkpoints.reading import MOST_BYTES, read_checkpoint
 from ...engine.errors import WorkbenchError
-from ...engine.messages import digest
+from ...engine.values import digest
 
 _OUR_NAME = re.compile(r"\d{8}-\d{6}-\d{3}-([0-9a-f]{8})\.json")
 

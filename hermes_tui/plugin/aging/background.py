@@ -16,7 +16,7 @@ from ...engine.history.markers import is_from_user, own_text, summary_in
 from ...engine.messages import Message, message_from_dict
 from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
 from ...engine.pruning.aging.sweep import size_of, swept
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
 from .. import host

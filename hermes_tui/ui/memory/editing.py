@@ -8,7 +8,7 @@ from textual import on
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.memory.repair import Split, split_markdown
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...workbench.memory.overview import dismiss
 from ...workbench.memory.proposals import Pending
 from ..dialogs import Choose

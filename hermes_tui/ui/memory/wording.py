@@ -11,7 +11,7 @@ from ...engine.memory.advisor.flags import masked_spans
 from ...engine.memory.batch import Step
 from ...engine.memory.diff import Difference, Span, changed_words
 from ...engine.memory.threats import spell_invisible
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...workbench.memory.batches import Checked
 from ...workbench.memory.saving import Change, Plan
 from ..text import Part, lines, styled

@@ -9,7 +9,7 @@ from ...engine.display import one_line, when
 from ...engine.prompt import outline as wording
 from ...engine.prompt.compare import compare, first_requests
 from ...engine.prompt.model import Breakdown
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
 from ...workbench.prompt.cuts import Plan
 from ...workbench.prompt.subject import PLATFORMS, Question

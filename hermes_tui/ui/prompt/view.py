@@ -9,7 +9,7 @@ from ...engine.prompt import outline as wording
 from ...engine.prompt.model import ABOUT, SCHEMA_BUCKETS, SYSTEM_BUCKETS, Breakdown, Bucket, Cut, Kind, Offer, total_of
 from ...engine.prompt.outline import Row
 from ...engine.prompt.schemas import description_in
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import Basis, Tokens
 from ..graphics import bar
 from ..text import Part, dotted, lines, spread, styled

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple
 
-from ...engine.compaction.trigger import effective_trigger, positive_integer
+from ...engine.compaction.trigger import effective_trigger
 from ...engine.compaction.window import Route, Window, WindowSource
 from ...engine.doctor.findings import Finding
 from ...engine.doctor.sizing import Sizing, pinned_window, size_summary, summarizer_findings, trigger_findings
 from ...engine.errors import WorkbenchError
-from ...engine.log_events import CompactionTriggered
+from ...engine.logs.events import CompactionTriggered
+from ...engine.values import positive_integer
 from ...hermes import windows
 from ...hermes.config import Config
 from ...hermes.log import open_log

@@ -7,7 +7,7 @@ from ...engine.doctor.goals import goal_placeholder
 from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summarizer_fallback
 from ...engine.doctor.tool_failures import repeated_failures
 from ...engine.history.model import Conversation
-from ...engine.log_events import CompactionEvent, CompactionSkipped, CompactionTriggered, LogEvent, SummaryFailed
+from ...engine.logs.events import CompactionEvent, CompactionSkipped, CompactionTriggered, LogEvent, SummaryFailed
 from ...engine.sessions import Session
 from ...hermes.config import Config
 from ...hermes.log import open_log

@@ -12,8 +12,8 @@ from ...engine.doctor.sizing import Sizing
 from ...engine.doctor.store import StoreFacts
 from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain
 from ...engine.history.model import Conversation
-from ...engine.log_events import CompactionEvent, LogEvent
-from ...engine.secrets import mask_secrets
+from ...engine.logs.events import CompactionEvent, LogEvent
+from ...engine.secrets.masking import mask_secrets
 from ...hermes.config import Config
 from ...hermes.log import open_log
 from ...hermes.yaml_layout import repeated_keys

@@ -11,8 +11,8 @@ from ...engine.display import byte_size, plural
 from ...engine.doctor.findings import Finding, ranked
 from ...engine.doctor.store import Holder, StoreFacts, store_findings
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.log_events import StoreLocked
-from ...engine.secrets import mask_secrets
+from ...engine.logs.events import StoreLocked
+from ...engine.secrets.masking import mask_secrets
 from ...hermes.home import Home
 from ...hermes.log import open_log
 from ...hermes.maintenance import run_hermes, sessions_commands

@@ -19,7 +19,7 @@ from ...engine.history.model import Compaction, Conversation
 from ...engine.history.rebuild import rebuild
 from ...engine.history.timeline import Entry, entries_of, join
 from ...engine.history.trails import Passage, Trail, follow_rules
-from ...engine.log_events import LogEvent
+from ...engine.logs.events import LogEvent
 from ...ledger.files import write_atomically
 from ..context import Workbench
 from ..memory.stores import read_stores, stores_stamp

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ...engine.history.attempts import LONGEST_ATTEMPT_S, Attempt, read_attempts
-from ...engine.log_events import CompactionDone, CompactionEvent, LogEvent
+from ...engine.logs.events import CompactionDone, CompactionEvent, LogEvent
 from ...engine.sessions import Session
 from ...hermes.log import open_log
 from ..context import Workbench

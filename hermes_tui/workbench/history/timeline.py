@@ -11,7 +11,7 @@ from ...engine.errors import WorkbenchError, explain
 from ...engine.history.attempts import Attempt
 from ...engine.history.model import row_named_by
 from ...engine.history.timeline import Entry, Filter, entries_of, join
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.connection import file_stamp

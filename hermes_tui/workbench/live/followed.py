@@ -11,7 +11,7 @@ from ...engine.live.estimates import fixed_from_totals
 from ...engine.live.notes import KEPT_CHARS
 from ...engine.live.timeline import committed_attempts
 from ...engine.live.transcript import Transcript, transcript_of
-from ...engine.log_events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
+from ...engine.logs.events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
 from ...engine.messages import Message
 from ...engine.sessions import Session
 from ...engine.tokens import estimate_tokens

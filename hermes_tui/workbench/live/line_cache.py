@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ... import __version__
 from ...engine.live.alerts import Alert, alert_id
-from ...engine.messages import json_object
+from ...engine.values import json_object
 from .followed import Followed
 
 

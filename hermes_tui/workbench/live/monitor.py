@@ -10,7 +10,7 @@ from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency, full_memory
 from ...engine.live.feed import Tidy
 from ...engine.live.snapshot import Listed, Reading, Snapshot
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ...engine.errors import BusyError, WorkbenchError, explain
 from ...engine.live.memory_changes import MemoryChange, changes_between
-from ...engine.log_events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
+from ...engine.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
 from ...engine.sessions import Origin, Session
 from ...hermes.log import LogFollower, open_log
 from ...hermes.store.activity import recent_activity

@@ -17,8 +17,8 @@ from ...engine.live.notes import Note
 from ...engine.live.snapshot import Large, Listed, LocalRule, Reading
 from ...engine.live.timeline import Cut, Point, cuts_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
-from ...engine.log_events import LogEvent
-from ...engine.secrets import mask_secrets
+from ...engine.logs.events import LogEvent
+from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
 from ...engine.tokens import Basis, Tokens
 from .followed import Followed

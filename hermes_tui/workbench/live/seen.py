@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from json import dumps
 
-from ...engine.messages import json_object
+from ...engine.values import json_object
 from ...hermes.store.connection import FileStamp, file_stamp
 from ..context import Workbench
 

@@ -12,7 +12,7 @@ from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
 from ...engine.memory.encodings import unicode_encoding
 from ...engine.memory.format import BOM, Target, unix_lines
-from ...engine.messages import json_object, json_value
+from ...engine.values import json_object, json_value
 from ...hermes.memory_files import pending_folder, read_bytes
 from ...hermes.store.values import as_float
 from ...ledger.files import private_folder

@@ -8,8 +8,9 @@ from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.diff import entry_id
 from ...engine.memory.format import BOM, MemoryFile, Target, entries_in_prompt, is_placeholder, split_entries
 from ...engine.memory.repair import readable_entries
-from ...engine.messages import Message, json_object
-from ...engine.secrets import mask_secrets
+from ...engine.messages import Message
+from ...engine.secrets.masking import mask_secrets
+from ...engine.values import json_object
 from ...hermes.memory_files import drift_backups
 from ...hermes.store.memory_traces import memory_tool_messages, open_conversations, stored_prompts
 from ...hermes.store.sessions import system_prompt_of

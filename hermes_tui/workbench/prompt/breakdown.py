@@ -10,7 +10,7 @@ from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
 from ...engine.prompt.model import Breakdown, Bucket, Kind, Offer, Part, Reported, Usage
 from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
 from ...engine.prompt.snapcompact import reference_rows
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...hermes.dependents import read_needs
 from ..context import Workbench
 from ..limits import context_limits

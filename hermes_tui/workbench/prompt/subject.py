@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...engine.errors import WorkbenchError, explain
-from ...engine.log_events import CompactionDone, Request
+from ...engine.logs.events import CompactionDone, Request
 from ...engine.messages import Message
 from ...engine.prompt.cuts import LOCAL_PLATFORMS
 from ...engine.prompt.saved_sizes import SavedSizes, read_saved_sizes

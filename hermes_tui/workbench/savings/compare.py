@@ -5,7 +5,7 @@ from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.request import subject_of
 from ...engine.savings.comparison import Comparison, Side, differences, readable
 from ...engine.savings.replay import results_in
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import estimate_tokens
 from ...hermes.store.messages import messages_by_id, messages_of
 from ...ledger.originals import read_original

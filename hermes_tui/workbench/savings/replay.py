@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.model import Compaction, Conversation
-from ...engine.messages import digest
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.model import apportion
 from ...engine.pruning.request import subject_of
@@ -17,6 +16,7 @@ from ...engine.savings.replay import StoredResult, freed_by_a_pass, results_in
 from ...engine.savings.tally import Tally
 from ...engine.sessions import Origin, Session
 from ...engine.tokens import estimate_tokens
+from ...engine.values import digest
 from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import newest_sessions, session_count
 from ..context import Workbench

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.savings.model import Owner
-from ...engine.secrets import mask_secrets
+from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from ...secrets import find_secrets, mask_secrets
+from ...secrets.masking import find_secrets, mask_secrets
 from ..format import SEPARATOR
 from .alone import judge_alone
 from .flags import KINDS, Entry, Finding, Flag, Reference, flag_key, stored_spans

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...secrets import MASK, find_secrets
+from ...secrets.masking import MASK, find_secrets
 
 Span = tuple[int, int]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...display import one_line
-from ...secrets import mask_secrets
+from ...secrets.masking import mask_secrets
 from .flags import Finding, Reference
 from .pairs import TermIndex, Verdict, is_restated, sides
 from .terms import Reading, read, term_keys

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ...compaction.audit import pointer_to
 from ...history.markers import is_from_user, summary_in
-from ...messages import Message, digest
+from ...messages import Message
 from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
+from ...values import digest
 from .sweep import size_of, sweep, swept
 
 _LEAST_FREED_SHARE = 0.1

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from . import secret_words as words
-from .secret_prose import Cue, means_of_access, told_after, told_before
-from .secret_scan import WIDE, Found, Scan, Span, behind, lazy, lower_case
-from .secret_values import ORDINARY, QUOTED, is_password, is_placeholder, is_random, passes_luhn, stands_for_a_value
-from .secret_words import ACCESS, CARD, KEY, LOGIN, OPENER, PASSWORD, PHRASE
+from . import words
+from .prose import Cue, means_of_access, told_after, told_before
+from .scan import WIDE, Found, Scan, Span, behind, lazy, lower_case
+from .values import ORDINARY, QUOTED, is_password, is_placeholder, is_random, passes_luhn, stands_for_a_value
+from .words import ACCESS, CARD, KEY, LOGIN, OPENER, PASSWORD, PHRASE
 
 # Each cue's highest character is looked for first: that is far quicker, and rules out whole scripts.
 _CUES = [

@@ -4,19 +4,10 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from . import secret_words as words
-from .secret_scan import MASK, WIDE, Scan, Span, lazy
-from .secret_values import (
-    ORDINARY,
-    QUOTED,
-    STRONG_LENGTH,
-    is_password,
-    is_random,
-    is_strong,
-    is_technical,
-    stands_for_a_value,
-)
-from .secret_words import CODE, KEY, LOCK, LOGIN, OPENER, PASSWORD, PHRASE
+from . import words
+from .scan import MASK, WIDE, Scan, Span, lazy
+from .values import ORDINARY, QUOTED, STRONG_LENGTH, is_password, is_random, is_strong, is_technical, stands_for_a_value
+from .words import CODE, KEY, LOCK, LOGIN, OPENER, PASSWORD, PHRASE
 
 # How far from its cue a value may stand.
 _SENTENCE_CHARS = 160

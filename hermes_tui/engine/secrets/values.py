@@ -2,8 +2,8 @@
 
 import re
 
-from . import secret_words as words
-from .secret_scan import lazy
+from . import words
+from .scan import lazy
 
 SHORTEST_PASSWORD = 4
 STRONG_LENGTH = 8

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .secret_cues import near_cues
-from .secret_scan import MASK, Found, Scan, TooMuchWorkError, behind, lazy
-from .secret_values import is_password, is_placeholder, is_random
+from .cues import near_cues
+from .scan import MASK, Found, Scan, TooMuchWorkError, behind, lazy
+from .values import is_password, is_placeholder, is_random
 
 __all__ = ["MASK", "Secret", "find_secrets", "mask_secrets"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from .log_events import (
+from .events import (
     CompactionDone,
     CompactionEvent,
     CompactionStarted,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from . import log_events as events
-from .log_events import LogEvent
-from .messages import json_object
+from ..values import json_object
+from . import events
+from .events import LogEvent
 
 LONGEST_RECORD = 20_000
 _HEADER = re.compile(
@@ -29,7 +29,7 @@ Reader = Callable[[float, str | None, str], LogEvent | None]
 def parse_log(text: str, utc_offset: float | None = None) -> list[LogEvent]:
     """Hermes logs its local time: `utc_offset` is its zone in seconds east, or None for our own zone.
 
-    Session ids are as logged; `log_threads.Threads` fills in the missing ones.
+    Session ids are as logged; `threads.Threads` fills in the missing ones.
     """
     found = []
     for header, message in _records(text):

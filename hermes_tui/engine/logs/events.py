@@ -1,4 +1,4 @@
-"""What Hermes' agent.log can tell us. `logs.py` reads these from its text."""
+"""What Hermes' agent.log can tell us. `parser.py` reads these from its text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,0 +1,1 @@
+"""Hermes' agent.log, as events."""

@@ -1,0 +1,1 @@
+"""Finds credentials in any text. `masking` is the way in."""
