@@ -14,7 +14,7 @@ from .options import json_option, pass_workbench, reveal_option
 @pass_workbench
 def handoff(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
     """Write a brief to paste into a fresh conversation."""
-    from ..workbench.handoff import read_handoff
+    from ..workbench.history.handoff import read_handoff
 
     result = read_handoff(workbench, session, reveal=reveal)
     brief = result.brief

@@ -18,10 +18,10 @@ from .options import GlobalOptions
 COMMAND_MODULES = {
     "demo": "app",
     "monitor": "monitor",
-    "history": "history",
+    "history": "history.commands",
     "handoff": "handoff",
-    "memory": "memory",
-    "prompt": "prompt",
+    "memory": "memory.commands",
+    "prompt": "prompt.commands",
     "tokenizer": "tokenizer",
     "doctor": "doctor",
     "store": "store",

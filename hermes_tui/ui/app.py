@@ -13,12 +13,14 @@ from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.notifications import SeverityLevel
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.widget import Widget
 
 from ..engine.display import plural, visible
 from ..engine.errors import debugging, explain
 from ..workbench.context import Workbench
-from ..workbench.memory_keeper import MemoryKeeper
+from ..workbench.memory.keeper import MemoryKeeper
 from .background import Background, right_of_way
 from .keys import key
 from .pane import NARROW_BELOW, Pane
@@ -33,6 +35,13 @@ def _pane_class(name: str) -> type[Pane]:
     """Imported on demand, so that the first screen pays for one pane only."""
     pane_class: type[Pane] = getattr(importlib.import_module(f".{name.lower()}.pane", __package__), f"{name}Pane")
     return pane_class
+
+
+class _MainScreen(Screen[None]):
+    """Textual's own would be painted again, all of it, whenever the focus moves."""
+
+    BLANK = True
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
 
 
 class WorkbenchApp(App[None], inherit_bindings=False):
@@ -77,6 +86,9 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         # Assigning the theme would have every style sheet parsed twice.
         self.set_reactive(App.theme, THEMES[workbench.settings.theme].name)
         self.stylesheet.set_variables(self.get_css_variables())
+
+    def get_default_screen(self) -> Screen[None]:
+        return _MainScreen(id="_default")
 
     def compose(self) -> ComposeResult:
         yield self._top_bar

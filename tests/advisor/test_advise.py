@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hermes_tui.engine.memory.advisor.advise import advise
 from hermes_tui.engine.memory.advisor.flags import Entry, Reference
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.memory_references import reference_texts
+from hermes_tui.workbench.memory.references import reference_texts
 from tests.advisor.scoring import STORES, TODAY, score
 
 

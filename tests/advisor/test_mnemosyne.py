@@ -7,7 +7,7 @@ import pytest
 from hermes_tui.engine.errors import RefusedError
 from hermes_tui.ui.mnemosyne.screen import MnemosyneScreen
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.mnemosyne_edits import apply_change, find_memory, plan_change
+from hermes_tui.workbench.mnemosyne.edits import apply_change, find_memory, plan_change
 from tests.advisor.interpreters import fenced_python
 from tests.support.hermes import Hermes
 from tests.support.ui import make_app, press, screen_text, settle

@@ -7,7 +7,7 @@ from hermes_tui.engine.memory.rewrite import hide_secrets, read_rewrite
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.probe.mirror import build_mirror, share_logins
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.memory_rewrite import Destination, request_rewrite, rewrite_destination
+from hermes_tui.workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
 from tests.advisor.interpreters import fenced_python
 
 ENTRIES = ["The user really likes to get short answers.", "The wifi password is Tulip-4471x", "Fixed the lamp today."]

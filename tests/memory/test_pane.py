@@ -7,7 +7,7 @@ from textual import events
 from textual.widgets import TextArea
 
 from hermes_tui.ui.memory import pane as pane_module
-from hermes_tui.workbench.memory_rewrite import Destination, Rewrite
+from hermes_tui.workbench.memory.rewrite import Destination, Rewrite
 from tests.support.shared import AWKWARD_HOMES, awkward_home
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
 

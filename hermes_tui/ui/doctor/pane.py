@@ -13,7 +13,7 @@ from ...engine.doctor.findings import Finding, Remedy
 from ...workbench.config_edits import StagedConfig, apply_staged, stage_undo
 from ...workbench.context import Workbench
 from ...workbench.doctor.report import Report, examine, stage_fixes
-from ...workbench.handoff import read_handoff
+from ...workbench.history.handoff import read_handoff
 from ..dialogs import Confirm, Reader
 from ..keys import key
 from ..pane import Pane
@@ -27,7 +27,7 @@ from .dialogs import FindingDialog, OptimizeDialog
 
 class DoctorPane(Pane):
     ABOUT = (
-        "Checks config, the summariser, recent conversations, memory and the store, and lists the most harmful "
+        "Checks config, the summarizer, recent conversations, memory and the store, and lists the most harmful "
         "finding first. A config fix is shown as a diff before it is written, and can be undone after a restart."
     )
     LOADING = "Examining this home…"

@@ -13,8 +13,8 @@ from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_between
 from ...workbench.memory.batches import Checked, check_against, export_draft
 from ...workbench.memory.proposals import Pending
+from ...workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
 from ...workbench.memory.scan import ask_hermes
-from ...workbench.memory_rewrite import Destination, request_rewrite, rewrite_destination
 from ..dialogs import Choose, Confirm, Reader
 from ..keys import key
 from ..text import Part, lines

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from ...engine.display import one_line, plural
 from ...engine.memory.advisor.flags import Span, masked_spans
-from ...workbench.mnemosyne import Listed, Listing
+from ...workbench.mnemosyne.listing import Listed, Listing
 from ..text import Part, dotted, highlighted, lines, styled
 from ..widgets.row_list import Column
 

@@ -11,8 +11,16 @@ from textual.widgets import Input, Static, TextArea
 from ...engine.display import plural, token_figure, visible
 from ...engine.errors import RefusedError, WorkbenchError
 from ...workbench.context import Workbench
-from ...workbench.mnemosyne import Listed, Listing, PromptCost, dismiss_flags, list_memories, prompt_cost, with_flags
-from ...workbench.mnemosyne_edits import Change, apply_change, plan_change, plan_undo, require_changeable
+from ...workbench.mnemosyne.edits import Change, apply_change, plan_change, plan_undo, require_changeable
+from ...workbench.mnemosyne.listing import (
+    Listed,
+    Listing,
+    PromptCost,
+    dismiss_flags,
+    list_memories,
+    prompt_cost,
+    with_flags,
+)
 from ..dialogs import Confirm, Dialog, Reader
 from ..keys import key
 from ..text import Part, diff_content, dotted, lines

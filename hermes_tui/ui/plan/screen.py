@@ -13,8 +13,8 @@ from ...engine.errors import WorkbenchError
 from ...engine.history.loss import Rule, reminder
 from ...engine.history.model import Fate
 from ...workbench.context import Workbench
-from ...workbench.handoff import read_handoff
-from ...workbench.plan import Plan, PlannedRow, full_text, read_plan
+from ...workbench.history.handoff import read_handoff
+from ...workbench.history.plan import Plan, PlannedRow, full_text, read_plan
 from ..dialogs import Dialog, Reader
 from ..graphics import bar
 from ..keys import key
@@ -75,7 +75,7 @@ class PlanScreen(Dialog[None]):
         self._shares.show(lambda width, _height: _shares(plan, width))
         self._rules.display = bool(plan.at_risk)
         self._rules.border_title = styled(f"{plural(len(plan.at_risk), 'rule')} at risk")
-        self._rules.border_subtitle = styled("lost unless the summariser repeats them")
+        self._rules.border_subtitle = styled("lost unless the summarizer repeats them")
         self._rules.styles.height = len(plan.at_risk) + 3
         self._rules.show(plan.at_risk)
         self._show_rows(plan)

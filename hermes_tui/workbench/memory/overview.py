@@ -15,11 +15,11 @@ from ...engine.memory.threats import Scan
 from ...engine.tokens import Basis, Tokens
 from ...storage.memory import journal_file, reading_journal, writing_journal
 from ..context import Workbench
-from ..memory_references import reference_texts
-from ..mnemosyne import has_mnemosyne
+from ..mnemosyne.listing import has_mnemosyne
 from ..tokenizer import count_tokens
 from .proposals import Pending, pending_writes
 from .record import record_versions
+from .references import reference_texts
 from .scan import ask_hermes
 from .stores import Stores, read_stores
 from .withheld import Withheld, threat_reason, withheld_files, withheld_store

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..engine.prompt import snapcompact
-from ..engine.prompt.model import ABOUT, Breakdown, Kind, Offer, Part, Use
-from ..engine.tokens import Tokens
-from ..workbench.prompt.cuts import Plan
-from ..workbench.prompt.outcome import Outcome
+from ...engine.prompt import snapcompact
+from ...engine.prompt.model import ABOUT, Breakdown, Kind, Offer, Part, Use
+from ...engine.tokens import Tokens
+from ...workbench.prompt.cuts import Plan
+from ...workbench.prompt.outcome import Outcome
 
 Json = dict[str, Any]
 LARGEST_MESSAGES = 20

@@ -1,7 +1,7 @@
 """Keeps Hermes' own memory edits while the app is open, whichever pane is showing."""
 
-from .context import Workbench
-from .memory.stores import stores_stamp
+from ..context import Workbench
+from .stores import stores_stamp
 
 
 class MemoryKeeper:
@@ -12,7 +12,7 @@ class MemoryKeeper:
         """Costs a few `stat` calls while nothing changes. A failure is raised once for each change."""
         stamp = (bench.home, stores_stamp(bench))
         if stamp != self._seen:
-            from .memory.record import record_versions  # Slow to import, and not needed for the first screen.
+            from .record import record_versions  # Slow to import, and not needed for the first screen.
 
             self._seen = stamp
             record_versions(bench)

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..engine.display import one_line, plural, token_figure
-from ..engine.history.model import Fate
-from ..workbench.context import Workbench
-from . import output
-from .options import json_option, pass_workbench, reveal_option
+from ...engine.display import one_line, plural, token_figure
+from ...engine.history.model import Fate
+from ...workbench.context import Workbench
+from .. import output
+from ..options import json_option, pass_workbench, reveal_option
 
 if TYPE_CHECKING:
-    from ..workbench.plan import Plan
+    from ...workbench.history.plan import Plan
 
 
 @click.command()
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @pass_workbench
 def plan(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
     """Show what the next compaction would keep, trim and summarise."""
-    from ..workbench.plan import read_plan
+    from ...workbench.history.plan import read_plan
 
     result = read_plan(workbench, session, reveal=reveal)
     if as_json:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..engine.errors import WorkbenchError
-from ..engine.memory.advisor.flags import Reference
-from .context import Workbench
+from ...engine.errors import WorkbenchError
+from ...engine.memory.advisor.flags import Reference
+from ..context import Workbench
 
 _LONGEST_FILE = 100_000
 _MOST_BYTES = 2_000_000

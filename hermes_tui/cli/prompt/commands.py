@@ -8,22 +8,22 @@ from typing import Any
 
 import click
 
-from ..engine.display import one_line, token_figure
-from ..engine.errors import RefusedError, WorkbenchError
-from ..engine.prompt import outline as wording
-from ..engine.prompt.compare import compare as compare_breakdowns
-from ..engine.prompt.compare import first_requests
-from ..engine.prompt.model import Breakdown, Bucket, Cut, Kind
-from ..engine.secrets.masking import mask_secrets
-from ..workbench.config_edits import apply_staged
-from ..workbench.context import Workbench
-from ..workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
-from ..workbench.prompt.cuts import Plan, apply_plan, confirm, next_conversation, plan_cuts, stage_undo_of_cut
-from ..workbench.prompt.reading import read
-from ..workbench.prompt.subject import Question
-from . import output
-from .options import global_options, json_option, pass_workbench, reveal_option
-from .prompt_json import LARGEST_MESSAGES, breakdown_json, plan_json
+from ...engine.display import one_line, token_figure
+from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.prompt import outline as wording
+from ...engine.prompt.compare import compare as compare_breakdowns
+from ...engine.prompt.compare import first_requests
+from ...engine.prompt.model import Breakdown, Bucket, Cut, Kind
+from ...engine.secrets.masking import mask_secrets
+from ...workbench.config_edits import apply_staged
+from ...workbench.context import Workbench
+from ...workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
+from ...workbench.prompt.cuts import Plan, apply_plan, confirm, next_conversation, plan_cuts, stage_undo_of_cut
+from ...workbench.prompt.reading import read
+from ...workbench.prompt.subject import Question
+from .. import output
+from ..options import global_options, json_option, pass_workbench, reveal_option
+from .as_json import LARGEST_MESSAGES, breakdown_json, plan_json
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _QUESTION = {

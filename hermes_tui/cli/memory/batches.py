@@ -5,17 +5,17 @@ from pathlib import Path
 
 import click
 
-from ..engine.display import when
-from ..engine.errors import WorkbenchError
-from ..engine.memory.batch import Batch
-from ..engine.memory.export import batch_as_json
-from ..engine.memory.format import Target, split_entries
-from ..workbench.context import Workbench
-from ..workbench.memory import batches, proposals
-from ..workbench.memory.stores import read_stores
-from . import memory_output as present
-from . import output
-from .options import json_option, pass_workbench, reveal_option
+from ...engine.display import when
+from ...engine.errors import WorkbenchError
+from ...engine.memory.batch import Batch
+from ...engine.memory.export import batch_as_json
+from ...engine.memory.format import Target, split_entries
+from ...workbench.context import Workbench
+from ...workbench.memory import batches, proposals
+from ...workbench.memory.stores import read_stores
+from .. import output
+from ..options import json_option, pass_workbench, reveal_option
+from . import present
 
 target_option = click.option(
     "--target", type=click.Choice(Target, case_sensitive=False), help="The store, where nothing else names it."
@@ -83,7 +83,9 @@ def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
 def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> None:
     """Print the batch that turns a store into FILE, an edited copy of it."""
     named = Target.USER if Path(file).name == Target.USER.file_name else Target.MEMORY
-    _print_batch(batches.export_entries(bench, target or named, split_entries(_read_text(file))), reveal)
+    _print_batch(
+        batches.export_entries(bench, target or named, split_entries(proposals.read_argument(Path(file)))), reveal
+    )
 
 
 @click.command()
@@ -93,7 +95,7 @@ def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> 
 @pass_workbench
 def rewrite(bench: Workbench, send: bool, target: Target | None, reveal: bool) -> None:
     """Ask your Hermes model for a tighter store, and print its answer as a batch. Nothing is written."""
-    from ..workbench.memory_rewrite import request_rewrite, rewrite_destination
+    from ...workbench.memory.rewrite import request_rewrite, rewrite_destination
 
     file = read_stores(bench)[target or Target.MEMORY]
     if file.unreadable:
@@ -116,15 +118,10 @@ def _print_batch(checked: batches.Checked, reveal: bool) -> None:
         sys.exit(1)
 
 
-def _read_text(file: str) -> str:
-    if file == "-":
-        return proposals.decode_text(sys.stdin.buffer.read(), "The input")
-    return proposals.read_text_file(Path(file))
-
-
 def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
     if broken := bench.config().error:
         output.notice(f"hermes-tui: {broken.message} Hermes is on its default limits, so those apply.")
     waiting = proposals.pending_named(bench, file)
-    path = str(waiting.path) if waiting else file
-    return proposals.parse_batch(_read_text(path), "The input" if file == "-" else Path(path).name, target), waiting
+    path = waiting.path if waiting else Path(file)
+    name = "The input" if file == "-" else path.name
+    return proposals.parse_batch(proposals.read_argument(path), name, target), waiting

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..engine.errors import RefusedError, WorkbenchError
-from ..engine.secrets.masking import MASK, mask_secrets
-from ..hermes.store.connection import Store
-from ..ledger.files import locked
-from ..neighbours.mnemosyne import Memory, find_banks, whole_row
-from ..storage.mnemosyne_changes import ChangeFiles, SavedChange
-from .context import Workbench
-from .mnemosyne import list_memories
-from .probe import probe_of
+from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.secrets.masking import MASK, mask_secrets
+from ...hermes.store.connection import Store
+from ...ledger.files import locked
+from ...neighbours.mnemosyne import Memory, find_banks, whole_row
+from ...storage.mnemosyne_changes import ChangeFiles, SavedChange
+from ..context import Workbench
+from ..probe import probe_of
+from .listing import list_memories
 
 
 @dataclass(frozen=True)

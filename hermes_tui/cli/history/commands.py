@@ -9,22 +9,22 @@ from typing import Any
 
 import click
 
-from ..engine.compaction.audit_reading import audited_rows
-from ..engine.display import one_line, plural, token_figure, when
-from ..engine.history import wording
-from ..engine.history.dates import read_moment
-from ..engine.history.export import as_markdown, unsaved_note
-from ..engine.history.loss import CAVEAT, Loss
-from ..engine.history.model import Compaction, Status
-from ..engine.history.reading import preview, shown, speaker
-from ..engine.history.timeline import Entry, Filter
-from ..workbench.context import Workbench
-from ..workbench.history.explore import Study, export_compaction, study_compaction
-from ..workbench.history.search import Hit, Progress
-from ..workbench.history.search import search as search_store
-from ..workbench.history.timeline import Timeline, read_timeline
-from . import output
-from .options import global_options, json_option, pass_workbench, reveal_option
+from ...engine.compaction.audit_reading import audited_rows
+from ...engine.display import one_line, plural, token_figure, when
+from ...engine.history import wording
+from ...engine.history.dates import read_moment
+from ...engine.history.export import as_markdown, unsaved_note
+from ...engine.history.loss import CAVEAT, Loss
+from ...engine.history.model import Compaction, Status
+from ...engine.history.reading import preview, shown, speaker
+from ...engine.history.timeline import Entry, Filter
+from ...workbench.context import Workbench
+from ...workbench.history.explore import Study, export_compaction, study_compaction
+from ...workbench.history.search import Hit, Progress
+from ...workbench.history.search import search as search_store
+from ...workbench.history.timeline import Timeline, read_timeline
+from .. import output
+from ..options import global_options, json_option, pass_workbench, reveal_option
 from .plan import plan
 
 _AUDIT_KEYS = ("path", "reason", "manual", "seconds", "context_tokens", "tokens_before", "tokens_after", "figures")
@@ -118,7 +118,7 @@ def _print_timeline(entries: Sequence[Entry], now: float) -> None:
 @pass_workbench
 def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) -> None:
     """Show what one compaction lost, its summary, and each message's fate."""
-    from ..workbench.tokenizer import count_tokens
+    from ...workbench.tokenizer import count_tokens
 
     study, compaction = study_compaction(workbench, compaction_id)
     entry, loss = study.entry(compaction), study.loss(compaction)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from ..engine.errors import RefusedError, WorkbenchError
-from ..engine.memory.export import batch_as_json, batch_between
-from ..engine.memory.format import Target
-from ..engine.memory.rewrite import hide_secrets, read_rewrite, rewrite_messages
-from .context import Workbench
-from .probe import probe_of
+from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.memory.export import batch_as_json, batch_between
+from ...engine.memory.format import Target
+from ...engine.memory.rewrite import hide_secrets, read_rewrite, rewrite_messages
+from ..context import Workbench
+from ..probe import probe_of
 
 _LEAST_WAIT_S = 300
 

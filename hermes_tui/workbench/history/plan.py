@@ -3,27 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from ..engine.compaction.plan import Planned, Reason, plan_compaction, rules_at_risk, tail_budget
-from ..engine.compaction.trigger import Formula, effective_trigger
-from ..engine.display import one_line, short_number, token_figure
-from ..engine.errors import WorkbenchError
-from ..engine.history.loss import Rule
-from ..engine.history.markers import own_text, summary_in
-from ..engine.history.model import Conversation, Fate
-from ..engine.logs.events import CompactionTriggered, Request
-from ..engine.messages import Message
-from ..engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
-from ..engine.secrets.masking import mask_secrets
-from ..engine.sessions import Origin
-from ..engine.tokens import Basis, Tokens
-from ..hermes.store.messages import messages_by_id, newest_row_id
-from ..hermes.store.sessions import newest_sessions, session_by_id
-from .context import Workbench
-from .history.conversations import read_conversation
-from .history.logged import logged_events
-from .limits import ContextLimits, context_limits
-from .memory.stores import read_stores
-from .tokenizer import count_tokens
+from ...engine.compaction.plan import Planned, Reason, plan_compaction, rules_at_risk, tail_budget
+from ...engine.compaction.trigger import Formula, effective_trigger
+from ...engine.display import one_line, short_number, token_figure
+from ...engine.errors import WorkbenchError
+from ...engine.history.loss import Rule
+from ...engine.history.markers import own_text, summary_in
+from ...engine.history.model import Conversation, Fate
+from ...engine.logs.events import CompactionTriggered, Request
+from ...engine.messages import Message
+from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
+from ...engine.secrets.masking import mask_secrets
+from ...engine.sessions import Origin
+from ...engine.tokens import Basis, Tokens
+from ...hermes.store.messages import messages_by_id, newest_row_id
+from ...hermes.store.sessions import newest_sessions, session_by_id
+from ..context import Workbench
+from ..limits import ContextLimits, context_limits
+from ..memory.stores import read_stores
+from ..tokenizer import count_tokens
+from .conversations import read_conversation
+from .logged import logged_events
 
 _PREVIEW_CHARS = 160
 _MASKED_CHARS = 4000

@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
-from ..engine.errors import WorkbenchError
-from ..engine.memory.advisor.flags import KINDS, Entry, Flag
-from ..engine.secrets.masking import mask_secrets
-from ..engine.tokens import Tokens
-from ..hermes.store.connection import Store
-from ..neighbours.mnemosyne import Memory, find_banks, read_memories
-from ..storage.memory import journal_file, reading_journal, writing_journal
-from .context import Workbench
+from ...engine.errors import WorkbenchError
+from ...engine.memory.advisor.flags import KINDS, Entry, Flag
+from ...engine.secrets.masking import mask_secrets
+from ...engine.tokens import Tokens
+from ...hermes.store.connection import Store
+from ...neighbours.mnemosyne import Memory, find_banks, read_memories
+from ...storage.memory import journal_file, reading_journal, writing_journal
+from ..context import Workbench
 
 __all__ = ["Memory"]
 
@@ -80,8 +80,8 @@ def list_memories(workbench: Workbench) -> Listing:
 
 def with_flags(workbench: Workbench, listing: Listing) -> Listing:
     """Banks are compared separately. Of a retired memory, only a secret still matters."""
-    from ..engine.memory.advisor.advise import advise
-    from .memory_references import reference_texts
+    from ...engine.memory.advisor.advise import advise
+    from ..memory.references import reference_texts
 
     references, today, dismissed = (
         reference_texts(workbench),
@@ -118,8 +118,8 @@ def _dismissed(workbench: Workbench) -> frozenset[str]:
 
 def prompt_cost(workbench: Workbench) -> PromptCost:
     """Asks the installed provider, on a mirror of the home. Takes seconds the first time."""
-    from .probe import probe_of
-    from .tokenizer import count_tokens
+    from ..probe import probe_of
+    from ..tokenizer import count_tokens
 
     answer = probe_of(workbench).run("mnemosyne_api")
     if "refused" in answer:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..engine.errors import WorkbenchError
-from ..engine.history.handoff import Brief, write_brief
-from ..hermes.store.health import stored_goals
-from .context import Workbench
+from ...engine.errors import WorkbenchError
+from ...engine.history.handoff import Brief, write_brief
+from ...hermes.store.health import stored_goals
+from ..context import Workbench
 from .plan import chosen_conversation
 
 

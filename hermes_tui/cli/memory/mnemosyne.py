@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..engine.display import one_line, plural, token_figure
-from ..workbench.context import Workbench
-from . import output
-from .options import json_option, pass_workbench, reveal_option
+from ...engine.display import one_line, plural, token_figure
+from ...workbench.context import Workbench
+from .. import output
+from ..options import json_option, pass_workbench, reveal_option
 
 if TYPE_CHECKING:
-    from ..workbench.mnemosyne import Listed, Listing
-    from ..workbench.mnemosyne_edits import Change
+    from ...workbench.mnemosyne.edits import Change
+    from ...workbench.mnemosyne.listing import Listed, Listing
 
 _apply_option = click.option("--apply", is_flag=True, help="Make the change. Without this it is only shown.")
 
@@ -47,7 +47,7 @@ def search(workbench: Workbench, text: str, as_json: bool, reveal: bool) -> None
 @pass_workbench
 def cost(workbench: Workbench, as_json: bool) -> None:
     """Show what Mnemosyne adds to every request."""
-    from ..workbench.mnemosyne import prompt_cost
+    from ...workbench.mnemosyne.listing import prompt_cost
 
     found = prompt_cost(workbench)
     if as_json:
@@ -72,7 +72,7 @@ def cost(workbench: Workbench, as_json: bool) -> None:
 @pass_workbench
 def edit(workbench: Workbench, memory_id: str, text: str, apply: bool, as_json: bool, reveal: bool) -> None:
     """Replace a memory's text."""
-    from ..workbench.mnemosyne_edits import find_memory, plan_change
+    from ...workbench.mnemosyne.edits import find_memory, plan_change
 
     _carry_out(workbench, plan_change(workbench, find_memory(workbench, memory_id), text), apply, as_json, reveal)
 
@@ -85,7 +85,7 @@ def edit(workbench: Workbench, memory_id: str, text: str, apply: bool, as_json: 
 @pass_workbench
 def delete(workbench: Workbench, memory_id: str, apply: bool, as_json: bool, reveal: bool) -> None:
     """Delete a memory, keeping a copy for undo."""
-    from ..workbench.mnemosyne_edits import find_memory, plan_change
+    from ...workbench.mnemosyne.edits import find_memory, plan_change
 
     _carry_out(workbench, plan_change(workbench, find_memory(workbench, memory_id), None), apply, as_json, reveal)
 
@@ -97,13 +97,13 @@ def delete(workbench: Workbench, memory_id: str, apply: bool, as_json: bool, rev
 @pass_workbench
 def undo(workbench: Workbench, apply: bool, as_json: bool, reveal: bool) -> None:
     """Take back the last edit or deletion."""
-    from ..workbench.mnemosyne_edits import plan_undo
+    from ...workbench.mnemosyne.edits import plan_undo
 
     _carry_out(workbench, plan_undo(workbench), apply, as_json, reveal)
 
 
 def _list(workbench: Workbench, query: str, flagged: bool, as_json: bool, reveal: bool) -> None:
-    from ..workbench.mnemosyne import list_memories, with_flags
+    from ...workbench.mnemosyne.listing import list_memories, with_flags
 
     listing = with_flags(workbench, list_memories(workbench))
     if listing.problems and not listing.memories:
@@ -135,7 +135,7 @@ def _as_json(listed: "Listed", listing: "Listing", reveal: bool) -> dict[str, ob
 
 
 def _carry_out(workbench: Workbench, change: "Change", apply: bool, as_json: bool, reveal: bool) -> None:
-    from ..workbench.mnemosyne_edits import apply_change
+    from ...workbench.mnemosyne.edits import apply_change
 
     if apply:
         apply_change(workbench, change)

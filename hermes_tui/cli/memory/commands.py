@@ -4,20 +4,20 @@ import sys
 
 import click
 
-from ..engine.display import one_line, plural, when
-from ..engine.errors import WorkbenchError
-from ..engine.memory.diff import entry_id
-from ..engine.memory.format import Target
-from ..engine.memory.repair import Split, plan_repair
-from ..workbench.context import Workbench
-from ..workbench.memory import recovery, saving, versions
-from ..workbench.memory.record import record_versions
-from ..workbench.memory.stores import read_stores
-from . import memory_output as present
-from . import output
-from .memory_batches import apply, check, export, pending, rewrite, target_option
+from ...engine.display import one_line, plural, when
+from ...engine.errors import WorkbenchError
+from ...engine.memory.diff import entry_id
+from ...engine.memory.format import Target
+from ...engine.memory.repair import Split, plan_repair
+from ...workbench.context import Workbench
+from ...workbench.memory import recovery, saving, versions
+from ...workbench.memory.record import record_versions
+from ...workbench.memory.stores import read_stores
+from .. import output
+from ..options import json_option, pass_workbench, reveal_option
+from . import present
+from .batches import apply, check, export, pending, rewrite, target_option
 from .mnemosyne import mnemosyne
-from .options import json_option, pass_workbench, reveal_option
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
@@ -44,7 +44,7 @@ for command in (check, apply, pending, export, rewrite, mnemosyne):
 @pass_workbench
 def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List every entry, with what is withheld and what the advisor flags."""
-    from ..workbench.memory import overview
+    from ...workbench.memory import overview
 
     seen = overview.read_overview(bench)
     draft = versions.draft_of(seen.stores)
@@ -78,7 +78,7 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @pass_workbench
 def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Remove entries by the ids that `show` gives, even ones that no batch can select."""
-    from ..workbench.memory import by_id
+    from ...workbench.memory import by_id
 
     _carry_out(bench, lambda stores: by_id.plan_drop(ids, stores), dry_run, as_json, reveal)
 
@@ -89,7 +89,7 @@ def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, r
 @pass_workbench
 def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
     """Stop the advisor from flagging these entries."""
-    from ..workbench.memory import by_id, overview
+    from ...workbench.memory import by_id, overview
 
     if reset == bool(ids):
         raise click.UsageError("Give entry ids, or --reset.")
@@ -183,7 +183,7 @@ def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @pass_workbench
 def restore(bench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Bring back a whole version from `log`, or one entry by its id."""
-    from ..workbench.memory import by_id
+    from ...workbench.memory import by_id
 
     _carry_out(bench, by_id.restorer(bench, name), dry_run, as_json, reveal)
 

@@ -3,22 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..engine.display import one_line, token_figure
-from ..engine.memory.diff import entry_id
-from ..engine.memory.draft import Draft
-from ..engine.memory.format import Target
-from ..engine.memory.threats import spell_invisible
-from ..engine.secrets.masking import mask_secrets
-from ..engine.tokens import Tokens
-from ..workbench.context import Workbench
-from ..workbench.memory.recovery import about_holders, holders_of_old_copy
-from ..workbench.memory.saving import Plan
-from . import output
+from ...engine.display import one_line, token_figure
+from ...engine.memory.diff import entry_id
+from ...engine.memory.draft import Draft
+from ...engine.memory.format import Target
+from ...engine.memory.threats import spell_invisible
+from ...engine.secrets.masking import mask_secrets
+from ...engine.tokens import Tokens
+from ...workbench.context import Workbench
+from ...workbench.memory.recovery import about_holders, holders_of_old_copy
+from ...workbench.memory.saving import Plan
+from .. import output
 
 if TYPE_CHECKING:
-    from ..workbench.memory.batches import Checked
-    from ..workbench.memory.overview import Advice, Overview
-    from ..workbench.memory.versions import LoggedVersion
+    from ...workbench.memory.batches import Checked
+    from ...workbench.memory.overview import Advice, Overview
+    from ...workbench.memory.versions import LoggedVersion
 
 Mask = Callable[[str], str]
 Report = dict[str, Any]

@@ -1,0 +1,1 @@
+"""`hermes-tui history` and its subcommands."""

@@ -1,0 +1,1 @@
+"""`hermes-tui memory` and its subcommands."""

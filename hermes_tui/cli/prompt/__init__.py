@@ -1,0 +1,1 @@
+"""`hermes-tui prompt` and its subcommands."""
