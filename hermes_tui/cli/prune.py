@@ -2,25 +2,25 @@
 
 import json
 from collections import Counter
-from typing import BinaryIO
+from pathlib import Path
 
 import click
 
 from ..engine.display import plural
-from ..workbench.pruning import prune_records
+from ..workbench.pruning import prune_file
 from . import output
 
 
 @click.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON too. The lines always are.")
-def prune(file: BinaryIO, as_json: bool) -> None:
+def prune(file: Path, as_json: bool) -> None:
     """Show tool results as the model would first see them.
 
     FILE, or - for standard input, has one JSON object a line, with `tool`, `args` and `result`. The same lines are
     printed with `result` pruned, and a summary goes to stderr. Secrets are not masked.
     """
-    lines = prune_records(file.read(), getattr(file, "name", "<stdin>"))
+    lines = prune_file(file)
     saved: Counter[str] = Counter()
     for line in lines:
         output.print_json(line.record, one_line=True)

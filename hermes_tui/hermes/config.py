@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from io import TextIOWrapper
 from typing import Any
 
 from ..engine.errors import WorkbenchError, explain
+from ..ledger.bounded import open_file
 from .home import Home
 from .yaml_text import MAX_CHARS, YamlError, parse_yaml
 
@@ -47,7 +49,7 @@ class Config:
 def read_config(home: Home) -> Config:
     name = home.config_file.name
     try:
-        with home.config_file.open(encoding="utf-8", newline="") as file:
+        with TextIOWrapper(open_file(home.config_file), "utf-8", newline="") as file:
             return parse_config(file.read(MAX_CHARS + 1), name)
     except FileNotFoundError:
         return Config()

@@ -11,6 +11,7 @@ from ..engine.errors import WorkbenchError
 from ..engine.prompt.model import Cut, Kind
 from ..engine.secrets.masking import mask_secrets
 from ..engine.values import json_value
+from ..ledger.bounded import read_file
 from .home import Home
 from .yaml_text import YamlError, parse_yaml
 
@@ -49,7 +50,7 @@ def _skill_records(home: Home) -> dict[str, dict[str, Any]]:
 
 def _read_json(path: Path) -> Any:
     try:
-        data = path.read_bytes()
+        data = read_file(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     if (value := json_value(data)) is None and data.strip():
@@ -74,6 +75,6 @@ def _with_skills(home: Home, names: list[str]) -> list[Cut]:
         for file in (home.path / "skills").glob("**/SKILL.md"):
             with suppress(OSError, YamlError, LookupError, TypeError):
                 if file.parent.name == name:
-                    front = parse_yaml(file.read_text("utf-8-sig", "replace").split("---")[1], file.name)
+                    front = parse_yaml(read_file(file).decode("utf-8-sig", "replace").split("---")[1], file.name)
                     cuts += _toolsets(front["metadata"]["hermes"]["requires_toolsets"])
     return cuts

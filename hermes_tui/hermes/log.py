@@ -13,12 +13,14 @@ from ..engine.errors import WorkbenchError
 from ..engine.logs.events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
 from ..engine.logs.parser import first_time, parse_log
 from ..engine.logs.threads import Threads, infer_utc_offset
+from ..ledger.bounded import open_file
 from .home import Home
 from .store.connection import Store
 from .store.values import as_float
 
 BLOCK_BYTES = 128 * 1024
 _LONGEST_RECORD = 1024 * 1024
+_MOST_BYTES_A_FILE = 200_000_000
 _MARK_BYTES = 120
 _MOST_BYTES_A_POLL = 2 * 1024 * 1024
 _COMPACTION_WORDS = (b"ompression", b"compaction", b"context summary")
@@ -108,7 +110,7 @@ class Log:
         files = self.files()
         start = _locate(files, until) if until else None
         for number, path in enumerate(files[start or 0 :]):
-            with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
+            with suppress(FileNotFoundError, NotADirectoryError), open_file(path) as file:
                 end = until.offset if until and start is not None and number == 0 else _end_of_lines(file)
                 for block in _blocks_backwards(file, end):
                     yield block
@@ -145,7 +147,7 @@ class LogFollower:
         self.position = Position(0, 0, b"")
         self._threads = Threads()
         self._seen: tuple[int, int, int] | None = None
-        with suppress(FileNotFoundError, NotADirectoryError), log.path.open("rb") as file:
+        with suppress(FileNotFoundError, NotADirectoryError), open_file(log.path) as file:
             end = _end_of_lines(file)
             self.position = _position(file, end)
             self.recent = self._threads.place(log.parse(next(_blocks_backwards(file, end), b"")))
@@ -171,7 +173,7 @@ class LogFollower:
         found = _locate(files, self.position)
         position, offset, parts = self.position, 0 if found is None else self.position.offset, []
         for path in reversed(files[: (found or 0) + 1]):
-            with path.open("rb") as file:
+            with open_file(path) as file:
                 file.seek(offset)
                 data = file.read(_MOST_BYTES_A_POLL)
                 more = len(data) == _MOST_BYTES_A_POLL
@@ -192,7 +194,7 @@ def _position(file: BinaryIO, offset: int) -> Position:
 def _locate(files: list[Path], position: Position) -> int | None:
     """Which file holds the position now. Inodes are reused and files are copied, so bytes are the better witness."""
     for number, path in enumerate(files):
-        with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
+        with suppress(FileNotFoundError, NotADirectoryError), open_file(path) as file:
             here = _position(file, position.offset)
             if here.mark == position.mark and (position.mark or here.inode == position.inode):
                 return number
@@ -206,8 +208,8 @@ def _end_of_lines(file: BinaryIO) -> int:
 
 def _blocks_backwards(file: BinaryIO, end: int) -> Iterator[bytes]:
     """The first blocks are small, since most readers need only the last few records."""
-    size = BLOCK_BYTES // 8
-    while end > 0:
+    size, floor = BLOCK_BYTES // 8, max(0, end - _MOST_BYTES_A_FILE)
+    while end > floor:
         start, size = file.seek(max(0, end - size)), min(2 * size, BLOCK_BYTES)
         block = file.read(end - start)
         # Records begin with the year. What comes before the first one is read again with the next block.

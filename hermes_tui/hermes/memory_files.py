@@ -6,10 +6,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..engine.memory.format import SEPARATOR, Target
+from ..ledger.bounded import read_file
 from ..ledger.files import locked, write_atomically
 from .home import Home
-
-MAX_BYTES = 32_000_000
 
 
 def memory_path(home: Home, target: Target) -> Path:
@@ -17,16 +16,11 @@ def memory_path(home: Home, target: Target) -> Path:
 
 
 def read_bytes(path: Path) -> bytes | None:
-    """None when there is no such file. A pipe or device is refused, since reading one may never end."""
+    """None when there is no such file."""
     try:
-        size = path.stat().st_size
+        return read_file(path)
     except FileNotFoundError:
         return None
-    if not path.is_file():
-        raise OSError(0, "it is not a regular file", str(path))
-    if size > MAX_BYTES:
-        raise OSError(0, f"it is larger than {MAX_BYTES // 1_000_000} MB", str(path))
-    return path.read_bytes()
 
 
 def file_bytes(entries: Iterable[str]) -> bytes:

@@ -11,6 +11,7 @@ from .. import __version__
 from ..engine.errors import RefusedError
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..engine.values import json_object
+from ..ledger.bounded import read_file
 from ..ledger.dashboard import COMMAND_FILE
 from ..ledger.files import private_file, private_folder
 from .home import Home
@@ -47,7 +48,7 @@ class PluginCopy:
     def version(self) -> str | None:
         """None if the folder is missing, or is not one that we wrote."""
         try:
-            version = json_object((self.folder / _MARK).read_bytes()).get("version")
+            version = json_object(read_file(self.folder / _MARK)).get("version")
         except OSError:
             return None
         return version if isinstance(version, str) else None

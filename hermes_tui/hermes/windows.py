@@ -6,6 +6,7 @@ from typing import Any
 
 from ..engine.compaction.window import Route, Window, WindowSource
 from ..engine.values import json_object, positive_integer
+from ..ledger.bounded import read_file
 from .config import Config
 from .home import Home
 from .yaml_text import YamlError, parse_yaml
@@ -43,7 +44,7 @@ def main_route(config: Config) -> Route:
     return Route(config.model, provider, base_url or _named_url(config, provider))
 
 
-def summariser_route(config: Config, main: Route) -> Route:
+def summarizer_route(config: Config, main: Route) -> Route:
     """Equal to `main` unless `auxiliary.compression` names something else."""
     provider, model, base_url = (_text(config, f"auxiliary.compression.{k}") for k in ("provider", "model", "base_url"))
     model = "" if model.lower() == "auto" else model
@@ -59,9 +60,9 @@ def pinned_window(config: Config) -> Window | None:
     return Window(tokens, WindowSource.PINNED) if tokens else None
 
 
-def pinned_summariser_window(config: Config) -> Window | None:
+def pinned_summarizer_window(config: Config) -> Window | None:
     tokens = positive_integer(config.get("auxiliary.compression.context_length"))
-    return Window(tokens, WindowSource.SUMMARISER_PINNED) if tokens else None
+    return Window(tokens, WindowSource.SUMMARIZER_PINNED) if tokens else None
 
 
 def noted_window(home: Home, config: Config, route: Route) -> Window | None:
@@ -149,6 +150,6 @@ def _dig(value: Any, *keys: str) -> Any:
 def _read(path: Path) -> str:
     """Hermes treats a cache that it cannot read as empty."""
     try:
-        return path.read_text("utf-8")
+        return read_file(path).decode()
     except (OSError, UnicodeDecodeError):
         return ""

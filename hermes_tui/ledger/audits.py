@@ -9,7 +9,7 @@ from typing import Any
 from ..engine.compaction.audit import Audit, AuditedMessage
 from ..engine.history.model import Fate, Status
 from ..engine.values import digest
-from .database import Ledger, LedgerError
+from .database import Ledger
 
 _COLUMNS = tuple(field.name for field in fields(Audit) if field.name != "id")
 
@@ -34,10 +34,7 @@ def read_audits(ledger: Ledger, session_ids: Sequence[str] | None = None, *, sin
     with ledger.reading() as db:
         query = f"SELECT * FROM attempts WHERE time >= ? {among} ORDER BY id"
         rows = db.execute(query, [since, *(session_ids or ())]).fetchall()
-    try:
-        return [_audit(row) for row in rows]
-    except (ValueError, TypeError) as error:
-        raise LedgerError(f"{ledger.path} holds an audit that cannot be read.", "Move it aside.") from error
+    return ledger.decoded(rows, _audit)
 
 
 def count_audits(ledger: Ledger) -> int:

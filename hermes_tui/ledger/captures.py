@@ -36,7 +36,7 @@ def read_capture(ledger: Ledger, session_id: str | None = None) -> Capture | Non
     with ledger.reading() as db:
         query = f"SELECT session_id, time, engine, window_tokens, trigger_tokens FROM captures {which}"
         rows = db.execute(query, values).fetchall()
-    return Capture(*rows[0]) if rows else None
+    return next(iter(ledger.decoded(rows, lambda row: Capture(*row))), None)
 
 
 def captured_tools(ledger: Ledger, session_id: str) -> list[Any] | None:

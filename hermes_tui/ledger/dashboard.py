@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import BusyError
+from .bounded import read_file
 from .files import locked, write_atomically
 
 COMMAND_FILE = ".command.json"
@@ -48,7 +49,7 @@ class DashboardRecord:
         """None unless it is running. The address of one that was killed is cleared by the next `stop` or `claim`."""
         with suppress(FileNotFoundError):
             if self.wanted and not self._is_free(_GLANCE_S):
-                return self._address.read_text("utf-8", "replace")
+                return read_file(self._address).decode("utf-8", "replace")
         return None
 
     def stop(self) -> bool:

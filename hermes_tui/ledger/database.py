@@ -1,10 +1,13 @@
 """The plugin's record of what it did. Hermes writes it and the workbench reads it, each in short visits."""
 
+import math
 import sqlite3
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ..engine.errors import BusyError, WorkbenchError
 from .files import private_file
@@ -12,6 +15,10 @@ from .schema import MIGRATIONS
 
 WAIT_S = 0.25
 """A turn waits no longer than this for a locked ledger."""
+MOVE_IT = "Move it aside, and a new one will be started."
+_PLAIN_TYPES = (str, int, float, str | None, int | None, float | None)
+
+Record = TypeVar("Record")
 
 
 class LedgerError(WorkbenchError):
@@ -59,6 +66,13 @@ class Ledger:
                 self._migrate(scratch)
                 yield scratch
 
+    def decoded(self, rows: Iterable[sqlite3.Row], build: Callable[[sqlite3.Row], Record]) -> list[Record]:
+        """SQLite notices no damage inside a value, and lets any column hold any type."""
+        try:
+            return [_checked(build(row)) for row in rows]
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error) as error:
+            raise LedgerError(f"{self.path} is damaged: a row cannot be read.", MOVE_IT) from error
+
     def _connect(self, uri: str) -> sqlite3.Connection:
         db = sqlite3.connect(uri, uri=True, timeout=self.wait_s, isolation_level=None)
         db.row_factory = sqlite3.Row
@@ -90,6 +104,15 @@ class Ledger:
             if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
                 raise BusyError(f"{self.path} is busy.", "Try again in a moment.") from error
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or str(error).startswith("no such "):
-                hint = "Move it aside, and a new one will be started."
-                raise LedgerError(f"{self.path} is damaged: {error}.", hint) from error
+                raise LedgerError(f"{self.path} is damaged: {error}.", MOVE_IT) from error
             raise LedgerError(f"{self.path}: {error}.", "Check its permissions and free space.") from error
+
+
+def _checked(record: Record) -> Record:
+    untyped: Any = record
+    for field in fields(untyped):
+        value, kind = getattr(record, field.name), field.type
+        fits = kind not in _PLAIN_TYPES or isinstance(value, kind)  # type: ignore[arg-type]
+        if not fits or (isinstance(value, float) and not math.isfinite(value)):
+            raise TypeError(field.name)
+    return record

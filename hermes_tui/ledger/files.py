@@ -32,11 +32,16 @@ def private_file(path: Path) -> Path:
     return path
 
 
+def real_path(path: Path) -> Path:
+    """Unlike `Path.resolve`, it raises nothing for links that go round in a circle."""
+    return Path(os.path.realpath(path))
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept."""
     import tempfile  # slow to import, and most runs write nothing
 
-    target = path.resolve()
+    target = real_path(path)
     descriptor, name = tempfile.mkstemp(dir=private_folder(target.parent), prefix=f".{target.name}.", suffix=".tmp")
     draft = Path(name)
     try:

@@ -43,7 +43,8 @@ def keep_original(db: sqlite3.Connection, saving: Saving, text: str, shown: str,
 def read_original(ledger: Ledger, session_ids: Collection[str], original_id: str) -> Original | None:
     with ledger.reading() as db:
         rows = db.execute("SELECT * FROM originals WHERE id = ? ORDER BY bytes DESC", (original_id,)).fetchall()
-    return next((_original(row) for row in rows if row["session_id"] in session_ids), None)
+    ours = [row for row in rows if row["session_id"] in session_ids]
+    return next(iter(ledger.decoded(ours[:1], _original)), None)
 
 
 def each_original(ledger: Ledger, session_ids: Collection[str] | None = None) -> Iterator[Original]:
@@ -54,7 +55,8 @@ def each_original(ledger: Ledger, session_ids: Collection[str] | None = None) ->
     while True:
         with ledger.reading() as db:
             rows = db.execute(query, (before, *(session_ids or ()))).fetchall()
-        yield from map(_original, rows)
+        for row in rows:
+            yield from ledger.decoded([row], _original)
         if len(rows) < _PAGE:
             return
         before = rows[-1]["rowid"]

@@ -76,4 +76,9 @@ def read_savings(
     with ledger.reading() as db:
         query = f"SELECT {_COLUMNS} FROM savings WHERE id > ? {scope} ORDER BY id LIMIT ?"
         rows = db.execute(query, (after_id, *(session_ids or ()), limit)).fetchall()
-    return [Saving(**{**row, "chars": json.loads(row["chars"])}) for row in rows]
+    return ledger.decoded(rows, _saving)
+
+
+def _saving(row: sqlite3.Row) -> Saving:
+    chars = {strategy: int(count) for strategy, count in json.loads(row["chars"]).items()}
+    return Saving(**{**row, "chars": chars})

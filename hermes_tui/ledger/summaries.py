@@ -29,7 +29,7 @@ def read_summaries(ledger: Ledger, session_ids: Collection[str]) -> list[Summary
     query = f"SELECT * FROM summaries WHERE session_id IN ({', '.join('?' * len(session_ids))}) ORDER BY id"
     with ledger.reading() as db:
         rows = db.execute(query, tuple(session_ids)).fetchall()
-    return [replace(Summary(**row), text=unpack(row["text"])) for row in rows]
+    return ledger.decoded(rows, lambda row: replace(Summary(**row), text=unpack(row["text"])))
 
 
 def mark_used(ledger: Ledger, summary_id: int, time: float) -> None:

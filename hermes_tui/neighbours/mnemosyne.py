@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..hermes.home import Home
 from ..hermes.store.connection import Store
+from ..ledger.bounded import read_file
 
 _PAGE = 1000
 _DATA_DIR = re.compile(r"^(?:export +)?MNEMOSYNE_DATA_DIR *= *[\"']?([^\"'\r\n#]+)", re.MULTILINE)
@@ -48,7 +49,7 @@ def find_banks(home: Home) -> dict[str, Path]:
 def _data_folder(home: Home) -> Path:
     named = os.environ.get("MNEMOSYNE_DATA_DIR", "")
     with suppress(OSError):
-        named = [named, *_DATA_DIR.findall((home.path / ".env").read_text("utf-8-sig", "replace"))][-1]
+        named = [named, *_DATA_DIR.findall(read_file(home.path / ".env").decode("utf-8-sig", "replace"))][-1]
     return Path(named.strip()).expanduser() if named.strip() else home.path / "mnemosyne" / "data"
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from ..engine.errors import WorkbenchError
 from ..engine.values import json_object
+from ..ledger.bounded import read_file
 from ..ledger.files import write_atomically
 
 FORMAT = 1
+_KINDS = (("title", str), ("time", int | float), ("undoes", int | None))
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,25 @@ class ChangeRecord:
         return self._file(change, "before.yaml")
 
     def texts(self, change: ConfigChange) -> tuple[str, str]:
-        return self.backup(change).read_bytes().decode(), self._file(change, "after.yaml").read_bytes().decode()
+        return _text_of(self.backup(change)), _text_of(self._file(change, "after.yaml"))
 
     def _file(self, change: ConfigChange, ending: str) -> Path:
         return self.folder / f"{change.number:04}.{ending}"
 
     def _read(self, path: Path) -> ConfigChange:
-        fields = json_object(path.read_bytes())
-        if fields.get("format") != FORMAT or not {"title", "time"} <= fields.keys():
-            raise WorkbenchError(f"{path} is damaged, or from a newer hermes-tui.", "Upgrade, or move it aside.")
+        fields = json_object(read_file(path))
+        if fields.get("format") != FORMAT or not all(isinstance(fields.get(key), kind) for key, kind in _KINDS):
+            raise _damaged(path)
         created = bool(fields.get("created_file"))
         return ConfigChange(int(path.stem), str(fields["title"]), fields["time"], created, fields.get("undoes"))
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return read_file(path).decode()
+    except UnicodeDecodeError as error:
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> WorkbenchError:
+    return WorkbenchError(f"{path} is damaged, or from a newer hermes-tui.", "Upgrade, or move it aside.")

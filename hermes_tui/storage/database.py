@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine.errors import BusyError, WorkbenchError
+from ..ledger.database import MOVE_IT
 from ..ledger.files import locked, private_file
 
 if TYPE_CHECKING:
@@ -77,9 +78,7 @@ class OwnDatabase:
             if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
                 raise BusyError(f"{self.path} is busy.", "Try again in a moment.") from error
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or str(error).startswith("no such "):
-                raise UnusableDatabaseError(
-                    f"{self.path} is damaged: {error}.", "Move it aside, and a new one will be started."
-                ) from error
+                raise UnusableDatabaseError(f"{self.path} is damaged: {error}.", MOVE_IT) from error
             raise WorkbenchError(f"{self.path}: {error}.", "Check its permissions and free space.") from error
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..engine.memory.format import Target
+from ..ledger.database import MOVE_IT
 from ..ledger.files import locked
-from .database import OwnDatabase
+from .database import OwnDatabase, UnusableDatabaseError
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -44,6 +45,7 @@ def create_tables(database: "Database") -> None:
     database.table("dismissals").create({"key": str, "time": float}, pk="key")
 
 
+_KINDS = (("time", float), ("content", bytes | None), ("save_id", int | None), ("note", str | None))
 _VERSIONS = "SELECT v.*, s.note FROM versions v LEFT JOIN saves s ON s.id = v.save_id WHERE v.written"
 
 
@@ -123,4 +125,6 @@ def writing_journal(folder: Path) -> Iterator[Journal]:
 
 
 def _version(row: dict[str, Any]) -> Version:
+    if not all(isinstance(row[name], kind) for name, kind in _KINDS) or row["target"] not in list(Target):
+        raise UnusableDatabaseError(f"memory.db is damaged: version {row['id']} cannot be read.", MOVE_IT)
     return Version(row["id"], Target(row["target"]), row["time"], row["content"], row["save_id"], row["note"] or "")

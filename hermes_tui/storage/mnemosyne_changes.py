@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..engine.errors import WorkbenchError
 from ..engine.values import json_object
+from ..ledger.bounded import read_file
 from ..ledger.files import write_atomically
 
 FORMAT = 1
@@ -34,7 +35,7 @@ class ChangeFiles:
         return sorted(self.folder.glob("[0-9]*.json"), key=_number, reverse=True)
 
     def read(self, path: Path) -> SavedChange:
-        fields = dict(json_object(path.read_bytes()))
+        fields = dict(json_object(read_file(path)))
         if fields.pop("format", None) != FORMAT or fields.keys() != SavedChange.__dataclass_fields__.keys():
             raise WorkbenchError(f"{path} is damaged, or from a newer hermes-tui.", "Upgrade, or move it aside.")
         return SavedChange(**fields)

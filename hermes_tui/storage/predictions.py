@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..engine.tokens import Basis, Tokens
 from ..engine.values import json_object
+from ..ledger.bounded import read_file
 from ..ledger.files import write_atomically
 
 FORMAT = 1
@@ -27,8 +28,8 @@ def record_prediction(folder: Path, prediction: Prediction) -> None:
 
 
 def read_prediction(folder: Path, change: int) -> Prediction | None:
-    with suppress(FileNotFoundError, KeyError, TypeError, ValueError):
-        fields = json_object(_file(folder, change).read_bytes())
+    with suppress(OSError, OverflowError, KeyError, TypeError, ValueError):
+        fields = json_object(read_file(_file(folder, change)))
         if fields["format"] == FORMAT:
             return Prediction(change, str(fields["platform"]), Tokens(int(fields["tokens"]), Basis(fields["basis"])))
     return None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..engine.errors import WorkbenchError
@@ -10,7 +11,9 @@ from ..engine.memory.encodings import unicode_encoding
 from ..engine.pruning.arrival import prune
 from ..engine.pruning.wrapping import dump
 from ..engine.values import json_object
+from ..ledger.bounded import read_named
 
+MOST_BYTES = 200_000_000
 _FORM = 'Each line must be an object such as {"tool": "terminal", "args": {"command": "ls"}, "result": "..."}.'
 
 
@@ -20,6 +23,10 @@ class PrunedRecord:
     chars: int
     """The length of its result before pruning."""
     saved: Mapping[str, int]
+
+
+def prune_file(path: Path) -> list[PrunedRecord]:
+    return prune_records(read_named(path, MOST_BYTES), "<stdin>" if str(path) == "-" else str(path))
 
 
 def prune_records(data: bytes, name: str) -> list[PrunedRecord]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.errors import WorkbenchError
+from ..ledger.bounded import read_file
 
 THEMES = ("dark", "light")
 
@@ -50,7 +51,7 @@ def read_settings() -> Settings:
     from ..engine.memory.encodings import unicode_encoding
 
     try:
-        raw = path.read_bytes()
+        raw = read_file(path)
         return _settings(tomllib.loads(raw.decode(unicode_encoding(raw) or "utf-8-sig")))
     except (ValueError, RecursionError) as error:
         raise WorkbenchError(f"{path}: {error}.", "Correct it, or delete it to use the defaults.") from error

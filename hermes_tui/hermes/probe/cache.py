@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...engine.secrets.masking import find_secrets
+from ...ledger.bounded import read_file
 from ...ledger.files import write_atomically
 from ..home import Home
 from ..store.connection import file_stamp
@@ -29,7 +30,7 @@ def entry_for(home: Home, script: str, facts: object, files: Iterable[Path]) -> 
 
 def recall(entry: Path) -> str | None:
     with suppress(OSError, ValueError):
-        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, entry.read_text("ascii"))
+        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, read_file(entry).decode("ascii"))
         if time.time() - saved_at < LIFETIME_S:
             return answer
     return None
@@ -51,7 +52,8 @@ def _holds_secret(home: Home, answer: str) -> bool:
     text = "\n".join(dict.fromkeys(_strings(json.loads(answer))))
     for name in (".env", "config.yaml", "auth.json"):
         with suppress(OSError):
-            if any(value in text for value in _CREDENTIAL.findall((home.path / name).read_text("utf-8", "replace"))):
+            written = read_file(home.path / name).decode(errors="replace")
+            if any(value in text for value in _CREDENTIAL.findall(written)):
                 return True
     return bool(find_secrets(text))
 

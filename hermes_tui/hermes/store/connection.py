@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from ...engine.courtesy import give_way
 from ...engine.errors import BusyError, WorkbenchError
+from ...ledger.files import real_path
 
 BUSY_TIMEOUT_S = 1.5
 LONGEST_READ_S = 5.0
@@ -95,7 +96,7 @@ class Store:
 
     @property
     def wal_path(self) -> Path:
-        real = self.path.resolve()
+        real = real_path(self.path)
         return real.with_name(f"{real.name}-wal")
 
     def stamp(self) -> StoreStamp:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ... import __version__
 from ...engine.live.alerts import Alert, alert_id
 from ...engine.values import json_object
+from ...ledger.bounded import read_file
 from .followed import Followed
 
 
@@ -18,7 +19,7 @@ def remembered(followed: Followed, search: Callable[[], list[Alert]]) -> list[Al
     memory = [(file.raw, file.enabled) for file in followed.profile.memory.values()]
     key = alert_id(__version__, followed.session.id, followed.is_complete, spoken, memory)
     with suppress(OSError, KeyError, TypeError, ValueError):
-        return [Alert(str(id_), "rule_missing", str(message)) for id_, message in json_object(path.read_bytes())[key]]
+        return [Alert(str(id_), "rule_missing", str(message)) for id_, message in json_object(read_file(path))[key]]
     found = search()
     if not workbench.read_only:
         from ...ledger.files import write_atomically

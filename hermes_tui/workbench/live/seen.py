@@ -6,6 +6,7 @@ from json import dumps
 
 from ...engine.values import json_object
 from ...hermes.store.connection import FileStamp, file_stamp
+from ...ledger.bounded import read_file
 from ..context import Workbench
 
 _FORMAT = 1
@@ -28,7 +29,7 @@ class SeenAlerts:
             return False
         self._stamp = stamp
         with suppress(OSError):
-            written = json_object(self._path.read_bytes())
+            written = json_object(read_file(self._path))
             if written.get("format") == _FORMAT and isinstance(written.get("seen"), list):
                 self.ids |= dict.fromkeys(map(str, written["seen"]))
         return True

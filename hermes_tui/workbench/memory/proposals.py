@@ -15,6 +15,7 @@ from ...engine.memory.format import BOM, Target, unix_lines
 from ...engine.values import json_object, json_value
 from ...hermes.memory_files import pending_folder, read_bytes
 from ...hermes.store.values import as_float
+from ...ledger.bounded import read_named
 from ...ledger.files import private_folder
 from ..context import Workbench
 
@@ -44,6 +45,13 @@ def read_text_file(path: Path) -> str:
     if raw is None:
         raise WorkbenchError(f"There is no file {path}.", "Check the path.")
     return decode_text(raw, path.name)
+
+
+def read_argument(path: Path) -> str:
+    """Like `read_text_file`, for a command: a pipe will do, and - is standard input."""
+    if str(path) == "-":
+        return decode_text(read_named(path), "The input")
+    return decode_text(read_named(path), path.name) if path.is_fifo() else read_text_file(path)
 
 
 def decode_text(raw: bytes, name: str) -> str:
