@@ -1,6 +1,6 @@
 """A row of Hermes' sessions table, and how it relates to its parent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -70,3 +70,8 @@ def ran_under(child: Session, parent_platform: str, parent_ended_at: float | Non
     if parent_ended_at is None or child.started_at >= parent_ended_at:
         return False
     return (child.ended_at or parent_ended_at) < parent_ended_at or parent_ended_at - child.started_at > _RACE_S
+
+
+def latest_title(lineage: Sequence[Session]) -> str | None:
+    """A rotation does not always pass the title on."""
+    return next((session.title for session in reversed(lineage) if session.title), None)

@@ -8,9 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import WorkbenchError
+from ..ledger.bounded import read_file
 
 DEFAULT_PROFILE = "default"
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+RULES_FILES = (".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
+"""A project's rules, in the order in which Hermes looks for them."""
 
 
 class NoHomeError(WorkbenchError):
@@ -93,7 +97,7 @@ def _platform_home() -> Path:
 
 def _active_profile(root: Path) -> str | None:
     try:
-        name = (root / "active_profile").read_text("utf-8-sig").strip()
+        name = read_file(root / "active_profile").decode("utf-8-sig").strip()
     except (OSError, UnicodeDecodeError):
         return None
     return None if name in {"", DEFAULT_PROFILE} else name

@@ -1,5 +1,6 @@
 """What the panes share: loading and empty states, named failures and a status line."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.app import ComposeResult
@@ -21,6 +22,7 @@ NARROW_BELOW = 80
 class Pane(Vertical):
     """Mounted when first shown. Its body stays hidden until it calls `ready`."""
 
+    BLANK = True  # its children cover it
     ABOUT: ClassVar[str] = ""
     """A few sentences for the help screen."""
     LOADING: ClassVar[str] = "Reading…"
@@ -30,7 +32,8 @@ class Pane(Vertical):
         self.workbench = workbench
         self.background = Background(self)
         self.status = Content("")
-        self.problems: dict[str, WorkbenchError] = {}
+        self.problems: dict[str, str] = {}
+        self.has_loaded = False
         self._banner = Static(classes="problems")
         self._placeholder = Static(styled((self.LOADING, "$muted")), classes="placeholder")
         self._body = Vertical(classes="body")
@@ -65,27 +68,24 @@ class Pane(Vertical):
         return self.app.size.width < NARROW_BELOW
 
     def ready(self) -> None:
+        self.has_loaded = True
         if not self._body.display:
             self._body.display, self._placeholder.display = True, False
             self.take_focus()
 
     def show_empty(self, title: str, *hints: Part) -> None:
+        self.has_loaded = True
         self._placeholder.update(lines((title, "bold $foreground"), "", *hints))
         if self._body.display:
             self._body.display, self._placeholder.display = False, True
             self.take_focus()
 
-    def show_problem(self, source: str, error: WorkbenchError | None) -> None:
-        """Name a source that failed above whatever still works. None clears it."""
-        if str(self.problems.get(source)) == str(error):
-            return
-        if error is None:
-            del self.problems[source]
-        else:
-            self.problems[source] = error
-        rows = [styled((f"! {name}: ", "bold"), str(problem)) for name, problem in self.problems.items()]
-        self._banner.update(lines(*rows))
-        self._banner.display = bool(rows)
+    def show_problems(self, problems: Mapping[str, WorkbenchError | str]) -> None:
+        """Name the sources that failed, above whatever still works."""
+        if (worded := {source: str(problem) for source, problem in problems.items()}) != self.problems:
+            self.problems = worded
+            self._banner.update(lines(*(styled((f"! {source}: ", "bold"), text) for source, text in worded.items())))
+            self._banner.display = bool(worded)
 
     def show_failure(self, error: WorkbenchError) -> None:
         """For the pane's main load: keep the last good screen, if there is one."""

@@ -10,7 +10,7 @@ from ..engine.checkpoints.model import Checkpoint, Turn
 from ..engine.checkpoints.reading import read_active_session
 from ..engine.checkpoints.standing import QUIET_MINUTES, Signs, Status, standing
 from ..engine.errors import WorkbenchError, explain
-from ..engine.secrets.masking import mask_secrets
+from ..engine.secrets.masking import shown
 from ..engine.values import digest
 from ..hermes.store.last_row import last_row
 from ..hermes.store.sessions import lineage_of, session_by_id
@@ -108,7 +108,7 @@ def find(workbench: Workbench, name: str | None, *, abandoned_first: bool = Fals
 def resume(workbench: Workbench, name: str | None, *, reveal: bool = False) -> Resumption:
     work = find(workbench, name, abandoned_first=True)
     saved, latest = work.saved, work.latest if reveal else masked(work.latest)
-    changes = {path if reveal else mask_secrets(path): change_since(saved, path) for path in work.latest.files_modified}
+    changes = {shown(path, reveal): change_since(saved, path) for path in work.latest.files_modified}
     return Resumption(
         replace(latest, id=saved.id), work.status, work.why, changes, resume_brief(saved, latest, changes)
     )

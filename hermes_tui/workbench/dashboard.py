@@ -13,8 +13,8 @@ from ..ledger.dashboard import DashboardRecord
 from .context import Workbench
 from .live.monitor import Monitor
 from .live.summary import summary_of
+from .plugin.records import ledger_of
 from .savings.overview import read_overview, replay_report
-from .savings.recorded import ledger_of
 from .savings.scope import Scope
 
 State = dict[str, object]

@@ -16,8 +16,9 @@ from ...engine.history.dates import read_moment
 from ...engine.history.export import as_markdown, unsaved_note
 from ...engine.history.loss import CAVEAT, Loss
 from ...engine.history.model import Compaction, Status
-from ...engine.history.reading import preview, shown, speaker
+from ...engine.history.reading import preview, speaker
 from ...engine.history.timeline import Entry, Filter
+from ...engine.secrets.masking import shown
 from ...workbench.context import Workbench
 from ...workbench.history.explore import Study, export_compaction, study_compaction
 from ...workbench.history.search import Hit, Progress

@@ -51,7 +51,7 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
     advice, tokens = overview.find_advice(bench, seen, draft), overview.token_costs(bench, seen, draft)
     stores = {t: present.store_report(t, seen, draft, advice, tokens[t], present.masker(reveal)) for t in Target}
     notes = [
-        *(str(problem) for problem in seen.problems.values() if problem),
+        *(str(problem) for problem in seen.problems.values()),
         *(item.reason for item in seen.withheld),
         *(f"{problem.reason} See `hermes-tui memory repair`." for each in seen.repairs for problem in each.problems),
         *filter(None, (overview.hoarding_note(target, draft.chars(target)) for target in Target)),
@@ -89,12 +89,12 @@ def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, r
 @pass_workbench
 def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
     """Stop the advisor from flagging these entries."""
-    from ...workbench.memory import by_id, overview
+    from ...workbench.memory import by_id, dismissals
 
     if reset == bool(ids):
         raise click.UsageError("Give entry ids, or --reset.")
     if reset:
-        overview.forget_dismissals(bench)
+        dismissals.forget_dismissals(bench)
     output.line(
         "No flag is dismissed now." if reset else f"Dismissed {plural(by_id.dismiss_flags(bench, ids), 'flag')}."
     )

@@ -5,8 +5,9 @@ from datetime import datetime
 from itertools import takewhile
 
 from ..display import UNKNOWN, plural
+from ..secrets.masking import shown
 from .model import Compaction, Conversation, Fate
-from .reading import readable, shown, speaker
+from .reading import readable, speaker
 from .timeline import title_of
 
 

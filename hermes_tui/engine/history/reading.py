@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..display import one_line
 from ..messages import Message
-from ..secrets.masking import MASK, find_secrets, mask_secrets
+from ..secrets.masking import MASK, find_secrets
 from ..values import json_value
 from . import markers
 
@@ -62,7 +62,3 @@ def excerpt(text: str, start: int, end: int, reveal: bool) -> str:
             pieces += (text[start : max(start, offset + secret.start)], MASK)
             start = offset + secret.end
     return "".join((*pieces, text[start:end]))
-
-
-def shown(text: str, reveal: bool) -> str:
-    return text if reveal else mask_secrets(text)

@@ -12,7 +12,7 @@ from .cues import near_cues
 from .scan import MASK, Found, Scan, TooMuchWorkError, behind, lazy
 from .values import is_password, is_placeholder, is_random
 
-__all__ = ["MASK", "Secret", "find_secrets", "mask_secrets"]
+__all__ = ["MASK", "Secret", "find_secrets", "mask_secrets", "shown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +117,10 @@ def find_secrets(text: str) -> list[Secret]:
         else:
             found[-1] = Secret(found[-1].start, max(end, found[-1].end), found[-1].reason)
     return found
+
+
+def shown(text: str, reveal: bool) -> str:
+    return text if reveal else mask_secrets(text)
 
 
 def mask_secrets(text: str) -> str:

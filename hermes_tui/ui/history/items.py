@@ -13,9 +13,10 @@ from ...engine.history.findings import Finding
 from ...engine.history.loss import CAVEAT, reminder
 from ...engine.history.matching import Place
 from ...engine.history.model import Compaction, Fate, Outcome
-from ...engine.history.reading import excerpt, preview, readable, shown, speaker
+from ...engine.history.reading import excerpt, preview, readable, speaker
 from ...engine.history.trails import Trail
 from ...engine.messages import Message
+from ...engine.secrets.masking import shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
 from ...workbench.history.explore import Study
 from ...workbench.history.originals import uncut

@@ -129,7 +129,7 @@ class HistoryPane(Pane):
         if isinstance(error, BusyError):
             self._stamp = None
         if self._entries:
-            self.show_problem("The store", error)
+            self.show_problems({**self.problems, "The store": error})
         else:
             self.show_failure(error)
 
@@ -138,8 +138,7 @@ class HistoryPane(Pane):
         self._listed_for = self._stamp if found.complete and not found.problems else None
         share = f" {found.indexed / found.sessions:.0%}" if found.sessions > _FEW_SESSIONS else ""
         self._progress = "" if found.complete or found.indexed == found.sessions else f"indexing{share}"
-        for source in {*self.problems, *found.problems}:
-            self.show_problem(source, found.problems.get(source))
+        self.show_problems(found.problems)
         if found.entries:
             self._list_entries()
             self.ready()

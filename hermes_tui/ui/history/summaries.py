@@ -6,9 +6,9 @@ from textual.content import Content
 
 from ...engine.history.export import unsaved_note
 from ...engine.history.model import Compaction, Conversation, Status
-from ...engine.history.reading import shown
 from ...engine.history.timeline import Entry
 from ...engine.history.wording import STATUS_MEANINGS
+from ...engine.secrets.masking import shown
 from ..text import Part, diff_content, lines, styled
 
 

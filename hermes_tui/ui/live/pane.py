@@ -87,8 +87,7 @@ class LivePane(LiveActions):
         is_new, self.snapshot = again or snapshot is not self.snapshot, snapshot
         reading = snapshot.reading
         if self.display and is_new:
-            for source in {*self.problems, *snapshot.problems}:
-                self.show_problem(source, snapshot.problems.get(source))
+            self.show_problems(snapshot.problems)
             if reading:
                 self._board.show(snapshot, reading)
                 self.ready()

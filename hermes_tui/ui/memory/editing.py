@@ -8,8 +8,8 @@ from textual import on
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.memory.repair import Split, split_markdown
-from ...engine.secrets.masking import mask_secrets
-from ...workbench.memory.overview import dismiss
+from ...engine.secrets.masking import shown
+from ...workbench.memory.dismissals import dismiss
 from ...workbench.memory.proposals import Pending
 from ..dialogs import Choose
 from ..text import lines
@@ -71,7 +71,7 @@ class MemoryEditing(MemoryListing):
         self.desk.dismiss(advice)
         self.redraw()
         self.action_next_flag()
-        self.background.write(partial(dismiss, self.workbench, advice), lambda _: None)
+        self.background.write(partial(dismiss, self.workbench, [each.flag for each in advice]), lambda _: None)
 
     def action_edit(self, outside: bool = False) -> None:
         self._edit("Edit", self.row.slot, self.row.slot.text, outside=outside)
@@ -143,8 +143,7 @@ class MemoryEditing(MemoryListing):
         self.redraw()
 
     def action_copy(self) -> None:
-        text = self.row.slot.text
-        self.shell.copy(text if self.shell.revealed else mask_secrets(text))
+        self.shell.copy(shown(self.row.slot.text, self.shell.revealed))
 
     @on(RowList.Opened, "#entries")
     def open_entry(self) -> None:

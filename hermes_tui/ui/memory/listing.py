@@ -121,8 +121,7 @@ class MemoryListing(Pane):
         elif overtaken := self.desk.accept(overview):
             edits = plural(len(overtaken), "entry", "entries")
             self.notify(f"{edits} that you had staged changed on disk. That change is kept.", severity="warning")
-        for source, problem in overview.problems.items():
-            self.show_problem(source, problem)
+        self.show_problems(overview.problems)
         self.refresh_draft()
         self.ready()
         waiting, self._after_reading = self._after_reading, []

@@ -11,12 +11,12 @@ from textual.widgets import Input, Static, TextArea
 from ...engine.display import plural, token_figure, visible
 from ...engine.errors import RefusedError, WorkbenchError
 from ...workbench.context import Workbench
+from ...workbench.memory.dismissals import dismiss
 from ...workbench.mnemosyne.edits import Change, apply_change, plan_change, plan_undo, require_changeable
 from ...workbench.mnemosyne.listing import (
     Listed,
     Listing,
     PromptCost,
-    dismiss_flags,
     list_memories,
     prompt_cost,
     with_flags,
@@ -171,7 +171,7 @@ class MnemosyneScreen(Dialog[None]):
 
     def action_ignore(self) -> None:
         if (listed := self._rows.selected) and listed.flags:
-            self.background.write(lambda: dismiss_flags(self._workbench, listed), lambda _: self._reload())
+            self.background.write(lambda: dismiss(self._workbench, listed.flags), lambda _: self._reload())
 
     def action_delete(self) -> None:
         if listed := self._rows.selected:

@@ -98,8 +98,7 @@ class PromptPane(Pane):
 
     def _show(self, reading: Reading) -> None:
         self.reading, breakdown = reading, reading.breakdown
-        for source in {*self.problems, *reading.subject.problems}:
-            self.show_problem(source, reading.subject.problems.get(source))
+        self.show_problems(reading.subject.problems)
         if breakdown.total is None:
             if not reading.waiting:
                 hint = "Press s for a stored one." if self.question.fresh else "Say hello to Hermes, then come back."

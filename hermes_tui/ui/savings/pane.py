@@ -13,8 +13,8 @@ from ...engine.errors import WorkbenchError
 from ...engine.savings import wording
 from ...engine.savings.model import Axis, Entry, Group, Report, Source
 from ...workbench.context import Workbench
+from ...workbench.plugin.records import ledger_of
 from ...workbench.savings.overview import Overview, read_overview
-from ...workbench.savings.recorded import ledger_of
 from ...workbench.savings.replay import FIRST_MESSAGES, replay
 from ...workbench.savings.scope import Scope
 from ..keys import key
@@ -160,8 +160,7 @@ class SavingsPane(Pane):
         if (report := self._reports[self._source]) is None or self._overview is None:
             return
         self.report, problems = report, {**self._overview.problems, **report.problems}
-        for source in {*problems, *self.problems}:
-            self.show_problem(source, WorkbenchError(problems[source]) if source in problems else None)
+        self.show_problems(problems)
         self.show_status(self._status(report))
         if report.progress and not report.progress.results and not self._replaying and len(self._reports) == 1:
             self.show_empty("No tool results yet", "Once Hermes has used a tool, this shows what pruning would save.")

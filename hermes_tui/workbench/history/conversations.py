@@ -7,6 +7,7 @@ from ...engine.sessions import Session
 from ...hermes.store.messages import messages_by_id, messages_of
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench
+from ..roster import newest_session
 
 
 def read_conversation(workbench: Workbench, session: Session | str, sizes: Sizes | None = None) -> Conversation:
@@ -14,6 +15,13 @@ def read_conversation(workbench: Workbench, session: Session | str, sizes: Sizes
     store = workbench.store
     sessions = lineage_of(store, find_session(store, session) if isinstance(session, str) else session)
     return rebuild(sessions, [row for member in sessions for row in messages_of(store, member.id)], sizes)
+
+
+def chosen_conversation(workbench: Workbench, name: str | None) -> Conversation:
+    """The one named, or else the newest."""
+    if session := name or newest_session(workbench):
+        return read_conversation(workbench, session)
+    raise WorkbenchError("This home has no conversations yet.", "Start one with `hermes`.")
 
 
 def find_compaction(workbench: Workbench, name: str) -> tuple[Conversation, Compaction]:

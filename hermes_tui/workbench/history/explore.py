@@ -22,7 +22,7 @@ from ...engine.history.trails import Passage, Trail, follow_rules
 from ...engine.logs.events import LogEvent
 from ...ledger.files import write_atomically
 from ..context import Workbench
-from ..memory.stores import read_stores, stores_stamp
+from ..memory.stores import memory_text, read_stores, stores_stamp
 from ..plugin.records import audits_of, ledger_of
 from .conversations import find_compaction
 from .logged import logged_events, rotation_sizes
@@ -40,8 +40,7 @@ class Study:
 
     @cached_property
     def memory(self) -> str:
-        stores = read_stores(self.workbench).values()
-        return "\n".join(entry for store in stores if store.enabled for entry in store.loaded)
+        return memory_text(read_stores(self.workbench))
 
     @cached_property
     def events(self) -> list[LogEvent]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from ...engine.errors import WorkbenchError
 from ...engine.history.handoff import Brief, write_brief
+from ...engine.sessions import latest_title
 from ...hermes.store.health import stored_goals
 from ..context import Workbench
-from .plan import chosen_conversation
+from .conversations import chosen_conversation
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ def read_handoff(workbench: Workbench, session: str | None = None, *, reveal: bo
         conversation.live,
         [past.summary.body for past in conversation.compactions if past.summary and not past.summary.failed],
         goal=str(goal.get("goal") or "") if goal.get("status") in ("active", "paused") else None,
-        title=newest.title,
+        title=latest_title(conversation.sessions),
         reveal=reveal,
     )
     return Handoff(newest.id, brief)

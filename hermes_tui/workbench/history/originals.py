@@ -6,9 +6,9 @@ from ...engine.errors import WorkbenchError
 from ...engine.history.model import Conversation
 from ...engine.messages import Message
 from ...engine.pruning.arrival import pruned_id
-from ...ledger.database import Ledger
 from ...ledger.originals import read_original
 from ..context import Workbench
+from ..plugin.records import ledger_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def uncut(workbench: Workbench, conversation: Conversation, message: Message) ->
     # A branch holds copies of its parent's results.
     sessions = {each for session in conversation.sessions for each in (session.id, session.parent_id) if each}
     try:
-        original = read_original(Ledger(workbench.home.path), sessions, name)
+        original = read_original(ledger_of(workbench), sessions, name)
     except WorkbenchError as error:
         return Uncut(None, f"Pruned; {error.message}")
     if original is None or original.text is None:

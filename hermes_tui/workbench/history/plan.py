@@ -2,27 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ...engine.compaction.plan import Planned, Reason, plan_compaction, rules_at_risk, tail_budget
 from ...engine.compaction.trigger import Formula, effective_trigger
 from ...engine.display import one_line, short_number, token_figure
-from ...engine.errors import WorkbenchError
 from ...engine.history.loss import Rule
 from ...engine.history.markers import own_text, summary_in
 from ...engine.history.model import Conversation, Fate
 from ...engine.logs.events import CompactionTriggered, Request
 from ...engine.messages import Message
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
-from ...engine.secrets.masking import mask_secrets
-from ...engine.sessions import Origin
+from ...engine.secrets.masking import shown
+from ...engine.sessions import latest_title
 from ...engine.tokens import Basis, Tokens
-from ...hermes.store.messages import messages_by_id, newest_row_id
-from ...hermes.store.sessions import newest_sessions, session_by_id
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
-from ..memory.stores import read_stores
+from ..memory.stores import memory_text, read_stores
 from ..tokenizer import count_tokens
-from .conversations import read_conversation
+from .conversations import chosen_conversation
 from .logged import logged_events
 
 _PREVIEW_CHARS = 160
@@ -68,18 +66,17 @@ class Plan:
 
 def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> Plan:
     conversation = chosen_conversation(workbench, session)
-    newest, mask = conversation.sessions[-1], _masker(reveal)
+    title, mask = latest_title(conversation.sessions), partial(shown, reveal=reveal)
     limits, context_tokens = _limits(workbench, conversation)
     # With compaction switched off there is no trigger, and /compress still works.
     budget_base = limits.trigger_tokens or _trigger_if_enabled(limits)
     first = not conversation.compactions or limits.formula is Formula.PLAIN
     planned = plan_compaction(conversation.live, limits.settings, budget_base, first=first)
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
-    memory = "\n".join(entry for store in read_stores(workbench).values() if store.enabled for entry in store.loaded)
-    at_risk = rules_at_risk(planned, conversation.said(), memory)
+    at_risk = rules_at_risk(planned, conversation.said(), memory_text(read_stores(workbench)))
     return Plan(
-        session_id=newest.id,
-        title=mask(newest.title) if newest.title else None,
+        session_id=conversation.sessions[-1].id,
+        title=title and mask(title),
         context_tokens=context_tokens,
         trigger_tokens=limits.trigger_tokens,
         tail_tokens=tail_budget(limits.settings, budget_base),
@@ -90,25 +87,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
 
 
 def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
-    return _masker(reveal)(row.message.sent_text)
-
-
-def chosen_conversation(workbench: Workbench, session: str | None) -> Conversation:
-    """The one named, or else the one that was last written to. A subagent's work counts for its parent."""
-    if session:
-        return read_conversation(workbench, session)
-    store = workbench.store
-    last_rows = messages_by_id(store, [newest_row_id(store)])
-    found = session_by_id(store, last_rows[0].session_id or "") if last_rows else None
-    found = found or next(iter(newest_sessions(store, 1)), None)
-    if found is None:
-        raise WorkbenchError("This home has no conversations yet.", "Start one with `hermes`.")
-    parent = session_by_id(store, found.parent_id or "") if found.origin is Origin.DELEGATION else None
-    return read_conversation(workbench, parent or found)
-
-
-def _masker(reveal: bool) -> Callable[[str], str]:
-    return str if reveal else mask_secrets
+    return shown(row.message.sent_text, reveal)
 
 
 def _limits(workbench: Workbench, conversation: Conversation) -> tuple[ContextLimits, Tokens | None]:

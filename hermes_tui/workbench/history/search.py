@@ -17,9 +17,10 @@ from ...engine.pruning.arrival import pruned_id
 from ...engine.sessions import Session
 from ...hermes.store.search import scan
 from ...hermes.store.sessions import session_by_id, system_prompt_of
-from ...ledger.database import Ledger, LedgerError
+from ...ledger.database import LedgerError
 from ...ledger.originals import each_original
 from ..context import Workbench
+from ..plugin.records import ledger_of
 from .conversations import read_conversation
 
 _CONVERSATIONS_AT_HAND = 64
@@ -69,7 +70,7 @@ def search(workbench: Workbench, text: str, session: str | None = None) -> Itera
 
 
 def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str | None) -> Iterator[Progress]:
-    ledger, evicted = Ledger(workbench.home.path), 0
+    ledger, evicted = ledger_of(workbench), 0
     if ledger.stamp() is None:
         return
 

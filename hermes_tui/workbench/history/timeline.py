@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from ...engine.compaction.audit_reading import as_attempt
 from ...engine.display import one_line
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import WorkbenchError
 from ...engine.history.attempts import Attempt
 from ...engine.history.model import row_named_by
 from ...engine.history.timeline import Entry, Filter, entries_of, join
@@ -21,6 +21,7 @@ from ...neighbours.context_tuner import tuner_attempts, tuner_store
 from ...storage.history_index import HistoryIndex, Indexed
 from ..context import Workbench
 from ..plugin.records import ledger_of
+from ..problems import Problems
 from .conversations import read_conversation
 from .logged import logged_attempts, rotation_sizes
 
@@ -72,7 +73,7 @@ class TimelineReader:
         self._audited: dict[str, Attempt] = {}
         self._settled: dict[str, Entry] = {}
         self._owners: dict[str, list[Session]] = {}
-        self._problems: dict[str, WorkbenchError] = {}
+        self._problems = Problems()
 
     def stamp(self) -> object:
         """Changes when a refresh might find something."""
@@ -209,11 +210,6 @@ class TimelineReader:
     def _session_named(self, name: str) -> Session:
         return session_by_id(self._workbench.store, name) or Session(name)
 
-    @contextmanager
-    def _source(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except (WorkbenchError, OSError) as error:
-            self._problems[name] = explain(error)
-        else:
-            self._problems.pop(name, None)
+    def _source(self, name: str) -> AbstractContextManager[None]:
+        self._problems.pop(name, None)
+        return self._problems.noting(name)

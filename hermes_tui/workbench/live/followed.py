@@ -21,6 +21,7 @@ from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..history.conversations import read_conversation
 from ..history.logged import rotation_sizes
 from ..limits import ContextLimits, context_limits
+from ..memory.stores import memory_text
 from ..plugin.records import audits_of, ledger_of
 from .profile import Profile
 
@@ -139,8 +140,7 @@ class Followed:
         self._sifted = len(self._said)
         known = self._rules[1] if self._rules and self._rules[0] is memory else None
         if known is None or telling or (new and any(rule.place != "verbatim" for rule in known)):
-            text = "\n".join(file.text or "" for file in memory.values() if file.enabled)
-            known = locate_rules(self._said, self._live, text) if self._said else []
+            known = locate_rules(self._said, self._live, memory_text(memory)) if self._said else []
             self._rules = memory, known
         return known
 

@@ -10,13 +10,14 @@ from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency, full_memory
 from ...engine.live.feed import Tidy
 from ...engine.live.snapshot import Listed, Reading, Snapshot
-from ...engine.secrets.masking import mask_secrets
+from ...engine.secrets.masking import shown
 from ...engine.sessions import Session
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session
 from ..context import Workbench
+from ..roster import Roster
 from .followed import Followed
-from .profile import Profile, Roster
+from .profile import Profile
 from .reading import listed, read, wording
 from .seen import SeenAlerts
 
@@ -109,7 +110,7 @@ class Monitor:
     def message_text(self, row_id: int) -> str:
         found = messages_by_id(self._profile.workbench.store, [row_id])
         text = found[0].sent_text if found else "This message is no longer in the store."
-        return text if self._reveal else mask_secrets(text)
+        return shown(text, self._reveal)
 
     def resumption(self, checkpoint_id: str) -> "Resumption":
         from ..checkpoints import resume
@@ -150,16 +151,9 @@ class Monitor:
         if self._held:
             return followed.session if followed else self._held
         profile, roster = self._profile, self._profile.roster
-        sessions = roster.current()
-        if not sessions or "Store" in profile.problems:
+        newest = roster.newest()
+        if newest is None or "Store" in profile.problems:
             return max(profile.unstored.values(), key=lambda s: roster.last_active.get(s.id, 0), default=None)
-        newest = sessions[0]
-        for _ in sessions:  # a subagent's work counts as its conversation's
-            if (master := roster.master_of(newest)) not in roster.sessions:
-                break
-            newest = roster.sessions[master]
-        if roster.master_of(newest) is not None:
-            newest = next((session for session in sessions if roster.master_of(session) is None), newest)
         return followed.session if followed and self._is_mid_turn() else newest
 
     def _is_mid_turn(self) -> bool:
@@ -198,8 +192,8 @@ class Monitor:
     def _around(self, reading: Reading | None, now: float) -> Snapshot:
         since = now - self._workbench.settings.limits.idle_after_seconds
         others = [each for each in self._listed(since) if not (self._followed and self._followed.owns(each.session_id))]
-        shown = reading.conversation if reading else None
-        working = shown and (shown.last_active >= since or any(each.parent_id == shown.session_id for each in others))
+        ours = reading.conversation if reading else None
+        working = ours and (ours.last_active >= since or any(each.parent_id == ours.session_id for each in others))
         files = [file for file in self._profile.memory.values() if file.enabled and file.limit > 0]
         return Snapshot(
             number=self._snapshot.number + 1 if self._snapshot else 1,

@@ -19,11 +19,11 @@ from ...engine.live.timeline import Cut, Point, cuts_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
 from ...engine.logs.events import LogEvent
 from ...engine.secrets.masking import mask_secrets
-from ...engine.sessions import Session
+from ...engine.sessions import Session, latest_title
 from ...engine.tokens import Basis, Tokens
+from ..roster import Roster
 from .followed import Followed
 from .line_cache import remembered
-from .profile import Roster
 
 FEED_EVENTS = 300
 _FIRST_EVENTS = 40
@@ -79,7 +79,7 @@ def read(
     feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=_order)
     rules = [] if hurry or (brief and not cuts) else _local_rules(followed, words)
     costs = [session.cost_usd for session in followed.sessions if session.cost_usd is not None]
-    title = next((session.title for session in reversed(followed.sessions) if session.title), followed.first_words)
+    title = latest_title(followed.sessions) or followed.first_words
     conversation = listed(profile.roster, followed.session, words, title)
     activity = activity_of(events, transcript, words.tidy)
     trigger = limits.trigger_tokens

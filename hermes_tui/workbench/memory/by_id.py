@@ -8,7 +8,8 @@ from ...engine.memory.diff import entry_id
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.threats import Scan
 from ..context import Workbench
-from .overview import dismiss, find_advice, read_overview
+from .dismissals import dismiss
+from .overview import find_advice, read_overview
 from .recovery import search_lost
 from .saving import Plan, Planner, plan_draft
 from .stores import Stores
@@ -27,9 +28,9 @@ def dismiss_flags(bench: Workbench, ids: Sequence[str]) -> int:
     overview = read_overview(bench, Scan())
     draft = draft_of(overview.stores)
     advice = find_advice(bench, overview, draft)
-    findings = [finding for name in ids for slot in _slots_named(draft, name) for finding in advice[slot.key]]
-    dismiss(bench, findings)
-    return len(findings)
+    flags = [finding.flag for name in ids for slot in _slots_named(draft, name) for finding in advice[slot.key]]
+    dismiss(bench, flags)
+    return len(flags)
 
 
 def restorer(bench: Workbench, name: str) -> Planner:

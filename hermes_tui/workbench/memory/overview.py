@@ -1,11 +1,10 @@
 """Both stores with everything that is known about them: what is withheld, what needs repair, and the advice."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TypeVar
 
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.advise import advise
 from ...engine.memory.advisor.flags import Entry, Flag, Reference
 from ...engine.memory.draft import Draft, Slot
@@ -13,18 +12,17 @@ from ...engine.memory.format import HOARDING_CHARS, SEPARATOR, Target, distinct
 from ...engine.memory.repair import Repair, plan_repair
 from ...engine.memory.threats import Scan
 from ...engine.tokens import Basis, Tokens
-from ...storage.memory import journal_file, reading_journal, writing_journal
 from ..context import Workbench
 from ..mnemosyne.listing import has_mnemosyne
+from ..problems import Problems
 from ..tokenizer import count_tokens
+from .dismissals import dismissed_keys
 from .proposals import Pending, pending_writes
 from .record import record_versions
 from .references import reference_texts
 from .scan import ask_hermes
 from .stores import Stores, read_stores
 from .withheld import Withheld, threat_reason, withheld_files, withheld_store
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,8 +35,7 @@ class Overview:
     pending: Sequence[Pending]
     references: Sequence[Reference]
     dismissed: frozenset[str]
-    problems: Mapping[str, WorkbenchError | None]
-    """By source. None for one that works."""
+    problems: Mapping[str, WorkbenchError]
     has_mnemosyne: bool
 
     def why_withheld(self, target: Target, text: str) -> str | None:
@@ -63,18 +60,11 @@ def read_overview(bench: Workbench, known: Scan | None = None) -> Overview:
     config = bench.config()
     scan = known or ask_hermes(bench, [text for file in read_stores(bench, config).values() for text in file.loaded])
     stores = read_stores(bench, config, scan.rules)
-    problems: dict[str, WorkbenchError | None] = {"Settings": None, "Versions": None}
+    problems = Problems()
     if config.error:
         problems["Settings"] = WorkbenchError(config.error.message, "Hermes is on its default limits, shown here.")
 
-    def attempt(work: Callable[[Workbench], T]) -> T | None:
-        try:
-            return work(bench)
-        except (WorkbenchError, OSError) as error:
-            problems["Versions"] = explain(error)
-            return None
-
-    attempt(record_versions)
+    problems.attempt("Versions", lambda: record_versions(bench))
     return Overview(
         stores,
         scan,
@@ -82,7 +72,7 @@ def read_overview(bench: Workbench, known: Scan | None = None) -> Overview:
         [repair for file in stores.values() if (repair := plan_repair(file))],
         pending_writes(bench),
         reference_texts(bench),
-        attempt(_dismissed) or frozenset(),
+        problems.attempt("Versions", lambda: dismissed_keys(bench)) or frozenset(),
         problems,
         has_mnemosyne(bench),
     )
@@ -118,23 +108,3 @@ def hoarding_note(target: Target, chars: int) -> str | None:
     if chars <= HOARDING_CHARS:
         return None
     return f"{target.file_name} is past {HOARDING_CHARS:,} characters, which usually means hoarded task notes."
-
-
-def dismiss(bench: Workbench, findings: Sequence[Advice]) -> None:
-    bench.require_writable()
-    with writing_journal(bench.home.our_folder) as journal:
-        for finding in findings:
-            journal.dismiss(finding.flag.key, bench.now())
-
-
-def forget_dismissals(bench: Workbench) -> None:
-    bench.require_writable()
-    with writing_journal(bench.home.our_folder) as journal:
-        journal.forget_dismissals()
-
-
-def _dismissed(bench: Workbench) -> frozenset[str]:
-    if not journal_file(bench.home.our_folder).exists():
-        return frozenset()
-    with reading_journal(bench.home.our_folder) as journal:
-        return journal.dismissed()

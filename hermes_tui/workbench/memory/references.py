@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.flags import Reference
+from ...hermes.home import RULES_FILES
 from ..context import Workbench
 
 _LONGEST_FILE = 100_000
 _MOST_BYTES = 2_000_000
-_RULE_FILES = (".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", ".cursorrules")
 
 
 def reference_texts(workbench: Workbench) -> list[Reference]:
@@ -35,7 +35,7 @@ def _files(workbench: Workbench) -> Iterator[tuple[str, Path]]:
     for folder in dict.fromkeys((home, *_project_folders(workbench, config.get("terminal.cwd")))):
         with suppress(OSError, ValueError):
             # Hermes loads only the first that it finds.
-            for name in [name for name in _RULE_FILES if (folder / name).is_file()][:1]:
+            for name in [name for name in RULES_FILES if (folder / name).is_file()][:1]:
                 yield name if folder == home else f"{folder.name}/{name}", folder / name
     disabled = config.get("skills.disabled")
     with suppress(OSError):

@@ -24,6 +24,11 @@ def read_stores(bench: Workbench, config: "Config | None" = None, rules: Rules |
     return {target: _read_store(bench, target, config, rules or Rules()) for target in Target}
 
 
+def memory_text(stores: Stores) -> str:
+    """All that the model is told of memory, for looking a rule up in."""
+    return "\n".join(entry for store in stores.values() if store.enabled for entry in store.loaded)
+
+
 def stores_stamp(bench: Workbench) -> tuple[FileStamp | None, ...]:
     """Changes whenever a store, its limits or the waiting proposals may have."""
     home = bench.home

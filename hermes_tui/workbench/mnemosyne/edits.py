@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.secrets.masking import MASK, mask_secrets
+from ...engine.secrets.masking import MASK, shown
 from ...hermes.store.connection import Store
 from ...ledger.files import locked
 from ...neighbours.mnemosyne import Memory, find_banks, whole_row
@@ -26,8 +26,8 @@ class Change:
 
     def diff(self, reveal: bool = False) -> str:
         sides = (("-", self.before), ("+", self.after))
-        shown = ((sign, text if reveal else mask_secrets(text)) for sign, text in sides if text is not None)
-        return "\n".join(f"{sign}{line}" for sign, text in shown for line in text.split("\n"))
+        texts = ((sign, shown(text, reveal)) for sign, text in sides if text is not None)
+        return "\n".join(f"{sign}{line}" for sign, text in texts for line in text.split("\n"))
 
 
 def find_memory(workbench: Workbench, start_of_id: str) -> Memory:

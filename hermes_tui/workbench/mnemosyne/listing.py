@@ -6,12 +6,12 @@ from datetime import date
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.flags import KINDS, Entry, Flag
-from ...engine.secrets.masking import mask_secrets
+from ...engine.secrets.masking import shown
 from ...engine.tokens import Tokens
 from ...hermes.store.connection import Store
 from ...neighbours.mnemosyne import Memory, find_banks, read_memories
-from ...storage.memory import journal_file, reading_journal, writing_journal
 from ..context import Workbench
+from ..memory.dismissals import dismissed_keys
 
 __all__ = ["Memory"]
 
@@ -26,7 +26,7 @@ class Listed:
         return self.flags[0].kind.replace("_", " ") if self.flags else "retired" if self.memory.is_retired else ""
 
     def text(self, reveal: bool) -> str:
-        return self.memory.text if reveal else mask_secrets(self.memory.text)
+        return shown(self.memory.text, reveal)
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,10 @@ def with_flags(workbench: Workbench, listing: Listing) -> Listing:
     from ...engine.memory.advisor.advise import advise
     from ..memory.references import reference_texts
 
-    references, today, dismissed = (
-        reference_texts(workbench),
-        date.fromtimestamp(workbench.now()),
-        _dismissed(workbench),
-    )
+    references, today = reference_texts(workbench), date.fromtimestamp(workbench.now())
+    dismissed = frozenset[str]()
+    with suppress(WorkbenchError):  # A damaged journal, which the Memory pane reports, only brings flags back.
+        dismissed = dismissed_keys(workbench)
     groups: dict[tuple[str, bool], list[int]] = {}
     for position, listed in enumerate(listing.memories):
         groups.setdefault((listed.memory.bank, listed.memory.is_retired), []).append(position)
@@ -99,21 +98,6 @@ def with_flags(workbench: Workbench, listing: Listing) -> Listing:
             placed = (replace(flag, other=None if flag.other is None else positions[flag.other]) for flag in kept)
             flagged[position] = Listed(flagged[position].memory, tuple(placed))
     return replace(listing, memories=tuple(flagged))
-
-
-def dismiss_flags(workbench: Workbench, listed: Listed) -> None:
-    workbench.require_writable()
-    with writing_journal(workbench.home.our_folder) as journal:
-        for flag in listed.flags:
-            journal.dismiss(flag.key, workbench.now())
-
-
-def _dismissed(workbench: Workbench) -> frozenset[str]:
-    """A damaged journal, which the Memory pane reports, only brings dismissed flags back."""
-    if journal_file(workbench.home.our_folder).exists():
-        with suppress(WorkbenchError), reading_journal(workbench.home.our_folder) as journal:
-            return journal.dismissed()
-    return frozenset()
 
 
 def prompt_cost(workbench: Workbench) -> PromptCost:

@@ -10,7 +10,7 @@ from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
 from ...engine.prompt.model import Breakdown, Bucket, Kind, Offer, Part, Reported, Usage
 from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
 from ...engine.prompt.snapcompact import reference_rows
-from ...engine.secrets.masking import mask_secrets
+from ...engine.secrets.masking import shown
 from ...hermes.dependents import read_needs
 from ..context import Workbench
 from ..limits import context_limits
@@ -123,4 +123,4 @@ def text_of(part: Part, *, reveal: bool = False) -> str:
     for leaf in part.walk():
         heading = f"── {leaf.name}\n" if leaf.kind is Kind.MESSAGE and leaf is not part else ""
         pieces.append(heading + leaf.text + ("\n\n" if leaf.text and leaf.kind in {Kind.TOOL, Kind.MESSAGE} else ""))
-    return "".join(pieces) if reveal else mask_secrets("".join(pieces))
+    return shown("".join(pieces), reveal)

@@ -1,28 +1,29 @@
 """The conversation to explain, and what can be learned about it. Each source fails alone."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import explain
 from ...engine.logs.events import CompactionDone, Request
 from ...engine.messages import Message
 from ...engine.prompt.cuts import LOCAL_PLATFORMS
 from ...engine.prompt.saved_sizes import SavedSizes, read_saved_sizes
 from ...engine.prompt.schemas import FirstRequest, read_first_request
 from ...engine.sessions import Origin, Session
+from ...hermes.home import RULES_FILES
 from ...hermes.log import Log, open_log
 from ...hermes.probe.runner import ProbeError
 from ...hermes.store.messages import messages_of, select_messages
 from ...hermes.store.sessions import find_session, lineage_of, newest_sessions, system_prompt_of
 from ...hermes.tool_checks import failed_checks
+from ...ledger.bounded import read_named
 from ..context import Workbench
 from ..probe import NoHermesError, probe_of
+from ..problems import Problems
+from ..roster import newest_session
 
-T = TypeVar("T")
 PLATFORMS = (
     "cli",
     "tui",
@@ -36,7 +37,6 @@ PLATFORMS = (
     "cron",
     "api_server",
 )
-_RULES_FILES = (".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
 _RECENT = 200
 
 
@@ -73,30 +73,30 @@ def first_message(bench: Workbench, session: Session) -> str:
 class Subject:
     def __init__(self, bench: Workbench, question: Question) -> None:
         self.bench, self.question = bench, question
-        self.problems: dict[str, WorkbenchError] = {}
+        self.problems = Problems()
+        self.attempt = self.problems.attempt
         self.no_hermes: NoHermesError | None = None
         self.config = bench.config()
         if self.config.error:
             self.problems["config.yaml"] = self.config.error
         file = question.sizes_file
-        self.sizes: SavedSizes | None = read_saved_sizes(file.read_bytes(), str(file)) if file else None
+        self.sizes: SavedSizes | None = read_saved_sizes(read_named(file), str(file)) if file else None
         self.session = self._session()
         known = self.session or self.sizes
         self.platform = (question.platform or (known.platform if known else "") or "cli").lower()
-
-    def attempt(self, source: str, read: Callable[[], T]) -> T | None:
-        try:
-            return read()
-        except (WorkbenchError, OSError) as error:
-            self.problems[source] = explain(error)
-            return None
 
     def _session(self) -> Session | None:
         if self.question.session:
             return find_session(self.bench.store, self.question.session)
         if self.question.fresh:
             return None
-        recent = self.attempt("state.db", lambda: recent_conversations(self.bench, self.question.platform)) or []
+        return self.attempt("state.db", self._newest)
+
+    def _newest(self) -> Session | None:
+        newest, platform = newest_session(self.bench), self.question.platform
+        if newest is None or platform in {None, newest.platform}:
+            return newest
+        recent = recent_conversations(self.bench, platform)
         return next((session for session in recent if session.api_calls), recent[0] if recent else None)
 
     @cached_property
@@ -127,7 +127,7 @@ class Subject:
     def ask(self, config_text: str | None = None) -> FirstRequest:
         model = self.session.model if self.session and self.session.model != self.config.model else ""
         arguments = {"platform": self.platform, "cwd": str(self.cwd), "model": model, "each_cut": config_text is None}
-        rules = [*(self.cwd / name for name in _RULES_FILES), *sorted(self.cwd.glob(".cursor/rules/*.mdc"))]
+        rules = [*(self.cwd / name for name in RULES_FILES), *sorted(self.cwd.glob(".cursor/rules/*.mdc"))]
         answer = probe_of(self.bench).run(
             "first_request", arguments, config_text=config_text, depends_on=rules, refresh=self.question.refresh
         )

@@ -2,16 +2,17 @@
 
 from ...engine.errors import WorkbenchError
 from ...engine.plugin_settings import read_plugin_settings
-from ...engine.pruning.request import subject_of
+from ...engine.pruning.request import label_of
 from ...engine.savings.comparison import Comparison, Side, differences, readable
 from ...engine.savings.replay import results_in
-from ...engine.secrets.masking import mask_secrets
+from ...engine.secrets.masking import shown
 from ...engine.tokens import estimate_tokens
 from ...hermes.store.messages import messages_by_id, messages_of
 from ...ledger.originals import read_original
 from ...ledger.savings import read_savings
 from ..context import Workbench
-from .recorded import LEDGER_PREFIX, ledger_of
+from ..plugin.records import ledger_of
+from .recorded import LEDGER_PREFIX
 from .replay import ROW_PREFIX
 
 
@@ -21,10 +22,9 @@ def compare(workbench: Workbench, name: str, *, reveal: bool = False) -> Compari
     if found is None:
         raise WorkbenchError(f"There is no saving {name!r}.", "`hermes-tui savings` lists the largest, with their ids.")
     title, *results = found
-    show = str if reveal else mask_secrets
-    texts = [show(readable(result)) for result in results]
+    texts = [shown(readable(result), reveal) for result in results]
     before, after = (
-        Side(show(result), text, estimate_tokens(result), own)
+        Side(shown(result, reveal), text, estimate_tokens(result), own)
         for result, text, own in zip(results, texts, differences(*texts), strict=True)
     )
     return Comparison(name, title.strip(), before, after)
@@ -48,5 +48,5 @@ def _replayed(workbench: Workbench, row_id: int) -> tuple[str, str, str] | None:
         for result in results_in(messages_of(workbench.store, row.session_id or "")):
             if result.message.row_id == row_id:
                 pruned = result.pruned(read_plugin_settings(workbench.config().data)[0])
-                return f"{result.tool} {subject_of(result.args)}", result.text, pruned.result
+                return f"{result.tool} {label_of(result.args)}", result.text, pruned.result
     return None

@@ -4,11 +4,11 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...engine.errors import WorkbenchError
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.savings.model import Report, Source
 from ...hermes.plugin_copy import PluginCopy
 from ..context import Workbench
+from ..problems import Problems
 from .recorded import hmc_report, plugin_report
 from .replay import FIRST_MESSAGES, replay
 from .scope import Scope
@@ -33,20 +33,14 @@ class Overview:
 
 def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = None) -> Overview:
     scope.sessions(workbench)  # An unknown conversation is the user's mistake, not one source's.
-    plugin = hmc = None
-    problems: dict[str, str] = {}
-    try:
-        plugin = plugin_report(workbench, scope)
-    except WorkbenchError as error:
-        problems["Ledger"] = str(error)
-    try:
-        hmc = hmc_report(workbench, scope, hmc_file)
-    except WorkbenchError as error:
-        if hmc_file:
-            raise
-        problems["HMC"] = str(error)
+    problems = Problems()
+    plugin = problems.attempt("Ledger", lambda: plugin_report(workbench, scope))
+    hmc = problems.attempt("HMC", lambda: hmc_report(workbench, scope, hmc_file))
+    if hmc_file and "HMC" in problems:
+        raise problems["HMC"]
     pruning_on = PluginCopy(workbench.home).exists and read_plugin_settings(workbench.config().data)[0].prune
-    return Overview(plugin if plugin and (plugin.entries or plugin.unsent) else None, hmc, pruning_on, problems)
+    worded = {source: str(problem) for source, problem in problems.items()}
+    return Overview(plugin if plugin and (plugin.entries or plugin.unsent) else None, hmc, pruning_on, worded)
 
 
 def replay_report(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Report:

@@ -6,18 +6,13 @@ from pathlib import Path
 from ...engine.errors import WorkbenchError
 from ...engine.savings.model import Entry, Report, Source
 from ...engine.savings.tally import Tally
-from ...ledger.database import Ledger
 from ...ledger.savings import read_savings
 from ...neighbours.hmc import analytics_in, read_rises
 from ..context import Workbench
+from ..plugin.records import ledger_of
 from .scope import Owners, Scope
 
 LEDGER_PREFIX = "s"
-_LEDGER_WAIT_S = 2.0
-
-
-def ledger_of(workbench: Workbench) -> Ledger:
-    return Ledger(workbench.home.path, _LEDGER_WAIT_S)
 
 
 def plugin_report(workbench: Workbench, scope: Scope) -> Report:

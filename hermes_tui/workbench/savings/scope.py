@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.savings.model import Owner
-from ...engine.secrets.masking import mask_secrets
-from ...engine.sessions import Session
+from ...engine.secrets.masking import shown
+from ...engine.sessions import Session, latest_title
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench
 
@@ -27,11 +27,10 @@ class Scope:
         return self.since is None or (time or 0) >= self.since
 
     def tidy(self, text: str) -> str:
-        return one_line(text if self.reveal else mask_secrets(text[:4000]))
+        return one_line(shown(text[:4000], self.reveal))
 
     def owner(self, lineage: Sequence[Session]) -> Owner:
-        title = next((session.title for session in reversed(lineage) if session.title), lineage[0].id)
-        return Owner(lineage[0].id, self.tidy(title))
+        return Owner(lineage[0].id, self.tidy(latest_title(lineage) or lineage[0].id))
 
 
 class Owners:
