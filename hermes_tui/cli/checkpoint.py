@@ -9,7 +9,7 @@ from ..engine.checkpoints.standing import QUIET_MINUTES, Status
 from ..engine.display import UNKNOWN, ago, one_line, plural, when
 from ..workbench.context import Workbench
 from . import output
-from .options import json_option, pass_workbench, reveal_option
+from .options import json_option, pass_workbench, reveal_option, session_option
 
 if TYPE_CHECKING:
     from ..workbench.checkpoints import Survey, Work
@@ -26,7 +26,7 @@ def checkpoint() -> None:
 
 
 @checkpoint.command("list")
-@click.option("--session", metavar="ID", help="Only this conversation's.")
+@session_option
 @json_option
 @reveal_option
 @pass_workbench

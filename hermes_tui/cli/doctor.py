@@ -11,7 +11,7 @@ from ..workbench.config_edits import StagedConfig, apply_staged, stage_undo
 from ..workbench.context import Workbench
 from ..workbench.doctor.report import Report, choose_fixes, examine, stage_fixes
 from . import output
-from .options import global_options, json_option, pass_workbench, reveal_option
+from .options import apply_option, dry_run_option, global_options, json_option, pass_workbench, reveal_option
 
 _COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: None}
 _INDENT = " " * 9
@@ -37,7 +37,7 @@ def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
 
 @doctor.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--apply", is_flag=True, help="Write the change. Without this, only show it.")
+@apply_option
 @reveal_option
 @json_option
 @pass_workbench
@@ -48,7 +48,7 @@ def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, a
 
 
 @doctor.command()
-@click.option("--dry-run", is_flag=True, help="Only show the change.")
+@dry_run_option
 @reveal_option
 @json_option
 @pass_workbench
@@ -60,13 +60,12 @@ def undo(workbench: Workbench, dry_run: bool, reveal: bool, as_json: bool) -> No
 def _finish(
     workbench: Workbench, staged: StagedConfig, ids: list[str], write: bool, reveal: bool, as_json: bool
 ) -> None:
-    diff = staged.revealed_diff if reveal else staged.diff
+    diff = staged.diff(reveal)
     backup = apply_staged(workbench, staged) if write else None
     if as_json:
         output.print_json({"ids": ids, "diff": diff, "applied": backup is not None, "backup": backup})
         return
-    for line in diff.splitlines():
-        output.line(line, color={"+": "green", "-": "red"}.get(line[:1]))
+    output.diff(diff)
     if not staged.changed:
         output.line("Nothing in config.yaml needs changing.")
     elif backup:

@@ -4,11 +4,11 @@ import click
 
 from ..workbench.context import Workbench
 from . import output
-from .options import json_option, pass_workbench, reveal_option
+from .options import json_option, pass_workbench, reveal_option, session_option
 
 
 @click.command()
-@click.option("--session", metavar="ID", help="The conversation. The default is the latest.")
+@session_option
 @json_option
 @reveal_option
 @pass_workbench

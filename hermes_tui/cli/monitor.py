@@ -14,7 +14,7 @@ from ..workbench.context import Workbench
 from ..workbench.live.monitor import POLL_S, Monitor
 from ..workbench.live.summary import details_of, summary_of
 from . import output
-from .options import json_option, pass_workbench, reveal_option
+from .options import json_option, pass_workbench, reveal_option, session_option
 
 _NOTHING_YET = "No conversation yet."
 
@@ -23,7 +23,7 @@ _NOTHING_YET = "No conversation yet."
 @click.option("--once", is_flag=True, help="Print the state now, and exit.")
 @click.option("--line", is_flag=True, help="Print one line, for a status bar.")
 @click.option("--follow", is_flag=True, help="Print events as they happen, one a line.")
-@click.option("--session", metavar="ID", help="Hold this conversation: an id, the start of one, or a title.")
+@session_option
 @json_option
 @reveal_option
 @pass_workbench
@@ -40,13 +40,12 @@ def monitor(
             Monitor(workbench, session)  # a wrong id is better told here than in the app
         run_app(workbench, solo=True, session_id=session)
         return
-    watcher = Monitor(
-        workbench, session, reveal=reveal or (line and not as_json)
-    )  # the line has no stored text to mask
+    is_status_line = line and not as_json  # It has no stored text, so masking would only cost time.
+    watcher = Monitor(workbench, session, reveal=reveal or is_status_line)
     if follow:
         _follow(watcher, as_json)
         return
-    snapshot = watcher.look(brief=line, hurry=line and not as_json)
+    snapshot = watcher.look(brief=line, hurry=is_status_line)
     if as_json:
         output.print_json(summary_of(snapshot) | ({} if line else details_of(snapshot)), one_line=line)
     elif line:
@@ -132,7 +131,7 @@ def _print_lists(snapshot: Snapshot, reading: Reading) -> None:
 
 
 def _print_alert(alert: Alert) -> None:
-    output.line(f"! {alert.message}: {alert.detail}", color="yellow")
+    output.warning(f"{alert.message}: {alert.detail}")
 
 
 def _print_event(event: FeedEvent) -> None:

@@ -14,8 +14,21 @@ from ..workbench.settings import read_settings
 P = ParamSpec("P")
 R = TypeVar("R")
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-reveal_option = click.option("--reveal", is_flag=True, help="Show secrets instead of masking them.")
+
+def _also_for_subcommands(ctx: click.Context, flag: click.Parameter, given: bool) -> bool:
+    """`doctor --json fix` means `doctor fix --json`."""
+    ctx.meta[f"flag.{flag.name}"] = is_on = given or ctx.meta.get(f"flag.{flag.name}", False)
+    return is_on
+
+
+_shared_flag = functools.partial(click.option, is_flag=True, callback=_also_for_subcommands)
+json_option = _shared_flag("--json", "as_json", help="Print JSON.")
+reveal_option = _shared_flag("--reveal", help="Show secrets instead of masking them.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what would be done.")
+apply_option = click.option("--apply", is_flag=True, help="Write the change. Without this, it is only shown.")
+session_option = click.option(
+    "--session", metavar="ID", help="A conversation: its id, the start of that, or its title."
+)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,22 @@ def heading(text: str) -> None:
     line(text, bold=True)
 
 
+def warning(text: str) -> None:
+    line(f"! {text}", color="yellow")
+
+
+def diff(text: str) -> None:
+    for row in text.splitlines():
+        line(row, color={"+": "green", "-": "red"}.get(row[:1]))
+
+
+def labelled(rows: Iterable[tuple[str, str | None]]) -> None:
+    """A row without a value is left out."""
+    for label, value in rows:
+        if value:
+            line(f"  {label:<15}{value}")
+
+
 def notice(text: str) -> None:
     """Progress, warnings and errors go to stderr, to keep stdout clean for pipes."""
     click.echo(visible(text), err=True)

@@ -14,9 +14,7 @@ from ..workbench.plugin import install as installer
 from ..workbench.plugin.status import plugin_status
 from . import output
 from .doctor import findings_json, print_findings
-from .options import json_option, pass_workbench
-
-_dry_run_option = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
+from .options import dry_run_option, json_option, pass_workbench
 
 
 def _feature_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,7 +32,7 @@ def plugin() -> None:
 @_feature_options
 @click.option("--all", "everything", is_flag=True, help="Turn every feature on.")
 @click.option("--replace-engine", is_flag=True, help="Displace another context engine.")
-@_dry_run_option
+@dry_run_option
 @json_option
 @pass_workbench
 def install(
@@ -55,9 +53,9 @@ def install(
     if as_json:
         changes = {"features": plan.features, "turned_off": plan.turned_off, "replaced_engine": plan.replaced}
         outcome = {"installed": not dry_run, "verified": plan.check is not None, "switched_off": switched_off}
-        output.print_json({**outcome, **changes, "diff": plan.config.diff})
+        output.print_json({**outcome, **changes, "diff": plan.config.diff()})
         return
-    _print_diff(plan.config.diff)
+    output.diff(plan.config.diff())
     if plan.turned_off:
         output.line(f"Not named, so turned off: {', '.join(plan.turned_off)}.", color="yellow")
     loads = " Hermes loads it." if plan.check else ""
@@ -85,7 +83,7 @@ def status(workbench: Workbench, as_json: bool) -> None:
 
 
 @plugin.command()
-@_dry_run_option
+@dry_run_option
 @json_option
 @pass_workbench
 def uninstall(workbench: Workbench, dry_run: bool, as_json: bool) -> None:
@@ -93,9 +91,9 @@ def uninstall(workbench: Workbench, dry_run: bool, as_json: bool) -> None:
     staged = installer.plan_uninstall(workbench)
     removed = not dry_run and installer.uninstall(workbench, staged)
     if as_json:
-        output.print_json({"removed": removed, "diff": staged.diff})
+        output.print_json({"removed": removed, "diff": staged.diff()})
         return
-    _print_diff(staged.diff)
+    output.diff(staged.diff())
     if removed:
         output.heading(f"Removed the plugin. Its records stay in {workbench.home.our_folder}.")
         output.line("Restart Hermes and its gateway.")
@@ -105,11 +103,6 @@ def uninstall(workbench: Workbench, dry_run: bool, as_json: bool) -> None:
 
 def _features(names: tuple[str, ...]) -> str:
     return ", ".join(("audit", *names)) if names else "audit only"
-
-
-def _print_diff(diff: str) -> None:
-    for row in diff.splitlines():
-        output.line(row, color={"+": "green", "-": "red"}.get(row[:1]))
 
 
 def _status_json(facts: PluginFacts) -> dict[str, object]:
@@ -140,6 +133,4 @@ def _print_status(facts: PluginFacts) -> None:
         "engine in use": facts.check.engine if facts.check else facts.unchecked and f"not verified. {facts.unchecked}",
         "audited": None if facts.audits is None else plural(facts.audits, "attempt"),
     }
-    for label, value in rows.items():
-        if value:
-            output.line(f"  {label:<15}{value}")
+    output.labelled(rows.items())

@@ -15,7 +15,7 @@ from ..workbench.savings.overview import read_overview, replay_report
 from ..workbench.savings.replay import FIRST_MESSAGES
 from ..workbench.savings.scope import Scope
 from . import output
-from .options import json_option, pass_workbench, reveal_option
+from .options import json_option, pass_workbench, reveal_option, session_option
 
 _DAY_S = 86_400
 _FEW_ROWS = 8
@@ -25,7 +25,7 @@ _FEW_ROWS = 8
 @click.option("--replay", is_flag=True, help="Replay stored history, even if the plugin has savings.")
 @click.option("--all", "everything", is_flag=True, help=f"Replay more than the newest {FIRST_MESSAGES:,} messages.")
 @click.option("--by", type=click.Choice([str(axis) for axis in Axis]), help="Print this table alone, in full.")
-@click.option("--session", metavar="ID", help="Only this conversation.")
+@session_option
 @click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="Only the last N days.")
 @click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="List the N largest cuts.")
 @click.option("--hmc", type=click.Path(path_type=Path), metavar="FILE", help="HMC's analytics.db, if it was moved.")

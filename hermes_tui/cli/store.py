@@ -13,7 +13,7 @@ from ..workbench.context import Workbench
 from ..workbench.doctor import store as stores
 from . import output
 from .doctor import findings_json, print_findings
-from .options import global_options, json_option, pass_workbench
+from .options import dry_run_option, global_options, json_option, pass_workbench
 
 
 @click.group(invoke_without_command=True)
@@ -33,12 +33,11 @@ def store(ctx: click.Context, as_json: bool) -> None:
         return
     print_findings(findings)
     output.heading(str(workbench.store.path))
-    for label, value in describe_store(facts, report.holders, report.lock_errors):
-        output.line(f"  {label:<14}{value}")
+    output.labelled(describe_store(facts, report.holders, report.lock_errors))
 
 
 @store.command()
-@click.option("--dry-run", is_flag=True, help="Only say which command would run.")
+@dry_run_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first at a terminal.")
 @json_option
 @pass_workbench

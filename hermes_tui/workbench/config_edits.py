@@ -35,15 +35,10 @@ class StagedConfig:
     def changed(self) -> bool:
         return self.before != self.after
 
-    @property
-    def diff(self) -> str:
-        """Unified, with secrets masked."""
-        return "\n".join(_CREDENTIAL.sub(rf"\1{MASK}", line) for line in mask_secrets(self.revealed_diff).split("\n"))
-
-    @property
-    def revealed_diff(self) -> str:
+    def diff(self, reveal: bool = False) -> str:
         before, after = (text.removeprefix("\ufeff").splitlines() for text in (self.before, self.after))
-        return "\n".join(difflib.unified_diff(before, after, "config.yaml", "config.yaml", n=2, lineterm=""))
+        diff = "\n".join(difflib.unified_diff(before, after, "config.yaml", "config.yaml", n=2, lineterm=""))
+        return diff if reveal else _CREDENTIAL.sub(rf"\1{MASK}", mask_secrets(diff))
 
 
 def stage_edits(workbench: Workbench, edits: Iterable[ConfigEdit], title: str) -> StagedConfig:

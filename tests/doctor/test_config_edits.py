@@ -146,7 +146,7 @@ def test_undo_removes_a_file_that_we_created(tmp_path):
 
 def test_a_file_that_changed_after_the_diff_is_left_alone(bench):
     staged = stage_edits(bench, [SetValue(("model", "x"), 2)], "test")
-    assert "plainword" not in staged.diff and "+  x: 2 # mine" in staged.diff
+    assert "plainword" not in staged.diff() and "+  x: 2 # mine" in staged.diff()
     bench.home.config_file.write_text("theirs: 1\n")
     with pytest.raises(RefusedError, match="changed after"):
         apply_staged(bench, staged)

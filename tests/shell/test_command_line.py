@@ -86,3 +86,9 @@ def test_the_manual_gives_the_default_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("HERMES_TUI_SETTINGS", str(tmp_path / "settings.toml"))
     written = read_settings()
     assert (written.theme, written.limits, written.keys["memory.drop"]) == (defaults.theme, defaults.limits, "delete")
+
+
+def test_json_before_a_subcommand_counts_as_its_own(tmp_path, run):
+    HomeBuilder(tmp_path).chat().turn("Hello.")
+    assert run("--home", tmp_path, "doctor", "--json", "fix").json["applied"] is False
+    assert run("--home", tmp_path, "prompt", "--json", "text", "conversation").json["name"] == "conversation"

@@ -25,15 +25,12 @@ from ...workbench.history.search import Hit, Progress
 from ...workbench.history.search import search as search_store
 from ...workbench.history.timeline import Timeline, read_timeline
 from .. import output
-from ..options import global_options, json_option, pass_workbench, reveal_option
+from ..options import global_options, json_option, pass_workbench, reveal_option, session_option
 from .plan import plan
 
 _AUDIT_KEYS = ("path", "reason", "manual", "seconds", "context_tokens", "tokens_before", "tokens_after", "figures")
 _AUDITED_KEYS = ("reason", "planned", "planned_reason")
 
-session_option = click.option(
-    "--session", metavar="ID", help="One conversation: a session's id, its start, or a title."
-)
 limit_option = click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
 
 

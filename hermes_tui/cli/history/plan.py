@@ -8,14 +8,14 @@ from ...engine.display import one_line, plural, token_figure
 from ...engine.history.model import Fate
 from ...workbench.context import Workbench
 from .. import output
-from ..options import json_option, pass_workbench, reveal_option
+from ..options import json_option, pass_workbench, reveal_option, session_option
 
 if TYPE_CHECKING:
     from ...workbench.history.plan import Plan
 
 
 @click.command()
-@click.option("--session", metavar="ID", help="The conversation. The default is the latest.")
+@session_option
 @json_option
 @reveal_option
 @pass_workbench

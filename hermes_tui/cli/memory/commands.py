@@ -14,12 +14,10 @@ from ...workbench.memory import recovery, saving, versions
 from ...workbench.memory.record import record_versions
 from ...workbench.memory.stores import read_stores
 from .. import output
-from ..options import json_option, pass_workbench, reveal_option
-from . import present
-from .batches import apply, check, export, pending, rewrite, target_option
+from ..options import apply_option, dry_run_option, json_option, pass_workbench, reveal_option
+from . import batches, present
+from .batches import target_option
 from .mnemosyne import mnemosyne
-
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
 
 @click.group(invoke_without_command=True)
@@ -30,11 +28,9 @@ def memory(ctx: click.Context, as_json: bool, reveal: bool) -> None:
     """Show, check and clean MEMORY.md and USER.md."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(show, as_json=as_json, reveal=reveal)
-    else:
-        ctx.default_map = {ctx.invoked_subcommand: {"as_json": as_json, "reveal": reveal}}
 
 
-for command in (check, apply, pending, export, rewrite, mnemosyne):
+for command in (batches.check, batches.apply, batches.pending, batches.export, batches.rewrite, mnemosyne):
     memory.add_command(command)
 
 
@@ -61,7 +57,7 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
         output.print_json({**{target.value: report for target, report in stores.items()}, **about})
     else:
         for note in notes:
-            output.line(f"! {note}", color="yellow")
+            output.warning(note)
         for target, report in stores.items():
             present.print_store(target, report)
         output.line(seen.scan.caveat or "Your Hermes has scanned every entry.", dim=True)
@@ -101,7 +97,7 @@ def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
 
 
 @memory.command()
-@click.option("--apply", "write", is_flag=True, help="Write the repair. Without this, it is only shown.")
+@apply_option
 @click.option("--encoding", metavar="NAME", help="Read a file that is not UTF-8 as this, such as cp1251.")
 @click.option(
     "--split", type=click.Choice(Split, case_sensitive=False), default="heading", help="Where to cut Markdown."
@@ -112,7 +108,7 @@ def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
 @pass_workbench
 def repair(
     bench: Workbench,
-    write: bool,
+    apply: bool,
     encoding: str | None,
     split: Split,
     target: Target | None,
@@ -125,11 +121,11 @@ def repair(
     if not repairs and (unreadable := next(filter(None, (file.unreadable for file in files)), None)):
         raise WorkbenchError(unreadable, "Name its encoding with --encoding, or restore it from `memory log`.")
     problems = [problem for each in repairs for problem in each.problems]
-    plan = saving.write_reviewed(bench, saving.plan_repairs(repairs)) if write else saving.plan_repairs(repairs)
+    plan = saving.write_reviewed(bench, saving.plan_repairs(repairs)) if apply else saving.plan_repairs(repairs)
     for reason in () if as_json else [problem.reason for problem in problems] or ["Nothing needs repair."]:
         output.line(reason)
-    present.report_write(bench, plan, write, as_json, reveal, {"problems": problems})
-    if repairs and not write and not as_json:
+    present.report_write(bench, plan, apply, as_json, reveal, {"problems": problems})
+    if repairs and not apply and not as_json:
         output.line("Add --apply to write it.")
 
 

@@ -8,13 +8,11 @@ import click
 from ...engine.display import one_line, plural, token_figure
 from ...workbench.context import Workbench
 from .. import output
-from ..options import json_option, pass_workbench, reveal_option
+from ..options import apply_option, json_option, pass_workbench, reveal_option
 
 if TYPE_CHECKING:
     from ...workbench.mnemosyne.edits import Change
     from ...workbench.mnemosyne.listing import Listed, Listing
-
-_apply_option = click.option("--apply", is_flag=True, help="Make the change. Without this it is only shown.")
 
 
 @click.group()
@@ -66,7 +64,7 @@ def cost(workbench: Workbench, as_json: bool) -> None:
 @mnemosyne.command()
 @click.argument("memory_id", metavar="ID")
 @click.argument("text")
-@_apply_option
+@apply_option
 @json_option
 @reveal_option
 @pass_workbench
@@ -79,7 +77,7 @@ def edit(workbench: Workbench, memory_id: str, text: str, apply: bool, as_json: 
 
 @mnemosyne.command()
 @click.argument("memory_id", metavar="ID")
-@_apply_option
+@apply_option
 @json_option
 @reveal_option
 @pass_workbench
@@ -91,7 +89,7 @@ def delete(workbench: Workbench, memory_id: str, apply: bool, as_json: bool, rev
 
 
 @mnemosyne.command()
-@_apply_option
+@apply_option
 @json_option
 @reveal_option
 @pass_workbench
@@ -142,6 +140,5 @@ def _carry_out(workbench: Workbench, change: "Change", apply: bool, as_json: boo
     if as_json:
         output.print_json({"id": change.row["id"], "diff": change.diff(reveal), "applied": apply})
         return
-    for row in change.diff(reveal).split("\n"):
-        output.line(row, color="green" if row.startswith("+") else "red")
+    output.diff(change.diff(reveal))
     output.line("Done." if apply else "Nothing was changed. Add --apply to do this.", dim=True)

@@ -1,6 +1,7 @@
 """How the `memory` commands present stores, verdicts and writes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...engine.display import one_line, token_figure
@@ -8,7 +9,7 @@ from ...engine.memory.diff import entry_id
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import Target
 from ...engine.memory.threats import spell_invisible
-from ...engine.secrets.masking import mask_secrets
+from ...engine.secrets.masking import shown
 from ...engine.tokens import Tokens
 from ...workbench.context import Workbench
 from ...workbench.memory.recovery import about_holders, holders_of_old_copy
@@ -25,7 +26,7 @@ Report = dict[str, Any]
 
 
 def masker(reveal: bool) -> Mask:
-    return str if reveal else mask_secrets
+    return partial(shown, reveal=reveal)
 
 
 def store_report(
@@ -124,7 +125,7 @@ def print_verdict(report: Report) -> None:
         if step["warning"]:
             output.line(f"        ! {step['warning']}", color="yellow")
     for warning in filter(None, [*report["warnings"], report["partial"]]):
-        output.line(f"! {warning}", color="yellow")
+        output.warning(warning)
     output.line(report["reason"], color="green" if report["ok"] else "red", bold=True)
     if report["outcome"] in {"drift", "unreadable"}:
         output.line("`hermes-tui memory repair` shows a fix.")
@@ -158,7 +159,7 @@ def print_plan(plan: Plan, mask: Mask) -> None:
         for text in () if change.differences else change.after.entries:
             output.line(f"  = {_indented(mask(text), 4)}")
     for warning in plan.warnings:
-        output.line(f"! {warning}", color="yellow")
+        output.warning(warning)
 
 
 def report_write(bench: Workbench, plan: Plan, wrote: bool, as_json: bool, reveal: bool, extra: Report) -> None:

@@ -22,12 +22,12 @@ from ...workbench.prompt.cuts import Plan, apply_plan, confirm, next_conversatio
 from ...workbench.prompt.reading import read
 from ...workbench.prompt.subject import Question
 from .. import output
-from ..options import global_options, json_option, pass_workbench, reveal_option
+from ..options import apply_option, global_options, json_option, pass_workbench, reveal_option, session_option
 from .as_json import LARGEST_MESSAGES, breakdown_json, plan_json
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _QUESTION = {
-    "session": click.option("--session", metavar="ID", help="A conversation other than the newest."),
+    "session": session_option,
     "fresh": click.option("--fresh", is_flag=True, help="A conversation that has not begun."),
     "platform": click.option("--platform", metavar="NAME", help="cli, telegram, cron and so on."),
     "cwd": click.option("--cwd", type=_FOLDER, help="The folder that Hermes works in."),
@@ -153,7 +153,7 @@ def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> 
 @click.option("--skill", "skills", multiple=True, metavar="NAME", help="A skill to switch off.")
 @click.option("--mcp", "servers", multiple=True, metavar="NAME", help="An MCP server to switch off.")
 @click.option("--recommended", is_flag=True, help="Everything that went unused and that nothing needs.")
-@click.option("--apply", is_flag=True, help="Write config.yaml. Without this, only show the saving and the diff.")
+@apply_option
 @click.option("--force", is_flag=True, help="Apply even if a cron job or pinned skill needs it.")
 @question_options
 @reveal_option
@@ -176,7 +176,7 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
         raise RefusedError(" ".join(plan.warnings), "Nothing was written. Add --force to cut it anyway.")
     plan = confirm(subject, plan)
     backup = apply_plan(bench, plan) if apply else None
-    diff = plan.staged.revealed_diff if options["reveal"] else plan.staged.diff
+    diff = plan.staged.diff(options["reveal"])
     if options["as_json"]:
         output.print_json(plan_json(plan, diff, backup))
     else:
@@ -198,7 +198,7 @@ def _print_plan(plan: Plan, diff: str, backup: Path | None) -> None:
     if not plan.staged.changed:
         output.line("There is nothing to change.")
         return
-    output.line(f"\n{diff}\n")
+    output.diff(f"\n{diff}\n\n")
     output.line(
         "Written. `hermes-tui prompt undo` takes it back." if backup else "Not written. Add --apply to write it."
     )
@@ -212,6 +212,7 @@ def undo(bench: Workbench, as_json: bool) -> None:
     staged = stage_undo_of_cut(bench)
     apply_staged(bench, staged)
     if as_json:
-        output.print_json({"title": staged.title, "diff": staged.diff})
+        output.print_json({"title": staged.title, "diff": staged.diff()})
     else:
-        output.line(f"{staged.title}\n\n{staged.diff}")
+        output.line(f"{staged.title}\n")
+        output.diff(staged.diff())

@@ -128,7 +128,7 @@ class DoctorPane(Pane):
     def _review(self, stage: Callable[[], StagedConfig]) -> None:
         def work() -> tuple[StagedConfig, str]:
             staged = stage()
-            return staged, staged.revealed_diff if self.shell.revealed else staged.diff
+            return staged, staged.diff(self.shell.revealed)
 
         def ask(result: tuple[StagedConfig, str]) -> None:
             staged, diff = result

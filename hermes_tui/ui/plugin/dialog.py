@@ -133,7 +133,9 @@ class PluginDialog(Dialog[None]):
                 self.background.write(write, written, self._failed)
 
         self._say(_ABOUT)
-        body = lines(*notes, "", diff_content(staged.diff or "config.yaml is already as it should be."))
+        body = lines(
+            *notes, "", diff_content(staged.diff(self.shell.revealed) or "config.yaml is already as it should be.")
+        )
         self.app.push_screen(Confirm(staged.title, body, verb), answered)
 
 

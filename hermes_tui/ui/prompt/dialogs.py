@@ -61,5 +61,5 @@ def _change_cells(row: list[str]) -> Sequence[Part]:
 
 def review(plan: Plan, revealed: bool) -> Content:
     saving = styled("Saves ", (wording.figure(plan.saved), "bold $success"), f" on every call, in {plan.reach}.")
-    diff = diff_content(plan.staged.revealed_diff if revealed else plan.staged.diff)
+    diff = diff_content(plan.staged.diff(revealed))
     return lines(saving, *((warning, "bold $warning") for warning in plan.warnings), "", diff)

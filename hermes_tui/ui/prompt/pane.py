@@ -231,7 +231,7 @@ class PromptPane(Pane):
 
     def action_undo(self) -> None:
         def offer(staged: StagedConfig) -> None:
-            dialog = Confirm(staged.title, diff_content(staged.diff), "undo")
+            dialog = Confirm(staged.title, diff_content(staged.diff(self.shell.revealed)), "undo")
             self._write_if_agreed(dialog, partial(apply_staged, self.workbench, staged), self._reread)
 
         if self.staged:

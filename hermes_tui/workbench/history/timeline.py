@@ -164,7 +164,7 @@ class TimelineReader:
         with self._source("The plugin's ledger"):
             # The newest may not have been committed when it was last read.
             since = max((attempt.time for attempt in self._audited.values()), default=earliest or 0) - _LOG_OVERLAP_S
-            names = self._chain and [session.id for session in self._chain]
+            names = [session.id for session in self._chain] if self._chain else None
             audits = read_audits(ledger_of(self._workbench), names, since=since)
             self._audited |= {attempt.id: attempt for attempt in map(as_attempt, audits)}
         with self._source("Context Tuner"):
