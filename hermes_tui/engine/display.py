@@ -8,12 +8,12 @@ from .tokens import Basis, Tokens
 UNKNOWN = "unknown"
 
 # Controls could drive the terminal, direction overrides reorder a line, and surrogates cannot be encoded.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 
 
 def visible(text: str) -> str:
     """Spell out the characters that a terminal would act on. Newlines and tabs stay."""
-    return _UNSAFE.sub(_spell, text.replace("\r\n", "\n"))
+    return UNSAFE.sub(_spell, text.replace("\r\n", "\n"))
 
 
 def _spell(match: re.Match[str]) -> str:

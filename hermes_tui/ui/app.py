@@ -3,7 +3,7 @@
 import importlib
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from textual import events, on
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
+from textual.filter import LineFilter
 from textual.notifications import SeverityLevel
 from textual.reactive import Reactive
 from textual.screen import Screen
@@ -22,13 +23,16 @@ from ..engine.errors import debugging, explain
 from ..workbench.context import Workbench
 from ..workbench.memory.keeper import MemoryKeeper
 from .background import Background, right_of_way
+from .inert import Inert
 from .keys import key
 from .pane import NARROW_BELOW, Pane
 from .text import dotted
 from .theme import DARK, LIGHT, THEMES, style_sheets
+from .type_ahead import TypeAhead, Typed
 from .widgets.bars import KeyBar, Tabs, TopBar
 
 PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
+_INERT = Inert()
 
 
 def _pane_class(name: str) -> type[Pane]:
@@ -77,6 +81,7 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         self._shown = pane
         self._panes: dict[str, Pane] = {}
         self._memory_keeper = MemoryKeeper()
+        self._type_ahead = TypeAhead(self, super().on_event)
         self._top_bar = TopBar(PANES)
         self._stage = Container(id="stage")
         for theme in list(self.available_themes):
@@ -103,7 +108,13 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
             right_of_way.take()
-        await super().on_event(event)
+        if isinstance(event, Typed) and not event.is_forwarded:
+            await self._type_ahead.take(event)
+        else:
+            await super().on_event(event)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), _INERT]
 
     def post_display_hook(self) -> None:
         right_of_way.release()
@@ -118,6 +129,10 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     @property
     def pane(self) -> Pane:
         return self._panes[self._shown]
+
+    @property
+    def pane_has_loaded(self) -> bool:
+        return self._shown in self._panes and self.pane.has_loaded
 
     async def show_pane(self, name: str) -> Any:
         """Close any dialogs and bring a pane forward."""

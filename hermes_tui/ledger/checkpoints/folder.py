@@ -73,7 +73,7 @@ def name_of(checkpoint: Checkpoint) -> str:
 def json_names(folder: Path) -> list[str]:
     try:
         names = sorted(path.name for path in folder.iterdir())
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
     return [name for name in names if name.lower().endswith(".json") and not name.startswith(".")]
 

@@ -1,0 +1,46 @@
+from random import Random
+
+import pytest
+
+from hermes_tui.ui.app import PANES
+from tests.faults import monkey
+from tests.faults.hostile import contents
+from tests.support.builders import HomeBuilder
+from tests.support.ui import make_app, press, settle
+
+
+@pytest.fixture(autouse=True)
+def fenced(monkeypatch, tmp_path):
+    monkey.fence_in(monkeypatch, tmp_path)
+
+
+async def test_every_pane_shows_hostile_text_as_data_and_read_only_writes_nothing(home):
+    before, app = contents(home), make_app(home, read_only=True)
+    async with app.run_test(size=(160, 40), notifications=True) as pilot:
+        for number in range(1, len(PANES) + 1):
+            for key in (str(number), "enter", "escape"):
+                await press(pilot, key)
+                monkey.check_screen(app)
+        for key in ("3", "G", "e", "escape", "d", "w", "enter"):
+            await press(pilot, key)
+            monkey.check_screen(app)
+    assert contents(home) == before
+
+
+async def test_random_input(home):
+    async with make_app(home, pane="Memory").run_test(size=(80, 24), notifications=True) as pilot:
+        await monkey.play(pilot, Random(1), 30, [])
+
+
+@pytest.mark.parametrize(
+    ("keys", "left"),
+    [("3 d d d w enter", "Pear"), ("3 a F i g enter w enter", "Apple Kiwi Lime Pear Fig"), ("3 slash d w enter", None)],
+)
+async def test_keys_typed_ahead_go_where_they_were_meant(tmp_path, keys, left):
+    fruit = "Apple Kiwi Lime Pear"
+    home = HomeBuilder(tmp_path / "home").memory(*fruit.split())
+    app = make_app(home.path)
+    async with app.run_test() as pilot:
+        monkey.send_keys(app, *keys.split())
+        await settle(pilot)
+    assert (home.path / "memories/MEMORY.md").read_text().split("\n§\n") == (left or fruit).split()
