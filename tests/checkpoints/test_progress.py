@@ -32,7 +32,7 @@ def test_a_failure_is_listed_once_and_marked_when_mended():
     state = after(
         ("terminal", {"command": "pytest"}, failed),
         ("terminal", {"command": "pytest"}, failed + "\n\n[Tool loop warning]"),
-        ("terminal", {"command": "grep x y"}, {"exit_code": 1, "exit_code_meaning": "No matches"}),
+        ("terminal", {"command": "grep x y"}, {"exit_code": 1, "exit_code_meaning": "No matches found (not an error)"}),
         ("terminal", {"command": "pytest"}, {"output": "ok", "exit_code": 0, "error": None}),
     )
     assert state.errors_encountered == ("terminal `pytest`: exit 1, FAILED test_a (later succeeded)",)
@@ -71,3 +71,8 @@ def test_a_commands_words_follow_its_cd():
     paths, folder = paths_named("cd src && sed -i s/a/b/ 'my file.py' >../log", "/p")
     assert {"/p/src/my file.py", "/p/log"} <= set(paths)
     assert folder == "/p/src"
+
+
+def test_a_failure_that_hermes_explains_is_still_a_failure():
+    result = {"output": "", "exit_code": 6, "exit_code_meaning": "Could not resolve host"}
+    assert after(("terminal", {"command": "curl x"}, result)).errors_encountered == ("terminal `curl x`: exit 6",)

@@ -31,3 +31,15 @@ def test_unfinished_work(tmp_path, run):
     assert result.json["next_step"][1:] == ["To do: Switch DNS"]
     assert SECRET not in result.out
     assert SECRET in run("--home", home.path, "handoff", "--reveal").out
+
+
+def test_a_repeated_failure_is_told_and_a_search_without_matches_is_not(tmp_path, run):
+    home = HomeBuilder(tmp_path)
+    warned = json.dumps({"output": "no rule", "exit_code": 2}) + "\n\n[Tool loop warning: count=2]"
+    chat = home.chat().user("Build the feed").tool("terminal", warned, command="make")
+    assert run("--home", home.path, "handoff", "--json").json["state"] == [
+        "The last command failed: `make` (exit 2) no rule"
+    ]
+    no_match = {"output": "", "exit_code": 1, "exit_code_meaning": "No matches found (not an error)"}
+    chat.tool("terminal", json.dumps(no_match), command="grep x y")
+    assert run("--home", home.path, "handoff", "--json").json["state"] == []

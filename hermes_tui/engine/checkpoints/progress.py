@@ -11,15 +11,14 @@ from ..display import one_line, plural
 from ..history.markers import own_text
 from ..history.speech import own_words
 from ..history.terms import terms_of
-from ..messages import Message, ToolCall
+from ..messages import Message
 from ..secrets.masking import mask_secrets
-from ..values import json_object
+from ..tools import TODO_TOOLS, WRITING_TOOLS, fields_of, has_failed, is_harmless_exit, subject_of, with_calls
 from .model import Checkpoint
 
 _MOST_FILES, _MOST_LINES, _MOST_ERRORS, _MOST_WORDS = 200, 40, 10, 100
 _MENDED = " (later succeeded)"
 _SETTLED = {"completed": "Done", "cancelled": "Dropped"}
-_WRITING_TOOLS = frozenset({"write_file", "patch"})
 _RESULT_FILES = ("files_modified", "files_created", "files_deleted")
 _COMMIT = re.compile(r"^\[[^\]\n]{1,100} [0-9a-f]{7,40}\] (.+)", re.MULTILINE)
 _SHELL_WORD = re.compile(r"""'([^'\n]*)'|"([^"\n]*)"|([^\s'";&|<>()=]+)""")
@@ -43,16 +42,16 @@ def after_request(state: Checkpoint, message: Message) -> Checkpoint:
 
 def after_call(state: Checkpoint, tool: str, arguments: Mapping[str, Any], result: str) -> Checkpoint:
     """It does not count the call: one made by a script or a subagent changes the state too."""
-    fields = _fields(result)
-    subject = next((arguments[key] for key in ("command", "path", "url", "query") if arguments.get(key)), None)
+    fields = fields_of(result)
+    subject = subject_of(arguments)
     call = f"{tool} `{tidy(subject, 100)}`: " if subject else f"{tool}: "
     if (failure := _failure(fields, result)) is not None:
         return replace(state, errors_encountered=_with(state.errors_encountered, [call + failure], _MOST_ERRORS))
     errors = (e.removesuffix(_MENDED) + _MENDED if e.startswith(call) else e for e in state.errors_encountered)
     state = replace(state, errors_encountered=_with((), errors, _MOST_ERRORS))
-    if tool in {"todo", "todo_list"} and isinstance(tasks := fields.get("todos"), list):
+    if tool in TODO_TOOLS and isinstance(tasks := fields.get("todos"), list):
         return _with_tasks(state, [task for task in tasks if isinstance(task, dict)])
-    if tool in _WRITING_TOOLS:
+    if tool in WRITING_TOOLS:
         return with_files(state, _written(arguments, fields))
     return with_decisions(state, _decisions(tool, arguments, fields))
 
@@ -73,10 +72,8 @@ def with_decisions(state: Checkpoint, decisions: Iterable[str]) -> Checkpoint:
 
 def replayed(state: Checkpoint, history: Sequence[Message]) -> Checkpoint:
     """For a conversation that began before checkpoints were on."""
-    calls: dict[str, ToolCall] = {}
-    for message in history:
-        calls |= {call.id: call for call in message.tool_calls}
-        if call := calls.get(message.tool_call_id or ""):
+    for message, call in with_calls(history):
+        if call:
             state = counted(after_call(state, call.name, call.parsed_arguments(), message.text))
         elif own_words(message):
             state = after_request(state, message)
@@ -108,17 +105,10 @@ def _within(folder: str, path: str) -> str:
     return os.path.normpath(Path(path).expanduser() if path.startswith("~/") else Path(folder, path))
 
 
-def _fields(result: str) -> dict[str, Any]:
-    """Hermes appends its warnings after the JSON."""
-    return (json_object(result) or json_object(result.partition("\n\n[")[0])) if result.startswith("{") else {}
-
-
 def _failure(fields: Mapping[str, Any], result: str) -> str | None:
-    code = fields.get("exit_code")
-    # Hermes explains an exit code that is no failure, such as grep's 1.
-    failed = (code and not fields.get("exit_code_meaning")) or fields.get("error") or fields.get("success") is False
-    if not (failed or fields.get("status") in ("error", "timeout") or result.startswith("Error executing tool")):
+    if not has_failed(result, fields) or is_harmless_exit(fields):
         return None
+    code = fields.get("exit_code")
     told = str(fields.get("error") or fields.get("output") or ("" if code else result))
     # Masked before a line is picked: the last line of a private key does not look like one.
     lines = mask_secrets(told[-8000:]).strip().splitlines()

@@ -1,12 +1,11 @@
 """Finds a tool call that the model repeats although it keeps failing in the same way."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 
 from ..history.markers import is_from_user
 from ..history.model import Conversation
-from ..messages import ToolCall
+from ..tools import fields_of, has_failed, with_calls
 from .findings import Finding, Severity
 from .history import SHOWN, name_of, quote
 
@@ -16,15 +15,13 @@ _Failure = tuple[str, str, str]
 
 def repeated_failures(conversation: Conversation) -> Iterator[Finding]:
     """Within one turn, or across turns with no other call in between: the same error hours apart is no loop."""
-    calls: dict[str | None, ToolCall] = {}
     streaks: Counter[_Failure] = Counter()
     worst: Counter[_Failure] = Counter()
     latest: _Failure | None = None
-    for message in conversation.originals():
-        calls.update((call.id, call) for call in message.tool_calls)
+    for message, call in with_calls(conversation.originals()):
         if is_from_user(message):
             streaks = Counter({latest: streaks[latest]} if latest else {})
-        elif message.role == "tool" and (call := calls.get(message.tool_call_id)):
+        elif call:
             error = _error_in(message.text)
             latest = (call.name, call.arguments, error) if error else None
             if latest:
@@ -47,13 +44,9 @@ def repeated_failures(conversation: Conversation) -> Iterator[Finding]:
 
 
 def _error_in(result: str) -> str | None:
-    """Hermes appends a warning with a count to a repeated failure, so only the leading JSON is compared."""
-    try:
-        fields, _ = json.JSONDecoder().raw_decode(result)
-    except (ValueError, RecursionError):
-        return result.partition("\n")[0] if result.startswith("Error") else None
-    if not isinstance(fields, dict):
+    """Without the warning that Hermes appends to a repeated failure, which holds a count."""
+    if not has_failed(result, fields := fields_of(result)):
         return None
-    if fields.get("error") or fields.get("exit_code") or fields.get("success") is False:
-        return str(fields.get("error") or fields.get("output") or f"exit code {fields.get('exit_code')}")
-    return None
+    if not fields:
+        return result.partition("\n")[0]
+    return str(fields.get("error") or fields.get("output") or f"exit code {fields.get('exit_code')}")

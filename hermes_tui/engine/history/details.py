@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..messages import Message
-from ..values import json_object
+from ..tools import fields_of
 from .markers import own_text, summary_in
 from .speech import own_words
 
@@ -107,7 +107,7 @@ def _sources(message: Message) -> Iterator[tuple[str, str]]:
 
 def _result_text(result: str) -> str:
     """A result without the JSON that Hermes wraps it in."""
-    fields = json_object(result) if result.startswith("{") else {}
+    fields = fields_of(result)
     wanted = ((name, value) for name, value in fields.items() if name not in _BOOKKEEPING and value)
     return "\n".join(f"{name}:\n{value}" if name != "error" else f"error: {value}" for name, value in wanted) or result
 

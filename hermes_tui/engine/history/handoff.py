@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..display import one_line
 from ..messages import Message
 from ..secrets.masking import mask_secrets
-from ..values import json_object
+from ..tools import TODO_TOOLS, WRITING_TOOLS, fields_of, is_harmless_exit, with_calls
 from .details import details_in
 from .instructions import is_request
 from .loss import Rule, locate_rules
@@ -19,7 +19,6 @@ _LINE_CHARS = 240
 _REPLY_CHARS = 500
 _MAX_LINES = 6
 _MAX_FACTS = 10
-_WRITING_TOOLS = frozenset({"write_file", "patch"})
 _GOAL = ("goal",)
 _STATE = ("current state", "active state", "in-progress", "in progress", "blocked")
 _FACTS = ("key facts", "critical context", "key decisions")
@@ -154,26 +153,25 @@ class _Writer:
             yield from reversed([text for line in lines for text in sentences(line) if not is_request(text)])
 
     def _changed_files(self) -> Iterator[str]:
-        calls = (call for message in self._said for call in message.tool_calls if call.name in _WRITING_TOOLS)
+        calls = (call for message in self._said for call in message.tool_calls if call.name in WRITING_TOOLS)
         return (path for call in calls if isinstance(path := call.parsed_arguments().get("path"), str))
 
     def _last_result(self, *tools: str) -> tuple[dict[str, object], dict[str, object]]:
         """The arguments and result of the newest call to any of these tools."""
-        calls = {call.id: call for message in self._said for call in message.tool_calls if call.name in tools}
-        for message in reversed(self._said):
-            if call := calls.get(message.tool_call_id or ""):
-                return call.parsed_arguments(), json_object(message.text)
+        for message, call in reversed(list(with_calls(self._said))):
+            if call and call.name in tools:
+                return call.parsed_arguments(), fields_of(message.text)
         return {}, {}
 
     def _open_failure(self) -> str | None:
         arguments, result = self._last_result("terminal")
-        if not result.get("exit_code"):
+        if not result.get("exit_code") or is_harmless_exit(result):
             return None
         ending = self._mask(str(result.get("output") or result.get("error") or "")[-8000:]).strip().rpartition("\n")[2]
         return f"`{self.line(str(arguments.get('command', '')), 100)}` (exit {result['exit_code']}) {ending}"
 
     def _open_tasks(self) -> list[str]:
-        tasks = self._last_result("todo", "todo_list")[1].get("todos")
+        tasks = self._last_result(*TODO_TOOLS)[1].get("todos")
         listed = [task for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
         return [str(task.get("content", "")) for task in listed if task.get("status") in ("pending", "in_progress")]
 

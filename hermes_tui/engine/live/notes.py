@@ -7,11 +7,10 @@ from typing import Any
 from ..history.markers import is_from_user, own_text, summary_in
 from ..messages import Message, ToolCall
 from ..tokens import estimate_tokens
-from ..values import json_object
+from ..tools import fields_of, has_failed, subject_of
 
 KEPT_CHARS = 1000
 """Several times what is shown, so that a secret is whole when it is masked."""
-_TELLING_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goal", "name", "code", "action")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +60,8 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
     if role == "tool":
         call_id = message.tool_call_id or ""
         calls = (known.get(call_id) or Call(call_id, message.tool_name or "tool", ""),)
-        failed = _reports_failure(text)
-        text = text if failed else ""
+        failed = has_failed(text, fields_of(text))
+        text = gist_of_failure(text) if failed else ""
     elif summary_in(message):
         role = "summary"
     elif role == "user" and not is_from_user(message):
@@ -73,14 +72,8 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
 
 def _call(call: ToolCall) -> Call:
     arguments = call.parsed_arguments()
-    values = (*(arguments.get(key) for key in _TELLING_ARGUMENTS), *arguments.values())
-    subject = next((_words(value) for value in values if _words(value)), "")
+    subject = subject_of(arguments, or_any=True)
     return Call(call.id, call.name, subject[:KEPT_CHARS], _memory_writes(arguments) if call.name == "memory" else ())
-
-
-def _words(value: object) -> str:
-    parts = value if isinstance(value, list) else [value]
-    return " ".join(part for part in parts if isinstance(part, str))
 
 
 def _memory_writes(arguments: dict[str, Any]) -> tuple[MemoryWrite, ...]:
@@ -95,15 +88,11 @@ def _memory_writes(arguments: dict[str, Any]) -> tuple[MemoryWrite, ...]:
     return tuple(writes)
 
 
-def _reports_failure(result: str) -> bool:
-    fields = json_object(result) if result.startswith("{") and len(result) < 200_000 else {}
-    return bool(fields.get("error") or fields.get("exit_code") or fields.get("success") is False)
-
-
 def gist_of_failure(result: str) -> str:
     """The telling line of a failed tool's result."""
-    fields = json_object(result)
+    fields = fields_of(result)
     told = next((fields[key] for key in ("error", "output") if fields.get(key) and isinstance(fields[key], str)), "")
-    if told.strip():
+    # A line of a key would not be recognised, and so not masked, without the rest.
+    if told.strip() and "PRIVATE KEY" not in told:
         return told.strip().rpartition("\n")[2]
     return f"exit code {fields['exit_code']}" if "exit_code" in fields else result

@@ -10,6 +10,7 @@ from ..history.markers import summary_in
 from ..messages import Message, ToolCall
 from ..secrets.masking import mask_secrets
 from ..tokens import Basis, Counts, Tokens
+from ..tools import subject_of, with_calls
 from .model import SCHEMA_BUCKETS, SYSTEM_BUCKETS, Bucket, Cut, Kind, Part, Usage, Use, total_of
 from .schemas import Schema
 from .sections import Section, split_prompt
@@ -77,12 +78,10 @@ def schema_buckets(sent: Sequence[Schema], deferred: Sequence[Schema], usage: Us
 
 
 def conversation_bucket(messages: Sequence[Message]) -> Part:
-    calls: dict[str | None, ToolCall] = {}
     parts = []
-    for message in messages:
-        calls.update((call.id, call) for call in message.tool_calls)
+    for message, call in with_calls(messages):
         note = f"Also holds {plural(message.images, 'image')}, not counted." if message.images else ""
-        part = _leaf(Kind.MESSAGE, _title(message, calls.get(message.tool_call_id)), message.sent_text, note=note)
+        part = _leaf(Kind.MESSAGE, _title(message, call), message.sent_text, note=note)
         parts.append(replace(part, row_id=message.row_id))
     return _bucket(Bucket.CONVERSATION, parts)
 
@@ -92,7 +91,7 @@ def _title(message: Message, call: ToolCall | None) -> str:
         return "compaction summary"
     who, about = message.tool_name or message.role, message.sent_text
     if call:
-        who, about = call.name, next((v for v in call.parsed_arguments().values() if isinstance(v, str)), "")
+        who, about = call.name, subject_of(call.parsed_arguments(), or_any=True)
     return one_line(f"{who}: {mask_secrets(about[:4000])}", 100).removesuffix(":")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from ..display import one_line
 from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..secrets.masking import mask_secrets
+from ..tools import subject_of
 
 # Edits, instructions to follow, documents and pages asked for by name, and the agent's own state.
 _PROTECTED = frozenset(
@@ -46,9 +47,8 @@ def command_of(args: Mapping[str, Any]) -> str:
     return command if isinstance(command := args.get("command"), str) else ""
 
 
-def subject_of(args: Mapping[str, Any]) -> str:
-    subject = next((args[key] for key in ("command", "path", "pattern", "query", "code") if args.get(key)), "")
-    return one_line(mask_secrets(str(subject)[:4000]))
+def label_of(args: Mapping[str, Any]) -> str:
+    return one_line(mask_secrets(subject_of(args)[:4000]))
 
 
 def files_shown(tool: str, args: Mapping[str, Any]) -> list[str]:

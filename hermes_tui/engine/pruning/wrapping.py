@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..tools import has_failed, split_result
+
 NOTE_KEY = "pruned"
 _TEXT_KEYS = ("output", "content", "result", "stdout", "text", "output_preview")
 _NUMBER = re.compile(r"^ {0,7}\d{1,9}\|", re.MULTILINE)
@@ -29,14 +31,8 @@ class Wrapped:
 
     @property
     def failed(self) -> bool:
-        """Going by the fields alone. A pipe hides an exit code, so see also `signals.has_error`."""
-        fields = self.fields or {}
-        return bool(
-            self.exit_code
-            or fields.get("error")
-            or fields.get("success") is False
-            or fields.get("status") in ("error", "timeout", "interrupted")
-        )
+        """A pipe hides an exit code, so see also `signals.has_error`."""
+        return has_failed(self.text, self.fields)
 
     def rewrap(self, text: str, note: str) -> str:
         """The same result around other text, with a note for the model. Every other field is kept."""
@@ -48,16 +44,12 @@ class Wrapped:
 
 
 def unwrap(result: str) -> Wrapped:
-    try:
-        fields, end = json.JSONDecoder().raw_decode(result)
-    except (ValueError, RecursionError):
-        return Wrapped(result)
-    trailer = result[end:]
-    if not isinstance(fields, dict) or trailer.lstrip().startswith("{"):
+    fields, trailer = split_result(result)
+    if fields is None:
         return Wrapped(result)
     keys = [key for key in _TEXT_KEYS if isinstance(fields.get(key), str)]
     key = max(keys, key=lambda key: len(fields[key]), default=None)
-    return Wrapped(fields[key] if key else result[:end], fields, key, trailer)
+    return Wrapped(fields[key] if key else result.removesuffix(trailer), fields, key, trailer)
 
 
 def dump(value: object) -> str:

@@ -10,6 +10,7 @@ from ..pruning.aging.sweep import size_of, sweep
 from ..pruning.arrival import prune
 from ..pruning.model import Pruned
 from ..tokens import estimate_tokens
+from ..tools import with_calls
 
 _TAIL_SHARE, _TAIL_ROWS = 0.2, 8
 """What Hermes protects by default."""
@@ -40,12 +41,7 @@ class StoredResult:
 
 
 def results_in(messages: Iterable[Message]) -> Iterator[StoredResult]:
-    """Some providers use the same call id again and again, so each result takes the latest call of that id."""
-    calls: dict[str | None, ToolCall] = {}
-    for message in messages:
-        calls.update((call.id, call) for call in message.tool_calls)
-        if message.role == "tool":
-            yield StoredResult(message, calls.get(message.tool_call_id))
+    return (StoredResult(message, call) for message, call in with_calls(messages) if message.role == "tool")
 
 
 def freed_by_a_pass(

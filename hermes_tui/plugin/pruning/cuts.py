@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...engine.pruning.arrival import original_id
-from ...engine.pruning.request import subject_of
+from ...engine.pruning.request import label_of
 from ...engine.tokens import estimate_tokens
 from ...ledger.manual import read_manual, write_manual
 from ...ledger.originals import keep_original, read_original
@@ -66,7 +66,7 @@ def _saving(conversation: Conversation, cut: Cut, project: str) -> Saving:
         time=time.time(),
         project=project,
         tool=cut.tool,
-        subject=subject_of(cut.args),
+        subject=label_of(cut.args),
         stage=cut.stage,
         chars=cut.chars,
         tokens=max(0, estimate_tokens(cut.instead_of or cut.before) - estimate_tokens(cut.after)),

@@ -10,7 +10,7 @@ from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.model import Compaction, Conversation
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.model import apportion
-from ...engine.pruning.request import subject_of
+from ...engine.pruning.request import label_of
 from ...engine.savings.model import Entry, Owner, Progress, Report, Source
 from ...engine.savings.replay import StoredResult, freed_by_a_pass, results_in
 from ...engine.savings.tally import Tally
@@ -153,7 +153,7 @@ class _Replay:
                 project=project,
                 strategies=apportion(max(0, tokens - estimate_tokens(pruned.result)), pruned.saved),
                 tool=result.tool,
-                subject=subject_of(result.args),
+                subject=label_of(result.args),
                 chars=sum(pruned.saved.values()),
             )
             self._tally.add(entry)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...history.markers import PASS_MARK, has_cut_arguments, is_from_user
 from ...messages import Message, ToolCall
+from ...tools import with_calls
 from ..arrival import original_id, pruned_id, retrieval_note
 from ..request import command_of, files_shown
 from ..wrapping import NOTE_KEY, Wrapped, unwrap
@@ -52,7 +53,7 @@ class Result:
 
     @property
     def failed(self) -> bool:
-        return self.wrapped.failed or (self.wrapped.fields is None and self.message.text.startswith("Error"))
+        return self.wrapped.failed
 
     @property
     def is_whole(self) -> bool:
@@ -114,13 +115,10 @@ class Result:
 
 
 def results_in(messages: Sequence[Message]) -> Iterator[Result]:
-    """Some providers use a call id again, so a result belongs to the last call before it that has its id."""
-    calls: dict[str, ToolCall] = {}
     folder, turns_left = "", sum(map(is_from_user, messages))
-    for position, message in enumerate(messages):
+    for position, (message, call) in enumerate(with_calls(messages)):
         turns_left -= is_from_user(message)
-        calls.update((call.id, call) for call in message.tool_calls)
-        if message.role == "tool" and (call := calls.get(message.tool_call_id or "")):
+        if call:
             if call.name == "terminal":
                 for target in _CHANGE_OF_FOLDER.findall(command_of(call.parsed_arguments())):
                     folder = posixpath.normpath(posixpath.join(folder, target))

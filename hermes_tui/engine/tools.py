@@ -1,0 +1,65 @@
+"""How to read a tool call and its result: which belong together, what was asked for, and whether it failed."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from .messages import Message, ToolCall
+
+WRITING_TOOLS = frozenset({"write_file", "patch"})
+TODO_TOOLS = frozenset({"todo", "todo_list"})
+
+_TELLING_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goal", "name", "code")
+_DECODER = json.JSONDecoder()
+
+
+def with_calls(messages: Iterable[Message]) -> Iterator[tuple[Message, ToolCall | None]]:
+    """Each message, with the call that it answers. Some providers use an id again, so the latest call has it."""
+    calls: dict[str | None, ToolCall] = {}
+    for message in messages:
+        calls.update((call.id, call) for call in message.tool_calls)
+        yield message, calls.get(message.tool_call_id) if message.role == "tool" else None
+
+
+def subject_of(arguments: Mapping[str, Any], *, or_any: bool = False) -> str:
+    """The command, path or the like, unmasked. `or_any` settles for another argument, which is not fit to store."""
+    values = list(map(arguments.get, _TELLING_ARGUMENTS))
+    if or_any:
+        values += [arguments.get("action"), *arguments.values()]
+    return next(filter(None, map(_words, values)), "")
+
+
+def _words(value: object) -> str:
+    return " ".join(part for part in (value if isinstance(value, list) else [value]) if isinstance(part, str))
+
+
+def split_result(result: str) -> tuple[dict[str, Any] | None, str]:
+    """The JSON object that a result opens with, if any, and the hints and warnings that Hermes has appended."""
+    try:
+        fields, end = _DECODER.raw_decode(result) if result.startswith("{") else (None, 0)
+    except (ValueError, RecursionError):
+        return None, ""
+    # A second object makes it a file of JSON lines.
+    return (None, "") if fields is None or result[end:].lstrip().startswith("{") else (fields, result[end:])
+
+
+def fields_of(result: str) -> dict[str, Any]:
+    return split_result(result)[0] or {}
+
+
+def has_failed(result: str, fields: Mapping[str, Any] | None) -> bool:
+    """As in Hermes' log, any exit code but 0 counts. `fields` are the result's own."""
+    if not fields:
+        return result.startswith("Error")
+    status, success = fields.get("status"), fields.get("success")
+    return bool(
+        fields.get("exit_code")
+        or fields.get("error")
+        or success is False
+        or status in ("error", "timeout", "interrupted")
+    )
+
+
+def is_harmless_exit(fields: Mapping[str, Any]) -> bool:
+    """Such as grep's 1. Hermes explains other codes too, like those of a curl or a `git push` that really failed."""
+    return "not an error" in str(fields.get("exit_code_meaning")) and not fields.get("error")

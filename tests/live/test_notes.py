@@ -1,0 +1,20 @@
+import json
+
+import pytest
+
+from hermes_tui.engine.live.notes import take_notes
+from hermes_tui.engine.messages import Message
+
+
+@pytest.mark.parametrize(
+    ("output", "warning", "gist"),
+    [
+        ("no rule", "\n\n[Tool loop warning: count=2]", "no rule"),
+        ("building\n" * 500 + "no rule", "", "no rule"),
+        ("-----BEGIN PRIVATE KEY-----\n" + "QUJD" * 16, "", "exit code 2"),
+    ],
+    ids=["repeated", "long", "cut-off key"],
+)
+def test_a_failure_is_noted_by_its_telling_line(output, warning, gist):
+    [note] = take_notes([Message("tool", json.dumps({"output": output, "exit_code": 2}) + warning)])
+    assert (note.failed, note.text) == (True, gist)
