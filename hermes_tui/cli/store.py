@@ -42,7 +42,7 @@ def store(ctx: click.Context, as_json: bool) -> None:
 @json_option
 @pass_workbench
 def optimize(workbench: Workbench, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Run Hermes' own optimiser, check the counts, and report the space really freed."""
+    """Run Hermes' own optimizer, check the counts, and report the space really freed."""
     if not dry_run:
         workbench.require_writable()
     plan = stores.plan_optimize(workbench)

@@ -8,6 +8,8 @@ from ..engine.display import visible
 
 Part = str | tuple[str, str] | Content
 """Plain text, text with a style such as "bold $warning", or something already built."""
+BULLET = "• "
+DOT = " · "
 
 
 def styled(*parts: Part) -> Content:
@@ -26,7 +28,25 @@ def lines(*rows: Part) -> Content:
 
 def dotted(*parts: Part | None) -> Content:
     """Join the parts that are not empty: shop · cli · following."""
-    return styled((" · ", "$muted")).join(styled(part) for part in parts if part)
+    return styled((DOT, "$muted")).join(styled(part) for part in parts if part)
+
+
+def staged_status(count: int) -> Content:
+    return dotted((f"{count:,} staged", "bold $secondary"), ("nothing written", "$secondary"))
+
+
+def hanging(content: Content, width: int) -> list[Content]:
+    """Wrapped, with what runs over from a bullet lined up under its first word."""
+    if BULLET not in content.plain or width <= 2 * len(BULLET):
+        return content.wrap(width)
+    rows: list[Content] = []
+    for line in content.split("\n", allow_blank=True):
+        if line.plain.startswith(BULLET):
+            first, *rest = line[len(BULLET) :].wrap(width - len(BULLET))
+            rows += [line[: len(BULLET)] + first, *(row.pad_left(len(BULLET)) for row in rest)]
+        else:
+            rows += line.wrap(width) or [line]
+    return rows
 
 
 def highlighted(text: str, spans: Iterable[tuple[int, int]], style: str = "bold reverse $accent") -> Content:

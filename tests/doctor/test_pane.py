@@ -12,7 +12,7 @@ def open_doctor(home, **options):
     return make_app(home.path, now=home.now + 60, pane="Doctor", **options)
 
 
-@pytest.mark.parametrize(("size", "keys"), [((120, 36), ["w"]), ((50, 14), ["enter", "w"])])
+@pytest.mark.parametrize(("size", "keys"), [((120, 36), ["w"]), ((120, 36), ["enter"]), ((50, 14), ["enter", "enter"])])
 async def test_a_fix_is_reviewed_written_and_undone_after_a_restart(home, size, keys):
     home.config(FAULTY)
     async with (app := open_doctor(home)).run_test(size=size) as pilot:
@@ -55,7 +55,7 @@ async def test_a_finding_leads_to_the_pane_that_explains_it(home, pane):
         home.memory("Joined\u200dtext")
     async with (app := open_doctor(home)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "w")
+        await press(pilot, "enter")
         await wait_until(pilot, lambda: type(app.pane).__name__ == f"{pane}Pane")
 
 
@@ -63,7 +63,7 @@ async def test_optimize_waits_for_enter_and_shows_progress(home, tmp_path):
     home.chat().turn("hi")
     async with open_doctor(home, hermes_path=fake_hermes(tmp_path)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "G", "w")
+        await press(pilot, "G", "enter")
         await wait_until(pilot, "optimize-storage")
         assert ran(home) is None
         await press(pilot, "enter")

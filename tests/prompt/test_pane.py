@@ -69,7 +69,7 @@ async def test_one_key_gets_the_tokenizer(home, vocabulary, monkeypatch):
     app = open_pane(home)
     async with app.run_test(size=(120, 36)) as pilot:
         await wait_until(pilot, "get tokenizer")
-        await press(pilot, "t")
+        await press(pilot, "F")
         assert "(counted)" in screen_text(app)
 
 

@@ -28,7 +28,7 @@ async def test_a_replayed_saving_opens_as_before_and_after(home):
     async with (app := open_savings(home)).run_test(size=(160, 36)) as pilot:
         await settle(pilot)
         assert "Pruning would have kept out" in screen_text(app) and "Nightly [b]import" in screen_text(app)
-        await press(pilot, "]")
+        await press(pilot, "tab")
         assert "/srv/billing" in screen_text(app)
         await press(pilot, "enter", "enter")
         assert "posted batch 20 " in screen_text(app) and SECRET not in screen_text(app)
@@ -43,7 +43,7 @@ async def test_the_sources_stay_apart(home):
         await settle(pilot)
         assert "Pruning kept out ~1,234 tokens" in screen_text(app) and "the short of it" in screen_text(app)
         for claim in ("Pruning would have kept out", "HMC reports ~777 tokens", "Pruning kept out"):
-            await press(pilot, "r")
+            await press(pilot, "s")
             assert claim in screen_text(app)
         record(home, home.chats[0].id, 1000)
         await wait_until(pilot, "~2,234 tokens")

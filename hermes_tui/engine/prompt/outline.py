@@ -93,7 +93,7 @@ def percent(share: float | None) -> str:
 
 def usage_period(breakdown: Breakdown) -> str:
     usage = breakdown.usage
-    return f"use over {plural(usage.days, 'day')}, {plural(usage.conversations, 'conversation')}" if usage else ""
+    return f"use over {plural(usage.days, 'day')} · {plural(usage.conversations, 'conversation')}" if usage else ""
 
 
 def reconciliation(breakdown: Breakdown) -> str:

@@ -14,37 +14,37 @@ from ..dialogs import Dialog
 from ..keys import key
 from ..text import Part, lines
 from ..widgets.text_view import TextView
-from .view import finding_detail
+from .view import finding_detail, finding_title
 
 
 class FindingDialog(Dialog[bool]):
     """A finding in full. True asks for its remedy."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [key("w", "doctor.fix", "fix", "Act on this finding")]
+    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "finding.act", "go on", "Go on to this finding's remedy")]
     LARGE = True
 
     def __init__(self, finding: Finding) -> None:
-        super().__init__(finding.id)
+        super().__init__(finding_title(finding))
         self._finding = finding
 
     def compose_body(self) -> ComposeResult:
         yield TextView(finding_detail(self._finding))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "fix" or self._finding.remedy is not None
+        return action != "act" or self._finding.remedy is not None
 
-    def action_fix(self) -> None:
+    def action_act(self) -> None:
         self.close(True)
 
 
 class OptimizeDialog(Dialog[None]):
     """Says what would run, runs it on enter, and shows Hermes' progress."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "doctor.run", "run", "Run Hermes' optimiser")]
+    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "doctor.run", "run", "Run Hermes' optimizer")]
     LARGE = True
 
     def __init__(self, workbench: Workbench) -> None:
-        super().__init__("Optimise the store")
+        super().__init__("Optimize the store")
         self._workbench = workbench
         self._plan: OptimizePlan | None = None
         self._busy = False

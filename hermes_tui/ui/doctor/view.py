@@ -19,7 +19,7 @@ _REMEDIES = {
     Remedy.OPEN_COMPACTION: ("history", "see what was lost"),
     Remedy.OPEN_MEMORY: ("memory", "open the Memory pane"),
     Remedy.OPEN_PLUGIN: ("plugin", "install the plugin again"),
-    Remedy.OPTIMIZE: ("optimize", "have Hermes optimise the store"),
+    Remedy.OPTIMIZE: ("optimize", "have Hermes optimize the store"),
     Remedy.COPY: ("copy", "copy the command"),
 }
 
@@ -34,6 +34,10 @@ def finding_cells(finding: Finding) -> Sequence[Part]:
     ]
 
 
+def finding_title(finding: Finding) -> str:
+    return f"{finding.severity.capitalize()} · {finding.area}"
+
+
 def finding_detail(finding: Finding) -> Content:
     rows: list[Part] = [(finding.message, _STYLES[finding.severity] if finding.is_problem else "bold")]
     if finding.evidence:
@@ -41,7 +45,7 @@ def finding_detail(finding: Finding) -> Content:
     if finding.fix:
         rows += ["", ("Fix", "bold $muted"), _with_commands(finding.fix)]
     if finding.remedy:
-        rows += ["", styled(("w", "bold $accent"), f"  {_REMEDIES[finding.remedy][1]}")]
+        rows += ["", styled(("enter", "bold $accent"), f" {_REMEDIES[finding.remedy][1]}")]
     return lines(*rows)
 
 

@@ -44,7 +44,7 @@ class HistoryPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "history.copy", "copy", "Copy a reminder of the rule, or the text"),
         key("p", "history.pin", "pin", "Pin the sentence to memory"),
-        key("o", "history.order", "by fate", "Group the messages by fate, or list them in order"),
+        key("o", "history.order", "sort", "Group the messages by fate, or list them in order"),
         key("tab", "history.next_view", "view", "Show the next tab"),
         key("shift+tab", "history.previous_view", "previous view", "Show the previous tab", show=False),
         key("left_square_bracket", "history.earlier", "earlier", "Go to the compaction before"),

@@ -27,7 +27,7 @@ class AlertScreen(Dialog[str]):
     """Closes with the name of the action that the user chose."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("y", "alert.remind", "copy reminder", "Copy a reminder to paste into Hermes"),
+        key("y", "alert.remind", "copy", "Copy a reminder to paste into Hermes"),
         key("p", "alert.pin", "pin", "Pin it to memory"),
         key("enter", "alert.explain", "history", "Open the compaction in History"),
     ]

@@ -148,7 +148,7 @@ def next_steps(row: Row) -> Content:
         return key_hints(("d", "drop this"), ("D", "drop other"), ("m", "merge"), ("i", "keep both"))
     if row.advice:
         return key_hints(("d", "drop"), ("e", "edit"), ("i", "keep, stop asking"))
-    return key_hints(("e", "edit"), ("s", "split"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
+    return key_hints(("e", "edit"), ("S", "split"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
 
 
 def staged(desk: Desk, wording: Wording, width: int, height: int) -> Content:

@@ -12,7 +12,7 @@ from ...engine.prompt.schemas import description_in
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import Basis, Tokens
 from ..graphics import bar
-from ..text import Part, dotted, lines, spread, styled
+from ..text import BULLET, Part, dotted, lines, spread, styled
 from ..widgets.row_list import Column
 
 Cells = Sequence[Part]
@@ -59,9 +59,10 @@ def _bar(row: Row) -> Part:
     if row.bucket is None or row.part.size <= 0:
         return ""
     length = round(BAR_WIDTH * row.part.size / (row.scale or row.part.size))
+    style = f"not bold {_COLOURS[row.bucket]}"  # the cursor's bold would redraw the line in another weight
     if length > BAR_WIDTH:
-        return ("━" * (BAR_WIDTH - 1) + "»", _COLOURS[row.bucket])
-    return ("─" * length or "╴" if row.depth else "━" * length or "╸", _COLOURS[row.bucket])
+        return ("━" * (BAR_WIDTH - 1) + "»", style)
+    return ("─" * length or "╴" if row.depth else "━" * length or "╸", style)
 
 
 def headline(breakdown: Breakdown, saved: Tokens | None, aside: str, width: int, height: int) -> Content:
@@ -138,4 +139,4 @@ def _preview(row: Row) -> str:
 def basis(breakdown: Breakdown, *more: str) -> Content:
     """What the figures rest on."""
     said = filter(None, [wording.reconciliation(breakdown), *wording.findings(breakdown), *more])
-    return lines(*(styled(("· ", "$faint"), (sentence, "$muted")) for sentence in said))
+    return lines(*(styled((BULLET, "$muted"), (sentence, "$muted")) for sentence in said))

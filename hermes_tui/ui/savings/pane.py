@@ -42,14 +42,9 @@ class SavingsPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "savings.stop", "stop", "Stop the replay here"),
         key("escape", "savings.leave_cuts", "back", "Go back to the totals"),
-        key(
-            "right_square_bracket",
-            "savings.next_axis",
-            "group by",
-            "Group by conversation, project, day, month or strategy",
-        ),
-        key("left_square_bracket", "savings.previous_axis", "group by", "Group by the previous", show=False),
-        key("r", "savings.source", "source", "Switch between the plugin's savings, the replay and HMC's count"),
+        key("tab", "savings.next_axis", "group by", "Group by conversation, project, day, month or strategy"),
+        key("shift+tab", "savings.previous_axis", "group by", "Group by the previous", show=False),
+        key("s", "savings.source", "source", "Switch between the plugin's savings, the replay and HMC's count"),
         key("a", "savings.replay_all", "replay all", "Replay the older conversations too"),
         key("I", "savings.plugin", "plugin", "Install the Hermes plugin, which does the pruning"),
     ]
@@ -183,7 +178,7 @@ class SavingsPane(Pane):
         if (read := report.progress) is None:
             return dotted(str(report.source), ("estimated", "$muted"))
         if self._replaying:
-            return (f"replaying {read.sessions:,} of {read.sessions_stored:,}…", "$accent")
+            return (f"replaying {read.sessions:,}/{read.sessions_stored:,}…", "$accent")
         return dotted("replay", (f"{'all' if read.complete else 'newest'} {read.messages:,} messages", "$muted"))
 
     def _group_cells(self, group: Group) -> Sequence[Part]:

@@ -9,7 +9,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from ..text import fit, styled
+from ..text import DOT, dotted, fit, styled
+
+_PADDED_FROM = 100
+_STATUS_MARGINS = 3
 
 
 class _Labels(Widget):
@@ -63,32 +66,45 @@ class Tabs(_Labels):
 
 
 class TopBar(Tabs):
-    """The panes, and the open one's status. Names give way to digits before the status is cut."""
+    """The panes, and the open one's status. The status loses its last parts, and then names give way to digits."""
 
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__(names)
-        self._status = Content("")
+        self._flags = self._status = Content("")
         self._tabs_shown = True
 
-    def show_status(self, status: Content, *, tabs: bool) -> None:
-        if not status.is_same(self._status) or tabs != self._tabs_shown:
-            self._status, self._tabs_shown = status, tabs
+    def show_status(self, flags: Content, status: Content, *, tabs: bool) -> None:
+        """`flags` and the first part of `status` are never dropped."""
+        if not (flags.is_same(self._flags) and status.is_same(self._status) and tabs == self._tabs_shown):
+            self._flags, self._status, self._tabs_shown = flags, status, tabs
             self.refresh()
+
+    def _statuses(self) -> list[Content]:
+        """From the whole to the shortest."""
+        parts = self._status.split(DOT)
+        return [dotted(self._flags, *parts[:kept]) for kept in range(max(1, len(parts)), 0, -1)]
 
     def labels(self) -> Sequence[Content]:
         if not self._tabs_shown:
             return []
-        roomy = sum(len(name) + 4 for name in self.names) + min(self._status.cell_length, 20) < self.size.width
-        return [self._label(index, name, roomy) for index, name in enumerate(self.names)]
+        room = self.size.width - self._statuses()[-1].cell_length - _STATUS_MARGINS
+        for padding in (" ", "") if self.size.width >= _PADDED_FROM else ("",):
+            named = [self._label(index, f" {name}", padding) for index, name in enumerate(self.names)]
+            if sum(label.cell_length for label in named) <= room:
+                return named
+        return [self._label(n, f" {name}" * (n == self.active), "") for n, name in enumerate(self.names)]
 
-    def _label(self, index: int, name: str, roomy: bool) -> Content:
+    def _label(self, index: int, name: str, padding: str) -> Content:
         if index == self.active:
-            return styled((f" {index + 1} {name} ", "bold reverse $accent"))
-        return styled((f" {index + 1}", "bold $accent"), (f" {name} " if roomy else "", "$muted"))
+            return styled("" if padding else " ", (f"{padding}{index + 1}{name}{padding}", "bold reverse $accent"))
+        return styled((f" {index + 1}", "bold $accent"), (name + padding, "$muted"))
 
     def render(self) -> Content:
-        tabs = styled(*self.labels())
-        return tabs + " " + fit(self._status, self.size.width - tabs.cell_length - 2, right=self._tabs_shown)
+        tabs, statuses = styled(*self.labels()), self._statuses()
+        gap = "  " if self._tabs_shown else " "
+        room = self.size.width - tabs.cell_length - len(gap) - 1
+        status = next((each for each in statuses if each.cell_length <= room), statuses[-1])
+        return tabs + gap + fit(status, room, right=self._tabs_shown)
 
 
 class KeyBar(_Labels):

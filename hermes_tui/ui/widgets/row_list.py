@@ -133,7 +133,7 @@ class RowList(LineView, Generic[T]):
     def _layout(self, margin: Part, cells: Sequence[Part]) -> Content:
         width = self.line_width - 1
         shown = [(column, cell) for column, cell in zip(self.columns, cells, strict=True) if column.needs <= width]
-        spare = width - sum(column.width for column, _ in shown) - len(_GAP) * (len(shown) - 1)
+        spare = width - 1 - sum(column.width for column, _ in shown) - len(_GAP) * (len(shown) - 1)
         share = max(4, spare // max(1, sum(not column.width for column, _ in shown)))
         fitted = (fit(styled(cell), column.width or share, right=column.right) for column, cell in shown)
         return styled(margin, Content(_GAP).join(fitted))

@@ -10,7 +10,7 @@ from textual.geometry import Size
 from textual.strip import Strip
 
 from ..keys import MOVEMENT
-from ..text import styled
+from ..text import hanging, styled
 from .line_view import LineView
 
 _BLOCK_CHARS = 3000
@@ -81,7 +81,7 @@ class TextView(LineView):
         if index not in self._wrapped:
             start, end = self._blocks[index]
             block = styled(self.text[start:end]).expand_tabs(4)
-            self._wrapped[index] = block.wrap(self._wrap_width) or [Content("")]
+            self._wrapped[index] = hanging(block, self._wrap_width) or [Content("")]
             if self._heights[index] != len(self._wrapped[index]):
                 self._heights[index] = len(self._wrapped[index])
                 self._measure()

@@ -1,4 +1,4 @@
-"""Inspects the store, has Hermes optimise it, and makes worker homes that do not share it."""
+"""Inspects the store, has Hermes optimize it, and makes worker homes that do not share it."""
 
 import sqlite3
 import time
@@ -86,12 +86,12 @@ def plan_optimize(workbench: Workbench) -> OptimizePlan:
         flags = () if facts.room_for_vacuum else ("--no-vacuum",)
         return OptimizePlan(("sessions", "optimize-storage", "--yes", *flags), facts)
     if "optimize" not in commands:
-        raise RefusedError("This Hermes has no command to optimise its store.", "Upgrade it to 0.16 or later.")
+        raise RefusedError("This Hermes has no command to optimize its store.", "Upgrade it to 0.16 or later.")
     if not facts.room_for_vacuum:
         needed, free = byte_size(facts.vacuum_needs_bytes), byte_size(facts.disk_free_bytes)
         raise RefusedError(
             f"A vacuum needs up to {needed}, and {free} is free.",
-            "Free some space, or upgrade to a Hermes that can optimise without one.",
+            "Free some space, or upgrade to a Hermes that can optimize without one.",
         )
     return OptimizePlan(("sessions", "optimize"), facts)
 
