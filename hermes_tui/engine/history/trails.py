@@ -1,4 +1,4 @@
-"""Follows each rule through a conversation's compactions: said, summarised, missing, restated."""
+"""Follows each rule through a conversation's compactions: said, summarized, missing, restated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,18 +42,19 @@ class Trail:
 def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory: str = "") -> list[Trail]:
     """`passages` come oldest first. A rule that stays missing gets one step, at the compaction that lost it."""
     steps: dict[Instruction, list[Step]] = {}
-    carried: Sequence[Message] = ()
+    carried: list[Instruction] = []
     for passage in passages:
-        _hear(steps, passage.before, carried)
+        before, after = find_instructions(passage.before), find_instructions(passage.after)
+        _hear(steps, before, carried)
         # Hermes can compact before it has saved the newest message, which is then known only from its copy.
-        _hear(steps, passage.after, passage.before)
+        _hear(steps, after, before)
         sightings = Context(passage.after, memory).locate([rule.text for rule in steps])
         for trail, sighting in zip(steps.values(), sightings, strict=True):
             event = _EVENTS.get(sighting.place, sighting.place.value)
             if event != trail[-1].event or sighting.place in {Place.VERBATIM, Place.SUMMARY}:
                 trail.append(Step(event, passage.time, passage.id))
-        carried = passage.after
-    _hear(steps, current, carried)
+        carried = after
+    _hear(steps, find_instructions(current), carried)
     now = Context(current, memory).locate([rule.text for rule in steps])
     return [
         Trail(rule.text, rule.row_id, rule.time, tuple(trail), sighting.place)
@@ -61,12 +62,12 @@ def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory
     ]
 
 
-def _hear(steps: dict[Instruction, list[Step]], messages: Sequence[Message], carried: Sequence[Message]) -> None:
-    """Note what the user said in `messages`, leaving out copies of `carried`."""
-    copies = {instruction.key for instruction in find_instructions(carried)}
+def _hear(steps: dict[Instruction, list[Step]], heard: list[Instruction], carried: list[Instruction]) -> None:
+    """Note what the user said, leaving out copies of `carried`."""
+    copies = {instruction.key for instruction in carried}
     known = {rule.key: rule for rule in steps}
     lost = [rule for rule, trail in steps.items() if trail[-1].event == "missing"]
-    for said in find_instructions(messages):
+    for said in heard:
         if said.key in copies:
             continue
         same = known.get(said.key)
