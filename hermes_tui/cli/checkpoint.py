@@ -93,7 +93,7 @@ def resume(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) 
         return
     if result.status is not Status.ABANDONED:
         output.notice(f"This work does not count as abandoned. {result.why}")
-    output.line(result.brief)
+    output.verbatim(result.brief)
 
 
 @checkpoint.command()

@@ -18,4 +18,4 @@ def completion(ctx: click.Context, shell: str) -> None:
     """
     script = get_completion_class(shell)
     assert script is not None
-    output.line(script(ctx.find_root().command, {}, "hermes-tui", "_HERMES_TUI_COMPLETE").source())
+    output.verbatim(script(ctx.find_root().command, {}, "hermes-tui", "_HERMES_TUI_COMPLETE").source())

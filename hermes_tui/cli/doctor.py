@@ -42,7 +42,7 @@ def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
 @json_option
 @pass_workbench
 def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, as_json: bool) -> None:
-    """Show the config edit for these findings, or for every error and warning that has one."""
+    """Show the config edit for these findings. With none named, for every error and warning that has one."""
     findings = choose_fixes(examine(workbench, probe=False), ids)
     _finish(workbench, stage_fixes(workbench, findings), [f.id for f in findings], apply, reveal, as_json)
 

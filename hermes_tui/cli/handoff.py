@@ -19,7 +19,7 @@ def handoff(workbench: Workbench, session: str | None, as_json: bool, reveal: bo
     result = read_handoff(workbench, session, reveal=reveal)
     brief = result.brief
     if not as_json:
-        output.line(brief.markdown)
+        output.verbatim(brief.markdown)
         return
     output.print_json(
         {

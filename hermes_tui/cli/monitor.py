@@ -49,7 +49,7 @@ def monitor(
     if as_json:
         output.print_json(summary_of(snapshot) | ({} if line else details_of(snapshot)), one_line=line)
     elif line:
-        output.line(_status_line(snapshot))
+        output.verbatim(_status_line(snapshot))
     else:
         _print_state(snapshot)
     if not line:

@@ -25,7 +25,7 @@ def _feature_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.group()
 def plugin() -> None:
-    """Install, check or remove the plugin that audits and guards compaction inside Hermes."""
+    """Install, check or remove the plugin. It audits and guards compaction inside Hermes."""
 
 
 @plugin.command()

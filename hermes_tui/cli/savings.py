@@ -91,7 +91,7 @@ def show(workbench: Workbench, name: str, as_json: bool, reveal: bool) -> None:
     output.heading(found.title)
     for label, side in sides.items():
         output.heading(f"\n{label.capitalize()}: ~{side.tokens:,} tokens")
-        output.line(side.text)
+        output.verbatim(side.text)
 
 
 def _report_json(report: Report, top: int) -> dict[str, object]:

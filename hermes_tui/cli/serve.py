@@ -57,4 +57,4 @@ def _tell(url: str | None, as_json: bool, otherwise: str = "") -> None:
     if as_json:
         output.print_json({"running": url is not None, "url": url}, one_line=True)
     else:
-        output.line(url or otherwise)
+        output.verbatim(url or otherwise)

@@ -20,7 +20,7 @@ from .options import dry_run_option, global_options, json_option, pass_workbench
 @json_option
 @click.pass_context
 def store(ctx: click.Context, as_json: bool) -> None:
-    """Show the store's size, free space, lock errors and who has it open."""
+    """Show the store's size, free space, lock errors and holders."""
     if ctx.invoked_subcommand:
         return
     workbench = global_options().workbench()
@@ -42,7 +42,7 @@ def store(ctx: click.Context, as_json: bool) -> None:
 @json_option
 @pass_workbench
 def optimize(workbench: Workbench, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Run Hermes' own optimizer, check the counts, and report the space really freed."""
+    """Run Hermes' own optimizer. It checks the counts, and reports the space really freed."""
     if not dry_run:
         workbench.require_writable()
     plan = stores.plan_optimize(workbench)
@@ -65,10 +65,10 @@ def optimize(workbench: Workbench, dry_run: bool, yes: bool, as_json: bool) -> N
 @json_option
 @pass_workbench
 def isolate(workbench: Workbench, folder: Path, as_json: bool) -> None:
-    """Make a worker home in DIR: the same config, logins and skills, with its own empty store."""
+    """Make a worker home in DIR. It has the same config, logins and skills, and its own empty store."""
     worker, shared = stores.isolate(workbench, folder)
     if as_json:
         output.print_json({"home": worker, "shared": shared})
         return
     output.line(f"Made {worker}, with its own store, logs and memory. It shares {', '.join(shared)}.")
-    output.line(f"HERMES_HOME={shlex.quote(str(worker))} hermes", bold=True)
+    output.verbatim(f"HERMES_HOME={shlex.quote(str(worker))} hermes", bold=True)

@@ -10,7 +10,7 @@ from .options import global_options, json_option
 
 @click.group()
 def tokenizer() -> None:
-    """Get the o200k vocabulary, to count tokens instead of estimating them."""
+    """Get the o200k vocabulary, to count tokens exactly."""
 
 
 @tokenizer.command()

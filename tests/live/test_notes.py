@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hermes_tui.engine.live.notes import take_notes
+from hermes_tui.engine.live.notes import gist_of_failure, take_notes
 from hermes_tui.engine.messages import Message
 
 
@@ -18,3 +18,8 @@ from hermes_tui.engine.messages import Message
 def test_a_failure_is_noted_by_its_telling_line(output, warning, gist):
     [note] = take_notes([Message("tool", json.dumps({"output": output, "exit_code": 2}) + warning)])
     assert (note.failed, note.text) == (True, gist)
+
+
+@pytest.mark.parametrize("rest", ['", "exit_co', "\\nand a second li", ""])
+def test_a_failure_that_the_log_cut_short_is_not_shown_as_json(rest):
+    assert gist_of_failure('{"output": "ls: no \\"x\\" here' + rest) == 'ls: no "x" here'

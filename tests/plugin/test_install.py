@@ -13,6 +13,7 @@ from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.plugin_copy import wanted_files
 from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.captures import Capture, save_capture
+from hermes_tui.ledger.dashboard import DashboardRecord
 from hermes_tui.ledger.database import Ledger
 from tests.support.hermes import CHECKOUT
 from tests.support.plugin import plugin_warnings
@@ -73,6 +74,14 @@ def test_uninstall_restores_the_very_bytes_and_keeps_the_data(plugin, home, conf
     assert list((home.path / "plugins").iterdir()) == []
     assert Ledger(home.path).path.exists()
     assert plugin("uninstall", "--json").json["removed"] is False
+
+
+def test_uninstall_asks_the_dashboard_to_stop(plugin, home, monkeypatch):
+    monkeypatch.setattr("hermes_tui.ledger.dashboard._STOP_S", 0)
+    plugin("install")
+    with (record := DashboardRecord(home.path)).claim("http://127.0.0.1:1/"):
+        assert plugin("uninstall").code == 0
+        assert not record.wanted
 
 
 def test_uninstall_keeps_later_edits_even_to_our_own_lines(plugin, home):

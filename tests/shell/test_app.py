@@ -26,6 +26,23 @@ async def test_help_lists_the_keys_in_force_and_settings_change_them(home):
         assert row.split()[1] == "z"
 
 
+async def test_a_mistyped_binding_id_is_named(home):
+    app = make_app(home.path, settings=Settings(keys={"memory.dorp": "z", "app.live": "L", "plan.pin": "P"}))
+    async with app.run_test(size=(120, 36), notifications=True) as pilot:
+        await wait_until(pilot, "memory.dorp is not an action. Did you mean memory.drop?")
+        assert screen_text(app).count("is not an action") == 1
+
+
+@pytest.mark.parametrize("width", [50, 80])
+async def test_the_status_loses_whole_parts_and_names_stay_at_80_columns(home, width):
+    async with (app := make_app(home.path, pane="Memory")).run_test(size=(width, 24)) as pilot:
+        await wait_until(pilot, "Uses uv.")
+        await press(pilot, "d")
+        top = screen_text(app).splitlines()[0]
+        assert "1 staged" in top and "…" not in top
+        assert ("Savings" in top) == (width == 80)
+
+
 async def test_quitting_asks_while_edits_are_staged(home):
     app = make_app(home.path, pane="Memory")
     async with app.run_test() as pilot:

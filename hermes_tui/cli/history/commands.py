@@ -106,7 +106,8 @@ def _print_timeline(entries: Sequence[Entry], now: float) -> None:
         )
         for entry in entries
     ]
-    output.table(("id", "when", "conversation", "tokens", "messages", *counts, "status"), rows, right=counts)
+    headers = ("id", "when", "conversation", "tokens", "messages", *counts, "status")
+    output.table(headers, rows, right=counts, spare=(*reversed(counts), "messages"))
 
 
 @history.command()
@@ -115,7 +116,7 @@ def _print_timeline(entries: Sequence[Entry], now: float) -> None:
 @reveal_option
 @pass_workbench
 def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) -> None:
-    """Show what one compaction lost, its summary, and each message's fate."""
+    """Show a compaction's losses, summary and each message's fate."""
     from ...workbench.tokenizer import count_tokens
 
     study, compaction = study_compaction(workbench, compaction_id)
@@ -265,7 +266,7 @@ def export(workbench: Workbench, compaction_id: str, path: Path | None, as_json:
     if as_json:
         output.print_json({"id": compaction.id, "markdown": markdown, "path": path})
     else:
-        output.line(f"Wrote {path}." if path else markdown.rstrip("\n"))
+        output.verbatim(f"Wrote {path}." if path else markdown.rstrip("\n"))
 
 
 history.add_command(plan)

@@ -75,6 +75,7 @@ def _print(result: "Plan") -> None:
             for row in result.rows
         ),
         right={"row", "tokens"},
+        spare=("role", ""),
     )
     output.line()
     if not result.at_risk:

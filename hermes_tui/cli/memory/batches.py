@@ -43,7 +43,7 @@ def check(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 @reveal_option
 @pass_workbench
 def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
-    """Apply a batch if Hermes would accept it, keeping the version before."""
+    """Apply a batch if Hermes would accept it. The version before is kept."""
     batch, pending = _read_batch(bench, file, target)
     checked, plan = batches.apply(bench, batch)
     report = present.verdict_report(checked, present.masker(reveal))
@@ -81,7 +81,7 @@ def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @reveal_option
 @pass_workbench
 def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> None:
-    """Print the batch that turns a store into FILE, an edited copy of it."""
+    """Print the batch that turns a store into FILE, an edited copy."""
     named = Target.USER if Path(file).name == Target.USER.file_name else Target.MEMORY
     _print_batch(
         batches.export_entries(bench, target or named, split_entries(proposals.read_argument(Path(file)))), reveal
@@ -94,7 +94,7 @@ def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> 
 @reveal_option
 @pass_workbench
 def rewrite(bench: Workbench, send: bool, target: Target | None, reveal: bool) -> None:
-    """Ask your Hermes model for a tighter store, and print its answer as a batch. Nothing is written."""
+    """Ask your Hermes model for a tighter store. Its answer is printed as a batch, and not written."""
     from ...workbench.memory.rewrite import request_rewrite, rewrite_destination
 
     file = read_stores(bench)[target or Target.MEMORY]

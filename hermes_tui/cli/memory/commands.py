@@ -39,7 +39,7 @@ for command in (batches.check, batches.apply, batches.pending, batches.export, b
 @reveal_option
 @pass_workbench
 def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
-    """List every entry, with what is withheld and what the advisor flags."""
+    """List every entry, and say which are withheld or flagged."""
     from ...workbench.memory import overview
 
     seen = overview.read_overview(bench)
@@ -73,7 +73,7 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @reveal_option
 @pass_workbench
 def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
-    """Remove entries by the ids that `show` gives, even ones that no batch can select."""
+    """Remove entries by the ids that `show` gives. It reaches ones that no batch can select."""
     from ...workbench.memory import by_id
 
     _carry_out(bench, lambda stores: by_id.plan_drop(ids, stores), dry_run, as_json, reveal)
@@ -115,7 +115,7 @@ def repair(
     as_json: bool,
     reveal: bool,
 ) -> None:
-    """Fix a byte-order mark, an encoding, spaced separators or Markdown without separators."""
+    """Fix a file that Hermes misreads. It mends a byte-order mark, an encoding or the separators."""
     files = [file for file in read_stores(bench).values() if target in (None, file.target)]
     repairs = [found for file in files if (found := plan_repair(file, encoding, split))]
     if not repairs and (unreadable := next(filter(None, (file.unreadable for file in files)), None)):
@@ -156,7 +156,7 @@ def log(bench: Workbench, version: int | None, as_json: bool, reveal: bool) -> N
 @reveal_option
 @pass_workbench
 def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
-    """List the entries that survive only in old versions, stored prompts or memory tool calls."""
+    """List lost entries. They survive in old versions, stored prompts or memory tool calls."""
     found, mask = recovery.find_lost(bench), present.masker(reveal)
     for problem in found.problems:
         output.notice(f"hermes-tui: not searched: {problem}")

@@ -58,7 +58,7 @@ def question_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--all", "everything", is_flag=True, help="List every tool, skill and file, and the largest messages.")
 @json_option
 def prompt(question: Question, everything: bool, as_json: bool) -> None:
-    """What every request carries, part by part, beside how much each part is used."""
+    """Show what every request carries, beside each part's use."""
     if click.get_current_context().invoked_subcommand:
         return
     bench = global_options().workbench()
@@ -119,14 +119,14 @@ def _cells(breakdown: Breakdown, row: wording.Row, now: float) -> list[str]:
 @json_option
 @pass_workbench
 def text(bench: Workbench, part: str, question: Question, reveal: bool, as_json: bool) -> None:
-    """Print the text of PART: a bucket's id, a toolset, tool, skill or file, or a message's row."""
+    """Print the text of PART. That is a bucket's id, a toolset, tool, skill or file, or a message's row."""
     found = find_part(read_breakdown(bench, question), part)
     if (found.size and not found.whole_text) or found.tokens is None:
         raise WorkbenchError(f"The text of {part} is not stored.", "It needs Hermes: name it with --hermes PATH.")
     if as_json:
         output.print_json({"name": found.name, "tokens": found.size, "text": text_of(found, reveal=reveal)})
     else:
-        output.line(text_of(found, reveal=reveal).rstrip("\n"))
+        output.verbatim(text_of(found, reveal=reveal).rstrip("\n"))
 
 
 @prompt.command()
@@ -135,7 +135,7 @@ def text(bench: Workbench, part: str, question: Question, reveal: bool, as_json:
 @json_option
 @pass_workbench
 def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> None:
-    """What grew from the conversation BEFORE to AFTER, or to the newest. Either may be `fresh`."""
+    """Show what grew from conversation BEFORE to AFTER. AFTER defaults to the newest; either may be `fresh`."""
     old, new = (read_breakdown(bench, Question(fresh=True) if n == "fresh" else Question(n)) for n in (before, after))
     changes, first = compare_breakdowns(old, new), first_requests(old, new)
     grew = sum(change.grew or 0 for change in changes)
@@ -160,7 +160,7 @@ def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> 
 @json_option
 @pass_workbench
 def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool, force: bool, **options: Any) -> None:
-    """Show what switching off toolsets, skills or MCP servers saves on every call, and apply it."""
+    """Switch off toolsets, skills or MCP servers. It first shows what that saves on every call."""
     if apply:
         bench.require_writable()
     cuts = _named_cuts(options["toolsets"], options["skills"], options["servers"])

@@ -1,5 +1,6 @@
 """The little that the monitor remembers of each stored message."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from ..tokens import estimate_tokens
 from ..tools import fields_of, has_failed, subject_of
 
 KEPT_CHARS = 1000
+_FIRST_STRING = re.compile(r'\{(?:"success": false, )?"(?:output|error)": "(?:\\n)*((?:[^"\\]|\\.)*)')
 """Several times what is shown, so that a secret is whole when it is masked."""
 
 
@@ -95,4 +97,10 @@ def gist_of_failure(result: str) -> str:
     # A line of a key would not be recognised, and so not masked, without the rest.
     if told.strip() and "PRIVATE KEY" not in told:
         return told.strip().rpartition("\n")[2]
-    return f"exit code {fields['exit_code']}" if "exit_code" in fields else result
+    return f"exit code {fields['exit_code']}" if "exit_code" in fields else _opening_words(result)
+
+
+def _opening_words(result: str) -> str:
+    """Until the turn is stored there is only the log, which quotes the start of the JSON."""
+    opening = _FIRST_STRING.match(result)
+    return opening[1].partition("\\n")[0].replace('\\"', '"') if opening else result

@@ -7,11 +7,12 @@ from itertools import takewhile
 
 from ...engine.config_edits import ABSENT, AddToList, ConfigEdit, DeleteKey, RemoveFromList, SetValue, value_at
 from ...engine.doctor.plugin import BUILT_IN, LoadCheck
-from ...engine.errors import RefusedError
+from ...engine.errors import BusyError, RefusedError
 from ...engine.plugin_settings import FEATURES, PLUGIN_NAME, SETTINGS_PATH, read_plugin_settings
 from ...hermes.config import Config, parse_config
 from ...hermes.plugin_copy import PluginCopy
 from ...hermes.yaml_edit import edit_yaml
+from ...ledger.dashboard import DashboardRecord
 from ...storage.config_changes import ConfigChange
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, text_without, texts_of
 from ..context import Workbench
@@ -134,4 +135,7 @@ def uninstall(workbench: Workbench, staged: StagedConfig) -> bool:
     was_there = copy.exists
     apply_staged(workbench, staged)
     copy.remove()
+    # With the plugin goes the command that stops its dashboard. One that is slow to stop has still been asked.
+    with suppress(BusyError):
+        DashboardRecord(workbench.home.path).stop()
     return was_there or staged.changed

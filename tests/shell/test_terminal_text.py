@@ -1,0 +1,39 @@
+import click
+import pytest
+
+from hermes_tui.cli import output
+from hermes_tui.cli.main import cli
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setattr(output, "_terminal_width", lambda: 40)
+
+
+def groups(group):
+    yield group
+    for name in group.list_commands(None):
+        if isinstance(command := group.get_command(None, name), click.Group):
+            yield from groups(command)
+
+
+def test_no_summary_of_a_command_is_cut_at_80_columns():
+    for group in groups(cli):
+        listing = group.get_help(click.Context(group, terminal_width=78)).partition("Commands:")[2]
+        assert listing and "..." not in listing
+
+
+def test_text_hangs_under_its_column_on_a_terminal(terminal, capsys):
+    output.line("warning  one two three four five six seven eight")
+    assert capsys.readouterr().out == "warning  one two three four five six\n         seven eight\n"
+
+
+def test_a_table_drops_spare_columns_then_shortens_but_keeps_ids(terminal, capsys):
+    output.table(["id", "kept", "text"], [["a" * 20, 1, "b" * 19]], spare=["kept"])
+    assert capsys.readouterr().out.splitlines()[1] == f"{'a' * 20}  {'b' * 17}…"
+
+
+def test_a_pipe_gets_whole_lines(capsys):
+    output.line("word " * 60)
+    output.table(["id", "text"], [["a", "b" * 300]], spare=["text"])
+    assert [len(row) for row in capsys.readouterr().out.splitlines()] == [300, 8, 304]
