@@ -4,6 +4,7 @@ import importlib
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -24,7 +25,7 @@ from ..workbench.context import Workbench
 from ..workbench.memory.keeper import MemoryKeeper
 from .background import Background, right_of_way
 from .inert import Inert
-from .keys import key
+from .keys import REVEAL, key, unknown_ids
 from .pane import NARROW_BELOW, Pane
 from .text import dotted
 from .theme import DARK, LIGHT, THEMES, style_sheets
@@ -55,11 +56,11 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (20, "-regular"), (30, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
-            Binding(str(n), f"show('{name}')", name, False, tooltip=f"Go to {name}", id=f"app.{name.lower()}")
+            replace(key(str(n), f"app.{name.lower()}", name, f"Go to {name}", show=False), action=f"show('{name}')")
             for n, name in enumerate(PANES, 1)
         ),
         key("slash", "app.find", "search", "Search every message, compacted ones included"),
-        key("v", "app.reveal", "reveal", "Show or mask secrets", show=False),
+        REVEAL,
         key("P", "app.profile", "profile", "Switch to another Hermes profile", show=False),
         key("I", "app.plugin", "plugin", "Install, check or remove the Hermes plugin", show=False),
         key("T", "app.toggle_theme", "theme", "Switch between light and dark", show=False),
@@ -125,6 +126,12 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         chores.poll(1, lambda: self._memory_keeper.look(self.workbench))
         if not self._solo:
             chores.load("imports", lambda: [_pane_class(name) for name in PANES])
+        if remapped := self.workbench.settings.keys:
+            chores.load("keys", partial(unknown_ids, remapped), self._warn_of_keys)
+
+    def _warn_of_keys(self, mistakes: list[str]) -> None:
+        if mistakes:
+            self.notify("\n".join(mistakes), title="[keys] in settings.toml", severity="warning", timeout=20)
 
     @property
     def pane(self) -> Pane:
@@ -155,14 +162,13 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         if self._shown not in self._panes:
             return
         bench = self.workbench
-        status = dotted(
+        flags = dotted(
             ("demo", "bold $secondary") if bench.is_demo else None,
             (bench.home.profile, "bold $secondary") if bench.home.path != bench.home.root else None,
             ("read-only", "$warning") if bench.read_only else None,
             ("secrets shown", "bold $error") if self.revealed else None,
-            self.pane.status,
         )
-        self._top_bar.show_status(status, tabs=not (self._solo and self._shown == "Live"))
+        self._top_bar.show_status(flags, self.pane.status, tabs=not (self._solo and self._shown == "Live"))
 
     def pin(self, text: str) -> None:
         """Offer a sentence to the Memory pane."""

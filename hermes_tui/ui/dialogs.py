@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from .background import Background
-from .keys import key
+from .keys import REVEAL, key
 from .text import Part, styled
 from .widgets.bars import KeyBar
 from .widgets.row_list import Column, RowList
@@ -62,6 +62,20 @@ class Dialog(ModalScreen[T | None]):
 
     def action_keys(self) -> None:
         self.shell.action_help()
+
+
+class RevealingDialog(Dialog[T]):
+    """The app's keys do not reach a dialog, so one that masks secrets has `v` of its own. It acts app-wide."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [REVEAL]
+
+    def reload(self) -> None:
+        """Show the same again, as `shell.revealed` now asks."""
+        raise NotImplementedError
+
+    def action_reveal(self) -> None:
+        self.shell.action_reveal()
+        self.reload()
 
 
 class Reader(Dialog[None]):

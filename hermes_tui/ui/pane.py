@@ -1,7 +1,7 @@
 """What the panes share: loading and empty states, named failures and a status line."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, cast
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -15,7 +15,9 @@ from .text import Part, lines, styled
 
 if TYPE_CHECKING:
     from .app import WorkbenchApp
+    from .dialogs import Dialog
 
+T = TypeVar("T")
 NARROW_BELOW = 80
 
 
@@ -97,6 +99,15 @@ class Pane(Vertical):
     def show_status(self, status: Part) -> None:
         self.status = styled(status)
         self.shell.refresh_status()
+
+    def ask(self, dialog: "Dialog[T]", then: Callable[[T], object]) -> None:
+        """`then` is skipped when the user backs out."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        self.app.push_screen(dialog, answered)
 
     def take_focus(self) -> None:
         """Focus the first thing that can take it."""

@@ -1,5 +1,6 @@
-"""How a rule's place is shown, in every pane."""
+"""How a rule's place and a message's fate are shown, in every pane."""
 
+FATE_STYLES = {"summarized": "$secondary", "trimmed": "$warning", "kept": "$success"}
 _STYLES = {"missing": "bold $error", "value only": "$warning"}
 
 

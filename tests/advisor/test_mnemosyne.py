@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from hermes_tui.engine.errors import RefusedError
-from hermes_tui.ui.mnemosyne.screen import MnemosyneScreen
+from hermes_tui.ui.mnemosyne.screen import MnemosyneEditor, MnemosyneScreen
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.mnemosyne.edits import apply_change, find_memory, plan_change
 from tests.advisor.interpreters import fenced_python
@@ -159,3 +159,11 @@ async def test_reveal_edit_and_ignore_on_the_screen(home):
 @pytest.mark.parametrize("size", [(120, 36), (50, 14)])
 def test_snapshot(snap_compare, home, size):
     assert snap_compare(make_app(home, pane="Memory", now=1_780_000_000), run_before=open_screen, terminal_size=size)
+
+
+async def test_the_editor_gives_control_characters_back_as_they_were(home):
+    text, edited = "Bell\x07 and \u202ereversed", []
+    async with make_app(home, pane="Memory").run_test() as pilot:
+        await pilot.app.push_screen(MnemosyneEditor(text), edited.append)
+        await press(pilot, "x", "enter")
+    assert edited == [text + "x"]

@@ -86,7 +86,7 @@ async def test_reorder_move_merge_and_split(home):
         await press(pilot, "J", "j", "t", "g", "m", "enter", "enter", "w", "enter")
         assert home.entries() == (f"{FACTS[1]}\n{FACTS[0]}",)
         assert home.entries("USER.md") == ("Prefers metric units.", FACTS[2])
-        await press(pilot, "g", "s", "enter", "w", "enter")
+        await press(pilot, "g", "S", "enter", "w", "enter")
     assert home.entries() == (FACTS[1], FACTS[0])
 
 
@@ -133,6 +133,16 @@ async def test_a_pasted_batch_is_checked_corrected_staged_and_exported(home):
         assert json.loads(pilot.app.clipboard)["operations"] == [remove(FACTS[0]), add("Cone 6 only.")]
         await press(pilot, "escape", "w", "enter")
     assert home.entries() == (*FACTS[1:], "Cone 6 only.")
+
+
+async def test_an_export_copies_a_secret_only_once_it_is_revealed(home):
+    async with opened(home) as pilot:
+        pilot.app.post_message(events.Paste(batch(add(MESSY[6]))))
+        await wait_until(pilot, "verdict")
+        await press(pilot, "ctrl+s", "x")
+        assert "Not copied" in screen_text(pilot.app) and not pilot.app.clipboard
+        await press(pilot, "escape", "v", "x")
+        assert SECRET in pilot.app.clipboard
 
 
 async def test_a_pending_write_is_approved_by_writing_it(home):
@@ -196,7 +206,7 @@ async def test_a_rewrite_is_sent_only_once_agreed_and_arrives_staged(home, monke
     monkeypatch.setattr(pane_module, "rewrite_destination", lambda bench: Destination("custom", "m", "localhost"))
     monkeypatch.setattr(pane_module, "request_rewrite", rewrite)
     async with opened(home) as pilot:
-        await press(pilot, "r")
+        await press(pilot, "W")
         assert "localhost" in screen_text(pilot.app) and not sent
         await press(pilot, "enter")
         assert (sent, pilot.app.pane.unsaved > 0, home.entries()) == (["localhost"], True, FACTS)

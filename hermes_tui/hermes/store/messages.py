@@ -41,6 +41,12 @@ def messages_of(store: Store, session_id: str, *, live_only: bool = False, after
     return messages_by_id(store, [row[0] for row in rows])
 
 
+def first_message(store: Store, session_id: str) -> str:
+    with store.read() as reader:
+        found = select_messages(reader, "WHERE m.session_id = ? AND role = 'user' ORDER BY +m.id LIMIT 1", [session_id])
+    return found[0].sent_text if found else ""
+
+
 def newest_row_id(store: Store) -> int:
     with store.read() as reader:
         rows = reader.rows("SELECT max(id) FROM messages")

@@ -31,6 +31,13 @@ def newest_sessions(store: Store, limit: int, offset: int = 0) -> list[Session]:
         return select_sessions(reader, "ORDER BY s.started_at DESC LIMIT ? OFFSET ?", [limit, offset])
 
 
+def sessions_around(store: Store, platform: str, time: float, *, later: bool) -> list[Session]:
+    """Those that started just after a time, or else just before it, the nearest first."""
+    nearest = "s.started_at > ? ORDER BY s.started_at" if later else "s.started_at <= ? ORDER BY s.started_at DESC"
+    with store.read() as reader:
+        return select_sessions(reader, f"WHERE s.source = ? AND {nearest} LIMIT 50", [platform, time])
+
+
 def session_count(store: Store) -> int:
     with store.read() as reader:
         rows = reader.rows("SELECT count(*) FROM sessions")

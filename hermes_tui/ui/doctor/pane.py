@@ -32,10 +32,10 @@ class DoctorPane(Pane):
     )
     LOADING = "Examining this home…"
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("w", "doctor.fix", "fix", "Act on this finding"),
+        key("w", "doctor.fix", "write", "Review this finding's edit to config.yaml, and write it"),
         key("u", "doctor.undo", "undo", "Take back the last change to config.yaml"),
         key("y", "doctor.copy", "copy", "Copy this finding"),
-        key("r", "doctor.recheck", "recheck", "Run the checks again"),
+        key("r", "doctor.recheck", "refresh", "Run the checks again"),
         key("I", "doctor.plugin", "plugin", "Install, check or remove the Hermes plugin"),
     ]
 
@@ -76,21 +76,26 @@ class DoctorPane(Pane):
     @on(RowList.Highlighted)
     def show_detail(self) -> None:
         if finding := self._findings.selected:
-            self._detail.border_title = styled(finding.id)
+            self._detail.border_title = styled(view.finding_title(finding))
             self._detail.show(view.finding_detail(finding))
         self.refresh_bindings()
 
     @on(RowList.Opened)
-    def open_finding(self, event: RowList.Opened) -> None:
-        async def closed(wants_fix: bool | None) -> None:
-            if wants_fix:
+    async def open_finding(self, event: RowList.Opened) -> None:
+        """Go on to the remedy, by way of the finding in full where the pane has no room for it."""
+
+        async def closed(wants_remedy: bool | None) -> None:
+            if wants_remedy:
                 await self.action_fix()
 
-        self.app.push_screen(FindingDialog(event.row), closed)
+        if event.row.remedy and self._detail.display:
+            await self.action_fix()
+        else:
+            self.app.push_screen(FindingDialog(event.row), closed)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         finding = self._findings.selected
-        return action != "fix" or bool(finding and finding.remedy)
+        return action != "fix" or bool(finding and finding.remedy is Remedy.EDIT_CONFIG)
 
     async def action_fix(self) -> None:
         if (finding := self._findings.selected) is None:
@@ -133,7 +138,7 @@ class DoctorPane(Pane):
         def ask(result: tuple[StagedConfig, str]) -> None:
             staged, diff = result
             body = diff_content(diff or "config.yaml is already as it should be.")
-            self.app.push_screen(Confirm(staged.title, body, "write"), lambda yes: self._write(staged) if yes else None)
+            self.ask(Confirm(staged.title, body, "write"), lambda _: self._write(staged))
 
         self.background.load("stage", work, ask)
 

@@ -20,10 +20,9 @@ from ...engine.secrets.masking import shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
 from ...workbench.history.explore import Study
 from ...workbench.history.originals import uncut
-from ..places import place_label
+from ..places import FATE_STYLES, place_label
 from ..text import Part, highlighted, lines, styled
 from ..widgets.row_list import Column
-from .timeline import FATE_STYLES
 
 RULE_COLUMNS = (Column(width=11), Column(width=9, needs=70), Column())
 MESSAGE_COLUMNS = (Column(width=10), Column(width=9), Column(width=6, right=True, needs=55), Column())

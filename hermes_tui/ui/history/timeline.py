@@ -10,6 +10,7 @@ from ...engine.history.curve import Curve
 from ...engine.history.model import Status
 from ...engine.history.timeline import Entry
 from ..graphics import chart
+from ..places import FATE_STYLES
 from ..text import Part, dotted, styled
 from ..widgets.row_list import Column
 
@@ -21,7 +22,6 @@ COLUMNS = (
     Column("messages", 9, needs=76),
     Column("result", 14),
 )
-FATE_STYLES = {"kept": "$success", "trimmed": "$warning", "summarized": "$secondary"}
 
 
 def entry_cells(entry: Entry, missing: Mapping[str, int], now: float) -> Sequence[Part]:

@@ -28,9 +28,9 @@ class LiveActions(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "live.remind", "copy", "Copy a reminder of the missing rules, or of the chosen rule"),
         key("p", "live.pin", "pin", "Pin the missing or chosen rule to memory"),
-        key("i", "live.dismiss", "dismiss", "Mark the first alert as seen"),
-        key("s", "live.choose", "session", "Hold one conversation, or follow the newest"),
-        key("c", "live.checkpoint", "brief", "Open the brief of interrupted work, or of the last checkpoint"),
+        key("i", "live.dismiss", "ignore", "Mark the first alert as seen"),
+        key("s", "live.choose", "conversation", "Hold one conversation, or follow the newest"),
+        key("c", "live.checkpoint", "checkpoint", "Open the brief of interrupted work, or of the last checkpoint"),
         key("t", "live.time", "time", "Show where the time went"),
         key("r", "live.rules", "rules", "List the rules that live only in this conversation"),
         key("l", "live.largest", "largest", "List the largest things in context"),
@@ -45,7 +45,7 @@ class LiveActions(Pane):
     def _show(self, snapshot: Snapshot, again: bool = False) -> None:
         raise NotImplementedError
 
-    def _ask(self, name: str, change: Callable[[Monitor], object]) -> None:
+    def _tell_monitor(self, name: str, change: Callable[[Monitor], object]) -> None:
         def work(monitor: Monitor) -> Snapshot:
             change(monitor)
             return monitor.look()
@@ -92,7 +92,7 @@ class LiveActions(Pane):
         self._mark_seen(self._alerts[0])
 
     def _mark_seen(self, alert: Alert) -> None:
-        self._ask(f"seen {alert.id}", lambda monitor: monitor.mark_seen([alert]))
+        self._tell_monitor(f"seen {alert.id}", lambda monitor: monitor.mark_seen([alert]))
 
     def _remind(self, rules: tuple[str, ...]) -> None:
         from ...engine.history.loss import reminder
@@ -107,8 +107,7 @@ class LiveActions(Pane):
         if len(texts) == 1:
             self.shell.pin(texts[0])
         else:
-            chooser = Choose("Pin which?", texts, (Column(),), lambda text: (text,))
-            self.app.push_screen(chooser, lambda text: self.shell.pin(text) if text else None)
+            self.ask(Choose("Pin which?", texts, (Column(),), lambda text: (text,)), self.shell.pin)
 
     def _open_compaction(self, compaction_id: str) -> None:
         if not self._refused_as_foreign():
@@ -157,10 +156,10 @@ class LiveActions(Pane):
         from .screens import AlertScreen, describe_event
 
         if isinstance(row, Listed | str):
-            self._ask("hold", lambda monitor: monitor.hold(row if isinstance(row, Listed) else None))
+            self._tell_monitor("hold", lambda monitor: monitor.hold(row if isinstance(row, Listed) else None))
         elif isinstance(row, LocalRule):
             act = {"remind": self._remind, "pin": self._pin}
-            self.app.push_screen(AlertScreen.for_rule(row), lambda name: act[name]((row.text,)) if name else None)
+            self.ask(AlertScreen.for_rule(row), lambda name: act[name]((row.text,)))
         elif isinstance(row, FeedEvent) and row.compaction_id:
             self._open_compaction(row.compaction_id)
         elif isinstance(row, FeedEvent) and row.checkpoint_id:

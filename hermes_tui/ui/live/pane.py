@@ -52,7 +52,7 @@ class LivePane(LiveActions):
 
     def reload(self) -> None:
         revealed = self.shell.revealed
-        self._ask("reveal", lambda monitor: monitor.reveal(revealed))
+        self._tell_monitor("reveal", lambda monitor: monitor.reveal(revealed))
 
     def _look(self, session_id: str | None) -> Snapshot | None:
         """Runs off the UI thread. It gives the old snapshot again when only the clock has moved."""
@@ -112,9 +112,10 @@ class LivePane(LiveActions):
             about, cramped = reading.conversation, self.screen.has_class("-short")
             status = dotted(
                 (about.profile, "bold $secondary") if self._is_foreign else None,
-                (one_line(about.title, max(10, self.size.width - 26)), "bold") if cramped else None,
-                ("held", "bold $accent") if snapshot.held else None if cramped else ("following", "$muted"),
+                ("held", "bold $accent") if snapshot.held else None,
                 (wording.liveness(snapshot, reading, self.workbench.now()), "$muted" if snapshot.idle else "$success"),
+                (one_line(about.title, max(10, self.size.width - 26)), "bold") if cramped else None,
+                None if cramped or snapshot.held else ("following", "$muted"),
             )
             if status.plain != self.status.plain:
                 self.show_status(status)

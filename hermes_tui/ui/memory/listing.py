@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -19,9 +18,8 @@ from ...workbench.memory.overview import Advice, Overview, find_advice, read_ove
 from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import stores_stamp
 from ...workbench.memory.versions import draft_of
-from ..dialogs import Dialog
 from ..pane import Pane
-from ..text import dotted, lines, styled
+from ..text import dotted, lines, staged_status, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
@@ -30,7 +28,6 @@ from .desk import Desk, Row, Stage
 from .wording import Wording
 
 Reading = tuple[Overview, Draft, Mapping[int, tuple[Advice, ...]]]
-T = TypeVar("T")
 _POLL_S = 0.5
 _NOT_ASKED_YET = Scan(partial="Hermes has not answered yet.")
 
@@ -67,15 +64,6 @@ class MemoryListing(Pane):
     @property
     def unsaved(self) -> int:
         return self.desk.draft.staged if self.loaded and self.desk.draft.changed_targets else 0
-
-    def ask(self, dialog: Dialog[T], then: Callable[[T], object]) -> None:
-        """`then` is skipped when the user backs out."""
-
-        def answered(answer: T | None) -> None:
-            if answer is not None:
-                then(answer)
-
-        self.app.push_screen(dialog, answered)
 
     def compose_body(self) -> ComposeResult:
         yield self._gauges
@@ -161,11 +149,10 @@ class MemoryListing(Pane):
         self._staged.set_class(not self.unsaved, "-empty")
         self._staged.show(partial(drawing.staged, desk, self.wording))
         self._show_detail()
-        staged = f"{self.unsaved} staged" + ("" if self.narrow else ", nothing written")
         flagged = sum(row.needs_a_look for row in rows)
         self.show_status(
             dotted(
-                (staged, "bold $secondary") if self.unsaved else None,
+                staged_status(self.unsaved) if self.unsaved else None,
                 (f"{flagged} to look at", "$warning") if flagged else ("nothing flagged", "$muted"),
             )
         )

@@ -11,6 +11,7 @@ from ...engine.display import when
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_between
+from ...engine.secrets.masking import shown
 from ...workbench.memory.batches import Checked, check_against, export_draft
 from ...workbench.memory.proposals import Pending
 from ...workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
@@ -33,7 +34,7 @@ class MemoryPane(MemoryWriting):
         "A running conversation keeps its old copy until it compacts."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("w", "memory.write", "review and write", "Show the diff of the staged edits, then write it"),
+        key("w", "memory.write", "write", "Show the diff of the staged edits, then write it"),
         key("R", "memory.repair", "repair", "Preview a lossless fix for a file that Hermes misreads"),
         key("d,delete", "memory.drop", "drop", "Stage a removal, or take it back"),
         key("e", "memory.edit", "edit", "Edit the entry"),
@@ -43,19 +44,19 @@ class MemoryPane(MemoryWriting):
         key("A", "memory.pending", "pending", "Review the agent's writes that wait for approval"),
         key("h", "memory.history", "versions", "Browse the kept versions and the lost entries"),
         key("b", "memory.batch", "batch", "Paste, type or load a batch, checked by Hermes' rules"),
-        key("r", "memory.rewrite", "rewrite", "Ask your Hermes model for a tighter version of this store"),
+        key("W", "memory.rewrite", "rewrite", "Ask your Hermes model for a tighter version of this store"),
         key("M", "memory.mnemosyne", "Mnemosyne", "Open the Mnemosyne provider's memories"),
         key("x", "memory.export", "export", "Export the staged edits as a batch that Hermes accepts"),
         key("m", "memory.merge", "merge", "Merge the entry with another"),
         key("t", "memory.transfer", "move file", "Move the entry to the other store"),
         key("D", "memory.drop_other", "drop other", "Drop the entry that this one is flagged against", show=False),
-        key("s", "memory.split", "split", "Split the entry", show=False),
+        key("S", "memory.split", "split", "Split the entry", show=False),
         key("E", "memory.edit_outside", "$EDITOR", "Edit the entry in your own editor", show=False),
         key("K,shift+up", "memory.move_up", "move up", "Move the entry up in its file", show=False),
         key("J,shift+down", "memory.move_down", "move down", "Move the entry down in its file", show=False),
         key("exclamation_mark", "memory.notices", "notices", "Read every notice in full", show=False),
         key("n", "memory.next_flag", "next flag", "Go to the next flagged entry", show=False),
-        key("o", "memory.sort", "order", "Show flagged entries first, or file order", show=False),
+        key("o", "memory.sort", "sort", "Show flagged entries first, or file order", show=False),
         key("y", "memory.copy", "copy", "Copy the entry", show=False),
         key("U", "memory.discard", "discard", "Discard every staged edit", show=False),
     ]
@@ -165,7 +166,13 @@ class MemoryPane(MemoryWriting):
                 verdict = (checked.verdict.reason, "bold $success" if checked.verdict.ok else "bold $error")
                 rows += [verdict, (f"Saved as {path}" if path else "Not saved: read-only.", "$muted")]
                 rows += [self.wording.entry(checked.as_json), ""]
-            self.app.copy_to_clipboard("\n".join(checked.as_json for checked, _ in exports))
-            self.app.push_screen(Reader("Exported, and sent to the clipboard", lines(*rows)))
+            text, title = (
+                "\n".join(checked.as_json for checked, _ in exports),
+                "Exported. Not copied: it holds a secret",
+            )
+            if shown(text, self.shell.revealed) == text:
+                self.app.copy_to_clipboard(text)
+                title = "Exported, and sent to the clipboard"
+            self.app.push_screen(Reader(title, lines(*rows)))
 
         self.background.write(partial(export_draft, self.workbench, self.desk.draft), show)

@@ -14,7 +14,7 @@ from ...engine.errors import WorkbenchError
 from ...workbench.context import Workbench
 from ...workbench.memory.recovery import LostEntry, Recovery, search_lost
 from ...workbench.memory.versions import LoggedVersion, version_log
-from ..dialogs import Choose, Dialog
+from ..dialogs import Choose, RevealingDialog
 from ..keys import key
 from ..text import Part, lines, styled
 from ..widgets.bars import Tabs
@@ -32,14 +32,13 @@ class Restore:
     version: LoggedVersion
 
 
-class PastScreen(Dialog[Restore | Edit]):
+class PastScreen(RevealingDialog[Restore | Edit]):
     """Closes with a whole version to restore, or one entry to add again."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "past.restore", "restore", "Restore the version, or stage the entry", priority=True),
         key("e", "past.pick_entry", "one entry", "Stage one entry of this version"),
         key("tab", "past.switch", "versions/lost", "Switch between versions and lost entries", priority=True),
-        key("v", "past.reveal", "reveal", "Show or mask secrets", show=False),
     ]
     LARGE = True
 
@@ -140,7 +139,6 @@ class PastScreen(Dialog[Restore | Edit]):
         chooser = Choose("Restore one entry", version.entries, [Column()], lambda text: [self._wording.line(text)])
         self.app.push_screen(chooser, picked)
 
-    def action_reveal(self) -> None:
-        self.shell.action_reveal()
+    def reload(self) -> None:
         self._lost.refresh()
         self.show_detail()

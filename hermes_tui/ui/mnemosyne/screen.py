@@ -8,8 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.widgets import Input, Static, TextArea
 
-from ...engine.display import plural, token_figure, visible
+from ...engine.display import plural, token_figure
 from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.memory.shield import Shield
 from ...workbench.context import Workbench
 from ...workbench.memory.dismissals import dismiss
 from ...workbench.mnemosyne.edits import Change, apply_change, plan_change, plan_undo, require_changeable
@@ -21,7 +22,7 @@ from ...workbench.mnemosyne.listing import (
     prompt_cost,
     with_flags,
 )
-from ..dialogs import Confirm, Dialog, Reader
+from ..dialogs import Confirm, Dialog, Reader, RevealingDialog
 from ..keys import key
 from ..text import Part, diff_content, dotted, lines
 from ..widgets.row_list import RowList
@@ -36,7 +37,8 @@ class MnemosyneEditor(Dialog[str]):
 
     def __init__(self, text: str) -> None:
         super().__init__("Edit the memory")
-        self._area = TextArea(text, compact=True, highlight_cursor_line=False)
+        self._shield = Shield(reveal=True)
+        self._area = TextArea(self._shield.hide(text), compact=True, highlight_cursor_line=False)
 
     def compose_body(self) -> ComposeResult:
         yield self._area
@@ -45,10 +47,10 @@ class MnemosyneEditor(Dialog[str]):
         self._area.move_cursor(self._area.document.end)
 
     def action_review(self) -> None:
-        self.close(self._area.text)
+        self.close(self._shield.restore(self._area.text))
 
 
-class MnemosyneScreen(Dialog[None]):
+class MnemosyneScreen(RevealingDialog[None]):
     LARGE = True
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -57,30 +59,28 @@ class MnemosyneScreen(Dialog[None]):
         key("e", "mnemosyne.edit", "edit", "Edit the memory"),
         key("u", "mnemosyne.undo", "undo", "Take back the last edit or deletion"),
         key("i", "mnemosyne.ignore", "ignore", "Stop flagging the memory"),
-        key("v", "mnemosyne.reveal", "reveal", "Show or mask secrets"),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__("Mnemosyne")
         self._workbench = workbench
         self._listing = Listing((), (), is_provider=True)
-        self._revealed = False
         self._activity = "reading…"
         self._cost: Part = ("measuring the prompt cost…", "$muted")
         self._summary = Static(id="summary")
         self._query = Input(placeholder="words to find", compact=True)
         self._query.display = False
-        self._rows: RowList[Listed] = RowList(COLUMNS, lambda listed: cells(listed, self._revealed))
+        self._rows: RowList[Listed] = RowList(COLUMNS, lambda listed: cells(listed, self.shell.revealed))
         self._detail = TextView(title="Memory", classes="box")
 
     def compose_body(self) -> ComposeResult:
         yield from (self._summary, self._query, self._rows, self._detail)
 
     def on_mount(self) -> None:
-        self._reload()
+        self._read()
         self.background.load("cost", lambda: prompt_cost(self._workbench), self._show_cost, self._show_unknown_cost)
 
-    def _reload(self) -> None:
+    def _read(self) -> None:
         is_first = not self._listing.memories
 
         def load() -> Iterator[Listing]:
@@ -103,7 +103,7 @@ class MnemosyneScreen(Dialog[None]):
 
     @on(Input.Changed)
     def _search(self) -> None:
-        listing, query, reveal = self._listing, self._query.value, self._revealed
+        listing, query, reveal = self._listing, self._query.value, self.shell.revealed
         self._rows.empty = "No memory holds those words." if query else "No memories."
         self.background.load("search", lambda: listing.search(query, reveal=reveal), self._show_rows)
 
@@ -113,7 +113,7 @@ class MnemosyneScreen(Dialog[None]):
 
     @on(RowList.Highlighted)
     def _show_detail(self) -> None:
-        listed, listing, reveal = self._rows.selected, self._listing, self._revealed
+        listed, listing, reveal = self._rows.selected, self._listing, self.shell.revealed
         self.background.load(
             "detail", lambda: detail(listed, listing, reveal) if listed else lines(), self._detail.show
         )
@@ -144,7 +144,7 @@ class MnemosyneScreen(Dialog[None]):
 
     @on(RowList.Opened)
     def _open(self, event: RowList.Opened) -> None:
-        listing, reveal = self._listing, self._revealed
+        listing, reveal = self._listing, self.shell.revealed
         self.background.load(
             "open",
             lambda: detail(event.row, listing, reveal),
@@ -165,13 +165,12 @@ class MnemosyneScreen(Dialog[None]):
         self._query.value, self._query.display = "", False
         self._rows.focus()
 
-    def action_reveal(self) -> None:
-        self._revealed = not self._revealed
+    def reload(self) -> None:
         self._search()
 
     def action_ignore(self) -> None:
         if (listed := self._rows.selected) and listed.flags:
-            self.background.write(lambda: dismiss(self._workbench, listed.flags), lambda _: self._reload())
+            self.background.write(lambda: dismiss(self._workbench, listed.flags), lambda _: self._read())
 
     def action_delete(self) -> None:
         if listed := self._rows.selected:
@@ -186,9 +185,9 @@ class MnemosyneScreen(Dialog[None]):
 
         def editable_text() -> str:
             require_changeable(listed.memory, editing=True)
-            if listed.text(self._revealed) != listed.memory.text:
+            if listed.text(self.shell.revealed) != listed.memory.text:
                 raise RefusedError("This memory holds a secret.", "Press v to reveal it, then edit.")
-            return visible(listed.memory.text)
+            return listed.memory.text
 
         def edited(text: str | None) -> None:
             if text is not None:
@@ -198,7 +197,7 @@ class MnemosyneScreen(Dialog[None]):
 
     def _review(self, verb: str, plan: Callable[[], Change]) -> None:
         def ask(change: Change) -> None:
-            dialog = Confirm(f"{verb.capitalize()} in Mnemosyne?", diff_content(change.diff(self._revealed)), verb)
+            dialog = Confirm(f"{verb.capitalize()} in Mnemosyne?", diff_content(change.diff(self.shell.revealed)), verb)
             self.app.push_screen(dialog, lambda agreed: self._apply(change) if agreed else None)
 
         self.background.load("plan", plan, ask)
@@ -206,11 +205,11 @@ class MnemosyneScreen(Dialog[None]):
     def _apply(self, change: Change) -> None:
         def done(_: None) -> None:
             self.notify("Undone." if change.undoes else "Done. u takes it back.")
-            self._reload()
+            self._read()
 
         def failed(problem: WorkbenchError) -> None:
-            self.notify(visible(str(problem)), severity="error", markup=False)
-            self._reload()
+            self.notify(str(problem), severity="error")
+            self._read()
 
         self._show_activity("writing…")
         self.background.write(lambda: apply_change(self._workbench, change), done, failed)

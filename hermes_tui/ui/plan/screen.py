@@ -15,14 +15,14 @@ from ...engine.history.model import Fate
 from ...workbench.context import Workbench
 from ...workbench.history.handoff import read_handoff
 from ...workbench.history.plan import Plan, PlannedRow, full_text, read_plan
-from ..dialogs import Dialog, Reader
+from ..dialogs import Reader, RevealingDialog
 from ..graphics import bar
 from ..keys import key
+from ..places import FATE_STYLES
 from ..text import Part, dotted, lines, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
 
-_STYLES = {Fate.SUMMARIZED: "$warning", Fate.TRIMMED: "$secondary", Fate.KEPT: "$success"}
 _RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"))
 _ROW_COLUMNS = (
     Column("fate", 10),
@@ -33,21 +33,20 @@ _ROW_COLUMNS = (
 )
 
 
-class PlanScreen(Dialog[None]):
+class PlanScreen(RevealingDialog[None]):
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "plan.copy", "copy", "Copy a reminder of the rules at risk"),
         key("p", "plan.pin", "pin", "Pin this rule to memory"),
         key("h", "plan.handoff", "handoff", "Write a brief for a fresh conversation"),
         key("o", "plan.sort", "sort", "Sort the messages by size, or back by time"),
-        key("v", "plan.reveal", "reveal", "Show or mask secrets", show=False),
     ]
 
     def __init__(self, workbench: Workbench, session_id: str | None = None) -> None:
         super().__init__("Next compaction")
         self._workbench, self._session_id = workbench, session_id
         self._plan: Plan | None = None
-        self._revealed = self._by_size = False
+        self._by_size = False
         self._overview = Static(styled(("Working out the plan…", "$muted")), id="overview")
         self._shares = Drawing(id="shares")
         self._rules = RowList(_RULE_COLUMNS, self._rule_cells, id="rules", classes="box")
@@ -58,11 +57,10 @@ class PlanScreen(Dialog[None]):
         yield from (self._overview, self._shares, self._rules, self._rows)
 
     def on_mount(self) -> None:
-        self._revealed = self.shell.revealed
-        self._load()
+        self.reload()
 
-    def _load(self) -> None:
-        reveal = self._revealed
+    def reload(self) -> None:
+        reveal = self.shell.revealed
         self.background.load(
             "plan", lambda: read_plan(self._workbench, self._session_id, reveal=reveal), self._show, self._show_failure
         )
@@ -106,7 +104,7 @@ class PlanScreen(Dialog[None]):
 
     @on(RowList.Opened, "#rows")
     def open_row(self, event: RowList.Opened) -> None:
-        row, reveal = event.row, self._revealed
+        row, reveal = event.row, self.shell.revealed
         title = f"{row.message.role}, would be {row.fate}: {row.reason.words}"
         self.background.load("text", lambda: full_text(row, reveal=reveal), lambda text: self._read(title, text))
 
@@ -126,7 +124,7 @@ class PlanScreen(Dialog[None]):
             self.app.call_later(self.shell.pin, rule.text)
 
     def action_handoff(self) -> None:
-        reveal = self._revealed
+        reveal = self.shell.revealed
         self.background.load(
             "text",
             lambda: read_handoff(self._workbench, self._session_id, reveal=reveal).brief.markdown,
@@ -138,22 +136,19 @@ class PlanScreen(Dialog[None]):
         if self._plan:
             self._show_rows(self._plan, cursor=0)
 
-    def action_reveal(self) -> None:
-        self._revealed = not self._revealed
-        self._load()
-
     def _read(self, title: str, text: str) -> None:
         self.app.push_screen(Reader(title, text))
 
 
 def _shares(plan: Plan, width: int) -> Content:
-    parts = [(plan.tokens(fate).value, style) for fate, style in _STYLES.items()]
+    styles = {Fate(name): style for name, style in FATE_STYLES.items()}
+    parts = [(plan.tokens(fate).value, style) for fate, style in styles.items()]
     legend = [
         styled(
             (f"{plan.count(fate)} {fate}", f"bold {style}"),
             (f" {token_figure(plan.tokens(fate))} tokens" if width >= 74 and plan.count(fate) else "", "$muted"),
         )
-        for fate, style in _STYLES.items()
+        for fate, style in styles.items()
     ]
     return lines(bar(width, sum(size for size, _ in parts) or 1, parts), dotted(*legend))
 
@@ -162,7 +157,7 @@ def _row_cells(row: PlannedRow) -> list[Part]:
     mark = ("oversized " if row.oversized else "", "bold $error")
     text = styled(mark, (row.preview, "" if row.message.role == "user" else "$muted"))
     return [
-        (row.fate, _STYLES[row.fate]),
+        (row.fate, FATE_STYLES[row.fate]),
         (row.reason.words, "$muted"),
         row.message.role,
         token_figure(row.tokens),

@@ -9,7 +9,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Static
 
 from ...engine.display import plural
 from ...engine.prompt import outline as wording
@@ -28,7 +27,7 @@ from ...workbench.tokenizer import SOURCE, fetch_vocabulary
 from ..dialogs import Confirm, Reader
 from ..keys import key
 from ..pane import Pane
-from ..text import diff_content, dotted
+from ..text import diff_content, dotted, hanging, lines, staged_status
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
@@ -53,12 +52,12 @@ class PromptPane(Pane):
         key("left,h", "prompt.collapse", "collapse", "Close this group", show=False),
         key("s", "prompt.choose", "conversation", "Choose a conversation, or a fresh one on any platform"),
         key("c", "prompt.compare", "compare", "See what grew since another conversation"),
-        key("t", "prompt.fetch_tokenizer", "get tokenizer", "Download the tokenizer, to count instead of estimating"),
+        key("F", "prompt.fetch_tokenizer", "fetch tokenizer", "Download the tokenizer, to count instead of estimating"),
         key("o", "prompt.sort", "sort", "Sort by size, or unused first"),
         key("a", "prompt.stage_recommended", "all unused", "Stage every recommended cut"),
-        key("y", "prompt.copy_command", "copy command", "Copy the command that makes the staged cuts"),
-        key("i", "prompt.sources", "sources", "Show where the figures come from"),
-        key("r", "prompt.ask_again", "ask again", "Ask Hermes again", show=False),
+        key("y", "prompt.copy_command", "copy", "Copy the command that makes the staged cuts"),
+        key("exclamation_mark", "prompt.sources", "sources", "Show where the figures come from"),
+        key("r", "prompt.ask_again", "refresh", "Ask Hermes again", show=False),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
@@ -71,8 +70,8 @@ class PromptPane(Pane):
         self._headline = Drawing(id="headline", classes="box")
         self._parts = RowList[Row](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
         self._detail = TextView(id="detail", classes="box")
-        self._basis = Static(id="basis", classes="box")
-        self._detail.can_focus, self._basis.border_title = False, "Sources"
+        self._basis = Drawing("Sources", id="basis", classes="box")
+        self._detail.can_focus = False
 
     def compose_body(self) -> ComposeResult:
         yield self._headline
@@ -105,7 +104,8 @@ class PromptPane(Pane):
                 self.show_empty("No prompt to weigh yet", hint, *breakdown.notes)
             return
         self._parts.border_title = dotted(name_of(breakdown), breakdown.platform)
-        self._basis.update(view.basis(breakdown, *reading.remarks))
+        basis = view.basis(breakdown, *reading.remarks)
+        self._basis.show(lambda width, _: lines(*hanging(basis, width)))
         self._list()
         self.ready()
         if not (self._placed or reading.waiting or self._parts.cursor):
@@ -199,8 +199,7 @@ class PromptPane(Pane):
         self._confirmed, breakdown = confirmed, self.reading.breakdown
         saved = confirmed.saved if confirmed else quick_saving(breakdown.offers, self.staged) if self.staged else None
         self._headline.show(partial(view.headline, breakdown, saved, self.reading.aside))
-        staged = (f"{plural(len(self.staged), 'cut')} staged, nothing written", "$warning")
-        self.show_status(staged if self.staged else wording.usage_period(breakdown))
+        self.show_status(staged_status(len(self.staged)) if self.staged else wording.usage_period(breakdown))
 
     def action_write(self) -> None:
         confirmed = self._confirmed
@@ -224,7 +223,7 @@ class PromptPane(Pane):
         self._write_if_agreed(dialog, partial(apply_plan, self.workbench, plan), written)
 
     def _write_if_agreed(self, dialog: Confirm, work: Callable[[], object], done: Callable[[object], None]) -> None:
-        self.app.push_screen(dialog, lambda agreed: self.background.write(work, done) if agreed else None)
+        self.ask(dialog, lambda _: self.background.write(work, done))
 
     def _reread(self, _: object) -> None:
         self.reload()
@@ -285,8 +284,7 @@ class PromptPane(Pane):
 
     def _pick(self, title: str, then: Callable[[Question], None]) -> None:
         def offer(sessions: list[Session]) -> None:
-            dialog = chooser(title, sessions, self.workbench.now())
-            self.app.push_screen(dialog, lambda choice: then(choice[0]) if choice else None)
+            self.ask(chooser(title, sessions, self.workbench.now()), lambda choice: then(choice[0]))
 
         self.background.load("choose", partial(recent_conversations, self.workbench), offer, lambda _: offer([]))
 

@@ -13,7 +13,7 @@ from ...engine.savings.comparison import Comparison
 from ...engine.savings.model import Entry
 from ...workbench.context import Workbench
 from ...workbench.savings.compare import compare
-from ..dialogs import Dialog
+from ..dialogs import RevealingDialog
 from ..keys import key
 from ..text import styled
 from ..widgets.text_view import TextView
@@ -49,17 +49,16 @@ class Sides(Container):
         self.after.show("")
 
 
-class ComparisonDialog(Dialog[None]):
+class ComparisonDialog(RevealingDialog[None]):
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("tab", "savings.side", "other side", "Move between before and after"),
         key("y", "savings.copy", "copy", "Copy this side"),
-        key("v", "savings.reveal", "reveal", "Show or mask secrets"),
     ]
 
     def __init__(self, workbench: Workbench, entry: Entry) -> None:
         super().__init__(f"{entry.tool} {entry.subject}")
-        self._workbench, self._entry, self._revealed = workbench, entry, False
+        self._workbench, self._entry = workbench, entry
         self._sides = Sides()
         self.frame.border_subtitle = styled(", ".join(entry.strategies).replace("_", " "))
 
@@ -67,11 +66,10 @@ class ComparisonDialog(Dialog[None]):
         yield self._sides
 
     def on_mount(self) -> None:
-        self._load(self.shell.revealed)
+        self.reload()
 
-    def _load(self, reveal: bool) -> None:
-        self._revealed = reveal
-        work = partial(prepare, self._workbench, self._entry, reveal)
+    def reload(self) -> None:
+        work = partial(prepare, self._workbench, self._entry, self.shell.revealed)
         self.background.load("compare", work, self._sides.show, self._sides.explain)
 
     def action_side(self) -> None:
@@ -81,6 +79,3 @@ class ComparisonDialog(Dialog[None]):
         sides = self._sides
         side, name = (sides.after, "After") if sides.after.has_focus else (sides.before, "Before")
         self.shell.copy(side.plain, name)
-
-    def action_reveal(self) -> None:
-        self._load(not self._revealed)

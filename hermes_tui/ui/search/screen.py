@@ -19,7 +19,7 @@ from ...engine.history.reading import excerpt
 from ...engine.history.search import Sight
 from ...workbench.context import Workbench
 from ...workbench.history.search import Hit, Progress, search
-from ..dialogs import Dialog, Reader
+from ..dialogs import Reader, RevealingDialog
 from ..keys import key
 from ..text import Part, dotted, highlighted, lines, styled
 from ..widgets.row_list import Column, RowList
@@ -44,7 +44,7 @@ class _Row:
     cells: Sequence[Part]
 
 
-class SearchScreen(Dialog[None]):
+class SearchScreen(RevealingDialog[None]):
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "search.copy", "copy", "Copy a reminder of the sentence"),
@@ -53,7 +53,6 @@ class SearchScreen(Dialog[None]):
         key("ctrl+x", "search.stop", "stop", "Stop searching, and keep what was found", priority=True),
         key("slash", "search.edit", "edit", "Change the text"),
         key("down", "search.results", "results", "Go to the results", show=False),
-        key("v", "search.reveal", "reveal", "Show or mask secrets", show=False),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
@@ -226,6 +225,5 @@ class SearchScreen(Dialog[None]):
     def action_edit(self) -> None:
         self.set_focus(self._input)
 
-    def action_reveal(self) -> None:
-        self.shell.action_reveal()
+    def reload(self) -> None:
         self._search(self._input.value, again=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.flags import Reference
 from ...hermes.home import RULES_FILES
+from ...hermes.store.sessions import newest_sessions
 from ..context import Workbench
 
 _LONGEST_FILE = 100_000
@@ -50,8 +51,7 @@ def _files(workbench: Workbench) -> Iterator[tuple[str, Path]]:
 def _project_folders(workbench: Workbench, configured: object) -> list[Path]:
     """Where Hermes is set to work, and where recent conversations did."""
     folders = [configured]
-    with suppress(WorkbenchError), workbench.store.read() as reader:
-        if "cwd" in reader.columns("sessions"):
-            folders += [row[0] for row in reader.rows("SELECT cwd FROM sessions ORDER BY started_at DESC LIMIT 20")]
+    with suppress(WorkbenchError):
+        folders += [session.cwd for session in newest_sessions(workbench.store, 20)]
     paths = [Path(os.path.expanduser(folder)) for folder in folders if isinstance(folder, str)]  # noqa: PTH111
     return [path for path in paths if path.is_absolute()]

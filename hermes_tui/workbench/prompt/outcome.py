@@ -8,13 +8,13 @@ from ...engine.prompt.sections import split_prompt
 from ...engine.sessions import Origin, Session
 from ...engine.tokens import Tokens
 from ...hermes.log import open_log
-from ...hermes.store.sessions import select_sessions, system_prompt_of
+from ...hermes.store.messages import first_message
+from ...hermes.store.sessions import sessions_around, system_prompt_of
 from ...storage.predictions import read_prediction
 from ..config_edits import config_changes
 from ..context import Workbench
 from ..tokenizer import count_tokens
 from .cuts import TITLE
-from .subject import first_message
 
 # These differ from one conversation to the next whatever is cut.
 _INCIDENTAL = frozenset({Bucket.IDENTITY, Bucket.RULES, Bucket.MEMORY, Bucket.PROFILE, Bucket.ENVIRONMENT})
@@ -54,9 +54,7 @@ def last_outcome(bench: Workbench) -> Outcome | None:
 
 
 def _opener(bench: Workbench, platform: str, time: float, later: bool) -> Session | None:
-    nearest = "s.started_at > ? ORDER BY s.started_at" if later else "s.started_at <= ? ORDER BY s.started_at DESC"
-    with bench.store.read() as reader:
-        found = select_sessions(reader, f"WHERE s.source = ? AND {nearest} LIMIT 50", [platform, time])
+    found = sessions_around(bench.store, platform, time, later=later)
     return next((session for session in found if session.origin is Origin.FRESH and session.api_calls), None)
 
 
@@ -65,5 +63,5 @@ def _opening_cost(bench: Workbench, session: Session) -> int | None:
     if request is None or not request.input_tokens:
         return None
     sections = split_prompt(system_prompt_of(bench.store, session.id) or "")
-    incidental = [first_message(bench, session), *(s.text for s in sections if s.bucket in _INCIDENTAL)]
+    incidental = [first_message(bench.store, session.id), *(s.text for s in sections if s.bucket in _INCIDENTAL)]
     return request.input_tokens - count_tokens(bench, incidental).total.value

@@ -7,11 +7,12 @@ from ...engine.prompt.model import Bucket, Kind, Part, Usage
 from ...engine.prompt.parts import Buckets, schema_buckets
 from ...engine.prompt.schemas import read_schemas
 from ...engine.tokens import Basis, Tokens
+from ...hermes.store.messages import first_message
 from ...hermes.store.tool_use import stored_tools
 from ...ledger.captures import captured_tools
 from ..plugin.records import ledger_of
 from ..tokenizer import count_tokens
-from .subject import Subject, first_message
+from .subject import Subject
 
 Source = Callable[[Subject, Usage | None], Buckets | None]
 
@@ -65,7 +66,7 @@ def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
     opener, first, prompt = subject.opener, subject.first_request, subject.system_prompt
     if not (opener and first and first.input_tokens and prompt):
         return None
-    said = subject.attempt("state.db", lambda: first_message(subject.bench, opener)) or ""
+    said = subject.attempt("state.db", lambda: first_message(subject.bench.store, opener.id)) or ""
     rest = first.input_tokens - count_tokens(subject.bench, [prompt, said]).total.value
     note = "All schemas together, delegation and MCP included."
     return (

@@ -15,7 +15,7 @@ from ...engine.sessions import Origin, Session
 from ...hermes.home import RULES_FILES
 from ...hermes.log import Log, open_log
 from ...hermes.probe.runner import ProbeError
-from ...hermes.store.messages import messages_of, select_messages
+from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import find_session, lineage_of, newest_sessions, system_prompt_of
 from ...hermes.tool_checks import failed_checks
 from ...ledger.bounded import read_named
@@ -62,12 +62,6 @@ def recent_conversations(bench: Workbench, platform: str | None = None) -> list[
         if session.origin is not Origin.DELEGATION and session.end_reason != "compression"
         if platform in {None, session.platform}
     ]
-
-
-def first_message(bench: Workbench, session: Session) -> str:
-    with bench.store.read() as reader:
-        found = select_messages(reader, "WHERE m.session_id = ? AND role = 'user' ORDER BY +m.id LIMIT 1", [session.id])
-    return found[0].sent_text if found else ""
 
 
 class Subject:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine.plugin_settings import read_plugin_settings
-from ...engine.savings.model import Report, Source
+from ...engine.savings.model import Report
 from ...hermes.plugin_copy import PluginCopy
 from ..context import Workbench
 from ..problems import Problems
@@ -21,10 +21,6 @@ class Overview:
     hmc: Report | None
     pruning_on: bool
     problems: dict[str, str]
-
-    @property
-    def first_source(self) -> Source:
-        return Source.PLUGIN if self.plugin else Source.REPLAY
 
     @property
     def advice(self) -> str:
