@@ -36,14 +36,15 @@ def furnish(home: Home, profile: str, now: float) -> None:
         os.utime(path, (now - 1800, now - 1800))
 
 
-def setup_for(profile: str, platform: str, started: float, now: float) -> Setup:
-    files = texts("files")
+def setup_for(profile: str, platform: str, project: str, started: float, now: float) -> Setup:
+    files, folder = texts("files"), f"/home/dev/{project}"
     prompt = fill(
         texts("prompt")["system"],
         soul=files["soul"],
         project_rules=files["project_rules"],
         skills=_skills_index(),
         profile=profile,
+        folder=folder,
         memory=_block("MEMORY (your personal notes)", _memory(profile, "memory", now), 2200),
         user=_block("USER PROFILE (who the user is)", _memory(profile, "user", now), 1375),
         date=f"{datetime.fromtimestamp(started):%A, %B %d, %Y}",
@@ -51,7 +52,7 @@ def setup_for(profile: str, platform: str, started: float, now: float) -> Setup:
         provider=_PROVIDER,
     )
     route = (_MODEL, _PROVIDER, "https://openrouter.ai/api/v1")
-    return Setup(platform, *route, "/home/dev/shop", prompt, _tools(), window=128_000, trigger=96_000, priced=True)
+    return Setup(platform, *route, folder, prompt, _tools(), window=128_000, trigger=96_000, priced=True)
 
 
 def _memory(profile: str, target: str, now: float) -> str:
@@ -86,9 +87,10 @@ def _skills_index() -> str:
 def _tools() -> list[dict[str, Any]]:
     text = texts("prompt")
     from_server = {
-        f"mcp__tracker__{fill(action, thing=thing)}": {key: fill(value, thing=thing) for key, value in fields.items()}
-        for thing in text["tracker"]["things"]
-        for action, fields in text["tracker"]["actions"].items()
+        f"mcp__{server}__{fill(action, thing=thing)}": {key: fill(value, thing=thing) for key, value in fields.items()}
+        for server, things in text["servers"].items()
+        for thing in things
+        for action, fields in text["actions"].items()
     }
     return [_schema(name, **fields) for name, fields in sorted((text["tools"] | from_server).items())]
 

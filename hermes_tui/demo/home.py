@@ -61,7 +61,7 @@ def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
 
 
 def _play(store: StoreWriter, script: dict[str, Any], start: float, now: float) -> Story:
-    setup = setup_for(script.get("profile", "default"), script["platform"], start, now)
+    setup = setup_for(script.get("profile", "default"), script["platform"], script.get("project", "shop"), start, now)
     story = Story(script, Conversation(store, setup, start, script["title"]))
     story.play_the_past()
     return story

@@ -43,7 +43,17 @@ class Outputs:
         return _terminal("journalctl -u shop-worker -n 240", stamped)
 
     def listing(self, _: str) -> Call:
-        return _terminal("find src -type f | xargs ls -l", self._pieces("listing", 60, 110))
+        paths = {*self._pieces("listing", 40, 60), *self._pieces("compiled", 120, 180)}
+        return _terminal("find src -type f", sorted(paths))
+
+    def api(self, module: str) -> Call:
+        rows = [{"id": 7000 + n, "state": "settled", "currency": "EUR", "attempts": 1} for n in range(140)]
+        rows[self._random.randrange(20, 120)] |= {"state": "failed", "attempts": 3}
+        return _terminal(f"curl -s localhost:8000/api/{module}", [json.dumps(rows)])
+
+    def commits(self, _: str) -> Call:
+        titles = self._pieces("commit", 380, 420)
+        return _terminal("git log --oneline", [f"{self._random.getrandbits(28):07x} {title}" for title in titles])
 
     def build(self, _: str) -> Call:
         return _terminal(

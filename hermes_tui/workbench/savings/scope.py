@@ -30,7 +30,7 @@ class Scope:
         return one_line(shown(text[:4000], self.reveal))
 
     def owner(self, lineage: Sequence[Session]) -> Owner:
-        return Owner(lineage[0].id, self.tidy(latest_title(lineage) or lineage[0].id))
+        return Owner(lineage[0].id, self.tidy(lineage[0].title or latest_title(lineage) or lineage[0].id))
 
 
 class Owners:
