@@ -43,7 +43,7 @@ async def test_a_context_past_its_window_gives_a_handoff(home):
     async with (app := open_doctor(home)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
         assert "[/red] \\x1b[31m" in screen_text(app)
-        await press(pilot, "w")
+        await press(pilot, "enter")
         await wait_until(pilot, "Never touch the vendor folder.")
 
 

@@ -21,7 +21,7 @@ async def test_four_keys_cut_two_toolsets_and_u_takes_them_back(home):
     async with app.run_test(size=(120, 36)) as pilot:
         await settle(pilot)
         await press(pilot, "space", "space")
-        assert "With staged cuts" in screen_text(app) and "2 cuts staged" in screen_text(app)
+        assert "With staged cuts" in screen_text(app) and "2 staged" in screen_text(app)
         await press(pilot, "w")
         assert "-    - delegation" in screen_text(app) and config.read_text() == CONFIG
         await press(pilot, "enter")
@@ -36,7 +36,7 @@ async def test_read_only_keeps_the_staged_cuts_and_the_file(home):
     async with app.run_test(size=(120, 36)) as pilot:
         await settle(pilot)
         await press(pilot, "a", "w", "enter", "y")
-        assert "4 cuts staged" in screen_text(app)
+        assert "4 staged" in screen_text(app)
         assert "--toolset delegation --toolset session_search --mcp team-wiki --skill trip-planner" in app.clipboard
     assert (home.path / "config.yaml").read_text() == CONFIG and not (home.path / "hermes-tui").exists()
 

@@ -58,7 +58,7 @@ async def test_a_replay_can_be_stopped_and_extended(home, monkeypatch):
 
     monkeypatch.setattr(pane, "replay", slow)
     async with (app := open_savings(home)).run_test(size=(120, 36)) as pilot:
-        await wait_until(pilot, "replaying 1 of 2")
+        await wait_until(pilot, "replaying 1/2")
         await pilot.press("escape")
         await wait_until(pilot, "a replay all")
         released.set()

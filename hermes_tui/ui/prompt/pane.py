@@ -10,7 +10,6 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
-from ...engine.display import plural
 from ...engine.prompt import outline as wording
 from ...engine.prompt.cuts import command_for, quick_saving
 from ...engine.prompt.model import Cut
@@ -27,7 +26,7 @@ from ...workbench.tokenizer import SOURCE, fetch_vocabulary
 from ..dialogs import Confirm, Reader
 from ..keys import key
 from ..pane import Pane
-from ..text import diff_content, dotted, hanging, lines, staged_status
+from ..text import diff_content, dotted, staged_status
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
@@ -70,8 +69,8 @@ class PromptPane(Pane):
         self._headline = Drawing(id="headline", classes="box")
         self._parts = RowList[Row](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
         self._detail = TextView(id="detail", classes="box")
-        self._basis = Drawing("Sources", id="basis", classes="box")
-        self._detail.can_focus = False
+        self._basis = TextView(title="Sources", id="basis", classes="box")
+        self._detail.can_focus = self._basis.can_focus = False
 
     def compose_body(self) -> ComposeResult:
         yield self._headline
@@ -104,8 +103,7 @@ class PromptPane(Pane):
                 self.show_empty("No prompt to weigh yet", hint, *breakdown.notes)
             return
         self._parts.border_title = dotted(name_of(breakdown), breakdown.platform)
-        basis = view.basis(breakdown, *reading.remarks)
-        self._basis.show(lambda width, _: lines(*hanging(basis, width)))
+        self._basis.show(view.basis(breakdown, *reading.remarks))
         self._list()
         self.ready()
         if not (self._placed or reading.waiting or self._parts.cursor):
