@@ -75,7 +75,7 @@ class Commands(click.Group):
             if debugging():
                 raise
             problem = explain(error)
-            output.notice(f"hermes-tui: {problem}")
+            output.problem(problem)
             ctx.exit(problem.exit_code)
 
 

@@ -142,7 +142,7 @@ def _print_event(event: FeedEvent) -> None:
 def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:
     problems = {f"{source}: {error}" for source, error in snapshot.problems.items()}
     for problem in sorted(problems - told):
-        output.notice(f"hermes-tui: {problem}")
+        output.problem(problem)
     return problems
 
 

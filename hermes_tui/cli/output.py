@@ -88,6 +88,10 @@ def notice(text: str) -> None:
     click.echo(visible(text), err=True)
 
 
+def problem(what: object) -> None:
+    notice(f"hermes-tui: {what}")
+
+
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = (), spare: Sequence[str] = ()
 ) -> None:

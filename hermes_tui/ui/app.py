@@ -1,39 +1,32 @@
 """The shell: a top bar, one pane at a time, and the keys that work everywhere."""
 
 import importlib
-import sys
-import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-from rich.text import Text
 from textual import events, on
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.filter import LineFilter
-from textual.notifications import SeverityLevel
 from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.widget import Widget
 
-from ..engine.display import plural, visible
-from ..engine.errors import debugging, explain
+from ..engine.display import plural
 from ..workbench.context import Workbench
 from ..workbench.memory.keeper import MemoryKeeper
 from .background import Background, right_of_way
-from .inert import Inert
+from .inert import InertApp
 from .keys import REVEAL, key, unknown_ids
 from .pane import NARROW_BELOW, Pane
 from .text import dotted
-from .theme import DARK, LIGHT, THEMES, style_sheets
+from .theme import DARK, LIGHT, install_themes, style_sheets
 from .type_ahead import TypeAhead, Typed
 from .widgets.bars import KeyBar, Tabs, TopBar
 
 PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
-_INERT = Inert()
 
 
 def _pane_class(name: str) -> type[Pane]:
@@ -49,7 +42,7 @@ class _MainScreen(Screen[None]):
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)
 
 
-class WorkbenchApp(App[None], inherit_bindings=False):
+class WorkbenchApp(InertApp, inherit_bindings=False):
     TITLE = "hermes-tui"
     AUTO_FOCUS = "*"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (110, "-wide")]  # noqa: RUF012
@@ -85,13 +78,7 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         self._type_ahead = TypeAhead(self, super().on_event)
         self._top_bar = TopBar(PANES)
         self._stage = Container(id="stage")
-        for theme in list(self.available_themes):
-            self.unregister_theme(theme)
-        for ours in THEMES.values():
-            self.register_theme(ours)
-        # Assigning the theme would have every style sheet parsed twice.
-        self.set_reactive(App.theme, THEMES[workbench.settings.theme].name)
-        self.stylesheet.set_variables(self.get_css_variables())
+        install_themes(self, workbench.settings.theme)
 
     def get_default_screen(self) -> Screen[None]:
         return _MainScreen(id="_default")
@@ -113,9 +100,6 @@ class WorkbenchApp(App[None], inherit_bindings=False):
             await self._type_ahead.take(event)
         else:
             await super().on_event(event)
-
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), _INERT]
 
     def post_display_hook(self) -> None:
         right_of_way.release()
@@ -186,36 +170,13 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         self.clear_notifications()
         self.notify(text[:2000], title=title, timeout=12)
 
-    def copy_to_clipboard(self, text: str) -> None:
-        super().copy_to_clipboard(text.encode("utf-8", "replace").decode())
-
-    def notify(
-        self,
-        message: str,
-        *,
-        title: str = "",
-        severity: SeverityLevel = "information",
-        timeout: float | None = None,
-        markup: bool = False,
-    ) -> None:
-        """Never as markup, since messages quote stored text."""
-        super().notify(visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False)
-
-    def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which hold stored text and secrets."""
-        error = sys.exception() or RuntimeError("no cause")
-        self.panic(Text(visible(traceback.format_exc() if debugging() else f"hermes-tui: {explain(error)}")))
-
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from .help import commands_of
+        from .help import palette_of
 
-        for command in commands_of(screen):
-            if command.group != "Moving" and command.binding.action != "command_palette":
-                run = partial(self.run_action, command.binding.action, command.node)
-                yield SystemCommand(f"{command.group}: {command.binding.tooltip}", command.keys, run)
+        return palette_of(screen)
 
     @on(Tabs.Clicked, "TopBar")
     async def show_clicked_pane(self, event: Tabs.Clicked) -> None:
@@ -252,11 +213,11 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     def action_profile(self) -> None:
         from .profiles import ProfileChooser
 
-        def chosen(workbench: Workbench | None) -> None:
-            if workbench and workbench.home != self.workbench.home:
+        def chosen(workbench: Workbench) -> None:
+            if workbench.home != self.workbench.home:
                 self._unless_staged("switch", partial(self.call_next, self.switch_home, workbench))
 
-        self.push_screen(ProfileChooser(self.workbench), chosen)
+        self.pane.ask(ProfileChooser(self.workbench), chosen)
 
     async def switch_home(self, workbench: Workbench) -> None:
         self.workbench, self.session_id, self._panes = workbench, None, {}
@@ -273,8 +234,6 @@ class WorkbenchApp(App[None], inherit_bindings=False):
             return
         from .dialogs import Confirm
 
-        def answered(agreed: bool | None) -> None:
-            if agreed:
-                go_ahead()
-
-        self.push_screen(Confirm("Staged, and not written", "\n".join(staged), f"discard and {verb}"), answered)
+        self.pane.ask(
+            Confirm("Staged, and not written", "\n".join(staged), f"discard and {verb}"), lambda _: go_ahead()
+        )

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.content import Content
 from textual.dom import DOMNode
@@ -33,6 +35,13 @@ def commands_of(screen: Screen[Any]) -> Iterator[Command]:
         area = (bindings[0].id or "").partition(".")[0]
         keys = " ".join(screen.app.get_key_display(binding) for binding in bindings)
         yield Command(_GROUP_TITLES.get(area, area.capitalize()), keys, bindings[0], node)
+
+
+def palette_of(screen: Screen[Any]) -> Iterator[SystemCommand]:
+    for command in commands_of(screen):
+        if command.group != "Moving" and command.binding.action != "command_palette":
+            run = partial(screen.app.run_action, command.binding.action, command.node)
+            yield SystemCommand(f"{command.group}: {command.binding.tooltip}", command.keys, run)
 
 
 def help_text(screen: Screen[Any], about: str) -> Content:

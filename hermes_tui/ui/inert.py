@@ -1,14 +1,24 @@
-"""The last step before the terminal, for editors and inputs: they draw their text as it is, escapes included."""
+"""Closes the ways by which Textual itself would let stored text act on the terminal, or print a secret."""
+
+import sys
+import traceback
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.text import Text
+from textual.app import App
 from textual.color import Color
 from textual.filter import LineFilter
+from textual.notifications import SeverityLevel
 
-from ..engine.display import UNSAFE
+from ..engine.display import UNSAFE, visible
+from ..engine.errors import debugging, explain
 
 
 class Inert(LineFilter):
+    """The last step before the terminal: editors and inputs draw their text as it is, escapes included."""
+
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [_inert(segment) if UNSAFE.search(segment.text) else segment for segment in segments]
 
@@ -16,3 +26,31 @@ class Inert(LineFilter):
 def _inert(segment: Segment) -> Segment:
     """It keeps its width, since the line is laid out already."""
     return segment._replace(text=UNSAFE.sub(lambda match: "\ufffd" * cell_len(match[0]), segment.text))
+
+
+_INERT = Inert()
+
+
+class InertApp(App[None], inherit_bindings=False):
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), _INERT]
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text.encode("utf-8", "replace").decode())
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Never as markup, since messages quote stored text."""
+        super().notify(visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which hold stored text and secrets."""
+        error = sys.exception() or RuntimeError("no cause")
+        self.panic(Text(visible(traceback.format_exc() if debugging() else f"hermes-tui: {explain(error)}")))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from textual.app import App
 from textual.theme import Theme
 
 DARK = Theme(
@@ -34,6 +35,17 @@ LIGHT = Theme(
     variables={"muted": "#656b7e", "faint": "#c9c7c0", "cursor": "#d9e2f8", "block-cursor-background": "#d9e2f8"},
 )
 THEMES = {"dark": DARK, "light": LIGHT}
+
+
+def install_themes(app: App[None], first: str) -> None:
+    """Ours in place of Textual's."""
+    for name in list(app.available_themes):
+        app.unregister_theme(name)
+    for theme in THEMES.values():
+        app.register_theme(theme)
+    # Assigning the theme would have every style sheet parsed twice.
+    app.set_reactive(App.theme, THEMES[first].name)
+    app.stylesheet.set_variables(app.get_css_variables())
 
 
 def style_sheets() -> list[Path]:

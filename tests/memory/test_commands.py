@@ -38,6 +38,8 @@ def test_secrets_stay_masked_in_every_report_until_revealed(home, memory):
             printed = memory(*command, *form, stdin=batch(remove("deploy token"))).out
             assert "deploy token" in printed and SECRET[8:] not in printed, command
     assert SECRET in memory("show", "--reveal").out
+    misplaced = memory("check", "-", "--json", stdin=batch({"action": SECRET})).out
+    assert "is unknown" in misplaced and SECRET[8:16] not in misplaced
 
 
 def test_stored_text_cannot_drive_the_terminal(home, memory):

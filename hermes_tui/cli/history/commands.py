@@ -63,7 +63,7 @@ def _list(workbench: Workbench, session: str | None, limit: int | None, as_json:
     timeline = read_timeline(workbench, session, wanted, limit, _show_progress)
     entries = timeline.entries
     for source, problem in timeline.problems.items():
-        output.notice(f"hermes-tui: {source} was left out: {problem}")
+        output.problem(f"{source} was left out: {problem}")
     if as_json:
         output.print_json(
             {

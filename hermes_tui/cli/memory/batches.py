@@ -114,13 +114,13 @@ def _print_batch(checked: batches.Checked, reveal: bool) -> None:
         raise WorkbenchError("The batch holds a secret, and would not work with it masked.", "Add --reveal.")
     output.print_json(batch_as_json(checked.batch))
     if not checked.verdict.ok:
-        output.notice(f"hermes-tui: Hermes would refuse this batch. {checked.verdict.reason}")
+        output.problem(f"Hermes would refuse this batch. {checked.verdict.reason}")
         sys.exit(1)
 
 
 def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
     if broken := bench.config().error:
-        output.notice(f"hermes-tui: {broken.message} Hermes is on its default limits, so those apply.")
+        output.problem(f"{broken.message} Hermes is on its default limits, so those apply.")
     waiting = proposals.pending_named(bench, file)
     path = waiting.path if waiting else Path(file)
     name = "The input" if file == "-" else path.name

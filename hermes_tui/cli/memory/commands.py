@@ -62,7 +62,7 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
             present.print_store(target, report)
         output.line(seen.scan.caveat or "Your Hermes has scanned every entry.", dim=True)
     if unreadable := [file.unreadable for file in seen.stores.values() if file.unreadable]:
-        output.notice(f"hermes-tui: {' '.join(unreadable)} See `hermes-tui memory repair`.")
+        output.problem(f"{' '.join(unreadable)} See `hermes-tui memory repair`.")
         sys.exit(1)
 
 
@@ -159,7 +159,7 @@ def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List lost entries. They survive in old versions, stored prompts or memory tool calls."""
     found, mask = recovery.find_lost(bench), present.masker(reveal)
     for problem in found.problems:
-        output.notice(f"hermes-tui: not searched: {problem}")
+        output.problem(f"not searched: {problem}")
     if as_json:
         entries = [{"id": each.id, **vars(each), "text": mask(each.text)} for each in found.entries]
         output.print_json({"entries": entries, "problems": found.problems})

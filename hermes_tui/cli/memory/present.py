@@ -92,7 +92,7 @@ def verdict_report(checked: "Checked", mask: Mask) -> Report:
             "ok": step.ok,
             "reason": step.reason,
             "outcome": step.outcome,
-            "action": step.operation.action,
+            "action": mask(step.operation.action),
             "warning": step.warning,
             "matches": [
                 {"text": mask(m.entry), "suggestion": m.suggestion and mask(m.suggestion)} for m in step.matches

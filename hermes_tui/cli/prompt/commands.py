@@ -103,7 +103,7 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
     if any(offer.recommended for offer in breakdown.offers):
         output.line("`hermes-tui prompt cut --recommended` shows what cutting the unused parts would save.")
     for source, problem in breakdown.problems.items():
-        output.notice(f"{source}: {problem}")
+        output.problem(f"{source}: {problem}")
 
 
 def _cells(breakdown: Breakdown, row: wording.Row, now: float) -> list[str]:

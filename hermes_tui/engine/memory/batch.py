@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ..display import plural
+from ..secrets.masking import mask_secrets
 from .format import SEPARATOR, MemoryFile, Rules, Target, distinct, size_of, split_entries
 from .matching import Match, near_miss, select, unique_substring
 from .threats import Scan
@@ -224,7 +225,8 @@ def _fault_in(operation: Operation, content: str, rules: Rules) -> str | None:
     if operation.malformed:
         return operation.malformed
     if operation.action not in {"add", "replace", "remove"}:
-        problem = f"The action {operation.action[:20]!r} is unknown" if operation.action else "The action is missing"
+        action = mask_secrets(operation.action)[:20]
+        problem = f"The action {action!r} is unknown" if action else "The action is missing"
         return f"{problem}. Use add, replace or remove, in lower case."
     if operation.action != "add" and not operation.old_text.strip():
         return "old_text is required."

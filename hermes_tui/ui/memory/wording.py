@@ -88,7 +88,7 @@ class Wording:
     def _step(self, number: int, step: Step) -> Iterator[Part]:
         action = step.operation.action
         state = ("ok", "bold $success") if step.ok else ("FAILS", "bold $error")
-        yield styled((f"{number}. {one_line(action, 12) or '?'} ", "bold"), state, f"  {step.reason}")
+        yield styled((f"{number}. {one_line(self._safe(action), 12) or '?'} ", "bold"), state, f"  {step.reason}")
         for match in step.matches:
             sign, colour = ("- ", "$error") if step.ok else ("? ", "")
             yield styled(
