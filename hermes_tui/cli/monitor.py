@@ -149,13 +149,15 @@ def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:
 def _follow(watcher: Monitor, as_json: bool) -> None:
     from ..workbench.live.stream import News
 
-    news, problems, state = News(), set[str](), None
+    news, problems = News(), set[str]()
+    state: object = None
     try:
         while True:
             if snapshot := watcher.poll():
                 problems, summary = _tell_problems(snapshot, problems), summary_of(snapshot)
                 items: list[FeedEvent | Alert | None] = list(news.since_last(snapshot))
-                if state != (state := (summary["session_id"], snapshot.idle)):
+                before, state = state, (summary["session_id"], snapshot.idle)
+                if state != before:
                     items.insert(0, None)
                 for item in items:
                     _print_news(item, snapshot, summary, as_json)

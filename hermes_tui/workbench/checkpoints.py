@@ -100,8 +100,8 @@ def find(workbench: Workbench, name: str | None, *, abandoned_first: bool = Fals
     found = survey(workbench)
     if name:
         return _named(found, name.removesuffix(".json"))
-    for work in (abandoned_first and found.abandoned) or found.work:
-        return work
+    if candidates := (abandoned_first and found.abandoned) or found.work:
+        return candidates[0]
     raise _not_found(found.unreadable, "There are no checkpoints.", HOW_TO_START)
 
 
@@ -193,6 +193,6 @@ def _named(found: Survey, name: str) -> Work:
 
 
 def _not_found(unreadable: Iterable[Unreadable], message: str, hint: str) -> WorkbenchError:
-    for file in unreadable:
+    if file := next(iter(unreadable), None):
         return WorkbenchError(f"{file.path} cannot be read.", file.reason)
     return WorkbenchError(message, hint)

@@ -91,9 +91,9 @@ def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
         raise click.UsageError("Give entry ids, or --reset.")
     if reset:
         dismissals.forget_dismissals(bench)
-    output.line(
-        "No flag is dismissed now." if reset else f"Dismissed {plural(by_id.dismiss_flags(bench, ids), 'flag')}."
-    )
+        output.line("No flag is dismissed now.")
+    else:
+        output.line(f"Dismissed {plural(by_id.dismiss_flags(bench, ids), 'flag')}.")
 
 
 @memory.command()
@@ -122,8 +122,8 @@ def repair(
         raise WorkbenchError(unreadable, "Name its encoding with --encoding, or restore it from `memory log`.")
     problems = [problem for each in repairs for problem in each.problems]
     plan = saving.write_reviewed(bench, saving.plan_repairs(repairs)) if apply else saving.plan_repairs(repairs)
-    for reason in () if as_json else [problem.reason for problem in problems] or ["Nothing needs repair."]:
-        output.line(reason)
+    if not as_json:
+        output.line("\n".join(problem.reason for problem in problems) or "Nothing needs repair.")
     present.report_write(bench, plan, apply, as_json, reveal, {"problems": problems})
     if repairs and not apply and not as_json:
         output.line("Add --apply to write it.")

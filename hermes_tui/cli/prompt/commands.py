@@ -13,12 +13,20 @@ from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.prompt import outline as wording
 from ...engine.prompt.compare import compare as compare_breakdowns
 from ...engine.prompt.compare import first_requests
-from ...engine.prompt.model import Breakdown, Bucket, Cut, Kind
+from ...engine.prompt.model import Breakdown, Bucket, Kind
 from ...engine.secrets.masking import mask_secrets
 from ...workbench.config_edits import apply_staged
 from ...workbench.context import Workbench
 from ...workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
-from ...workbench.prompt.cuts import Plan, apply_plan, confirm, next_conversation, plan_cuts, stage_undo_of_cut
+from ...workbench.prompt.cuts import (
+    Plan,
+    apply_plan,
+    confirm,
+    named_cut,
+    next_conversation,
+    plan_cuts,
+    stage_undo_of_cut,
+)
 from ...workbench.prompt.reading import read
 from ...workbench.prompt.subject import Question
 from .. import output
@@ -163,13 +171,13 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
     """Switch off toolsets, skills or MCP servers. It first shows what that saves on every call."""
     if apply:
         bench.require_writable()
-    cuts = _named_cuts(options["toolsets"], options["skills"], options["servers"])
-    if not cuts and not recommended:
+    named = {Kind.TOOLSET: options["toolsets"], Kind.SKILL: options["skills"], Kind.SERVER: options["servers"]}
+    names = [(kind, name.strip()) for kind, lists in named.items() for name in ",".join(lists).split(",") if name]
+    if not names and not recommended:
         raise click.UsageError("Name what to cut with --toolset, --skill or --mcp, or give --recommended.")
     subject = next_conversation(bench, question)
     breakdown = breakdown_of(subject)
-    servers = subject.config.get("mcp_servers") or ()
-    cuts = [Cut(Kind.SERVER, c.name) if c.kind is Kind.TOOLSET and c.name in servers else c for c in cuts]
+    cuts = [named_cut(subject, kind, name) for kind, name in names]
     cuts += [offer.cut for offer in breakdown.offers if recommended and offer.recommended]
     plan = plan_cuts(subject, breakdown, list(dict.fromkeys(cuts)))
     if apply and plan.warnings and not force:
@@ -181,12 +189,6 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
         output.print_json(plan_json(plan, diff, backup))
     else:
         _print_plan(plan, diff, backup)
-
-
-def _named_cuts(toolsets: tuple[str, ...], skills: tuple[str, ...], servers: tuple[str, ...]) -> list[Cut]:
-    named = {Kind.TOOLSET: toolsets, Kind.SKILL: skills, Kind.SERVER: servers}
-    cuts = [Cut(kind, name.strip()) for kind, lists in named.items() for name in ",".join(lists).split(",") if name]
-    return [Cut(Kind.SERVER, c.name[4:]) if c.kind is Kind.TOOLSET and c.name.startswith("mcp-") else c for c in cuts]
 
 
 def _print_plan(plan: Plan, diff: str, backup: Path | None) -> None:

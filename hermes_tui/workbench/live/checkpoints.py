@@ -28,7 +28,8 @@ class CheckpointWatch:
 
     @property
     def problem(self) -> WorkbenchError | None:
-        for file in self._survey.unreadable if self._survey else ():
+        if self._survey and self._survey.unreadable:
+            file = self._survey.unreadable[0]
             return WorkbenchError(f"{file.path.name} cannot be read.", file.reason)
         return None
 

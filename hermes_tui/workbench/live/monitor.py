@@ -124,7 +124,8 @@ class Monitor:
         if stored:
             with profile.attempt("Store"):
                 profile.roster.read([*profile.unstored, *([followed.session.id] if followed else [])])
-        if self._source != (source := (profile.roster, profile.roster.epoch)):
+        source = profile.roster, profile.roster.epoch
+        if source != self._source:  # another profile, or a store that was replaced
             self._source, followed = source, None
         if followed:
             followed.add_events(events)

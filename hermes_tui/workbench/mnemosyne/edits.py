@@ -44,9 +44,9 @@ def find_memory(workbench: Workbench, start_of_id: str) -> Memory:
         raise WorkbenchError(
             f"{len(found)} memories have an id that starts {start_of_id!r}.", "Give more of it, or BANK/ID."
         )
-    raise next(
-        iter(listing.problems), WorkbenchError(f"No memory has the id {start_of_id!r}.", "See `memory mnemosyne list`.")
-    )
+    if listing.problems:
+        raise listing.problems[0]
+    raise WorkbenchError(f"No memory has the id {start_of_id!r}.", "See `memory mnemosyne list`.")
 
 
 def require_changeable(memory: Memory, *, editing: bool) -> None:

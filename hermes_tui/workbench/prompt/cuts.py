@@ -47,6 +47,13 @@ def next_conversation(bench: Workbench, question: Question) -> Subject:
     return coming if coming.request else last
 
 
+def named_cut(subject: Subject, kind: Kind, name: str) -> Cut:
+    """Hermes lists an MCP server among the toolsets, with or without `mcp-` before its name."""
+    if kind is Kind.TOOLSET and (name.startswith("mcp-") or name in (subject.config.get("mcp_servers") or ())):
+        return Cut(Kind.SERVER, name.removeprefix("mcp-"))
+    return Cut(kind, name)
+
+
 def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut]) -> Plan:
     """Quick: the saving is a sum until `confirm` has asked Hermes."""
     offers, config = {offer.cut: offer for offer in breakdown.offers}, subject.bench.config().data

@@ -35,10 +35,9 @@ def _captured(subject: Subject, usage: Usage | None) -> Buckets | None:
 
 
 def _stored_tools(subject: Subject) -> list[Any]:
-    session = subject.session
-    return (
-        subject.attempt("state.db", lambda: stored_tools(subject.bench.store, session.id)) if session else None
-    ) or []
+    if (session := subject.session) is None:
+        return []
+    return subject.attempt("state.db", lambda: stored_tools(subject.bench.store, session.id)) or []
 
 
 def _stored(subject: Subject, usage: Usage | None) -> Buckets | None:
@@ -69,11 +68,9 @@ def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
     said = subject.attempt("state.db", lambda: first_message(subject.bench.store, opener.id)) or ""
     rest = first.input_tokens - count_tokens(subject.bench, [prompt, said]).total.value
     note = "All schemas together, delegation and MCP included."
-    return (
-        {Bucket.TOOLS: Part(Kind.BUCKET, Bucket.TOOLS, tokens=Tokens(rest, Basis.ESTIMATED), note=note)}
-        if rest > 0
-        else None
-    )
+    if rest <= 0:
+        return None
+    return {Bucket.TOOLS: Part(Kind.BUCKET, Bucket.TOOLS, tokens=Tokens(rest, Basis.ESTIMATED), note=note)}
 
 
 SOURCES: dict[str, Source] = {

@@ -150,10 +150,9 @@ class Subject:
 
     @cached_property
     def first_request(self) -> Request | None:
-        opener = self.opener
-        return (
-            self.attempt("agent.log", lambda: self._log.first_request(opener.id, opener.started_at)) if opener else None
-        )
+        if (opener := self.opener) is None:
+            return None
+        return self.attempt("agent.log", lambda: self._log.first_request(opener.id, opener.started_at))
 
     @cached_property
     def last_request(self) -> Request | None:
