@@ -52,7 +52,7 @@ class TextView(LineView):
 
     def _lay_out(self) -> None:
         if not self.size.width:
-            self._wrap_width = 0
+            self._wrap_width, self._blocks, self._tops = 0, [], [0]
             return
         plain, self._wrap_width = self.plain, self.line_width
         self._blocks, self._wrapped = _cut(plain), {}
