@@ -41,8 +41,9 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
 
 def _shorten_collections() -> None:
     """A collection stops every thread. So young ones are kept small, and full ones rare and spared the modules."""
+    gc.collect()
     gc.freeze()
-    gc.set_threshold(2000, 4, 200)
+    gc.set_threshold(2000, 4, 30)
 
 
 def open_app() -> None:
