@@ -68,14 +68,16 @@ def ago(time: float | None, now: float) -> str:
     return "never" if time is None else f"{duration(int(now - time))} ago"
 
 
-def when(time: float | None, now: float) -> str:
-    """Local time, with as much of the date as is needed to place it."""
-    if time is None:
-        return UNKNOWN
+def local_time(time: float | None, form: str) -> str:
+    """A store can hold any number as a time."""
     try:
-        moment, today = datetime.fromtimestamp(time), datetime.fromtimestamp(now)
+        return UNKNOWN if time is None else format(datetime.fromtimestamp(time), form)
     except (OverflowError, OSError, ValueError):
         return UNKNOWN
-    if moment.date() == today.date():
-        return f"{moment:%H:%M}"
-    return f"{moment:%d %b %H:%M}" if moment.year == today.year else f"{moment:%d %b %Y}"
+
+
+def when(time: float | None, now: float) -> str:
+    """Local time, with as much of the date as is needed to place it."""
+    if local_time(time, "%Y") != local_time(now, "%Y"):
+        return local_time(time, "%d %b %Y")
+    return local_time(time, "%H:%M" if local_time(time, "%j") == local_time(now, "%j") else "%d %b %H:%M")

@@ -1,10 +1,11 @@
 """One message shape for rows read from the store and for the lists that Hermes holds in memory."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .tokens import rough_tokens
 from .values import json_object
 
 _IMAGE_PARTS = frozenset({"image", "image_url", "input_image"})
@@ -44,6 +45,11 @@ class Message:
         """Everything in this message that takes up room in a request."""
         body = self.text if self.api_text is None else self.api_text
         return "\n".join(filter(None, [body, *(f"{call.name} {call.arguments}" for call in self.tool_calls)]))
+
+
+def rough_size(messages: Iterable[Message]) -> int:
+    """In tokens, by Hermes' own estimate."""
+    return sum(rough_tokens(message.sent_text) for message in messages)
 
 
 def message_from_dict(message: Mapping[str, Any]) -> Message:

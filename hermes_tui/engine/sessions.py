@@ -33,13 +33,11 @@ class Session:
     base_url: str | None = None
     cost_usd: float | None = None
     """None where Hermes did not know the price."""
-    message_count: int = 0
     api_calls: int = 0
     input_tokens: int = 0
     """A lifetime sum that leaves out cached tokens. It is not the size of the context."""
     output_tokens: int = 0
     cache_read_tokens: int = 0
-    rewind_count: int = 0
     model_config: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 

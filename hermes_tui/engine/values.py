@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -38,6 +39,15 @@ def json_object(text: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def digest(text: str) -> str:
+def strings_in(value: object) -> Iterator[str]:
+    """Every string in nested lists and dictionaries, apart from the keys."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
+
+
+def digest(text: str, length: int = 16) -> str:
     """A short name for a text, for a record that must not hold the text itself."""
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:length]

@@ -7,8 +7,7 @@ from functools import partial
 from ..engine.compaction.audit import Audit, AuditedMessage, audit_messages
 from ..engine.compaction.plan import Planned, plan_compaction
 from ..engine.history.model import Fate, Status
-from ..engine.messages import message_from_dict
-from ..engine.tokens import rough_tokens
+from ..engine.messages import message_from_dict, rough_size
 from ..ledger.audits import add_audit, mark_committed
 from . import host
 from .attempt import POSITION, Attempt
@@ -54,7 +53,7 @@ def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
         status=_status(attempt, result, messages),
         context_tokens=attempt.context_tokens,
         tokens_before=sum(message.tokens for message in messages),
-        tokens_after=sum(rough_tokens(message.sent_text) for _, message in after),
+        tokens_after=rough_size(message for _, message in after),
         messages_after=len(after),
         messages=messages,
         figures=attempt.figures,

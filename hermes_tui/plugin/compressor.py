@@ -29,7 +29,6 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         """Held, so that it lasts for as long as its agent."""
         self._attempt: Attempt | None = None
         self._uncommitted: Attempt | None = None
-        self._asked_summarizers = False
         self.asked_early = False
         self._configure({"model": "", "context_length": _ANY_WINDOW})
 
@@ -57,7 +56,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         """Hermes gives an engine none of the `compression` settings."""
         settings = read_compression_settings(safely("the compression settings", host.config) or {})
         self.compression_settings: CompressionSettings = settings
-        agent = host.agent_being_built(self)
+        agent = host.calling_agent(self)
         route_of = (route["model"], route.get("provider", ""), settings.codex_autoraise)
         arguments = {
             "threshold_percent": safely("the threshold", host.threshold_for, settings.threshold, *route_of)
@@ -116,7 +115,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         if attempt is None:
             return built_in(messages)
         aborts = getattr(self, "abort_on_summary_failure", False)
-        self._attempt, self._asked_summarizers = attempt, False
+        self._attempt = attempt
         try:
             result = compact(self.plugin, attempt, built_in)
         finally:
@@ -131,17 +130,12 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         return Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
 
     def summarize(self, auxiliary: Callable[[list[Row]], str | None], rows: list[Row]) -> str | None:
-        # Hermes comes here again when it retries on another model.
-        if (attempt := self._attempt) and not self._asked_summarizers:
-            self._asked_summarizers = True
-            if body := first_answer(self.plugin.summarizers, attempt, rows):
-                return host.adopt_summary(self, body)
-            if attempt.keep_history_on_failure:
-                self.abort_on_summary_failure = True
+        if self._attempt and self._attempt.keep_history_on_failure:
+            self.abort_on_summary_failure = True
         # Hermes sizes the summary on the rows' Python form, our positions included.
         return auxiliary(unnumbered(rows))
 
 
 def setup(plugin: Plugin) -> None:
-    plugin.start("summarizers", lambda _: host.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarize))
+    plugin.start("summaries", lambda _: host.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarize))
     plugin.ctx.register_context_engine(WorkbenchCompressor(plugin))

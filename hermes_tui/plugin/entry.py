@@ -45,7 +45,7 @@ def register(ctx: object) -> None:
         "guard": settings.guard,
     }
     for name in (name for name, wanted in features.items() if wanted):
-        stranded = name.partition(".")[0] in _NEED_THE_ENGINE and "engine" in plugin.switched_off
+        stranded = name in _NEED_THE_ENGINE and "engine" in plugin.switched_off
         plugin.start(name, _refusal("the plugin's context engine is off") if stranded else _setup_of(name))
 
     plugin.start("command", commands.setup_command)

@@ -1,7 +1,7 @@
 """Every name inside Hermes that the plugin relies on, beyond the documented plugin API.
 
 Hermes is imported only inside functions. `NEEDS` lists the names by feature, so that a Hermes without one of them
-loses that feature and nothing else.
+loses that feature and nothing else. `host_agent` and `host_auxiliary` only call names that are listed here.
 """
 
 import importlib
@@ -23,6 +23,7 @@ _STORED_ROWS = "hermes_state:SessionDB.get_messages"
 _SUMMARIZE = f"{_COMPRESSOR}._generate_summary"
 _WITH_PREFIX = f"{_COMPRESSOR}._with_summary_prefix"
 _END_MARKER = "agent.context_compressor:_SUMMARY_END_MARKER"
+_SUMMARY_ROW = (_WITH_PREFIX, _END_MARKER, f"{_COMPRESSOR}._clear_compression_failure_cooldown")
 _REDACT = "agent.redact:redact_sensitive_text"
 _MIDDLEWARES = "hermes_cli.middleware:_get_middleware_callbacks"
 _AGENT_METHODS = (
@@ -35,19 +36,18 @@ _AUXILIARY_FUNCTIONS = (
     *("_resolve_task_provider_model", "get_text_auxiliary_client", "_build_call_kwargs"),
     *("_effective_aux_timeout", "_get_task_extra_body"),
 )
-_CALLERS_SEARCHED = 5
 
 NEEDS: dict[str, tuple[str, ...]] = {
     "plugin": (_CONFIG, _HOME),
     "engine": (f"{_COMPRESSOR}.compress", f"{_COMPRESSOR}.update_model", f"{_COMPRESSOR}.bind_session_state"),
-    "summarizers": (_SUMMARIZE, _WITH_PREFIX, f"{_COMPRESSOR}._clear_compression_failure_cooldown"),
+    "summaries": (_SUMMARIZE,),
     "captures": (_MIDDLEWARE, _IN_REVIEW),
-    "guard": ("agent.context_compressor:_SUMMARY_END_MARKER",),
-    "warm": (_MIDDLEWARE, _IN_REVIEW, _SUMMARIZE, _WITH_PREFIX, _END_MARKER, _REDACT, _MIDDLEWARES),
+    "guard": (_END_MARKER,),
+    "warm": (_MIDDLEWARE, _IN_REVIEW, _SUMMARIZE, *_SUMMARY_ROW, _REDACT, _MIDDLEWARES),
     # Checked at each attempt, because Hermes loads plugins before it has defined its agent.
     "warm request": tuple(f"run_agent:AIAgent.{name}" for name in _AGENT_METHODS),
     "aging.background": (
-        *(_MIDDLEWARE, _IN_REVIEW, _WITH_PREFIX, _END_MARKER, _REDACT, _STORED_ROWS),
+        *(_MIDDLEWARE, _IN_REVIEW, *_SUMMARY_ROW, _REDACT, _STORED_ROWS),
         f"{_COMPRESSOR}._serialize_for_summary",
         *(f"agent.auxiliary_client:{name}" for name in _AUXILIARY_FUNCTIONS),
     ),
@@ -155,14 +155,13 @@ def threshold_for(share: float, model: str, provider: str, autoraise: bool) -> f
     return float(resolve(share, special, model=model, is_codex_autoraise=any(c(model, provider) for c in checks))[0])
 
 
-def agent_being_built(engine: Any) -> Any:
-    """The agent whose set-up is calling this engine, or None. It tells an engine nothing of its `max_tokens`."""
+def calling_agent(engine: Any) -> Any:
+    """The agent that is calling this engine, or None. Hermes tells an engine neither its agent nor its fresh keys."""
     frame = inspect.currentframe()
-    for _ in range(_CALLERS_SEARCHED):
-        if (frame := frame and frame.f_back) is None:
-            break
-        if getattr(agent := frame.f_locals.get("agent"), "context_compressor", None) is engine:
-            return agent
+    while frame := frame and frame.f_back:
+        for name in ("agent", "self"):
+            if getattr(agent := frame.f_locals.get(name), "context_compressor", None) is engine:
+                return agent
     return None
 
 
@@ -181,21 +180,16 @@ def remembered_summary(engine: Any) -> str | None:
     return getattr(engine, "_previous_summary", None)
 
 
-def adopt_summary(engine: Any, body: str) -> str:
-    """Leave the compressor as if it had written this summary itself. Returns it under Hermes' preamble."""
-    engine._previous_summary = body
-    engine._clear_compression_failure_cooldown()
-    engine._summary_model_fallen_back = engine._last_summary_auth_failure = engine._last_summary_network_failure = False
-    return str(find(_WITH_PREFIX)(body))
-
-
 def remember_summary(engine: Any, body: str | None) -> None:
     engine._previous_summary = body
 
 
 def summary_row(engine: Any, role: str, body: str) -> Row:
-    """A summary that stands alone, laid out and remembered as the built-in compressor's are."""
-    content = f"{adopt_summary(engine, body)}\n\n{find(_END_MARKER)}"
+    """A summary that stands alone. The compressor is left as if it had written it."""
+    remember_summary(engine, body)
+    engine._clear_compression_failure_cooldown()
+    engine._summary_model_fallen_back = engine._last_summary_auth_failure = engine._last_summary_network_failure = False
+    content = f"{find(_WITH_PREFIX)(body)}\n\n{find(_END_MARKER)}"
     return {"role": role, "content": content, "_compressed_summary": True}
 
 

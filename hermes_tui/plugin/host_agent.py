@@ -1,6 +1,5 @@
 """The names on Hermes' agent that warm compaction relies on. `host.NEEDS` lists them."""
 
-import inspect
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from operator import attrgetter
@@ -15,16 +14,6 @@ _PURPOSE = "warm_compaction"
 _SDKS = ("openai", "anthropic")
 _ENDPOINTS = {Mode.CHAT: "chat.completions", Mode.ANTHROPIC: "messages", Mode.RESPONSES: "responses"}
 _NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp")
-
-
-def agent_of(engine: Any) -> Any:
-    """Hermes tells an engine neither its agent nor the route's headers and fresh keys. But the agent is the caller."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        for name in ("agent", "self"):
-            if getattr(agent := frame.f_locals.get(name), "context_compressor", None) is engine:
-                return agent
-    raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
 
 
 def as_sent(agent: Any, mode: Mode, rows: Sequence[Row]) -> list[Body]:

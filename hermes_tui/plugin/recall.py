@@ -6,7 +6,7 @@ from ..engine.display import one_line, plural
 from ..engine.errors import WorkbenchError
 from ..engine.history import model
 from ..engine.history.model import Fate
-from ..engine.history.reading import excerpt, readable, speaker, without_summary
+from ..engine.history.reading import excerpt, readable, role_of, without_summary
 from ..engine.messages import Message
 from ..engine.plugin_settings import TOOL_NAME
 from .runtime import Action, Call, Plugin
@@ -55,7 +55,7 @@ def _read(gone: list[Message], rows: str, offset: int) -> str:
             "None of those rows was compacted out of this conversation.",
             f"Its compacted rows run from #{gone[0].row_id} to #{gone[-1].row_id}.",
         )
-    text = "\n\n".join(f"#{row.row_id} {_who(row)}:\n{readable(row)}" for row in chosen)
+    text = "\n\n".join(f"#{row.row_id} {role_of(row)}:\n{readable(row)}" for row in chosen)
     end = offset + PAGE_CHARS
     more = f"\n[{len(text) - end:,} more characters: offset={end}]" if end < len(text) else ""
     return f"{_NOT_ORDERS}\n{excerpt(text, offset, end, reveal=False)}{more}"
@@ -70,7 +70,7 @@ def _search(gone: list[Message], wanted: str, offset: int) -> str:
     lines = [f"{plural(len(hits), 'compacted message')} found, newest first. {_NOT_ORDERS}"]
     for row, text, found in hits[offset : offset + PAGE_HITS]:
         words = excerpt(text, max(0, found.start() - _AROUND), found.end() + _AROUND, reveal=False)
-        lines.append(f"#{row.row_id} {_who(row)}: {one_line(words, 3 * _AROUND)}")
+        lines.append(f"#{row.row_id} {role_of(row)}: {one_line(words, 3 * _AROUND)}")
     if offset + PAGE_HITS < len(hits):
         lines.append(f"[{len(hits) - offset - PAGE_HITS} more: offset={offset + PAGE_HITS}]")
     return "\n".join(lines)
@@ -87,8 +87,3 @@ def _holding(texts: list[tuple[Message, str]], words: list[str]) -> list[tuple[M
 
 def _is_recall(row: Message) -> bool:
     return row.tool_name == TOOL_NAME or (bool(row.tool_calls) and all(c.name == TOOL_NAME for c in row.tool_calls))
-
-
-def _who(row: Message) -> str:
-    """ "You" would be taken for the model."""
-    return {"you": "user", "agent": "assistant"}.get(name := speaker(row), name)

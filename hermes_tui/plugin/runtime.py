@@ -69,8 +69,6 @@ class Plugin:
     """The first to return rows has done the compaction, and the built-in compressor is not run."""
     preparers: list[Callable[[Attempt, list[Row]], list[Row]]] = field(default_factory=list)
     """Each may change what the built-in compressor is given."""
-    summarizers: list[Callable[[Attempt, list[Row]], str | None]] = field(default_factory=list)
-    """Given the rows to be replaced. The first to return a summary spares the auxiliary model."""
     finishers: list[Callable[[Attempt, list[Row]], list[Row]]] = field(default_factory=list)
     """Each may change a result that is about to be committed."""
     after_attempt: list[Callable[[Attempt, list[Row]], None]] = field(default_factory=list)

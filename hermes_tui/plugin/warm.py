@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from ..engine.compaction.trigger import MOST_PROTECTED_ROWS
 from ..engine.compaction.warm.coverage import rows_covered
 from ..engine.compaction.warm.handoff import gated, instruction
 from ..engine.compaction.warm.refusal import NotWarmError, Reason
@@ -26,8 +27,6 @@ from .runtime import Plugin, log, safely
 
 MOST_CAPTURES = 32
 _ROUTE = ("api_mode", "model", "provider", "base_url")
-_MOST_PROTECTED_ROWS = 8
-"""Hermes reads `protect_last_n` the same way."""
 _TOKENS_PER_IMAGE = 1600
 _TOKENS_PER_ROW = 4
 
@@ -101,14 +100,14 @@ class WarmCompaction:
             host.log_for(attempt.conversation.session_id, log, f"warm_compaction: {line}")
 
     def _compacted(self, attempt: Attempt, rows: Sequence[Message]) -> list[Row]:
-        engine, agent = attempt.engine, host_agent.agent_of(attempt.engine)
+        engine, agent = attempt.engine, host.calling_agent(attempt.engine)
         mode, last = self._last_request(attempt, agent)
         covered, sizes = rows_covered(mode, last, rows), [_size(row) for row in rows]
         tail = choose_tail(
             rows,
             sizes,
             budget=engine.tail_token_budget,
-            least_rows=min(engine.protect_last_n, _MOST_PROTECTED_ROWS),
+            least_rows=min(engine.protect_last_n, MOST_PROTECTED_ROWS),
             ceiling=engine.threshold_tokens // 2,
         )
         asking = instruction(attempt.focus, attempt.memory_context)
@@ -124,7 +123,7 @@ class WarmCompaction:
     def _last_request(self, attempt: Attempt, agent: Any) -> tuple[Mode, Body]:
         if lacking := host.lacking("warm request"):
             log.warning("hermes-tui: warm is off: this Hermes has no %s", ", ".join(lacking))
-        if lacking or agent.api_mode not in list(Mode):
+        if lacking or agent is None or agent.api_mode not in list(Mode):
             raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
         if (capture := self.captures.get(attempt.conversation)) is None:
             raise NotWarmError(Reason.NO_CAPTURE)

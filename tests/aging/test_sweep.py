@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from hermes_tui.engine.messages import Message, message_from_dict
+from hermes_tui.engine.messages import Message, message_from_dict, rough_size
 from hermes_tui.engine.plugin_settings import PluginSettings
 from hermes_tui.engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
-from hermes_tui.engine.pruning.aging.sweep import size_of, sweep, swept
+from hermes_tui.engine.pruning.aging.sweep import sweep, swept
 from hermes_tui.engine.pruning.arrival import original_id, prune, pruned_id
 from hermes_tui.engine.pruning.wrapping import unwrap
 
@@ -120,7 +120,7 @@ def test_what_is_never_touched(talk):
 
 def test_the_tail_and_unseen_results_stay(talk):
     old, _ = talk.read("a.py", source()), talk.read("b.py", source())
-    assert list(talk.changes(tail=size_of(talk.messages[-3:]) - 1)) == [old]
+    assert list(talk.changes(tail=rough_size(talk.messages[-3:]) - 1)) == [old]
     assert [change.result.position for change in sweep(talk.messages, SETTINGS, 0)] == [old]
 
 

@@ -267,7 +267,7 @@ def test_a_ledger_fault_fails_no_turn_and_no_compaction(gateway, fault):
 def plant_bugs(planted):
     from hermes_plugins.hermes_tui.plugin.entry import loaded
 
-    steps = ("before_compaction", "handlers", "preparers", "summarizers", "finishers", "after_attempt", "after_commit")
+    steps = ("before_compaction", "handlers", "preparers", "finishers", "after_attempt", "after_commit")
     for name in steps:
         getattr(loaded, name).insert(0, lambda *_: 1 / 0) if planted else getattr(loaded, name).pop(0)
 
@@ -328,4 +328,4 @@ def test_another_plugins_command_and_engine_slot_are_left_to_it(gateway):
     gateway.hermes.configure({"plugins": {"enabled": enabled}, "context": {"engine": "context-tuner"}})
     loaded = gateway.process.run(reload_without, "nothing")
     assert (loaded["commands"], loaded["engine"]) == (["workbench"], None)
-    assert "guard" in loaded["off"]
+    assert {"guard", "warm", "aging.passes", "aging.background"} <= set(loaded["off"])

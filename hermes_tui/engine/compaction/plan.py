@@ -15,7 +15,7 @@ from ..history.matching import Context, Place
 from ..history.model import Fate
 from ..messages import Message, ToolCall
 from ..values import json_value
-from .trigger import CompressionSettings
+from .trigger import MOST_PROTECTED_ROWS, TAIL_SLACK, CompressionSettings
 
 OVERSIZED_CHARS = 6000
 """The summarizer is never shown more than this of one message."""
@@ -23,8 +23,7 @@ _LONG_RESULT = 200
 _LONG_ARGUMENTS = 500
 _ONE_LINER_CHARS, _SUBJECT_CHARS, _DUPLICATE_NOTE_CHARS = 42, 80, 60
 _IMAGE_CHARS = 6400
-_TAIL_SLACK = 1.5
-_SMALLEST_TAIL, _LARGEST_GUARANTEED_TAIL = 3, 8
+_SMALLEST_TAIL = 3
 
 
 class Reason(StrEnum):
@@ -177,9 +176,9 @@ def _walk_back(sizes: Sequence[int], limit: int, budget: int, at_least: int) -> 
 
 def _tail_start(sizes: Sequence[int], head: int, budget: int, protected: int) -> int:
     spare = max(0, len(sizes) - head - 1)
-    wanted = max(_SMALLEST_TAIL, min(protected, _LARGEST_GUARANTEED_TAIL))
+    wanted = max(_SMALLEST_TAIL, min(protected, MOST_PROTECTED_ROWS))
     at_least = min(wanted, max(_SMALLEST_TAIL, spare - 2), spare) if spare > 1 else 0
-    start = _walk_back(sizes, head, int(budget * _TAIL_SLACK), at_least)
+    start = _walk_back(sizes, head, int(budget * TAIL_SLACK), at_least)
     if start <= head:
         # Everything fits, so the slack is given up to leave something to summarize.
         start = _walk_back(sizes, head, budget, at_least) - 1

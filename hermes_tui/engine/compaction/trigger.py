@@ -12,6 +12,10 @@ MINIMUM_WINDOW = 64_000
 LARGE_WINDOW = 512_000
 SMALL_WINDOW_SHARE = 0.75
 LAST_RESORT_SHARE = 0.85
+MOST_PROTECTED_ROWS = 8
+"""However large `protect_last_n` is, Hermes guarantees the tail no more rows than this."""
+TAIL_SLACK = 1.5
+"""How far past its budget Hermes lets the tail grow."""
 
 
 class Formula(IntEnum):

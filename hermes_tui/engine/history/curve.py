@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..logs.events import LogEvent, Request
+from ..messages import rough_size
 from ..tokens import rough_tokens
 from .copies import is_undone
 from .model import Conversation
@@ -36,7 +37,7 @@ def _estimated(conversation: Conversation) -> Curve:
     values, marks, size = list[int](), dict[str, int](), 0
     for row in conversation.rows:
         if compaction := starts.get(row.row_id):
-            size, marks[compaction.id] = sum(rough_tokens(copy.sent_text) for copy in compaction.after), len(values)
+            size, marks[compaction.id] = rough_size(compaction.after), len(values)
             values.append(size)
         elif row.row_id not in made and (row.row_id in counted or not is_undone(row)):
             size += rough_tokens(row.sent_text)

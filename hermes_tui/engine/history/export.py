@@ -1,10 +1,9 @@
 """The messages that a compaction replaced, as Markdown."""
 
 import re
-from datetime import datetime
 from itertools import takewhile
 
-from ..display import UNKNOWN, plural
+from ..display import local_time, plural
 from ..secrets.masking import shown
 from .model import Compaction, Conversation, Fate
 from .reading import readable, speaker
@@ -63,7 +62,4 @@ def _inline(text: str) -> str:
 
 
 def _moment(time: float | None) -> str:
-    try:
-        return UNKNOWN if time is None else f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M:%S}"
-    except (OverflowError, OSError, ValueError):
-        return UNKNOWN
+    return local_time(time, "%Y-%m-%d %H:%M:%S")

@@ -23,6 +23,11 @@ def speaker(message: Message) -> str:
     return "agent" if message.role == "assistant" else message.role
 
 
+def role_of(message: Message) -> str:
+    """The speaker, for a text that the model reads. It would take "you" for itself."""
+    return {"you": "user", "agent": "assistant"}.get(name := speaker(message), name)
+
+
 def readable(message: Message) -> str:
     """Its text and calls, with the JSON that tools speak laid out as lines."""
     parts = [_unpacked(message.text) if message.role == "tool" else message.text]

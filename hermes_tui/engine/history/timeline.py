@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..display import one_line
-from ..messages import Message
+from ..messages import rough_size
 from ..secrets.masking import mask_secrets
-from ..tokens import Tokens, rough_tokens
+from ..tokens import Tokens
 from . import markers
 from .attempts import Attempt
 from .model import Compaction, Conversation, Fate, Status
@@ -107,14 +107,10 @@ def _entry(conversation: Conversation, compaction: Compaction, title: str) -> En
         trimmed=compaction.count(Fate.TRIMMED),
         summarized=compaction.count(Fate.SUMMARIZED) + (lost or 0),
         unsaved=None if lost is None else lost + only_copied,
-        message_tokens_before=_size(compaction.before),
-        message_tokens_after=_size(compaction.after),
+        message_tokens_before=rough_size(compaction.before),
+        message_tokens_after=rough_size(compaction.after),
         sources=("store",),
     )
-
-
-def _size(messages: Iterable[Message]) -> int:
-    return sum(rough_tokens(message.sent_text) for message in messages)
 
 
 def join(entries: Sequence[Entry], attempts: Iterable[Attempt]) -> list[Entry]:

@@ -73,11 +73,6 @@ class Reading:
     latency: tuple[LatencyBand, ...]
 
     @property
-    def last_cache_rate(self) -> float | None:
-        last = self.points[-1] if self.points else None
-        return min(1, last.cached_tokens / last.tokens) if last and last.cached_tokens is not None else None
-
-    @property
     def cache_breaks(self) -> int:
         return sum(point.cache_break is not None for point in self.points)
 

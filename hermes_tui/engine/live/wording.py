@@ -1,8 +1,6 @@
 """The monitor's phrases, the same in the pane and on the command line."""
 
-from datetime import datetime
-
-from ..display import UNKNOWN, ago, duration, plural, short_number, token_figure
+from ..display import UNKNOWN, ago, duration, local_time, plural, short_number, token_figure
 from .feed import FeedEvent
 from .snapshot import Reading, Snapshot
 
@@ -59,7 +57,4 @@ def event_change(event: FeedEvent) -> str:
 
 
 def clock(time: float) -> str:
-    try:
-        return f"{datetime.fromtimestamp(time):%H:%M:%S}"
-    except (OverflowError, OSError, ValueError):
-        return UNKNOWN
+    return local_time(time, "%H:%M:%S")

@@ -1,11 +1,12 @@
 """What differs between two versions of a store, entry by entry and word by word."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+
+from ..values import digest
 
 Span = tuple[int, int]
 
@@ -58,4 +59,4 @@ def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
 
 def entry_id(text: str) -> str:
     """Names an entry by its text, so a command cannot hit another one after the store has changed."""
-    return "e" + hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:7]
+    return "e" + digest(text, 7)

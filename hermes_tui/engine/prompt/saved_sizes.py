@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import WorkbenchError
+from ..memory.encodings import unicode_encoding
 from ..tokens import Basis, Tokens
 from .model import Bucket, Kind, Part
 from .parts import Buckets, joined
@@ -22,7 +23,7 @@ class SavedSizes:
 
 def read_saved_sizes(data: bytes, name: str) -> SavedSizes:
     """Warnings or a code fence around the JSON are passed over."""
-    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8", "replace")
+    text = data.decode(unicode_encoding(data) or "utf-8", "replace")
     try:
         start = 0 if text.lstrip("\ufeff \r\n").startswith("{") else text.index("\n{")
         sizes, _ = json.JSONDecoder().raw_decode(text, text.index("{", start))

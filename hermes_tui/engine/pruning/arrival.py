@@ -1,6 +1,5 @@
 """Prunes a tool's result before the model first sees it. The same input always gives the same output."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -8,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..plugin_settings import TOOL_NAME, PluginSettings
+from ..values import digest
 from . import folding, listings, truncation
 from .json_folding import fold_json, is_json
 from .lines import Lines, with_marks
@@ -25,7 +25,7 @@ _EVERY_LINE_COUNTS = re.compile(r"\bgit\b[^|;&]{0,80}\b(?:log|reflog|shortlog|bl
 
 
 def original_id(result: str) -> str:
-    return hashlib.sha256(result.encode(errors="surrogatepass")).hexdigest()[:10]
+    return digest(result, 10)
 
 
 def retrieval_note(name: str) -> str:

@@ -4,16 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..messages import Message, ToolCall
+from ..compaction.trigger import MOST_PROTECTED_ROWS, CompressionSettings
+from ..messages import Message, ToolCall, rough_size
 from ..plugin_settings import PluginSettings
-from ..pruning.aging.sweep import size_of, sweep
+from ..pruning.aging.sweep import sweep
 from ..pruning.arrival import prune
 from ..pruning.model import Pruned
 from ..tokens import estimate_tokens
 from ..tools import with_calls
-
-_TAIL_SHARE, _TAIL_ROWS = 0.2, 8
-"""What Hermes protects by default."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +46,9 @@ def freed_by_a_pass(
     context: Sequence[Message], on_arrival: Mapping[str, str], settings: PluginSettings
 ) -> dict[int | None, int]:
     """Tokens by row id, for a context about to be compacted. `on_arrival` gives each cut result's shorter text."""
-    tail = int(_TAIL_SHARE * size_of(context))
+    tail = int(CompressionSettings().target_ratio * rough_size(context))
     cut = [replace(m, text=on_arrival[m.text]) if m.role == "tool" and m.text in on_arrival else m for m in context]
     return {
         change.result.message.row_id: max(0, estimate_tokens(change.result.message.text) - estimate_tokens(change.text))
-        for change in sweep(cut, settings, tail, _TAIL_ROWS)
+        for change in sweep(cut, settings, tail, MOST_PROTECTED_ROWS)
     }

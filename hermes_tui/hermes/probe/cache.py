@@ -1,6 +1,5 @@
 """Remembers a probe's answer for as long as nothing that it depends on has changed."""
 
-import hashlib
 import json
 import re
 import time
@@ -9,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...engine.secrets.masking import find_secrets
+from ...engine.values import digest, strings_in
 from ...ledger.bounded import read_file
 from ...ledger.files import write_atomically
 from ..home import Home
@@ -24,8 +24,8 @@ _this_run: dict[Path, tuple[float, str]] = {}
 
 def entry_for(home: Home, script: str, facts: object, files: Iterable[Path]) -> Path:
     stamps = [(str(path), file_stamp(path)) for path in files]
-    digest = hashlib.sha256(json.dumps([facts, stamps], sort_keys=True).encode()).hexdigest()
-    return home.our_folder / "cache" / "probe" / f"{script}-{digest[:32]}.json"
+    name = digest(json.dumps([facts, stamps], sort_keys=True), 32)
+    return home.our_folder / "cache" / "probe" / f"{script}-{name}.json"
 
 
 def recall(entry: Path) -> str | None:
@@ -49,18 +49,10 @@ def remember(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None:
 
 
 def _holds_secret(home: Home, answer: str) -> bool:
-    text = "\n".join(dict.fromkeys(_strings(json.loads(answer))))
+    text = "\n".join(dict.fromkeys(strings_in(json.loads(answer))))
     for name in (".env", "config.yaml", "auth.json"):
         with suppress(OSError):
             written = read_file(home.path / name).decode(errors="replace")
             if any(value in text for value in _CREDENTIAL.findall(written)):
                 return True
     return bool(find_secrets(text))
-
-
-def _strings(value: object) -> Iterable[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

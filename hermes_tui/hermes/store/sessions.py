@@ -13,7 +13,7 @@ from .values import as_float, as_int, as_text
 _COLUMNS = (
     *("id", "source", "model", "model_config", "title", "cwd", "parent_session_id", "started_at", "ended_at"),
     *("end_reason", "billing_provider", "billing_base_url", "estimated_cost_usd", "actual_cost_usd", "cost_status"),
-    *("message_count", "api_call_count", "input_tokens", "output_tokens", "cache_read_tokens", "rewind_count"),
+    *("api_call_count", "input_tokens", "output_tokens", "cache_read_tokens"),
 )
 
 
@@ -121,12 +121,10 @@ def _session(row: sqlite3.Row) -> Session:
         provider=as_text(row["billing_provider"]),
         base_url=as_text(row["billing_base_url"]),
         cost_usd=as_float(row["actual_cost_usd"]) or estimate,
-        message_count=as_int(row["message_count"]),
         api_calls=as_int(row["api_call_count"]),
         input_tokens=as_int(row["input_tokens"]),
         output_tokens=as_int(row["output_tokens"]),
         cache_read_tokens=as_int(row["cache_read_tokens"]),
-        rewind_count=as_int(row["rewind_count"]),
         model_config=model_config,
     )
     if origin is Origin.ROTATION and ran_under(session, row["parent_source"], as_float(row["parent_ended_at"])):

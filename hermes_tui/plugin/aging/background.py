@@ -13,20 +13,19 @@ from ...engine.compaction.warm.refusal import NotWarmError
 from ...engine.display import one_line, plural, when
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.history.markers import is_from_user, own_text, summary_in
-from ...engine.messages import Message, message_from_dict
+from ...engine.messages import Message, message_from_dict, rough_size
 from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
-from ...engine.pruning.aging.sweep import size_of, swept
+from ...engine.pruning.aging.sweep import swept
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
-from .. import host
+from .. import host, host_auxiliary
 from ..attempt import Attempt
 from ..conversations import Conversation
 from ..host import Row
 from ..pruning.cuts import is_manual
 from ..runtime import Action, Call, Plugin, log, safely
 from ..stored import is_stored, lineage_ids
-from . import host_auxiliary
 from .passes import applied, changes_for, room_at
 
 _LOOK_AGAIN_AFTER = 0.05
@@ -96,7 +95,7 @@ def _prepare(plugin: Plugin, conversation: Conversation, engine: Any, room: Room
         return
     done, state.trouble = messages[:end], ""
     turns = sum(map(is_from_user, done))
-    summary = Summary(session_id, time.time(), auxiliary.model, end, turns, size_of(done), digest_of(done), text)
+    summary = Summary(session_id, time.time(), auxiliary.model, end, turns, rough_size(done), digest_of(done), text)
     summaries.add_summary(plugin.ledger, summary)
     log.info("background summary: model=%s messages=%d tokens=~%d", summary.model, end, summary.tokens)
 

@@ -6,21 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ...engine.compaction.trigger import MOST_PROTECTED_ROWS
 from ...engine.display import plural
 from ...engine.errors import RefusedError
-from ...engine.messages import Message, message_from_dict
+from ...engine.messages import Message, message_from_dict, rough_size
 from ...engine.plugin_settings import PluginSettings
 from ...engine.pruning.aging.completed import Room
-from ...engine.pruning.aging.sweep import Change, size_of, sweep
+from ...engine.pruning.aging.sweep import Change, sweep
 from .. import host
 from ..attempt import Attempt
 from ..host import Row
 from ..pruning.cuts import Cut, is_manual, record_cuts
 from ..runtime import Action, Call, Plugin, log, safely
 from ..stored import stored
-
-_MOST_PROTECTED_ROWS = 8
-"""Hermes reads `protect_last_n` the same way."""
 
 
 @dataclass
@@ -57,15 +55,15 @@ def queue(plugin: Plugin, call: Call) -> str:
 
 
 def changes_for(messages: Sequence[Message], engine: Any, settings: PluginSettings) -> list[Change]:
-    return sweep(messages, settings, engine.tail_token_budget, min(engine.protect_last_n, _MOST_PROTECTED_ROWS))
+    return sweep(messages, settings, engine.tail_token_budget, min(engine.protect_last_n, MOST_PROTECTED_ROWS))
 
 
 def room_at(attempt: Attempt, messages: Sequence[Message], settings: PluginSettings) -> Room:
-    engine, used = attempt.engine, max(attempt.context_tokens or 0, size_of(messages))
+    engine, used = attempt.engine, max(attempt.context_tokens or 0, rough_size(messages))
     if attempt.context_tokens == engine.last_prompt_tokens:
         # That is the size of the last request, which did not hold its own reply or the results since.
         replies = [at for at, message in enumerate(messages) if message.role == "assistant"]
-        used += size_of(messages[replies[-1] :]) if replies and messages[-1].role == "tool" else 0
+        used += rough_size(messages[replies[-1] :]) if replies and messages[-1].role == "tool" else 0
     # A compaction below the trigger was asked for, or the provider has refused the request as too long.
     return Room(used, min(used, engine.threshold_tokens), engine.tail_token_budget, settings.prune_enough)
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...engine.display import plural
 from ...engine.errors import WorkbenchError
-from ...engine.history.reading import speaker
+from ...engine.history.reading import role_of
 from ...engine.pruning.arrival import pruned_id
 from ...engine.tokens import estimate_tokens
 from ...ledger.savings import Saving, read_savings
@@ -17,7 +17,6 @@ from .cuts import is_manual, set_manual
 
 _MOST_ROWS = 8
 _DAY_S = 86_400
-_SPEAKERS = {"you": "user", "agent": "assistant"}
 
 
 def setup(plugin: Plugin) -> None:
@@ -44,7 +43,7 @@ def context(call: Call) -> str:
     live = stored(conversation).live
     sizes: Counter[str] = Counter()
     for message in live:
-        sizes[_SPEAKERS.get(name := speaker(message), name)] += estimate_tokens(message.sent_text)
+        sizes[role_of(message)] += estimate_tokens(message.sent_text)
     pruned = sum(message.role == "tool" and pruned_id(message.text) is not None for message in live)
     lines = [f"{plural(len(live), 'message')}, ~{sizes.total():,} tokens; {pruned} pruned", *_table(sizes)]
     if (engine := conversation.engine) and engine.last_prompt_tokens > 0:

@@ -8,6 +8,7 @@ from typing import Any
 from ...engine.pruning.arrival import original_id
 from ...engine.pruning.request import label_of
 from ...engine.tokens import estimate_tokens
+from ...engine.values import strings_in
 from ...ledger.manual import read_manual, write_manual
 from ...ledger.originals import keep_original, read_original
 from ...ledger.savings import Saving, add_saving, confirm_savings, read_savings
@@ -80,7 +81,8 @@ def confirm_sent(plugin: Plugin, conversation: Conversation, request: dict[str, 
         state.unsent += _left_by_an_earlier_process(plugin, conversation)
     if not state.unsent:
         return
-    texts = list(_strings([request.get(key) for key in ("messages", "input", "contents")]))[::-1]
+    # Each provider nests a tool's result in its own way.
+    texts = list(strings_in([request.get(key) for key in ("messages", "input", "contents")]))[::-1]
     sent = []
     for waiting in list(state.unsent):
         if any(waiting.text in text for text in texts):
@@ -97,15 +99,6 @@ def _left_by_an_earlier_process(plugin: Plugin, conversation: Conversation) -> I
         original = None if saving.sent_at else read_original(plugin.ledger, [saving.session_id], saving.original_id)
         if original and original.shown:
             yield _Unsent(saving, original.shown)
-
-
-def _strings(value: object) -> Iterator[str]:
-    """Each provider nests a tool's result in its own way."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def is_manual(plugin: Plugin, conversation: Conversation) -> bool:

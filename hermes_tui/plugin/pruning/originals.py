@@ -6,9 +6,9 @@ from typing import Any
 
 from ...engine.display import one_line, plural
 from ...engine.errors import WorkbenchError
-from ...engine.history.reading import excerpt
 from ...engine.pruning.arrival import pruned_id
 from ...engine.pruning.wrapping import unwrap
+from ...engine.secrets.masking import shown
 from ...ledger.originals import Original, forget_originals, read_original, sessions_with_originals
 from ...ledger.summaries import forget_summaries, sessions_with_summaries
 from ..conversations import Conversation
@@ -39,12 +39,13 @@ def original(plugin: Plugin, call: Call) -> str:
             f"That original was evicted, to keep all originals under {plugin.settings.prune_originals_mb:g} MB.",
             "Repeat the call if it is safe to.",
         )
-    text = _lines_with(unwrap(found.text).text, wanted) if wanted else unwrap(found.text).text
+    # The model gets what it would have got unpruned. For a screen, secrets are masked while they are still whole.
+    text = shown(unwrap(found.text).text, reveal=call.from_agent)
+    text = _lines_with(text, wanted) if wanted else text
     if call.offset >= len(text):
         raise WorkbenchError(f"The offset is past the end: there are {len(text):,} characters.")
     end = call.offset + PAGE_CHARS
-    # The model gets what it would have got unpruned. A screen gets secrets masked.
-    page = excerpt(text, call.offset, end, reveal=call.from_agent)
+    page = text[call.offset : end]
     if end >= len(text):
         return page
     onward = f"offset={end}" if call.from_agent else "add some text to look for, or see hermes-tui's Savings pane"

@@ -16,11 +16,6 @@ IDEOGRAPHS = "\u3400-\u9fff"
 _LETTER = rf"[^\W{IDEOGRAPHS}]"
 
 
-def lowered(text: str) -> str:
-    """Lower case, with every character still in its place."""
-    return text.replace("İ", "i").lower()
-
-
 @cache
 def cue_pattern(name: str, ascii_only: bool = False) -> re.Pattern[str]:
     spaced = "|".join(getattr(language, name) for language in SPACED if not (ascii_only and language is RUSSIAN))

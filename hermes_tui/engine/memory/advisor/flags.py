@@ -1,10 +1,10 @@
 """What the advisor is given, and what it gives back."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...secrets.masking import MASK, find_secrets
+from ...values import digest
 
 Span = tuple[int, int]
 
@@ -58,8 +58,7 @@ class Flag:
 
 
 def flag_key(kind: str, *texts: str) -> str:
-    joined = "\0".join(sorted(texts)).encode("utf-8", "surrogatepass")
-    return f"{kind}:{hashlib.sha256(joined).hexdigest()[:16]}"
+    return f"{kind}:" + digest("\0".join(sorted(texts)))
 
 
 def masked_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache, lru_cache
 
-from .cues import IDEOGRAPHS, SPACED, UNSPACED, find_cues, lowered
+from ...secrets.scan import lower_case
+from .cues import IDEOGRAPHS, SPACED, UNSPACED, find_cues
 from .flags import Span
 from .languages.glossary import GLOSSARY, NUMBERS
 
@@ -91,7 +92,7 @@ def _glossary() -> _Glossary:
 
 def read(text: str) -> Reading:
     text = text[:LONGEST_READ]
-    lower = lowered(text)
+    lower = lower_case(text)
     terms: dict[str, Term] = {}
     for key, term in _terms(text, lower):
         terms.setdefault(key, term)
@@ -107,7 +108,7 @@ def term_keys(text: str) -> set[str]:
 
 @lru_cache(maxsize=20_000)
 def _keys_of_chunk(chunk: str) -> tuple[str, ...]:
-    return tuple(key for key, _ in _terms(chunk, lowered(chunk)))
+    return tuple(key for key, _ in _terms(chunk, lower_case(chunk)))
 
 
 def _denied(lower: str, terms: dict[str, Term], cue: Span) -> list[str]:

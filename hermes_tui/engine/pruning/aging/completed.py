@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...compaction.audit import pointer_to
+from ...compaction.trigger import TAIL_SLACK
 from ...history.markers import is_from_user, summary_in
-from ...messages import Message
+from ...messages import Message, rough_size
 from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
 from ...values import digest
-from .sweep import size_of, sweep, swept
+from .sweep import sweep, swept
 
 _LEAST_FREED_SHARE = 0.1
 """Hermes takes a compaction that frees less than this to have failed."""
-_TAIL_SLACK = 1.5
 _USUAL_SUMMARY_TOKENS = 2000
 
 
@@ -41,9 +41,9 @@ class Room:
 
         Where the fixed prompt leaves no hope of enough, it need only do as well as Hermes would.
         """
-        rest = size_of(aged[end:])
-        freed = size_of(messages) - rest - tokens
-        return self.is_enough(freed) or (freed > 0 and rest + self.to_come <= _TAIL_SLACK * self.tail)
+        rest = rough_size(aged[end:])
+        freed = rough_size(messages) - rest - tokens
+        return self.is_enough(freed) or (freed > 0 and rest + self.to_come <= TAIL_SLACK * self.tail)
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,12 @@ def work_to_summarize(
     # What is still to come will push that much out of the tail.
     tail = max(0, room.tail - room.to_come)
     aged = swept(messages, sweep(messages, settings, tail))
-    if room.is_enough(size_of(messages) - size_of(aged)):
+    if room.is_enough(rough_size(messages) - rough_size(aged)):
         return 0
     if ready and room.suits_summary(messages, aged, ready.messages, rough_tokens(ready.text)):
         return 0
     end = _turn_before(messages, tail)
-    if (ready and end <= ready.messages) or size_of(messages[:end]) < 2 * _USUAL_SUMMARY_TOKENS:
+    if (ready and end <= ready.messages) or rough_size(messages[:end]) < 2 * _USUAL_SUMMARY_TOKENS:
         return 0
     return end if room.suits_summary(messages, aged, end, _USUAL_SUMMARY_TOKENS) else 0
 

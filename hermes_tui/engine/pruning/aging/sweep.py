@@ -64,10 +64,6 @@ def swept(messages: Sequence[Message], changes: Sequence[Change]) -> list[Messag
     return [replace(m, text=texts[at], api_text=None) if at in texts else m for at, m in enumerate(messages)]
 
 
-def size_of(messages: Sequence[Message]) -> int:
-    return sum(rough_tokens(message.sent_text) for message in messages)
-
-
 def tail_start(messages: Sequence[Message], tokens: int, rows: int) -> int:
     """The tail is never less than the results that the model has yet to see."""
     start, used = len(messages), 0

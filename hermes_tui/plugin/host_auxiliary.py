@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...engine.compaction.warm.reply import Reply
-from ...engine.errors import RefusedError
-from ..host import Row, accepted, find
+from ..engine.compaction.warm.reply import Reply
+from ..engine.errors import RefusedError
+from .host import Row, accepted, find
 
 _TASK = "compression"
 _RUNTIME = ("model", "provider", "base_url", "api_key", "api_mode")
