@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..engine.errors import WorkbenchError
 from ..ledger.bounded import read_file
+from ..ledger.files import our_folder
 
 DEFAULT_PROFILE = "default"
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -52,7 +53,7 @@ class Home:
 
     @property
     def our_folder(self) -> Path:
-        return self.path / "hermes-tui"
+        return our_folder(self.path)
 
     def profiles(self) -> list["Home"]:
         """This home and its siblings, the default profile first."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..engine.errors import BusyError
 from .bounded import read_file
-from .files import locked, write_atomically
+from .files import locked, our_folder, write_atomically
 
 COMMAND_FILE = ".command.json"
 """In the plugin's folder: the words that run the hermes-tui which installed it."""
@@ -23,7 +23,7 @@ class DashboardRecord:
 
     @property
     def _address(self) -> Path:
-        return self.home / "hermes-tui" / "dashboard.url"
+        return our_folder(self.home) / "dashboard.url"
 
     @property
     def _lock(self) -> Path:

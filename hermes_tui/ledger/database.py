@@ -9,20 +9,16 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..engine.errors import BusyError, WorkbenchError
-from .files import private_file
+from ..engine.errors import WorkbenchError
+from .faults import CHECK_IT, MOVE_IT, UnusableDatabaseError, explained, format_of
+from .files import our_folder, private_file
 from .schema import MIGRATIONS
 
 WAIT_S = 0.25
 """A turn waits no longer than this for a locked ledger."""
-MOVE_IT = "Move it aside, and a new one will be started."
 _PLAIN_TYPES = (str, int, float, str | None, int | None, float | None)
 
 Record = TypeVar("Record")
-
-
-class LedgerError(WorkbenchError):
-    """It is damaged, full or unreadable, or a newer hermes-tui wrote it. It is left as it is."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ class Ledger:
 
     @property
     def path(self) -> Path:
-        return self.home / "hermes-tui" / "ledger.db"
+        return our_folder(self.home) / "ledger.db"
 
     def stamp(self) -> tuple[int, int, int] | None:
         """Changes with every write. None while there is no ledger."""
@@ -71,7 +67,7 @@ class Ledger:
         try:
             return [_checked(build(row)) for row in rows]
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error) as error:
-            raise LedgerError(f"{self.path} is damaged: a row cannot be read.", MOVE_IT) from error
+            raise UnusableDatabaseError(f"{self.path} is damaged: a row cannot be read.", MOVE_IT) from error
 
     def _connect(self, uri: str) -> sqlite3.Connection:
         db = sqlite3.connect(uri, uri=True, timeout=self.wait_s, isolation_level=None)
@@ -79,13 +75,7 @@ class Ledger:
         return db
 
     def _version(self, db: sqlite3.Connection) -> int:
-        version = int(db.execute("PRAGMA user_version").fetchone()[0])
-        if version > len(MIGRATIONS):
-            raise LedgerError(
-                f"{self.path} has format {version}, and this hermes-tui reads up to {len(MIGRATIONS)}.",
-                "Upgrade hermes-tui, then run `hermes-tui plugin install`.",
-            )
-        return version
+        return format_of(db, self.path, len(MIGRATIONS), "Upgrade hermes-tui, then run `hermes-tui plugin install`.")
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         if pending := MIGRATIONS[self._version(db) :]:
@@ -96,16 +86,10 @@ class Ledger:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with explained(self.path):
+                yield
         except OSError as error:
-            raise LedgerError(f"{self.path}: {error.strerror}.", "Check its permissions and free space.") from error
-        except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorname", "")
-            if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-                raise BusyError(f"{self.path} is busy.", "Try again in a moment.") from error
-            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or str(error).startswith("no such "):
-                raise LedgerError(f"{self.path} is damaged: {error}.", MOVE_IT) from error
-            raise LedgerError(f"{self.path}: {error}.", "Check its permissions and free space.") from error
+            raise WorkbenchError(f"{self.path}: {error.strerror}.", CHECK_IT) from error
 
 
 def _checked(record: Record) -> Record:

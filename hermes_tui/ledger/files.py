@@ -13,6 +13,10 @@ from ..engine.errors import BusyError
 LOCK_WAIT_S = 10.0
 
 
+def our_folder(home: Path) -> Path:
+    return home / "hermes-tui"
+
+
 def private_folder(path: Path) -> Path:
     """Create the folder, and any missing parents, for their owner alone."""
     if not path.is_dir():

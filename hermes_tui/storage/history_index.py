@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from .. import __version__
 from ..engine.history.model import Status
 from ..engine.history.timeline import Entry
-from .database import OwnDatabase, UnusableDatabaseError
+from ..ledger.faults import UnusableDatabaseError
+from .database import OwnDatabase
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..engine.memory.format import Target
-from ..ledger.database import MOVE_IT
+from ..ledger.faults import MOVE_IT, UnusableDatabaseError
 from ..ledger.files import locked
-from .database import OwnDatabase, UnusableDatabaseError
+from .database import OwnDatabase
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hermes_tui.storage.database import OwnDatabase, UnusableDatabaseError
+from hermes_tui.ledger.faults import UnusableDatabaseError
+from hermes_tui.storage.database import OwnDatabase
 
 
 def create_notes(database):

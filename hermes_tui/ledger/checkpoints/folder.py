@@ -12,6 +12,7 @@ from ...engine.checkpoints.model import Checkpoint
 from ...engine.checkpoints.reading import MOST_BYTES, read_checkpoint
 from ...engine.errors import WorkbenchError
 from ...engine.values import digest
+from ..files import our_folder
 
 _OUR_NAME = re.compile(r"\d{8}-\d{6}-\d{3}-([0-9a-f]{8})\.json")
 
@@ -35,7 +36,7 @@ class CheckpointFolder:
     @property
     def running(self) -> Path:
         """Each writer's lock, and the state of each open turn at its last tool call."""
-        return self.home / "hermes-tui" / "running"
+        return our_folder(self.home) / "running"
 
     def open_turn(self, conversation: str) -> Path:
         return self.running / f"turn-{key_of(conversation)}.json"
@@ -61,7 +62,7 @@ class CheckpointFolder:
 
 
 def key_of(conversation: str) -> str:
-    return digest(conversation)[:8]
+    return digest(conversation, 8)
 
 
 def name_of(checkpoint: Checkpoint) -> str:

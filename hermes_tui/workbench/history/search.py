@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from ...engine.display import plural
-from ...engine.errors import BusyError, WorkbenchError
+from ...engine.errors import WorkbenchError
 from ...engine.history.model import Conversation
 from ...engine.history.reading import readable, speaker
 from ...engine.history.search import Match, Sight, find_in_original, find_matches, pattern_for
@@ -17,7 +17,6 @@ from ...engine.pruning.arrival import pruned_id
 from ...engine.sessions import Session
 from ...hermes.store.search import scan
 from ...hermes.store.sessions import session_by_id, system_prompt_of
-from ...ledger.database import LedgerError
 from ...ledger.originals import each_original
 from ..context import Workbench
 from ..plugin.records import ledger_of
@@ -65,7 +64,7 @@ def search(workbench: Workbench, text: str, session: str | None = None) -> Itera
     yield from _in_store(workbench, text, session)
     try:
         yield from _in_originals(workbench, pattern_for(text), session)
-    except (LedgerError, BusyError) as error:
+    except WorkbenchError as error:
         yield Progress((), 1.0, problem=f"The originals of pruned results were not searched: {error.message}")
 
 
