@@ -1,6 +1,7 @@
 """`hermes-tui memory`: look at both stores, and change them safely."""
 
 import sys
+from contextlib import suppress
 
 import click
 
@@ -136,7 +137,8 @@ def repair(
 @pass_workbench
 def log(bench: Workbench, version: int | None, as_json: bool, reveal: bool) -> None:
     """List the kept versions, ours and Hermes', newest first. With VERSION, list its entries."""
-    record_versions(bench)
+    with suppress(OSError):  # A home that cannot be written still has a log to show.
+        record_versions(bench)
     mask = present.masker(reveal)
     found = versions.version_log(bench) if version is None else [versions.find_version(bench, version)]
     if as_json:

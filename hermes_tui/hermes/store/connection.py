@@ -62,9 +62,12 @@ class Reader:
             self._columns[table] = frozenset(row[0] for row in found)
         return self._columns[table]
 
-    def select_list(self, table: str, wanted: Sequence[str], alias: str = "") -> str:
-        """The wanted columns for a SELECT, with NULL standing in for those that this store lacks."""
-        present = self.columns(table)
+    def select_list(self, table: str, wanted: Sequence[str], alias: str = "", needed: Sequence[str] = ()) -> str:
+        """The wanted columns for a SELECT, with NULL standing in for those that this store lacks.
+
+        Lacking a `needed` one makes the query fail, rather than pass for a store of empty rows.
+        """
+        present = self.columns(table).union(needed)
         return ", ".join(f"{alias or table}.{name}" if name in present else f"NULL AS {name}" for name in wanted)
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[sqlite3.Row]:

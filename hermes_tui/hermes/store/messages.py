@@ -18,7 +18,8 @@ _COLUMNS = (
 
 def select_messages(reader: Reader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
     """`clause` is the SQL after FROM, in which the message is `m`. Bookkeeping rows are left out."""
-    rows = reader.rows(f"SELECT {reader.select_list('messages', _COLUMNS, 'm')} FROM messages m {clause}", parameters)
+    columns = reader.select_list("messages", _COLUMNS, "m", needed=("id", "session_id", "role", "content"))
+    rows = reader.rows(f"SELECT {columns} FROM messages m {clause}", parameters)
     return [_message(row) for row in rows if row["role"] != "session_meta"]
 
 

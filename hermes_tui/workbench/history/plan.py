@@ -10,7 +10,7 @@ from ...engine.display import one_line, short_number, token_figure
 from ...engine.history.loss import Rule
 from ...engine.history.markers import own_text, summary_in
 from ...engine.history.model import Conversation, Fate
-from ...engine.logs.events import CompactionTriggered, Request
+from ...engine.logs.events import CompactionTriggered, LogEvent, Request
 from ...engine.messages import Message
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ...engine.secrets.masking import shown
@@ -19,6 +19,7 @@ from ...engine.tokens import Basis, Tokens
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
 from ..memory.stores import memory_text, read_stores
+from ..problems import Problems
 from ..tokenizer import count_tokens
 from .conversations import chosen_conversation
 from .logged import logged_events
@@ -67,7 +68,9 @@ class Plan:
 def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> Plan:
     conversation = chosen_conversation(workbench, session)
     title, mask = latest_title(conversation.sessions), partial(shown, reveal=reveal)
-    limits, context_tokens = _limits(workbench, conversation)
+    problems = Problems()
+    events = problems.attempt("The log", lambda: logged_events(workbench, conversation.sessions)) or []
+    limits, context_tokens = _limits(workbench, conversation, [event for event in events if not event.background])
     # With compaction switched off there is no trigger, and /compress still works.
     budget_base = limits.trigger_tokens or _trigger_if_enabled(limits)
     first = not conversation.compactions or limits.formula is Formula.PLAIN
@@ -82,7 +85,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
         tail_tokens=tail_budget(limits.settings, budget_base),
         rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),
         at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
-        notes=(*_notes(limits, planned), *_plugin_notes(workbench, bool(at_risk))),
+        notes=(*_notes(limits, planned), *_plugin_notes(workbench, bool(at_risk)), *map(str, problems.values())),
     )
 
 
@@ -90,8 +93,9 @@ def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
     return shown(row.message.sent_text, reveal)
 
 
-def _limits(workbench: Workbench, conversation: Conversation) -> tuple[ContextLimits, Tokens | None]:
-    events = [event for event in logged_events(workbench, conversation.sessions) if not event.background]
+def _limits(
+    workbench: Workbench, conversation: Conversation, events: list[LogEvent]
+) -> tuple[ContextLimits, Tokens | None]:
     since = conversation.compactions[-1].time if conversation.compactions else 0
     sizes = [e.input_tokens for e in events if isinstance(e, Request) and e.input_tokens and e.time >= since]
     logged = next((event for event in reversed(events) if isinstance(event, CompactionTriggered)), None)
