@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 import click
 
-from ..engine.display import visible
+from ..engine.display import hanging_indent, visible
 
 _NARROWEST, _NARROWEST_COLUMN = 40, 16
 _LONGEST_WRAPPED = 5000
@@ -54,12 +54,11 @@ def _terminal_width() -> int | None:
 
 
 def _wrapped(row: str, width: int) -> str:
-    """What runs over hangs under the row's last column."""
     if not width < len(row) <= _LONGEST_WRAPPED:
         return row
     import textwrap
 
-    indent = row.rfind("  ", 0, width // 3) + 2 if "  " in row[: width // 3] else 2 * row.startswith("! ")
+    indent = hanging_indent(row, width)
     return textwrap.fill(row, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False)
 
 

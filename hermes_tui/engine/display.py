@@ -21,6 +21,14 @@ def _spell(match: re.Match[str]) -> str:
     return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
 
 
+def hanging_indent(line: str, width: int) -> int:
+    """Where a wrapped line goes on: after its bullet, or under the last column that starts near its beginning."""
+    start = line[: width // 3]
+    if "  " in start:
+        return start.rfind("  ") + 2
+    return 2 if start.startswith(("• ", "! ")) else 0
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """Fold white space and cut to `limit` characters. Mask secrets first: half of one is not recognised."""
     folded = " ".join(text[: limit * 8].split())

@@ -1,15 +1,18 @@
 """Builds what the screen shows. Strings are taken literally: never as markup, never as terminal escapes."""
 
+import re
 from collections.abc import Iterable
 
 from textual.content import Content
 
-from ..engine.display import visible
+from ..engine.display import hanging_indent, visible
 
 Part = str | tuple[str, str] | Content
 """Plain text, text with a style such as "bold $warning", or something already built."""
 BULLET = "• "
 DOT = " · "
+_PATH = re.compile(r"(?:\w+ )?(~?/\S+)")
+_LONGEST_PATH = 4096
 
 
 def styled(*parts: Part) -> Content:
@@ -36,14 +39,13 @@ def staged_status(count: int) -> Content:
 
 
 def hanging(content: Content, width: int) -> list[Content]:
-    """Wrapped, with what runs over from a bullet lined up under its first word."""
-    if BULLET not in content.plain or width <= 2 * len(BULLET):
-        return content.wrap(width)
+    """Wrapped, with what runs over from a line set under the line's last column."""
     rows: list[Content] = []
     for line in content.split("\n", allow_blank=True):
-        if line.plain.startswith(BULLET):
-            first, *rest = line[len(BULLET) :].wrap(width - len(BULLET))
-            rows += [line[: len(BULLET)] + first, *(row.pad_left(len(BULLET)) for row in rest)]
+        if indent := hanging_indent(line.plain, width) if len(line) > width else 0:
+            lead = line[:indent]
+            first, *rest = line[indent:].wrap(width - lead.cell_length) or [Content("")]
+            rows += [lead + first, *(row.pad_left(lead.cell_length) for row in rest)]
         else:
             rows += line.wrap(width) or [line]
     return rows
@@ -61,9 +63,11 @@ def highlighted(text: str, spans: Iterable[tuple[int, int]], style: str = "bold 
 
 
 def fit(content: Content, width: int, *, right: bool = False) -> Content:
-    """Exactly `width` cells on one line: padded, or cut with an ellipsis."""
+    """Exactly `width` cells on one line: padded, or cut with an ellipsis. A path keeps its end, the file's name."""
     if width <= 0:
         return Content("")
+    if len(content) > width and (path := _PATH.fullmatch(content.plain[:_LONGEST_PATH])) and path.start(1) < width // 2:
+        content = content[: path.start(1)] + "…" + content[len(content) - width + path.start(1) + 1 :]
     if len(content) > width * 4:
         content = content[: width * 4]
     if "\n" in content.plain or "\t" in content.plain:

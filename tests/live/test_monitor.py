@@ -54,7 +54,7 @@ def test_the_feed_takes_its_words_from_the_store(home):
         ("terminal", "npm test"),
         ("terminal", "failed: make · no rule"),
         ("memory", 'agent added "Likes tea" (USER.md)'),
-        ("hermes", "Done."),
+        ("agent", "Done."),
     ]
 
 

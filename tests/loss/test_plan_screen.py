@@ -28,7 +28,7 @@ async def test_copy_sort_read_and_hand_off(tmp_path):
         await press(pilot, "y")
         assert "- Always use the sandbox first." in app.clipboard
         await press(pilot, "escape", "tab", "o", "enter")
-        assert "tool, would be" in screen_text(app)
+        assert "read_file, would be" in screen_text(app)
         await press(pilot, "escape", "h")
         assert "Vases stay at the old price" in screen_text(app)
 

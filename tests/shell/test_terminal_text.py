@@ -3,6 +3,7 @@ import pytest
 
 from hermes_tui.cli import output
 from hermes_tui.cli.main import cli
+from hermes_tui.ui.text import fit, hanging, styled
 
 
 @pytest.fixture
@@ -37,3 +38,15 @@ def test_a_pipe_gets_whole_lines(capsys):
     output.line("word " * 60)
     output.table(["id", "text"], [["a", "b" * 300]], spare=["text"])
     assert [len(row) for row in capsys.readouterr().out.splitlines()] == [300, 8, 304]
+
+
+@pytest.mark.parametrize(("lead", "indent"), [("• ", 2), ("Trail  ", 7), ("日本  ", 6), ("", 0)])
+def test_a_pane_hangs_text_in_the_same_way_and_loses_none(lead, indent):
+    rows = [row.plain for row in hanging(styled(lead + "word " * 12 + "\n\nend"), 24)]
+    assert rows[1].startswith(" " * indent + "word") and [row.strip() for row in rows[-2:]] == ["", "end"]
+    assert "".join(rows).count("word") == 12
+
+
+def test_a_long_path_keeps_the_name_of_its_file():
+    assert fit(styled("/home/dev/shop/src/cart.py"), 12).plain == "…src/cart.py"
+    assert fit(styled("read /home/dev/shop/src/cart.py"), 13).plain == "read …cart.py"

@@ -6,6 +6,7 @@ import click
 
 from ...engine.display import one_line, plural, token_figure
 from ...engine.history.model import Fate
+from ...engine.history.reading import speaker
 from ...workbench.context import Workbench
 from .. import output
 from ..options import json_option, pass_workbench, reveal_option, session_option
@@ -66,16 +67,16 @@ def _print(result: "Plan") -> None:
         output.line(note, color="yellow")
     output.line()
     output.table(
-        ["row", "role", "fate", "why", "tokens", "", "text"],
+        ["row", "from", "fate", "why", "tokens", "", "text"],
         (
             [
-                *(row.message.row_id, row.message.role, row.fate, row.reason.words, token_figure(row.tokens)),
+                *(row.message.row_id, speaker(row.message), row.fate, row.reason.words, token_figure(row.tokens)),
                 *("oversized" if row.oversized else "", one_line(row.preview, 48)),
             ]
             for row in result.rows
         ),
         right={"row", "tokens"},
-        spare=("role", ""),
+        spare=("", "why"),
     )
     output.line()
     if not result.at_risk:

@@ -121,7 +121,7 @@ def _lines(event: log.LogEvent, rows: _Rows, tidy: Tidy) -> Iterator[FeedEvent]:
         note = rows.take("assistant", event.time, rows.start_of_turn(event.time))
         usual = not event.reason or event.reason.startswith("text_response")
         text = tidy(note.text if note and usual else "" if usual else f"the turn ended: {event.reason}")
-        yield FeedEvent(event.time, "reply", "hermes", text, row_id=note.row_id if note else None)
+        yield FeedEvent(event.time, "reply", "agent", text, row_id=note.row_id if note else None)
     elif problem := _problem(event):
         yield FeedEvent(event.time, "problem", problem[0], tidy(problem[1]), failed=True)
 

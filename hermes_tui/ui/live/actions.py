@@ -97,7 +97,7 @@ class LiveActions(Pane):
     def _remind(self, rules: tuple[str, ...]) -> None:
         from ...engine.history.loss import reminder
 
-        self.shell.copy(reminder(rules), "Copied: paste this into Hermes")
+        self.shell.copy(reminder(rules), "Copied: paste it into Hermes")
 
     def _pin(self, texts: tuple[str, ...]) -> None:
         from ..dialogs import Choose

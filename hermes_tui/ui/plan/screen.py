@@ -12,6 +12,7 @@ from ...engine.display import plural, token_figure, when
 from ...engine.errors import WorkbenchError
 from ...engine.history.loss import Rule, reminder
 from ...engine.history.model import Fate
+from ...engine.history.reading import speaker
 from ...workbench.context import Workbench
 from ...workbench.history.handoff import read_handoff
 from ...workbench.history.plan import Plan, PlannedRow, full_text, read_plan
@@ -27,7 +28,7 @@ _RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"
 _ROW_COLUMNS = (
     Column("fate", 10),
     Column("why", 25, needs=100),
-    Column("role", 9, needs=70),
+    Column("from", 9, needs=70),
     Column("tokens", 6, right=True),
     Column("message"),
 )
@@ -105,7 +106,7 @@ class PlanScreen(RevealingDialog[None]):
     @on(RowList.Opened, "#rows")
     def open_row(self, event: RowList.Opened) -> None:
         row, reveal = event.row, self.shell.revealed
-        title = f"{row.message.role}, would be {row.fate}: {row.reason.words}"
+        title = f"{speaker(row.message)}, would be {row.fate}: {row.reason.words}"
         self.background.load("text", lambda: full_text(row, reveal=reveal), lambda text: self._read(title, text))
 
     @on(RowList.Opened, "#rules")
@@ -159,7 +160,7 @@ def _row_cells(row: PlannedRow) -> list[Part]:
     return [
         (row.fate, FATE_STYLES[row.fate]),
         (row.reason.words, "$muted"),
-        row.message.role,
+        speaker(row.message),
         token_figure(row.tokens),
         text,
     ]

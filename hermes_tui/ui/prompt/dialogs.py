@@ -60,6 +60,7 @@ def _change_cells(row: list[str]) -> Sequence[Part]:
 
 
 def review(plan: Plan, revealed: bool) -> Content:
+    names = styled("Switches off ", (", ".join(offer.cut.name for offer in plan.offers), "bold"), ".")
     saving = styled("Saves ", (wording.figure(plan.saved), "bold $success"), f" on every call, in {plan.reach}.")
     diff = diff_content(plan.staged.diff(revealed))
-    return lines(saving, *((warning, "bold $warning") for warning in plan.warnings), "", diff)
+    return lines(names, saving, *((warning, "bold $warning") for warning in plan.warnings), "", diff)

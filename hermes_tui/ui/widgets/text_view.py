@@ -71,7 +71,7 @@ class TextView(LineView):
         self._wrap(max(0, index - 1))
         self._wrap(index)
         lead = styled(self.plain[self._blocks[index][0] : offset])
-        return max(0, self._tops[index] + len(lead.wrap(self._wrap_width)) - 3)
+        return max(0, self._tops[index] + len(hanging(lead, self._wrap_width)) - 3)
 
     def _measure(self) -> None:
         self._tops = [0, *accumulate(self._heights)]

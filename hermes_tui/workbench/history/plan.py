@@ -10,16 +10,17 @@ from ...engine.display import one_line, short_number, token_figure
 from ...engine.history.loss import Rule
 from ...engine.history.markers import own_text, summary_in
 from ...engine.history.model import Conversation, Fate
+from ...engine.history.reading import readable
 from ...engine.logs.events import CompactionTriggered, LogEvent, Request
 from ...engine.messages import Message
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ...engine.secrets.masking import shown
-from ...engine.sessions import latest_title
 from ...engine.tokens import Basis, Tokens
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
 from ..memory.stores import memory_text, read_stores
 from ..problems import Problems
+from ..titles import title_of
 from ..tokenizer import count_tokens
 from .conversations import chosen_conversation
 from .logged import logged_events
@@ -67,7 +68,7 @@ class Plan:
 
 def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> Plan:
     conversation = chosen_conversation(workbench, session)
-    title, mask = latest_title(conversation.sessions), partial(shown, reveal=reveal)
+    title, mask = title_of(workbench.store, conversation.sessions), partial(shown, reveal=reveal)
     problems = Problems()
     events = problems.attempt("The log", lambda: logged_events(workbench, conversation.sessions)) or []
     limits, context_tokens = _limits(workbench, conversation, [event for event in events if not event.background])
@@ -142,9 +143,6 @@ def _plugin_notes(workbench: Workbench, has_risk: bool) -> Iterator[str]:
 def _row(entry: Planned, tokens: Tokens, mask: Callable[[str], str]) -> PlannedRow:
     message = entry.message
     summary = summary_in(message)
-    if summary:
-        text = f"{own_text(message)[: _PREVIEW_CHARS * 8]} Summary: {summary.body}"
-    else:
-        text = f"{message.tool_name}: {message.text}" if message.tool_name else message.sent_text
-    preview = one_line(mask(text[:_MASKED_CHARS]), _PREVIEW_CHARS) or ("(image)" if message.images else "")
+    text = f"{own_text(message)[: _PREVIEW_CHARS * 8]} Summary: {summary.body}" if summary else readable(message)
+    preview = one_line(mask(text[:_MASKED_CHARS]), _PREVIEW_CHARS)
     return PlannedRow(message, entry.fate, entry.reason, entry.oversized, tokens, preview)

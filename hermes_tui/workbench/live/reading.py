@@ -29,7 +29,7 @@ FEED_EVENTS = 300
 _FIRST_EVENTS = 40
 _AUDITED_WITHIN_S = 10
 _LARGEST = 12
-_ROLE_LABELS = {"user": "you", "assistant": "hermes"}
+_ROLE_LABELS = {"user": "you", "assistant": "agent"}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The conversation to explain, and what can be learned about it. Each source fails alone."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from ..context import Workbench
 from ..probe import NoHermesError, probe_of
 from ..problems import Problems
 from ..roster import newest_session
+from ..titles import title_of
 
 PLATFORMS = (
     "cli",
@@ -75,7 +76,8 @@ class Subject:
             self.problems["config.yaml"] = self.config.error
         file = question.sizes_file
         self.sizes: SavedSizes | None = read_saved_sizes(read_named(file), str(file)) if file else None
-        self.session = self._session()
+        found = self._session()
+        self.session = found and replace(found, title=title_of(self.bench.store, [found]))
         known = self.session or self.sizes
         self.platform = (question.platform or (known.platform if known else "") or "cli").lower()
 

@@ -102,7 +102,8 @@ class _Replay:
         # Two heirs of one rotation share their ancestors, which are counted with the first.
         folders = {s.id: s.cwd for s in conversation.sessions if s.id not in self._seen}
         self._seen.update(folders, [entered_at.id])
-        owner, inherited = self._scope.owner(conversation.sessions), self._inherited(conversation.sessions[0])
+        owner = self._scope.owner(self._workbench.store, conversation.sessions)
+        inherited = self._inherited(conversation.sessions[0])
         project = self._scope.tidy(next(filter(None, (s.cwd for s in reversed(conversation.sessions))), ""))
         originals = {message.row_id for message in conversation.originals() if message.session_id in folders}
         self._messages += sum(message.session_id in folders for message in conversation.rows)

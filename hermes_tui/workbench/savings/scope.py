@@ -7,9 +7,11 @@ from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.savings.model import Owner
 from ...engine.secrets.masking import shown
-from ...engine.sessions import Session, latest_title
+from ...engine.sessions import Session
+from ...hermes.store.connection import Store
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench
+from ..titles import title_of
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class Scope:
     def tidy(self, text: str) -> str:
         return one_line(shown(text[:4000], self.reveal))
 
-    def owner(self, lineage: Sequence[Session]) -> Owner:
-        return Owner(lineage[0].id, self.tidy(lineage[0].title or latest_title(lineage) or lineage[0].id))
+    def owner(self, store: Store, lineage: Sequence[Session]) -> Owner:
+        return Owner(lineage[0].id, self.tidy(title_of(store, lineage) or lineage[0].id))
 
 
 class Owners:
@@ -46,7 +48,7 @@ class Owners:
         if session_id not in self._known:
             lineage = self._lineage(session_id)
             self.stored.update(session.id for session in lineage)
-            owner = self._scope.owner(lineage or [Session(session_id)])
+            owner = self._scope.owner(self._store, lineage or [Session(session_id)])
             self._known.update(dict.fromkeys([session_id, *(session.id for session in lineage)], owner))
         return self._known[session_id]
 
