@@ -3,8 +3,11 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+Span = tuple[int, int]
+"""The start and end of a stretch of text."""
 
 
 def number(value: Any) -> float | None:
@@ -37,6 +40,12 @@ def json_value(text: object) -> Any:
 def json_object(text: object) -> dict[str, Any]:
     value = json_value(text)
     return value if isinstance(value, dict) else {}
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
 
 
 def strings_in(value: object) -> Iterator[str]:

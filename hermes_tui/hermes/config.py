@@ -8,6 +8,7 @@ from io import TextIOWrapper
 from typing import Any
 
 from ..engine.errors import WorkbenchError, explain
+from ..engine.values import dig
 from ..ledger.bounded import open_file
 from .home import Home
 from .yaml_text import MAX_CHARS, YamlError, parse_yaml
@@ -26,9 +27,7 @@ class Config:
 
     def get(self, key: str, default: Any = None) -> Any:
         """Look up a dotted key, expanding ${VARIABLES} in a string. Null counts as missing."""
-        value: Any = self.data
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, Mapping) else None
+        value = dig(self.data, *key.split("."))
         if isinstance(value, str):
             return _VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), value)
         return default if value is None else value

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.compaction.window import Route, Window, WindowSource
-from ..engine.values import json_object, positive_integer
+from ..engine.values import dig, json_object, positive_integer
 from ..ledger.bounded import read_file
 from .config import Config
 from .home import Home
@@ -75,7 +75,7 @@ def _provider_window(config: Config, route: Route) -> Window | None:
         models = entry.get("models")
         if isinstance(models, list):
             models = {str(m.get("id") or m.get("name")): m for m in models if isinstance(m, dict)}
-        tokens = positive_integer(_dig(models, route.model, "context_length"))
+        tokens = positive_integer(dig(models, route.model, "context_length"))
         if tokens and url.rstrip("/") == route.base_url.rstrip("/"):
             return Window(tokens, WindowSource.CUSTOM_PROVIDER)
     return None
@@ -99,24 +99,24 @@ def _cached_values(home: Home, route: Route) -> Iterator[tuple[object, WindowSou
         yield _endpoint_value(home, route), WindowSource.ENDPOINT_CACHE
     if provider in {"", "auto", "openrouter", "nous"}:
         listed = json_object(_read(home.path / "cache" / "openrouter_model_metadata.json"))
-        yield _dig(listed, route.model, "context_length"), WindowSource.OPENROUTER
+        yield dig(listed, route.model, "context_length"), WindowSource.OPENROUTER
     if provider not in {"", "auto", "lmstudio"} and not provider.startswith("custom"):
         catalogue = json_object(_read(home.path / "models_dev_cache.json"))
-        models = _dig(catalogue, _CATALOGUE_NAMES.get(provider, provider), "models")
+        models = dig(catalogue, _CATALOGUE_NAMES.get(provider, provider), "models")
         by_name = {name.lower(): entry for name, entry in models.items()} if isinstance(models, dict) else {}
         for suffix in ("", ":cloud", "-cloud"):
-            yield _dig(by_name, route.model.lower() + suffix, "limit", "context"), WindowSource.MODELS_DEV
+            yield dig(by_name, route.model.lower() + suffix, "limit", "context"), WindowSource.MODELS_DEV
 
 
 def _endpoint_value(home: Home, route: Route) -> object:
     name = "context_length_cache.yaml"
     try:
-        lengths = _dig(parse_yaml(_read(home.path / name), name), "context_lengths")
+        lengths = dig(parse_yaml(_read(home.path / name), name), "context_lengths")
     except YamlError:
         return None
     key = f"{route.model}@{route.base_url.rstrip('/')}"
     if route.base_url or not isinstance(lengths, dict):
-        return _dig(lengths, key) or _dig(lengths, f"{key}/")
+        return dig(lengths, key) or dig(lengths, f"{key}/")
     # A built-in provider's address is not in the config. One entry for the model leaves no doubt.
     fitting = [value for written, value in lengths.items() if str(written).startswith(key)]
     return fitting[0] if len(fitting) == 1 else None
@@ -125,7 +125,7 @@ def _endpoint_value(home: Home, route: Route) -> object:
 def _custom_providers(config: Config) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
     """The name, address and entry of each, from the older list and the newer block."""
     listed, keyed = config.get("custom_providers"), config.get("providers")
-    entries = [(_dig(entry, "name"), entry) for entry in listed] if isinstance(listed, list) else []
+    entries = [(dig(entry, "name"), entry) for entry in listed] if isinstance(listed, list) else []
     for name, entry in entries + (list(keyed.items()) if isinstance(keyed, dict) else []):
         if isinstance(entry, dict) and (url := _text(Config(entry), "base_url", "baseUrl", "url", "api")):
             yield str(name), url, entry
@@ -139,12 +139,6 @@ def _named_url(config: Config, provider: str) -> str:
 def _text(config: Config, *keys: str) -> str:
     values = (config.get(key) for key in keys)
     return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
-
-
-def _dig(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _read(path: Path) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from ..engine.compaction.audit import Audit, AuditedMessage
 from ..engine.history.model import Fate, Status
 from ..engine.values import digest
-from .database import Ledger
+from .database import Ledger, among
 
 _COLUMNS = tuple(field.name for field in fields(Audit) if field.name != "id")
 
@@ -30,9 +30,8 @@ def mark_committed(ledger: Ledger, audit_id: int, continues_in: str) -> None:
 
 def read_audits(ledger: Ledger, session_ids: Sequence[str] | None = None, *, since: float = 0) -> list[Audit]:
     """Oldest first."""
-    among = "" if session_ids is None else f"AND session_id IN ({','.join('?' * len(session_ids))})"
     with ledger.reading() as db:
-        query = f"SELECT * FROM attempts WHERE time >= ? {among} ORDER BY id"
+        query = f"SELECT * FROM attempts WHERE time >= ? AND {among(session_ids)} ORDER BY id"
         rows = db.execute(query, [since, *(session_ids or ())]).fetchall()
     return ledger.decoded(rows, _audit)
 

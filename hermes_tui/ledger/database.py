@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -90,6 +90,11 @@ class Ledger:
                 yield
         except OSError as error:
             raise WorkbenchError(f"{self.path}: {error.strerror}.", CHECK_IT) from error
+
+
+def among(session_ids: Collection[str] | None) -> str:
+    """An SQL condition with a parameter for each session. None stands for all of them."""
+    return "1" if session_ids is None else f"session_id IN ({', '.join('?' * len(session_ids))})"
 
 
 def _checked(record: Record) -> Record:

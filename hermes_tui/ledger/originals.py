@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from ..engine.errors import RefusedError
-from .database import Ledger
+from .database import Ledger, among
 from .savings import Saving, pack, unpack
 
 _PAGE = 50
@@ -49,8 +49,7 @@ def read_original(ledger: Ledger, session_ids: Collection[str], original_id: str
 
 def each_original(ledger: Ledger, session_ids: Collection[str] | None = None) -> Iterator[Original]:
     """Newest first. No connection is held between pages."""
-    scope = "" if session_ids is None else f"AND session_id IN ({', '.join('?' * len(session_ids))})"
-    query = f"SELECT rowid, * FROM originals WHERE rowid < ? {scope} ORDER BY rowid DESC LIMIT {_PAGE}"
+    query = f"SELECT rowid, * FROM originals WHERE rowid < ? AND {among(session_ids)} ORDER BY rowid DESC LIMIT {_PAGE}"
     before = 2**62
     while True:
         with ledger.reading() as db:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from ..engine.pruning.model import apportion
-from .database import Ledger
+from .database import Ledger, among
 
 _COLUMNS = "session_id, tool_call_id, original_id, time, project, tool, subject, stage, chars, tokens, sent_at, id"
 
@@ -72,9 +72,8 @@ def read_savings(
     ledger: Ledger, session_ids: Collection[str] | None = None, after_id: int = 0, limit: int = -1
 ) -> list[Saving]:
     """Oldest first, confirmed or not."""
-    scope = "" if session_ids is None else f"AND session_id IN ({', '.join('?' * len(session_ids))})"
     with ledger.reading() as db:
-        query = f"SELECT {_COLUMNS} FROM savings WHERE id > ? {scope} ORDER BY id LIMIT ?"
+        query = f"SELECT {_COLUMNS} FROM savings WHERE id > ? AND {among(session_ids)} ORDER BY id LIMIT ?"
         rows = db.execute(query, (after_id, *(session_ids or ()), limit)).fetchall()
     return ledger.decoded(rows, _saving)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 
 from ..engine.pruning.aging.completed import Summary
-from .database import Ledger
+from .database import Ledger, among
 from .savings import pack, unpack
 
 MOST_PER_SESSION = 20
@@ -26,7 +26,7 @@ def add_summary(ledger: Ledger, summary: Summary) -> None:
 
 def read_summaries(ledger: Ledger, session_ids: Collection[str]) -> list[Summary]:
     """Oldest first."""
-    query = f"SELECT * FROM summaries WHERE session_id IN ({', '.join('?' * len(session_ids))}) ORDER BY id"
+    query = f"SELECT * FROM summaries WHERE {among(session_ids)} ORDER BY id"
     with ledger.reading() as db:
         rows = db.execute(query, tuple(session_ids)).fetchall()
     return ledger.decoded(rows, lambda row: replace(Summary(**row), text=unpack(row["text"])))

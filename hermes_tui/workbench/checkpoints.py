@@ -12,7 +12,7 @@ from ..engine.checkpoints.standing import QUIET_MINUTES, Signs, Status, standing
 from ..engine.errors import WorkbenchError, explain
 from ..engine.secrets.masking import shown
 from ..engine.values import digest
-from ..hermes.store.last_row import last_row
+from ..hermes.store.activity import last_row
 from ..hermes.store.sessions import lineage_of, session_by_id
 from ..ledger.checkpoints.fingerprints import change_since
 from ..ledger.checkpoints.folder import CheckpointFolder, bytes_of, load

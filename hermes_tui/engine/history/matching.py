@@ -162,7 +162,7 @@ class Context:
     """What the model can see at one moment."""
 
     def __init__(self, messages: Sequence[Message], memory: str = "") -> None:
-        summaries, prose, other = [], [], []
+        summaries, prose, other = [], list[str](), []
         self._carried: list[str] = []
         for message in messages:
             text = own_text(message)

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from ..values import digest
-
-Span = tuple[int, int]
+from ..values import Span, digest
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 _MOST_WORDS = 1500

@@ -5,8 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..pruning.wrapping import unwrap
-
-Span = tuple[int, int]
+from ..values import Span
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ..values import Span
 from . import words
 from .prose import Cue, means_of_access, told_after, told_before
-from .scan import WIDE, Found, Scan, Span, behind, lazy, lower_case
+from .scan import WIDE, Found, Scan, behind, lazy, lower_case
 from .values import ORDINARY, QUOTED, is_password, is_placeholder, is_random, passes_luhn, stands_for_a_value
 from .words import ACCESS, CARD, KEY, LOGIN, OPENER, PASSWORD, PHRASE
 

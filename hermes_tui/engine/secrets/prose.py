@@ -4,8 +4,9 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from ..values import Span
 from . import words
-from .scan import MASK, WIDE, Scan, Span, lazy
+from .scan import MASK, WIDE, Scan, lazy
 from .values import ORDINARY, QUOTED, STRONG_LENGTH, is_password, is_random, is_strong, is_technical, stands_for_a_value
 from .words import CODE, KEY, LOCK, LOGIN, OPENER, PASSWORD, PHRASE
 

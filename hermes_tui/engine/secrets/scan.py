@@ -6,7 +6,6 @@ from functools import cache, partial
 
 MASK = "********"
 Found = tuple[int, int, str]
-Span = tuple[int, int]
 
 WIDE = "\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
 """The scripts that are written without spaces, for a character class."""

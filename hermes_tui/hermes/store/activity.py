@@ -1,9 +1,9 @@
-"""Which sessions have been written to lately, and which rows are in context. Only indexes are read."""
+"""Which sessions have been written to lately, and how their messages end."""
 
 from collections.abc import Iterable
 
 from ...engine.sessions import Session
-from .connection import Store
+from .connection import Reader, Store
 from .sessions import select_sessions
 from .values import as_float
 
@@ -29,20 +29,27 @@ def recent_activity(store: Store, also: Iterable[str], after_row: int = 0) -> tu
             ids += [row[0] for row in newest]
         ids = list(dict.fromkeys(ids))[:_MOST_IDS]
         sessions = select_sessions(reader, f"WHERE s.id IN ({','.join('?' * len(ids))})", ids)
-        latest = "SELECT max(timestamp) FROM messages WHERE session_id = ?"
-        found = [(session, as_float(reader.rows(latest, [session.id])[0][0]) or 0.0) for session in sessions]
+        found = [(session, last_written(reader, session.id) or 0.0) for session in sessions]
     return found, rows[0][0] if rows else 0
 
 
-def live_row_ids(store: Store, session_id: str) -> list[int]:
-    with store.read() as reader:
-        live = "AND active IS NOT 0" if "active" in reader.columns("messages") else ""
-        return sorted(
-            row[0] for row in reader.rows(f"SELECT id FROM messages WHERE session_id = ? {live}", [session_id])
-        )
-
-
-def count_rows(store: Store, session_ids: Iterable[str]) -> int:
+def count_messages(store: Store, session_ids: Iterable[str]) -> int:
     with store.read() as reader:
         sql = "SELECT count(*) FROM messages WHERE session_id = ?"
         return sum(row[0] for session_id in session_ids for row in reader.rows(sql, [session_id]))
+
+
+def last_written(reader: Reader, session_id: str) -> float | None:
+    return as_float(reader.rows("SELECT max(timestamp) FROM messages WHERE session_id = ?", [session_id])[0][0])
+
+
+def last_row(store: Store, session_id: str) -> tuple[float, bool]:
+    """Its time (0 without one), and whether it is a reply that the model finished."""
+    with store.read() as reader:
+        columns = reader.select_list("messages", ("timestamp", "role", "finish_reason"), "m")
+        sql = (
+            f"SELECT {columns} FROM messages m WHERE session_id = ? AND role != 'session_meta' ORDER BY id DESC LIMIT 1"
+        )
+        for row in reader.rows(sql, [session_id]):
+            return as_float(row["timestamp"]) or 0.0, row["role"] == "assistant" and row["finish_reason"] == "stop"
+    return 0.0, False

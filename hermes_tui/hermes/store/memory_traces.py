@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...engine.messages import Message
 from ...engine.sessions import Origin, Session
+from .activity import last_written
 from .connection import Store
 from .messages import newest_row_id, select_messages
 from .sessions import prompt_column, select_sessions
@@ -48,5 +49,4 @@ def open_conversations(store: Store) -> list[tuple[Session, float]]:
     with store.read() as reader:
         clause = "WHERE s.ended_at IS NULL ORDER BY s.started_at DESC LIMIT ?"
         sessions = [s for s in select_sessions(reader, clause, [_OPEN_SESSIONS]) if s.origin is not Origin.DELEGATION]
-        latest = "SELECT max(timestamp) FROM messages WHERE session_id = ?"
-        return [(s, as_float(reader.rows(latest, [s.id])[0][0]) or s.started_at) for s in sessions]
+        return [(session, last_written(reader, session.id) or session.started_at) for session in sessions]

@@ -34,12 +34,16 @@ def messages_by_id(store: Store, row_ids: Sequence[int]) -> list[Message]:
 
 
 def messages_of(store: Store, session_id: str, *, live_only: bool = False, after_row: int = 0) -> list[Message]:
-    """A session's rows in id order. Timestamps cannot order them, since a copy may keep its original's."""
+    return messages_by_id(store, row_ids_of(store, session_id, live_only=live_only, after_row=after_row))
+
+
+def row_ids_of(store: Store, session_id: str, *, live_only: bool = False, after_row: int = 0) -> list[int]:
+    """In id order. Timestamps cannot order rows, since a copy may keep its original's."""
     with store.read() as reader:
         live = "AND active IS NOT 0" if live_only and "active" in reader.columns("messages") else ""
         # The + keeps SQLite on the session index; a range of ids would walk every later row.
         rows = reader.rows(f"SELECT id FROM messages WHERE session_id = ? AND +id > ? {live}", [session_id, after_row])
-    return messages_by_id(store, [row[0] for row in rows])
+    return sorted(row[0] for row in rows)
 
 
 def first_message(store: Store, session_id: str) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from ...engine.display import plural, token_figure
-from ...engine.memory.diff import Span, differences
+from ...engine.memory.diff import differences
 from ...engine.memory.draft import Slot
 from ...engine.memory.format import Target
+from ...engine.values import Span
 from ...workbench.memory.overview import Advice, hoarding_note
 from ..graphics import bar
 from ..text import Part, fit, lines, styled

@@ -9,9 +9,10 @@ from textual.content import Content
 from ...engine.display import one_line
 from ...engine.memory.advisor.flags import masked_spans
 from ...engine.memory.batch import Step
-from ...engine.memory.diff import Difference, Span, changed_words
+from ...engine.memory.diff import Difference, changed_words
 from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import mask_secrets
+from ...engine.values import Span
 from ...workbench.memory.batches import Checked
 from ...workbench.memory.saving import Change, Plan
 from ..text import Part, lines, styled

@@ -3,7 +3,8 @@
 from textual.content import Content
 
 from ...engine.display import one_line, plural
-from ...engine.memory.advisor.flags import Span, masked_spans
+from ...engine.memory.advisor.flags import masked_spans
+from ...engine.values import Span
 from ...workbench.mnemosyne.listing import Listed, Listing
 from ..text import Part, dotted, highlighted, lines, styled
 from ..widgets.row_list import Column

@@ -15,8 +15,8 @@ from ...engine.logs.events import CompactionDone, CompactionTelemetry, Compactio
 from ...engine.messages import Message
 from ...engine.sessions import Session
 from ...engine.tokens import estimate_tokens
-from ...hermes.store.activity import count_rows, live_row_ids
-from ...hermes.store.messages import messages_by_id
+from ...hermes.store.activity import count_messages
+from ...hermes.store.messages import messages_by_id, row_ids_of
 from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..history.conversations import read_conversation
 from ..history.logged import rotation_sizes
@@ -83,7 +83,7 @@ class Followed:
     def read_store(self, *, hurry: bool = False) -> None:
         store = self.profile.workbench.store
         self.sessions[-1] = self.profile.roster.sessions.get(self.session.id, self.session)
-        row_ids, known = live_row_ids(store, self.session.id), self._row_ids
+        row_ids, known = row_ids_of(store, self.session.id, live_only=True), self._row_ids
         rotated = self.session.end_reason == "compression" and lineage_of(store, self.session)[-1].id != self.session.id
         only_grew = bool(known) and row_ids[: len(known)] == known and not (rotated or self._is_being_copied)
         if not (only_grew and (self.is_complete or hurry)):
@@ -99,8 +99,8 @@ class Followed:
         self._ids |= {session.id for session in sessions}
         self._row_ids = []
         self.read_log()
-        row_ids = live_row_ids(store, sessions[-1].id)
-        complete = not hurry or count_rows(store, (session.id for session in sessions)) <= _QUICK_ROWS
+        row_ids = row_ids_of(store, sessions[-1].id, live_only=True)
+        complete = not hurry or count_messages(store, (session.id for session in sessions)) <= _QUICK_ROWS
         if complete:
             conversation = read_conversation(
                 workbench, sessions[-1], rotation_sizes(committed_attempts([*self.events]))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
+from ...values import Span
 from .cues import cue_pattern, find_cues
 from .dates import Mention, find_dates
-from .flags import Finding, Span
+from .flags import Finding
 from .languages.glossary import CLEAR_ABBREVIATIONS
 from .terms import Reading, Sort
 

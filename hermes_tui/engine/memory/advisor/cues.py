@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from .flags import Span
+from ...values import Span
 from .languages.chinese import CHINESE
 from .languages.english import ENGLISH
 from .languages.german import GERMAN

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
+from ...values import Span
 from .cues import SPACED, UNSPACED
-from .flags import Span
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...secrets.masking import MASK, find_secrets
-from ...values import digest
-
-Span = tuple[int, int]
+from ...values import Span, digest
 
 KINDS = ("secret", "stale", "duplicate", "contradiction", "task_note", "vague")
 """In the order in which an entry's flags are listed."""

@@ -8,8 +8,8 @@ from enum import Enum
 from functools import cache, lru_cache
 
 from ...secrets.scan import lower_case
+from ...values import Span
 from .cues import IDEOGRAPHS, SPACED, UNSPACED, find_cues
-from .flags import Span
 from .languages.glossary import GLOSSARY, NUMBERS
 
 LONGEST_READ = 2000
