@@ -1,6 +1,7 @@
 """The commands that open the app. Textual is imported only when one of them runs."""
 
 import gc
+import os
 import sys
 import tempfile
 import threading
@@ -18,6 +19,7 @@ from .options import global_options
 
 DEMO_STEP_S = 1.5
 _STARTED_AFTER_S = 0.5
+_TERMINAL_CHECK_S = 5
 
 
 def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None = None, greeting: str = "") -> None:
@@ -29,6 +31,7 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
     sys.setswitchinterval(0.001)
     app = WorkbenchApp(workbench, solo=solo, session_id=session_id)
     app.call_later(app.set_timer, _STARTED_AFTER_S, _shorten_collections)
+    threading.Thread(target=_end_with_the_terminal, daemon=True).start()
     if greeting:
         app.call_later(app.notify, greeting, title="This is the demo", timeout=15)
     app.run(mouse=workbench.settings.mouse and not global_options().no_mouse)
@@ -37,6 +40,13 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
     stop_probes()
     if app.return_code:
         sys.exit(app.return_code)
+
+
+def _end_with_the_terminal() -> None:
+    """A terminal can close without a SIGHUP. Textual then spins on its input, and hangs if it is asked to exit."""
+    while os.isatty(0):
+        time.sleep(_TERMINAL_CHECK_S)
+    os._exit(1)
 
 
 def _shorten_collections() -> None:
