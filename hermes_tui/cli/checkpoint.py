@@ -9,7 +9,7 @@ from ..engine.checkpoints.standing import QUIET_MINUTES, Status
 from ..engine.display import UNKNOWN, ago, one_line, plural, when
 from ..workbench.context import Workbench
 from . import output
-from .options import json_option, pass_workbench, reveal_option, session_option
+from .options import json_option, pass_workbench, reports_stored_text, session_option
 
 if TYPE_CHECKING:
     from ..workbench.checkpoints import Survey, Work
@@ -27,9 +27,7 @@ def checkpoint() -> None:
 
 @checkpoint.command("list")
 @session_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def list_(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
     """List checkpoints, newest first."""
     from ..workbench.checkpoints import HOW_TO_START, find, survey
@@ -53,9 +51,7 @@ def list_(workbench: Workbench, session: str | None, as_json: bool, reveal: bool
 
 @checkpoint.command()
 @_name_argument
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def show(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) -> None:
     """Show one checkpoint. The default is the newest."""
     from ..workbench.checkpoints import find
@@ -79,9 +75,7 @@ def show(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) ->
 
 @checkpoint.command()
 @_name_argument
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def resume(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) -> None:
     """Print a brief to paste into Hermes. The default is the newest abandoned work."""
     from ..workbench import checkpoints
@@ -104,9 +98,7 @@ def resume(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) 
     show_default=True,
     help="How long another writer's unfinished work may be quiet.",
 )
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def check(workbench: Workbench, quiet_minutes: float, as_json: bool, reveal: bool) -> None:
     """Exit 1 if work was abandoned. Silent otherwise, to suit cron."""
     from ..workbench.checkpoints import survey

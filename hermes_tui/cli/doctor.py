@@ -11,7 +11,13 @@ from ..workbench.config_edits import StagedConfig, apply_staged, stage_undo
 from ..workbench.context import Workbench
 from ..workbench.doctor.report import Report, choose_fixes, examine, stage_fixes
 from . import output
-from .options import apply_option, dry_run_option, global_options, json_option, pass_workbench, reveal_option
+from .options import (
+    apply_option,
+    dry_run_option,
+    global_options,
+    json_option,
+    reports_stored_text,
+)
 
 _COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: None}
 _INDENT = " " * 9
@@ -38,9 +44,7 @@ def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
 @doctor.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @apply_option
-@reveal_option
-@json_option
-@pass_workbench
+@reports_stored_text
 def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, as_json: bool) -> None:
     """Show the config edit for these findings. With none named, for every error and warning that has one."""
     findings = choose_fixes(examine(workbench, probe=False), ids)
@@ -49,9 +53,7 @@ def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, a
 
 @doctor.command()
 @dry_run_option
-@reveal_option
-@json_option
-@pass_workbench
+@reports_stored_text
 def undo(workbench: Workbench, dry_run: bool, reveal: bool, as_json: bool) -> None:
     """Take back hermes-tui's last change to config.yaml. Edits made since then stay."""
     _finish(workbench, stage_undo(workbench), [], not dry_run, reveal, as_json)

@@ -4,14 +4,12 @@ import click
 
 from ..workbench.context import Workbench
 from . import output
-from .options import json_option, pass_workbench, reveal_option, session_option
+from .options import reports_stored_text, session_option
 
 
 @click.command()
 @session_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def handoff(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
     """Write a brief to paste into a fresh conversation."""
     from ..workbench.history.handoff import read_handoff

@@ -14,7 +14,7 @@ from ..workbench.context import Workbench
 from ..workbench.live.monitor import POLL_S, Monitor
 from ..workbench.live.summary import details_of, summary_of
 from . import output
-from .options import json_option, pass_workbench, reveal_option, session_option
+from .options import reports_stored_text, session_option
 
 _NOTHING_YET = "No conversation yet."
 
@@ -24,9 +24,7 @@ _NOTHING_YET = "No conversation yet."
 @click.option("--line", is_flag=True, help="Print one line, for a status bar.")
 @click.option("--follow", is_flag=True, help="Print events as they happen, one a line.")
 @session_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def monitor(
     workbench: Workbench, once: bool, line: bool, follow: bool, session: str | None, as_json: bool, reveal: bool
 ) -> None:
@@ -114,17 +112,17 @@ def _print_lists(snapshot: Snapshot, reading: Reading) -> None:
         for turn in reading.turns[-5:]
     ]
     tables: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
-        ("Tokens", "Largest in context"): [
+        ("tokens", "largest in context"): [
             (f"~{short_number(item.tokens)}", one_line(f"{item.label} {item.text}", 90)) for item in reading.largest[:5]
         ],
-        ("Now", "Rules that live only here"): [(rule.place, one_line(rule.text, 90)) for rule in reading.rules],
-        ("Turn", "Model", "Tools", "Overhead"): times,
-        ("Profile", "Session", "Also active"): [(o.profile, o.session_id, o.title) for o in snapshot.others],
+        ("now", "rules that live only here"): [(rule.place, one_line(rule.text, 90)) for rule in reading.rules],
+        ("turn", "model", "tools", "overhead"): times,
+        ("profile", "id", "also active"): [(o.profile, o.session_id, o.title) for o in snapshot.others],
     }
     for headers, rows in tables.items():
         if rows:
             output.line()
-            output.table(headers, rows, right=("Tokens", "Model", "Tools", "Overhead"))
+            output.table(headers, rows, right=("tokens", "model", "tools", "overhead"))
     output.line()
     for event in reading.feed[-10:]:
         _print_event(event)

@@ -63,3 +63,8 @@ def pass_workbench(command: Callable[Concatenate[Workbench, P], R]) -> Callable[
         return command(global_options().workbench(), *args, **kwargs)
 
     return with_workbench
+
+
+def reports_stored_text(command: Callable[Concatenate[Workbench, P], R]) -> Callable[P, R]:
+    """Such a command takes the workbench, --json and --reveal."""
+    return json_option(reveal_option(pass_workbench(command)))

@@ -15,7 +15,7 @@ from ..workbench.savings.overview import read_overview, replay_report
 from ..workbench.savings.replay import FIRST_MESSAGES
 from ..workbench.savings.scope import Scope
 from . import output
-from .options import json_option, pass_workbench, reveal_option, session_option
+from .options import reports_stored_text, session_option
 
 _DAY_S = 86_400
 _FEW_ROWS = 8
@@ -29,9 +29,7 @@ _FEW_ROWS = 8
 @click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="Only the last N days.")
 @click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="List the N largest cuts.")
 @click.option("--hmc", type=click.Path(path_type=Path), metavar="FILE", help="HMC's analytics.db, if it was moved.")
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def savings(
     workbench: Workbench,
     replay: bool,
@@ -76,9 +74,7 @@ def savings(
 
 @savings.command()
 @click.argument("name", metavar="ID")
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def show(workbench: Workbench, name: str, as_json: bool, reveal: bool) -> None:
     """Print one saving as before and after."""
     found = compare(workbench, name, reveal=reveal)

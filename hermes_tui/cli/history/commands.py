@@ -25,7 +25,7 @@ from ...workbench.history.search import Hit, Progress
 from ...workbench.history.search import search as search_store
 from ...workbench.history.timeline import Timeline, read_timeline
 from .. import output
-from ..options import global_options, json_option, pass_workbench, reveal_option, session_option
+from ..options import global_options, json_option, reports_stored_text, session_option
 from .plan import plan
 
 _AUDIT_KEYS = ("path", "reason", "manual", "seconds", "context_tokens", "tokens_before", "tokens_after", "figures")
@@ -112,9 +112,7 @@ def _print_timeline(entries: Sequence[Entry], now: float) -> None:
 
 @history.command()
 @click.argument("compaction_id", metavar="ID")
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) -> None:
     """Show a compaction's losses, summary and each message's fate."""
     from ...workbench.tokenizer import count_tokens
@@ -194,9 +192,7 @@ def _print_report(entry: Entry, compaction: Compaction, loss: Loss, reveal: bool
 @click.argument("text")
 @session_option
 @limit_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def search(
     workbench: Workbench, text: str, session: str | None, limit: int | None, as_json: bool, reveal: bool
 ) -> None:
@@ -254,9 +250,7 @@ def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
 @history.command()
 @click.argument("compaction_id", metavar="ID")
 @click.option("-o", "--output", "path", type=click.Path(path_type=Path), metavar="FILE", help="Write a new file.")
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def export(workbench: Workbench, compaction_id: str, path: Path | None, as_json: bool, reveal: bool) -> None:
     """Print the messages that a compaction replaced, as Markdown."""
     study, compaction = study_compaction(workbench, compaction_id)

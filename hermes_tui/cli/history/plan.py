@@ -9,7 +9,7 @@ from ...engine.history.model import Fate
 from ...engine.history.reading import speaker
 from ...workbench.context import Workbench
 from .. import output
-from ..options import json_option, pass_workbench, reveal_option, session_option
+from ..options import reports_stored_text, session_option
 
 if TYPE_CHECKING:
     from ...workbench.history.plan import Plan
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @session_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def plan(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
     """Show what the next compaction would keep, trim and summarise."""
     from ...workbench.history.plan import read_plan
@@ -70,7 +68,13 @@ def _print(result: "Plan") -> None:
         ["row", "from", "fate", "why", "tokens", "", "text"],
         (
             [
-                *(row.message.row_id, speaker(row.message), row.fate, row.reason.words, token_figure(row.tokens)),
+                *(
+                    row.message.row_id,
+                    one_line(speaker(row.message), 10),
+                    row.fate,
+                    row.reason.words,
+                    token_figure(row.tokens),
+                ),
                 *("oversized" if row.oversized else "", one_line(row.preview, 48)),
             ]
             for row in result.rows

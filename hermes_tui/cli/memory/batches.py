@@ -14,7 +14,7 @@ from ...workbench.context import Workbench
 from ...workbench.memory import batches, proposals
 from ...workbench.memory.stores import read_stores
 from .. import output
-from ..options import json_option, pass_workbench, reveal_option
+from ..options import pass_workbench, reports_stored_text, reveal_option
 from . import present
 
 target_option = click.option(
@@ -25,9 +25,7 @@ target_option = click.option(
 @click.command()
 @click.argument("file")
 @target_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def check(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
     """Give Hermes' verdict on a batch. FILE is JSON or YAML, - for stdin, or the id of a pending write."""
     checked = batches.check(bench, _read_batch(bench, file, target)[0])
@@ -39,9 +37,7 @@ def check(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 @click.command()
 @click.argument("file")
 @target_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
     """Apply a batch if Hermes would accept it. The version before is kept."""
     batch, pending = _read_batch(bench, file, target)
@@ -56,9 +52,7 @@ def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 
 
 @click.command()
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List the writes that wait for approval, each with its verdict."""
     reports = []

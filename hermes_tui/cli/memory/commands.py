@@ -15,7 +15,7 @@ from ...workbench.memory import recovery, saving, versions
 from ...workbench.memory.record import record_versions
 from ...workbench.memory.stores import read_stores
 from .. import output
-from ..options import apply_option, dry_run_option, json_option, pass_workbench, reveal_option
+from ..options import apply_option, dry_run_option, json_option, pass_workbench, reports_stored_text, reveal_option
 from . import batches, present
 from .batches import target_option
 from .mnemosyne import mnemosyne
@@ -36,9 +36,7 @@ for command in (batches.check, batches.apply, batches.pending, batches.export, b
 
 
 @memory.command()
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List every entry, and say which are withheld or flagged."""
     from ...workbench.memory import overview
@@ -70,9 +68,7 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @memory.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @dry_run_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Remove entries by the ids that `show` gives. It reaches ones that no batch can select."""
     from ...workbench.memory import by_id
@@ -104,9 +100,7 @@ def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
     "--split", type=click.Choice(Split, case_sensitive=False), default="heading", help="Where to cut Markdown."
 )
 @target_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def repair(
     bench: Workbench,
     apply: bool,
@@ -132,9 +126,7 @@ def repair(
 
 @memory.command()
 @click.argument("version", type=int, required=False)
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def log(bench: Workbench, version: int | None, as_json: bool, reveal: bool) -> None:
     """List the kept versions, ours and Hermes', newest first. With VERSION, list its entries."""
     with suppress(OSError):  # A home that cannot be written still has a log to show.
@@ -154,9 +146,7 @@ def log(bench: Workbench, version: int | None, as_json: bool, reveal: bool) -> N
 
 
 @memory.command()
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List lost entries. They survive in old versions, stored prompts or memory tool calls."""
     found, mask = recovery.find_lost(bench), present.masker(reveal)
@@ -176,9 +166,7 @@ def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @memory.command()
 @click.argument("name", metavar="VERSION|ID")
 @dry_run_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def restore(bench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Bring back a whole version from `log`, or one entry by its id."""
     from ...workbench.memory import by_id
@@ -188,9 +176,7 @@ def restore(bench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: b
 
 @memory.command()
 @dry_run_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def undo(bench: Workbench, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Take back our last write, keeping what Hermes wrote since. Repeat it to go further back."""
     save = versions.last_save(bench)

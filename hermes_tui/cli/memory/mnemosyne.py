@@ -8,7 +8,7 @@ import click
 from ...engine.display import one_line, plural, token_figure
 from ...workbench.context import Workbench
 from .. import output
-from ..options import apply_option, json_option, pass_workbench, reveal_option
+from ..options import apply_option, json_option, pass_workbench, reports_stored_text
 
 if TYPE_CHECKING:
     from ...workbench.mnemosyne.edits import Change
@@ -22,9 +22,7 @@ def mnemosyne() -> None:
 
 @mnemosyne.command("list")
 @click.option("--flagged", is_flag=True, help="Only those that the advisor flags.")
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def list_all(workbench: Workbench, flagged: bool, as_json: bool, reveal: bool) -> None:
     """List the memories, flagged ones first."""
     _list(workbench, "", flagged, as_json, reveal)
@@ -32,9 +30,7 @@ def list_all(workbench: Workbench, flagged: bool, as_json: bool, reveal: bool) -
 
 @mnemosyne.command()
 @click.argument("text")
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def search(workbench: Workbench, text: str, as_json: bool, reveal: bool) -> None:
     """List the memories that hold every word of TEXT."""
     _list(workbench, text, False, as_json, reveal)
@@ -65,9 +61,7 @@ def cost(workbench: Workbench, as_json: bool) -> None:
 @click.argument("memory_id", metavar="ID")
 @click.argument("text")
 @apply_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def edit(workbench: Workbench, memory_id: str, text: str, apply: bool, as_json: bool, reveal: bool) -> None:
     """Replace a memory's text."""
     from ...workbench.mnemosyne.edits import find_memory, plan_change
@@ -78,9 +72,7 @@ def edit(workbench: Workbench, memory_id: str, text: str, apply: bool, as_json: 
 @mnemosyne.command()
 @click.argument("memory_id", metavar="ID")
 @apply_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def delete(workbench: Workbench, memory_id: str, apply: bool, as_json: bool, reveal: bool) -> None:
     """Delete a memory, keeping a copy for undo."""
     from ...workbench.mnemosyne.edits import find_memory, plan_change
@@ -90,9 +82,7 @@ def delete(workbench: Workbench, memory_id: str, apply: bool, as_json: bool, rev
 
 @mnemosyne.command()
 @apply_option
-@json_option
-@reveal_option
-@pass_workbench
+@reports_stored_text
 def undo(workbench: Workbench, apply: bool, as_json: bool, reveal: bool) -> None:
     """Take back the last edit or deletion."""
     from ...workbench.mnemosyne.edits import plan_undo

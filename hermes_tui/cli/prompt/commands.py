@@ -30,7 +30,14 @@ from ...workbench.prompt.cuts import (
 from ...workbench.prompt.reading import read
 from ...workbench.prompt.subject import Question
 from .. import output
-from ..options import apply_option, global_options, json_option, pass_workbench, reveal_option, session_option
+from ..options import (
+    apply_option,
+    global_options,
+    json_option,
+    pass_workbench,
+    reports_stored_text,
+    session_option,
+)
 from .as_json import LARGEST_MESSAGES, breakdown_json, plan_json
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -123,9 +130,7 @@ def _cells(breakdown: Breakdown, row: wording.Row, now: float) -> list[str]:
 @prompt.command()
 @click.argument("part")
 @question_options
-@reveal_option
-@json_option
-@pass_workbench
+@reports_stored_text
 def text(bench: Workbench, part: str, question: Question, reveal: bool, as_json: bool) -> None:
     """Print the text of PART. That is a bucket's id, a toolset, tool, skill or file, or a message's row."""
     found = find_part(read_breakdown(bench, question), part)
@@ -164,9 +169,7 @@ def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> 
 @apply_option
 @click.option("--force", is_flag=True, help="Apply even if a cron job or pinned skill needs it.")
 @question_options
-@reveal_option
-@json_option
-@pass_workbench
+@reports_stored_text
 def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool, force: bool, **options: Any) -> None:
     """Switch off toolsets, skills or MCP servers. It first shows what that saves on every call."""
     if apply:
