@@ -16,8 +16,10 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 class YamlError(WorkbenchError):
     def __init__(self, name: str, problem: str, line: int | None = None, column: int | None = None) -> None:
+        from ..engine.secrets.masking import mask_secrets  # slow to import, and the parser may quote a value
+
         place = f" at line {line}, column {column}" if line else ""
-        super().__init__(f"{name} cannot be read{place}: {problem}.", "Correct the file in an editor.")
+        super().__init__(f"{name} cannot be read{place}: {mask_secrets(problem)}.", "Correct the file in an editor.")
         self.line = line
         self.column = column
 

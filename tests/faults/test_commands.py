@@ -6,9 +6,11 @@ from random import Random
 
 import pytest
 
+from hermes_tui.hermes.home import Home
+from hermes_tui.hermes.probe import cache
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.dashboard import LiveSource, SavingsSource
-from tests.faults.hostile import DRIVES_A_TERMINAL, READS, SECRET_PART, WRITES, contents, scramble
+from tests.faults.hostile import DRIVES_A_TERMINAL, READS, SECRET, SECRET_PART, WRITES, contents, scramble
 
 STORE_READS = ("history", "history search Never", "history plan", "handoff", "savings --replay --all")
 
@@ -150,3 +152,35 @@ def test_input_past_a_limit_is_refused(sweep, home, command, text, words):
     os.truncate(home / "input", len(text) if text else 32_000_001)
     (outcome,) = sweep([command + " {home}/input"]).values()
     assert (outcome.code, words in outcome.err) == (2, True), outcome.err
+
+
+@pytest.mark.parametrize("text", ["a: !!int {}", "a: !{} b", "target: {}\noperations: []"])
+def test_an_error_that_quotes_a_file_masks_it(sweep, home, text):
+    for name, command, code in (("input", "memory check {home}/input", 2), ("config.yaml", "memory show", 0)):
+        (home / name).write_text(text.format(SECRET))
+        assert sweep([command])[command].code == code
+
+
+def test_a_damaged_probe_answer_is_asked_for_again(home, monkeypatch):
+    entry = home / "answer.json"
+    cache.remember(Home(home), entry, '{"answer": 12}', on_disk=True)
+    monkeypatch.setattr(cache, "_this_run", {})
+    assert cache.recall(entry) == '{"answer": 12}'
+    entry.write_text(entry.read_text().replace(": 12", ": []"))
+    assert cache.recall(entry) is None
+
+
+def test_advice_stops_at_its_limit_and_says_so(sweep, monkeypatch):
+    monkeypatch.setattr("hermes_tui.engine.memory.advisor.advise.MOST_ENTRIES", 1)
+    monkeypatch.setattr("hermes_tui.workbench.memory.overview.MOST_ENTRIES", 1)
+    (outcome,) = sweep(["memory show"], "--json").values()
+    assert [bool(entry["flags"]) for entry in outcome.json["memory"]["entries"]] == [True, False, False, False]
+    assert "Only the first 1 entries" in outcome.out
+
+
+def test_nothing_is_saved_that_could_not_be_undone(run, home):
+    (home / "hermes-tui/memory.db").write_bytes(b"junk" * 999)
+    (home / "memories/MEMORY.md").write_bytes(before := b"Uses uv.")
+    outcome = run("--home", home, "memory", "apply", "-", stdin='{"operations": [{"action": "add", "content": "x"}]}')
+    assert (outcome.code, "memory.db is damaged" in outcome.err) == (2, True)
+    assert (home / "memories/MEMORY.md").read_bytes() == before

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...engine.secrets.masking import find_secrets
-from ...engine.values import digest, strings_in
+from ...engine.values import digest, json_object, strings_in
 from ...ledger.bounded import read_file
 from ...ledger.files import write_atomically
 from ..home import Home
@@ -30,7 +30,7 @@ def entry_for(home: Home, script: str, facts: object, files: Iterable[Path]) -> 
 
 def recall(entry: Path) -> str | None:
     with suppress(OSError, ValueError):
-        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, read_file(entry).decode("ascii"))
+        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, _checked(json_object(read_file(entry))))
         if time.time() - saved_at < LIFETIME_S:
             return answer
     return None
@@ -43,9 +43,16 @@ def remember(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None:
         _this_run.pop(old, None)
     if on_disk and not _holds_secret(home, answer):
         with suppress(OSError):
-            write_atomically(entry, answer.encode())
+            write_atomically(entry, json.dumps({"text": answer, "digest": digest(answer)}).encode())
             for old in sorted(entry.parent.glob("*.json"), key=lambda path: path.stat().st_mtime)[:-MOST_KEPT]:
                 old.unlink()
+
+
+def _checked(saved: dict[str, object]) -> str:
+    """A damaged answer may still be JSON, and its readers trust its shape."""
+    if not isinstance(text := saved.get("text"), str) or saved.get("digest") != digest(text):
+        raise ValueError("the entry is damaged")
+    return text
 
 
 def _holds_secret(home: Home, answer: str) -> bool:

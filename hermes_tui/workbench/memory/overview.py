@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from ...engine.errors import WorkbenchError
-from ...engine.memory.advisor.advise import advise
+from ...engine.memory.advisor.advise import MOST_ENTRIES, advise
 from ...engine.memory.advisor.flags import Entry, Flag, Reference
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import HOARDING_CHARS, SEPARATOR, Target, distinct
@@ -63,7 +63,8 @@ def read_overview(bench: Workbench, known: Scan | None = None) -> Overview:
     problems = Problems()
     if config.error:
         problems["Settings"] = WorkbenchError(config.error.message, "Hermes is on its default limits, shown here.")
-
+    if sum(len(file.loaded) for file in stores.values()) > MOST_ENTRIES:
+        problems["Advice"] = WorkbenchError(f"Only the first {MOST_ENTRIES:,} entries are checked.")
     problems.attempt("Versions", lambda: record_versions(bench))
     return Overview(
         stores,

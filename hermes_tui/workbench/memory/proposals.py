@@ -12,6 +12,7 @@ from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
 from ...engine.memory.encodings import unicode_encoding
 from ...engine.memory.format import BOM, Target, unix_lines
+from ...engine.secrets.masking import mask_secrets
 from ...engine.values import json_object, json_value
 from ...hermes.memory_files import pending_folder, read_bytes
 from ...hermes.store.values import as_float
@@ -162,7 +163,7 @@ def _target(value: Mapping[Any, Any], name: str, given: Target | None) -> Target
     if written is None:
         return given or Target.MEMORY
     if written not in list(Target):
-        raise WorkbenchError(f"{name} has the target {str(written)[:30]!r}.", 'Use "memory" or "user".')
+        raise WorkbenchError(f"{name} has the target {mask_secrets(str(written))[:30]!r}.", 'Use "memory" or "user".')
     if given and written != given:
         raise WorkbenchError(f"{name} is for the target {written}, not {given}.", "Leave out --target.")
     return Target(written)

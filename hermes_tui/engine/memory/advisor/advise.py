@@ -11,12 +11,15 @@ from .pairs import Verdict, judge_pairs
 from .references import judge_references
 from .terms import Reading, read
 
+MOST_ENTRIES = 5000
+"""Those after it get no flags. A store at Hermes' default limit holds about twenty."""
 _EXACT = 3
 """Stronger than any other verdict."""
 
 
 def advise(entries: Sequence[Entry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
     """Each entry's flags, the gravest first. Give entries oldest first: of two alike, the later one is flagged."""
+    entries, unread = entries[:MOST_ENTRIES], entries[MOST_ENTRIES:]
     readings = [read(mask_secrets(entry.text)) for entry in entries]
     findings: list[dict[str, Finding]] = [{} for _ in entries]
     for position, reading in enumerate(readings):
@@ -37,7 +40,7 @@ def advise(entries: Sequence[Entry], references: Sequence[Reference], today: dat
         doomed.add(verdict.position)
         if finding.kind == "stale":
             replacers.add(finding.other)
-    return [_flags(entry, found, entries) for entry, found in zip(entries, findings, strict=True)]
+    return [_flags(entry, found, entries) for entry, found in zip(entries, findings, strict=True)] + [()] * len(unread)
 
 
 def _copies(entries: Sequence[Entry]) -> Iterator[Verdict]:
