@@ -133,8 +133,10 @@ def _print_alert(alert: Alert) -> None:
 
 
 def _print_event(event: FeedEvent) -> None:
-    parts = (event.label, wording.event_tokens(event), wording.event_change(event), event.text)
-    output.line(f"{wording.clock(event.time)}  {'  '.join(filter(None, parts))}", color="red" if event.failed else None)
+    said = " · ".join(filter(None, (wording.event_tokens(event), wording.event_change(event), event.text)))
+    output.line(
+        f"{wording.clock(event.time)}  {event.label:<10}  {said}".rstrip(), color="red" if event.failed else None
+    )
 
 
 def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:

@@ -80,7 +80,7 @@ class Conversation:
         ]
         self._answer(Row("assistant", "", json.dumps(asked)), tokens, finish_reason="tool_calls")
         for call_id, call in by_id.items():
-            took = f"{0.02 + len(call.result) / 9000:.2f}s"
+            took = f"{0.02 + len(call.result) / 50_000:.2f}s"
             if call.failed:
                 self.log("tool_executor", f"Tool {call.name} returned error ({took}): {call.result[:200]}", "WARNING")
             else:
@@ -190,7 +190,9 @@ class Conversation:
         cached, self._cached = min(self._cached, size), size
         self._calls += 1
         cache = f" cache={cached}/{size} ({cached / size:.0%})" if cached else ""
-        usage = f"in={size} out={written} total={size + written} latency={0.9 + written / 45:.1f}s{cache}"
+        usage = (
+            f"in={size} out={written} total={size + written} latency={0.4 + size / 110_000 + written / 900:.1f}s{cache}"
+        )
         with self.store.transaction():
             self.log("conversation_loop", f"API call #{self._calls}: {self._route} {usage}")
             self._add_usage("", size - cached, written, cached)

@@ -52,7 +52,7 @@ class Outputs:
         return _terminal(f"curl -s localhost:8000/api/{module}", [json.dumps(rows)])
 
     def commits(self, _: str) -> Call:
-        titles = self._pieces("commit", 380, 420)
+        titles = self._pieces("commit", 300, 340)
         return _terminal("git log --oneline", [f"{self._random.getrandbits(28):07x} {title}" for title in titles])
 
     def build(self, _: str) -> Call:

@@ -26,7 +26,7 @@ def hanging_indent(line: str, width: int) -> int:
     start = line[: width // 3]
     if "  " in start:
         return start.rfind("  ") + 2
-    return 2 if start.startswith(("• ", "! ")) else 0
+    return 2 if start.startswith(("• ", "! ", "- ", "+ ")) else 0
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -38,6 +38,14 @@ def staged_status(count: int) -> Content:
     return dotted((f"{count:,} staged", "bold $secondary"), ("nothing written", "$secondary"))
 
 
+def leading_parts(content: Content, width: int) -> Content:
+    """As many whole parts of a dotted line as fit, and at least the first."""
+    parts = content.split(DOT)
+    while len(parts) > 1 and dotted(*parts).cell_length > width:
+        parts.pop()
+    return dotted(*parts)
+
+
 def hanging(content: Content, width: int) -> list[Content]:
     """Wrapped, with what runs over from a line set under the line's last column."""
     rows: list[Content] = []

@@ -95,6 +95,6 @@ def store_findings(
         message = f"The search index takes {facts.index_share:.0%} of the store's {size}."
         cause = "A Hermes that has `sessions optimize-storage` rebuilds it smaller; an older one only merges it."
         yield Finding("store-index", Severity.INFO, message, _OPTIMIZE, (cause,), action=Remedy.OPTIMIZE)
-    rows = tuple(f"{label:<13}{value}" for label, value in describe_store(facts, holders, len(locks)))
+    rows = tuple(f"{label:<14}{value}" for label, value in describe_store(facts, holders, len(locks)))
     message = f"The store is {size}, {facts.index_share:.0%} of it search index."
     yield Finding("store", Severity.INFO, message, "", rows, action=Remedy.OPTIMIZE)

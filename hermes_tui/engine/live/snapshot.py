@@ -71,6 +71,8 @@ class Reading:
     rules: tuple[LocalRule, ...]
     turns: tuple[TurnTime, ...]
     latency: tuple[LatencyBand, ...]
+    rules_pending: bool = False
+    """The rules have been left to the next poll, so none being listed says nothing."""
 
     @property
     def cache_breaks(self) -> int:

@@ -9,7 +9,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
-from textual.widgets import Static
 
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.curve import Curve
@@ -21,7 +20,7 @@ from ...workbench.history.timeline import Timeline, TimelineReader
 from ..dialogs import Reader
 from ..keys import key
 from ..pane import Pane
-from ..text import lines, styled
+from ..text import leading_parts, lines, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from . import timeline
@@ -80,7 +79,7 @@ class HistoryPane(Pane):
             classes="box",
         )
         self._chart = Drawing(id="curve", classes="box")
-        self._facts = Static(id="facts")
+        self._facts = Drawing(id="facts")
         self.inspector = Inspector()
 
     def compose_body(self) -> ComposeResult:
@@ -179,7 +178,8 @@ class HistoryPane(Pane):
     @on(RowList.Highlighted, "#timeline")
     def _open_selected(self) -> None:
         entry, reveal = self.timeline.selected, self.shell.revealed
-        self._facts.update(timeline.facts(entry, with_tokens=not self.inspector.roomy) if entry else "")
+        facts = timeline.facts(entry, with_tokens=not self.inspector.roomy) if entry else styled()
+        self._facts.show(lambda width, _: leading_parts(facts, width))
         if entry and entry.is_stored:
             work = partial(self._studies.open, entry.id)
             self.background.load("open", work, lambda found: self._opened(entry, Items(*found, reveal)), self._unopened)

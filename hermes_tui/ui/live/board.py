@@ -78,7 +78,6 @@ class Board(Vertical):
             rows.rule_cells,
             key=lambda rule: rule.text,
             title="Rules that live only here",
-            empty="None found.",
             id="rules",
             classes="box",
         )
@@ -120,6 +119,9 @@ class Board(Vertical):
             self.feed.move_to(0)
         self._fill(self.feed, reading.feed[::-1])
         rules = sorted(reading.rules, key=lambda rule: (rule.place != "missing", -(rule.row_id or 0)))
+        if self._is_new("rules pending", reading.rules_pending):
+            self.rules.empty = "Looking…" if reading.rules_pending else "None found."
+            self.rules.refresh()
         self._fill(self.rules, rules)
         self._fill(self.largest, reading.largest)
         self._fill(self._others, snapshot.others)

@@ -33,10 +33,10 @@ LARGE_COLUMNS = (Column(width=6, right=True), Column())
 RULE_COLUMNS = (Column(width=10), Column())
 OTHER_COLUMNS = (Column(), Column(width=10, right=True, needs=34))
 CONVERSATION_COLUMNS = (
-    Column("Conversation"),
-    Column("Profile", 12, needs=60),
-    Column("Platform", 9, needs=74),
-    Column("Active", 8, right=True),
+    Column("conversation"),
+    Column("profile", 12, needs=60),
+    Column("platform", 9, needs=74),
+    Column("active", 8, right=True),
 )
 
 

@@ -81,13 +81,13 @@ class _Turns(RowList[TurnTime]):
 class TimeScreen(Dialog[None]):
     LARGE = True
     _COLUMNS = (
-        Column("Turn", 8, needs=60),
-        Column("Total", 10, right=True, needs=50),
-        Column("Model", 10, right=True),
-        Column("Tools", 10, right=True),
-        Column("Overhead", 10, right=True),
+        Column("turn", 8, needs=60),
+        Column("total", 10, right=True, needs=50),
+        Column("model", 10, right=True),
+        Column("tools", 10, right=True),
+        Column("overhead", 10, right=True),
         Column("", 20, needs=100),
-        Column("Asked", needs=70),
+        Column("asked", needs=70),
     )
 
     def __init__(self, reading: Reading) -> None:

@@ -40,9 +40,10 @@ def headline(report: Report, width: int, height: int) -> Content:
     total = styled(f"{wording.claim(report)} ", (f"~{report.tokens:,}", "bold $success"), " tokens")
     share = styled() if report.share is None else styled((f"{report.share:.0%}", "bold"), " of tool output")
     legend = styled()
-    for group in strategies:
+    for shown, group in enumerate(strategies):
         label = styled(("■ ", colour_of(report, group.key)), f"{group.label} {wording.figure(group.tokens)}  ")
-        if legend.cell_length + label.cell_length > width - 12:
+        if legend.cell_length + label.cell_length > width - 20:
+            legend += styled((f"+{len(strategies) - shown} more", "$muted"))
             break
         legend += label
     basis, aging = styled((wording.basis(report), "$muted")), styled((wording.aging(report), "$muted"))

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from ..text import DOT, dotted, fit, styled
+from ..text import DOT, dotted, fit, leading_parts, styled
 
 _PADDED_FROM = 100
 _STATUS_MARGINS = 3
@@ -79,15 +79,14 @@ class TopBar(Tabs):
             self._flags, self._status, self._tabs_shown = flags, status, tabs
             self.refresh()
 
-    def _statuses(self) -> list[Content]:
-        """From the whole to the shortest."""
-        parts = self._status.split(DOT)
-        return [dotted(self._flags, *parts[:kept]) for kept in range(max(1, len(parts)), 0, -1)]
+    def _status_within(self, width: int) -> Content:
+        taken = self._flags.cell_length + len(DOT) if self._flags else 0
+        return dotted(self._flags, leading_parts(self._status, width - taken))
 
     def labels(self) -> Sequence[Content]:
         if not self._tabs_shown:
             return []
-        room = self.size.width - self._statuses()[-1].cell_length - _STATUS_MARGINS
+        room = self.size.width - self._status_within(0).cell_length - _STATUS_MARGINS
         for padding in (" ", "") if self.size.width >= _PADDED_FROM else ("",):
             named = [self._label(index, f" {name}", padding) for index, name in enumerate(self.names)]
             if sum(label.cell_length for label in named) <= room:
@@ -100,11 +99,10 @@ class TopBar(Tabs):
         return styled((f" {index + 1}", "bold $accent"), (name + padding, "$muted"))
 
     def render(self) -> Content:
-        tabs, statuses = styled(*self.labels()), self._statuses()
+        tabs = styled(*self.labels())
         gap = "  " if self._tabs_shown else " "
         room = self.size.width - tabs.cell_length - len(gap) - 1
-        status = next((each for each in statuses if each.cell_length <= room), statuses[-1])
-        return tabs + gap + fit(status, room, right=self._tabs_shown)
+        return tabs + gap + fit(self._status_within(room), room, right=self._tabs_shown)
 
 
 class KeyBar(_Labels):

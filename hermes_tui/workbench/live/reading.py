@@ -106,6 +106,7 @@ def read(
         feed=tuple(feed),
         largest=() if brief else _largest(transcript.context, words.tidy),
         rules=tuple(rules),
+        rules_pending=hurry,
         turns=tuple(turn_times(recent, {event.time: event.text for event in feed if event.kind == "message"})),
         latency=tuple(latency_bands(points)),
     )

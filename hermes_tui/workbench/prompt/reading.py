@@ -36,7 +36,7 @@ class Reading:
         if not (unused := [offer.cut for offer in self.breakdown.offers if offer.recommended]):
             return "No cut to recommend." if self.breakdown.offers else ""
         saved = token_figure(quick_saving(self.breakdown.offers, unused), exact=True)
-        return f"{saved} of it went unused, in {plural(len(unused), 'part')} that you can cut."
+        return f"{saved} of it went unused: {plural(len(unused), 'part')} to cut."
 
     def without(self, cuts: Collection[Cut]) -> "Reading":
         """As it stands once these are written, until Hermes has been asked again."""
