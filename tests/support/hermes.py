@@ -74,6 +74,7 @@ class Hermes:
         self.configure(
             {
                 "model": {**route, "context_length": model.context_length},
+                "agent": {"environment_probe": False},  # It starts pip, which is a quarter of a test's time.
                 "memory": {"nudge_interval": 0},
                 "skills": {"creation_nudge_interval": 0},
                 "security": {"tirith_enabled": False, "allow_lazy_installs": False},

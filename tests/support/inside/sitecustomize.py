@@ -1,5 +1,7 @@
 """Loaded by every Python that the harness starts. Hermes calls public hosts; in tests it may reach only loopback."""
 
+import atexit
+import gc
 import ipaddress
 import socket
 import sys
@@ -24,3 +26,7 @@ def refuse_outbound(event, args):
 
 
 sys.addaudithook(refuse_outbound)
+
+# These processes are short, and collecting garbage while Hermes loads and unloads is a fifth of their time.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
