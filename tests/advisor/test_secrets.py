@@ -8,6 +8,16 @@ from hermes_tui.engine.secrets.masking import MASK, find_secrets, mask_secrets
 
 # The secret is between the braces. All are invented.
 SECRETS = """
+Deploy token is {plum-pear-quince}
+API key: {PLUM-PEAR-AND-QUINCE}
+Home Assistant long-lived token: {plum.pear.quince}
+2FA seed for the registrar: {JBSWY3DPEHPK3PXP}
+Use https://api.example.test/v1?api_key={PLUMPEAR} for rates
+Ключ API погоды {0f0f0f0f0f0f0f0f0f0f}
+Логин ivanov, пароль {oduvanchik}
+Код от серверной {7734}
+公司邮箱授权码：{qwrtzxcvbnmlkjhg}
+Wi-Fi 密码：{我家的猫叫咪咪88}
 Staging uses sk-{proj-Zx81kQm2Lw9Rt4Vb7Ny3}, rotate it
 ghp_{a1B2c3D4e5F6g7H8i9J0k1L2}
 AKIA{Q3EXAMPLE7DEMO42}
@@ -69,6 +79,10 @@ Pushover: {uQiRzpo4DXghDmr9QzzfQu27cmVRsG}
 """.strip().splitlines()
 
 HARMLESS = """
+The token is out-of-date.
+Deploy token is read-only
+API key: ~/keys/shop-api-key.txt
+The token is SHOP_API_TOKEN
 The token count is 128000 and max_tokens=4096.
 tokens: 12345678, token_budget = 200000
 password = get_password(user1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..values import Span
 from . import words
+from .notes import told_in_a_note
 from .prose import Cue, means_of_access, told_after, told_before
 from .scan import WIDE, Found, Scan, behind, lazy, lower_case
 from .values import ORDINARY, QUOTED, is_password, is_placeholder, is_random, passes_luhn, stands_for_a_value
@@ -103,7 +104,7 @@ def _value(cue: Cue) -> Span | None:
         return told_after(cue._replace(end=cue.end + len("'s")))
     if _CODE_FOLLOWS().match(text, cue.end) or (is_any_key and previous != " "):
         return told_before(cue) if text[cue.end : cue.end + 2].strip() in ("", ".") else None
-    return told_after(cue) or told_before(cue)
+    return told_after(cue) or told_before(cue) or (None if is_any_key else told_in_a_note(cue))
 
 
 def _assigned(cue: Cue, match: re.Match[str], kind: str) -> Span | None:

@@ -31,7 +31,8 @@ CUES = {
     LOCK: "alarm|disarm|bike lock|locker|door|gate|key safe|the safe|padlock"
     "|keybox|key box|unlock|tresor|haustür|schlüsselbox|schloss"
     "|alarmanlage|alarma|candado|caja fuerte|cerradura|сейф|замок|сигнализаци|ключниц|калитк|保险柜|保险箱|门锁|钥匙盒",
-    KEY: "token|secret|key|totp|schlüssel|secreto|llave|clé|chave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|私钥|トークン",
+    KEY: "token|secret|key|totp|2fa seed|mfa seed|otp seed"
+    "|schlüssel|secreto|llave|clé|chave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|私钥|トークン",
     LOGIN: "login|log in|logs in|sign in|signs in|credential|creds|wifi|wi-fi|wlan|zugang|anmeldung|credenciales"
     "|acceso|usuario|логин|вход|доступ|учётка|учетка|вайфа|账号|帐号|登录",
     OPENER: "unlocks with|unlocked with|unlock with|opens with|encrypted with|protected with"
@@ -52,7 +53,7 @@ GUARDED = (
     r"|keypad|shed\b|cabinet|intercom|disarm|\bpin|key ?box|tür|tor\b|tresor|schloss|zugang|entsperr|wiederherstell"
     r"|spind|schlüssel|sicherheits|eingang|puerta|portal|portón|caja|candado|acceso|garaje|cerradura|seguridad"
     r"|recuperación|respaldo|taquilla|desbloqueo|entrada|porte\b|digicode|двер|домофон|подъезд|сейф|замк|замок|ворот"
-    r"|калитк|сигнализац|доступ|резервн|восстановлен|шлагбаум|ключниц|пин"
+    r"|калитк|сигнализац|доступ|резервн|восстановлен|шлагбаум|ключниц|пин|код от "
 )
 # Such a code is no secret, whatever else the sentence says.
 PUBLIC_CODES = r"(?:exit|error|status|return|zip|post|postal|area|country|source|http|qr|tax|fehler|dress)[ _-]?$"
