@@ -191,7 +191,7 @@ class Conversation:
         self._calls += 1
         cache = f" cache={cached}/{size} ({cached / size:.0%})" if cached else ""
         usage = (
-            f"in={size} out={written} total={size + written} latency={0.4 + size / 110_000 + written / 900:.1f}s{cache}"
+            f"in={size} out={written} total={size + written} latency={0.9 + size / 120_000 + written / 900:.1f}s{cache}"
         )
         with self.store.transaction():
             self.log("conversation_loop", f"API call #{self._calls}: {self._route} {usage}")

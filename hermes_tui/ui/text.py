@@ -42,7 +42,7 @@ def leading_parts(content: Content, width: int) -> Content:
     """As many whole parts of a dotted line as fit, and at least the first."""
     parts = content.split(DOT)
     while len(parts) > 1 and dotted(*parts).cell_length > width:
-        parts.pop()
+        parts = parts[:-1]  # the list is Content's own, cached
     return dotted(*parts)
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from hermes_tui.cli import output
 from hermes_tui.cli.main import cli
-from hermes_tui.ui.text import fit, hanging, styled
+from hermes_tui.ui.text import fit, hanging, leading_parts, styled
 
 
 @pytest.fixture
@@ -50,3 +50,8 @@ def test_a_pane_hangs_text_in_the_same_way_and_loses_none(lead, indent):
 def test_a_long_path_keeps_the_name_of_its_file():
     assert fit(styled("/home/dev/shop/src/cart.py"), 12).plain == "…src/cart.py"
     assert fit(styled("read /home/dev/shop/src/cart.py"), 13).plain == "read …cart.py"
+
+
+def test_a_status_gets_its_parts_back_when_there_is_room():
+    status = styled("one · two · three")
+    assert [leading_parts(status, width).plain for width in (0, 10, 20)] == ["one", "one · two", "one · two · three"]

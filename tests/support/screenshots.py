@@ -36,7 +36,7 @@ SHOTS = [
     Shot("prompt", ("4", "space", "space")),
     Shot("doctor", ("5",)),
     Shot("savings", ("6",)),
-    Shot("search", ("slash", *"/srv/quota", "enter")),
+    Shot("search", ("slash", *"/srv/quota", "enter"), size=(120, 20)),
     Shot("history-light", ("2", "tab"), theme="light"),
     Shot("monitor", size=(50, 14), solo=True),
 ]

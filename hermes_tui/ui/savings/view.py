@@ -42,7 +42,7 @@ def headline(report: Report, width: int, height: int) -> Content:
     legend = styled()
     for shown, group in enumerate(strategies):
         label = styled(("■ ", colour_of(report, group.key)), f"{group.label} {wording.figure(group.tokens)}  ")
-        if legend.cell_length + label.cell_length > width - 20:
+        if legend.cell_length + label.cell_length > width - (10 if group is strategies[-1] else 20):
             legend += styled((f"+{len(strategies) - shown} more", "$muted"))
             break
         legend += label
