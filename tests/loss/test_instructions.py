@@ -23,6 +23,11 @@ def test_labelled_conversations(name):
     assert len(result.other) <= len(result.found) / 10
 
 
+def test_a_bare_ban_is_a_rule_however_polite():
+    assert found("No emojis please.") == ["No emojis please."]
+    assert found("No questions, thanks.") == []
+
+
 def test_conversations_whose_summaries_reword_the_rules():
     result = score("reworded")
     assert result.missed == []

@@ -47,7 +47,8 @@ _POLITE = re.compile(
 )
 # "stop apologising", "no emojis"
 _BAN = re.compile(
-    r"\^ (?:(?:stop|quit) \w+ing |no (?!thanks|changes|errors|results|complaints|questions|news|\w+ss)\w+s \$)"
+    r"\^ (?:(?:stop|quit) \w+ing |"
+    r"no (?!thanks|changes|errors|results|complaints|questions|news|\w+ss)\w+s (?:please |thanks )?\$)"
 )
 # "I pasted the file", "the fan is rattling": news of the moment, unless it brings a figure or a date.
 _NEWS = re.compile(
