@@ -63,7 +63,7 @@ async def test_holding_a_conversation_and_the_lists_of_a_small_screen(home):
         await press(pilot, "s", "G", "enter")
         await wait_until(pilot, "11k of")
         assert "held" in screen_text(app)
-        for key, text in (("r", "verbatim    Never push"), ("l", "Largest in context"), ("t", "Median model latency")):
+        for key, text in (("r", "verbatim    Never push"), ("l", "Largest in context"), ("t", "overhead")):
             await press(pilot, key)
             await wait_until(pilot, text)
             await press(pilot, "escape")

@@ -48,7 +48,7 @@ async def test_the_doctors_finding_leads_here(home):
     home.config("model:\n  default: big\n  context_length: 200000\ncontext:\n  engine: hermes-tui\n")
     async with make_app(home.path, pane="Doctor").run_test(size=(100, 32)) as pilot:
         await settle(pilot)
-        await press(pilot, "w")
+        await press(pilot, "enter")
         assert "fallback" in screen_text(pilot.app)
         assert "Carry your instructions" in screen_text(pilot.app)
 

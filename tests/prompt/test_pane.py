@@ -68,7 +68,7 @@ async def test_one_key_gets_the_tokenizer(home, vocabulary, monkeypatch):
     monkeypatch.setattr("hermes_tui.ui.prompt.pane.fetch_vocabulary", lambda: fetch_vocabulary(vocabulary))
     app = open_pane(home)
     async with app.run_test(size=(120, 36)) as pilot:
-        await wait_until(pilot, "get tokenizer")
+        await wait_until(pilot, "fetch tokenizer")
         await press(pilot, "F")
         assert "(counted)" in screen_text(app)
 
