@@ -174,6 +174,11 @@ def test_compare_names_what_grew(home, prompt):
     assert "team-wiki" in prompt("compare", "Checkout").out
 
 
+def test_growth_from_an_unknown_prompt_is_unknown(prompt):
+    assert prompt("compare", "fresh", "--json").json["grew"] is None
+    assert "The change is unknown." in prompt("compare", "fresh").out
+
+
 def test_snapcompact_leaves_out_rules(tmp_path, run):
     chat = HomeBuilder(tmp_path).chat().user("Read.").tool("skill_view", "Always. " * 900, name="x")
     chat.tool("read_file", "Never. " * 900, path="AGENTS.md").tool("read_file", "A fact. " * 500, path="notes.txt")

@@ -12,7 +12,7 @@ from ...engine.display import one_line, token_figure
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.prompt import outline as wording
 from ...engine.prompt.compare import compare as compare_breakdowns
-from ...engine.prompt.compare import first_requests
+from ...engine.prompt.compare import first_requests, growth
 from ...engine.prompt.model import Breakdown, Bucket, Kind
 from ...engine.secrets.masking import mask_secrets
 from ...workbench.config_edits import apply_staged
@@ -151,14 +151,15 @@ def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> 
     """Show what grew from conversation BEFORE to AFTER. AFTER defaults to the newest; either may be `fresh`."""
     old, new = (read_breakdown(bench, Question(fresh=True) if n == "fresh" else Question(n)) for n in (before, after))
     changes, first = compare_breakdowns(old, new), first_requests(old, new)
-    grew = sum(change.grew or 0 for change in changes)
+    grew = growth(changes)
     if as_json:
         ids = [side.session.id if side.session else None for side in (old, new)]
         output.print_json({"before": ids[0], "after": ids[1], "grew": grew, "buckets": changes, "first_request": first})
         return
     rows = wording.change_rows([*changes, first])
     output.table(["", "before", "after", "change"], rows, right=["before", "after", "change"])
-    output.line(f"\nIn all {grew:+,} tokens. Tool schemas: {old.schema_source}; then {new.schema_source}.", dim=True)
+    in_all = "The change is unknown" if grew is None else f"In all {grew:+,} tokens"
+    output.line(f"\n{in_all}. Tool schemas: {old.schema_source}; then {new.schema_source}.", dim=True)
 
 
 @prompt.command()

@@ -1,6 +1,7 @@
 """What grew between two conversations."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .model import Breakdown, Bucket, Kind, Part
@@ -21,6 +22,12 @@ def compare(before: Breakdown, after: Breakdown) -> list[Change]:
     """Every bucket, the largest growth first."""
     changes = [_change(before.buckets[bucket], after.buckets[bucket]) for bucket in Bucket]
     return sorted(changes, key=lambda change: (not change.grew, -(change.grew or 0)))
+
+
+def growth(changes: Sequence[Change]) -> int | None:
+    """Of the buckets that are known on both sides."""
+    known = [change.grew for change in changes if change.grew is not None]
+    return sum(known) if known else None
 
 
 def first_requests(before: Breakdown, after: Breakdown) -> Change:

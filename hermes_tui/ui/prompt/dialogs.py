@@ -7,7 +7,7 @@ from textual.content import Content
 
 from ...engine.display import one_line, when
 from ...engine.prompt import outline as wording
-from ...engine.prompt.compare import compare, first_requests
+from ...engine.prompt.compare import compare, first_requests, growth
 from ...engine.prompt.model import Breakdown
 from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
@@ -41,7 +41,7 @@ class Comparison(Dialog[None]):
     def __init__(self, before: Breakdown, after: Breakdown) -> None:
         super().__init__(f"From {name_of(before)} to {name_of(after)}")
         changes = compare(before, after)
-        total = ["In all", "", "", f"{sum(change.grew or 0 for change in changes):+,}"]
+        total = ["In all", "", "", "unknown" if (grew := growth(changes)) is None else f"{grew:+,}"]
         self._rows = [total, *wording.change_rows([*changes, first_requests(before, after)])]
         columns = [Column(), *(Column(title, 8, right=True) for title in ("before", "after", "change"))]
         self._list = RowList(columns, _change_cells)
@@ -55,7 +55,7 @@ class Comparison(Dialog[None]):
 
 def _change_cells(row: list[str]) -> Sequence[Part]:
     label, before, after, grew = row
-    colour = "$warning" if grew.startswith("+") else "$success"
+    colour = "$warning" if grew.startswith("+") else "$success" if grew.startswith("-") else "$muted"
     return [(label, "$muted" if label.startswith(" ") else "bold"), before, after, (grew, colour)]
 
 
