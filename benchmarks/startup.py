@@ -36,14 +36,15 @@ def run(lab: Lab) -> Iterator[Figure]:
     yield at_most("At 1,000,000, against the empty app", ours / empty, 1.5, "x", 2)
     yield at_most("At 1,000,000, against hermesd", ours / theirs, 1 / 3, "x", 2)
     yield at_most("Growth from 100,000 to 1,000,000", 100 * (ours / ours_medium - 1), 20, "%")
-    for name, fresh in (("first after a message", True), ("until the next message", False)):
+    for name, fresh in (("first after a message", True), ("while nothing changes", False)):
         taken = median(_status_line(lab, fresh) for _ in range(9))
         yield at_most(f"`monitor --line` at 1,000,000, {name}", 1000 * taken, 200, " ms")
 
 
 def _status_line(lab: Lab, fresh: bool) -> float:
     if fresh:
-        (lab.home(BIG) / "hermes-tui/cache/status-line.json").unlink(missing_ok=True)
+        for name in ("status-line.json", "missing-rules.json"):
+            (lab.home(BIG) / "hermes-tui/cache" / name).unlink(missing_ok=True)
     command, start = lab.command(lab.home(BIG), "monitor", "--line"), time.perf_counter()
     subprocess.run(command, env=lab.environment(), check=True, capture_output=True)
     return time.perf_counter() - start

@@ -17,7 +17,7 @@ from .options import GlobalOptions
 # Each command is the function of the same name in its module.
 COMMAND_MODULES = {
     "demo": "app",
-    "monitor": "monitor",
+    "monitor": "monitor.commands",
     "history": "history.commands",
     "handoff": "handoff",
     "memory": "memory.commands",

@@ -2,9 +2,11 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from hermes_tui.workbench.live.line_cache import LineCache
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
 
 from .conftest import RULE, lose_a_rule
@@ -60,7 +62,7 @@ def test_the_lines_cache_gives_way_to_a_restated_rule_and_to_damage(run, home):
         return "rule missing" in run("--home", home.path, "monitor", "--line").out
 
     assert alerts() and alerts()
-    cache = home.home.our_folder / "cache/status-line.json"
+    cache = home.home.our_folder / "cache/missing-rules.json"
     assert "quota" not in cache.read_text()
     cache.write_text("[")
     assert alerts()
@@ -88,3 +90,15 @@ def test_follow_streams_events_without_heavy_imports(home, tmp_path):
     assert (event["type"], event["event"]["kind"], event["session_id"]) == ("event", "message", chat.id)
     imported = (tmp_path / "imports").read_text()
     assert [name for name in ("textual", "tiktoken", "probe", "sqlite_utils") if name in imported] == []
+
+
+def test_the_line_is_repeated_only_until_a_file_or_the_minute_changes(home):
+    chat = home.chat().turn("Hello.")
+
+    def cache(seconds_later):
+        return LineCache(replace(home.workbench(), now=lambda: 6000.0 + seconds_later), None)
+
+    cache(10).keep("9k/128k", last_active=6000.0)
+    assert [cache(seconds).read() for seconds in (11, 59, 60)] == ["9k/128k", "9k/128k", None]
+    chat.turn("More.")
+    assert cache(11).read() is None

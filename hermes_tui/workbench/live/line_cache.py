@@ -1,29 +1,40 @@
-"""Spares a status line the search for missing rules, which is a quarter of its time and changes once a turn."""
+"""The last status line. It is good until a file changes, or the idle time reaches its next minute."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 
 from ... import __version__
-from ...engine.live.alerts import Alert, alert_id
 from ...engine.values import json_object
+from ...hermes.store.connection import file_stamp
 from ...ledger.bounded import read_file
-from .followed import Followed
+from ..context import Workbench
+from ..memory.stores import stores_stamp
+from .seen import seen_file
+
+_MINUTE_S = 60
 
 
-def remembered(followed: Followed, search: Callable[[], list[Alert]]) -> list[Alert]:
-    """Only the ids and headlines are kept, so the file holds no stored text."""
-    workbench, transcript = followed.profile.workbench, followed.transcript
-    path = workbench.home.our_folder / "cache" / "status-line.json"
-    spoken = [(note.row_id, note.chars) for note in transcript.context if note.role in {"user", "summary"}]
-    memory = [(file.raw, file.enabled) for file in followed.profile.memory.values()]
-    key = alert_id(__version__, followed.session.id, followed.is_complete, spoken, memory)
-    with suppress(OSError, KeyError, TypeError, ValueError):
-        return [Alert(str(id_), "rule_missing", str(message)) for id_, message in json_object(read_file(path))[key]]
-    found = search()
-    if not workbench.read_only:
-        from ...ledger.files import write_atomically
+class LineCache:
+    def __init__(self, workbench: Workbench, session: str | None) -> None:
+        home = workbench.home
+        self._workbench = workbench
+        self._path = home.our_folder / "cache" / "status-line.json"
+        # Taken before the files are read, so that a change meanwhile is noticed next time.
+        stamps = workbench.store.stamp(), stores_stamp(workbench), file_stamp(home.log_file)
+        self._key = repr((__version__, session, workbench.settings.limits, stamps, file_stamp(seen_file(workbench))))
 
-        with suppress(OSError):
-            write_atomically(path, json.dumps({key: [(alert.id, alert.message) for alert in found]}).encode())
-    return found
+    def read(self) -> str | None:
+        with suppress(OSError, KeyError, TypeError, ValueError):
+            line, until = json_object(read_file(self._path))[self._key]
+            if 0 < until - self._workbench.now() <= _MINUTE_S:
+                return str(line)
+        return None
+
+    def keep(self, line: str, last_active: float) -> None:
+        if not self._workbench.read_only:
+            from ...ledger.files import write_atomically
+
+            now = self._workbench.now()
+            until = now + _MINUTE_S - (now - last_active) % _MINUTE_S
+            with suppress(OSError):
+                write_atomically(self._path, json.dumps({self._key: [line, until]}).encode())

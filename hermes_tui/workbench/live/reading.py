@@ -23,7 +23,7 @@ from ...engine.sessions import Session, latest_title
 from ...engine.tokens import Basis, Tokens
 from ..roster import Roster
 from .followed import Followed
-from .line_cache import remembered
+from .rule_cache import remembered
 
 FEED_EVENTS = 300
 _FIRST_EVENTS = 40

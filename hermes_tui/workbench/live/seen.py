@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from json import dumps
+from pathlib import Path
 
 from ...engine.values import json_object
 from ...hermes.store.connection import FileStamp, file_stamp
@@ -13,12 +14,16 @@ _FORMAT = 1
 _MOST_IDS = 500
 
 
+def seen_file(workbench: Workbench) -> Path:
+    return workbench.home.our_folder / "seen-alerts.json"
+
+
 class SeenAlerts:
     """Losing the file only brings alerts back, so it never causes an error."""
 
     def __init__(self, workbench: Workbench) -> None:
         self.ids: dict[str, None] = {}
-        self._path = workbench.home.our_folder / "seen-alerts.json"
+        self._path = seen_file(workbench)
         self._writable = not workbench.read_only
         self._stamp: FileStamp | None = None
 

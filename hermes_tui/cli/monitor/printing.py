@@ -1,57 +1,44 @@
-"""The `monitor` command: the Live pane alone, or the same figures for scripts."""
+"""The monitor's figures as text and JSON."""
 
 import time
 from collections.abc import Sequence
 
 import click
 
-from ..engine.display import one_line, plural, short_number, token_figure, when
-from ..engine.live import wording
-from ..engine.live.alerts import Alert
-from ..engine.live.feed import FeedEvent
-from ..engine.live.snapshot import Reading, Snapshot
-from ..workbench.context import Workbench
-from ..workbench.live.monitor import POLL_S, Monitor
-from ..workbench.live.summary import details_of, summary_of
-from . import output
-from .options import reports_stored_text, session_option
+from ...engine.display import one_line, plural, short_number, token_figure, when
+from ...engine.live import wording
+from ...engine.live.alerts import Alert
+from ...engine.live.feed import FeedEvent
+from ...engine.live.snapshot import Reading, Snapshot
+from ...workbench.live.line_cache import LineCache
+from ...workbench.live.monitor import POLL_S, Monitor
+from ...workbench.live.summary import details_of, summary_of
+from .. import output
 
 _NOTHING_YET = "No conversation yet."
 
 
-@click.command()
-@click.option("--once", is_flag=True, help="Print the state now, and exit.")
-@click.option("--line", is_flag=True, help="Print one line, for a status bar.")
-@click.option("--follow", is_flag=True, help="Print events as they happen, one a line.")
-@session_option
-@reports_stored_text
-def monitor(
-    workbench: Workbench, once: bool, line: bool, follow: bool, session: str | None, as_json: bool, reveal: bool
-) -> None:
-    """Watch the context of the newest conversation."""
-    if once + line + follow > 1:
-        raise click.UsageError("Choose one of --once, --line and --follow.")
-    if not (once or line or follow or as_json):
-        from .app import run_app
+def print_line(watcher: Monitor, cache: LineCache) -> None:
+    snapshot = watcher.look(brief=True, hurry=True)
+    line = _status_line(snapshot)
+    output.verbatim(line)
+    if snapshot.reading and not snapshot.problems:
+        cache.keep(line, snapshot.reading.conversation.last_active)
+    _exit_if_blind(snapshot)
 
-        if session:
-            Monitor(workbench, session)  # a wrong id is better told here than in the app
-        run_app(workbench, solo=True, session_id=session)
-        return
-    is_status_line = line and not as_json  # It has no stored text, so masking would only cost time.
-    watcher = Monitor(workbench, session, reveal=reveal or is_status_line)
-    if follow:
-        _follow(watcher, as_json)
-        return
-    snapshot = watcher.look(brief=line, hurry=is_status_line)
+
+def print_once(watcher: Monitor, as_json: bool, *, brief: bool) -> None:
+    snapshot = watcher.look(brief=brief)
     if as_json:
-        output.print_json(summary_of(snapshot) | ({} if line else details_of(snapshot)), one_line=line)
-    elif line:
-        output.verbatim(_status_line(snapshot))
+        output.print_json(summary_of(snapshot) | ({} if brief else details_of(snapshot)), one_line=brief)
     else:
         _print_state(snapshot)
-    if not line:
+    if not brief:
         _tell_problems(snapshot, set())
+    _exit_if_blind(snapshot)
+
+
+def _exit_if_blind(snapshot: Snapshot) -> None:
     if "Store" in snapshot.problems and snapshot.reading is None:
         click.get_current_context().exit(2)
 
@@ -146,8 +133,8 @@ def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:
     return problems
 
 
-def _follow(watcher: Monitor, as_json: bool) -> None:
-    from ..workbench.live.stream import News
+def follow(watcher: Monitor, as_json: bool) -> None:
+    from ...workbench.live.stream import News
 
     news, problems = News(), set[str]()
     state: object = None
