@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @session_option
 @reports_stored_text
 def plan(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
-    """Show what the next compaction would keep, trim and summarise."""
+    """Show what the next compaction would keep, trim and summarize."""
     from ...workbench.history.plan import read_plan
 
     result = read_plan(workbench, session, reveal=reveal)
@@ -86,6 +86,6 @@ def _print(result: "Plan") -> None:
     if not result.at_risk:
         output.line("No rule is at risk.")
         return
-    output.heading(f"{plural(len(result.at_risk), 'rule')} at risk: kept only if the summariser repeats the words")
+    output.heading(f"{plural(len(result.at_risk), 'rule')} at risk: kept only if the summarizer repeats the words")
     for rule in result.at_risk:
         output.line(f"  {rule.place:<10}  {' '.join(rule.text.split())}")

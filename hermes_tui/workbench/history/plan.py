@@ -125,7 +125,7 @@ def _notes(limits: ContextLimits, planned: list[Planned]) -> tuple[str, ...]:
     if limits.formula is Formula.CAPPING:
         notes.append("This Hermes is newer than 0.19, whose rules these are. Its tail can differ a lot.")
     if planned and all(entry.fate is not Fate.SUMMARIZED for entry in planned):
-        notes.append("Nothing can be summarised. If the context is full, `hermes-tui handoff` helps you start afresh.")
+        notes.append("Nothing can be summarized. If the context is full, `hermes-tui handoff` helps you start afresh.")
     return tuple(notes)
 
 
