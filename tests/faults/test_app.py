@@ -6,7 +6,7 @@ from hermes_tui.ui.app import PANES
 from tests.faults import monkey
 from tests.faults.hostile import contents
 from tests.support.builders import HomeBuilder
-from tests.support.ui import make_app, press, settle
+from tests.support.ui import make_app, press, settle, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +44,12 @@ async def test_keys_typed_ahead_go_where_they_were_meant(tmp_path, keys, left):
         monkey.send_keys(app, *keys.split())
         await settle(pilot)
     assert (home.path / "memories/MEMORY.md").read_text().split("\n§\n") == (left or fruit).split()
+
+
+async def test_the_palette_survives_the_smallest_window(tmp_path):
+    app = make_app(HomeBuilder(tmp_path / "home").path)
+    async with app.run_test(size=(4, 2)) as pilot:
+        await press(pilot, "colon")
+        await wait_until(pilot, lambda: app.screen.query_one("CommandList").option_count)
+        await press(pilot, "escape")
+        assert len(app.screen_stack) == 1
