@@ -1,5 +1,7 @@
 """Secrets in a written note, where a made-up word stands out as it would not among the names in source code."""
 
+import re
+
 from ..values import Span
 from . import words
 from .prose import Cue
@@ -9,7 +11,8 @@ from .words import CODE, KEY, PASSWORD
 
 _LINE_CHARS = 300
 _STEPS = 6
-_LONG_WORD = 9
+_LONG_WORD = 10
+_MOST_WORDS_BETWEEN = 2
 
 _CODE_LINE = lazy(r"\A(?:\s|\d+\|)|[(){}\[\]<>\"\\]")
 # Up to five words, and then the one that ends the clause: " for the registrar: JBSWY3DP".
@@ -43,15 +46,19 @@ def told_in_a_note(cue: Cue) -> Span | None:
     match = _LAST_WORD().match(rest)
     if not match or _ABOUT().search(match["gap"].lower()) or not _could_be_a_value(match["value"]):
         return None
-    value, link = match["value"], (match["link"] or "").strip()
-    if link:
-        is_secret = _SCRAMBLED().fullmatch(value) or _MANY_PARTS().fullmatch(value)
-        is_secret = is_secret or (cue.kind == CODE and len(value) >= _LONG_WORD and value.isascii())
-    elif cue.kind == PASSWORD:
-        is_secret = not match["gap"] and _USER_NAMED().search(lead.lower())
-    else:
-        is_secret = len(value) > _LONG_WORD and _SCRAMBLED().fullmatch(value) and match["gap"].count(" ") <= 2
-    return (cue.end + match.start("value"), cue.end + match.end("value")) if is_secret else None
+    return (cue.end + match.start("value"), cue.end + match.end("value")) if _is_made_up(cue, match, lead) else None
+
+
+def _is_made_up(cue: Cue, match: re.Match[str], lead: str) -> bool:
+    value = match["value"]
+    is_scrambled, is_long = bool(_SCRAMBLED().fullmatch(value)), len(value) >= _LONG_WORD
+    if match["link"]:
+        return (
+            is_scrambled or bool(_MANY_PARTS().fullmatch(value)) or (cue.kind == CODE and is_long and value.isascii())
+        )
+    if cue.kind == PASSWORD:
+        return not match["gap"] and bool(_USER_NAMED().search(lead.lower()))
+    return is_scrambled and is_long and len(match["gap"].split()) <= _MOST_WORDS_BETWEEN
 
 
 def _could_be_a_value(value: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import traceback
 
 
@@ -18,6 +19,9 @@ def serve():
             reply = json.dumps({"result": result}, default=str)
         except (Exception, SystemExit):
             reply = json.dumps({"error": traceback.format_exc()})
+        # Hermes writes its log on another thread, and tests read it as soon as they have the reply.
+        if logs := sys.modules.get("hermes_logging"):
+            logs.flush_log_queue()
         print(reply, file=replies, flush=True)
 
 
