@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ..engine.courtesy import give_way
 from ..engine.errors import WorkbenchError
 from ..engine.logs.events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
 from ..engine.logs.parser import first_time, parse_log
@@ -102,7 +101,6 @@ class Log:
         return Threads().place(event for part in reversed(parts) for event in part)
 
     def parse(self, data: bytes) -> list[LogEvent]:
-        give_way()
         return parse_log(data.decode("utf-8", "replace"), self.utc_offset)
 
     def blocks(self, since: float | None = None, until: Position | None = None) -> Iterator[bytes]:

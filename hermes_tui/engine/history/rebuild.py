@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..courtesy import give_way
 from ..messages import Message
 from ..sessions import Session
 from . import markers
@@ -29,6 +30,7 @@ def rebuild(sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes |
     compactions: list[Compaction] = []
     generation, at = 0, 1
     while at < len(stream):
+        give_way()
         child = stream[at].session_id or ""
         if child != stream[at - 1].session_id:
             rotation = reader.rotation(generation, at, (sizes or {}).get(child))

@@ -5,6 +5,7 @@ from functools import lru_cache
 from rich.segment import Segment
 from rich.style import Style as RichStyle
 from textual.content import Content
+from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
@@ -18,6 +19,16 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, title: str, id: str | None, classes: str | None) -> None:
         super().__init__(id=id, classes=classes)
         self.border_title = Content(title)
+        self._length = 0
+
+    def set_length(self, lines: int) -> None:
+        """A new virtual size has the whole screen laid out again, so all lengths that fit count as one."""
+        self._length = lines
+        grows = self.styles.height is not None and self.styles.height.is_auto
+        self.virtual_size = Size(0, lines if grows or lines > self.size.height else 0)
+
+    def on_resize(self) -> None:
+        self.set_length(self._length)
 
     @property
     def line_width(self) -> int:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 from textual import events
 from textual.binding import BindingType
 from textual.content import Content
-from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
@@ -75,7 +74,7 @@ class RowList(LineView, Generic[T]):
     def show(self, rows: Sequence[T], cursor: int | None = None) -> None:
         before, old_cursor = self.selected, self.cursor
         self.rows = rows
-        self.virtual_size = Size(0, len(rows) + self._header_height)
+        self.set_length(len(rows) + self._header_height)
         self.cursor = self._clamped(self._index_of(before) if cursor is None else cursor)
         if cursor is not None or self.cursor != old_cursor:
             self._scroll_to_cursor()

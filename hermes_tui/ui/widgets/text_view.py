@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 from textual.content import Content
-from textual.geometry import Size
 from textual.strip import Strip
 
 from ..keys import MOVEMENT
@@ -75,7 +74,7 @@ class TextView(LineView):
 
     def _measure(self) -> None:
         self._tops = [0, *accumulate(self._heights)]
-        self.virtual_size = Size(0, self._tops[-1])
+        self.set_length(self._tops[-1])
 
     def _wrap(self, index: int) -> list[Content]:
         if index not in self._wrapped:

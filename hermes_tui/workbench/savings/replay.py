@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from ...engine.courtesy import give_way
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.model import Compaction, Conversation
 from ...engine.plugin_settings import read_plugin_settings
@@ -143,6 +144,7 @@ class _Replay:
 
     def _count(self, result: StoredResult, owner: Owner, project: str) -> str | None:
         """Gives the shorter text, if it would have been cut."""
+        give_way()
         tokens, pruned = estimate_tokens(result.text), result.pruned(self._settings)
         self._results += 1
         self._tokens += tokens
