@@ -40,12 +40,20 @@ class _WatchedHermes(Hermes):
 
 
 def _watch_writes(journal):
+    import sqlite3
     import time
 
     import hermes_state
 
-    if journal == "delete":  # what Hermes does by itself on a network file system
-        hermes_state.apply_wal_with_fallback = lambda db, **_: db.execute("PRAGMA journal_mode = DELETE").fetchone()[0]
+    def connect_without_wal(*args, connect=sqlite3.connect, **kwargs):
+        db = connect(*args, **kwargs)
+        db.set_authorizer(
+            lambda _, name, value, *__: sqlite3.SQLITE_IGNORE * ((name, value) == ("journal_mode", "WAL"))
+        )
+        return db
+
+    if journal == "delete":  # As on a network file system. Several of Hermes' modules ask for WAL.
+        sqlite3.connect = connect_without_wal
     write, hermes_state.writes_made = hermes_state.SessionDB._execute_write, []
 
     def watched(self, *args, **kwargs):

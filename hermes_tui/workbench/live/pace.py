@@ -3,7 +3,7 @@
 import time
 
 _CPU_SHARE = 0.03
-_BURST_S = 0.35
+_BURST_S = 0.6
 _LONGEST_WAIT_S = 2.0
 
 
