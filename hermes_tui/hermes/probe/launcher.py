@@ -1,9 +1,9 @@
 """Runs on Hermes' interpreter: reads one request line, fences the process in, runs a script, writes one answer line."""
 
 import errno
+import importlib
 import json
 import os
-import runpy
 import shutil
 import signal
 import sys
@@ -11,8 +11,10 @@ import threading
 import traceback
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TextIO
 
+_PACKAGE = "hermes_tui_probe"
 _LOOKUPS = frozenset({"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"})
 _SENDS = frozenset({"socket.connect", "socket.sendto"})
 # The positions of the paths that each audit event changes.
@@ -71,9 +73,18 @@ def die_with_parent(requests: TextIO, scratch: str) -> None:
     os._exit(1)
 
 
+def load_script(path: Path) -> ModuleType:
+    """Import a script as part of our package, without putting our other dependencies within Hermes' reach."""
+    package = sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
+    package.__path__ = [str(Path(__file__).parents[2])]
+    scripts = importlib.import_module(f"{_PACKAGE}.hermes.probe.scripts")
+    scripts.__path__.insert(0, str(path.parent))
+    return importlib.import_module(f"{scripts.__name__}.{path.stem}")
+
+
 def answer(request: dict[str, Any]) -> str:
     try:
-        return json.dumps({"answer": runpy.run_path(request["script"])["run"](request["arguments"])})
+        return json.dumps({"answer": load_script(Path(request["script"])).run(request["arguments"])})
     except BaseException as error:
         return json.dumps({"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()})
 

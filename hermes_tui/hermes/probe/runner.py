@@ -52,7 +52,7 @@ class Probe:
         outside the mirror that the answer rests on."""
         # A credential in the environment switches tools on. Only its name matters.
         credentials = sorted(name for name in os.environ if name.endswith(_CREDENTIAL_ENDINGS))
-        files = [SCRIPTS / f"{script}.py", *self.install.version_files(), *mirrored_files(self.home), *depends_on]
+        files = [*sorted(SCRIPTS.glob("*.py")), *self.install.version_files(), *mirrored_files(self.home), *depends_on]
         # The config counts by its text, so that an undo finds the earlier answer again.
         files = [path for path in files if path != self.home.config_file]
         config = read_config(self.home).text if config_text is None else config_text
@@ -92,6 +92,9 @@ class Probe:
         }
         environment = {**os.environ, **_NO_SIDE_EFFECTS, **_NO_DOWNLOADS, "HERMES_HOME": str(home)}
         environment["TMPDIR"] = str(scratch)
+        if self.install.import_paths:
+            # A source install looks for its dependencies under the home, and we have already put them on the path.
+            environment["HERMES_RUNTIME_DIR"] = str(scratch / "runtime")
         # -E and -P keep our PYTHONPATH and our own modules from shadowing Hermes'.
         argv = [str(self.install.python), "-B", "-E", "-P", str(_LAUNCHER)]
         with tempfile.TemporaryFile(dir=scratch) as log:

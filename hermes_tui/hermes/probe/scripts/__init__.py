@@ -1,1 +1,4 @@
-"""One module per job, each with `run(arguments) -> answer`. They import only the standard library and Hermes."""
+"""One module per job, each with `run(arguments) -> answer`.
+
+They run on Hermes' interpreter, so they import only the standard library, Hermes, each other and `engine.lookup`.
+"""
