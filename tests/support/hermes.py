@@ -8,6 +8,7 @@ import tempfile
 import textwrap
 import threading
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,13 @@ def hermes_python():
     return python
 
 
+@cache
+def is_newer_hermes():
+    """True on a build from after 0.19.0, for tests whose right answer differs. The product never asks this."""
+    check = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('hermes_state_schema'))"
+    return subprocess.run([hermes_python(), "-I", "-c", check]).returncode == 0
+
+
 class Hermes:
     """`folder` is the scratch user's HOME. Their Hermes home is `.hermes` in it, unless another is named."""
 
@@ -60,6 +68,8 @@ class Hermes:
             "PYTHONPATH": INSIDE,
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
             "HERMES_YOLO_MODE": "1",
+            # Under pytest, newer builds take $HOME/.hermes for the developer's own. Here HOME is scratch too.
+            "HERMES_STATE_DB_GUARD_BYPASS": "1",
         }
         return {name: str(value) for name, value in (variables | (changes or {})).items() if value is not None}
 
