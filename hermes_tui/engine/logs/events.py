@@ -131,6 +131,23 @@ class CompactionTelemetry(CompactionEvent):
         value = self.fields.get(key)
         return value if type(value) is int else None
 
+    def word(self, key: str) -> str | None:
+        value = self.fields.get(key)
+        return value if value and isinstance(value, str) else None
+
+    @property
+    def trigger_tokens(self) -> int | None:
+        """The trigger that was in force: `effective_threshold`, which a micro pass calls `threshold_tokens`."""
+        return self._size("threshold_tokens" if self.micro else "effective_threshold")
+
+    @property
+    def window_tokens(self) -> int | None:
+        """The main model's window: `main_context_limit`, which a micro pass calls `context_limit`."""
+        return self._size("context_limit" if self.micro else "main_context_limit")
+
+    def _size(self, key: str) -> int | None:
+        return max(self.integer(key) or 0, 0) or None
+
 
 @dataclass(frozen=True, slots=True)
 class WarmCompaction(CompactionEvent):
