@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from ..engine.tokens import estimate_tokens
-from .rows import Call, Compacted, Row, compact_rows, failed_summary
+from .rows import Call, Compacted, Row, compact_rows, failed_summary, micro_rows, pruned_rows
 from .store_writer import StoreWriter
 
 _DOLLARS_PER_MILLION = {"input": 3.0, "output": 15.0, "cached": 0.3}
@@ -111,13 +111,46 @@ class Conversation:
             if rotate or "compacted" not in self.store.columns("messages"):
                 self._rotate()
             else:
-                self._archive(outcome)
+                # Newer stores flag the originals of the carried tail as they flag undone rows.
+                self._archive(outcome.tail if self.store.schema >= 31 else [])
             self._restart_with(outcome.rows, keep_times=reloaded or self.store.schema >= 31)
             self.store.update("sessions", self.id, compression_failure_error=failure)
             self._log_compression(
                 f"done: session={self.id} messages={count}->{len(self.live)} "
                 f"rough_tokens=~{self.context_tokens:,} awaiting_real_usage=true"
             )
+        self.compactions.append(outcome)
+        self._cached = self._fixed_tokens
+        return self
+
+    def micro(self, summary: str = "Earlier turns were read.") -> Self:
+        """One pass of micro-compaction, as it follows a turn."""
+        outcome, before, size = micro_rows(self.live, summary), len(self.live), self.context_tokens
+        with self.store.transaction():
+            self.wait(self.pace / 2)
+            self._archive([row for row, fate in zip(self.live, outcome.fates, strict=True) if fate == "kept"])
+            self._restart_with(outcome.rows, keep_times=True)
+            facts = {
+                "session_id": self.id,
+                "outcome": "absorbed",
+                "messages_before": before,
+                "messages_after": len(self.live),
+                "tokens_delta": self.context_tokens - size,
+                "duration_ms": round(self.pace * 500),
+                "threshold_tokens": self.setup.trigger,
+                "context_limit": self.setup.window,
+            }
+            self.log("context_compressor", f"micro compaction telemetry: {json.dumps(facts)}")
+        self.compactions.append(outcome)
+        self._cached = self._fixed_tokens
+        return self
+
+    def prune(self, spared: int = 2) -> Self:
+        """A proactive prune, which Hermes does not log."""
+        outcome = pruned_rows(self.live, spared)
+        with self.store.transaction():
+            self._archive([])
+            self._restart_with(outcome.rows, keep_times=True)
         self.compactions.append(outcome)
         self._cached = self._fixed_tokens
         return self
@@ -145,6 +178,8 @@ class Conversation:
             "tool_name": row.call and row.call.name,
             "timestamp": time,
             "message_uid": uid,
+            "absorbed_message_uids": json.dumps(row.absorbed) if row.absorbed else None,
+            "display_metadata": '{"model_only": true}' if row.absorbed else None,
             "_compressed_summary": row.is_summary,
         }
         with self.store.transaction():
@@ -239,9 +274,8 @@ class Conversation:
         title = self.title and f"{self.title} #{len(self.session_ids) + 1}"
         self._open_session(parent_session_id=self.id, title=title, model_config=config)
 
-    def _archive(self, outcome: Compacted) -> None:
-        # Newer stores flag the originals of the carried tail as they flag undone rows.
-        carried = {row.id for row in outcome.tail} if self.store.schema >= 31 else set()
+    def _archive(self, copied: Sequence[Row]) -> None:
+        carried = {row.id for row in copied}
         for row in self.live:
             self.store.update("messages", row.id, active=0, compacted=row.id not in carried)
 

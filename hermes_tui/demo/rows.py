@@ -14,6 +14,7 @@ _OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY] What follows stands in for e
 _CLOSING = "--- END OF CONTEXT SUMMARY — respond to the message below, not the summary above ---"
 _MERGE_OPENING = "[PRIOR CONTEXT — for reference only; not a new message]"
 _MERGE_DIVIDER = "[END OF PRIOR CONTEXT — COMPACTION SUMMARY BELOW]"
+_MICRO_HEADING = "\n\n## Historical Task Snapshot\n"
 _LONGEST_UNTRIMMED = 200
 
 
@@ -37,6 +38,7 @@ class Row:
     id: int = 0
     time: float = 0.0
     uid: str = ""
+    absorbed: tuple[str, ...] = ()
 
     @cached_property
     def tokens(self) -> int:
@@ -82,6 +84,29 @@ def compact_rows(rows: Sequence[Row], summary: str, head: int, tail: int, merged
     return Compacted(
         first, [Row("assistant" if last[0].role == "user" else "user", text, is_summary=True)], last, fates
     )
+
+
+def micro_rows(rows: Sequence[Row], summary: str) -> Compacted:
+    """The first turn past the last micro summary, or else the second turn, gives its replies to a new summary."""
+    old = next((at for at, row in enumerate(rows) if row.is_summary and _MICRO_HEADING in row.content), None)
+    requests = [at for at, row in enumerate(rows) if row.role == "user" and not row.is_summary]
+    turns = requests[1:] if old is None else [at for at in requests if at > old]
+    if len(turns) < 2:
+        raise ValueError("A micro pass needs a whole turn between the head and the last one")
+    start, end = turns[0] + 1, turns[1]
+    head, fates = list(rows[:start]), ["summarized" if start <= at < end else "kept" for at in range(len(rows))]
+    if old is not None:
+        first, second = rows[old - 1], rows[old + 1]
+        joined = replace(first, content=f"{first.content}\n\n{second.content}", absorbed=(*first.absorbed, second.uid))
+        head[old - 1 :], fates[old - 1 : old + 2] = [joined], ["merged", "summarized", "merged"]
+    text = f"{_OPENING}{_MICRO_HEADING}{summary}\n\n{_CLOSING}"
+    return Compacted(head, [Row("assistant", text, is_summary=True)], list(rows[end:]), fates)
+
+
+def pruned_rows(rows: Sequence[Row], spared: int) -> Compacted:
+    """Long results become one line each, but for those in the last `spared` rows."""
+    after = [_trimmed(row) if at < len(rows) - spared else row for at, row in enumerate(rows)]
+    return Compacted(after, [], [], ["kept" if new is old else "trimmed" for old, new in zip(rows, after, strict=True)])
 
 
 def failed_summary(reason: str) -> str:

@@ -31,7 +31,8 @@ _TABLES = {
         14: "active INTEGER NOT NULL DEFAULT 1",
         17: f"compacted {_COUNT}",
         22: "api_content TEXT",
-        31: f"_compressed_summary {_COUNT}, display_kind TEXT, message_uid TEXT",
+        31: f"_compressed_summary {_COUNT}, display_kind TEXT, message_uid TEXT, "
+        "absorbed_message_uids TEXT, display_metadata TEXT",
     },
     "compression_locks": {14: "session_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL"},
     "session_model_usage": {

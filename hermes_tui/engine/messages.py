@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .tokens import rough_tokens
-from .values import json_object
+from .values import json_object, json_value
 
 _IMAGE_PARTS = frozenset({"image", "image_url", "input_image"})
 
@@ -39,6 +39,10 @@ class Message:
     compacted: bool = False
     uid: str | None = None
     """Newer stores give a message and its copies the same uid."""
+    absorbed: tuple[str, ...] = ()
+    """The uids of other messages that Hermes joined into this one."""
+    is_summary: bool | None = None
+    """Whether Hermes flagged it as holding a summary. None where nothing says."""
 
     @property
     def sent_text(self) -> str:
@@ -64,7 +68,14 @@ def message_from_dict(message: Mapping[str, Any]) -> Message:
         tool_calls=read_tool_calls(message.get("tool_calls")),
         tool_call_id=message.get("tool_call_id"),
         tool_name=message.get("tool_name") or message.get("name"),
+        absorbed=read_uids(message.get("absorbed_message_uids") or message.get("_absorbed_message_uids")),
     )
+
+
+def read_uids(listed: object) -> tuple[str, ...]:
+    """From a list, or from its JSON."""
+    uids = json_value(listed) if isinstance(listed, str) else listed
+    return tuple(uid for uid in uids if isinstance(uid, str)) if isinstance(uids, list) else ()
 
 
 def flatten_content(content: object) -> tuple[str, int]:

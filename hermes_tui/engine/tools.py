@@ -5,19 +5,36 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .messages import Message, ToolCall
+from .values import json_value
 
 WRITING_TOOLS = frozenset({"write_file", "patch"})
 TODO_TOOLS = frozenset({"todo", "todo_list"})
 
+_BRIDGE = "tool_call"
 _TELLING_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goal", "name", "code")
 _DECODER = json.JSONDecoder()
+
+
+def called(call: ToolCall) -> ToolCall:
+    """The tool that really ran. A deferred one is reached through `tool_call`; a batch of several stays as it is."""
+    if call.name != _BRIDGE:
+        return call
+    asked = call.parsed_arguments()
+    batch = asked.get("calls", asked)
+    batch = json_value(batch) if isinstance(batch, str) else batch
+    inner = batch[0] if isinstance(batch, list) and len(batch) == 1 else batch
+    if not isinstance(inner, dict) or not isinstance(name := inner.get("name"), str) or not name.strip():
+        return call
+    arguments = inner.get("arguments") or {}
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return ToolCall(call.id, name.strip(), text)
 
 
 def with_calls(messages: Iterable[Message]) -> Iterator[tuple[Message, ToolCall | None]]:
     """Each message, with the call that it answers. Some providers use an id again, so the latest call has it."""
     calls: dict[str | None, ToolCall] = {}
     for message in messages:
-        calls.update((call.id, call) for call in message.tool_calls)
+        calls.update((call.id, called(call)) for call in message.tool_calls)
         yield message, calls.get(message.tool_call_id) if message.role == "tool" else None
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..engine.history.model import Status
+from ..engine.history.model import Kind, Status
 from ..engine.history.timeline import Entry
 from ..ledger.faults import UnusableDatabaseError
 from .database import OwnDatabase
@@ -15,6 +15,8 @@ from .database import OwnDatabase
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
+_RELEASE = f"{__version__}/2"
+"""The number rises when the same rows come to be read differently."""
 _FIELDS = [field.name for field in fields(Entry)]
 
 
@@ -41,7 +43,7 @@ class HistoryIndex:
         try:
             with self._database.reading() as database:
                 sql = "SELECT id, fingerprint, entries FROM sessions WHERE release = ?"
-                rows = database.execute(sql, [__version__]).fetchall()
+                rows = database.execute(sql, [_RELEASE]).fetchall()
             return {name: Indexed(mark, tuple(map(_entry, json.loads(entries)))) for name, mark, entries in rows}
         except (UnusableDatabaseError, ValueError, TypeError, KeyError, AttributeError):
             self._discard()
@@ -50,7 +52,7 @@ class HistoryIndex:
     def save(self, changed: Mapping[str, Indexed], gone: Collection[str] = ()) -> None:
         if self._read_only or not (changed or gone):
             return
-        rows = [(name, __version__, item.fingerprint, _encode(item.entries)) for name, item in changed.items()]
+        rows = [(name, _RELEASE, item.fingerprint, _encode(item.entries)) for name, item in changed.items()]
         try:
             with self._database.writing() as database, database.atomic():
                 database.conn.executemany("DELETE FROM sessions WHERE id = ?", [(name,) for name in gone])
@@ -70,5 +72,5 @@ def _encode(entries: Collection[Entry]) -> str:
 
 
 def _entry(stored: dict[str, Any]) -> Entry:
-    stored.update(status=Status(stored["status"]), sources=("store",))
+    stored.update(status=Status(stored["status"]), kind=Kind(stored["kind"]), sources=("store",))
     return Entry(**stored)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.hermes import HermesError
+from tests.support.hermes import HermesError, is_newer_hermes
 from tests.support.scripted_model import call
 
 
@@ -60,6 +60,7 @@ def test_a_recording_compacts_twice_and_both_loses_and_keeps_rules(recording):
     recorded = recording("in-place")
     events = recorded.truth["events"]
     assert len(events) >= 2
-    assert events[0]["facts_lost"]
+    # A newer Hermes quotes the user in its summary, so a rule lasts for one more compaction.
+    assert events[1 if is_newer_hermes() else 0]["facts_lost"]
     assert events[0]["facts_surviving"]
     assert len(recorded.requests) == len(recorded.truth["requests"])

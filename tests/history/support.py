@@ -7,8 +7,8 @@ def compactions_of(home, session_id):
 
 
 def fates(compaction):
-    """One letter a message: kept, trimmed or summarized."""
-    return "".join(outcome.fate[0] for outcome in compaction.outcomes)
+    """One letter a message: kept, merged, trimmed or summarized."""
+    return "".join(outcome.word[0] for outcome in compaction.outcomes)
 
 
 def true_fates(event):

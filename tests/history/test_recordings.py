@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from tests.support.hermes import is_newer_hermes
+from tests.support.recorder import record
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
+
+from .support import compactions_of, fates, true_fates
 
 
 def check_against_truth(run, home):
@@ -13,12 +17,15 @@ def check_against_truth(run, home):
     assert len(listed["compactions"]) == len(truth["events"])
     for entry, event in zip(listed["compactions"], truth["events"], strict=True):
         expected = {name: event[name] for name in ("session_id", "messages_before", "messages_after")}
-        expected |= {fate: event["fates"].count(fate) for fate in ("kept", "trimmed", "summarized")}
+        expected |= {fate: event["fates"].count(fate) for fate in ("kept", "trimmed", "summarized", "merged")}
+        expected |= {"kind": event.get("kind", "summary"), "kept": expected["kept"] + expected["merged"]}
         assert {name: entry[name] for name in expected} == expected
         assert entry["time"] == pytest.approx(event["time"], abs=2)
-        assert entry["tokens_before_basis"] == "reported"
+        is_logged = entry["kind"] != "prune"
+        assert entry["tokens_before_basis"] == ("reported" if is_logged else None)
+        assert (entry["trigger"] == "manual") == (is_logged and event.get("manual", False))
         shown = run("--home", home, "history", "show", entry["id"], "--json").json
-        assert [message["fate"] for message in shown["messages"]] == event["fates"]
+        assert ["merged" if message["merged"] else message["fate"] for message in shown["messages"]] == event["fates"]
         rules = " ".join(item["text"] for item in shown["missing"] if item["kind"] == "instruction")
         assert [key for key in event["facts_lost"] if key not in rules] == []
         assert [key for key in event["facts_surviving"] if key in rules] == []
@@ -31,6 +38,42 @@ def check_against_truth(run, home):
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_shared_recordings(run, tmp_path, name):
     check_against_truth(run, recorded_home(name, tmp_path))
+
+
+@pytest.mark.parametrize("name", [name for name in RECORDINGS if name.startswith(("current", "schema31"))])
+def test_shared_recordings_without_their_log(tmp_path, name):
+    home = recorded_home(name, tmp_path)
+    (home / "logs/agent.log").unlink()
+    check_fates(home)
+
+
+def check_fates(home):
+    truth = json.loads((home / "truth.json").read_text())
+    found = compactions_of(home, truth["session_id"])
+    expected = [(e.get("kind", "summary"), true_fates(e), e["messages_after"]) for e in truth["events"]]
+    assert [(c.kind, fates(c), len(c.after)) for c in found] == expected
+    return {compaction.kind for compaction in found}
+
+
+@pytest.mark.hermes
+@pytest.mark.parametrize(
+    ("options", "kinds"),
+    [
+        ({"seed": 5, "turns": 10, "modes": ["micro", "idle", "undo"], "repeat": True}, {"micro", "summary"}),
+        (
+            {"seed": 6, "turns": 11, "modes": ["proactive-prune", "compress-here", "undo"], "rotate": True},
+            {"prune", "summary"},
+        ),
+    ],
+    ids=["micro", "prune"],
+)
+def test_the_rewrites_of_newer_builds(run, hermes, options, kinds):
+    if not is_newer_hermes():
+        pytest.skip("this Hermes has none of these modes")
+    home = record(hermes, **options).home
+    check_against_truth(run, home)
+    (home / "logs/agent.log").unlink()
+    assert check_fates(home) == kinds
 
 
 @pytest.mark.hermes

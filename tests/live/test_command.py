@@ -21,12 +21,19 @@ def check_against_truth(run, home):
     assert (shown["session_id"], shown["context_tokens"]) == (truth["session_id"], last["prompt_tokens"])
     assert (shown["window_tokens"], shown["trigger_tokens"]) == (truth["context_length"], truth["threshold_tokens"])
     assert shown["compactions"] == len(truth["events"])
-    counts = [event["text"].rpartition(", ")[2] for event in shown["events"] if event["kind"] == "compaction"]
-    assert counts == [f"{e['messages_before']} → {e['messages_after']} messages" for e in truth["events"]]
+    kinds = [event.get("kind", "summary") for event in truth["events"]]
+    assert (shown["micro_passes"], shown["prunes"]) == (kinds.count("micro"), kinds.count("prune"))
+    cuts = [event for event in shown["events"] if event["kind"] in {"compaction", "micro_pass"}]
+    for cut, kind, event in zip(cuts, kinds, truth["events"], strict=True):
+        assert (cut["kind"] == "micro_pass") == (kind == "micro")
+        counts = f"{event['messages_before']} → {event['messages_after']} messages"
+        assert cut["text"].endswith("pruned, no summary" if kind == "prune" else counts)
+    assert "compaction_looping" not in [alert["kind"] for alert in shown["alerts"]]
     (home / "logs/agent.log").unlink()
     estimated = run("--home", home, "monitor", "--json").json
-    assert estimated["context_basis"] == "estimated"
-    assert estimated["context_tokens"] == pytest.approx(last["prompt_tokens"], rel=0.25)
+    is_stored = b'"_usage_anchor": {' in b"".join(path.read_bytes() for path in home.glob("state.db*"))
+    assert estimated["context_basis"] == ("reported" if is_stored else "estimated")
+    assert estimated["context_tokens"] == pytest.approx(last["prompt_tokens"], rel=0 if is_stored else 0.25)
 
 
 @pytest.mark.parametrize("name", RECORDINGS)

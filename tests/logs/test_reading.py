@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.logs.events import CompactionDone, Request
+from hermes_tui.engine.logs.events import CompactionDone, CompactionTelemetry, Request
 from hermes_tui.hermes import log as log_module
 from hermes_tui.hermes.log import Log, LogFollower, open_log
 from hermes_tui.workbench.context import open_workbench
@@ -96,5 +96,10 @@ def test_recordings_read_truly_from_another_time_zone(name, tmp_path, in_kathman
     sizes = [r["prompt_tokens"] for r in truth["requests"] if r["turn"]]
     assert [event.input_tokens for event in events if isinstance(event, Request)] == sizes
     finished = [event for event in log.compaction_events() if isinstance(event, CompactionDone)]
-    assert [event.session_id for event in finished] == [event["session_id"] for event in truth["events"]]
-    assert [e.time for e in finished] == pytest.approx([event["time"] for event in truth["events"]], abs=3)
+    passes = [event for event in log.compaction_events() if isinstance(event, CompactionTelemetry) and event.micro]
+    for kind, logged in (("summary", finished), ("micro", passes)):
+        true = [event for event in truth["events"] if event.get("kind", "summary") == kind]
+        assert [event.session_id for event in logged] == [event["session_id"] for event in true]
+        assert [event.time for event in logged] == pytest.approx([event["time"] for event in true], abs=3)
+    limits = {(e.trigger_tokens, e.window_tokens) for e in events if isinstance(e, CompactionTelemetry)}
+    assert limits - {(None, None)} <= {(truth["threshold_tokens"], truth["context_length"])}

@@ -52,6 +52,13 @@ class HomeBuilder(StoreWriter):
     def memory(self, *entries, name="MEMORY.md"):
         return self.file(f"memories/{name}", "\n§\n".join(entries))
 
+    def upgrade(self):
+        """As a newer Hermes opens an old store: every row gets a uid of its own, even a copy."""
+        self.sql("ALTER TABLE messages ADD COLUMN message_uid TEXT")
+        self.sql("ALTER TABLE messages ADD COLUMN _compressed_summary INTEGER DEFAULT 0")
+        self.sql("UPDATE messages SET message_uid = 'minted' || id")
+        return self
+
     def workbench(self, **options):
         """Its clock stands one second after the latest event."""
         return dataclasses.replace(open_workbench(self.path, **options), now=lambda: self.now + 1)
@@ -99,6 +106,17 @@ class Chat(Conversation):
         for row in undone:
             self.store.update("messages", row.id, active=0)
         self.store.sql("UPDATE sessions SET rewind_count = rewind_count + 1 WHERE id = ?", self.id)
+        return self
+
+    def compact_on_arrival(self, prompt, **options):
+        """As on idle: the request is in context, and is first stored among the compaction's copies."""
+        self.wait(self.pace).live.append(Row("user", prompt, time=self.time))
+        return self.compact(**options)
+
+    def anchor(self, tokens):
+        """Store the size of the request that the last reply answered."""
+        anchor = {"prompt_tokens": tokens, "base_count": len(self.live) - 1}
+        self.store.update("sessions", self.id, model_config=json.dumps({"_usage_anchor": anchor}))
         return self
 
     def rewrite(self):

@@ -22,6 +22,16 @@ RULES = (
     ("The staging service listens on port {}, remember that.", "4{number}"),
     ("We must keep ticket {} open until the rollout ends.", "OPS-{number}"),
 )
+IDLE_SECONDS = 600
+# What 0.19.0 lacks, with the `compression` settings that turn each on.
+MODES = {
+    "micro": {"micro_compact": True},
+    "proactive-prune": {"proactive_prune_tokens": 24_000, "proactive_prune_min_result_chars": 4000},
+    "idle": {"idle_compact_after_seconds": IDLE_SECONDS},
+    "legacy-tail": {"tail_mode": "legacy"},
+    "compress-here": {},
+    "undo": {},
+}
 STARTING_FILES = {
     "memories/MEMORY.md": "Project tally uses Python 3.12, uv and pytest.\n§\nThe staging host runs Debian 12.",
     "memories/USER.md": "Prefers short answers with the numbers first.",
@@ -48,17 +58,27 @@ class Recording:
             return [json.loads(line) for line in lines]
 
 
-def record(hermes, *, seed=1, turns=18, rotate=False, fail_summary=False, repeat=False, pause=0.0, config=None):
-    """What is already in the home stays, so a test can install a plugin first."""
+def record(
+    hermes, *, seed=1, turns=18, rotate=False, fail_summary=False, repeat=False, modes=(), pause=0.0, config=None
+):
+    """What is already in the home stays, so a test can install a plugin first. `modes` are keys of MODES."""
     _furnish(hermes)
-    hermes.configure({"compression": {"protect_last_n": 6, "in_place": not rotate}})
+    settings = {key: value for mode in modes for key, value in MODES[mode].items()}
+    hermes.configure({"compression": {"protect_last_n": 6, "in_place": not rotate, **settings}})
     story, events = _Story(hermes.project, seed, repeat), []
     summarizer = Refusal(400, "summary refused") if fail_summary else story.summary
     with ScriptedModel(summarizer) as model, hermes.agent(model, config=config) as agent:
         model.is_turn = story.is_turn
         for number in range(turns):
-            outcome = agent.say(*story.turn(number))
-            events += [story.judged(compaction) for compaction in outcome["compactions"]]
+            prompt, *replies = story.turn(number)
+            model.script(*replies)
+            is_idle = "idle" in modes and number % 7 == 4
+            steps = [("say_after_pause", prompt, 2 * IDLE_SECONDS) if is_idle else ("say", prompt)]
+            steps += [("compress_here", 2)] * ("compress-here" in modes and number % 7 == 6)
+            steps += [("undo",)] * ("undo" in modes and number % 8 == 7)
+            for step in steps:
+                outcome = agent.run(_take_step, *step)
+                events += [story.judged(compaction) for compaction in outcome["compactions"]]
             time.sleep(pause)
     requests = [vars(request) for request in model.requests]
     truth = {key: outcome[key] for key in ("engine", "threshold_tokens", "context_length", "session_id")} | {
@@ -69,6 +89,12 @@ def record(hermes, *, seed=1, turns=18, rotate=False, fail_summary=False, repeat
     (hermes.home / "truth.json").write_text(json.dumps(truth, indent=1), "utf-8")
     (hermes.home / "requests.jsonl").write_text("".join(json.dumps(request) + "\n" for request in requests), "utf-8")
     return Recording(hermes.home)
+
+
+def _take_step(name, *args):
+    import harness_agent
+
+    return getattr(harness_agent.current, name)(*args)
 
 
 def _furnish(hermes):
@@ -157,6 +183,7 @@ class _Story:
 @click.option("--rotate", is_flag=True, help="Compact into a new session, not in place.")
 @click.option("--fail-summary", is_flag=True, help="The summary model answers 400.")
 @click.option("--repeat", is_flag=True, help="Many messages are identical.")
+@click.option("--mode", "modes", type=click.Choice(MODES), multiple=True, help="Needs a newer Hermes than 0.19.0.")
 @click.option("--pause", default=0.0, help="Seconds between turns.")
 def main(folder, **options):
     """Record a conversation in FOLDER/.hermes."""

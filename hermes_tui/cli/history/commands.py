@@ -17,6 +17,7 @@ from ...engine.history.export import as_markdown, unsaved_note
 from ...engine.history.loss import CAVEAT, Loss
 from ...engine.history.model import Compaction, Status
 from ...engine.history.reading import preview, speaker
+from ...engine.history.runs import grouped
 from ...engine.history.timeline import Entry, Filter
 from ...engine.secrets.masking import shown
 from ...workbench.context import Workbench
@@ -40,6 +41,7 @@ limit_option = click.option("--limit", type=click.IntRange(min=1), metavar="N", 
 @click.option("--until", metavar="DATE", help="Up to and including this date.")
 @click.option("--platform", metavar="NAME", help="Only cli, telegram and so on.")
 @click.option("--status", type=click.Choice([status.value for status in Status]))
+@click.option("--passes", is_flag=True, help="List each micro pass, not each run of them.")
 @limit_option
 @json_option
 @click.pass_context
@@ -52,7 +54,9 @@ def history(ctx: click.Context, /, **options: Any) -> None:
         ctx.default_map = {ctx.invoked_subcommand: {name: value for name, value in options.items() if value}}
 
 
-def _list(workbench: Workbench, session: str | None, limit: int | None, as_json: bool, **asked: str | None) -> None:
+def _list(
+    workbench: Workbench, session: str | None, limit: int | None, as_json: bool, passes: bool, **asked: str | None
+) -> None:
     now = workbench.now()
     wanted = Filter(
         platform=asked["platform"],
@@ -73,7 +77,7 @@ def _list(workbench: Workbench, session: str | None, limit: int | None, as_json:
             }
         )
     elif entries:
-        _print_timeline(entries, now)
+        _print_timeline(entries if passes else grouped(entries), now)
     else:
         output.line("No compactions." if wanted == Filter() else "No compactions fit those filters.")
 
@@ -102,7 +106,7 @@ def _print_timeline(entries: Sequence[Entry], now: float) -> None:
             wording.token_change(entry),
             wording.message_change(entry),
             *("-" if (count := getattr(entry, name)) is None else count for name in counts),
-            wording.STATUS_WORDS[entry.status],
+            wording.result(entry),
         )
         for entry in entries
     ]
@@ -126,7 +130,7 @@ def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) 
         return
     _print_report(entry, compaction, loss, reveal, workbench.now())
     rows = [
-        (o.message.row_id, o.fate, speaker(o.message), token_figure(counts.tokens(n)), preview(o.message, reveal, 70))
+        (o.message.row_id, o.word, speaker(o.message), token_figure(counts.tokens(n)), preview(o.message, reveal, 70))
         for n, o in enumerate(compaction.outcomes)
     ]
     output.line()
@@ -147,6 +151,7 @@ def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[in
                 "row_id": outcome.message.row_id,
                 "role": outcome.message.role,
                 "fate": outcome.fate,
+                "merged": outcome.merged,
                 "tokens": size,
                 "saved": outcome.saved,
                 "copy_row_id": outcome.copy and outcome.copy.row_id,
@@ -165,9 +170,11 @@ def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[in
 
 
 def _print_report(entry: Entry, compaction: Compaction, loss: Loss, reveal: bool, now: float) -> None:
-    output.heading(f"Compaction {entry.number} of {entry.title}, {when(entry.time, now)}")
+    output.heading(
+        f"Compaction {wording.numbered(entry.number, entry.passes)} of {entry.title}, {when(entry.time, now)}"
+    )
     changes = f"{wording.token_change(entry)} tokens", f"{wording.message_change(entry)} messages"
-    output.line(" · ".join([wording.STATUS_WORDS[entry.status], *changes, *wording.logged_facts(entry)]))
+    output.line(" · ".join([wording.result(entry), *changes, *wording.logged_facts(entry)]))
     for note in filter(None, [*entry.notes, unsaved_note(compaction)]):
         output.line(shown(note, reveal), color="yellow")
     output.line()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import click
 
 from ...engine.display import one_line, plural, short_number, token_figure, when
+from ...engine.history.wording import tally
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
@@ -55,8 +56,7 @@ def _status_line(snapshot: Snapshot) -> str:
             parts.append(wording.liveness(snapshot, reading, snapshot.time))
         elif reading.turns_left is not None:
             parts.append(f"~{plural(reading.turns_left, 'turn')} left" if reading.turns_left else "compaction due")
-        if reading.compactions:
-            parts.append(plural(reading.compactions, "compaction"))
+        parts += tally(reading.kinds)
     if snapshot.alerts:
         more = f" +{len(snapshot.alerts) - 1}" if snapshot.alerts[1:] else ""
         parts.append(f"! {one_line(snapshot.alerts[0].message.replace('#', ''), 40)}{more}")
@@ -84,7 +84,7 @@ def _print_figures(snapshot: Snapshot, reading: Reading) -> None:
     facts = [
         f"cache {wording.share(reading.cache_rate)}",
         plural(reading.cache_breaks, "cache break"),
-        None if reading.compactions is None else plural(reading.compactions, "compaction"),
+        *(["0 compactions"] if reading.compactions == 0 else tally(reading.kinds)),
         None if reading.cost_usd is None else f"cost {wording.cost(reading.cost_usd)}",
     ]
     output.line(" · ".join(filter(None, facts)))

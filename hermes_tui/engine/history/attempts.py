@@ -6,11 +6,12 @@ from typing import Any
 
 from ..logs import events as log
 from ..tokens import Basis, Tokens
-from .model import Status
+from .model import Kind, Status
 
 LONGEST_ATTEMPT_S = 900
 """An attempt that began longer ago than this, and has logged no end, never will."""
 _SAME_ATTEMPT_S = 10
+_MICRO_DONE = frozenset({"absorbed", "defrag"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,7 @@ class Attempt:
     trigger_tokens: int | None = None
     summarizer: str | None = None
     notes: tuple[str, ...] = ()
+    kind: Kind = Kind.SUMMARY
 
     @property
     def committed(self) -> bool:
@@ -62,17 +64,22 @@ class _Thread:
         self._last_request: int | None = None
         self._summary_failed = False
         self._awaits_request = False
+        self._passes: list[Attempt] = []
+        self._awaiting_pass = False
 
     def attempts_until(self, now: float) -> list[Attempt]:
         running = self._started is not None and not self._summary_failed and now - self._started < LONGEST_ATTEMPT_S
-        return self._attempts[:-1] if running else self._attempts
+        return [*(self._attempts[:-1] if running else self._attempts), *self._passes]
 
     def hear(self, event: log.LogEvent) -> None:
         match event:
             case log.Request(input_tokens=size) if size:
                 if self._awaits_request:
                     self._change(tokens_after=Tokens(size, Basis.REPORTED))
-                self._last_request, self._awaits_request, self._started = size, False, None
+                elif self._awaiting_pass:
+                    self._passes[-1] = replace(self._passes[-1], tokens_after=Tokens(size, Basis.REPORTED))
+                self._last_request, self._started = size, None
+                self._awaits_request = self._awaiting_pass = False
             case log.CompactionTriggered():
                 self._trigger = event
             case log.CompactionStarted():
@@ -80,6 +87,8 @@ class _Thread:
                 self._change(messages_before=event.messages)
             case log.CompactionDone():
                 self._finish(event)
+            case log.CompactionTelemetry(micro=True):
+                self._add_pass(event)
             case log.CompactionTelemetry():
                 self._add_telemetry(event)
             case log.WarmCompaction():
@@ -95,7 +104,7 @@ class _Thread:
                 session_id=event.session_id or "",
                 time=event.time,
                 tokens_before=Tokens(self._last_request, Basis.REPORTED) if self._last_request else _estimate(tokens),
-                trigger="threshold" if cause else "manual" if focus else None,
+                trigger=cause.cause if cause else "manual" if focus else None,
                 trigger_tokens=cause.trigger_tokens if cause else None,
                 notes=(f"Focus: {focus}",) if focus else (),
             )
@@ -131,13 +140,13 @@ class _Thread:
         self._started, self._last_request, self._awaits_request = None, None, True
 
     def _add_telemetry(self, event: log.CompactionTelemetry) -> None:
-        if event.micro or not self._is_current(event):
+        if not self._is_current(event):
             return
         attempt, said, took = self._attempts[-1], event.fields, event.integer("total_duration_ms")
         words = {name: value for name, value in said.items() if value and isinstance(value, str)}
         self._change(
             trigger=words.get("trigger_source", attempt.trigger),
-            trigger_tokens=event.integer("effective_threshold") or attempt.trigger_tokens,
+            trigger_tokens=event.trigger_tokens or attempt.trigger_tokens,
             summarizer=words.get("aux_model", attempt.summarizer),
             seconds=attempt.seconds if took is None else took / 1000,
         )
@@ -146,6 +155,29 @@ class _Thread:
             status = Status.NO_EFFECT if cause == "no_progress" else Status.FAILED
             self._change(f"Not committed: {cause}", status=status, time=event.time)
             self._started = None
+
+    def _add_pass(self, event: log.CompactionTelemetry) -> None:
+        """Its own token counts leave out the fixed part, so only their difference is set against a request."""
+        outcome, took, change = event.word("outcome"), event.integer("duration_ms"), event.integer("tokens_delta")
+        done, size = outcome in _MICRO_DONE, self._last_request
+        attempt = Attempt(
+            id=f"log-{event.session_id}-{round(event.time * 1000)}",
+            session_id=event.session_id or "",
+            time=event.time,
+            status=Status.OK if done else Status.FAILED,
+            continues_in=event.session_id if done else None,
+            messages_before=event.integer("messages_before"),
+            messages_after=event.integer("messages_after"),
+            tokens_before=Tokens(size, Basis.REPORTED) if size else None,
+            tokens_after=_estimate(size + change) if done and size and change and size + change > 0 else None,
+            seconds=None if took is None else took / 1000,
+            trigger_tokens=event.trigger_tokens,
+            summarizer=event.word("aux_model") or event.word("main_model"),
+            notes=() if done else (f"Micro pass not made: {(outcome or 'no outcome').replace('_', ' ')}",),
+            kind=Kind.MICRO,
+        )
+        self._passes.append(attempt)
+        self._awaiting_pass = done
 
     def _add_warm(self, event: log.WarmCompaction) -> None:
         if not self._is_current(event) or self._attempts[-1].source != "log":

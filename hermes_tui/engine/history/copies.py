@@ -21,16 +21,14 @@ def is_undone(row: Message) -> bool:
 
 def fate_if_copy(original: Message, row: Message) -> Fate | None:
     """What became of `original`, if `row` can be its copy."""
-    if original.role != row.role or (original.uid and row.uid and original.uid != row.uid):
-        return None
-    if original.tool_call_id != row.tool_call_id:
+    if original.role != row.role or original.tool_call_id != row.tool_call_id:
         return None
     if original.tool_calls and row.tool_calls and row.tool_calls[0].id not in {c.id for c in original.tool_calls}:
         return None
     same_content = _has_same_content(original, row)
     if same_content and original.tool_calls == row.tool_calls:
         return Fate.KEPT
-    if (original.uid and row.uid) or _is_shortened(original, row, same_content):
+    if (row.uid and row.uid == original.uid) or _is_shortened(original, row, same_content):
         return Fate.TRIMMED
     return None
 

@@ -98,7 +98,7 @@ def _sources(message: Message) -> Iterator[tuple[str, str]]:
         yield "tool", _result_text(message.text)
     elif message.role != "system":
         if summary := summary_in(message):
-            yield "summary", summary.body
+            yield "summary", summary.written
         if message.role == "user":
             yield "user", own_words(message)
         yield "assistant" if message.role == "assistant" else "call", own_text(message)

@@ -8,6 +8,7 @@ from ..secrets.masking import shown
 from .model import Compaction, Conversation, Fate
 from .reading import readable, speaker
 from .timeline import title_of
+from .wording import numbered
 
 
 def as_markdown(conversation: Conversation, compaction: Compaction, reveal: bool) -> str:
@@ -15,7 +16,7 @@ def as_markdown(conversation: Conversation, compaction: Compaction, reveal: bool
     first = conversation.original_rows()
     counts = ", ".join(f"{compaction.count(fate)} {fate}" for fate in Fate)
     parts = [
-        f"# Compaction {compaction.number} of {_inline(title_of(conversation))}",
+        f"# Compaction {numbered(compaction.number, compaction.passes)} of {_inline(title_of(conversation))}",
         f"- Id: {compaction.id}\n- Session: {_inline(compaction.session_id)}\n- Time: {_moment(compaction.time)}\n"
         f"- Status: {compaction.status}\n- {plural(len(compaction.outcomes), 'message')}: {counts}",
     ]
@@ -25,7 +26,7 @@ def as_markdown(conversation: Conversation, compaction: Compaction, reveal: bool
     for outcome in compaction.outcomes:
         message = first.get(outcome.message.row_id, outcome.message)
         copy = "" if outcome.saved else " · from its copy"
-        heading = f"### {_inline(speaker(message))} · {outcome.fate} · {_moment(message.time)} · row {message.row_id}"
+        heading = f"### {_inline(speaker(message))} · {outcome.word} · {_moment(message.time)} · row {message.row_id}"
         parts += [heading + copy, _fenced(shown(readable(message), reveal))]
     if compaction.summary:
         parts += ["## The summary that replaced them", _fenced(shown(compaction.summary.body, reveal))]
@@ -41,6 +42,8 @@ def unsaved_note(compaction: Compaction) -> str | None:
         held_back
         and f"The last {plural(held_back, 'message')} had no copy saved. After `/compress here`, the running agent "
         "still has them, and a resumed one does not.",
+        compaction.inferred
+        and "Nothing records whether the next request was in context yet: the counts may be one off.",
         lost is None and "Hermes may not have saved the turn that was under way, so the counts may be too low.",
         lost and f"Hermes never saved {plural(lost, 'more message')} that it summarized.",
         copied and f"Hermes compacted before saving {plural(copied, 'message')}, known only from the copy.",

@@ -37,7 +37,9 @@ def lost_at(trail: Trail) -> str | None:
     return next((step.compaction_id for step in reversed(trail.steps) if step.event == "missing"), None)
 
 
-def list_findings(conversation: Conversation, done: Compaction, loss: Loss, trails: Sequence[Trail]) -> list[Finding]:
+def list_findings(
+    conversation: Conversation, stages: Sequence[Compaction], done: Compaction, loss: Loss, trails: Sequence[Trail]
+) -> list[Finding]:
     rows = {row.row_id: row for row in conversation.rows} | conversation.original_rows()
     trail_of = {trail.text: trail for trail in trails}
     lost = {item.text: item for item in loss.instructions}
@@ -45,7 +47,7 @@ def list_findings(conversation: Conversation, done: Compaction, loss: Loss, trai
         Finding(rule.text, rule.place, rows.get(rule.row_id), rule.line, trail_of.get(rule.text), lost.get(rule.text))
         for rule in loss.rules
     ]
-    earlier = {compaction.id: compaction.number for compaction in conversation.compactions[: done.number - 1]}
+    earlier = {stage.id: stage.number for stage in stages if stage.number <= done.number - done.passes}
     listed = {rule.text for rule in rules}
     rules += [
         Finding(trail.text, Place.MISSING, rows.get(trail.row_id), None, trail, lost_earlier=number)

@@ -1,6 +1,7 @@
 """The text by which Hermes' own insertions can be told from what people and models wrote."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..messages import Message
@@ -16,14 +17,22 @@ _LEGACY_OPENING = "[CONTEXT SUMMARY]:"
 
 # Hermes cuts a long stand-in summary short, and its usual admission comes last.
 _FAILED = re.compile(r"^(?:Summary generation was unavailable|Recovered from a deterministic fallback)", re.MULTILINE)
-_SYNTHETIC_USER = (
+_MICRO_LAYOUT = re.compile(r"[^\n]*\n\n## Historical Task Snapshot\n")
+_APPENDED_SECTION = re.compile(
+    r"^## (?:Anchor Index \(mechanically|User Messages \(verbatim|Context Recovery$).*(?:\n(?!## ).*)*\n?", re.MULTILINE
+)
+_REPLAY_OPENING = "[STILL IN PROGRESS — "
+_ADDED_BY_COMPACTION = (
     "[Your active task list was preserved",
+    "Continue from the compressed conversation context above.",
+)
+_SYNTHETIC_USER = (
+    *_ADDED_BY_COMPACTION,
     "[System: ",
     "[IMPORTANT: Background process ",
     "[IMPORTANT: MCP servers have been reloaded",
     "[ASYNC DELEGATION ",
     "[Continuing toward ",
-    "Continue from the compressed conversation context above.",
     "You just executed tool calls but returned an ",
     "You've reached the maximum number of tool-calling iterations",
 )
@@ -53,6 +62,11 @@ class Summary:
         """The summarizer gave nothing, and Hermes wrote a stand-in."""
         return _FAILED.search(self.body) is not None
 
+    @property
+    def written(self) -> str:
+        """The body without the index, quotations and advice that Hermes appends by itself."""
+        return _APPENDED_SECTION.sub("", self.body).strip()
+
 
 def split_summary(text: str) -> Summary | None:
     """Take apart text that is laid out as a summary. Only its place among the rows proves that it is one."""
@@ -68,13 +82,27 @@ def split_summary(text: str) -> Summary | None:
         return None
     body, _, ending = f"\n{rest}".partition(f"\n{SUMMARY_END}")
     carried, trailer = split_block(ending.partition("\n")[2].strip())
-    return Summary(body.strip(), carrier, trailer, carried)
+    return Summary(body.strip(), carrier, _without_replay_note(trailer), carried)
 
 
 def _without_preamble(text: str) -> str:
     """The preamble's wording varies by release, but it is always the rest of the first line."""
     rest = text.partition("\n")[2]
     return rest if rest.strip() and not rest.lstrip().startswith(SUMMARY_END) else text
+
+
+def _without_replay_note(text: str) -> str:
+    return text.partition("\n")[2] if text.startswith(_REPLAY_OPENING) else text
+
+
+def is_replayed(message: Message) -> bool:
+    """A request that was still being worked on, which Hermes states again after the summary."""
+    return message.role == "user" and message.text.startswith(_REPLAY_OPENING)
+
+
+def has_micro_layout(summary_row: Message) -> bool:
+    """Only a micro pass leaves a blank line between the preamble and the first heading."""
+    return _MICRO_LAYOUT.match(summary_row.text) is not None
 
 
 def summary_in(message: Message) -> Summary | None:
@@ -85,13 +113,23 @@ def own_text(message: Message) -> str:
     """The message without any summary that was merged into it. Empty for a summary that stands alone."""
     summary = summary_in(message)
     if summary is None:
-        return message.text
+        return _without_replay_note(message.text) if message.role == "user" else message.text
     return summary.trailer if summary.carrier is None else summary.carrier
 
 
 def is_synthetic(message: Message) -> bool:
     """A user row that Hermes wrote itself, such as the task list or a nudge to go on."""
     return message.role == "user" and own_text(message).lstrip().startswith(_SYNTHETIC_USER)
+
+
+def is_added_by_compaction(message: Message) -> bool:
+    return message.role == "user" and message.text.startswith(_ADDED_BY_COMPACTION)
+
+
+def holds_a_new_pass(before: Sequence[Message], copies: Sequence[Message]) -> bool:
+    """The plugin's pruning pass has just shortened one of these results."""
+    earlier = {row.text for row in before if row.role == "tool"}
+    return any(row.role == "tool" and PASS_MARK in row.text and row.text not in earlier for row in copies)
 
 
 def is_from_user(message: Message) -> bool:

@@ -1,17 +1,27 @@
 """What a compaction did, as rebuilt from the rows that Hermes stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from ..messages import Message
 from ..sessions import Session
-from .markers import Summary, is_from_user
+from .markers import Summary, has_micro_layout, is_from_user, is_trimmed_result, summary_in
 
 
 class Fate(StrEnum):
     KEPT = "kept"
     TRIMMED = "trimmed"
     SUMMARIZED = "summarized"
+
+
+class Kind(StrEnum):
+    SUMMARY = "summary"
+    """The middle of the conversation was replaced, whatever set that off."""
+    MICRO = "micro"
+    """One turn's replies and results were folded into a rolling summary."""
+    PRUNE = "prune"
+    """Old results were shortened, and nothing was summarized."""
 
 
 class Status(StrEnum):
@@ -39,6 +49,12 @@ class Outcome:
     """The row that stands for it afterwards."""
     saved: bool = True
     """False if Hermes compacted before saving the original. `message` is then the copy."""
+    merged: bool = False
+    """Kept word for word, in a row that it now shares with its neighbours."""
+
+    @property
+    def word(self) -> str:
+        return "merged" if self.merged else self.fate.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +75,20 @@ class Compaction:
     summary_row: Message | None
     lost_rows: int | None = 0
     """How many more messages were in context and never saved at all. None if there may have been some."""
+    inferred: bool = False
+    """Nothing records whether the next request was already in context, so that was judged from timing."""
+    passes: int = 1
+    """More for a run of micro passes that is read as one. `number` is then the last one's."""
+
+    @property
+    def kind(self) -> Kind:
+        if self.summary_row is None:
+            return Kind.PRUNE if self.status is Status.PRUNED else Kind.SUMMARY
+        if not has_micro_layout(self.summary_row):
+            return Kind.SUMMARY
+        # A pass drops a request only along with an older summary that was merged into it.
+        dropped = (outcome.message for outcome in self.outcomes if outcome.fate is Fate.SUMMARIZED)
+        return Kind.SUMMARY if any(is_from_user(row) and not summary_in(row) for row in dropped) else Kind.MICRO
 
     @property
     def before(self) -> tuple[Message, ...]:
@@ -91,6 +121,11 @@ class Conversation:
     def id(self) -> str:
         return self.sessions[0].id
 
+    @property
+    def full_compactions(self) -> list[Compaction]:
+        """Without micro passes and prunes, which are small and frequent by design."""
+        return [compaction for compaction in self.compactions if compaction.kind is Kind.SUMMARY]
+
     def originals(self) -> list[Message]:
         """Each message once, as first stored: no copies, and no summaries."""
         made = {m.row_id for compaction in self.compactions for m in compaction.after}
@@ -99,9 +134,17 @@ class Conversation:
 
     def said(self) -> list[Message]:
         """The originals, without what the user undid."""
+        undone = self.undone()
+        return [message for message in self.originals() if message.row_id not in undone]
+
+    def undone(self) -> set[int | None]:
+        """The ids of the rows that the user took back, and of those that they were copied from."""
         in_force = {message.row_id for message in self.live}
-        in_force |= {message.row_id for past in self.compactions for message in past.before}
-        return [message for message in self.originals() if message.row_id in in_force]
+        in_force |= {outcome.message.row_id for past in self.compactions for outcome in past.outcomes if outcome.saved}
+        gone = {row.row_id for row in self.rows if row.row_id not in in_force and not row.active}
+        for past in reversed(self.compactions):
+            gone.update([o.message.row_id for o in past.outcomes if o.copy and o.copy.row_id in gone])
+        return gone
 
     def turn_of(self, row_id: int | None) -> list[Message]:
         """The request and the replies around a row, as first stored. A summary is a turn by itself."""
@@ -118,13 +161,41 @@ class Conversation:
         return turn if found else [row for row in self.rows if row.row_id == row_id]
 
     def original_rows(self) -> dict[int | None, Message]:
-        """For each copy's row id, the message as it was first stored."""
+        """For each copy's row id, the message as it was first stored. A joined row is a message of its own."""
         first: dict[int | None, Message] = {}
         for compaction in self.compactions:
             for outcome in compaction.outcomes:
-                if outcome.copy and outcome.saved:
+                if outcome.copy and outcome.saved and not outcome.merged:
                     first[outcome.copy.row_id] = first.get(outcome.message.row_id, outcome.message)
         return first
+
+
+def compaction_from(
+    before: Sequence[Message],
+    rows: Sequence[Message],
+    outcomes: Sequence[Outcome],
+    summary_row: Message | None,
+    *,
+    inferred: bool = False,
+) -> Compaction:
+    """The rewrite that turned `before` into `rows`, not yet numbered."""
+    return Compaction(
+        id=compaction_id((summary_row or rows[0]).row_id),
+        number=0,
+        session_id=before[-1].session_id or "",
+        continues_in=rows[0].session_id or "",
+        time=max(row.time or 0.0 for row in (*before, *rows)),
+        outcomes=tuple(outcomes),
+        after=tuple(rows),
+        summary=summary_in(summary_row) if summary_row else None,
+        summary_row=summary_row,
+        inferred=inferred,
+    )
+
+
+def unsaved_outcome(copy: Message) -> Outcome:
+    trimmed = copy.role == "tool" and is_trimmed_result(copy.text)
+    return Outcome(copy, Fate.TRIMMED if trimmed else Fate.KEPT, copy, saved=False)
 
 
 def compaction_id(row_id: int | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..display import one_line
 from ..messages import Message
 from ..secrets.masking import MASK, find_secrets
+from ..tools import called
 from ..values import json_value
 from . import markers
 
@@ -31,7 +32,7 @@ def role_of(message: Message) -> str:
 def readable(message: Message) -> str:
     """Its text and calls, with the JSON that tools speak laid out as lines."""
     parts = [_unpacked(message.text) if message.role == "tool" else message.text]
-    parts += [f"→ {call.name}\n{_unpacked(call.arguments)}" for call in message.tool_calls]
+    parts += [f"→ {call.name}\n{_unpacked(call.arguments)}" for call in map(called, message.tool_calls)]
     return "\n".join(filter(None, [*parts, *["[image]"] * message.images]))
 
 

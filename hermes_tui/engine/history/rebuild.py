@@ -2,8 +2,10 @@
 
 The store has no generation column. A compaction writes a new generation: copies of the first few messages (the
 head), a summary, and copies of the last few (the tail). Lining those up with the rows before gives every fate.
+Where the store says which row is whose copy, `uids.py` reads that instead.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,8 +15,9 @@ from ..messages import Message
 from ..sessions import Session
 from . import markers
 from .copies import Alignment, align_tail, fate_if_copy, is_proved, is_undone
-from .model import Compaction, Conversation, Fate, Outcome, compaction_id
+from .model import Compaction, Conversation, Fate, Outcome, compaction_from, unsaved_outcome
 from .stamps import Stamp, read_stamps, without_second_saves, written_together
+from .uids import UidReader
 
 Sizes = Mapping[str, tuple[int, int]]
 """Message counts before and after a rotation, as logged, by the child's id."""
@@ -22,10 +25,15 @@ Sizes = Mapping[str, tuple[int, int]]
 _MOST_ADDED_ROWS = 20
 
 
-def rebuild(sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes | None = None) -> Conversation:
-    """`sessions` is a rotation chain, oldest first, and `rows` holds each one's messages in turn, in id order."""
+def rebuild(
+    sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes | None = None, moments: Sequence[float] = ()
+) -> Conversation:
+    """`sessions` is a rotation chain, oldest first, and `rows` holds each one's messages in turn, in id order.
+
+    `moments` are times at which a compaction is known to have been under way.
+    """
     stream = without_second_saves([row for row in rows if row.role != "system"])
-    reader = _Reader(stream, read_stamps(stream))
+    by_uid, reader = UidReader(stream, moments), _Reader(stream, read_stamps(stream))
     started = {session.id: session.started_at for session in sessions}
     compactions: list[Compaction] = []
     generation, at = 0, 1
@@ -33,10 +41,11 @@ def rebuild(sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes |
         give_way()
         child = stream[at].session_id or ""
         if child != stream[at - 1].session_id:
-            rotation = reader.rotation(generation, at, (sizes or {}).get(child))
+            rotation = by_uid.read(generation, at, started.get(child))
+            rotation = rotation or reader.rotation(generation, at, (sizes or {}).get(child))
             found: Compaction | None = replace(rotation, time=started.get(child) or rotation.time)
         else:
-            found = reader.in_place(generation, at)
+            found = by_uid.read(generation, at) or reader.in_place(generation, at)
         if found:
             compactions.append(replace(found, number=len(compactions) + 1))
             generation = at
@@ -152,8 +161,7 @@ class _Reader:
             return False
         if not any(row.role == "user" and row.session_id == last.session_id for row in following):
             return False
-        earlier = {row.text for row in before if row.role == "tool"}
-        return any(row.role == "tool" and markers.PASS_MARK in row.text and row.text not in earlier for row in copies)
+        return markers.holds_a_new_pass(before, copies)
 
     def _was_added(self, at: int, before: Sequence[Message]) -> bool:
         """Whether a row after the last copy is still this compaction's, and not the next one's first."""
@@ -214,27 +222,20 @@ def _compaction(found: _Generation) -> Compaction:
     if restored := _restored_request(found, extra):
         pairs[restored[0]] = (restored[1], Fate.KEPT)
         extra.remove(restored[1])
+    shares = Counter(position for position, _ in pairs.values())
     outcomes = [
-        Outcome(row, pairs[index][1], rows[pairs[index][0]]) if index in pairs else Outcome(row, Fate.SUMMARIZED)
+        Outcome(row, pairs[index][1], rows[pairs[index][0]], merged=shares[pairs[index][0]] > 1)
+        if index in pairs
+        else Outcome(row, Fate.SUMMARIZED)
         for index, row in enumerate(before)
         if index in pairs or not is_undone(row)
     ]
     summary_row = None if found.summary_at is None else rows[found.summary_at]
     if summary_row and found.summary_at not in used and _carries_a_message(before, summary_row):
-        outcomes.append(_unsaved(summary_row))
+        outcomes.append(unsaved_outcome(summary_row))
     newer = [rows[position] for position in extra if position > max(used | {found.summary_at or 0})]
-    outcomes += [_unsaved(row) for row in newer if not markers.is_synthetic(row)]
-    return Compaction(
-        id=compaction_id((summary_row or rows[0]).row_id),
-        number=0,
-        session_id=before[-1].session_id or "",
-        continues_in=rows[0].session_id or "",
-        time=max(row.time or 0.0 for row in (*before, *rows)),
-        outcomes=tuple(outcomes),
-        after=tuple(rows),
-        summary=markers.summary_in(summary_row) if summary_row else None,
-        summary_row=summary_row,
-    )
+    outcomes += [unsaved_outcome(row) for row in newer if not markers.is_synthetic(row)]
+    return compaction_from(before, rows, outcomes, summary_row)
 
 
 def _restored_request(found: _Generation, extra: Sequence[int]) -> tuple[int, int] | None:
@@ -244,8 +245,3 @@ def _restored_request(found: _Generation, extra: Sequence[int]) -> tuple[int, in
     if len(requests) != 1 or requests[0] not in extra or not asked:
         return None
     return (asked[-1], requests[0]) if fate_if_copy(found.before[asked[-1]], found.rows[requests[0]]) else None
-
-
-def _unsaved(copy: Message) -> Outcome:
-    trimmed = copy.role == "tool" and markers.is_trimmed_result(copy.text)
-    return Outcome(copy, Fate.TRIMMED if trimmed else Fate.KEPT, copy, saved=False)

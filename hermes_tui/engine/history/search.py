@@ -14,6 +14,9 @@ from .reading import excerpt, readable, speaker, without_summary
 _LONGEST_LEAD, _LONGEST_REST = 200, 300
 _SENTENCE_END = re.compile(r"\n|[.!?](?=\s)|[。！？]")
 
+_End = tuple[Message, Compaction | None]
+"""The last copy that holds the text, and the compaction that ended it."""
+
 
 class Sight(StrEnum):
     """Where the model can see the text now."""
@@ -64,8 +67,10 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
     live = {row.row_id for row in conversation.live if _model_sees(row, pattern)}
     sightings = _sightings([row for row in conversation.live if row.row_id in live], pattern, system_prompt)
 
+    ends: dict[int | None, _End] = {}
+
     def match(row: Message, found: Spot) -> Match:
-        last, removed_by = _follow(row, outcomes, pattern)
+        last, removed_by = _follow(row, outcomes, pattern, ends)
         undone = removed_by is None and is_undone(last)
         if last.row_id in live and speaker(row) != "summary":
             return Match(row, found, Sight.MESSAGE, None, True, removed_by, undone)
@@ -122,12 +127,27 @@ def _sightings(holders: Sequence[Message], pattern: re.Pattern[str], system_prom
 
 
 def _follow(
-    row: Message, outcomes: dict[int | None, tuple[Compaction, Outcome]], pattern: re.Pattern[str]
-) -> tuple[Message, Compaction | None]:
-    """The last copy that holds the text, and the compaction that ended it."""
-    while row.row_id in outcomes:
+    row: Message,
+    outcomes: dict[int | None, tuple[Compaction, Outcome]],
+    pattern: re.Pattern[str],
+    ends: dict[int | None, _End],
+) -> _End:
+    """`ends` remembers each answer, since messages that were joined share the rest of their way."""
+    way, removed_by = [], None
+    while row.row_id in outcomes and row.row_id not in ends:
+        way.append(row.row_id)
         compaction, outcome = outcomes[row.row_id]
-        if outcome.copy is None or not _search(without_summary(outcome.copy), pattern):
-            return row, compaction
-        row = outcome.copy
-    return row, None
+        copy = outcome.copy
+        if copy is None or not (
+            outcome.merged or _reads_the_same(row, copy) or _search(without_summary(copy), pattern)
+        ):
+            removed_by = compaction
+            break
+        row = copy
+    end = ends.get(row.row_id, (row, removed_by))
+    ends.update(dict.fromkeys(way, end))
+    return end
+
+
+def _reads_the_same(row: Message, copy: Message) -> bool:
+    return (row.text, row.api_text, row.tool_calls) == (copy.text, copy.api_text, copy.tool_calls)

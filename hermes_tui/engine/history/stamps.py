@@ -43,13 +43,15 @@ def read_stamps(rows: Sequence[Message]) -> list[Stamp]:
 def without_second_saves(rows: Sequence[Message]) -> list[Message]:
     """Before it rotates a history that it has reloaded, Hermes saves that history again, with its old times."""
     kept: list[Message] = []
-    seen: set[tuple[object, ...]] = set()
+    seen: dict[tuple[object, ...], str | None] = {}
     repeating = False
     for row in rows:
         if row.active and row.time is not None and row.session_id != rows[-1].session_id:
             key = (row.session_id, row.time, row.role, row.tool_call_id)
-            repeating = key in seen and (repeating or row.time < (kept[-1].time or 0))
-            seen.add(key)
+            # Stores that carry uids do not save twice: there, a message that repeats really is in context again.
+            again = key in seen and not (row.uid and seen[key] == row.uid)
+            repeating = again and (repeating or row.time < (kept[-1].time or 0))
+            seen[key] = row.uid
             if repeating:
                 continue
         kept.append(row)

@@ -1,5 +1,6 @@
 """One line for each compaction or attempt, joining what the store, the log and other plugins know of it."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from ..secrets.masking import mask_secrets
 from ..tokens import Tokens
 from . import markers
 from .attempts import Attempt
-from .model import Compaction, Conversation, Fate, Status
+from .model import Compaction, Conversation, Fate, Kind, Status
 
 _CLOSE_S = 5
 _AGREEING_S = 3600
@@ -49,6 +50,13 @@ class Entry:
     summarizer: str | None = None
     notes: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    kind: Kind = Kind.SUMMARY
+    merged: int | None = None
+    """How many of the kept messages were joined with a neighbour."""
+    inferred: bool = False
+    """The counts may be one off: whether the next request was already in context was judged from timing."""
+    passes: int = 1
+    """More for a run of micro passes that is listed as one."""
 
     @property
     def is_stored(self) -> bool:
@@ -110,6 +118,9 @@ def _entry(conversation: Conversation, compaction: Compaction, title: str) -> En
         message_tokens_before=rough_size(compaction.before),
         message_tokens_after=rough_size(compaction.after),
         sources=("store",),
+        kind=compaction.kind,
+        merged=sum(outcome.merged for outcome in compaction.outcomes),
+        inferred=compaction.inferred,
     )
 
 
@@ -117,12 +128,21 @@ def join(entries: Sequence[Entry], attempts: Iterable[Attempt]) -> list[Entry]:
     """Add one witness's attempts: each to the entry that it describes, or else as an entry of its own."""
     joined, attempts = list(entries), list(attempts)
     places: defaultdict[str, list[int]] = defaultdict(list)
-    for place, entry in enumerate(entries):
-        places[entry.session_id].append(place)
+    for place in sorted(range(len(entries)), key=lambda place: entries[place].time):
+        places[entries[place].session_id].append(place)
+
+    def near(attempt: Attempt) -> list[int]:
+        """There can be thousands of micro passes, and each is stored as it is logged."""
+        own = places.get(attempt.session_id, [])
+        if attempt.kind is not Kind.MICRO:
+            return own
+        start = bisect_left(own, attempt.time - _CLOSE_S - (attempt.seconds or 0), key=lambda at: entries[at].time)
+        return own[start : bisect_right(own, attempt.time + _CLOSE_S, key=lambda at: entries[at].time)]
+
     fits = [
         (distance, number, place)
         for number, attempt in enumerate(attempts)
-        for place in places.get(attempt.session_id, ())
+        for place in near(attempt)
         if (distance := _distance(entries[place], attempt)) is not None
     ]
     matched: dict[int, int] = {}
@@ -134,7 +154,7 @@ def join(entries: Sequence[Entry], attempts: Iterable[Attempt]) -> list[Entry]:
 
 def _distance(entry: Entry, attempt: Attempt) -> tuple[bool, float] | None:
     happened = entry.is_stored or entry.took_effect or entry.status is Status.NOT_STORED
-    if happened != attempt.committed:
+    if happened != attempt.committed or (entry.kind is Kind.MICRO) != (attempt.kind is Kind.MICRO):
         return None
     gap = abs(entry.time - attempt.time)
     rotated = attempt.continues_in == entry.continues_in != entry.session_id
@@ -147,8 +167,11 @@ def _distance(entry: Entry, attempt: Attempt) -> tuple[bool, float] | None:
 
 def _with(entry: Entry, attempt: Attempt) -> Entry:
     witnesses = ("log", attempt.source) if attempt.source == "warm_compaction" else (attempt.source,)
+    # Rows that are all copies have no time of their own, and `/compress` may come long after the last message.
+    is_later = attempt.source == "log" and entry.is_stored and attempt.time > entry.time + _CLOSE_S
     return replace(
         entry,
+        time=attempt.time if is_later else entry.time,
         status=attempt.status if entry.status is Status.UNFINISHED else entry.status,
         tokens_before=entry.tokens_before or attempt.tokens_before,
         tokens_after=entry.tokens_after or attempt.tokens_after,
@@ -173,5 +196,6 @@ def _alone(attempt: Attempt) -> Entry:
         continues_in=attempt.continues_in,
         messages_before=attempt.messages_before,
         messages_after=attempt.messages_after,
+        kind=Kind.PRUNE if attempt.status is Status.PRUNED else attempt.kind,
     )
     return _with(bare, attempt)

@@ -1,7 +1,9 @@
 """How a timeline entry is put into words, the same in the app and in the commands."""
 
-from ..display import duration, short_number, token_figure
-from .model import Status
+from collections import Counter
+
+from ..display import duration, plural, short_number, token_figure
+from .model import Kind, Status
 from .timeline import Entry
 
 STATUS_WORDS = {
@@ -26,6 +28,31 @@ STATUS_MEANINGS = {
 }
 
 
+def result(entry: Entry) -> str:
+    if entry.kind is not Kind.MICRO:
+        return STATUS_WORDS[entry.status]
+    if entry.took_effect:
+        return "micro pass" if entry.passes == 1 else f"{entry.passes:,} micro passes"
+    return f"micro {STATUS_WORDS[entry.status]}" + (f" ×{entry.passes:,}" if entry.passes > 1 else "")
+
+
+def meaning(entry: Entry) -> str | None:
+    """What the result means, unless that is plain."""
+    if entry.kind is Kind.MICRO and entry.took_effect:
+        return "A micro pass folds one turn's replies and results into a rolling summary. Your own messages stay."
+    return None if entry.status is Status.OK and entry.is_stored else STATUS_MEANINGS[entry.status]
+
+
+def tally(counts: Counter[Kind]) -> list[str]:
+    """2 compactions, 28 micro passes. A kind that has not happened is left out."""
+    names = {
+        Kind.SUMMARY: ("compaction", "compactions"),
+        Kind.MICRO: ("micro pass", "micro passes"),
+        Kind.PRUNE: ("prune", "prunes"),
+    }
+    return [plural(counts[kind], *words) for kind, words in names.items() if counts[kind]]
+
+
 def token_change(entry: Entry) -> str:
     """Whole requests where they are known, and else an estimate of the messages alone."""
     if entry.tokens_before and entry.tokens_after:
@@ -44,9 +71,14 @@ def logged_facts(entry: Entry) -> list[str]:
     trigger = entry.trigger_tokens and f"trigger {short_number(entry.trigger_tokens)}"
     facts = [
         entry.trigger not in {None, "threshold"} and f"{entry.trigger}".replace("_", " "),
-        trigger,
+        entry.kind is not Kind.MICRO and trigger,
         entry.seconds is not None and f"took {duration(entry.seconds)}",
         entry.summarizer and f"summarizer {entry.summarizer}",
         entry.is_stored and not (entry.tokens_before and entry.tokens_after) and "tokens count the messages only",
     ]
     return [fact for fact in facts if isinstance(fact, str) and fact]
+
+
+def numbered(number: int | None, passes: int) -> str:
+    """7, or 3–30 for a run of micro passes."""
+    return "" if number is None else str(number) if passes == 1 else f"{number - passes + 1}–{number}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
+from ..sessions import Session
 from .notes import Note
 from .transcript import Transcript
 
@@ -14,6 +15,11 @@ _STORED_WITHIN_S = 5.0
 @dataclass(frozen=True, slots=True)
 class EstimatedRequest(Request):
     """Its size is our estimate."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRequest(Request):
+    """Its size is the provider's, as the store has it. How much of it was cached is not known."""
 
 
 def fixed_tokens(events: Sequence[LogEvent], transcript: Transcript) -> int | None:
@@ -30,6 +36,30 @@ def fixed_tokens(events: Sequence[LogEvent], transcript: Transcript) -> int | No
             candidate = (reply.tokens_before, (request.input_tokens or 0) - reply.tokens_before)
             best = min(best or candidate, candidate)
     return best[1] if best and best[1] > 0 else None
+
+
+def anchored_request(session: Session, transcript: Transcript) -> Request | None:
+    """The newest request, with the size that Hermes stored for it, unless that was stored for another."""
+    anchor = session.model_config.get("_usage_anchor")
+    reply = next((note for note in reversed(transcript.notes) if note.role == "assistant"), None)
+    if not isinstance(anchor, dict) or reply is None:
+        return None
+    tokens, sent = anchor.get("prompt_tokens"), anchor.get("base_count")
+    if type(tokens) is not int or type(sent) is not int or tokens <= 0:
+        return None
+    place = next((at for at, note in enumerate(transcript.context) if note.row_id == reply.row_id), None)
+    if place is None and (later := [each for each in transcript.boundaries[-2:] if each.time >= reply.time]):
+        place = later[0].messages_before - 1
+    return Request(reply.time, None, input_tokens=tokens) if place == sent else None
+
+
+def with_anchor(events: list[LogEvent], anchored: Request | None) -> list[LogEvent]:
+    """The stored size takes the place of our estimate of the newest request."""
+    newest = next((e for e in reversed(events) if isinstance(e, Request) and not e.background), None)
+    if not (anchored and isinstance(newest, EstimatedRequest) and abs(newest.time - anchored.time) <= _STORED_WITHIN_S):
+        return events
+    known = StoredRequest(newest.time, newest.session_id, newest.number, newest.model, seconds=newest.seconds)
+    return [replace(known, input_tokens=anchored.input_tokens) if event is newest else event for event in events]
 
 
 def fixed_from_totals(transcript: Transcript, requests: int, input_tokens: int) -> int | None:

@@ -9,7 +9,7 @@ from ..display import token_figure
 from ..logs import events as log
 from ..tokens import Basis
 from .notes import MemoryWrite, Note, gist_of_failure
-from .timeline import Cut, Point
+from .timeline import AFTER_MICRO_PASS, Cut, Point
 
 Tidy = Callable[[str], str]
 """Makes stored text fit to show: masked, on one line, and short."""
@@ -23,7 +23,7 @@ _MOST_AT_ONCE = 8
 class FeedEvent:
     time: float
     kind: str
-    """message, request, tool, reply, compaction, cache_break, memory, checkpoint, review or problem."""
+    """message, request, tool, reply, compaction, micro_pass, cache_break, memory, checkpoint, review or problem."""
     label: str
     text: str = ""
     tokens: int | None = None
@@ -62,8 +62,8 @@ def compaction_event(cut: Cut) -> FeedEvent:
     )
     return FeedEvent(
         time=cut.time,
-        kind="compaction",
-        label=f"compaction {cut.number}" if cut.number else "compaction",
+        kind="micro_pass" if cut.micro else "compaction",
+        label="micro pass" if cut.micro else f"compaction {cut.number}" if cut.number else "compaction",
         text=", ".join(part for part in parts if isinstance(part, str)),
         change=after.value - before.value if before and after else None,
         estimated=any(size and size.basis is Basis.ESTIMATED for size in (before, after)),
@@ -162,6 +162,8 @@ def _problem(event: log.LogEvent) -> tuple[str, str] | None:
             return "no summary", event.reason
         case log.CompactionSkipped() if event.cause in {"no_progress", "gave_up"}:
             return "not compacted", event.message
+        case log.CompactionTelemetry(micro=True) if event.word("outcome") == "exchange_skipped":
+            return "micro pass", "gave up on a turn that it could not summarize"
         case log.SummarizerFellBack():
             return "summarizer", event.message
         case log.StoreLocked():
@@ -176,7 +178,9 @@ def _request(point: Point, previous: Point | None) -> Iterator[FeedEvent]:
     )
     change = point.tokens - previous.tokens if previous and comparable else None
     share = None if point.cached_tokens is None else f"{min(1, point.cached_tokens / point.tokens):.0%}"
-    text = f"{share} cached" if share else ""
+    # Every micro pass breaks the cache, so that is not an event of its own.
+    routine = point.cache_break == AFTER_MICRO_PASS
+    text = f"{share} cached" + f", {AFTER_MICRO_PASS}" * routine if share else ""
     yield FeedEvent(point.time, "request", "request", text, point.tokens, change, point.estimated, point.seconds)
-    if point.cache_break:
+    if point.cache_break and not routine:
         yield FeedEvent(point.time, "cache_break", "cache break", f"fell to {share}, {point.cache_break}")

@@ -1,9 +1,11 @@
 """Everything that the monitor shows at one moment. Its text is already masked."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..errors import WorkbenchError
+from ..history.model import Kind
 from ..tokens import Tokens
 from .activity import Activity
 from .alerts import Alert
@@ -73,6 +75,14 @@ class Reading:
     latency: tuple[LatencyBand, ...]
     rules_pending: bool = False
     """The rules have been left to the next poll, so none being listed says nothing."""
+
+    @property
+    def kinds(self) -> Counter[Kind]:
+        """How `compactions` divides."""
+        if self.compactions is None:
+            return Counter()
+        stored = [cut for cut in self.cuts if cut.id]
+        return Counter(cut.kind for cut in (stored if len(stored) == self.compactions else self.cuts))
 
     @property
     def cache_breaks(self) -> int:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..history.model import Compaction, Conversation, Status
+from ..history.model import Compaction, Conversation, Kind, Status
 from ..messages import Message
+from ..tools import called
 from .notes import Call, Note, take_notes
 
 MOST_NOTES = 1500
@@ -20,6 +21,7 @@ class Boundary:
     status: Status
     messages_before: int
     messages_after: int
+    kind: Kind = Kind.SUMMARY
 
 
 @dataclass(frozen=True)
@@ -44,19 +46,19 @@ class Transcript:
         return []
 
     def extended(self, messages: Sequence[Message]) -> "Transcript":
-        new = take_notes(messages, self.tokens, self.open_calls())
+        new = take_notes(_as_run(messages), self.tokens, self.open_calls())
         return replace(self, notes=(*self.notes, *new)[-MOST_NOTES:], context=(*self.context, *new))
 
 
 def transcript_of(conversation: Conversation, earlier: Transcript) -> Transcript:
     """The notes of an `earlier` reading are used again, since a stored row's text does not change."""
     originals = conversation.originals()[-MOST_NOTES:]
-    context = take_notes(conversation.live)
+    context = take_notes(_as_run(conversation.live))
     notes = {note.row_id: note for note in (*earlier.notes, *context)}
     wanted = {row.row_id for row in originals} - notes.keys()
     for compaction in conversation.compactions:
-        if any(message.row_id in wanted for message in compaction.before):
-            notes |= {note.row_id: note for note in take_notes(compaction.before)}
+        if any(outcome.message.row_id in wanted for outcome in compaction.outcomes):
+            notes |= {note.row_id: note for note in take_notes(_as_run(compaction.before))}
     return Transcript(
         notes=tuple(notes[row.row_id] for row in originals if row.row_id in notes),
         context=tuple(context),
@@ -64,6 +66,22 @@ def transcript_of(conversation: Conversation, earlier: Transcript) -> Transcript
     )
 
 
+def continued(earlier: Transcript, recent: Conversation, start: int) -> Transcript:
+    """`recent` was rebuilt from the last generation of `earlier` on, whose copies end at row `start`."""
+    later, passed = transcript_of(recent, earlier), len(earlier.boundaries)
+    heard = max((note.row_id or 0 for note in earlier.notes), default=0)
+    new = [note for note in later.notes if (note.row_id or 0) > max(heard, start)]
+    boundaries = [replace(boundary, number=passed + boundary.number) for boundary in later.boundaries]
+    return Transcript((*earlier.notes, *new)[-MOST_NOTES:], later.context, (*earlier.boundaries, *boundaries))
+
+
+def _as_run(messages: Sequence[Message]) -> list[Message]:
+    """With each call that went through `tool_call` under the name that the log gives it."""
+    return [replace(m, tool_calls=tuple(map(called, m.tool_calls))) if m.tool_calls else m for m in messages]
+
+
 def _boundary(compaction: Compaction) -> Boundary:
     before, after = len(compaction.outcomes) + (compaction.lost_rows or 0), len(compaction.after)
-    return Boundary(compaction.id, compaction.number, compaction.time, compaction.status, before, after)
+    return Boundary(
+        compaction.id, compaction.number, compaction.time, compaction.status, before, after, compaction.kind
+    )

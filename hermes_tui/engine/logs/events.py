@@ -76,6 +76,8 @@ class CompactionTriggered(CompactionEvent):
     tokens: int | None = None
     trigger_tokens: int | None = None
     window_tokens: int | None = None
+    cause: str = "threshold"
+    """Or `idle`, which has nothing to do with the trigger."""
 
 
 @dataclass(frozen=True, slots=True)

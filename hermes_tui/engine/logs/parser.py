@@ -167,6 +167,10 @@ def _triggered(time: float, tag: str | None, message: str) -> LogEvent | None:
     return events.CompactionTriggered(time, tag, _integer(sizes[1]), _integer(sizes[2]), window_tokens)
 
 
+def _idle(time: float, tag: str | None, message: str) -> LogEvent:
+    return events.CompactionTriggered(time, tag, _integer(message.partition("s, ")[2]), cause="idle")
+
+
 def _started(time: float, tag: str | None, message: str) -> LogEvent:
     head, _, focus = message.partition(" focus=")
     fields = _fields(head)
@@ -226,6 +230,7 @@ _READERS: dict[str, Reader] = {
     "Tool ": _tool,
     "Preflight compression": _triggered,
     "Pre-API compression": _triggered,
+    "Idle compaction: ": _idle,
     "context compression started": _started,
     "context compression done": _done,
     "Compression made no progress": _skipped,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from .connection import Reader, Store
-from .values import as_text
+from .values import as_float, as_text
 
 _PAGE_SESSIONS = 2000
 _OPENING_ROWS = 300
@@ -62,3 +62,13 @@ def _candidates(reader: Reader, condition: str, parameters: list[object]) -> lis
         parameters,
     )
     return [Candidate(as_text(r[0]) or "", as_text(r[1]), r[4] or r[5] or 0, str(tuple(r)[2:])) for r in rows]
+
+
+def summary_times(store: Store, session_ids: Collection[str]) -> list[float]:
+    """When each session first and last paid for a summary. Hermes keeps no time for those between."""
+    with store.read() as reader:
+        if not {"task", "first_seen", "last_seen"} <= reader.columns("session_model_usage"):
+            return []
+        sql = "SELECT first_seen, last_seen FROM session_model_usage WHERE session_id = ? AND task = 'compression'"
+        rows = [row for session_id in session_ids for row in reader.rows(sql, [session_id])]
+    return [moment for row in rows for value in row if (moment := as_float(value))]

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
-from ...engine.messages import Message, flatten_content, read_tool_calls
+from ...engine.messages import Message, flatten_content, read_tool_calls, read_uids
 from ...engine.values import json_value
 from .connection import Reader, Store
 from .values import as_float, as_text
@@ -12,24 +12,30 @@ PAGE_ROWS = 400
 _JSON_PREFIX = "\x00json:"
 _COLUMNS = (
     *("id", "session_id", "role", "content", "api_content", "tool_calls", "tool_call_id", "tool_name"),
-    *("timestamp", "active", "compacted", "message_uid"),
+    *("timestamp", "active", "compacted", "message_uid", "absorbed_message_uids", "_compressed_summary"),
 )
 
 
 def select_messages(reader: Reader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
     """`clause` is the SQL after FROM, in which the message is `m`. Bookkeeping rows are left out."""
+    return [_message(row, {}) for row in _select(reader, clause, parameters)]
+
+
+def _select(reader: Reader, clause: str, parameters: Sequence[object]) -> list[sqlite3.Row]:
     columns = reader.select_list("messages", _COLUMNS, "m", needed=("id", "session_id", "role", "content"))
     rows = reader.rows(f"SELECT {columns} FROM messages m {clause}", parameters)
-    return [_message(row) for row in rows if row["role"] != "session_meta"]
+    return [row for row in rows if row["role"] != "session_meta"]
 
 
 def messages_by_id(store: Store, row_ids: Sequence[int]) -> list[Message]:
     """Oldest first, a page to a visit."""
-    ordered, messages = sorted(row_ids), []
+    ordered, messages = sorted(row_ids), list[Message]()
+    texts: dict[str, str] = {}
     for start in range(0, len(ordered), PAGE_ROWS):
         page = ordered[start : start + PAGE_ROWS]
         with store.read() as reader:
-            messages += select_messages(reader, f"WHERE m.id IN ({','.join('?' * len(page))}) ORDER BY m.id", page)
+            rows = _select(reader, f"WHERE m.id IN ({','.join('?' * len(page))}) ORDER BY m.id", page)
+        messages += (_message(row, texts) for row in rows)
     return messages
 
 
@@ -66,8 +72,10 @@ def decode_content(stored: object) -> tuple[str, int]:
     return text, 0
 
 
-def _message(row: sqlite3.Row) -> Message:
+def _message(row: sqlite3.Row, texts: dict[str, str]) -> Message:
+    """Copies share one string through `texts`, since a micro pass stores the whole context again every turn."""
     text, images = decode_content(row["content"])
+    text = texts.setdefault(text, text)
     return Message(
         role=as_text(row["role"]) or "",
         text=text,
@@ -82,4 +90,6 @@ def _message(row: sqlite3.Row) -> Message:
         active=row["active"] != 0,
         compacted=bool(row["compacted"]),
         uid=as_text(row["message_uid"]),
+        absorbed=read_uids(row["absorbed_message_uids"]),
+        is_summary=None if row["_compressed_summary"] is None else bool(row["_compressed_summary"]),
     )

@@ -10,6 +10,7 @@ from textual.app import App
 from ...engine.display import plural, when
 from ...engine.errors import WorkbenchError
 from ...engine.history.dates import read_moment
+from ...engine.history.runs import grouped
 from ...engine.history.timeline import Entry, Filter
 from ...engine.history.wording import STATUS_WORDS
 from ..dialogs import Ask, Choose
@@ -58,7 +59,7 @@ class Filters:
 
     def choose_conversation(self, selected: Entry | None) -> None:
         newest = {entry.conversation_id: entry for entry in self.entries}
-        counts = Counter(entry.conversation_id for entry in self.entries if entry.took_effect)
+        counts = Counter(entry.conversation_id for entry in grouped(self.entries) if entry.took_effect)
         latest = sorted(newest.values(), key=lambda entry: entry.time, reverse=True)
         options = [_Option("", "All conversations", replace(self.current, conversation_id=None))]
         for entry in latest:

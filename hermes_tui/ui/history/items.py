@@ -15,6 +15,7 @@ from ...engine.history.matching import Place
 from ...engine.history.model import Compaction, Fate, Outcome
 from ...engine.history.reading import excerpt, preview, readable, speaker
 from ...engine.history.trails import Trail
+from ...engine.history.wording import numbered
 from ...engine.messages import Message
 from ...engine.secrets.masking import shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
@@ -82,7 +83,7 @@ class Items:
     def _message(self, outcome: Outcome, first: Message | None, audited: AuditedMessage | None) -> Item:
         message = outcome.message
         size = token_figure(Tokens(rough_tokens(message.sent_text), Basis.ESTIMATED))
-        fate = (outcome.fate.value, FATE_STYLES[outcome.fate])
+        fate = (outcome.word, FATE_STYLES[outcome.fate])
         look_up = partial(uncut, self.study.workbench, self.study.conversation, first or message)
 
         def original() -> str:
@@ -91,7 +92,10 @@ class Items:
         def detail() -> Detail:
             seen = outcome.copy if outcome.fate is not Fate.SUMMARIZED else message
             changed = seen and (
-                outcome.fate is Fate.TRIMMED or message.api_text or (first and _differs(first, message))
+                outcome.fate is Fate.TRIMMED
+                or outcome.merged
+                or message.api_text
+                or (first and _differs(first, message))
             )
             note = "" if outcome.saved else " (never saved: this is its copy)"
             note += f" · {explain_fate(audited)}" if audited else ""
@@ -151,7 +155,7 @@ class Items:
         return highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))], "bold $accent")
 
     def _trail(self, trail: Trail) -> Content:
-        numbers = {compaction.id: compaction.number for compaction in self.study.conversation.compactions}
+        numbers = {stage.id: numbered(stage.number, stage.passes) for stage in self.study.stages}
         steps: list[Part] = []
         for step in trail.steps:
             if step.compaction_id is None:

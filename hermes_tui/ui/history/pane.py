@@ -13,6 +13,8 @@ from textual.containers import Horizontal
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.curve import Curve
 from ...engine.history.export import as_markdown
+from ...engine.history.model import Kind
+from ...engine.history.runs import ends_of, grouped, includes
 from ...engine.history.timeline import Entry, Filter
 from ...workbench.context import Workbench
 from ...workbench.history.explore import Studies, export_compaction, study_stamp
@@ -48,6 +50,7 @@ class HistoryPane(Pane):
         key("shift+tab", "history.previous_view", "previous view", "Show the previous tab", show=False),
         key("left_square_bracket", "history.earlier", "earlier", "Go to the compaction before"),
         key("right_square_bracket", "history.later", "later", "Go to the compaction after"),
+        key("m", "history.passes", "passes", "List each micro pass, or each run of them as one"),
         key("n", "history.plan", "plan", "Show what the next compaction would do"),
         key("x", "history.export", "export", "Export the original messages as Markdown"),
         key("f", "history.filter", "filter", "Filter by status, platform or date"),
@@ -62,6 +65,7 @@ class HistoryPane(Pane):
         self._reader, self._studies = TimelineReader(workbench), Studies(workbench)
         self._entries: Sequence[Entry] = ()
         self._filter = Filter()
+        self._each_pass = self._has_passes = False
         self._missing: dict[str, int] = {}
         self._wanted: str | None = None
         self._follow_newest = True
@@ -73,7 +77,7 @@ class HistoryPane(Pane):
         self.timeline: RowList[Entry] = RowList(
             timeline.COLUMNS,
             lambda entry: timeline.entry_cells(entry, self._missing, workbench.now()),
-            key=lambda entry: entry.id,
+            key=lambda entry: ends_of(entry.id)[0],
             empty="No compaction fits the filter.",
             id="timeline",
             classes="box",
@@ -134,6 +138,7 @@ class HistoryPane(Pane):
 
     def _show_timeline(self, found: Timeline) -> None:
         self._entries = found.entries
+        self._has_passes = any(entry.kind is Kind.MICRO for entry in found.entries)
         self._listed_for = self._stamp if found.complete and not found.problems else None
         share = f" {found.indexed / found.sessions:.0%}" if found.sessions > _FEW_SESSIONS else ""
         self._progress = "" if found.complete or found.indexed == found.sessions else f"indexing{share}"
@@ -158,7 +163,10 @@ class HistoryPane(Pane):
 
     def _list_entries(self) -> None:
         rows = self._entries if self._filter == Filter() else [e for e in self._entries if self._filter.passes(e)]
-        cursor = next((at for at, entry in enumerate(rows) if entry.id == self._wanted), None) if self._wanted else None
+        if self._has_passes:
+            rows = rows if self._each_pass else grouped(rows)
+            self.timeline.columns = timeline.columns_for(rows)
+        cursor = self._place_of_wanted(rows) if self._wanted else None
         if cursor is not None:
             self._wanted, self._follow_newest = None, False
         elif self._follow_newest and rows:
@@ -169,10 +177,15 @@ class HistoryPane(Pane):
         self._show_status()
         self.refresh_bindings()
 
+    def _place_of_wanted(self, rows: Sequence[Entry]) -> int | None:
+        """A micro pass may be listed as part of its run."""
+        wanted = next((entry for entry in self._entries if entry.id == self._wanted), None)
+        return next((at for at, row in enumerate(rows) if wanted and includes(row, wanted)), None)
+
     def _show_status(self) -> None:
         entry = self.timeline.selected
         ours = [e for e in self._entries if entry and e.conversation_id == entry.conversation_id]
-        missing = sum(self._missing.get(e.id, 0) for e in ours)
+        missing = sum(self._missing.get(e.id, 0) for e in grouped(ours))
         self.show_status(timeline.status(self.timeline.rows, missing, self._progress))
 
     @on(RowList.Highlighted, "#timeline")
@@ -198,7 +211,7 @@ class HistoryPane(Pane):
     def _opened(self, entry: Entry, source: Items) -> None:
         self.inspector.show(entry, source)
         study, at = source.study, self.timeline.cursor
-        numbers = {compaction.id: compaction.number for compaction in study.conversation.compactions}
+        numbers = {each.id: each.number for each in study.conversation.compactions if each.kind is not Kind.MICRO}
 
         def draw(curve: Curve) -> None:
             self._chart.border_title = styled("Context size" if curve.reported else "~Size of messages")
@@ -224,6 +237,7 @@ class HistoryPane(Pane):
         item = self.inspector.item
         needs = {
             "plan": True,
+            "passes": self._has_passes,
             "clear": self._filter != Filter(),
             "pin": item and item.sentence,
             "copy": item or self.inspector.text.display,
@@ -241,6 +255,11 @@ class HistoryPane(Pane):
 
     def action_order(self) -> None:
         self.inspector.toggle_order()
+
+    def action_passes(self) -> None:
+        selected, self._each_pass = self.timeline.selected, not self._each_pass
+        self._wanted = ends_of(selected.id)[1] if selected and selected.is_stored else None
+        self._list_entries()
 
     def action_earlier(self) -> None:
         self.timeline.action_up()

@@ -5,16 +5,17 @@ from difflib import unified_diff
 from textual.content import Content
 
 from ...engine.history.export import unsaved_note
-from ...engine.history.model import Compaction, Conversation, Status
+from ...engine.history.model import Compaction, Conversation
 from ...engine.history.timeline import Entry
-from ...engine.history.wording import STATUS_MEANINGS
+from ...engine.history.wording import STATUS_MEANINGS, meaning
 from ...engine.secrets.masking import shown
 from ..text import Part, diff_content, lines, styled
 
 
 def summary_text(compaction: Compaction, entry: Entry, reveal: bool) -> Content:
-    meaning = None if entry.status is Status.OK else STATUS_MEANINGS[entry.status]
-    notes: list[Part] = [(shown(n, reveal), "$warning") for n in (meaning, *entry.notes, unsaved_note(compaction)) if n]
+    notes: list[Part] = [
+        (shown(n, reveal), "$warning") for n in (meaning(entry), *entry.notes, unsaved_note(compaction)) if n
+    ]
     body = shown(compaction.summary.body, reveal) if compaction.summary else "There is no summary."
     rows = [(line, "bold $primary" if line.startswith("#") else "") for line in body.split("\n")]
     if carried := compaction.summary and compaction.summary.carried:
@@ -24,7 +25,7 @@ def summary_text(compaction: Compaction, entry: Entry, reveal: bool) -> Content:
 
 
 def summary_diff(conversation: Conversation, compaction: Compaction, reveal: bool) -> Content:
-    earlier = [c for c in conversation.compactions[: compaction.number - 1] if c.summary]
+    earlier = [c for c in conversation.compactions[: compaction.number - compaction.passes] if c.summary]
     if not compaction.summary or not earlier:
         return styled(
             ("There is no earlier summary to compare with." if compaction.summary else "There is no summary.", "$muted")

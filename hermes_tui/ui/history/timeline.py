@@ -1,13 +1,16 @@
 """The upper half of the pane: the list of compactions, the chart and the line of facts."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from textual.content import Content
 
 from ...engine.display import plural, when
 from ...engine.history import wording
 from ...engine.history.curve import Curve
-from ...engine.history.model import Status
+from ...engine.history.model import Kind, Status
+from ...engine.history.runs import ends_of
 from ...engine.history.timeline import Entry
 from ..graphics import chart
 from ..places import FATE_STYLES
@@ -24,11 +27,19 @@ COLUMNS = (
 )
 
 
+def columns_for(entries: Sequence[Entry]) -> Sequence[Column]:
+    """A run of micro passes needs more room for its numbers and its result."""
+    number = max((len(wording.numbered(entry.number, entry.passes)) for entry in entries), default=0)
+    result = max((len(wording.result(entry)) for entry in entries if entry.kind is Kind.MICRO), default=0)
+    widths = {2: max(2, number), 5: max(14, result)}
+    return [replace(column, width=widths[at]) if at in widths else column for at, column in enumerate(COLUMNS)]
+
+
 def entry_cells(entry: Entry, missing: Mapping[str, int], now: float) -> Sequence[Part]:
     return [
         (when(entry.time, now), "$muted"),
         (entry.title, "" if entry.is_stored else "$muted"),
-        (str(entry.number or ""), "bold $secondary"),
+        (wording.numbered(entry.number, entry.passes), "bold $secondary"),
         wording.token_change(entry),
         wording.message_change(entry),
         _result(entry, missing.get(entry.id)),
@@ -36,11 +47,13 @@ def entry_cells(entry: Entry, missing: Mapping[str, int], now: float) -> Sequenc
 
 
 def _result(entry: Entry, missing: int | None) -> Part:
-    words = wording.STATUS_WORDS[entry.status]
+    words = wording.result(entry)
     if entry.status in {Status.SUMMARY_FAILED, Status.FAILED}:
         return words, "bold $error"
     if missing:
         return f"{missing} missing", "bold $error"
+    if entry.kind is Kind.MICRO and entry.took_effect:
+        return words, "$secondary"
     if entry.status is Status.OK:
         return ("none missing", "$success") if missing == 0 else (words, "$muted")
     return words, "$warning"
@@ -61,14 +74,17 @@ def facts(entry: Entry, *, with_tokens: bool) -> Content:
 def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: Entry, width: int, height: int) -> Content:
     # Each is marked at its peak, the last request before it.
     peaks = {name: max(at - 1, 0) for name, at in curve.marks.items()}
-    marks = {at: str(numbers[name]) for name, at in peaks.items()}
+    marks = {at: str(numbers[name]) for name, at in peaks.items() if name in numbers}
     limit = entry.trigger_tokens if curve.reported else None
-    return chart(curve.values, width, height, limit=limit, marks=marks, selected=peaks.get(entry.id))
+    return chart(curve.values, width, height, limit=limit, marks=marks, selected=peaks.get(ends_of(entry.id)[1]))
 
 
 def status(entries: Sequence[Entry], missing: int | None, progress: str) -> Content:
+    counts = Counter[Kind]()
+    for entry in entries:
+        counts[entry.kind] += entry.passes * entry.took_effect
     return dotted(
         (f"{plural(missing, 'rule')} missing", "bold $error") if missing else None,
         (progress, "$warning") if progress else None,
-        plural(sum(entry.took_effect for entry in entries), "compaction"),
+        *(wording.tally(counts) or ["0 compactions"]),
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from ...engine.display import duration, plural, short_number, token_figure
+from ...engine.history.model import Kind
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.snapshot import Reading, Snapshot
@@ -77,10 +78,13 @@ def facts(snapshot: Snapshot, reading: Reading) -> Content:
     def fact(name: str, value: str) -> Content:
         return styled((f"{name} ", "$muted"), value)
 
+    kinds = reading.kinds
     return dotted(
         None if reading.cost_usd is None else fact("cost", wording.cost(reading.cost_usd)),
         None if snapshot.memory_share is None else fact("memory", f"{int(snapshot.memory_share * 100)}%"),
-        None if reading.compactions is None else fact("compactions", str(reading.compactions)),
+        None if reading.compactions is None else fact("compactions", str(kinds[Kind.SUMMARY])),
+        fact("micro passes", str(kinds[Kind.MICRO])) if kinds[Kind.MICRO] else None,
+        fact("prunes", str(kinds[Kind.PRUNE])) if kinds[Kind.PRUNE] else None,
     )
 
 
@@ -99,8 +103,10 @@ def history_chart(reading: Reading, width: int, height: int) -> Content:
     if not points:
         return styled((f"The chart starts with the first request. Context: {token_figure(reading.context)}.", "$muted"))
     times = [point.time for point in points]
-    cuts = (cut for cut in reading.cuts if cut.time > times[0])
-    marks = {min(bisect_left(times, cut.time), len(times) - 1): f"▲{cut.number or ''}" for cut in cuts}
+    cuts = (cut for cut in reading.cuts if cut.time > times[0] and not cut.micro)
+    marks = {
+        min(bisect_left(times, cut.time), len(times) - 1): "▵" if cut.pruned else f"▲{cut.number or ''}" for cut in cuts
+    }
     return chart([point.tokens for point in points], width, height, limit=reading.trigger_tokens, marks=marks)
 
 

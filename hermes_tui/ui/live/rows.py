@@ -16,6 +16,7 @@ _KIND_STYLES = {
     "request": "$muted",
     "tool": "$primary",
     "compaction": "bold $secondary",
+    "micro_pass": "$secondary",
     "memory": "bold $secondary",
     "checkpoint": "$accent",
     "cache_break": "$warning",
@@ -42,7 +43,13 @@ CONVERSATION_COLUMNS = (
 
 def event_cells(event: FeedEvent, wide: bool) -> Sequence[Part]:
     style = "bold $error" if event.failed else _KIND_STYLES.get(event.kind, "$muted")
-    text_style = "$muted" if event.kind in {"request", "reply"} else "$secondary" if event.kind == "compaction" else ""
+    text_style = (
+        "$muted"
+        if event.kind in {"request", "reply", "micro_pass"}
+        else "$secondary"
+        if event.kind == "compaction"
+        else ""
+    )
     change = wording.event_change(event) if event.kind == "request" else ""
     text = styled(f"{change:<7}" if change else "", (event.text, text_style))
     tokens = (wording.event_tokens(event), "bold" if event.kind == "request" else "$muted")

@@ -1,20 +1,45 @@
 """One conversation with its compactions, straight from the store: no index, no logs and no tokenizer."""
 
+from collections.abc import Iterable, Sequence
+
 from ...engine.errors import WorkbenchError
-from ...engine.history.model import Compaction, Conversation, row_named_by
+from ...engine.history.attempts import Attempt
+from ...engine.history.model import Compaction, Conversation, Kind, row_named_by
 from ...engine.history.rebuild import Sizes, rebuild
+from ...engine.history.runs import as_one, ends_of
+from ...engine.messages import Message
 from ...engine.sessions import Session
+from ...hermes.store.compacted import summary_times
 from ...hermes.store.messages import messages_by_id, messages_of
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench
 from ..roster import newest_session
 
 
-def read_conversation(workbench: Workbench, session: Session | str, sizes: Sizes | None = None) -> Conversation:
+def read_conversation(workbench: Workbench, session: Session | str, logged: Sequence[Attempt] = ()) -> Conversation:
     """The whole conversation that a session belongs to. A string is an id, the start of one, or a title."""
     store = workbench.store
     sessions = lineage_of(store, find_session(store, session) if isinstance(session, str) else session)
-    return rebuild(sessions, [row for member in sessions for row in messages_of(store, member.id)], sizes)
+    return rebuilt(workbench, sessions, [row for member in sessions for row in messages_of(store, member.id)], logged)
+
+
+def rebuilt(
+    workbench: Workbench, sessions: Sequence[Session], rows: Sequence[Message], logged: Sequence[Attempt]
+) -> Conversation:
+    """What was `logged` settles the few things that the rows leave open."""
+    names = {session.id for session in sessions}
+    done = [a for a in logged if a.committed and a.session_id in names and a.kind is not Kind.MICRO]
+    paid = summary_times(workbench.store, names) if rows and rows[-1].uid else []
+    return rebuild(sessions, rows, rotation_sizes(done), [*paid, *(attempt.time for attempt in done)])
+
+
+def rotation_sizes(attempts: Iterable[Attempt]) -> Sizes:
+    return {
+        attempt.continues_in: (attempt.messages_before, attempt.messages_after)
+        for attempt in attempts
+        if attempt.continues_in and attempt.continues_in != attempt.session_id
+        if attempt.messages_before and attempt.messages_after
+    }
 
 
 def chosen_conversation(workbench: Workbench, name: str | None) -> Conversation:
@@ -25,11 +50,20 @@ def chosen_conversation(workbench: Workbench, name: str | None) -> Conversation:
 
 
 def find_compaction(workbench: Workbench, name: str) -> tuple[Conversation, Compaction]:
-    row_id = row_named_by(name)
+    row_id = row_named_by(ends_of(name)[0])
     for row in messages_by_id(workbench.store, [] if row_id is None else [row_id]):
         session_id = row.session_id or ""
         conversation = read_conversation(workbench, session_by_id(workbench.store, session_id) or Session(session_id))
-        for compaction in conversation.compactions:
-            if row_named_by(compaction.id) == row_id:
-                return conversation, compaction
+        if compaction := compaction_named(conversation, name):
+            return conversation, compaction
     raise WorkbenchError(f"There is no compaction {name!r} in the store.", "`hermes-tui history` lists their ids.")
+
+
+def compaction_named(conversation: Conversation, name: str) -> Compaction | None:
+    """`c57`, or `c57-c912` for the micro passes from one to the other."""
+    places = {row_named_by(found.id): place for place, found in enumerate(conversation.compactions)}
+    first, last = (places.get(row_named_by(end)) for end in ends_of(name))
+    if first is None or last is None or first > last:
+        return None
+    passes = conversation.compactions[first : last + 1]
+    return as_one(passes) if first == last or all(each.kind is Kind.MICRO for each in passes) else None

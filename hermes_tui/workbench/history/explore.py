@@ -1,5 +1,7 @@
 """One conversation opened for study: its compactions, what each one lost, and where the rules are now."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,16 +18,17 @@ from ...engine.history.findings import Finding, list_findings, lost_at
 from ...engine.history.loss import Loss, check_loss
 from ...engine.history.matching import Place
 from ...engine.history.model import Compaction, Conversation
-from ...engine.history.rebuild import rebuild
+from ...engine.history.runs import entry_of_run, with_runs_joined
 from ...engine.history.timeline import Entry, entries_of, join
 from ...engine.history.trails import Passage, Trail, follow_rules
 from ...engine.logs.events import LogEvent
+from ...engine.messages import Message
 from ...ledger.files import write_atomically
 from ..context import Workbench
 from ..memory.stores import memory_text, read_stores, stores_stamp
 from ..plugin.records import audits_of, ledger_of
-from .conversations import find_compaction
-from .logged import logged_events, rotation_sizes
+from .conversations import compaction_named, find_compaction, rebuilt
+from .logged import logged_events
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,20 @@ class Study:
     conversation: Conversation
 
     def compaction(self, compaction_id: str) -> Compaction | None:
-        return next((found for found in self.conversation.compactions if found.id == compaction_id), None)
+        return compaction_named(self.conversation, compaction_id)
+
+    @cached_property
+    def stages(self) -> list[Compaction]:
+        """The compactions, with each run of micro passes as one."""
+        return with_runs_joined(self.conversation.compactions)
+
+    @cached_property
+    def _undone(self) -> set[int | None]:
+        return self.conversation.undone()
+
+    def _standing(self, messages: Iterable[Message]) -> list[Message]:
+        """A rule that the user took back was not lost."""
+        return [message for message in messages if message.row_id not in self._undone]
 
     @cached_property
     def memory(self) -> str:
@@ -54,7 +70,14 @@ class Study:
 
     @cached_property
     def trails(self) -> list[Trail]:
-        passages = [Passage(c.id, c.time, c.before, c.after) for c in self.conversation.compactions]
+        said = [message for message in self.conversation.said() if message.role == "user"]
+        passages, start = [], 0
+        for stage in self.stages:
+            end = bisect_left(said, stage.after[0].row_id or 0, key=lambda message: message.row_id or 0)
+            # Its own rows come first, so that a rule is traced to where it was said and not to a joined copy.
+            before = [*said[start:end], *self._standing(stage.before)]
+            passages.append(Passage(stage.id, stage.time, before, self._standing(stage.after)))
+            start = end
         return follow_rules(passages, self.conversation.live, self.memory)
 
     @cached_property
@@ -64,24 +87,29 @@ class Study:
     def audit(self, compaction: Compaction) -> Audit | None:
         return audit_of(compaction, self.audits)
 
-    def entry(self, compaction: Compaction) -> Entry:
+    @cached_property
+    def _entries(self) -> list[Entry]:
         entries = join(entries_of(self.conversation), read_attempts(self.events, self.workbench.now()))
-        entries = join(entries, map(as_attempt, self.audits))
-        return next(entry for entry in entries if entry.id == compaction.id)
+        return join(entries, map(as_attempt, self.audits))
+
+    def entry(self, compaction: Compaction) -> Entry:
+        return entry_of_run(self._entries[compaction.number - compaction.passes : compaction.number])
 
     def loss(self, compaction: Compaction, *, details: bool = True) -> Loss:
-        past = self.conversation.compactions[: compaction.number - 1]
-        earlier = [message for c in past for message in c.before if message.role == "user"]
+        start = compaction.after[0].row_id or 0
+        earlier = [m for m in self.conversation.said() if m.role == "user" and (m.row_id or 0) < start]
         limit = {} if details else {"max_details": 0}
         return check_loss(compaction.before, compaction.after, self.memory, earlier=earlier, **limit)
 
     def findings(self, compaction: Compaction, *, details: bool = True) -> list[Finding]:
-        return list_findings(self.conversation, compaction, self.loss(compaction, details=details), self.trails)
+        return list_findings(
+            self.conversation, self.stages, compaction, self.loss(compaction, details=details), self.trails
+        )
 
     def missing_rules(self) -> dict[str, int]:
         """By compaction id, how many of the rules that it lost are still missing."""
-        losers = [lost_at(trail) for trail in self.trails if trail.place is Place.MISSING]
-        return {compaction.id: losers.count(compaction.id) for compaction in self.conversation.compactions}
+        losers = Counter(lost_at(trail) for trail in self.trails if trail.place is Place.MISSING)
+        return {each.id: losers[each.id] for each in (*self.conversation.compactions, *self.stages)}
 
 
 def study_stamp(workbench: Workbench) -> object:
@@ -92,9 +120,9 @@ def study_stamp(workbench: Workbench) -> object:
 def study_compaction(workbench: Workbench, name: str) -> tuple[Study, Compaction]:
     conversation, compaction = find_compaction(workbench, name)
     study = Study(workbench, conversation)
-    if any(found.lost_rows is None for found in conversation.compactions):
-        sizes = rotation_sizes(read_attempts(study.events, workbench.now()))
-        study = Study(workbench, rebuild(conversation.sessions, conversation.rows, sizes))
+    if any(found.lost_rows is None or found.inferred for found in conversation.compactions):
+        logged = read_attempts(study.events, workbench.now())
+        study = Study(workbench, rebuilt(workbench, conversation.sessions, conversation.rows, logged))
     return study, study.compaction(compaction.id) or compaction
 
 

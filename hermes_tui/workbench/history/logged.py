@@ -1,6 +1,6 @@
 """What agent.log says about compactions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ...engine.history.attempts import LONGEST_ATTEMPT_S, Attempt, read_attempts
 from ...engine.logs.events import CompactionDone, CompactionEvent, LogEvent
@@ -30,12 +30,3 @@ def logged_attempts(workbench: Workbench, chain: Sequence[Session] | None, since
         events.sort(key=lambda event: event.time)
     attempts = read_attempts(events, workbench.now())
     return [attempt for attempt in attempts if since is None or attempt.time >= since]
-
-
-def rotation_sizes(attempts: Iterable[Attempt]) -> dict[str, tuple[int, int]]:
-    return {
-        attempt.continues_in: (attempt.messages_before, attempt.messages_after)
-        for attempt in attempts
-        if attempt.continues_in and attempt.continues_in != attempt.session_id
-        if attempt.messages_before and attempt.messages_after
-    }

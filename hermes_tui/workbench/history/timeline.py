@@ -9,7 +9,8 @@ from ...engine.compaction.audit_reading import as_attempt
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.history.attempts import Attempt
-from ...engine.history.model import row_named_by
+from ...engine.history.model import Kind, row_named_by
+from ...engine.history.rebuild import Sizes
 from ...engine.history.timeline import Entry, Filter, entries_of, join
 from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
@@ -22,8 +23,8 @@ from ...storage.history_index import HistoryIndex, Indexed
 from ..context import Workbench
 from ..plugin.records import ledger_of
 from ..problems import Problems
-from .conversations import read_conversation
-from .logged import logged_attempts, rotation_sizes
+from .conversations import read_conversation, rotation_sizes
+from .logged import logged_attempts
 
 _FIRST_BATCH_S, _BATCH_S = 0.03, 1.0
 _MOST_HEAD_ROWS = 100
@@ -173,7 +174,11 @@ class TimelineReader:
 
     def _timeline(self, known: Mapping[str, Indexed], left: int, complete: bool) -> Timeline:
         sizes = rotation_sizes(self._logged)
-        stored = [self._settle(entry, sizes) for item in known.values() for entry in item.entries]
+        counts: dict[str, set[int | None]] = {}
+        for attempt in self._logged:
+            if attempt.committed and attempt.kind is not Kind.MICRO:
+                counts.setdefault(attempt.session_id, set()).add(attempt.messages_after)
+        stored = [self._settle(entry, sizes, counts) for item in known.values() for entry in item.entries]
         # What is said of a session that has yet to be read would look like a compaction without rows.
         unread = self._candidates.keys() - known.keys()
         for witness in (self._logged, self._audited.values(), self._tuned):
@@ -182,12 +187,14 @@ class TimelineReader:
         total = len(self._candidates)
         return Timeline(tuple(entries), total - left, total, complete, dict(self._problems))
 
-    def _settle(self, entry: Entry, sizes: Mapping[str, tuple[int, int]]) -> Entry:
-        """Where the store leaves a rotation's size open, the log may still have it."""
-        if entry.unsaved is not None or not entry.continues_in or entry.continues_in not in sizes:
+    def _settle(self, entry: Entry, sizes: Sizes, counts: Mapping[str, set[int | None]]) -> Entry:
+        """Where the store leaves a compaction's size open, the log may still have it."""
+        size = entry.messages_after or 0
+        disputed = entry.inferred and not counts.get(entry.session_id, set()).isdisjoint((size - 1, size + 1))
+        if not entry.continues_in or not (disputed or (entry.unsaved is None and entry.continues_in in sizes)):
             return entry
         if entry.id not in self._settled:
-            conversation = read_conversation(self._workbench, self._session_named(entry.continues_in), sizes)
+            conversation = read_conversation(self._workbench, self._session_named(entry.continues_in), self._logged)
             self._settled |= {settled.id: settled for settled in entries_of(conversation)}
         return self._settled.get(entry.id, entry)
 

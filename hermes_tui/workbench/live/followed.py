@@ -6,20 +6,20 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...engine.history.markers import is_from_user, own_text
-from ...engine.history.model import Conversation
+from ...engine.history.model import Conversation, Kind
+from ...engine.history.rebuild import rebuild
 from ...engine.live.estimates import fixed_from_totals
 from ...engine.live.notes import KEPT_CHARS
 from ...engine.live.timeline import committed_attempts
-from ...engine.live.transcript import Transcript, transcript_of
+from ...engine.live.transcript import Transcript, continued, transcript_of
 from ...engine.logs.events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
 from ...engine.messages import Message
 from ...engine.sessions import Session
 from ...engine.tokens import estimate_tokens
 from ...hermes.store.activity import count_messages
-from ...hermes.store.messages import messages_by_id, row_ids_of
+from ...hermes.store.messages import messages_by_id, messages_of, row_ids_of
 from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..history.conversations import read_conversation
-from ..history.logged import rotation_sizes
 from ..limits import ContextLimits, context_limits
 from ..memory.stores import memory_text
 from ..plugin.records import audits_of, ledger_of
@@ -52,6 +52,8 @@ class Followed:
         self._rules: tuple[object, list[Rule]] | None = None
         self._limits: tuple[object, ContextLimits] | None = None
         self._audited: tuple[object, list[tuple[float, str]]] = None, []
+        self._generation: tuple[int, int] | None = None
+        """The first and last row that the newest rewrite stored, if it was a micro pass."""
         self._is_being_copied = False
         self._prompt_tokens = 0
         self._logged_ids: set[str] = set()
@@ -87,41 +89,61 @@ class Followed:
         rotated = self.session.end_reason == "compression" and lineage_of(store, self.session)[-1].id != self.session.id
         only_grew = bool(known) and row_ids[: len(known)] == known and not (rotated or self._is_being_copied)
         if not (only_grew and (self.is_complete or hurry)):
-            self._read_all(hurry)
+            if rotated or not self._read_micro_passes(row_ids):
+                self._read_all(hurry)
         elif new := messages_by_id(store, row_ids[len(known) :]):
             self.transcript, self._row_ids = self.transcript.extended(new), row_ids
             self._live += new
             self._hear(new)
 
+    def _read_micro_passes(self, row_ids: list[int]) -> bool:
+        """A pass stores the context again every turn, so only the rows since the last one are read, if that will do."""
+        if not (self.is_complete and self._generation and row_ids):
+            return False
+        start, copies_end = self._generation
+        rows = messages_of(self.profile.workbench.store, self.session.id, after_row=start - 1)
+        recent = rebuild([self.session], rows)
+        if not recent.compactions or recent.undone() or any(c.kind is not Kind.MICRO for c in recent.compactions):
+            return False
+        heard = max(copies_end, *self._row_ids, 0)
+        self.transcript = continued(self.transcript, recent, copies_end)
+        self._take_context(recent, row_ids)
+        self._hear([row for row in recent.said() if (row.row_id or 0) > heard])
+        return True
+
+    def _take_context(self, conversation: Conversation, row_ids: list[int]) -> None:
+        self._live, self._rules = list(conversation.live), None
+        # Rows may have arrived while we read, and bookkeeping rows are not messages.
+        newest = max((row.row_id or 0 for row in conversation.rows), default=0)
+        self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
+        last = conversation.compactions[-1] if conversation.compactions else None
+        is_micro = last and last.kind is Kind.MICRO and last.continues_in == self.session.id
+        self._generation = (last.after[0].row_id or 0, last.after[-1].row_id or 0) if last and is_micro else None
+
     def _read_all(self, hurry: bool) -> None:
         workbench, store = self.profile.workbench, self.profile.workbench.store
         self.sessions = sessions = lineage_of(store, self.session)
         self._ids |= {session.id for session in sessions}
-        self._row_ids = []
+        self._row_ids, self._generation = [], None
         self.read_log()
         row_ids = row_ids_of(store, sessions[-1].id, live_only=True)
         complete = not hurry or count_messages(store, (session.id for session in sessions)) <= _QUICK_ROWS
         if complete:
-            conversation = read_conversation(
-                workbench, sessions[-1], rotation_sizes(committed_attempts([*self.events]))
-            )
+            conversation = read_conversation(workbench, sessions[-1], committed_attempts([*self.events]))
         else:
             live = tuple(messages_by_id(store, row_ids))
             conversation = Conversation(tuple(sessions), live, (), live)
         self._prompt_tokens = estimate_tokens(system_prompt_of(store, sessions[-1].id) or "")
         self.sessions, self.is_complete = list(conversation.sessions), complete
         self._ids |= {session.id for session in self.sessions}
-        self.transcript, self._live = transcript_of(conversation, self.transcript), list(conversation.live)
-        # Rows may have arrived while we read, and bookkeeping rows are not messages.
-        newest = max((row.row_id or 0 for row in conversation.rows), default=0)
-        self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
+        self.transcript = transcript_of(conversation, self.transcript)
+        self._take_context(conversation, row_ids)
         # A rotation saves its copies one by one, so the next rows may be more of them.
         last = conversation.compactions[-1] if conversation.compactions else None
         rotation = last.after if last and last.continues_in != last.session_id else ()
         self._is_being_copied = len(sessions) > 1 and len(self._live) <= len(rotation)
-        in_use = {message.row_id for compaction in conversation.compactions for message in compaction.before}
-        self._said, self._sifted, self._rules, self.first_words = [], 0, None, ""
-        self._hear([row for row in conversation.originals() if row.active or row.row_id in in_use])
+        self._said, self._sifted, self.first_words = [], 0, ""
+        self._hear(conversation.said())
 
     def _hear(self, messages: list[Message]) -> None:
         if said := [message for message in messages if is_from_user(message)]:
@@ -196,9 +218,6 @@ class Followed:
                 if model and event.model != model:
                     window = trigger = None
                 model = event.model
-            elif isinstance(event, CompactionTriggered):
+            elif isinstance(event, CompactionTriggered | CompactionTelemetry):
                 window, trigger = event.window_tokens or window, event.trigger_tokens or trigger
-            elif isinstance(event, CompactionTelemetry):
-                window = event.integer("main_context_limit") or window
-                trigger = event.integer("effective_threshold") or trigger
         return window, trigger, model

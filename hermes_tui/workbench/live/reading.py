@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from ...engine.display import one_line
+from ...engine.history.model import Kind
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
 from ...engine.live.alerts import Alert
-from ...engine.live.estimates import fixed_tokens, with_estimates
+from ...engine.live.estimates import anchored_request, fixed_tokens, with_anchor, with_estimates
 from ...engine.live.feed import FeedEvent, Tidy, compaction_event, feed_of
 from ...engine.live.gauge import cache_rate, context_size, turns_left
 from ...engine.live.memory_changes import memory_news
@@ -62,14 +63,20 @@ def read(
     """`brief` leaves out what a status line does not need, and `hurry` what a first screen can do without."""
     transcript, limits = followed.transcript, followed.limits()
     logged = list(followed.events)
-    measured = fixed_tokens(logged, transcript)
+    anchored = anchored_request(followed.session, transcript)
+    measured = fixed_tokens(logged, transcript) or (fixed_tokens([anchored], transcript) if anchored else None)
     fixed, with_tools = (measured, True) if measured else followed.guess_fixed_tokens()
-    events = with_estimates(logged, transcript, fixed)
+    events = with_anchor(with_estimates(logged, transcript, fixed), anchored)
     cuts = cuts_of(events, transcript.boundaries)
     points = points_of(events, cuts)
     size = context_size(points, cuts, transcript, fixed)
     recent = events[-(_FIRST_EVENTS if brief or hurry else FEED_EVENTS) :]
-    feed = feed_of(recent, transcript.notes, points, words.tidy) + _cut_events(followed, cuts[-50:], brief or hurry)
+    # Micro passes and prunes are listed only among the events of their own turns.
+    full = [cut for cut in cuts if cut.kind is Kind.SUMMARY]
+    passes = [cut for cut in cuts if cut.kind is not Kind.SUMMARY and recent and cut.time >= recent[0].time]
+    feed = feed_of(recent, transcript.notes, points, words.tidy) + _cut_events(
+        followed, full[-50:] + passes, brief or hurry
+    )
     profile = followed.profile
     if recent and not brief:
         feed += profile.checkpoints.events([each.id for each in followed.sessions], recent[0].time, words.tidy)
@@ -95,7 +102,7 @@ def read(
         trigger_tokens=trigger,
         trigger_reason=limits.trigger.reason,
         fixed_tokens=min(fixed, size.value) if size and with_tools else None,
-        turns_left=turns_left(points, size.value, trigger) if size and trigger else None,
+        turns_left=turns_left(points, cuts, size.value, trigger) if size and trigger else None,
         compactions=_count(followed, cuts),
         cache_rate=cache_rate(points),
         cost_usd=sum(costs) if costs else None,
@@ -122,6 +129,8 @@ def _cut_events(followed: Followed, cuts: list[Cut], quick: bool) -> list[FeedEv
 
     def event_for(cut: Cut) -> FeedEvent:
         event = compaction_event(cut)
+        if cut.micro:
+            return event
         gap, note = min(((abs(time - cut.time), note) for time, note in notes), default=(0, ""))
         return replace(event, text=", ".join(filter(None, [event.text, note]))) if gap < _AUDITED_WITHIN_S else event
 
@@ -147,11 +156,14 @@ def _local_rules(followed: Followed, words: Wording) -> list[LocalRule]:
 
 def _missing_rules(followed: Followed, cuts: list[Cut], words: Wording) -> list[Alert]:
     missing = [rule.text for rule in followed.rules() if rule.place == "missing"]
-    return list(alerts.missing_rules(followed.sessions[0].id, missing, cuts, words.show))
+    likely = [cut for cut in cuts if not cut.micro] or cuts
+    return list(alerts.missing_rules(followed.sessions[0].id, missing, likely, words.show))
 
 
 def _alerts(followed: Followed, reading: Reading, events: list[LogEvent], words: Wording) -> Iterator[Alert]:
-    name, cuts, trigger = followed.sessions[0].id, reading.cuts, reading.trigger_tokens
+    name, trigger = followed.sessions[0].id, reading.trigger_tokens
+    # Micro passes and prunes follow each other by design, and change nothing about the next full compaction.
+    cuts = [cut for cut in reading.cuts if cut.kind is Kind.SUMMARY]
     yield from alerts.failed_summary(name, events, cuts, words.tidy)
     yield from alerts.looping(name, events, reading.points, cuts, trigger)
     yield from alerts.failing_tools(name, reading.feed)
@@ -164,7 +176,7 @@ def _alerts(followed: Followed, reading: Reading, events: list[LogEvent], words:
 def _why_estimated(size: Tokens | None, points: list[Point], cuts: list[Cut], with_tools: bool) -> str | None:
     if size is None or size.basis is Basis.REPORTED:
         return None
-    if cuts and (not points or points[-1].time < cuts[-1].time):
+    if any(not cut.micro for cut in cuts[points[-1].compactions_before if points else 0 :]):
         return "Estimated until the next request."
     without = "" if with_tools else ", without tool schemas"
     if points and points[-1].seconds is not None:

@@ -1,10 +1,12 @@
 """A snapshot under the keys that scripts rely on."""
 
+from ...engine.history.model import Kind
 from ...engine.live.snapshot import Snapshot
 
 
 def summary_of(snapshot: Snapshot) -> dict[str, object]:
     reading = snapshot.reading
+    kinds = reading.kinds if reading and reading.compactions is not None else None
     context = reading.context if reading else None
     return {
         "session_id": reading and reading.conversation.session_id,
@@ -14,6 +16,8 @@ def summary_of(snapshot: Snapshot) -> dict[str, object]:
         "trigger_tokens": reading and reading.trigger_tokens,
         "turns_left": reading and reading.turns_left,
         "compactions": reading and reading.compactions,
+        "micro_passes": None if kinds is None else kinds[Kind.MICRO],
+        "prunes": None if kinds is None else kinds[Kind.PRUNE],
         "idle": snapshot.idle,
         "alerts": [{"id": a.id, "kind": a.kind, "message": a.message, "detail": a.detail} for a in snapshot.alerts],
     }

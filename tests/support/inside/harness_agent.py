@@ -23,7 +23,7 @@ class Conversation:
         from run_agent import AIAgent
 
         discover_plugins()
-        store = SessionDB()
+        self.store = store = SessionDB()
         defaults = {
             "model": "scripted",
             "provider": "custom",
@@ -39,14 +39,49 @@ class Conversation:
         self.compactions = []
         if type(self.agent.context_compressor).__name__ == "ContextCompressor":
             self._watch(self.agent.context_compressor)
+        self._watch_passes(self.agent.context_compressor)
 
     def say(self, prompt):
         outcome = self.agent.run_conversation(prompt, conversation_history=self.history)
         self.history = outcome["messages"]
+        return self._report(outcome.get("final_response"))
+
+    def say_after_pause(self, prompt, seconds):
+        """Hermes stamps its activity clock as a turn starts, before it measures the pause, so we withhold that."""
+        touch = self.agent._touch_activity
+        self.agent._touch_activity = lambda what, *args, **kwargs: (
+            what == "starting new turn" or touch(what, *args, **kwargs)
+        )
+        self.agent._last_activity_ts = time.time() - seconds
+        try:
+            return self.say(prompt)
+        finally:
+            del self.agent._touch_activity
+
+    def compress_here(self, turns):
+        """`/compress here`. The compressor never sees the turns that are held back."""
+        from agent.conversation_compression import finalize_context_engine_compression_notification
+        from agent.conversation_compression_manual import compress_now, parse_compress_args
+
+        count = len(self.history)
+        self.history = list(compress_now(self.agent, self.history, parse_compress_args(f"here {turns}")).after_messages)
+        finalize_context_engine_compression_notification(self.agent, committed=True)
+        for event in self.compactions:
+            event["fates"] += ["kept"] * (count - len(event["fates"]))
+            event.update(manual=True, messages_before=count, messages_after=len(self.history))
+            event["text_after"] = as_text(self.history)
+        return self._report(None)
+
+    def undo(self):
+        self.history = list(self.store.rewind_user_turn(self.agent.session_id, -1, warm_history=self.history).prefix)
+        self.agent._session_messages, self.agent._last_flushed_db_idx = self.history, len(self.history)
+        return self._report(None)
+
+    def _report(self, reply):
         compactions, self.compactions = self.compactions, []
         engine = self.agent.context_compressor
         return {
-            "reply": outcome.get("final_response"),
+            "reply": reply,
             "messages": self.history,
             "compactions": compactions,
             "session_id": self.agent.session_id,
@@ -67,25 +102,64 @@ class Conversation:
             survivors = {message["_position"]: message for message in after if "_position" in message}
             for message in [*messages, *after]:
                 message.pop("_position", None)
-            self._note(before, after, survivors)
+            fates = [fate(message, survivors.get(position)) for position, message in enumerate(before)]
+            if "summarized" in fates:
+                self._note("summary", before, after, fates)
             return after
 
         engine.compress = watched
 
-    def _note(self, before, after, survivors):
-        fates = [fate(message, survivors.get(i)) for i, message in enumerate(before) if message["role"] != "system"]
-        if "summarized" in fates:
-            self.compactions.append(
-                {
-                    "session_id": self.agent.session_id,
-                    "time": time.time(),
-                    "messages_before": len(fates),
-                    "messages_after": sum(message["role"] != "system" for message in after),
-                    "fates": fates,
-                    "text_before": json.dumps(before, ensure_ascii=False),
-                    "text_after": json.dumps(after, ensure_ascii=False),
-                }
-            )
+    def _watch_passes(self, engine):
+        """Micro-compaction and proactive pruning, where this Hermes has them."""
+        micro, prune = getattr(engine, "_micro_compact", None), getattr(engine, "prune_tool_results_only", None)
+
+        def watched_micro(messages, *args, **kwargs):
+            held, before = list(messages), copy.deepcopy(messages)
+            after = micro(messages, *args, **kwargs)
+            fates = [micro_fate(old, live, after) for old, live in zip(before, held, strict=True)]
+            if set(fates) != {"kept"}:
+                self._note("micro", before, after, fates)
+            return after
+
+        def watched_prune(messages, *args, **kwargs):
+            before = copy.deepcopy(messages)
+            after, count = prune(messages, *args, **kwargs)
+            if count:
+                self._note("prune", before, after, [fate(old, new) for old, new in zip(before, after, strict=True)])
+            return after, count
+
+        if micro and getattr(engine, "_micro_compact_enabled", False):
+            engine._micro_compact = watched_micro
+        if prune and getattr(engine, "proactive_prune_tokens", 0):
+            engine.prune_tool_results_only = watched_prune
+
+    def _note(self, kind, before, after, fates):
+        fates = [each for each, message in zip(fates, before, strict=True) if message["role"] != "system"]
+        self.compactions.append(
+            {
+                "kind": kind,
+                "session_id": self.agent.session_id,
+                "time": time.time(),
+                "messages_before": len(fates),
+                "messages_after": sum(message["role"] != "system" for message in after),
+                "fates": fates,
+                "text_before": as_text(before),
+                "text_after": as_text(after),
+            }
+        )
+
+
+def as_text(messages):
+    return json.dumps(messages, ensure_ascii=False, default=str)
+
+
+def micro_fate(original, live, after):
+    """A pass keeps the very objects that it was given, and joins a request onto the one before it."""
+    if any(live is message for message in after) and live.get("content") == original.get("content"):
+        return "kept"
+    requests = (str(message.get("content")) for message in after if message["role"] == "user")
+    is_joined = original["role"] == "user" and any(str(original["content"]) in text for text in requests)
+    return "merged" if is_joined else "summarized"
 
 
 def fate(original, survivor):

@@ -1,0 +1,214 @@
+"""Reads a rewrite from message uids, which newer stores carry from each message to its copies.
+
+Nothing has to be lined up: a generation begins where uids start to repeat. Rows from before an upgrade are given a
+fresh uid each, copies included, so they never repeat here and are left to `copies.py`.
+"""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from ..messages import Message
+from . import markers
+from .copies import fate_if_copy, is_undone
+from .model import Compaction, Fate, Outcome, compaction_from, unsaved_outcome
+
+_BATCH_S = 1e-4
+_SLOWER_WITH_A_SUMMARY = 3
+
+
+@dataclass(frozen=True)
+class _Extent:
+    end: int
+    summary_row: Message | None
+    moment: float | None
+    """When it was written, if a row of its own says so."""
+
+
+class UidReader:
+    def __init__(self, stream: Sequence[Message], moments: Sequence[float]) -> None:
+        """`moments` are times at which some compaction is known to have been under way."""
+        self._stream, self._moments = stream, sorted(moments)
+        self._twin: list[int] = []
+        """For each row, the position of the last one before it with the same uid, or -1."""
+        latest: dict[str | None, int] = {}
+        for at, row in enumerate(stream):
+            self._twin.append(latest.get(row.uid, -1) if row.uid else -1)
+            latest[row.uid] = at
+
+    def read(self, generation: int, at: int, rotated_at: float | None = None) -> Compaction | None:
+        """The rewrite of the rows from `generation` whose output begins at `at`, if there is one."""
+        stream, row = self._stream, self._stream[at]
+        in_place = row.session_id == stream[at - 1].session_id
+        opens = self._twin[at] >= generation or (self._is_copy(at + 1, generation, at) and _is_summary(row))
+        if not opens or (in_place and stream[at - 1].active):
+            return None
+        before = stream[generation:at]
+        if not all(old.uid for old in before) or (in_place and any(old.active for old in before)):
+            return None
+        extent = self._extent(generation, at)
+        if not self._is_a_rewrite(generation, at, extent):
+            return None
+        end, guessed = self._with_unsaved(extent, before, at, rotated_at)
+        rows = stream[at:end]
+        outcomes = _outcomes(before, rows, extent.summary_row)
+        return compaction_from(before, rows, outcomes, extent.summary_row, inferred=guessed)
+
+    def _is_copy(self, position: int, generation: int, at: int) -> bool:
+        return position < len(self._twin) and generation <= self._twin[position] < at
+
+    def _extent(self, generation: int, at: int) -> _Extent:
+        """The run of copies, with the summary and whatever else Hermes put among them."""
+        stream, end = self._stream, at
+        uncopied = Counter(row.uid for row in stream[generation:at])
+        texts = {(row.uid, row.text) for row in stream[generation:at]}
+        dropped = Counter(row.uid for row in stream[generation:at] if not is_undone(row))
+        summary_row = moment = None
+        while end < len(stream) and (row := stream[end]).session_id == stream[at].session_id:
+            if uncopied[row.uid] > 0:
+                if (row.uid, row.text) not in texts and _is_summary(row):
+                    if summary_row:
+                        break
+                    summary_row = row
+                uncopied[row.uid] -= 1
+                dropped[row.uid] -= 1
+            elif self._twin[end] >= at:
+                if not markers.is_replayed(row):
+                    break
+            elif _is_summary(row):
+                # With nothing left for it to stand for, it opens the next rewrite.
+                if summary_row or not +dropped:
+                    break
+                summary_row, moment = row, row.time
+            elif not self._is_copy(end + 1, generation, at):
+                break
+            end += 1
+        if stream[at].session_id != stream[at - 1].session_id:
+            end += self._echo(at, end)
+        return _Extent(end, summary_row, moment)
+
+    def _echo(self, at: int, end: int) -> int:
+        """When `/compress here` rotates, Hermes puts the turns that it held back into the context twice."""
+        start = self._twin[end] if end < len(self._twin) else -1
+        if start <= at:
+            return 0
+        again = self._stream[end : 2 * end - start]
+        same = [(row.uid, row.text) for row in again] == [(row.uid, row.text) for row in self._stream[start:end]]
+        return len(again) if same else 0
+
+    def _is_a_rewrite(self, generation: int, at: int, extent: _Extent) -> bool:
+        """An edit or an undo can also store a message again, after taking back only the end of the context."""
+        if not is_undone(self._stream[at - 1]):
+            return extent.end > at
+        if extent.summary_row:
+            return extent.end - at > 1
+        copied = {self._twin[place] for place in range(at, extent.end)}
+        first = next((place for place in range(generation, at) if not is_undone(self._stream[place])), None)
+        return first in copied
+
+    def _with_unsaved(
+        self, extent: _Extent, before: Sequence[Message], at: int, rotated_at: float | None
+    ) -> tuple[int, bool]:
+        """Where it ends, counting rows that were first stored with it, and whether that had to be guessed."""
+        stream, end, moment = self._stream, extent.end, extent.moment or rotated_at
+        while end < len(stream) and self._twin[end] < 0 and (row := stream[end]).session_id == stream[at].session_id:
+            earlier = moment is not None and row.time is not None and row.time <= moment + _BATCH_S
+            if _is_summary(row) or not (earlier or markers.is_added_by_compaction(row)):
+                break
+            end += 1
+        last = stream[end - 1]
+        between_turns = last.role == "assistant" and not last.tool_calls
+        if moment or not between_turns or not self._is_new_request(end, last.session_id):
+            return end, False
+        if extent.summary_row is None:
+            return end + markers.holds_a_new_pass(before, stream[at:end]), False
+        holds, guessed = self._ran_within_turn(end, before)
+        return end + holds, guessed
+
+    def _is_new_request(self, at: int, session_id: str | None) -> bool:
+        row = self._stream[at] if at < len(self._stream) else None
+        return bool(row and row.session_id == session_id and self._twin[at] < 0 and markers.is_from_user(row))
+
+    def _ran_within_turn(self, request: int, before: Sequence[Message]) -> tuple[bool, bool]:
+        """A summary that was merged into a copy has no time. Did it come after this request, or just before it?"""
+        asked = self._stream[request].time or 0.0
+        following = self._stream[request + 1 : request + 2]
+        answered = next((row.time for row in following if row.time and row.time > asked), None)
+        if self._has_moment(asked, answered or (asked if following else float("inf"))):
+            return True, False
+        if self._has_moment(max(row.time or 0.0 for row in before), asked):
+            return False, False
+        # Without a record, a reply that also had to wait for a summary shows by how late it came.
+        waits = [b.time - a.time for a, b in pairwise(before) if b.role == "assistant" and a.time and b.time]
+        return bool(answered and waits and answered - asked > _SLOWER_WITH_A_SUMMARY * median(waits)), True
+
+    def _has_moment(self, start: float, end: float) -> bool:
+        return bisect_left(self._moments, start) < bisect_left(self._moments, end)
+
+
+def _is_summary(row: Message) -> bool:
+    return row.is_summary is not False and markers.summary_in(row) is not None
+
+
+def _outcomes(before: Sequence[Message], rows: Sequence[Message], summary_row: Message | None) -> list[Outcome]:
+    copies = _pair(before, rows, is_prune=summary_row is None)
+    joined = _joined(before, rows, copies)
+    hosts = {row.row_id for row in joined.values() if row is not summary_row}
+    outcomes, undoing = [], False
+    for index, old in enumerate(before):
+        copy = copies.get(index) or joined.get(index)
+        # An undo takes back a request and all that follows. Hermes can flag a row that it dropped the same way.
+        undoing = copy is None and is_undone(old) and (undoing or old.role == "user")
+        if undoing:
+            continue
+        if copy is None or (copy is summary_row and _is_bare_summary(old)):
+            outcomes.append(Outcome(old, Fate.SUMMARIZED))
+        elif index in joined or copy.row_id in hosts:
+            outcomes.append(Outcome(old, Fate.KEPT, copy, merged=True))
+        else:
+            outcomes.append(Outcome(old, _fate(old, copy), copy))
+    known = {old.uid for old in before}
+    new = (row for row in rows if row.uid not in known and not markers.is_synthetic(row))
+    return outcomes + [unsaved_outcome(row) for row in new if row is not summary_row or _holds_unsaved(row, known)]
+
+
+def _pair(before: Sequence[Message], rows: Sequence[Message], *, is_prune: bool) -> dict[int, Message]:
+    """Each original's copy, by position. Of a message that was in context twice, a summary takes the earlier."""
+    places: defaultdict[str | None, list[int]] = defaultdict(list)
+    for index, old in enumerate(before):
+        places[old.uid].append(index)
+    if is_prune:
+        for same in places.values():
+            same.sort(key=lambda index: not is_undone(before[index]))
+    return {places[row.uid].pop(): row for row in reversed(rows) if places[row.uid]}
+
+
+def _joined(before: Sequence[Message], rows: Sequence[Message], copies: Mapping[int, Message]) -> dict[int, Message]:
+    """The originals that have no copy of their own, and whose words another row has just taken in."""
+    texts = {(old.uid, old.text) for old in before}
+    hosts = {uid: row for row in rows if (row.uid, row.text) not in texts for uid in (row.uid, *row.absorbed)}
+    return {
+        index: host
+        for index, old in enumerate(before)
+        if index not in copies and (host := hosts.get(old.uid)) and old.role != "tool"
+        if (words := markers.own_text(old).strip()) and words in host.text
+    }
+
+
+def _is_bare_summary(row: Message) -> bool:
+    return _is_summary(row) and not row.tool_calls and not markers.own_text(row)
+
+
+def _holds_unsaved(summary_row: Message, known: set[str | None]) -> bool:
+    return not _is_bare_summary(summary_row) and not any(uid in known for uid in summary_row.absorbed)
+
+
+def _fate(original: Message, copy: Message) -> Fate:
+    """Hermes may add to a request, such as the task list or a note that it is still in progress."""
+    fate = fate_if_copy(original, copy) or Fate.TRIMMED
+    if fate is Fate.TRIMMED and copy.role == "user" and not original.images and original.text:
+        return Fate.KEPT if original.text.strip() in copy.text else fate
+    return fate
