@@ -7,6 +7,7 @@ import pytest
 from hermes_tui.engine.errors import RefusedError
 from hermes_tui.ui.mnemosyne.screen import MnemosyneEditor, MnemosyneScreen
 from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.memory.compat import check_memory_features
 from hermes_tui.workbench.mnemosyne.edits import apply_change, find_memory, plan_change
 from tests.advisor.interpreters import fenced_python
 from tests.support.hermes import Hermes
@@ -72,6 +73,15 @@ def test_cost_comes_from_the_provider(command):
     cost = command("cost", "--json").json
     assert cost["tools"] > 20
     assert cost["total_tokens"] == cost["block_tokens"] + cost["tools_tokens"] > 20 * cost["tools"]
+
+
+def test_every_memory_feature_passes_its_rehearsal_and_nothing_is_sent_or_changed(home, installed, model):
+    installed.at(home).use_model(model)
+    before = {path: path.read_bytes() for path in home.glob("mnemosyne/**/*.db")}
+    found = check_memory_features(open_workbench(home, hermes_path=installed.python))
+    features = ["memory_validation", "threat_scan", "mnemosyne", "memory_rewrite"]
+    assert [(each.feature, each.ok) for each in found] == [(feature, True) for feature in features], found
+    assert not model.requests and before == {path: path.read_bytes() for path in home.glob("mnemosyne/**/*.db")}
 
 
 def test_edit_and_undo_keep_its_index_right(command, home):

@@ -61,7 +61,6 @@ def test_real_hermes_sends_masked_entries_only_where_it_said(hermes, model, tmp_
     assert "short answers" in json.dumps(request.body)
     assert "Tulip" not in json.dumps(request.body)
     assert rewrite.entries == ("Likes short answers.", "Wifi password: Tulip-4471x")
-    assert [operation["action"] for operation in rewrite.batch["operations"]] == ["replace", "replace", "remove"]
     assert {path.name for path in hermes.home.iterdir()} == {"config.yaml", "hermes-tui"}
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hermes_tui.engine.history.loss import reminder
@@ -97,3 +99,43 @@ def test_only_the_agents_removal_alerts_and_it_quotes_the_whole_entry(home, who)
     snapshot = monitor.look()
     assert [alert.quotes for alert in snapshot.alerts] == [("Staging runs Debian 12.",)] * (who != "person")
     assert [event.kind for event in snapshot.reading.feed].count("memory") == 1
+
+
+SHOP = "Shop runs on Debian 12; deploys need a review; never restart the worker by day."
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "dropped"),
+    [
+        ("review; never restart the worker by day.", "review.", ["never restart the worker by day."]),
+        ("12; deploys need a review;", "12;", ["deploys need a review;"]),
+        ("never restart", "restart", ["never restart the worker by day."]),
+        ("12", "13", []),
+        ("never restart", "do not restart", []),
+        ("by day.", "by day. Logs are in /var/log.", []),
+    ],
+)
+@pytest.mark.parametrize("who", ["conversation", "review"])
+def test_a_patch_is_in_the_feed_and_alerts_when_it_drops_a_clause(home, who, old, new, dropped):
+    chat, after = home.memory(SHOP).chat().turn("Hello."), SHOP.replace(old, new)
+    monitor = Monitor(home.workbench())
+    monitor.look()
+    if who == "conversation":
+        result = json.dumps({"success": True, "patched_entry_before": SHOP, "patched_entry_after": after})
+        chat.user("Tidy.").tool("memory", result, action="patch", old_text=old, content=new)
+    else:
+        chat.log("turn", turn(REVIEW, chat.id)).log("tool", "tool memory completed (0.01s, 9 chars)")
+    home.memory(after)
+    snapshot = monitor.look()
+    assert [quote for alert in snapshot.alerts for quote in alert.quotes] == dropped
+    assert [event.text for event in snapshot.reading.feed if event.kind == "memory"] == [
+        f'agent rewrote "{after}" (MEMORY.md)'
+    ]
+
+
+def test_a_write_that_waits_for_approval_is_not_reported_as_made(home):
+    chat = home.memory(SHOP).chat().turn("Hello.")
+    chat.user("Tidy.").tool("memory", '{"success": true, "staged": true}', action="remove", old_text="Shop")
+    snapshot = Monitor(home.workbench()).look()
+    assert not snapshot.alerts
+    assert [event.text for event in snapshot.reading.feed if event.label == "memory"] == ["waits for your approval"]

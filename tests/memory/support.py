@@ -1,12 +1,16 @@
 """Small homes for the memory tests."""
 
 import json
+from dataclasses import asdict
 
-from hermes_tui.engine.memory.format import SEPARATOR, MemoryFile, Rules, Target
+from hermes_tui.engine.memory.format import OCTOBER_RULES, SEPARATOR, MemoryFile, Rules, Target
 from tests.support.builders import HomeBuilder
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 FACTS = ("The kiln is fired on Fridays.", "Glaze orders go through Brightwater Supply.", "Shelves hold 40 kg at most.")
+
+
+OCTOBER = asdict(OCTOBER_RULES)
 
 
 def file_of(*entries, limit=2200, raw=None, **rules):
@@ -56,3 +60,7 @@ def remove(old_text):
 
 def swap(old_text, content):
     return {"action": "replace", "old_text": old_text, "content": content}
+
+
+def patch(old_text, content):
+    return {"action": "patch", "old_text": old_text, "content": content}

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_tui.engine.memory.batch import Batch, Operation, check_batch
+from hermes_tui.engine.memory.export import batch_between
 from hermes_tui.engine.memory.format import Rules, Target
 from hermes_tui.engine.memory.matching import select, unique_substring
 
-from .support import FACTS, SECRET, add, file_of, remove, swap
+from .support import FACTS, OCTOBER, SECRET, add, file_of, patch, remove, swap
 
 
 def check(file, *operations, other=()):
@@ -92,3 +93,47 @@ def test_what_passes_but_loses_something_is_warned_of():
 def test_newer_rules_change_the_verdict(rule, raw, operation, old, new):
     assert check(file_of(raw, limit=14), operation).outcome == old
     assert check(file_of(raw, limit=14, **rule), operation).outcome == new
+
+
+@pytest.mark.parametrize(
+    ("operation", "outcome", "words"),
+    [
+        (patch("00", "11"), "ambiguous", "2 times"),
+        (patch("tea", "tea"), "invalid", "changes nothing"),
+        (patch("tea", " "), "invalid", "longer span"),
+        (patch("it's tea", "rum"), "no_match", "exactly as the entry has it"),
+        (patch("tea", "t\u200bea"), "blocked", "a patched entry"),
+        ({**patch("milk", "rum"), "matched_entry": "it’s tea for 1000"}, "no_match", "exactly"),
+        ({**remove("tea"), "matched_entry": "it’s tea"}, "no_match", "no other is touched"),
+        ({**add("rum"), "stray_target": True}, "invalid", "one store"),
+        (swap("tea", "rum"), "invalid", "has no replace"),
+        (remove("\\n"), "no_match", "No entry"),
+    ],
+)
+def test_each_way_to_fail_under_the_newer_rules_is_named(operation, outcome, words):
+    verdict = check(file_of("it’s tea for 1000", "milk", **OCTOBER), operation)
+    assert verdict.outcome == outcome and words in verdict.operations[0].reason
+
+
+def test_a_patch_keeps_its_white_space_and_the_rest_of_the_entry():
+    assert check(file_of("green tea daily", **OCTOBER), patch(" tea ", " rum, ")).entries == ("green rum, daily",)
+
+
+def test_a_patch_is_offered_only_the_span_that_was_meant():
+    file = file_of("Uses Docker Compose on staging", "backups run nightly", **OCTOBER)
+    steps = check(file, patch("docker compose", "Podman"), patch("backups ran nightly", "none")).operations
+    assert [step.matches[0].suggestion for step in steps] == ["Docker Compose", None]
+
+
+def test_an_exported_patch_stays_clear_of_a_secret_in_its_entry():
+    file = file_of(f"The token is {SECRET} and it is for staging only.", *FACTS, **OCTOBER)
+    wanted = (file.entries[0].replace("staging", "the shop"), *FACTS)
+    exported = batch_between(file, wanted)
+    assert exported.operations == (Operation("patch", " and it is for the shop only.", " and it is for staging only."),)
+    assert check_batch(exported, file).entries == wanted
+
+
+def test_an_export_is_a_lone_remove_where_a_batch_would_be_refused():
+    assert batch_between(file_of("tea", **OCTOBER), []).single
+    assert batch_between(file_of(*FACTS, limit=45), FACTS[1:]).single
+    assert not batch_between(file_of(*FACTS), FACTS[1:]).single

@@ -1,11 +1,14 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from hermes_tui.engine.memory.diff import entry_id
 from hermes_tui.engine.memory.format import SEPARATOR
+from tests.support.builders import HomeBuilder
 
-from .support import FACTS, SECRET, add, batch, remove, swap
+from .support import FACTS, SECRET, add, batch, patch, remove, swap
 
 
 def prompt_with(*entries):
@@ -176,3 +179,46 @@ def test_a_dismissal_is_remembered_until_reset(home, memory):
     assert flags() == 0
     memory("dismiss", "--reset")
     assert flags() == 1
+
+
+def test_a_pinned_write_changes_that_entry_or_nothing(home, memory):
+    home.put("No kiln on Fridays in May.", *FACTS)
+    home.pend("ab12", {"target": "memory", **patch("Fridays", "Mondays"), "matched_entry": FACTS[0]})
+    home.pend("cd34", {"target": "memory", **remove("kiln is"), "matched_entry": FACTS[0]})
+    assert memory("apply", "ab12").code == 0
+    assert home.entries() == (after := ("No kiln on Fridays in May.", "The kiln is fired on Mondays.", *FACTS[1:]))
+    refused = memory("apply", "cd34")
+    assert (refused.code, home.entries()) == (1, after) and "since changed" in refused.out
+    assert [each["id"] for each in memory("pending", "--json").json["pending"]] == ["cd34"]
+
+
+@pytest.mark.parametrize(("form", "rules"), [(swap, "Hermes 0.19"), (patch, "Hermes of October 2026")])
+def test_without_hermes_a_verdict_says_whose_rules_it_used(memory, form, rules):
+    report = memory("check", "-", "--json", stdin=batch(form("Fridays", "Mondays"))).json
+    assert (report["ok"], report["basis"]) == (True, "assumed")
+    assert rules in report["reason"] and "Hermes accepts" not in report["reason"]
+
+
+def test_a_stored_schema_tells_which_form_hermes_takes(run, tmp_path):
+    home = HomeBuilder(tmp_path / "newer", 31).memory(*FACTS)
+    home.chat("Recent").turn("Hi", "Hello")
+    tool = {
+        "function": {"name": "memory", "parameters": {"properties": {"action": {"enum": ["add", "patch", "remove"]}}}}
+    }
+    with closing(sqlite3.connect(home.path / "state.db")) as connection, connection:
+        connection.execute("UPDATE sessions SET tool_names = ?", [json.dumps({"tools": [tool]})])
+    command, wanted = ("--home", home.path, "memory"), [patch(FACTS[0], "No kiln.")]
+    report = run(*command, "check", "-", "--json", stdin=batch(swap("kiln", "No kiln."))).json
+    assert (report["ok"], report["basis"], report["offer"]["operations"]) == (False, "recorded", wanted)
+    assert run(*command, "export", "-", stdin=SEPARATOR.join(["No kiln.", *FACTS[1:]])).json["operations"] == wanted
+    assert run(*command, "apply", "-", "--json", stdin=batch(swap("kiln", "No kiln."))).json["written"]
+
+
+def test_a_patch_loses_the_old_whole_entry_and_no_fragment(home, memory):
+    result = {"success": True, "patched_entry_before": "The kiln is fired daily.", "patched_entry_after": FACTS[0]}
+    chat = home.builder.chat("Old").user("Tidy.").tool("memory", json.dumps(result), **patch("daily", "on Fridays"))
+    chat.tool("memory", '{"success": false, "error": "No entry matched."}', operations=[patch("x", "a fragment")])
+    bridged = json.dumps({"target": "user", "operations": [remove("tea")]})
+    chat.tool("tool_call", '{"removed_entries": {"1": "Likes tea."}}', calls=[{"name": "memory", "arguments": bridged}])
+    found = {(each["text"], each["target"]) for each in memory("lost", "--json").json["entries"]}
+    assert found == {("The kiln is fired daily.", "memory"), ("Likes tea.", "user")}

@@ -1,6 +1,7 @@
 """Every recorded case in the reference folder, through the commands."""
 
 import json
+import shutil
 
 import pytest
 
@@ -44,3 +45,24 @@ def test_cases_end_as_in_hermes(run, tmp_path, name, case):
         assert result.code == 1
     assert (file.read_bytes() if file.exists() else None) == before
     assert not list(file.parent.glob("*.bak.*"))
+
+
+def field_home(name, tmp_path):
+    if not (source := SHARED / "inputs/field" / name / "home").is_dir():
+        pytest.skip("needs the reference folder")
+    return shutil.copytree(source, tmp_path / "home", copy_function=shutil.copyfile)
+
+
+@pytest.mark.parametrize(("name", "code"), [("02-pending-patch", 0), ("03-pending-entry-changed", 1)])
+def test_pending_writes_from_the_field(run, tmp_path, name, code):
+    file = (home := field_home(name, tmp_path)) / "memories/MEMORY.md"
+    before = file.read_text("utf-8")
+    assert run("--home", home, "memory", "apply", "a1000000").code == code
+    assert file.read_text("utf-8") == (before if code else before.replace("Debian 12", "Debian 13"))
+
+
+def test_a_patch_from_the_field_that_drops_a_rule(run, tmp_path):
+    home = field_home("07-patch-drops-rule", tmp_path)
+    (lost,) = run("--home", home, "memory", "lost", "--json").json["entries"]
+    assert lost["text"].startswith("Shop runs") and "payments worker" in lost["text"]
+    assert "never restart the payments worker" in run("--home", home, "monitor", "--once").out

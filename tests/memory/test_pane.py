@@ -11,7 +11,7 @@ from hermes_tui.workbench.memory.rewrite import Destination, Rewrite
 from tests.support.shared import AWKWARD_HOMES, awkward_home
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
 
-from .support import FACTS, SECRET, MemoryHome, add, batch, remove
+from .support import FACTS, SECRET, MemoryHome, add, batch, patch, remove, swap
 
 NOW = 1_780_000_000
 MESSY = (
@@ -155,6 +155,25 @@ async def test_a_pending_write_is_approved_by_writing_it(home):
     assert home.entries() == (*FACTS, MESSY[6])
 
 
+async def test_a_pending_patch_keeps_its_pin_in_the_editor(home):
+    home.put("No kiln on Fridays in May.", *FACTS)
+    home.pend("ab12", {"target": "memory", **patch("Fridays", "Mondays"), "matched_entry": FACTS[0]})
+    async with opened(home) as pilot:
+        await press(pilot, "A", "ctrl+s", "w", "enter")
+    assert home.entries() == ("No kiln on Fridays in May.", "The kiln is fired on Mondays.", *FACTS[1:])
+
+
+async def test_the_editor_rewrites_a_batch_in_the_form_that_hermes_takes(home):
+    home.builder.chat("Recent").user("Tidy.").tool("memory", '{"patched_entry_before": "a"}', **patch("a", "b"))
+    async with opened(home) as pilot:
+        pilot.app.post_message(events.Paste(batch(swap("kiln", "No kiln."))))
+        await wait_until(pilot, "has no replace")
+        await press(pilot, "ctrl+f")
+        await wait_until(pilot, "Rewrites the whole entry")
+        await press(pilot, "ctrl+s", "x")
+        assert json.loads(pilot.app.clipboard)["operations"] == [patch(FACTS[0], "No kiln.")]
+
+
 async def test_an_unreadable_file_is_shown_locked_until_repaired(home):
     home.file().write_bytes("用户喜欢简短的回答。\n§\n数据库每晚备份。".encode("gbk"))
     async with opened(home) as pilot:
@@ -201,7 +220,7 @@ async def test_a_rewrite_is_sent_only_once_agreed_and_arrives_staged(home, monke
 
     def rewrite(bench, target, entries, limit, agreed):
         sent.append(agreed.host)
-        return Rewrite({}, ("Kiln: Fridays.", *entries[1:]), ())
+        return Rewrite(("Kiln: Fridays.", *entries[1:]), ())
 
     monkeypatch.setattr(pane_module, "rewrite_destination", lambda bench: Destination("custom", "m", "localhost"))
     monkeypatch.setattr(pane_module, "request_rewrite", rewrite)

@@ -1,6 +1,7 @@
 """The `memory` commands that take or give a batch in Hermes' own format."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,9 +10,10 @@ from ...engine.display import when
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
-from ...engine.memory.format import Target, split_entries
+from ...engine.memory.format import RulesBasis, Target, split_entries
 from ...workbench.context import Workbench
 from ...workbench.memory import batches, proposals
+from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import read_stores
 from .. import output
 from ..options import pass_workbench, reports_stored_text, reveal_option
@@ -39,7 +41,7 @@ def check(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 @target_option
 @reports_stored_text
 def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
-    """Apply a batch if Hermes would accept it. The version before is kept."""
+    """Apply a batch that passes Hermes' rules; replace and patch both work. The version before is kept."""
     batch, pending = _read_batch(bench, file, target)
     checked, plan = batches.apply(bench, batch)
     report = present.verdict_report(checked, present.masker(reveal))
@@ -55,9 +57,10 @@ def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 @reports_stored_text
 def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
     """List the writes that wait for approval, each with its verdict."""
-    reports = []
-    for each in proposals.pending_writes(bench):
-        verdict = each.batch and present.verdict_report(batches.check(bench, each.batch), present.masker(reveal))
+    reports, waiting = [], proposals.pending_writes(bench)
+    checked = iter(batches.check_all(bench, [each.batch for each in waiting if each.batch]))
+    for each in waiting:
+        verdict = each.batch and present.verdict_report(next(checked), present.masker(reveal))
         reports.append({"id": each.id, "time": each.time, "problem": each.problem, "verdict": verdict})
         if not as_json:
             output.heading(f"{each.id}  {when(each.time, bench.now())}  {each.problem or ''}".rstrip())
@@ -91,7 +94,8 @@ def rewrite(bench: Workbench, send: bool, target: Target | None, reveal: bool) -
     """Ask your Hermes model for a tighter store. Its answer is printed as a batch, and not written."""
     from ...workbench.memory.rewrite import request_rewrite, rewrite_destination
 
-    file = read_stores(bench)[target or Target.MEMORY]
+    stores = read_stores(bench, rules=ask_hermes(bench, ()).rules)
+    file = stores[target or Target.MEMORY]
     if file.unreadable:
         raise WorkbenchError(file.unreadable, "See `hermes-tui memory repair`.")
     destination = rewrite_destination(bench)
@@ -100,7 +104,7 @@ def rewrite(bench: Workbench, send: bool, target: Target | None, reveal: bool) -
         answer = request_rewrite(bench, file.target, file.loaded, file.limit, destination)
         for note in answer.notes:
             output.notice(note)
-        _print_batch(batches.check(bench, proposals.batch_from_value(answer.batch)), reveal)
+        _print_batch(batches.export_entries(bench, file.target, answer.entries, stores), reveal)
 
 
 def _print_batch(checked: batches.Checked, reveal: bool) -> None:
@@ -108,8 +112,10 @@ def _print_batch(checked: batches.Checked, reveal: bool) -> None:
         raise WorkbenchError("The batch holds a secret, and would not work with it masked.", "Add --reveal.")
     output.print_json(batch_as_json(checked.batch))
     if not checked.verdict.ok:
-        output.problem(f"Hermes would refuse this batch. {checked.verdict.reason}")
+        output.problem(f"This batch would be refused. {checked.verdict.reason}")
         sys.exit(1)
+    if checked.verdict.basis is not RulesBasis.TRIED:
+        output.notice(f"It was not tried on your Hermes. {checked.verdict.reason}")
 
 
 def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
@@ -118,4 +124,5 @@ def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Bat
     waiting = proposals.pending_named(bench, file)
     path = waiting.path if waiting else Path(file)
     name = "The input" if file == "-" else path.name
-    return proposals.parse_batch(proposals.read_argument(path), name, target), waiting
+    batch = proposals.parse_batch(proposals.read_argument(path), name, target)
+    return replace(batch, staged=True) if waiting else batch, waiting

@@ -1,5 +1,6 @@
 """How the `memory` commands present stores, verdicts and writes."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ...engine.display import one_line, token_figure
 from ...engine.memory.diff import entry_id
 from ...engine.memory.draft import Draft
+from ...engine.memory.export import batch_as_json
 from ...engine.memory.format import Target
 from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import shown
@@ -94,6 +96,7 @@ def verdict_report(checked: "Checked", mask: Mask) -> Report:
             "outcome": step.outcome,
             "action": mask(step.operation.action),
             "warning": step.warning,
+            "entry_after": mask(step.leaves) if step.ok and step.leaves else None,
             "matches": [
                 {"text": mask(m.entry), "suggestion": m.suggestion and mask(m.suggestion)} for m in step.matches
             ],
@@ -111,6 +114,9 @@ def verdict_report(checked: "Checked", mask: Mask) -> Report:
         "operations": operations,
         "warnings": verdict.warnings,
         "partial": checked.scan.caveat,
+        "basis": verdict.basis,
+        "offer": checked.offer and batch_as_json(checked.offer.with_texts(mask)),
+        "offer_is_masked": bool(checked.offer and checked.offer.with_texts(mask) != checked.offer),
     }
 
 
@@ -122,11 +128,19 @@ def print_verdict(report: Report) -> None:
             output.line(f"        entry: {_indented(match['text'], 15)}", dim=True)
             if match["suggestion"]:
                 output.line(f"        selected by: {match['suggestion']}")
+        if step["entry_after"] and step["action"] == "patch":
+            output.line(f"        after: {_indented(step['entry_after'], 15)}")
         if step["warning"]:
             output.line(f"        ! {step['warning']}", color="yellow")
     for warning in filter(None, [*report["warnings"], report["partial"]]):
         output.warning(warning)
     output.line(report["reason"], color="green" if report["ok"] else "red", bold=True)
+    if report["offer"]:
+        output.line("`hermes-tui memory apply` can still carry it out. For Hermes, this form does the same:")
+        for line in json.dumps(report["offer"], ensure_ascii=False, indent=2).split("\n"):
+            output.line(line)
+        if report["offer_is_masked"]:
+            output.warning("A secret in it is masked, so it will not work as shown. Add --reveal.")
     if report["outcome"] in {"drift", "unreadable"}:
         output.line("`hermes-tui memory repair` shows a fix.")
 

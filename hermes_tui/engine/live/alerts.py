@@ -160,3 +160,15 @@ def removed_entry(write: MemoryWrite, text: str, time: float, show: Tidy) -> Ale
         "Pin it to put it back. The Memory pane keeps earlier versions.",
         (show(text),),
     )
+
+
+def removed_part(write: MemoryWrite, clauses: Sequence[str], time: float) -> Alert:
+    """`clauses` are fit to show."""
+    return Alert(
+        alert_id("memory_removed", write.file, time, write.text),
+        "memory_removed",
+        f"The agent removed part of an entry from {write.file}",
+        f'"{" ".join(" ".join(clauses).split())}"',
+        "Pin it to put it back. The Memory pane keeps the entry as it was.",
+        tuple(clauses),
+    )

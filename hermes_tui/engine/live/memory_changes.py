@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .alerts import Alert, removed_entry
+from ..memory.diff import dropped_clauses
+from .alerts import Alert, removed_entry, removed_part
 from .feed import FeedEvent, Tidy, memory_text
 from .notes import MemoryWrite, Note
 
@@ -25,7 +26,7 @@ def changes_between(file: str, before: Sequence[str], after: Sequence[str], time
         if entry in after:
             survivors += 1
         elif survivors in added and _share_words(entry, added[survivors]):
-            writes.append(MemoryWrite("replace", file, added.pop(survivors)))
+            writes.append(MemoryWrite("replace", file, added.pop(survivors), entry))
             survivors += 1
         else:
             writes.append(MemoryWrite("remove", file, entry))
@@ -41,19 +42,41 @@ def _share_words(old: str, new: str) -> bool:
 def memory_news(
     changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[Note], tidy: Tidy, show: Tidy
 ) -> Iterator[FeedEvent | Alert]:
-    """Events for the changes that the conversation's own rows do not tell, and an alert for each removal.
+    """Events for the changes that the conversation's own rows do not tell, and an alert for each removal,
+    be it of an entry or of a part of one.
 
     `agent_times` are when any session, or a background review, logged a use of the memory tool.
     """
-    own = [(n.time, write) for n in notes if n.role == "tool" and not n.failed for write in n.calls[0].writes]
-    for time, write in own:
-        if write.action == "remove":
-            gone = (c.write.text for c in changes if c.write.action == "remove" and write.text in c.write.text)
-            yield removed_entry(write, next(gone, write.text), time, show)
+    own = [(n.time, n.calls[0].writes) for n in notes if n.role == "tool" and not n.failed and n.calls[0].writes]
+    for time, writes in own:
+        for write in writes:
+            yield from _loss(write, _as_seen(write, changes), writes, time, show)
     for change in changes:
-        if any(abs(time - change.time) <= SAME_WRITE_S and write.file == change.write.file for time, write in own):
+        if any(abs(time - change.time) <= SAME_WRITE_S and change.write.file == writes[0].file for time, writes in own):
             continue
         by_agent = any(abs(time - change.time) <= SAME_WRITE_S for time in agent_times)
         yield FeedEvent(change.time, "memory", "memory", memory_text("agent " * by_agent, change.write, tidy))
-        if by_agent and change.write.action == "remove":
-            yield removed_entry(change.write, change.write.text, change.time, show)
+        if by_agent:
+            together = [other.write for other in changes if other.time == change.time]
+            yield from _loss(change.write, change.write, together, change.time, show)
+
+
+def _as_seen(write: MemoryWrite, changes: Sequence[MemoryChange]) -> MemoryWrite:
+    """The write as the file showed it, if we saw that: older Hermes does not say which entry a call changed."""
+    seen = (c.write for c in reversed(changes) if (c.write.action, c.write.file) == (write.action, write.file))
+    if write.action == "remove":
+        return next((each for each in seen if write.text in each.text), write)
+    return write if write.before else next((each for each in seen if each.text == write.text.strip()), write)
+
+
+def _loss(
+    write: MemoryWrite, seen: MemoryWrite, together: Sequence[MemoryWrite], time: float, show: Tidy
+) -> Iterator[Alert]:
+    if write.action == "remove":
+        yield removed_entry(write, seen.text, time, show)
+    elif seen.before:
+        # Masked before it is cut up, since a piece of a secret would not be recognised.
+        overwritten = {write.text, *(other.text if other.action == "remove" else other.before for other in together)}
+        elsewhere = [show(other.text) for other in together if other.text not in overwritten]
+        if clauses := dropped_clauses(show(seen.before), show(seen.text), elsewhere):
+            yield removed_part(write, clauses, time)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..history.markers import is_from_user, own_text, summary_in
+from ..memory.calls import BRIDGE, Edit, edits_in
 from ..messages import Message, ToolCall
 from ..tokens import estimate_tokens
 from ..tools import fields_of, has_failed, subject_of
@@ -18,8 +19,11 @@ _FIRST_STRING = re.compile(r'\{(?:"success": false, )?"(?:output|error)": "(?:\\
 @dataclass(frozen=True, slots=True)
 class MemoryWrite:
     action: str
+    """add, remove or replace. A patch is a replace of the entry that it changed."""
     file: str
     text: str
+    before: str = ""
+    """What a replace overwrote, where that is known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +31,10 @@ class Call:
     id: str
     name: str
     subject: str
+    edits: tuple[Edit, ...] = ()
+    """What it asks of the memory tool."""
     writes: tuple[MemoryWrite, ...] = ()
+    """What came of that. Only a tool row has them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +67,10 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
     role, text, failed = message.role, own_text(message), False
     calls = tuple(map(_call, message.tool_calls))
     if role == "tool":
-        call_id = message.tool_call_id or ""
-        calls = (known.get(call_id) or Call(call_id, message.tool_name or "tool", ""),)
-        failed = has_failed(text, fields_of(text))
+        call_id, fields = message.tool_call_id or "", fields_of(text)
+        call = known.get(call_id) or Call(call_id, message.tool_name or "tool", "")
+        calls = (_answered(call, message.tool_name, fields),)
+        failed = has_failed(text, fields)
         text = gist_of_failure(text) if failed else ""
     elif summary_in(message):
         role = "summary"
@@ -75,19 +83,28 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
 def _call(call: ToolCall) -> Call:
     arguments = call.parsed_arguments()
     subject = subject_of(arguments, or_any=True)
-    return Call(call.id, call.name, subject[:KEPT_CHARS], _memory_writes(arguments) if call.name == "memory" else ())
+    return Call(call.id, call.name, subject[:KEPT_CHARS], edits_in(call))
 
 
-def _memory_writes(arguments: dict[str, Any]) -> tuple[MemoryWrite, ...]:
-    file = "USER.md" if arguments.get("target") == "user" else "MEMORY.md"
-    batch = arguments.get("operations")
-    writes = []
-    for operation in batch if batch and isinstance(batch, list) else [arguments]:
-        if isinstance(operation, dict) and (action := operation.get("action")) in ("add", "replace", "remove"):
-            keys = ("old_text",) if action == "remove" else ("content", "new_text")
-            text = next((operation[key] for key in keys if isinstance(operation.get(key), str)), "")
-            writes.append(MemoryWrite(action, file, text[:KEPT_CHARS]))
-    return tuple(writes)
+def _answered(call: Call, tool_name: str | None, result: Mapping[str, Any]) -> Call:
+    # Hermes logs and stores a bridged call under the name of the tool that ran.
+    name = tool_name if call.name == BRIDGE and tool_name else call.name
+    if call.edits and result.get("staged"):
+        return replace(call, name=name, subject="waits for your approval")
+    return replace(call, name=name, writes=tuple(_write(edit, result) for edit in call.edits))
+
+
+def _write(edit: Edit, result: Mapping[str, Any]) -> MemoryWrite:
+    """With whole entries where the result has them, and otherwise with the call's own words."""
+    file, before = edit.target.file_name, edit.entry_before(result)
+    if edit.action == "remove":
+        return MemoryWrite("remove", file, before or edit.old_text)
+    text = edit.entry_after(result) or edit.content
+    return (
+        MemoryWrite("add", file, text)
+        if edit.action == "add"
+        else MemoryWrite("replace", file, text, before or (edit.old_text if edit.action == "patch" else ""))
+    )
 
 
 def gist_of_failure(result: str) -> str:

@@ -10,6 +10,8 @@ from ..values import Span, digest
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 _MOST_WORDS = 1500
+_CLAUSE_END = re.compile(r"(?<=[.;,!?])\s+|(?<=[。；，！？])|\n|\s[—–-]\s|\s(?=(?:and|but)\s|\()")
+_NEGATION = re.compile(r"\b(?:never|not|no|cannot|avoid|nie|nicht|keine?|nunca|не|никогда)\b|n['’]t\b|[不别禁勿]", re.I)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,36 @@ def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
         [(ours[start].start(), ours[end - 1].end()) for _, start, end, _, _ in edits if start < end],
         [(theirs[start].start(), theirs[end - 1].end()) for _, _, _, start, end in edits if start < end],
     )
+
+
+def dropped_clauses(before: str, after: str, elsewhere: Sequence[str] = ()) -> list[str]:
+    """The clauses of an entry that a rewrite took away: most of the words went, or the "never" did.
+
+    A changed value is no loss, and nor is a clause that moved to a text `elsewhere`.
+    """
+    clauses = [clause.strip() for clause in _CLAUSE_END.split(before)]
+    changed = [
+        clause for clause in clauses if not any(clause.rstrip(".;,。；，") in text for text in (after, *elsewhere))
+    ]
+    # The words of the clauses that stayed say nothing about the ones that did not.
+    stayed = sum(
+        (_words(clause) for clause in clauses if clause not in changed and clause.rstrip(".;,。；，") in after),
+        Counter(),
+    )
+    kept = (_words(after) - stayed).keys() | _words(" ".join(elsewhere)).keys()
+    is_only_cut = _words(after).keys() <= _words(before).keys()
+    lost_negation = len(_NEGATION.findall(after)) < len(_NEGATION.findall(before))
+
+    def is_dropped(clause: str) -> bool:
+        words = _words(clause).keys()
+        gone = len(words - kept)
+        return (gone * 2 > len(words) and (gone > 1 or is_only_cut)) or bool(lost_negation and _NEGATION.search(clause))
+
+    return list(filter(is_dropped, changed))
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(word for word in _WORD.findall(text.casefold()) if word[0].isalnum())
 
 
 def entry_id(text: str) -> str:

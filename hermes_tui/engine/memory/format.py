@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
 SEPARATOR = "\n§\n"
 BOM = "\ufeff"
+ACTIONS = ("add", "replace", "patch", "remove")
+"""All that we know. No Hermes has both replace and patch."""
 HOARDING_CHARS = 3000
 """A store above this size usually holds task notes."""
 
@@ -29,13 +31,57 @@ class Target(StrEnum):
 class Rules:
     """Where Hermes releases differ. The defaults are those of 0.19."""
 
+    actions: tuple[str, ...] = ("add", "replace", "remove")
     exact_match_wins: bool = False
     folds_typography: bool = False
     strips_bom: bool = False
     new_text_alias: bool = False
+    new_text_skips_scan: bool = False
+    """In a batch, only `content` is scanned."""
     batch_may_empty: bool = True
     spacing_is_drift: bool = True
     removals_skip_budget: bool = False
+    refuses_stray_target: bool = False
+    refuses_disabled_store: bool = False
+    needs_target: bool = False
+    reads_pins: bool = False
+    """A pin is an operation's `matched_entry`: the whole entry that it was proposed for."""
+    approval_needs_pins: bool = False
+
+
+OCTOBER_RULES = Rules(
+    actions=("add", "patch", "remove"),
+    exact_match_wins=True,
+    folds_typography=True,
+    strips_bom=True,
+    new_text_alias=True,
+    new_text_skips_scan=True,
+    batch_may_empty=False,
+    spacing_is_drift=False,
+    refuses_stray_target=True,
+    refuses_disabled_store=True,
+    needs_target=True,
+    reads_pins=True,
+    approval_needs_pins=True,
+)
+
+
+class RulesBasis(StrEnum):
+    """What a verdict rests on, the surest first."""
+
+    TRIED = "tried"
+    """The installed tool was given this very batch."""
+    LEARNED = "learned"
+    """Our copy of the rules, set by trying the installed tool."""
+    RECORDED = "recorded"
+    """Our copy, chosen by the actions that Hermes has recorded."""
+    ASSUMED = "assumed"
+
+
+def rules_with(actions: Iterable[str]) -> Rules:
+    """The rules of the known Hermes that is most like one with these actions."""
+    actions = tuple(actions)
+    return replace(OCTOBER_RULES if "patch" in actions else Rules(), actions=actions)
 
 
 def split_entries(text: str) -> tuple[str, ...]:

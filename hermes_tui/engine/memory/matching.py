@@ -32,10 +32,17 @@ def select(entries: Sequence[str], old_text: str, rules: Rules) -> tuple[Match, 
     if rules.exact_match_wins and old_text in entries:
         return (Match(old_text, 0, len(old_text)),)
     found = [Match(entry, at, at + len(old_text)) for entry in entries if (at := entry.find(old_text)) >= 0]
-    if not found and rules.folds_typography and any(map(str.isalnum, old_text)):
-        folded = _fold_typography(old_text)
+    if not found and rules.folds_typography and any(map(str.isalnum, folded := _fold_typography(old_text))):
         found = [Match(entry, 0, len(entry)) for entry in entries if folded in _fold_typography(entry)]
     return tuple(found)
+
+
+def occurrences(entry: str, span: str) -> int:
+    """Overlapping ones count: 00 is twice in 1000."""
+    count, at = 0, -1
+    while (at := entry.find(span, at + 1)) >= 0:
+        count += 1
+    return count
 
 
 def _fold_typography(text: str) -> str:
@@ -60,17 +67,21 @@ def unique_substring(entry: str, entries: Sequence[str], rules: Rules) -> str | 
     return best
 
 
+def look_alike(entries: Sequence[str], old_text: str) -> Match | None:
+    """The first span that differs from old_text only in what the eye misses."""
+    typed, _ = _fold(old_text[:_LONGEST_COMPARED])
+    for entry in entries if typed.strip() else ():
+        folded, origins = _fold(entry if len(entry) <= _LONGEST_COMPARED else "")
+        if (at := folded.find(typed)) >= 0:
+            return Match(entry, origins[at], origins[at + len(typed)])
+    return None
+
+
 def near_miss(entries: Sequence[str], old_text: str) -> tuple[Match, str] | None:
     """The entry that was probably meant, and a sentence that names the first difference."""
-    typed, _ = _fold(old_text[:_LONGEST_COMPARED])
-    if not typed.strip():
-        return None
+    if match := look_alike(entries, old_text):
+        return match, f"Near miss: {_difference(old_text, match.entry[match.start :])}."
     candidates = [entry for entry in entries if len(entry) <= _LONGEST_COMPARED]
-    for entry in candidates:
-        folded, origins = _fold(entry)
-        if (at := folded.find(typed)) >= 0:
-            match = Match(entry, origins[at], origins[at + len(typed)])
-            return match, f"Near miss: {_difference(old_text, entry[match.start :])}."
     closest = max((_likeness(entry, old_text) for entry in candidates), key=lambda pair: pair[0], default=None)
     if closest and closest[0] >= 0.75:
         match = closest[1]

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .format import Rules
+from .format import Rules, RulesBasis
 
 _INVISIBLE = re.compile("[\u200b-\u200d\u2060\u2062-\u2064\ufeff\u202a-\u202e\u2066-\u2069]")
 _INVISIBLE_ID = "invisible_unicode_U+"
@@ -21,6 +21,10 @@ class Scan:
     rules: Rules = field(default_factory=Rules)
     partial: str | None = "Hermes was not asked."
     """Why only invisible characters were checked. None after a full scan."""
+    basis: RulesBasis = RulesBasis.ASSUMED
+    """Where `rules` come from."""
+    failed: Mapping[str, str] = field(default_factory=dict)
+    """The parts of Hermes' answer that are missing, each with the reason."""
 
     def threat_in(self, text: str) -> str | None:
         """What Hermes objects to, as a noun phrase."""

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 
+from ...engine.memory.format import OCTOBER_RULES
 from ...engine.messages import Message
 from ...engine.sessions import Origin, Session
+from ...engine.values import dig
 from .activity import last_written
 from .connection import Store
 from .messages import newest_row_id, select_messages
 from .sessions import prompt_column, select_sessions
+from .tool_use import stored_tools
 from .values import as_float, as_text
 
 _SESSIONS_PER_VISIT = 200
 _ROWS_PER_VISIT = 5000
 _OPEN_SESSIONS = 200
+_SCHEMAS_READ = 10
+# With no closing quote, the name is also found inside the escaped arguments of a bridge call.
+_MEMORY_ROW = "(m.tool_name IN ('memory', 'tool_call') OR instr(m.tool_calls, '\"memory'))"
 
 
 def stored_prompts(store: Store) -> Iterator[tuple[str, float | None, str]]:
@@ -31,7 +37,7 @@ def stored_prompts(store: Store) -> Iterator[tuple[str, float | None, str]]:
 
 def memory_tool_messages(store: Store) -> Iterator[Message]:
     """No index covers tool names, so this walks the whole table, a short stretch to a visit."""
-    clause = "WHERE m.id > ? AND m.id <= ? AND (m.tool_name = 'memory' OR instr(m.tool_calls, '\"memory\"'))"
+    clause = f"WHERE m.id > ? AND m.id <= ? AND {_MEMORY_ROW}"
     newest, start = newest_row_id(store), 0
     while start < newest:
         with store.read() as reader:
@@ -42,6 +48,24 @@ def memory_tool_messages(store: Store) -> Iterator[Message]:
             found = select_messages(reader, clause, [start, end])
         yield from found
         start = end
+
+
+def recorded_actions(store: Store) -> tuple[str, ...]:
+    """The memory tool's actions, by the newest stored schema or else a recent patch. Empty if unknown."""
+    with store.read() as reader:
+        sql = "SELECT id FROM sessions WHERE tool_names IS NOT NULL ORDER BY started_at DESC LIMIT ?"
+        sessions = reader.rows(sql, [_SCHEMAS_READ]) if "tool_names" in reader.columns("sessions") else []
+    for tool in (tool for session in sessions for tool in stored_tools(store, session[0])):
+        schema = dig(tool, "function") or tool
+        listed = dig(schema, "parameters", "properties", "action", "enum")
+        if dig(schema, "name") == "memory" and listed and isinstance(listed, list):
+            return tuple(map(str, listed))
+    start = newest_row_id(store) - _ROWS_PER_VISIT
+    with store.read() as reader:
+        sql = (
+            "SELECT 1 FROM messages WHERE id > ? AND tool_name = 'memory' AND instr(content, '\"patched_entr') LIMIT 1"
+        )
+        return OCTOBER_RULES.actions if reader.columns("messages") and reader.rows(sql, [start]) else ()
 
 
 def open_conversations(store: Store) -> list[tuple[Session, float]]:

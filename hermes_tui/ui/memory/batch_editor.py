@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,16 +10,15 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
+from textual.timer import Timer
 from textual.widgets import TextArea
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
 from ...engine.memory.shield import Shield
-from ...engine.memory.threats import Scan
-from ...workbench.memory.batches import Checked, check_against
+from ...workbench.memory.batches import Checked, check, check_against
 from ...workbench.memory.proposals import parse_batch, read_text_file
-from ...workbench.memory.scan import ask_hermes
 from ..dialogs import Ask, Dialog
 from ..keys import key
 from ..text import lines, styled
@@ -33,17 +33,19 @@ target: memory
 operations:
   - action: remove
     old_text: part of one entry
-  - action: replace
-    old_text: part of another
-    content: The whole new entry.
+{change}
   - action: add
     content: A new entry."""
+_PATCH = "  - action: patch\n    old_text: words of another\n    content: the words in their place"
+_REPLACE = "  - action: replace\n    old_text: part of another\n    content: The whole new entry."
+_PAUSE_S = 0.5
+"""Hermes is started for a trial only once the typing stops."""
 
 
 class BatchEditor(Dialog[Checked]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("ctrl+s", "batch.stage", "stage", "Stage the batch, if Hermes would accept it", priority=True),
-        key("ctrl+f", "batch.fix", "fix near misses", "Use the suggested old_text for each near miss", priority=True),
+        key("ctrl+s", "batch.stage", "stage", "Stage the batch, if it passes Hermes' rules", priority=True),
+        key("ctrl+f", "batch.fix", "fix", "Take the offered form, or old_text for each near miss", priority=True),
         key("ctrl+r", "batch.read_file", "from file", "Read a batch from a file", priority=True),
         key("ctrl+o", "batch.outside", "$EDITOR", "Go on in your own editor", priority=True),
     ]
@@ -56,12 +58,15 @@ class BatchEditor(Dialog[Checked]):
         self._pane = pane
         self._shield = Shield(reveal=pane.shell.revealed)
         start = self._shield.hide(_written(batch) if batch else text)
-        self._area = TextArea(start, placeholder=_EXAMPLE, compact=True, highlight_cursor_line=False, classes="box")
+        self._scan = pane.desk.overview.scan
+        self._pending = replace(batch, staged=False) if batch and batch.staged else None
+        example = _EXAMPLE.format(change=_PATCH if "patch" in self._scan.rules.actions else _REPLACE)
+        self._area = TextArea(start, placeholder=example, compact=True, highlight_cursor_line=False, classes="box")
         self._area.cursor_blink = False
         self._area.border_title = styled("JSON or YAML")
         self._verdict = TextView(title="Hermes' verdict", classes="box")
         self._checked: Checked | None = None
-        self._scan = pane.desk.overview.scan
+        self._trial: Timer | None = None
 
     def compose_body(self) -> ComposeResult:
         with Container(id="halves"):
@@ -73,27 +78,26 @@ class BatchEditor(Dialog[Checked]):
 
     @on(TextArea.Changed)
     def check(self) -> None:
-        """At once with the last scan, and again when Hermes has scanned any new content."""
-        self.background.cancel("scan")
-        self._check_in_background("check", lambda batch: self._scan, self._show_first_verdict)
+        """At once by the rules that are known, and after a pause by Hermes' own tool."""
+        self.background.cancel("trial")
+        if self._trial:
+            self._trial.stop()
+        self._check_in_background("check", self._show_first_verdict, ask=False)
 
-    def _check_in_background(self, name: str, scan: Callable[[Batch], Scan], done: Callable[[Checked], object]) -> None:
+    def _check_in_background(self, name: str, done: Callable[[Checked], object], *, ask: bool) -> None:
         text, stores = self._area.text, self._pane.desk.staged_stores()
 
         def work() -> Checked:
             batch = parse_batch(self._shield.restore(text))
-            return check_against(batch, stores, scan(batch))
+            # Once it is edited, a pending write is the user's own batch. Its pins still hold.
+            batch = replace(batch, staged=True) if batch == self._pending else batch
+            return check(self._pane.workbench, batch, stores) if ask else check_against(batch, stores, self._scan)
 
         self.background.load(name, work, done, self._show_failure)
 
-    def _ask_hermes(self, batch: Batch) -> Scan:
-        if not all(text in self._scan.findings for text in batch.new_texts):
-            self._scan = ask_hermes(self._pane.workbench, batch.new_texts)
-        return self._scan
-
     def _show_first_verdict(self, checked: Checked) -> None:
         self._show_verdict(checked)
-        self._check_in_background("scan", self._ask_hermes, self._show_verdict)
+        self._trial = self.set_timer(_PAUSE_S, lambda: self._check_in_background("trial", self._show_verdict, ask=True))
 
     def _show_verdict(self, checked: Checked) -> None:
         self._checked = checked
@@ -113,12 +117,12 @@ class BatchEditor(Dialog[Checked]):
     def action_stage(self) -> None:
         def stage(checked: Checked) -> None:
             self._show_verdict(checked)
-            if checked.verdict.ok:
+            if checked.performed.ok:
                 self.close(checked)
             else:
-                self.notify(checked.verdict.reason, severity="error")
+                self.notify(checked.performed.reason, severity="error")
 
-        self._check_in_background("stage", self._ask_hermes, stage)
+        self._check_in_background("stage", stage, ask=True)
 
     def action_fix(self) -> None:
         if self._checked:

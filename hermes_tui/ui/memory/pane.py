@@ -10,12 +10,10 @@ from textual.binding import BindingType
 from ...engine.display import when
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
-from ...engine.memory.export import batch_between
 from ...engine.secrets.masking import shown
-from ...workbench.memory.batches import Checked, check_against, export_draft
+from ...workbench.memory.batches import Checked, export_draft, export_entries
 from ...workbench.memory.proposals import Pending
 from ...workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
-from ...workbench.memory.scan import ask_hermes
 from ..dialogs import Choose, Confirm, Reader
 from ..keys import key
 from ..text import Part, lines
@@ -92,9 +90,9 @@ class MemoryPane(MemoryWriting):
             self.ask(BatchEditor(self, text=event.text), self.stage_batch)
 
     def stage_batch(self, checked: Checked, approves: Pending | None = None) -> None:
-        file = checked.verdict.file
-        self.stage(self.desk.draft.following(file.target, file.entries, checked.verdict.entries), approves)
-        if checked.verdict.entries == file.entries:
+        file, entries = checked.performed.file, checked.performed.entries
+        self.stage(self.desk.draft.following(file.target, file.entries, entries), approves)
+        if entries == file.entries:
             self.notify("That changes nothing." + (f" In Hermes: /memory reject {approves.id}" if approves else ""))
 
     def action_pending(self) -> None:
@@ -135,8 +133,7 @@ class MemoryPane(MemoryWriting):
 
         def ask(destination: Destination) -> tuple[Checked, tuple[str, ...]]:
             answer = request_rewrite(bench, target, file.loaded, file.limit, destination)
-            batch = batch_between(target, file.loaded, answer.entries)
-            return check_against(batch, stores, ask_hermes(bench, batch.new_texts)), answer.notes
+            return export_entries(bench, target, answer.entries, stores), answer.notes
 
         def received(answer: tuple[Checked, tuple[str, ...]]) -> None:
             checked, notes = answer

@@ -10,6 +10,7 @@ from ...engine.display import one_line
 from ...engine.memory.advisor.flags import masked_spans
 from ...engine.memory.batch import Step
 from ...engine.memory.diff import Difference, changed_words
+from ...engine.memory.format import RulesBasis
 from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import mask_secrets
 from ...engine.values import Span
@@ -70,12 +71,16 @@ class Wording:
     def verdict(self, checked: Checked) -> Content:
         verdict = checked.verdict
         rows: list[Part] = [(verdict.reason, "bold $success" if verdict.ok else "bold $error")]
+        if checked.offer:
+            rows.append(("ctrl+f rewrites it in the form that Hermes accepts. ctrl+s stages it as it is.", "$accent"))
         if verdict.file.drift or verdict.file.unreadable:
             rows.append(("R in the Memory pane offers a repair.", "$muted"))
         rows += [(f"! {warning}", "$warning") for warning in verdict.warnings]
         for number, step in enumerate(verdict.operations, 1):
             rows += ["", *self._step(number, step)]
-        return lines(*rows, "", (checked.scan.caveat or "Scanned by your Hermes.", "$muted"))
+        tried = verdict.basis is RulesBasis.TRIED
+        note = "Tried on your Hermes, on a scratch copy." if tried else "Not tried on your Hermes."
+        return lines(*rows, "", (checked.scan.caveat or note, "$muted"))
 
     def _change(self, change: Change) -> Iterator[Part]:
         before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
@@ -97,9 +102,11 @@ class Wording:
             )
             if match.suggestion:
                 yield styled(("  selected by ", "$muted"), self.entry(match.suggestion, style="bold $secondary"))
-        if step.ok and action != "remove":
-            content = (step.operation.content or step.operation.new_text).strip()
-            yield from self.diff([Difference("added", content)])
+        if step.ok and step.leaves:
+            start = step.matches[0].start if action == "patch" else None
+            spans = [] if start is None else [(start, start + len(step.operation.text))]
+            added = self.entry(step.leaves, spans, "$success", "bold underline $success")
+            yield styled(("+ ", "bold $success"), _indented(added))
         if step.warning:
             yield (f"! {step.warning}", "$warning")
 

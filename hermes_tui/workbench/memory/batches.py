@@ -2,26 +2,35 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...engine.memory.batch import Batch, Operation, Outcome, Step, Verdict, check_batch
+from ...engine.memory.batch import Batch, Operation, Outcome, Step, Verdict, check_batch, missing_actions
 from ...engine.memory.draft import Draft
-from ...engine.memory.export import batch_as_json, batch_between
-from ...engine.memory.format import Target
+from ...engine.memory.export import accepted_form, batch_as_json, batch_between
+from ...engine.memory.format import OCTOBER_RULES, MemoryFile, Rules, RulesBasis, Target
 from ...engine.memory.threats import Scan
+from ...engine.memory.trial import after_trial, is_understood
 from ...ledger.files import write_atomically
 from ..context import Workbench
-from .saving import Change, Plan, write_planned
-from .scan import ask_hermes
+from .saving import Change, Plan, StoreChangedError, write_planned
+from .scan import Question, Trials, ask_hermes, assumed_for, try_in_hermes, with_records
 from .stores import Stores, read_stores
+
+_TRIES_ON_A_BUSY_STORE = 2
 
 
 @dataclass(frozen=True)
 class Checked:
     batch: Batch
     verdict: Verdict
+    """Hermes' own."""
     scan: Scan
+    performed: Verdict
+    """What applying it here does. We perform a replace or a patch even where this Hermes lacks it."""
+    offer: Batch | None = None
+    """The same change in the form that this Hermes accepts."""
 
     @property
     def as_json(self) -> str:
@@ -29,8 +38,8 @@ class Checked:
 
     @property
     def corrected(self) -> Batch:
-        """With the suggested old_text in place of each near miss."""
-        return replace(self.batch, operations=tuple(map(_corrected, self.verdict.operations)))
+        """In the accepted form, or else with the suggested old_text in place of each near miss."""
+        return self.offer or replace(self.batch, operations=tuple(map(_corrected, self.performed.operations)))
 
 
 def _corrected(step: Step) -> Operation:
@@ -38,24 +47,92 @@ def _corrected(step: Step) -> Operation:
     return replace(step.operation, old_text=suggestion) if suggestion else step.operation
 
 
-def check(bench: Workbench, batch: Batch) -> Checked:
-    scan = ask_hermes(bench, batch.new_texts)
-    return check_against(batch, read_stores(bench, rules=scan.rules), scan)
+def check(bench: Workbench, batch: Batch, stores: Stores | None = None) -> Checked:
+    """Slow: the installed tool is given the batch. `stores` stand in for the files on disk."""
+    return check_all(bench, [batch], stores)[0]
 
 
-def check_against(batch: Batch, stores: Stores, scan: Scan) -> Checked:
-    return Checked(batch, check_batch(batch, stores[batch.target], scan, stores[batch.target.other].loaded), scan)
+def check_all(bench: Workbench, batches: Sequence[Batch], stores: Stores | None = None) -> list[Checked]:
+    """Each by itself, in one run of Hermes."""
+    stores = stores or read_stores(bench)
+    scan, trials = _consult(bench, batches, stores) if batches else (Scan(), {})
+    return [check_against(batch, stores, scan, trials) for batch in batches]
+
+
+def _consult(bench: Workbench, batches: Sequence[Batch], stores: Stores) -> tuple[Scan, Trials]:
+    """What there is to ask depends on the rules, which come with the answer. A guess mostly saves a second run."""
+    texts, questions = _to_ask(batches, stores, Scan(rules=OCTOBER_RULES, basis=RulesBasis.LEARNED))
+    scan, trials = try_in_hermes(bench, texts, questions)
+    if scan.basis is RulesBasis.ASSUMED and any(_builds_differ(batch, stores[batch.target]) for batch in batches):
+        scan = with_records(bench, scan)
+    needed_texts, needed = _to_ask(batches, stores, replace(scan, findings={}))
+    if trials and not (set(needed_texts) <= set(texts) and set(needed) <= set(questions)):
+        again, trials = try_in_hermes(bench, needed_texts, needed)
+        scan = replace(again, rules=scan.rules, basis=scan.basis)
+    return scan, trials
+
+
+def _builds_differ(batch: Batch, file: MemoryFile) -> bool:
+    """If not, state.db need not be opened to learn which this is."""
+    old, new = (check_batch(batch, replace(file, rules=rules)) for rules in (Rules(), OCTOBER_RULES))
+    return (old.outcome, old.entries, old.warnings) != (new.outcome, new.entries, new.warnings)
+
+
+def _to_ask(batches: Sequence[Batch], stores: Stores, scan: Scan) -> tuple[list[str], list[Question]]:
+    texts, questions = [], []
+    for batch in batches:
+        checked = check_against(batch, stores, scan)
+        texts += [*batch.new_texts, *(step.leaves for step in checked.performed.operations if step.leaves)]
+        questions += [Question.of(form, checked.verdict.file) for form in (batch, checked.offer) if form]
+    return texts, questions
+
+
+def check_against(batch: Batch, stores: Stores, scan: Scan, trials: Trials | None = None) -> Checked:
+    """Quick: it goes by what Hermes has already answered."""
+    scan = assumed_for(batch, scan)
+    file, other = replace(stores[batch.target], rules=scan.rules), stores[batch.target.other].loaded
+
+    def judge(form: Batch) -> Verdict:
+        ours = check_batch(form, file, scan, other)
+        trial = (trials or {}).get(Question.of(form, file))
+        if trial and (is_understood(form, file.rules) or not (ours.ok or trial.accepted)):
+            return after_trial(form, ours, trial)
+        return ours
+
+    verdict = judge(batch)
+    if not missing_actions(batch, file.rules):
+        return Checked(batch, verdict, scan, verdict)
+    performed = check_batch(batch, file, scan, other, any_action=True)
+    if batch.staged:
+        return Checked(batch, performed, scan, performed)
+    if not performed.ok:
+        return Checked(batch, verdict, scan, performed)
+    offer = accepted_form(batch, performed)
+    if (offered := judge(offer)).outcome is Outcome.REFUSED:
+        performed = replace(performed, outcome=offered.outcome, refusal=offered.refusal, writes=False)
+    return Checked(batch, verdict, scan, performed, offer if offered.ok else None)
 
 
 def apply(bench: Workbench, batch: Batch) -> tuple[Checked, Plan]:
     """The verdict that counts is reached under Hermes' lock, on whatever the file holds by then."""
     bench.require_writable()
-    scan = ask_hermes(bench, batch.new_texts)
+    for _ in range(_TRIES_ON_A_BUSY_STORE):
+        with suppress(StoreChangedError):
+            return _apply(bench, batch, as_tried=True)
+    return _apply(bench, batch, as_tried=False)
+
+
+def _apply(bench: Workbench, batch: Batch, *, as_tried: bool) -> tuple[Checked, Plan]:
+    seen = read_stores(bench)
+    scan, trials = _consult(bench, [batch], seen)
     attempts: list[Checked] = []
 
     def plan(stores: Stores) -> Plan:
-        attempts.append(check_against(batch, stores, scan))
-        verdict = attempts[-1].verdict
+        if as_tried and trials and stores[batch.target].raw != seen[batch.target].raw:
+            raise StoreChangedError(f"{batch.target.file_name} changed while Hermes tried the batch.")
+        checked = check_against(batch, stores, scan, trials)
+        verdict = checked.performed
+        attempts.append(replace(checked, verdict=verdict, offer=None))
         changes = [Change.to_entries(verdict.file, verdict.entries)] if verdict.writes else []
         return Plan("batch", tuple(change for change in changes if change.raw != verdict.file.raw))
 
@@ -63,9 +140,11 @@ def apply(bench: Workbench, batch: Batch) -> tuple[Checked, Plan]:
     return attempts[-1], written
 
 
-def export_entries(bench: Workbench, target: Target, entries: Sequence[str]) -> Checked:
-    """The batch that makes the store hold `entries`, with Hermes' verdict on it."""
-    return check(bench, batch_between(target, read_stores(bench)[target].loaded, entries))
+def export_entries(bench: Workbench, target: Target, entries: Sequence[str], stores: Stores | None = None) -> Checked:
+    """The batch that makes the store hold `entries`, in the form that Hermes accepts, with its verdict."""
+    stores = stores or read_stores(bench)
+    file = replace(stores[target], rules=ask_hermes(bench, ()).rules)
+    return check(bench, batch_between(file, entries), stores)
 
 
 def export_draft(bench: Workbench, draft: Draft) -> list[tuple[Checked, Path | None]]:

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
+from ...engine.memory.calls import bridged_arguments
 from ...engine.memory.encodings import unicode_encoding
 from ...engine.memory.format import BOM, Target, unix_lines
 from ...engine.secrets.masking import mask_secrets
@@ -121,20 +122,23 @@ def _looks_like_batch(value: Any) -> bool:
 
 
 def batch_from_value(value: Any, name: str = "The batch", target: Target | None = None) -> Batch:
+    is_record = isinstance(value, dict) and {"subsystem", "payload"} <= value.keys()
     value = _unwrapped(value)
     if isinstance(value, list):
         value = _list_as_batch(value, name)
     if not _looks_like_batch(value):
         raise WorkbenchError(f"{name} has no `operations`.", SHAPE)
     chosen = _target(value, name, target)
-    operations = value.get("operations")
+    operations, named = value.get("operations"), bool(value.get("target") or target)
     if not operations and value.get("action") not in (None, "batch"):
-        return Batch(chosen, (_operation(value, chosen),), single=True)
+        lone = _operation({key: field for key, field in value.items() if key not in ("target", "operations")}, chosen)
+        # The tool reads no pin on a lone call: only the approval does.
+        return Batch(chosen, (lone,), True, is_record or lone.matched_entry is not None, named)
     if isinstance(operations, str):
         operations = json_value(operations) or operations
     if not isinstance(operations or [], list):
         raise WorkbenchError(f"{name}: `operations` must be a list.", SHAPE)
-    return Batch(chosen, tuple(_operation(each, chosen) for each in operations or []))
+    return Batch(chosen, tuple(_operation(each, chosen) for each in operations or []), False, is_record, named)
 
 
 def _unwrapped(value: Any) -> Any:
@@ -143,7 +147,7 @@ def _unwrapped(value: Any) -> Any:
     for key in _WRAPPERS:
         if isinstance(value, dict) and "operations" not in value and key in value:
             value = json_value(value[key]) if isinstance(value[key], str) else value[key]
-    return value
+    return (bridged_arguments(value) if isinstance(value, dict) else None) or value
 
 
 def _list_as_batch(items: list[Any], name: str) -> Any:
@@ -173,9 +177,16 @@ def _operation(value: Any, target: Target) -> Operation:
     if not isinstance(value, dict):
         return Operation("", malformed="An operation must be an object with an `action`.")
     fields = {name: value.get(name) or "" for name in _FIELDS}
-    if wrong := next((name for name, field in fields.items() if not isinstance(field, str)), None):
+    pin = value.get("matched_entry")
+    texts = fields | {"matched_entry": "" if pin is None else pin}
+    if wrong := next((name for name, field in texts.items() if not isinstance(field, str)), None):
         return Operation("", malformed=f"{wrong} must be text: put it in quotes.")
-    return Operation(**fields, stray_target=value.get("target") not in (None, target))
+    extras = tuple(
+        (str(name), field)
+        for name, field in value.items()
+        if (field == "" if name in texts else isinstance(field, str | int | float))
+    )
+    return Operation(**fields, stray_target=value.get("target") not in (None, target), matched_entry=pin, extras=extras)
 
 
 def pending_writes(bench: Workbench) -> list[Pending]:
@@ -192,7 +203,8 @@ def pending_named(bench: Workbench, name: str) -> Pending | None:
 def _read_pending(path: Path) -> Pending:
     try:
         text = read_text_file(path)
-        return Pending(path.stem, path, as_float(json_object(text).get("created_at")), parse_batch(text, path.name))
+        batch = replace(parse_batch(text, path.name), staged=True)
+        return Pending(path.stem, path, as_float(json_object(text).get("created_at")), batch)
     except (WorkbenchError, OSError) as error:
         return Pending(path.stem, path, None, None, explain(error).message)
 

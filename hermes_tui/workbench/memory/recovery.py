@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from ...engine.display import ago, one_line, plural
 from ...engine.errors import WorkbenchError, explain
+from ...engine.memory.calls import Edit, edits_in
 from ...engine.memory.diff import entry_id
 from ...engine.memory.format import BOM, MemoryFile, Target, entries_in_prompt, is_placeholder, split_entries
 from ...engine.memory.repair import readable_entries
 from ...engine.messages import Message
 from ...engine.secrets.masking import mask_secrets
-from ...engine.values import json_object
+from ...engine.tools import fields_of
 from ...hermes.memory_files import drift_backups
 from ...hermes.store.memory_traces import memory_tool_messages, open_conversations, stored_prompts
 from ...hermes.store.sessions import system_prompt_of
 from ..context import Workbench
-from .proposals import batch_from_value
 from .saving import Plan
 from .stores import read_stores
 from .versions import version_log
@@ -98,27 +98,32 @@ def _from_prompts(bench: Workbench) -> Iterator[LostEntry]:
 
 
 def _from_tool_calls(bench: Workbench) -> Iterator[LostEntry]:
-    targets: dict[str | None, Target] = {}
+    calls: dict[tuple[str | None, str | None], tuple[Edit, ...]] = {}
     for message in memory_tool_messages(bench.store):
-        for target, written in _texts_in(message, targets):
+        for target, written in _texts_in(message, calls):
             # Compaction cuts long arguments short in the copies that it makes.
             whole = () if written.endswith("...[truncated]") else split_entries(written)
             yield from (LostEntry(target, text, "tool_call", message.time, message.session_id) for text in whole)
 
 
-def _texts_in(message: Message, targets: dict[str | None, Target]) -> Iterator[tuple[Target, str]]:
-    """What a call tried to save, or the entries that a refusal listed. `targets` links a result to its call."""
+def _texts_in(
+    message: Message, calls: dict[tuple[str | None, str | None], tuple[Edit, ...]]
+) -> Iterator[tuple[Target, str]]:
+    """The whole entries that a call tried to save, or that its result names. A patch's content is no entry.
+
+    `calls` links a result to its call.
+    """
     for call in message.tool_calls:
-        try:
-            batch = batch_from_value(call.parsed_arguments()) if call.name == "memory" else None
-        except WorkbenchError:
-            continue
-        if batch:
-            targets[call.id] = batch.target
-            yield from ((batch.target, text) for text in batch.new_texts)
-    if message.role == "tool" and isinstance(listed := json_object(message.text).get("current_entries"), list):
-        target = targets.get(message.tool_call_id, Target.MEMORY)
-        yield from ((target, text) for text in listed if isinstance(text, str))
+        edits = calls[message.session_id, call.id] = edits_in(call)
+        yield from ((edit.target, text) for edit in edits if (text := edit.entry_after({})))
+    edits = calls.pop((message.session_id, message.tool_call_id), ())
+    if message.role != "tool" or not (edits or message.tool_name == "memory"):
+        return
+    result, target = fields_of(message.text), edits[0].target if edits else Target.MEMORY
+    named = [text for edit in edits for text in (edit.entry_before(result), edit.entry_after(result))]
+    for key in ("current_entries", "closest_entries"):
+        named += result[key] if isinstance(result.get(key), list) else []
+    yield from ((target, text) for text in named if isinstance(text, str))
 
 
 def holders_of_old_copy(bench: Workbench, plan: Plan) -> list[Holder] | None:

@@ -1,11 +1,10 @@
 """A tighter rewrite of one store, by the user's own Hermes model. Nothing is written: the result is a proposal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.memory.export import batch_as_json, batch_between
 from ...engine.memory.format import Target
 from ...engine.memory.rewrite import hide_secrets, read_rewrite, rewrite_messages
 from ..context import Workbench
@@ -27,7 +26,6 @@ class Destination:
 
 @dataclass(frozen=True)
 class Rewrite:
-    batch: dict[str, object]
     entries: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -36,7 +34,11 @@ def rewrite_destination(workbench: Workbench, *, refresh: bool = True) -> Destin
     """Where the text would go. Nothing is sent."""
     if workbench.read_only:
         raise RefusedError("A rewrite may have to save a refreshed login, which --read-only forbids.")
-    destination = Destination(**probe_of(workbench).run("ask_model", refresh=refresh))
+    return destination_in(probe_of(workbench).run("ask_model", refresh=refresh))
+
+
+def destination_in(route: Mapping[str, str]) -> Destination:
+    destination = Destination(**route)
     if not (destination.model and destination.host):
         raise WorkbenchError("Hermes has no model to ask.", "Choose one with `hermes model`.")
     return destination
@@ -62,5 +64,4 @@ def request_rewrite(
         raise RefusedError(answer["refused"], "Nothing was sent.")
     if answer["is_cut_off"]:
         raise WorkbenchError("The model's answer was cut off.", "Nothing was staged; try again.")
-    rewritten, notes = read_rewrite(answer["text"], store)
-    return Rewrite(batch_as_json(batch_between(Target(target), entries, rewritten)), rewritten, notes)
+    return Rewrite(*read_rewrite(answer["text"], store))

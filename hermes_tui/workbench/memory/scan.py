@@ -1,23 +1,105 @@
-"""Asks the installed Hermes for its threat scan and its batch rules."""
+"""Asks the installed Hermes for its threat scan, its memory rules and its answer to a batch."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
+from ...engine.display import one_line
 from ...engine.errors import WorkbenchError, explain
-from ...engine.memory.format import Rules, distinct
+from ...engine.memory.batch import Batch
+from ...engine.memory.export import batch_as_json
+from ...engine.memory.format import OCTOBER_RULES, MemoryFile, RulesBasis, distinct, rules_with
 from ...engine.memory.threats import SCANNED_CHARS, Scan
+from ...engine.memory.trial import Trial
+from ...engine.secrets.masking import mask_secrets
+from ...hermes.store.memory_traces import recorded_actions
 from ..context import Workbench
+
+
+@dataclass(frozen=True)
+class Question:
+    """A batch, on a store as it was at one moment."""
+
+    call: str
+    staged: bool
+    raw: bytes
+    limit: int
+
+    @classmethod
+    def of(cls, batch: Batch, file: MemoryFile) -> "Question":
+        call = batch_as_json(batch) | ({"action": "batch"} if batch.staged and not batch.single else {})
+        return cls(json.dumps(call), batch.staged, file.raw or b"", file.limit)
+
+
+Trials = Mapping[Question, Trial | None]
+"""None where the tool was asked and gave no usable answer."""
 
 
 def ask_hermes(bench: Workbench, texts: Iterable[str], scope: str = "strict") -> Scan:
     """Slow unless cached. Without an answer the scan is partial, and says why."""
+    return with_records(bench, try_in_hermes(bench, texts, (), scope)[0])
+
+
+def try_in_hermes(
+    bench: Workbench, texts: Iterable[str], questions: Sequence[Question], scope: str = "strict"
+) -> tuple[Scan, Trials]:
+    """The scan, the rules and, on scratch copies, the tool's own answer to each question, all in one run."""
     from ..probe import probe_of
 
     asked = distinct(texts)
+    arguments = {"texts": [text[:SCANNED_CHARS] for text in asked], "scope": scope}
     try:
-        answer = probe_of(bench).run("memory_scan", {"texts": [text[:SCANNED_CHARS] for text in asked], "scope": scope})
+        probe = probe_of(bench)
+        if questions:
+            # This answer holds a whole store, which is not to be left in the cache on disk.
+            probe = replace(probe, read_only=True)
+        answer = probe.run("memory_scan", {**arguments, "trials": [_trial_of(bench, each) for each in questions]})
     except (WorkbenchError, OSError) as error:
-        return Scan(partial=explain(error).message)
-    rules = Rules(**answer["rules"])
+        return Scan(partial=explain(error).message), {}
+    trials = [each and Trial(each["accepted"], each["error"], bytes.fromhex(each["raw"])) for each in answer["trials"]]
+    return _scan_in(answer, asked), dict(zip(questions, trials, strict=True))
+
+
+def _trial_of(bench: Workbench, question: Question) -> dict[str, Any]:
+    """The whole `memory` section goes along, for the settings that we have never heard of."""
+    section, call = bench.config().get("memory"), json.loads(question.call)
+    settings = {str(name): value for name, value in section.items()} if isinstance(section, Mapping) else {}
+    settings = {name: value for name, value in settings.items() if isinstance(value, str | int | float)}
+    settings[f"{call['target']}_char_limit"] = question.limit
+    return {"call": call, "raw": question.raw.hex(), "settings": settings, "staged": question.staged}
+
+
+def _scan_in(answer: Mapping[str, Any], asked: Sequence[str]) -> Scan:
+    failed = {part: _plain(reason) for part, reason in answer["failed"].items() if part not in ("trial", "schema")}
     if answer["findings"] is None:
-        return Scan(rules=rules, partial="This Hermes is too old to lend its scan.")
-    return Scan(dict(zip(asked, answer["findings"], strict=True)), rules, partial=None)
+        scan = Scan(partial=f"Its scan could not be run: {failed['scan']}.", failed=failed)
+    else:
+        scan = Scan(dict(zip(asked, answer["findings"], strict=True)), partial=None, failed=failed)
+    learned = {name: value for name, value in answer["rules"].items() if value is not None}
+    if actions := learned.pop("actions", None):
+        return replace(scan, rules=replace(rules_with(actions), **learned), basis=RulesBasis.LEARNED)
+    if answer["listed"]:
+        return replace(scan, rules=replace(rules_with(answer["listed"]), **learned), basis=RulesBasis.RECORDED)
+    return scan
+
+
+def _plain(reason: str) -> str:
+    """Without the name of the exception that it may open with."""
+    name, _, rest = reason.partition(": ")
+    return one_line(mask_secrets(rest if rest and name.isidentifier() else reason), 200).rstrip(".")
+
+
+def with_records(bench: Workbench, scan: Scan) -> Scan:
+    """Where Hermes did not give its rules, state.db may show which it has."""
+    with suppress(WorkbenchError, OSError):
+        if scan.basis is RulesBasis.ASSUMED and (actions := recorded_actions(bench.store)):
+            return replace(scan, rules=rules_with(actions), basis=RulesBasis.RECORDED)
+    return scan
+
+
+def assumed_for(batch: Batch, scan: Scan) -> Scan:
+    """With nothing else to go by, a patch or a pin shows which Hermes the batch was written for."""
+    is_newer = batch.is_pinned or any(operation.action == "patch" for operation in batch.operations)
+    return replace(scan, rules=OCTOBER_RULES) if scan.basis is RulesBasis.ASSUMED and is_newer else scan

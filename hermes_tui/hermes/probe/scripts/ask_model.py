@@ -1,8 +1,13 @@
 """Names the main model's route or, given messages, sends them along it. It never falls back to another provider."""
 
+import inspect
 import os
 from typing import Any
 from urllib.parse import urlsplit
+
+from ....engine.lookup import require
+
+_CLIENT = "agent.auxiliary_client:resolve_provider_client"
 
 
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -14,6 +19,9 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
     section = load_config().get("model") or {}
     settings = section if isinstance(section, dict) else {"default": section}
     model = str(settings.get("default") or settings.get("model") or "")
+    if arguments.get("rehearse"):
+        # What sending needs beyond the route: the client's maker, taking these arguments.
+        inspect.signature(require(_CLIENT)).bind("", "", explicit_base_url="", explicit_api_key="", api_mode="")
     return _ask(model, arguments) if "messages" in arguments else _route(model, settings)
 
 
@@ -37,12 +45,11 @@ def _route(model: str, settings: dict[str, Any]) -> dict[str, Any]:
 def _ask(model: str, arguments: dict[str, Any]) -> dict[str, Any]:
     # Profiles share one rotating Nous login, which must not be refreshed into the mirror.
     os.environ.setdefault("HERMES_SHARED_AUTH_DIR", arguments["shared_logins"])
-    from agent.auxiliary_client import resolve_provider_client
     from hermes_cli.runtime_provider import resolve_runtime_provider
 
     runtime = resolve_runtime_provider(target_model=model or None)
     key = runtime.get("api_key")
-    client, name = resolve_provider_client(
+    client, name = require(_CLIENT)(
         runtime["provider"],
         model,
         explicit_base_url=runtime.get("base_url"),

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,24 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
     from plugins.memory import load_memory_provider
 
     load_hermes_dotenv()
-    if not arguments:
+    if "database" not in arguments:
         os.environ["MNEMOSYNE_DATA_DIR"] = str(Path(os.environ["HERMES_HOME"], "mnemosyne", "data"))
     # Its plugin folder may be what puts the package on the path.
     provider = load_memory_provider("mnemosyne")
     if importlib.util.find_spec("mnemosyne") is None:
         return {"refused": "Mnemosyne is not installed in Hermes' Python."}
+    if arguments.get("rehearse"):
+        return _rehearse(provider)
     return _change(**arguments) if arguments else _cost(provider)
+
+
+def _rehearse(provider: Any) -> dict[str, Any]:
+    """All that we ask of Mnemosyne, on a bank in the mirror."""
+    _cost(provider)
+    database = str(Path(os.environ["MNEMOSYNE_DATA_DIR"], "rehearsal.db"))
+    row = {"id": "rehearsal", "session_id": "hermes-tui", "source": "conversation", "timestamp": "2026-01-01T00:00:00"}
+    texts = [None, "The kiln is fired on Fridays.", "The kiln is fired on Mondays.", None]
+    return next(filter(None, (_change(database, "working", row, *pair) for pair in pairwise(texts))), {})
 
 
 def _cost(provider: Any) -> dict[str, Any]:

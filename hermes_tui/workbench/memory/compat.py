@@ -1,0 +1,83 @@
+"""Tries each memory feature against the installed Hermes, offline and on scratch copies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...engine.display import plural
+from ...engine.errors import WorkbenchError, explain
+from ...engine.memory.batch import Batch, Operation
+from ...engine.memory.format import MemoryFile, RulesBasis, Target
+from ...engine.memory.threats import Scan
+from ..context import Workbench
+from ..mnemosyne.listing import has_mnemosyne
+from ..probe import install_of, probe_of
+from .rewrite import destination_in
+from .scan import Question, try_in_hermes
+
+Finding = tuple[bool | None, str]
+_THREAT = "A zero-width\u200bspace."
+
+
+@dataclass(frozen=True)
+class FeatureCheck:
+    feature: str
+    ok: bool | None
+    """None where Hermes could not be asked, or the feature is not in use."""
+    reason: str
+
+
+def check_memory_features(bench: Workbench) -> list[FeatureCheck]:
+    """memory_validation, threat_scan, mnemosyne and memory_rewrite. Takes seconds, sends nothing and never raises."""
+    try:
+        install_of(bench)
+    except WorkbenchError as error:
+        features = ("memory_validation", "threat_scan", "mnemosyne", "memory_rewrite")
+        return [FeatureCheck(feature, None, error.message) for feature in features]
+    sample = Question.of(Batch(Target.MEMORY, (Operation("add", "Milk."),)), MemoryFile(Target.MEMORY, b"Tea.", 100))
+    scan, trials = try_in_hermes(bench, [_THREAT], [sample])
+    checks: dict[str, Callable[[], Finding]] = {
+        "memory_validation": lambda: _validation(scan, bool(trials[sample])) if trials else (None, scan.partial or ""),
+        "threat_scan": lambda: _threat_scan(scan) if trials else (None, scan.partial or ""),
+        "mnemosyne": lambda: _mnemosyne(bench),
+        "memory_rewrite": lambda: _rewrite(bench),
+    }
+    return [FeatureCheck(feature, *_attempt(check)) for feature, check in checks.items()]
+
+
+def _attempt(check: Callable[[], Finding]) -> Finding:
+    try:
+        return check()
+    except (WorkbenchError, OSError) as error:
+        return False, explain(error).message
+
+
+def _validation(scan: Scan, tried: bool) -> Finding:
+    if scan.basis is not RulesBasis.LEARNED or not tried:
+        cause = scan.failed.get("tool") or scan.failed.get("actions") or "it gave no answer"
+        return False, f"Hermes' memory tool could not be tried: {cause}. Batches are checked by our copy of its rules."
+    works = f"Batches are tried on Hermes' own memory tool, which has {', '.join(scan.rules.actions)}."
+    if unknown := [reason for part, reason in scan.failed.items() if part != "scan"]:
+        return False, f"{works} {plural(len(unknown), 'rule')} could not be tried, so ours stands in: {unknown[0]}."
+    return True, works
+
+
+def _threat_scan(scan: Scan) -> Finding:
+    if scan.partial:
+        return False, f"Only invisible characters are checked. {scan.partial}"
+    if not scan.findings[_THREAT]:
+        return False, "Hermes' scan let a sample with an invisible character through, so it may have changed."
+    return True, "Entries are checked by Hermes' own threat scan."
+
+
+def _mnemosyne(bench: Workbench) -> Finding:
+    if not has_mnemosyne(bench):
+        return None, "This home does not use Mnemosyne."
+    answer = probe_of(bench).run("mnemosyne_api", {"rehearse": True}, refresh=True)
+    if "refused" in answer:
+        return False, answer["refused"]
+    return True, "Its provider loads, and a memory in a scratch bank was restored, edited and deleted."
+
+
+def _rewrite(bench: Workbench) -> Finding:
+    destination = destination_in(probe_of(bench).run("ask_model", {"rehearse": True}, refresh=True))
+    return True, f"A rewrite would go to {destination.model} at {destination.host}. Nothing was sent."
