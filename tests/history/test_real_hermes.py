@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.builders import PIXEL
-from tests.support.hermes import Hermes
+from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import ScriptedModel, call
 
 from .support import compactions_of, fates, true_fates
@@ -133,11 +133,12 @@ def test_undo_and_resuming_between_manual_compactions(chat):
 
 
 def test_identical_messages_without_tools(chat):
+    # Long enough for a summary to be shorter, or a newer Hermes would not store it.
     for _ in range(2):
         for _ in range(6):
-            chat.say("continue", "OK. " * 100)
+            chat.say("continue", "OK. " * 1500)
         chat.compress()
-    chat.say("continue", "OK. " * 100)
+    chat.say("continue", "OK. " * 1500)
     chat.check()
 
 
@@ -148,7 +149,8 @@ def test_images_long_arguments_and_a_task_list(chat):
     chat.work(3)
     chat.say([{"type": "text", "text": "And this?"}, PIXEL], "Another.")
     chat.compress()
-    assert fates(chat.check()[0]).startswith("ttt")
+    # A newer Hermes no longer cuts a call's arguments.
+    assert fates(chat.check()[0]).startswith("tkt" if is_newer_hermes() else "ttt")
 
     # Hermes joins the task list and the next request into one message, which the store holds as two.
     chat.work(1)

@@ -102,7 +102,7 @@ def is_replayed(message: Message) -> bool:
 
 def has_micro_layout(summary_row: Message) -> bool:
     """Only a micro pass leaves a blank line between the preamble and the first heading."""
-    return _MICRO_LAYOUT.match(summary_row.text) is not None
+    return summary_row.text.startswith(SUMMARY_OPENING) and _MICRO_LAYOUT.match(summary_row.text) is not None
 
 
 def summary_in(message: Message) -> Summary | None:

@@ -83,6 +83,9 @@ class Compaction:
     @property
     def kind(self) -> Kind:
         if self.summary_row is None:
+            # A pass that rewrites the rolling summary can come out with the same words.
+            if self.status is Status.NO_EFFECT and any(map(has_micro_layout, self.after)):
+                return Kind.MICRO
             return Kind.PRUNE if self.status is Status.PRUNED else Kind.SUMMARY
         if not has_micro_layout(self.summary_row):
             return Kind.SUMMARY

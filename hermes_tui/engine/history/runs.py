@@ -36,7 +36,9 @@ def as_one(passes: Sequence[Compaction]) -> Compaction:
         return last
     outcomes = [o for each in passes for o in each.outcomes if each is last or o.fate is Fate.SUMMARIZED]
     outcomes.sort(key=lambda outcome: outcome.message.time or 0.0)
-    return replace(last, id=run_id(first.id, last.id), outcomes=tuple(outcomes), passes=len(passes))
+    written = next((each for each in reversed(passes) if each.summary), last)
+    run = replace(last, summary=written.summary, summary_row=written.summary_row)
+    return replace(run, id=run_id(first.id, last.id), outcomes=tuple(outcomes), passes=len(passes))
 
 
 def grouped(entries: Iterable[Entry]) -> list[Entry]:
@@ -45,15 +47,16 @@ def grouped(entries: Iterable[Entry]) -> list[Entry]:
     open_runs: dict[str, dict[str, list[Entry]]] = {}
     for entry in entries:
         runs = open_runs.setdefault(entry.conversation_id, {})
+        sort = "stored" if entry.is_stored else entry.status
         if entry.kind is not Kind.MICRO:
             groups.append([entry])
             if entry.took_effect:
                 runs.clear()
-        elif (run := runs.get(entry.status)) and _follows(run[-1], entry):
+        elif (run := runs.get(sort)) and _follows(run[-1], entry):
             run.append(entry)
         else:
-            runs[entry.status] = [entry]
-            groups.append(runs[entry.status])
+            runs[sort] = [entry]
+            groups.append(runs[sort])
     return sorted(map(entry_of_run, groups), key=lambda entry: (entry.time, entry.number or 0))
 
 
@@ -78,6 +81,7 @@ def entry_of_run(passes: Sequence[Entry]) -> Entry:
     run = replace(
         last,
         id=run_id(first.id, last.id) if last.is_stored else first.id,
+        status=next((entry.status for entry in passes if entry.took_effect), last.status),
         passes=len(passes),
         tokens_before=None,
         tokens_after=None,

@@ -60,6 +60,8 @@ def cuts_of(events: Sequence[log.LogEvent], boundaries: Sequence[Boundary]) -> l
     logged, cuts = [_cut(attempt) for attempt in committed_attempts(events)], []
     twins = _twins(logged, boundaries)
     for place, boundary in enumerate(boundaries):
+        if boundary.status is Status.NO_EFFECT:
+            continue
         cuts.append(
             replace(
                 logged[twins[place]] if place in twins else Cut(boundary.time),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from ...engine.display import one_line
-from ...engine.history.model import Kind
+from ...engine.history.model import Kind, Status
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
 from ...engine.live.alerts import Alert
@@ -145,7 +145,7 @@ def _order(event: FeedEvent) -> tuple[float, bool]:
 def _count(followed: Followed, cuts: list[Cut]) -> int | None:
     """The store's count, as History gives it, unless only the log can tell."""
     if followed.is_complete:
-        return len(followed.transcript.boundaries)
+        return sum(boundary.status is not Status.NO_EFFECT for boundary in followed.transcript.boundaries)
     return len(cuts) if "Store" in followed.profile.problems else None
 
 
