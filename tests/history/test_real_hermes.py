@@ -2,6 +2,8 @@
 
 import pytest
 
+from hermes_tui.engine.history.instructions import find_instructions
+from hermes_tui.engine.history.loss import check_loss
 from tests.support.builders import PIXEL
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import ScriptedModel, call
@@ -33,6 +35,20 @@ def compress():
         chat.agent._flush_messages_to_session_db(chat.history, None)
     events, chat.compactions = chat.compactions, []
     return {"compactions": events, "session_id": chat.agent.session_id, "messages": chat.history}
+
+
+def compact_after(results):
+    """Once, after that many more rounds of tools."""
+    import harness_agent
+
+    chat = harness_agent.current
+    engine, dispatch, done = chat.agent.context_compressor, chat.agent._execute_tool_calls, []
+
+    def counted(*args, **kwargs):
+        done.append(dispatch(*args, **kwargs))
+
+    chat.agent._execute_tool_calls = counted
+    engine.should_compress = lambda *_, **__: len(done) == results and not chat.compactions
 
 
 def undo():
@@ -85,10 +101,10 @@ class Chat:
     def say(self, prompt, *replies):
         self.note(self.agent.say(prompt, *replies or ["OK."]))
 
-    def read(self):
+    def read(self, lines=40):
         self.files += 1
         path = self.project / f"{self.files}-{id(self)}.txt"
-        path.write_text(f"line of {path.name}\n" * 40)
+        path.write_text(f"line of {path.name}\n" * lines)
         return call("read_file", path=str(path))
 
     def work(self, turns):
@@ -145,7 +161,9 @@ def test_identical_messages_without_tools(chat):
 def test_images_long_arguments_and_a_task_list(chat):
     write = call("write_file", path=str(chat.project / f"{id(chat)}.txt"), content="words " * 200)
     chat.say([{"type": "text", "text": "What is this?"}, PIXEL], write, "A pixel.")
-    chat.say("Plan it.", call("todo", todos=[{"id": "1", "content": "Look", "status": "pending"}]), "Planned.")
+    tasks = {"todos": [{"id": "1", "content": "Look", "status": "pending"}]}
+    deferred = call("tool_call", calls=[{"name": "todo_list", "arguments": tasks}])
+    chat.say("Plan it.", deferred if is_newer_hermes() else call("todo", **tasks), "Planned.")
     chat.work(3)
     chat.say([{"type": "text", "text": "And this?"}, PIXEL], "Another.")
     chat.compress()
@@ -158,6 +176,26 @@ def test_images_long_arguments_and_a_task_list(chat):
     second = compactions_of(chat.project.parent / ".hermes", chat.id)[1]
     assert fates(second) == true_fates(chat.truth[1]) + "k"
     assert all(outcome.saved for outcome in second.outcomes)
+
+
+def test_a_compaction_in_the_middle_of_one_long_turn(chat):
+    """A newer Hermes states the request again after the summary, with a note that is not the user's."""
+    if not is_newer_hermes():
+        pytest.skip("this Hermes does not restate a request")
+    chat.work(1)
+    chat.agent.run(compact_after, 8)
+    chat.say("Read them all. Never touch vendor/x_1.py.", *(chat.read(400) for _ in range(8)), "Done.")
+    [found] = compactions_of(chat.project.parent / ".hermes", chat.id)
+    print(
+        fates(found),
+        true_fates(chat.truth[0]),
+        [(m.role, m.uid[-4:], m.absorbed, m.text[:30], m.text[-250:]) for m in found.after],
+    )
+    assert (len(found.outcomes), len(found.after)) == (len(chat.truth[0]["fates"]), chat.truth[0]["messages_after"])
+    assert [(rule.text, rule.place) for rule in check_loss(found.before, found.after).rules] == [
+        ("Never touch vendor/x_1.py.", "verbatim")
+    ]
+    assert [rule.text for rule in find_instructions(found.after)] == ["Never touch vendor/x_1.py."]
 
 
 def test_a_quoted_summary_a_subagent_and_a_branch_are_not_compactions(chat):

@@ -39,7 +39,7 @@ def result(entry: Entry) -> str:
 def meaning(entry: Entry) -> str | None:
     """What the result means, unless that is plain."""
     if entry.kind is Kind.MICRO and entry.took_effect:
-        return "A micro pass folds one turn's replies and results into a rolling summary. Your own messages stay."
+        return "A micro pass folds one turn's replies and results into a rolling summary, and drops the one before."
     return None if entry.status is Status.OK and entry.is_stored else STATUS_MEANINGS[entry.status]
 
 

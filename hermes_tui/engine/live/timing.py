@@ -78,6 +78,8 @@ def _compacting(turn: Sequence[log.LogEvent]) -> tuple[float, bool]:
             start = event.time
         elif start is not None and isinstance(event, log.CompactionDone | log.CompactionSkipped):
             total, start = total + event.time - start, None
+        elif isinstance(event, log.CompactionTelemetry) and event.micro:
+            total += max(event.integer("duration_ms") or 0, 0) / 1000
     return total, start is None
 
 

@@ -211,7 +211,9 @@ class HistoryPane(Pane):
     def _opened(self, entry: Entry, source: Items) -> None:
         self.inspector.show(entry, source)
         study, at = source.study, self.timeline.cursor
-        numbers = {each.id: each.number for each in study.conversation.compactions if each.kind is not Kind.MICRO}
+        # The axis has room for few numbers, so prunes get theirs only where nothing larger happened.
+        prunes = (each for each in study.conversation.compactions if each.kind is Kind.PRUNE)
+        numbers = {each.id: each.number for each in study.conversation.full_compactions or prunes}
 
         def draw(curve: Curve) -> None:
             self._chart.border_title = styled("Context size" if curve.reported else "~Size of messages")

@@ -28,10 +28,10 @@ COLUMNS = (
 
 
 def columns_for(entries: Sequence[Entry]) -> Sequence[Column]:
-    """A run of micro passes needs more room for its numbers and its result."""
+    """A run of micro passes needs more room for its numbers, its estimates and its result."""
     number = max((len(wording.numbered(entry.number, entry.passes)) for entry in entries), default=0)
     result = max((len(wording.result(entry)) for entry in entries if entry.kind is Kind.MICRO), default=0)
-    widths = {2: max(2, number), 5: max(14, result)}
+    widths = {2: max(2, number), 3: 15, 5: max(14, result)}
     return [replace(column, width=widths[at]) if at in widths else column for at, column in enumerate(COLUMNS)]
 
 
