@@ -170,11 +170,12 @@ def test_images_long_arguments_and_a_task_list(chat):
     # A newer Hermes no longer cuts a call's arguments.
     assert fates(chat.check()[0]).startswith("tkt" if is_newer_hermes() else "ttt")
 
-    # Hermes joins the task list and the next request into one message, which the store holds as two.
-    chat.work(1)
+    # Hermes 0.19 joins the task list and the next request into one message, which the store holds as two.
+    # A newer one stores a compaction only if it shrinks the context, which takes more turns.
+    chat.work(4 if is_newer_hermes() else 1)
     chat.compress()
     second = compactions_of(chat.project.parent / ".hermes", chat.id)[1]
-    assert fates(second) == true_fates(chat.truth[1]) + "k"
+    assert fates(second) == true_fates(chat.truth[1]) + "k" * (not is_newer_hermes())
     assert all(outcome.saved for outcome in second.outcomes)
 
 
@@ -186,11 +187,6 @@ def test_a_compaction_in_the_middle_of_one_long_turn(chat):
     chat.agent.run(compact_after, 8)
     chat.say("Read them all. Never touch vendor/x_1.py.", *(chat.read(400) for _ in range(8)), "Done.")
     [found] = compactions_of(chat.project.parent / ".hermes", chat.id)
-    print(
-        fates(found),
-        true_fates(chat.truth[0]),
-        [(m.role, m.uid[-4:], m.absorbed, m.text[:30], m.text[-250:]) for m in found.after],
-    )
     assert (len(found.outcomes), len(found.after)) == (len(chat.truth[0]["fates"]), chat.truth[0]["messages_after"])
     assert [(rule.text, rule.place) for rule in check_loss(found.before, found.after).rules] == [
         ("Never touch vendor/x_1.py.", "verbatim")
