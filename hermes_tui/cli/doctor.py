@@ -25,7 +25,7 @@ _INDENT = " " * 9
 
 @click.group(invoke_without_command=True)
 @json_option
-@click.option("--no-probe", is_flag=True, help="Do not ask the installed Hermes for model windows or its threat scan.")
+@click.option("--no-probe", is_flag=True, help="Do not run the installed Hermes, and say what that leaves unchecked.")
 @click.pass_context
 def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
     """Check config, summarizer, history and store. Exits with 1 on an error-level finding."""
@@ -33,11 +33,14 @@ def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
         return
     report = examine(global_options().workbench(), probe=not no_probe)
     if as_json:
-        output.print_json({"findings": findings_json(report.findings), "compression": _compression_json(report)})
+        figures = {"compression": _compression_json(report), "complete": report.is_complete}
+        output.print_json({"findings": findings_json(report.findings), **figures})
     else:
         print_findings(report.findings)
         examined = f"config, memory, the store and {plural(report.conversations, 'conversation')}"
-        output.heading(f"{report.verdict} in {examined}.")
+        output.heading(f"{report.tally or ('No problems' if report.is_complete else 'Nothing found')} in {examined}.")
+        if not report.is_complete:
+            output.line("Not fully checked: what was left out is listed above.", color="yellow")
     ctx.exit(1 if report.count(Severity.ERROR) else 0)
 
 
@@ -47,7 +50,7 @@ def doctor(ctx: click.Context, as_json: bool, no_probe: bool) -> None:
 @reports_stored_text
 def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, as_json: bool) -> None:
     """Show the config edit for these findings. With none named, for every error and warning that has one."""
-    findings = choose_fixes(examine(workbench, probe=False), ids)
+    findings = choose_fixes(examine(workbench), ids)
     _finish(workbench, stage_fixes(workbench, findings), [f.id for f in findings], apply, reveal, as_json)
 
 
@@ -102,6 +105,7 @@ def _compression_json(report: Report) -> dict[str, object]:
         "window_source": limits.window.source.name.lower() if limits.window else None,
         "trigger_tokens": limits.trigger_tokens,
         "trigger_reason": limits.trigger.reason,
+        "trigger_source": limits.trigger.source if limits.trigger_tokens else None,
         "enabled": limits.settings.enabled,
         "threshold": limits.settings.threshold,
         "summarizer": {

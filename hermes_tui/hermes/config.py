@@ -2,28 +2,48 @@
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from io import TextIOWrapper
+from pathlib import Path
 from typing import Any
 
 from ..engine.errors import WorkbenchError, explain
 from ..engine.values import dig
 from ..ledger.bounded import open_file
+from .answers import Answers
 from .home import Home
-from .yaml_text import MAX_CHARS, YamlError, parse_yaml
+from .store.connection import Store
+from .store.schema import schema_version
+from .yaml_text import MAX_CHARS, Dialect, YamlError, parse_yaml
 
-_VARIABLE = re.compile(r"\$\{([^}]+)\}")
+CHECK_SCRIPT = "config_check"
+_STRICT_FROM_SCHEMA = 31
+_STRICT = Dialect(rejects_duplicates=True, reuses_anchors=True, short_booleans=True, bare_exponents=True)
+
+_VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+)\}")
+
+
+class TopLevelError(YamlError):
+    """The file is valid YAML, and holds something else than settings."""
 
 
 @dataclass(frozen=True)
 class Config:
-    """The user's settings. When the file is broken they are empty, because Hermes then runs on its defaults."""
+    """The settings in force. If Hermes rejects the file, they are those of its last good backup, or else empty."""
 
     data: Mapping[str, Any] = field(default_factory=dict)
     text: str = ""
     """The file as written, line endings and byte-order mark included."""
     error: WorkbenchError | None = None
+    backup: Path | None = None
+    """The file that is in force instead of a rejected one."""
+    backup_text: str = ""
+
+    @property
+    def text_in_force(self) -> str:
+        return self.backup_text if self.error else self.text
 
     def get(self, key: str, default: Any = None) -> Any:
         """Look up a dotted key, expanding ${VARIABLES} in a string. Null counts as missing."""
@@ -45,24 +65,55 @@ class Config:
         return next((name for name in names if name and isinstance(name, str)), "")
 
 
-def read_config(home: Home) -> Config:
-    name = home.config_file.name
+def read_config(home: Home, hermes_path: Path | None = None) -> Config:
+    """As the installed Hermes last said that it reads it. Until it is asked, the store's format stands in."""
+    answers = Answers(home, CHECK_SCRIPT, hermes_path)
+
+    def dialect() -> Dialect:
+        said = dig(answers.latest(), "dialect")
+        return Dialect(**said) if said else _STRICT if _has_newer_store(home) else Dialect()
+
+    config = _read_file(home.config_file, dialect)
+    verdict = dig(answers.to(config.text), "verdict")
+    if verdict and verdict["reads"] and config.text:
+        return parse_config(config.text) if config.error else config
+    if verdict and not verdict["reads"] and not config.error:
+        config = Config(text=config.text, error=YamlError("config.yaml", verdict["problem"], *verdict["place"]))
+    if config.error and dig(answers.latest(), "uses_backup") is not False:
+        for path in sorted((home.path / "backups" / "config").glob("config.yaml.good.*"))[-1:]:
+            if not (good := _read_file(path, dialect)).error:
+                return replace(config, data=good.data, backup=path, backup_text=good.text)
+    return config
+
+
+def _has_newer_store(home: Home) -> bool:
+    with suppress(WorkbenchError):
+        return (schema_version(Store(home.store_file, True)) or 0) >= _STRICT_FROM_SCHEMA
+    return False
+
+
+def _read_file(path: Path, dialect: Callable[[], Dialect]) -> Config:
     try:
-        with TextIOWrapper(open_file(home.config_file), "utf-8", newline="") as file:
-            return parse_config(file.read(MAX_CHARS + 1), name)
+        with TextIOWrapper(open_file(path), "utf-8", newline="") as file:
+            return parse_config(file.read(MAX_CHARS + 1), path.name, dialect)
     except FileNotFoundError:
         return Config()
     except UnicodeDecodeError:
-        return Config(error=WorkbenchError(f"{name} is not UTF-8, so Hermes ignores it.", "Save it as UTF-8."))
+        return Config(error=WorkbenchError(f"{path.name} is not UTF-8, so Hermes ignores it.", "Save it as UTF-8."))
     except OSError as error:
         return Config(error=explain(error))
 
 
-def parse_config(text: str, name: str = "config.yaml") -> Config:
+def _as_written() -> Dialect:
+    return Dialect(reuses_anchors=True)
+
+
+def parse_config(text: str, name: str = "config.yaml", dialect: Callable[[], Dialect] = _as_written) -> Config:
+    """By default what the text says, for editing it: the last of two equal keys wins."""
     try:
-        data = parse_yaml(text, name) or {}
+        data = parse_yaml(text, name, dialect) or {}
     except YamlError as error:
         return Config(text=text, error=error)
     if not isinstance(data, dict):
-        return Config(text=text, error=YamlError(name, "its top level is not a list of `key: value` settings"))
+        return Config(text=text, error=TopLevelError(name, "its top level is not a list of `key: value` settings"))
     return Config(data, text)

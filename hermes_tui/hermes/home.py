@@ -61,8 +61,14 @@ class Home:
             folders = sorted((self.root / "profiles").iterdir())
         except OSError:
             folders = []
-        named = [f for f in folders if f == self.path or (_PROFILE_NAME.fullmatch(f.name) and f.is_dir())]
+        named = [folder for folder in folders if folder == self.path or _is_profile(folder)]
         return [Home(path) for path in (self.root, *named)]
+
+
+def _is_profile(folder: Path) -> bool:
+    """Newer Hermes marks a deleted profile, whose folder a process that is still running can bring back."""
+    is_deleted = os.path.exists(folder.parent / ".deleted" / folder.name)  # noqa: PTH110  (never raises)
+    return bool(_PROFILE_NAME.fullmatch(folder.name)) and folder.is_dir() and not is_deleted
 
 
 def find_home(folder: Path | None = None, profile: str | None = None) -> Home:

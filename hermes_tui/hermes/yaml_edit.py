@@ -14,6 +14,7 @@ from ..engine.config_edits import ABSENT, ConfigEdit, DropShadowed, KeyPath, dot
 from ..engine.errors import RefusedError
 from .config import parse_config
 from .yaml_layout import Node, layout_of
+from .yaml_text import BARE_EXPONENT, SHORT_BOOLEAN
 
 BOM = "\ufeff"
 
@@ -53,6 +54,11 @@ def _attempts(document: "_Document", edit: ConfigEdit) -> Iterator[str]:
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+
+# Newer Hermes would not read these as text, so they are quoted.
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", SHORT_BOOLEAN, None)
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", BARE_EXPONENT, None)
 
 
 def _inline(value: Any, quote: str = "") -> str:
@@ -133,9 +139,12 @@ class _Document:
     def _nodes_along(self, path: KeyPath) -> list[Node]:
         nodes = [self.root] if self.root else []
         for key in path:
-            if not nodes or not (pairs := nodes[-1].pairs_named(key)):
+            if nodes and nodes[-1].kind == "list" and key in range(len(nodes[-1].children)):
+                nodes.append(nodes[-1].children[key])
+            elif nodes and (pairs := nodes[-1].pairs_named(key)):
+                nodes.append(pairs[-1][1])
+            else:
                 break
-            nodes.append(pairs[-1][1])
         return nodes
 
     def _update_list(self, node: Node, old: list[Any], new: list[Any]) -> str | None:
@@ -178,7 +187,13 @@ class _Document:
         text, last_kept = self.text, max(set(range(len(members))) - set(gone), default=-1)
         for index in reversed(gone):
             start, end = members[index][0].start, members[index][1].end
-            if not node.flow:
+            if not node.flow and node.kind == "block" and self.text[self._line_start(start) : start].strip():
+                # The first key of a list's item shares its line with the dash, which the next key takes over.
+                following = next((first.start for first, _ in members[index + 1 :]), end)
+                end = following if index + 1 not in gone else self._line_start(following)
+                rest = text[end:].lstrip(" ") if index + 1 in gone else text[end:]
+                text, end = text[:start] + rest, start
+            elif not node.flow:
                 start, end = self._line_start(start), self._line_end(end)
                 end += 2 if self.text.startswith("\r\n", end) else 1
             elif index < last_kept:

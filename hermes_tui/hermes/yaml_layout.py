@@ -63,21 +63,24 @@ def _node(event: Any, text: str) -> Node:
     return Node(kind, start, end, line, event.anchor, flow=bool(event.flow_style))
 
 
-def repeated_keys(text: str) -> Iterator[tuple[KeyPath, list[int], list[Any]]]:
-    """Each key that a block holds more than once, with the line and the value of every time."""
+def repeated_keys(text: str) -> Iterator[tuple[KeyPath, list[int], list[Any], bool]]:
+    """Each key that a block holds more than once: the line and the value of every time, and whether a list holds it."""
     text = text.removeprefix("\ufeff")
     root = layout_of(text)
-    blocks: list[tuple[KeyPath, Node]] = [((), root)] if root else []
-    for path, block in blocks:
+    blocks: list[tuple[KeyPath, Node, bool]] = [((), root, False)] if root else []
+    for path, block, in_list in blocks:
+        if block.kind == "list":
+            blocks += [((*path, position), item, True) for position, item in enumerate(block.children)]
         by_name: dict[str | int, list[tuple[Node, Node]]] = {}
         for key, value in block.pairs():
             if key.kind == "scalar" and key.text != "<<":
                 is_number = not key.style and key.text.isdecimal() and len(key.text) < 30 and key.text[0] != "0"
                 by_name.setdefault(int(key.text) if is_number else key.text, []).append((key, value))
         for name, pairs in by_name.items():
-            blocks.append(((*path, name), pairs[-1][1]))
+            blocks.append(((*path, name), pairs[-1][1], in_list))
             if len(pairs) > 1:
-                yield (*path, name), [key.line for key, _ in pairs], [_value_of(text, *pair) for pair in pairs]
+                values = [_value_of(text, *pair) for pair in pairs]
+                yield (*path, name), [key.line for key, _ in pairs], values, in_list
 
 
 def _value_of(text: str, key: Node, value: Node) -> Any:

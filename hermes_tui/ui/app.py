@@ -108,10 +108,17 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         """Work that can wait until the first screen is up."""
         chores = Background(self._stage)
         chores.poll(1, lambda: self._memory_keeper.look(self.workbench))
+        chores.load("limits", self._ask_for_limits)
         if not self._solo:
             chores.load("imports", lambda: [_pane_class(name) for name in PANES])
         if remapped := self.workbench.settings.keys:
             chores.load("keys", partial(unknown_ids, remapped), self._warn_of_keys)
+
+    def _ask_for_limits(self) -> None:
+        """Live never waits for Hermes, and uses what it last said."""
+        from ..workbench.limits import ask_ahead
+
+        ask_ahead(self.workbench)
 
     def _warn_of_keys(self, mistakes: list[str]) -> None:
         if mistakes:

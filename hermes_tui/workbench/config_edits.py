@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..engine.config_edits import ConfigEdit, edits_between, reverted
+from ..engine.config_edits import ConfigEdit, DropShadowed, edits_between, reverted
 from ..engine.errors import RefusedError
 from ..engine.secrets.masking import MASK, mask_secrets
 from ..hermes.config import Config, parse_config
 from ..hermes.yaml_edit import edit_yaml, means
+from ..hermes.yaml_text import DuplicateKeyError
 from ..ledger.files import locked, write_atomically
 from ..storage.config_changes import ChangeRecord, ConfigChange
 from .context import Workbench
@@ -42,7 +43,9 @@ class StagedConfig:
 
 
 def stage_edits(workbench: Workbench, edits: Iterable[ConfigEdit], title: str) -> StagedConfig:
-    before = _sound_config(workbench).text
+    edits = list(edits)
+    # Any other change to a file that Hermes rejects would seem to be in force, and not be.
+    before = _sound_config(workbench, repairing=any(isinstance(edit, DropShadowed) for edit in edits)).text
     return StagedConfig(title, before, edit_yaml(before, edits))
 
 
@@ -106,9 +109,9 @@ def _record(workbench: Workbench) -> ChangeRecord:
     return ChangeRecord(workbench.home.our_folder / "config-changes")
 
 
-def _sound_config(workbench: Workbench) -> Config:
+def _sound_config(workbench: Workbench, repairing: bool = True) -> Config:
     config = workbench.config()
-    if config.error:
+    if config.error and not (repairing and isinstance(config.error, DuplicateKeyError)):
         raise RefusedError(config.error.message, f"Nothing was written. {config.error.hint}")
     return config
 

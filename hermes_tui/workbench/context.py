@@ -33,10 +33,10 @@ class Workbench:
         return Store(self.home.store_file, self.read_only)
 
     def config(self) -> "Config":
-        """Read afresh. A broken file gives Hermes' defaults, with the reason in `error`."""
+        """Read afresh. A broken file gives what Hermes falls back on, with the reason in `error`."""
         from ..hermes.config import read_config  # pyyaml is slow to import
 
-        return read_config(self.home)
+        return read_config(self.home, self.hermes_path)
 
     def require_writable(self) -> None:
         if self.read_only:

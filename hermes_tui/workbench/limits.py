@@ -1,29 +1,47 @@
-"""A conversation's window and trigger. Only small local files are read, so a status line can afford it."""
+"""A conversation's window and trigger: as Hermes recorded them, else as it says, else by our copy of its rules.
 
+Unless told to ask, only local files are read, so a status line can afford it.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import astuple, dataclass, field, replace
+from itertools import islice
 
 from ..engine.compaction.trigger import (
+    DEFAULT_CAP,
     CompressionSettings,
     Formula,
+    Source,
     Trigger,
     effective_trigger,
     formula_for,
     read_compression_settings,
+    tail_budget,
+    threshold_key,
 )
-from ..engine.compaction.window import Route, Window, WindowSource
+from ..engine.compaction.window import Recorded, Route, Window, WindowSource
 from ..engine.errors import WorkbenchError
+from ..engine.logs.events import CompactionTelemetry, CompactionTriggered
 from ..engine.plugin_settings import PLUGIN_NAME
-from ..engine.sessions import Session
+from ..engine.sessions import Origin, Session
 from ..engine.values import positive_integer
 from ..hermes import windows
 from ..hermes.config import Config
+from ..hermes.log import open_log
+from ..hermes.store.connection import file_stamp
 from ..hermes.store.schema import schema_version
+from ..hermes.store.sessions import newest_sessions, session_by_id
+from .asking import CompressorFacts, Question, ask_compressor, ask_config, known_compressor, known_config
 from .context import Workbench
 from .plugin.records import capture_of
 
 ENGINES_THAT_FOLLOW_CONFIG = ("compressor", PLUGIN_NAME)
+_LOG_BLOCKS = 40
+"""About 5 MB, which is one of Hermes' log files."""
+_LOG_LINES = 200
+_MODEL_IN_LINE = re.compile(rb"\(model ([^,\s]+),")
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,9 @@ class ContextLimits:
     summarizer: Route
     summarizer_window: Window | None
     formula: Formula
+    asked: CompressorFacts | None = field(default=None, hash=False)
+    """What the installed Hermes said, if it has been asked."""
+    question: Question = field(default_factory=dict, hash=False)
 
     @property
     def window_tokens(self) -> int | None:
@@ -49,6 +70,31 @@ class ContextLimits:
         """The summarizer's window, or the main one where the main model summarizes."""
         return self.summarizer_window or (self.window if self.summarizer == self.route else None)
 
+    @property
+    def share_set(self) -> float:
+        """The share of the window that the config asks for, for this model."""
+        key = threshold_key(self.settings, self.route.model, self.route.provider)
+        return self.settings.model_thresholds[key] if key else self.settings.threshold
+
+    def tail_tokens(self, window: int, trigger: int) -> int:
+        if self.asked and self.asked.tail_tokens:
+            return self.asked.tail_tokens
+        return tail_budget(self.settings, trigger, window if self.formula is Formula.CAPPING else None)
+
+    def by_our_rules(self, window: int | None, formula: Formula | None = None, *, lowered: bool = True) -> Trigger:
+        return effective_trigger(
+            self.settings,
+            window,
+            model=self.route.model,
+            provider=self.route.provider,
+            base_url=self.route.base_url,
+            summarizer_window=self.summarizer_window.tokens if lowered and self.summarizer_window else None,
+            formula=formula or self.formula,
+        )
+
+
+Asker = Callable[[Workbench, Config, Question], CompressorFacts | None]
+
 
 def context_limits(
     workbench: Workbench,
@@ -57,56 +103,192 @@ def context_limits(
     reported_window: int | None = None,
     reported_trigger: int | None = None,
     config: Config | None = None,
-    known_windows: dict[Route, Window] | None = None,
+    ask: Asker = known_compressor,
 ) -> ContextLimits:
-    """For `session`, or for the next new conversation. What Hermes logged for a session beats what we work out.
+    """For `session`, or for the next new conversation. `reported_…` is what the caller has read in its log.
 
-    `known_windows` is the last resort, for a caller that has other ways to find a model's window.
+    With `ask=ask_compressor` this waits for the installed Hermes, and raises if there is no answer.
     """
     config = config or workbench.config()
+    limits = _from_files(workbench, config, session)
+    record = _record(workbench, config, session, limits.route)
+    if (reported_window or reported_trigger) and not (record and record.source is WindowSource.PLUGIN):
+        is_same = record and reported_window in {None, record.window} and reported_trigger in {None, record.trigger}
+        record = record if is_same else Recorded(reported_window, reported_trigger, None)
+    is_old = record is not None and _predates_config(workbench, record)
+    # A window that the config now gives differently was changed since, and took the trigger with it.
+    moved = is_old and record and limits.window and record.window not in {None, limits.window_tokens}
+    recorded_window = record.window if record and not moved else None
+    if record and recorded_window and recorded_window != limits.window_tokens:
+        limits = replace(limits, window=Window(recorded_window, record.source))
+    else:
+        recorded_window = None
+    noted = {limits.route.model: limits.window, limits.summarizer.model: limits.summarizer_window}
+    question = {
+        "route": astuple(limits.route),
+        "window": recorded_window,
+        "noted": {model: window.tokens for model, window in noted.items() if window and not _is_pin(window)},
+    }
+    limits = replace(limits, question=question, trigger=limits.by_our_rules(limits.window_tokens))
+    if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
+        unknown = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
+        seen = record and record.trigger and Trigger(record.trigger, f"The context engine {engine} set it.")
+        return _labelled(replace(limits, trigger=replace(seen, source=Source.RECORDED) if seen else unknown))
+    if asked := ask(workbench, config, question):
+        limits = _as_asked(limits, asked)
+    if record and record.trigger and limits.settings.enabled and not moved:
+        limits = replace(limits, trigger=_as_recorded(limits, record, is_old))
+    return _labelled(limits)
+
+
+def ask_ahead(workbench: Workbench) -> bool:
+    """Have Hermes' answers ready for `context_limits`. Whether there are new ones; Doctor reports a failure."""
+    news = []
+
+    def ask_once(workbench: Workbench, config: Config, question: Question) -> CompressorFacts:
+        if known := known_compressor(workbench, config, question):
+            return known
+        news.append(True)
+        return ask_compressor(workbench, config, question)
+
+    with suppress(WorkbenchError, OSError):
+        if not known_config(workbench, workbench.config()):
+            news.append(bool(ask_config(workbench)))
+        for session in (None, *newest_sessions(workbench.store, 1)):
+            context_limits(workbench, session, ask=ask_once)
+    return bool(news)
+
+
+def _from_files(workbench: Workbench, config: Config, session: Session | None) -> ContextLimits:
     configured = route = windows.main_route(config)
     settings = read_compression_settings({key: _expanded(config, key) for key in ("compression", "model")})
+    formula = _formula(workbench)
     if session and session.model:
         route = Route(session.model, session.provider or route.provider, session.base_url or route.base_url)
         if "max_tokens" in session.model_config:
             settings = replace(settings, max_tokens=positive_integer(session.model_config["max_tokens"]))
-
-    def look_up(wanted: Route) -> Window | None:
-        return windows.noted_window(workbench.home, config, wanted) or (known_windows or {}).get(wanted)
-
-    pinned = windows.pinned_window(config)
-    engine = config.get("context.engine") or "compressor"
-    seen = capture_of(workbench, session.id) if session and engine == PLUGIN_NAME else None
-    if seen and seen.window_tokens:
-        window: Window | None = Window(seen.window_tokens, WindowSource.PLUGIN)
-    elif reported_window:
-        window = Window(reported_window, WindowSource.LOG)
-    elif route.model == configured.model:
-        window = pinned or look_up(route)
+    pinned, noted = windows.pinned_window(config), windows.noted_window(workbench.home, config, route)
+    if route.model == configured.model:
+        window = pinned or noted
+        # A session spells out the address that the config leaves to the provider.
+        route = configured if route == replace(configured, base_url=configured.base_url or route.base_url) else route
     else:
-        # Switching models drops the pin, but a conversation started on another model keeps it.
-        window = look_up(route) or pinned
+        # Switching models drops the pin. Up to 0.19, a conversation started on another model keeps it.
+        window = noted or (pinned if formula < Formula.CAPPING or not configured.model else None)
     summarizer = windows.summarizer_route(config, route)
-    # The pin does not reach the summarizer, even when that is the main model: Hermes looks its window up afresh.
-    find = look_up if summarizer != route else partial(windows.noted_window, workbench.home, config)
-    summarizer_window = windows.pinned_summarizer_window(config) or find(summarizer)
-    formula = _formula(workbench)
-    trigger = effective_trigger(
-        settings,
-        window.tokens if window else None,
-        model=route.model,
-        provider=route.provider,
-        summarizer_window=summarizer_window.tokens if summarizer_window else None,
-        formula=formula,
-    )
-    if engine not in ENGINES_THAT_FOLLOW_CONFIG:
-        trigger = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
-    if seen and seen.trigger_tokens and settings.enabled:
-        if seen.trigger_tokens != trigger.tokens:
-            trigger = Trigger(seen.trigger_tokens, "The plugin saw this trigger in force for the conversation.")
-    elif reported_trigger and reported_trigger != trigger.tokens:
-        trigger = Trigger(reported_trigger, "Hermes logged this trigger for the conversation.")
-    return ContextLimits(route, window, trigger, settings, summarizer, summarizer_window, formula)
+    summarizer_window = windows.pinned_summarizer_window(config)
+    # Up to 0.19 the pin does not reach the summarizer, even when that is the main model.
+    if not summarizer_window and (summarizer != route or formula < Formula.CAPPING):
+        summarizer_window = windows.noted_window(workbench.home, config, summarizer)
+    return ContextLimits(route, window, Trigger(None, ""), settings, summarizer, summarizer_window, formula)
+
+
+def _as_asked(limits: ContextLimits, asked: CompressorFacts) -> ContextLimits:
+    if asked.window_guessed:
+        return replace(limits, asked=asked, window=None, trigger=limits.by_our_rules(None))
+    summarizer_window = limits.summarizer_window
+    if found := (asked.summarizer or {}).get("window"):
+        summarizer_window = _window(found, summarizer_window)
+    elif limits.summarizer == limits.route and not (summarizer_window and _is_pin(summarizer_window)):
+        summarizer_window = None
+    window = _window(asked.window, limits.window)
+    limits = replace(limits, asked=asked, window=window, summarizer_window=summarizer_window)
+    if not limits.settings.enabled:
+        return replace(limits, trigger=limits.by_our_rules(window.tokens))
+    reason = _explanation(limits, asked.trigger) or f"Its compressor is built with a trigger of {asked.trigger:,}."
+    return replace(limits, trigger=Trigger(asked.trigger, reason, Source.HERMES))
+
+
+def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool) -> Trigger:
+    """A record from before config.yaml was last written counts only if the config, as it is, can account for it."""
+    tokens, expected = record.trigger or 0, limits.trigger
+    if tokens == expected.tokens:
+        return replace(expected, source=Source.RECORDED)
+    capped = replace(limits, settings=replace(limits.settings, threshold_tokens=tokens))
+    steps = (_explanation(capped, tokens) or "").rpartition("; ")[0]
+    if tokens == DEFAULT_CAP and steps and not limits.settings.threshold_tokens:
+        reason = (
+            f"{steps}; a token cap overrides that with {tokens:,}; config.yaml does not set "
+            "compression.threshold_tokens, so this is that Hermes' default, which a higher value would lift."
+        )
+    elif is_old and expected.tokens:
+        note = f"a conversation that began before config.yaml last changed may still use {tokens:,}"
+        return replace(expected, reason=f"{expected.reason.rstrip('.')}; {note}.")
+    elif tokens == record.summarizer_window and steps and tokens != record.window:
+        reason = f"{steps}; the summarizer's window lowers it to {tokens:,}."
+    else:
+        otherwise = f", where the settings would give {expected.tokens:,}" if expected.tokens else ""
+        reason = _explanation(limits, tokens) or f"This trigger was in force{otherwise}."
+    if expected.source is Source.HERMES:
+        reason = f"{reason.rstrip('.')}; the installed Hermes would give a new conversation {expected.tokens:,}."
+    return Trigger(tokens, reason, Source.RECORDED)
+
+
+def _explanation(limits: ContextLimits, tokens: int) -> str | None:
+    """The steps of whichever release's rules arrive at this figure."""
+    tried = (limits.by_our_rules(limits.window_tokens, each) for each in (limits.formula, *reversed(Formula)))
+    return next((trigger.reason for trigger in tried if trigger.tokens == tokens), None)
+
+
+def _labelled(limits: ContextLimits) -> ContextLimits:
+    trigger = limits.trigger
+    if trigger.tokens is None:
+        return limits
+    return replace(limits, trigger=replace(trigger, reason=f"{trigger.reason} {trigger.source.sentence}"))
+
+
+def _record(workbench: Workbench, config: Config, session: Session | None, route: Route) -> Recorded | None:
+    """The session's own, or else the newest of any conversation with that model."""
+    seen = capture_of(workbench, session.id) if session and config.get("context.engine") == PLUGIN_NAME else None
+    if seen and seen.window_tokens:
+        return Recorded(seen.window_tokens, seen.trigger_tokens, seen.time, WindowSource.PLUGIN)
+    newest = None
+    with suppress(WorkbenchError, OSError):
+        for session_id, record in _logged(workbench, route, session):
+            if session is None or session_id == session.id:
+                return record
+            newest = newest or record
+            if (record.time or 0) < session.started_at:
+                break
+    return newest
+
+
+def _logged(workbench: Workbench, route: Route, own: Session | None) -> Iterator[tuple[str, Recorded]]:
+    """Newest first. A subagent can have limits of its own, so it speaks only for itself."""
+    log, sessions = open_log(workbench.home, workbench.store), {own.id: own} if own else {}
+    blocks = (block for block in islice(log.blocks(), _LOG_BLOCKS) if b"threshold" in block)
+    lines = (line for block in blocks for line in reversed(block.splitlines(keepends=True)) if b"threshold" in line)
+    for line, event in ((text, event) for text in islice(lines, _LOG_LINES) for event in log.parse(text)):
+        if not isinstance(event, CompactionTriggered | CompactionTelemetry) or not event.trigger_tokens:
+            continue
+        fields: Mapping[str, object] = event.fields if isinstance(event, CompactionTelemetry) else {}
+        name = event.session_id or ""
+        session = sessions[name] = sessions.get(name) or session_by_id(workbench.store, name) or Session(name)
+        named = _MODEL_IN_LINE.search(line)
+        model = fields.get("main_model") or (named[1].decode("utf-8", "replace") if named else session.model)
+        provider = fields.get("main_provider") or session.provider
+        is_alike = session.origin is not Origin.DELEGATION and _may_be(str(provider or ""), route.provider)
+        if route.model and model == route.model and (session is own or is_alike):
+            summarizer = positive_integer(fields.get("effective_aux_context"))
+            yield name, Recorded(event.window_tokens, event.trigger_tokens, event.time, WindowSource.LOG, summarizer)
+
+
+def _may_be(provider: str, configured: str) -> bool:
+    """Hermes records every provider that the config defines as `custom`."""
+    return provider in {"", "custom", configured} or configured in {"", "auto"}
+
+
+def _predates_config(workbench: Workbench, record: Recorded) -> bool:
+    stamp = file_stamp(workbench.home.config_file)
+    return bool(stamp and record.time is not None and record.time < stamp.modified_ns / 1e9)
+
+
+def _window(tokens: int, ours: Window | None) -> Window:
+    return ours if ours and ours.tokens == tokens else Window(tokens, WindowSource.HERMES)
+
+
+def _is_pin(window: Window) -> bool:
+    return window.source in {WindowSource.PINNED, WindowSource.SUMMARIZER_PINNED}
 
 
 def _expanded(config: Config, key: str) -> dict[str, object]:

@@ -27,6 +27,8 @@ PRECEDENCE = [
 def user():
     for folder in (".hermes/profiles/work", ".hermes/profiles/play", ".hermes/nested", "data/profiles/ops"):
         (Path.home() / folder).mkdir(parents=True)
+        # Newer Hermes takes no empty folder for a profile.
+        (Path.home() / folder / "config.yaml").touch()
     return Path.home()
 
 
@@ -74,6 +76,12 @@ def test_a_relative_folder_still_knows_its_profile(user, monkeypatch):
     monkeypatch.chdir(user / ".hermes/profiles/work")
     assert find_home(Path("../play")).profile == "play"
     assert [home.profile for home in find_home(Path("../play")).profiles()] == ["default", "play", "work"]
+
+
+def test_a_deleted_profile_is_not_listed(user):
+    (user / ".hermes/profiles/.deleted").mkdir()
+    (user / ".hermes/profiles/.deleted/play").touch()
+    assert [home.profile for home in find_home().profiles()] == ["default", "work"]
 
 
 def test_an_unknown_profile_lists_the_known_ones(user):

@@ -1,7 +1,16 @@
+import sys
+
 import pytest
 import yaml
 
+from hermes_tui.engine.config_edits import SetValue
+from hermes_tui.engine.errors import RefusedError
+from hermes_tui.workbench.asking import ask_config
+from hermes_tui.workbench.config_edits import stage_edits
+from hermes_tui.workbench.context import open_workbench
 from tests.doctor.conftest import MODEL
+from tests.support.builders import HomeBuilder
+from tests.support.hermes import is_newer_hermes
 from tests.support.shared import awkward_home
 
 AUX = "auxiliary:\n  compression:\n    model: small\n    context_length: {}\n"
@@ -149,5 +158,105 @@ def default_config():
 def test_hermes_own_defaults_are_healthy_and_it_knows_the_models_window(hermes, run):
     hermes.configure(hermes.run(default_config) | {"model": {"default": "gpt-4o", "provider": "deepseek"}})
     report = run("--home", hermes.home, "--hermes", hermes.python, "doctor", "--json").json
-    assert {item["severity"] for item in report["findings"]} == {"info"}
+    assert {item["severity"] for item in report["findings"]} == {"info"} and report["complete"]
     assert (report["compression"]["window_tokens"], report["compression"]["window_source"]) == (128_000, "hermes")
+
+
+TWICE = """display:
+  skin: mono
+  skin: mono
+custom_providers:
+  - name: a
+    name: b
+    base_url: http://box/v1
+  - {name: c, base_url: 'http://a', base_url: 'http://b'}
+"""
+BACKUP = "backups/config/config.yaml.good.20261001-120000"
+
+
+def test_a_duplicate_key_puts_the_backup_in_force_on_a_newer_store(tmp_path, run):
+    home = HomeBuilder(tmp_path, 31)
+    home.config(MODEL + TWICE)
+
+    def doctor():
+        report = run("--home", home.path, "doctor", "--json").json
+        errors = [item["message"] for item in report["findings"] if item["severity"] == "error"]
+        return errors, report["compression"]["window_tokens"]
+
+    errors, window = doctor()
+    assert (len(errors), window) == (3, None) and "runs on its defaults" in errors[0]
+    home.file(BACKUP, MODEL.replace("200000", "128000"))
+    errors, window = doctor()
+    assert window == 128_000 and "last good backup" in errors[0]
+    with pytest.raises(RefusedError, match="written twice"):
+        stage_edits(home.workbench(), [SetValue(("a",), 1)], "an edit that would not be in force")
+    assert run("--home", home.path, "doctor", "fix", "--apply").code == 0
+    assert doctor() == ([], 200_000)
+    assert home.workbench().config().data == yaml.safe_load(MODEL + TWICE)
+    assert run("--home", home.path, "doctor", "undo").code == 0
+    assert home.workbench().config().text == MODEL + TWICE
+
+
+def loaded_settings(texts):
+    import os
+    import tempfile
+    from pathlib import Path
+
+    from hermes_cli.config import load_config
+
+    found = []
+    for text in texts:
+        os.environ["HERMES_HOME"] = tempfile.mkdtemp(dir=os.environ["HOME"])
+        Path(os.environ["HERMES_HOME"], "config.yaml").write_text(text)
+        found.append(load_config().get("trial"))
+    return found
+
+
+@pytest.mark.hermes
+def test_the_config_is_read_as_the_installed_hermes_reads_it(hermes, tmp_path, run):
+    newer = is_newer_hermes()
+    # The store is of the other release, so only Hermes' own answer can be right.
+    home = HomeBuilder(tmp_path / "home", 22 if newer else 31)
+    lists = """agent: {disabled_toolsets: '["web"]'}\nplugins: {enabled: '["a"]'}\n"""
+    lists += """command_allowlist: '["ls"]'\ntrial: 1\n"""
+    home.config(MODEL + TWICE + lists)
+    workbench = open_workbench(home.path, hermes_path=hermes.python)
+
+    def problems():
+        findings = run("--home", home.path, "doctor", "--no-probe", "--json").json["findings"]
+        return {item["id"]: item["severity"] for item in findings}
+
+    check = ask_config(workbench)
+    assert (check.reads, check.failed) == (not newer, {})
+    assert problems()["duplicate-key:display.skin"] == ("error" if newer else "info")
+    assert run("--home", home.path, "doctor", "fix", "duplicate-key", "--apply").code == 0
+    assert ask_config(workbench).reads
+    flagged = {name.partition(":")[2] for name in problems() if name.startswith("list-as-string")}
+    assert flagged == {"plugins.enabled"} | (set() if newer else {"agent.disabled_toolsets", "command_allowlist"})
+    texts = [
+        workbench.config().text,
+        "a: &x 1\nb: &x 2\ntrial: *x\n",
+        "trial: [y, N, 'n', 2e5, 1.5e3, 010, 1:30, on, 0x1F, 1_000]\n",
+        "a: &a {b: 1}\ntrial: {<<: *a, b: 2}\n",
+        "a: &a {b: 1}\ntrial: {<<: *a, c: 2, c: 3}\n",
+        "a: &a {b: 1}\ntrial: {<<: *a, <<: *a}\n",
+        "trial: [{url: http://h}]\n",
+        "trial: [{a: 1, a: 2}]\n",
+    ]
+    for text, expected in zip(texts, hermes.run(loaded_settings, texts), strict=True):
+        home.config(text)
+        assert workbench.config().get("trial") == expected, text
+
+
+def test_it_never_says_no_problems_without_having_asked(home, run):
+    for options in ((), ("--no-probe",)):
+        printed = run("--home", home.path, "doctor", *options).out
+        assert "No problems" not in printed and "Not checked: whether Hermes can read config.yaml" in printed
+    report = run("--home", home.path, "--hermes", sys.executable, "doctor", "--json").json
+    [failure] = [item for item in report["findings"] if item["severity"] != "info"]
+    assert (failure["id"], report["complete"], report["compression"]["trigger_source"]) == (
+        "probe-failed",
+        False,
+        "ours",
+    )
+    assert "Error" not in str(failure) and "could not answer" not in str(failure)

@@ -22,7 +22,7 @@ async def test_a_fix_is_reviewed_written_and_undone_after_a_restart(home, size, 
         assert home.workbench().config().text == FAULTY
         await press(pilot, "enter")
         assert home.workbench().config().get("agent.disabled_toolsets") == ["browser", "tts"]
-        assert app.pane.report.verdict == "No problems"
+        assert app.pane.report.verdict == "Not fully checked"
     async with (app := open_doctor(home)).run_test(size=size) as pilot:
         await settle(pilot)
         await press(pilot, "u", "enter")

@@ -12,6 +12,7 @@ import pytest
 from hermes_tui.engine.doctor.store import StoreFacts, store_findings
 from hermes_tui.hermes.store import health
 from tests.support.builders import HomeBuilder
+from tests.support.hermes import is_newer_hermes
 
 FAKE = """#!{python}
 import json, os, sqlite3, sys
@@ -157,13 +158,12 @@ def test_real_hermes_optimises_and_the_freed_space_is_real(hermes, run, monkeypa
 
     before = on_disk()
     result = run("--home", hermes.home, "--hermes", hermes.python, "store", "optimize", "--json").json
-    assert result["command"] == "hermes sessions optimize" and result["after"]["messages"] == 20
+    command = "optimize-storage --yes" if is_newer_hermes() else "optimize"
+    assert result["command"] == f"hermes sessions {command}" and result["after"]["messages"] == 20
     assert result["freed_bytes"] == before - on_disk() > 100_000
 
 
 def work_and_log_in():
-    import os
-
     from hermes_cli import auth
     from hermes_cli.config import load_config
     from hermes_state import SessionDB
@@ -171,7 +171,7 @@ def work_and_log_in():
     SessionDB().create_session("worker", "cli")
     with auth._auth_store_lock():
         auth._save_auth_store({"providers": {"mine": {"state": "refreshed"}}})
-    return load_config()["model"]["default"], os.path.realpath(auth._auth_lock_path())
+    return load_config()["model"]["default"]
 
 
 @pytest.mark.hermes
@@ -181,7 +181,8 @@ def test_real_hermes_in_a_worker_home_shares_logins_but_not_the_store(hermes, ho
     home.file("skills/a/SKILL.md", "A")
     worker = tmp_path / "worker"
     assert run("--home", home.path, "store", "isolate", worker).code == 0
-    assert hermes.at(worker).run(work_and_log_in) == ["big", str(home.path / "auth.lock")]
+    assert hermes.at(worker).run(work_and_log_in) == "big"
+    assert (home.path / "auth.lock").exists() and (worker / "auth.lock").is_symlink()
     assert "refreshed" in (home.path / "auth.json").read_text() and (worker / "auth.json").is_symlink()
     assert (worker / "skills/a/SKILL.md").read_text() == "A" and worker.stat().st_mode & 0o777 == 0o700
     for folder, is_worker in ((worker, True), (home.path, False)):

@@ -1,15 +1,20 @@
 import json
 import random
+import sys
 
 import pytest
 
-from hermes_tui.engine.compaction.plan import plan_compaction
+from hermes_tui.engine.compaction.plan import plan_compaction, planned_by_hermes
 from hermes_tui.engine.compaction.trigger import CompressionSettings
 from hermes_tui.engine.messages import message_from_dict
+from hermes_tui.hermes.stored_context import stored_context
+from hermes_tui.workbench.asking import ask_plans
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.history.plan import forecast
 from hermes_tui.workbench.limits import context_limits
 from tests.support.builders import HomeBuilder
+from tests.support.hermes import hermes_python, is_newer_hermes
 
 SECRET = "sk-proj-Ab12Cd34Ef56Gh78Ij90Kl12Mn34"
 
@@ -41,14 +46,14 @@ def random_case(seed):
 def real_fates(cases):
     import copy
 
-    from agent.context_compressor import ContextCompressor
+    from agent.context_compressor import SUMMARY_PREFIX, ContextCompressor
 
     results = []
     for case in cases:
         settings = dict(case["settings"])
         settings["summary_target_ratio"] = settings.pop("target_ratio")
         compressor = ContextCompressor("scripted", quiet_mode=True, config_context_length=case["window"], **settings)
-        compressor._generate_summary = lambda *args, **kwargs: "SUMMARY"
+        compressor._generate_summary = lambda *args, **kwargs: f"{SUMMARY_PREFIX}\nSUMMARY"
         compressor.compression_count = 0 if case["first"] else 1
         before = [{**message, "at": at} for at, message in enumerate(case["messages"])]
         after = {message.get("at"): message for message in compressor.compress(copy.deepcopy(before))}
@@ -69,7 +74,8 @@ def test_agrees_with_hermes_compressor_on_random_contexts(hermes):
     differing = []
     for seed, (case, real) in enumerate(zip(cases, hermes.run(real_fates, cases), strict=True)):
         messages, settings = list(map(message_from_dict, case["messages"])), CompressionSettings(**case["settings"])
-        plan = plan_compaction(messages, settings, real["trigger"], first=case["first"])
+        window = case["window"] if is_newer_hermes() else None
+        plan = plan_compaction(messages, settings, real["trigger"], first=case["first"], window=window)
         if [entry.fate for entry in plan] != real["fates"]:
             differing.append(seed)
     # The length of a trimmed result is estimated, which can move the cut by one call.
@@ -80,13 +86,44 @@ def test_agrees_with_hermes_compressor_on_random_contexts(hermes):
 @pytest.mark.parametrize("kind", ["in-place", "rotated", "summary-failed", "repeated-text"])
 def test_agrees_with_what_hermes_then_did(kind, recording):
     recorded = recording(kind)
-    workbench = open_workbench(recorded.home, read_only=True)
+    workbench = open_workbench(recorded.home, hermes_path=hermes_python())
     conversation = read_conversation(workbench, recorded.truth["session_id"])
-    limits = context_limits(workbench, conversation.sessions[-1])
-    assert conversation.compactions
-    for compaction, event in zip(conversation.compactions, recorded.truth["events"], strict=True):
-        plan = plan_compaction(compaction.before, limits.settings, limits.trigger_tokens, first=compaction.number == 1)
-        assert [entry.fate for entry in plan] == event["fates"]
+    session, compactions = conversation.sessions[-1], conversation.compactions
+    truth = [event["fates"] for event in recorded.truth["events"]]
+    ours = [forecast(workbench, session, c.before, first=c.number == 1, probe=False).planned for c in compactions]
+    assert compactions and [[entry.fate for entry in plan] for plan in ours] == truth
+    contexts = [
+        {"messages": [*stored_context(workbench.store, [m.row_id for m in c.before]).values()], "first": c.number == 1}
+        for c in compactions
+    ]
+    asked = ask_plans(workbench, workbench.config(), context_limits(workbench, session).question, contexts)
+    assert [[e.fate for e in planned_by_hermes(*pair)] for pair in zip(ours, asked.plans, strict=True)] == truth
+
+
+@pytest.mark.hermes
+def test_the_plan_is_the_installed_hermes_and_none_of_it_is_kept_on_disk(hermes, tmp_path, run):
+    # The store is of the other release, so our own rules would be wrong.
+    home = HomeBuilder(tmp_path / "home", 22 if is_newer_hermes() else 31)
+    home.config({"model": {"default": "m", "context_length": 200_000}})
+    chat = home.chat(model="m")
+    for turn in range(60):
+        chat.user(f"marmalade {turn} " + "word " * 800).assistant(f"Noted {turn}.")
+    command = ("--home", home.path, "--hermes", hermes.python, "history", "plan", "--json")
+    asked, ours = run(*command).json, run(*command, "--no-probe").json
+    lean, wide = (asked, ours) if is_newer_hermes() else (ours, asked)
+    assert (asked["source"], ours["source"], asked["notes"]) == ("hermes", "ours", [])
+    assert (lean["tail_tokens"], wide["tail_tokens"]) == (10_000, 30_000)
+    assert 25 < lean["kept"] < 40 < 80 < wide["kept"]
+    kept = [path for path in (home.path / "hermes-tui/cache").rglob("*") if path.is_file()]
+    assert not any(b"marmalade" in path.read_bytes() or "compressor" in path.name for path in kept)
+
+
+def test_without_an_answer_from_hermes_the_plan_says_whose_it_is(tmp_path, run):
+    home, _ = shop_home(tmp_path)
+    for options, reason in (((), "not installed"), (("--hermes", sys.executable), "gave no plan")):
+        plan = run("--home", home.path, *options, "history", "plan", "--json").json
+        assert plan["source"] == "ours" and plan["summarized"]
+        assert reason in plan["notes"][0] and "own copy" in plan["notes"][0] and "Error" not in plan["notes"][0]
 
 
 def shop_home(folder):

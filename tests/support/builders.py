@@ -6,6 +6,8 @@ chat = home.chat("Billing").turn("Never push to main.").filler(5).compact("## Go
 
 import dataclasses
 import json
+import os
+import time
 
 import pytest
 import yaml
@@ -47,7 +49,11 @@ class HomeBuilder(StoreWriter):
         return self
 
     def config(self, settings):
-        return self.file("config.yaml", settings if isinstance(settings, str) else yaml.safe_dump(settings))
+        """One that is written before any chat is dated before them, as it would be."""
+        self.file("config.yaml", settings if isinstance(settings, str) else yaml.safe_dump(settings))
+        if not self.chats:
+            os.utime(self.path / "config.yaml", (START, START - 3600 + time.time() % 3600))
+        return self
 
     def memory(self, *entries, name="MEMORY.md"):
         return self.file(f"memories/{name}", "\n§\n".join(entries))

@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @session_option
+@click.option("--no-probe", is_flag=True, help="Use hermes-tui's own rules instead of running the installed Hermes.")
 @reports_stored_text
-def plan(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
+def plan(workbench: Workbench, session: str | None, no_probe: bool, as_json: bool, reveal: bool) -> None:
     """Show what the next compaction would keep, trim and summarize."""
     from ...workbench.history.plan import read_plan
 
-    result = read_plan(workbench, session, reveal=reveal)
+    result = read_plan(workbench, session, reveal=reveal, probe=not no_probe)
     if as_json:
         output.print_json(_as_json(result))
     else:
@@ -34,6 +35,8 @@ def _as_json(result: "Plan") -> dict[str, object]:
         "session_id": result.session_id,
         "context_tokens": result.context_tokens.value if result.context_tokens else None,
         "trigger_tokens": result.trigger_tokens,
+        "trigger_source": result.trigger_source,
+        "source": result.source,
         "tail_tokens": result.tail_tokens,
         **{fate.value: result.count(fate) for fate in Fate},
         "tokens_basis": result.tokens(Fate.KEPT).basis,
@@ -56,7 +59,7 @@ def _as_json(result: "Plan") -> dict[str, object]:
 
 def _print(result: "Plan") -> None:
     output.heading(f"If {result.title or result.session_id} were compacted now")
-    output.line(result.standing, dim=True)
+    output.line(f"{result.standing}; {result.author}", dim=True)
     for fate in Fate:
         output.line(
             f"  {fate:<10}  {plural(result.count(fate), 'message')}, {token_figure(result.tokens(fate))} tokens"

@@ -2,10 +2,13 @@
 
 Hermes works in two passes. It first shortens old tool output. It then keeps a head and a tail, sized on the
 shortened messages, and summarizes what lies between.
+
+`planned_by_hermes` reads what the installed Hermes did in a trial. `plan_compaction` is our copy of its rules, for
+when it cannot be asked.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,7 +18,7 @@ from ..history.matching import Context, Place
 from ..history.model import Fate
 from ..messages import Message, ToolCall
 from ..values import json_value
-from .trigger import MOST_PROTECTED_ROWS, TAIL_SLACK, CompressionSettings
+from .trigger import LARGEST_TAIL_SHARE, MOST_PROTECTED_ROWS, TAIL_SLACK, CompressionSettings, tail_budget
 
 OVERSIZED_CHARS = 6000
 """The summarizer is never shown more than this of one message."""
@@ -24,6 +27,7 @@ _LONG_ARGUMENTS = 500
 _ONE_LINER_CHARS, _SUBJECT_CHARS, _DUPLICATE_NOTE_CHARS = 42, 80, 60
 _IMAGE_CHARS = 6400
 _SMALLEST_TAIL = 3
+_STALE_CHARS, _FRESH_ROUNDS = 1500, 6
 
 
 class Reason(StrEnum):
@@ -37,6 +41,7 @@ class Reason(StrEnum):
     DUPLICATE = "duplicate"
     LONG_ARGUMENTS = "long_arguments"
     OLD_IMAGE = "old_image"
+    UNANSWERED_CALL = "unanswered_call"
 
     @property
     def words(self) -> str:
@@ -54,6 +59,7 @@ _WORDS = {
     Reason.DUPLICATE: "repeats a later result",
     Reason.LONG_ARGUMENTS: "long arguments are cut",
     Reason.OLD_IMAGE: "its image is removed",
+    Reason.UNANSWERED_CALL: "unanswered call",
 }
 
 
@@ -68,27 +74,53 @@ class Planned:
         return self.message.role == "tool" and len(self.message.text) > OVERSIZED_CHARS
 
 
-def tail_budget(settings: CompressionSettings, trigger_tokens: int) -> int:
-    return int(trigger_tokens * settings.target_ratio)
+def planned_by_hermes(ours: Sequence[Planned], changes: Sequence[str]) -> list[Planned]:
+    """`changes` has, for each message, `kept`, `gone` or the reason for a trim. `ours` only helps to word the rest."""
+    first_gone = changes.index("gone") if "gone" in changes else None
+
+    def plan(at: int, guess: Planned, change: str) -> Planned:
+        message = guess.message
+        if change == "gone":
+            return Planned(message, Fate.SUMMARIZED, Reason.OLD_SUMMARY if summary_in(message) else Reason.MIDDLE)
+        if change != "kept":
+            return Planned(message, Fate.TRIMMED, Reason(change))
+        if first_gone is None or at < first_gone:
+            return Planned(message, Fate.KEPT, Reason.TOO_SHORT if first_gone is None else Reason.HEAD)
+        return Planned(message, Fate.KEPT, guess.reason if guess.reason is Reason.LAST_EXCHANGE else Reason.TAIL)
+
+    return [plan(at, *pair) for at, pair in enumerate(zip(ours, changes, strict=True))]
 
 
 def plan_compaction(
-    messages: Sequence[Message], settings: CompressionSettings, trigger_tokens: int, *, first: bool
+    messages: Sequence[Message],
+    settings: CompressionSettings,
+    trigger_tokens: int,
+    *,
+    first: bool,
+    window: int | None = None,
 ) -> list[Planned]:
-    """One entry for each message but the system prompt. Only a process's `first` compaction keeps a head."""
+    """One entry for each message but the system prompt. Only a process's `first` compaction keeps a head.
+
+    With `window`, by the rules of releases after 0.19, which size the tail by it.
+    """
     messages = [message for message in messages if message.role != "system"]
     head = max(0, settings.protect_first_n) if first else 0
     if len(messages) <= head + _SMALLEST_TAIL + 1:
         return [Planned(message, Fate.KEPT, Reason.TOO_SHORT) for message in messages]
-    budget = tail_budget(settings, trigger_tokens)
-    trims = _trims(messages, budget, settings.protect_last_n)
+    budget = tail_budget(settings, trigger_tokens, window)
     head = _past_results(messages, head)
     calls = {call.id: call for message in messages for call in message.tool_calls}
-    sizes = [
-        _size(message, trims.get(at), calls.get(message.tool_call_id or "")) for at, message in enumerate(messages)
-    ]
-    affordable = _group_start(messages, _tail_start(sizes, head, budget, settings.protect_last_n))
-    tail = _past_results(messages, max(_with_last_exchange(messages, affordable, head), head + 1))
+
+    def size(at: int, trim: Reason | None) -> int:
+        return _size(messages[at], trim, calls.get(messages[at].tool_call_id or ""))
+
+    if window is None:
+        trims = _trims(messages, _recent(messages, budget, settings.protect_last_n))
+        sizes = [size(at, trims.get(at)) for at in range(len(messages))]
+        affordable = _group_start(messages, _tail_start(sizes, head, budget, settings.protect_last_n))
+        tail = _past_results(messages, max(_with_last_exchange(messages, affordable, head), head + 1))
+    else:
+        trims, affordable, tail = _newer_cut(messages, settings, size, head, budget, window)
     newest_image = max((at for at, m in enumerate(messages) if m.role == "user" and m.images), default=0)
 
     def plan(at: int, message: Message) -> Planned:
@@ -111,10 +143,65 @@ def rules_at_risk(plan: Sequence[Planned], earlier: Sequence[Message] = (), memo
     return [rule for rule, sighting in zip(rules, sightings, strict=True) if sighting.place is Place.MISSING]
 
 
-def _trims(messages: Sequence[Message], budget: int, protected: int) -> dict[int, Reason]:
+def _newer_cut(
+    messages: Sequence[Message],
+    settings: CompressionSettings,
+    size: Callable[[int, Reason | None], int],
+    head: int,
+    budget: int,
+    window: int,
+) -> tuple[dict[int, Reason], int, int]:
+    """The trims, where the tail that fits the budget starts, and where the tail does."""
+    count, most = len(messages), int(window * LARGEST_TAIL_SHARE)
+    ceiling = max(budget, min(int(budget * TAIL_SLACK), most))
+    # A round of results that the model has not read yet is spared, unless it is too large to keep.
+    unread = _group_start([*messages, messages[-1]], count) if messages[-1].role == "tool" else count
+    unread = unread if sum(size(at, None) for at in range(unread, count)) <= most else count
+    recent = min(unread, _recent(messages, budget, min(settings.protect_last_n, MOST_PROTECTED_ROWS)))
+    trims = {at: why for at, why in _trims(messages, recent).items() if messages[at].role == "tool"}
+    sizes = [size(at, trims.get(at)) for at in range(count)]
+    results = [at for at in range(recent, count) if messages[at].role == "tool"]
+    older = [at for at in results if at < count - _SMALLEST_TAIL]
+    # Under pressure the recent results go too: the older ones singly, then all but the newest, then that.
+    for step in (*([at] for at in older), results[:-1], results[-1:]) if recent < count - _SMALLEST_TAIL else ():
+        for at in step if sum(sizes[recent:]) > ceiling else ():
+            if at < unread and at not in trims and len(messages[at].text) > _LONG_RESULT:
+                trims[at], sizes[at] = Reason.OLD_RESULT, size(at, Reason.OLD_RESULT)
+    at_least = _least_tail(count, head, settings.protect_last_n)
+    start = _walk_back(sizes, head, ceiling, 0)
+    if start <= head:
+        start = _walk_back(sizes, head, budget, at_least) - 1
+    start = min(start, count - 1)
+    affordable = _group_start(messages, start if start > head else max(count - at_least, head + 1))
+    tail = _with_last_exchange(messages, affordable, head)
+    asked = [at for at in range(head, count) if messages[at].role == "user" and not summary_in(messages[at])]
+    if tail < affordable and sum(sizes[tail:]) > ceiling and any(m.tool_calls for m in messages[tail:affordable]):
+        # A turn that outgrows the tail is split, and Hermes restates its request after the summary.
+        request_fits = asked and asked[-1] < affordable and sum(sizes[asked[-1] :]) <= ceiling
+        tail = asked[-1] if request_fits else affordable
+    if settings.tail_user_messages > 1 and asked:
+        tail = min(tail, asked[-settings.tail_user_messages :][0])
+    tail = _past_results(messages, max(tail, head + 1))
+    if asked[-1:] == [tail]:
+        # The last request must not be the row that the summary is merged into.
+        bridge = _group_start(messages, tail) if messages[tail - 1].role == "tool" else tail - 1
+        tail = bridge if bridge > head and messages[tail - 1].role != "user" else tail
+    rounds = 0
+    for at in (at for at in range(count - 1, tail - 1, -1) if messages[at].role == "tool" and settings.lean_tail):
+        rounds += at + 1 == count or messages[at + 1].role != "tool"
+        if rounds > _FRESH_ROUNDS and len(messages[at].text) >= _STALE_CHARS:
+            trims.setdefault(at, Reason.OLD_RESULT)
+    return trims, affordable, tail
+
+
+def _recent(messages: Sequence[Message], budget: int, protected: int) -> int:
+    """Where the messages that are too new to be shortened start."""
     recent = _walk_back([_size(message) for message in messages], 0, budget, protected)
     # The message that overflows the budget is spared too.
-    recent = max(0, min(recent - 1, len(messages) - protected))
+    return max(0, min(recent - 1, len(messages) - protected))
+
+
+def _trims(messages: Sequence[Message], recent: int) -> dict[int, Reason]:
     trims, later_results = {}, set()
     for at, message in reversed(list(enumerate(messages))):
         if message.role == "tool" and message.images:
@@ -174,10 +261,14 @@ def _walk_back(sizes: Sequence[int], limit: int, budget: int, at_least: int) -> 
     return limit
 
 
-def _tail_start(sizes: Sequence[int], head: int, budget: int, protected: int) -> int:
-    spare = max(0, len(sizes) - head - 1)
+def _least_tail(count: int, head: int, protected: int) -> int:
+    spare = max(0, count - head - 1)
     wanted = max(_SMALLEST_TAIL, min(protected, MOST_PROTECTED_ROWS))
-    at_least = min(wanted, max(_SMALLEST_TAIL, spare - 2), spare) if spare > 1 else 0
+    return min(wanted, max(_SMALLEST_TAIL, spare - 2), spare) if spare > 1 else 0
+
+
+def _tail_start(sizes: Sequence[int], head: int, budget: int, protected: int) -> int:
+    at_least = _least_tail(len(sizes), head, protected)
     start = _walk_back(sizes, head, int(budget * TAIL_SLACK), at_least)
     if start <= head:
         # Everything fits, so the slack is given up to leave something to summarize.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any
 
 from ..values import number, positive_integer
@@ -16,6 +16,13 @@ MOST_PROTECTED_ROWS = 8
 """However large `protect_last_n` is, Hermes guarantees the tail no more rows than this."""
 TAIL_SLACK = 1.5
 """How far past its budget Hermes lets the tail grow."""
+LARGEST_TAIL_SHARE = 0.2
+GEMINI_REPLY = 65_535
+DEFAULT_CAP = 256_000
+"""What `threshold_tokens` was by default in the builds of September 2026."""
+_GEMINI = frozenset({"gemini", "google", "google-gemini", "google-ai-studio"})
+_CODEX_FAMILIES = ("gpt-5.4", "gpt-5.5", "gpt-5.6")
+_NEWER_CODEX_FAMILIES = ("gpt-6-sol", "gpt-6.1-sol", "gpt-6-luna", "gpt-daybreak-blue-latest")
 
 
 class Formula(IntEnum):
@@ -28,7 +35,7 @@ class Formula(IntEnum):
     RAISING = 3
     """0.19: at least 75% of a window under 512,000."""
     CAPPING = 4
-    """Later: `model_thresholds` and `threshold_tokens`."""
+    """Later: `model_thresholds` and `threshold_tokens`, a lean tail, and no `model.max_tokens`."""
 
 
 def formula_for(schema_version: int | None) -> Formula:
@@ -54,6 +61,29 @@ class CompressionSettings:
     model_thresholds: Mapping[str, float] = field(default_factory=dict, hash=False)
     max_tokens: int | None = None
     """`model.max_tokens`: the part of the window that is kept for the reply."""
+    lean_tail: bool = True
+    """`tail_mode`. This and the next are read by newer releases only."""
+    tail_user_messages: int = 1
+
+
+class Source(StrEnum):
+    """Whose word a figure is, the most trusted first."""
+
+    RECORDED = "recorded"
+    HERMES = "hermes"
+    OURS = "ours"
+
+    @property
+    def words(self) -> str:
+        return {
+            Source.RECORDED: "as Hermes recorded it",
+            Source.HERMES: "from the installed Hermes",
+            Source.OURS: "by hermes-tui's own copy of Hermes' rules",
+        }[self]
+
+    @property
+    def sentence(self) -> str:
+        return f"This is {self.words}."
 
 
 @dataclass(frozen=True)
@@ -61,6 +91,7 @@ class Trigger:
     tokens: int | None
     """None when it is unknown, or when Hermes never compacts by itself."""
     reason: str
+    source: Source = Source.OURS
 
 
 def read_compression_settings(config: Mapping[str, Any]) -> CompressionSettings:
@@ -86,6 +117,8 @@ def read_compression_settings(config: Mapping[str, Any]) -> CompressionSettings:
         threshold_tokens=positive_integer(written.get("threshold_tokens")),
         model_thresholds={name: share for name, share in shares.items() if name and share is not None},
         max_tokens=positive_integer(model.get("max_tokens")),
+        lean_tail=str(written.get("tail_mode")).strip().lower() != "legacy",
+        tail_user_messages=positive_integer(written.get("min_tail_user_messages")) or 1,
     )
 
 
@@ -95,6 +128,7 @@ def effective_trigger(
     *,
     model: str = "",
     provider: str = "",
+    base_url: str = "",
     summarizer_window: int | None = None,
     formula: Formula = Formula.RAISING,
 ) -> Trigger:
@@ -102,11 +136,12 @@ def effective_trigger(
         return Trigger(None, "compression.enabled is off, so Hermes never compacts by itself.")
     if not window:
         return Trigger(None, "The model's window is unknown, so the trigger is too.")
-    share, steps = _share(settings, window, model.strip().lower(), provider.strip().lower(), formula)
-    room = window
-    if formula >= Formula.RESERVING and settings.max_tokens and settings.max_tokens < window:
-        room -= settings.max_tokens
-        steps.append(f"model.max_tokens keeps {settings.max_tokens:,} of {window:,} for the reply")
+    share, steps = _share(settings, window, model.strip(), provider.strip().lower(), formula)
+    room, reply = window, reply_tokens(settings, provider, base_url, formula)
+    if reply and reply < window:
+        room -= reply
+        keeper = "a Gemini route" if formula >= Formula.CAPPING else "model.max_tokens"
+        steps.append(f"{keeper} keeps {reply:,} of {window:,} for the reply")
     tokens = int(room * share)
     steps.append(f"{share * 100:g}% of {room:,} is {tokens:,}")
     floored = tokens < MINIMUM_WINDOW
@@ -115,7 +150,10 @@ def effective_trigger(
         steps.append(f"Hermes raises that to its minimum of {tokens:,}")
     last_resort = max(1, int(room * LAST_RESORT_SHARE))
     crowded = formula >= Formula.CAPPING and floored and tokens > last_resort
-    if crowded or (formula >= Formula.RESERVING and tokens >= room):
+    if crowded and last_resort < int(room * share) < room:
+        tokens = int(room * share)
+        steps.pop()
+    elif crowded or (formula >= Formula.RESERVING and tokens >= room):
         tokens = last_resort
         steps.append(f"that leaves no room, so it uses 85% of {room:,}, which is {tokens:,}")
     if formula >= Formula.CAPPING and settings.threshold_tokens and settings.threshold_tokens < tokens:
@@ -127,17 +165,33 @@ def effective_trigger(
     return Trigger(tokens, "; ".join(steps) + ".")
 
 
+def reply_tokens(settings: CompressionSettings, provider: str, base_url: str, formula: Formula) -> int | None:
+    """The part of the window that Hermes keeps for the reply."""
+    if formula < Formula.CAPPING:
+        return settings.max_tokens if formula >= Formula.RESERVING else None
+    native = "generativelanguage.googleapis.com" in base_url and not base_url.rstrip("/").endswith("/openai")
+    return GEMINI_REPLY if native or provider.strip().lower() in _GEMINI else None
+
+
+def tail_budget(settings: CompressionSettings, trigger_tokens: int, window: int | None = None) -> int:
+    """With `window`, by the rules of releases after 0.19."""
+    share = int(trigger_tokens * settings.target_ratio)
+    if window is None:
+        return share
+    lean = min(max(int(window * 0.025), 10_000), 25_000)
+    return max(1, min(lean if settings.lean_tail else share, int(window * LARGEST_TAIL_SHARE)))
+
+
 def _share(
     settings: CompressionSettings, window: int, model: str, provider: str, formula: Formula
 ) -> tuple[float, list[str]]:
     share, steps = settings.threshold, [f"compression.threshold is {settings.threshold:g}"]
-    built_in = _built_in_share(settings, model.rsplit("/", 1)[-1], provider)
+    built_in = _built_in_share(settings, model.lower().rsplit("/", 1)[-1], provider, formula)
     if built_in != share:
         share = built_in
         steps.append(f"Hermes uses {share:g} for this model")
-    fitting = [name for name in settings.model_thresholds if name.lower() in model]
-    if fitting and formula >= Formula.CAPPING:
-        share = settings.model_thresholds[max(fitting, key=len)]
+    if formula >= Formula.CAPPING and (key := threshold_key(settings, model, provider)):
+        share = settings.model_thresholds[key]
         steps.append(f"compression.model_thresholds sets {share:g} for this model")
     if formula >= Formula.RAISING and window < LARGE_WINDOW and share < SMALL_WINDOW_SHARE:
         share = SMALL_WINDOW_SHARE
@@ -145,15 +199,33 @@ def _share(
     return share, steps
 
 
-def _built_in_share(settings: CompressionSettings, name: str, provider: str) -> float:
+def threshold_key(settings: CompressionSettings, model: str, provider: str) -> str | None:
+    """The key of `model_thresholds` that applies."""
+    fitting = [(rank, key) for key in settings.model_thresholds if (rank := _rank(key, model, provider.lower()))]
+    return max(fitting)[1] if fitting else None
+
+
+def _rank(key: str, model: str, provider: str) -> tuple[int, bool] | None:
+    """How closely a key of `model_thresholds` fits. What stands before a colon is a provider, even in `qwen3:8b`."""
+    scope, scoped, text = key.partition(":") if ":" in key else (provider, "", key)
+    return (len(text), bool(scoped)) if scope.strip().lower() == provider and text in model else None
+
+
+def _built_in_share(settings: CompressionSettings, name: str, provider: str, formula: Formula) -> float:
     if name == "trinity-large-thinking":
         return 0.75
     if provider == "openai-codex":
         if name == "gpt-5.3-codex-spark":
             return max(settings.threshold, 0.7)
-        if settings.codex_autoraise and name[:7] in {"gpt-5.4", "gpt-5.5", "gpt-5.6"} and name[7:8] in {"", "-", "."}:
+        if settings.codex_autoraise and _is_raised(name, formula >= Formula.CAPPING):
             return max(settings.threshold, 0.85)
     return settings.threshold
+
+
+def _is_raised(name: str, newer: bool) -> bool:
+    families = _CODEX_FAMILIES + _NEWER_CODEX_FAMILIES * newer
+    listed = any(name == family or name.startswith((f"{family}-", f"{family}.")) for family in families)
+    return (listed or "astra" in name) and not name.endswith("-900k") if newer else listed
 
 
 def _block(value: object) -> Mapping[Any, Any]:

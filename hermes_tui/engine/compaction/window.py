@@ -29,3 +29,15 @@ class WindowSource(StrEnum):
 class Window:
     tokens: int
     source: WindowSource
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """The limits that Hermes logged, or that the plugin saw in force."""
+
+    window: int | None
+    trigger: int | None
+    time: float | None
+    """None where the caller does not know it."""
+    source: WindowSource = WindowSource.LOG
+    summarizer_window: int | None = None

@@ -1,7 +1,10 @@
 """Config as written against config in force. Hermes has hundreds of keys, so an unknown one is never flagged."""
 
+import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ..config_edits import (
@@ -28,7 +31,12 @@ _OTHER_LISTS = (
     *("fallback_providers", "custom_providers", "terminal.env_passthrough"),
     *("mcp_servers.*.args", "mcp_servers.*.tools.include", "mcp_servers.*.tools.exclude"),
 )
-_SIZES = ("model.context_length", "model.max_tokens", "auxiliary.compression.context_length")
+NEWER_STRING_LISTS = {
+    **dict.fromkeys(("platform_toolsets.*", "command_allowlist"), ("literal",)),
+    **dict.fromkeys(("agent.disabled_toolsets", "skills.disabled", "skills.platform_disabled.*"), ("literal", "name")),
+}
+"""The forms of a string that releases after 0.19 read as a list, for when Hermes cannot be asked."""
+_SIZES = ("model.context_length", "auxiliary.compression.context_length")
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?([km]?)")
 _SLIPS = {
     "```": "is a Markdown code fence, which is not YAML",
@@ -38,12 +46,19 @@ _SLIPS = {
 _SUMMARIZER = ("auxiliary", "compression")
 
 
-def broken_config(error: WorkbenchError, text: str) -> Finding:
-    effect = "No model, default memory limits, and none of your toolset or compression settings."
+def instead_of_file(backup: str | None) -> tuple[str, str]:
+    """What Hermes runs on when it rejects config.yaml, and what that means."""
+    if backup:
+        return "its last good backup", f"In force instead, and behind the figures here: {backup}."
+    return "its defaults", "No model, default memory limits, and none of your toolset or compression settings."
+
+
+def broken_config(error: WorkbenchError, text: str, backup: str | None) -> Finding:
+    instead, effect = instead_of_file(backup)
     return Finding(
         "config-broken",
         Severity.ERROR,
-        f"{error.message} Hermes runs on its defaults.",
+        f"{error.message} Hermes runs on {instead}.",
         f"{error.hint} Nothing will be written to it until then.",
         (*_likely_causes(text), effect),
     )
@@ -61,15 +76,41 @@ def _likely_causes(text: str) -> Iterator[str]:
             yield f"Line {line} {cause}."
 
 
-def check_config(data: Data) -> Iterator[Finding]:
-    for check in (_lists_as_strings, _dead_summary_keys, _empty_providers, _ignored_summarizer, _sizes, _shares):
+def check_config(data: Data, working_lists: Mapping[str, Sequence[str]], reads_max_tokens: bool) -> Iterator[Finding]:
+    """`working_lists` has, for each list setting, the forms of a string that this Hermes reads as a list."""
+    yield from _lists_as_strings(data, working_lists)
+    yield from _sizes(data, (*_SIZES, "model.max_tokens") if reads_max_tokens else _SIZES)
+    for check in (_dead_summary_keys, _empty_providers, _ignored_summarizer, _shares):
         yield from check(data)
+    if not reads_max_tokens and _is_set(value_at(data, ("model", "max_tokens"))):
+        yield Finding(
+            "ignored-setting",
+            Severity.INFO,
+            "This Hermes ignores model.max_tokens: it neither limits the reply nor lowers the trigger.",
+            "Delete it. To compact sooner, set compression.threshold_tokens.",
+            subject="model.max_tokens",
+            edits=(DeleteKey(("model", "max_tokens")),),
+        )
 
 
-def duplicate_key(path: KeyPath, lines: Sequence[int], values: Sequence[Any]) -> Finding:
+def fatal_duplicate(finding: Finding, backup: str | None) -> Finding:
+    """A finding of `duplicate_key`, for a Hermes that does not let the last one win."""
+    instead, effect = instead_of_file(backup)
+    lines, *lost = finding.evidence
+    return replace(
+        finding,
+        severity=Severity.ERROR,
+        message=f"{finding.subject} is written more than once, so Hermes rejects config.yaml and runs on {instead}.",
+        fix="Merge the blocks into one." if lost else "Keep only the last one.",
+        evidence=(lines.replace("In force", "Last").replace("Ignored", "Earlier"), effect),
+    )
+
+
+def duplicate_key(path: KeyPath, lines: Sequence[int], values: Sequence[Any], in_list: bool) -> Finding:
     *earlier, last = values
     lost: dict[KeyPath, Any] = {}
-    for value in earlier:
+    # A list's item has no path that an edit could set.
+    for value in () if in_list else earlier:
         # One model's address, key or window must not be lent to another.
         if all(same(value_at(value, (key,)), value_at(last, (key,))) for key in _route_keys(value, last)):
             lost.update(_lost_settings(value, last, path))
@@ -107,24 +148,40 @@ def _matching(data: Any, pattern: str, path: KeyPath = ()) -> Iterator[tuple[Key
             yield from _matching(value, rest, (*path, key)) if rest else [((*path, key), value)]
 
 
-def _lists_as_strings(data: Data) -> Iterator[Finding]:
+def string_lists(data: Data) -> Iterator[tuple[str, KeyPath, str, list[Any]]]:
+    """Each list that is saved as a string: the setting, its path, the string and the items meant."""
     for pattern in (*_NAME_LISTS, *_OTHER_LISTS):
         for path, value in _matching(data, pattern):
             items = list_in_string(value)
             if items is None and pattern in _NAME_LISTS and isinstance(value, str) and "${" not in value:
                 items = value.replace(",", " ").split() or None
             if items is not None:
-                plain = all(isinstance(item, str) for item in items) and path[-1] != "args"
-                written = f"{path[-1]}: [{', '.join(map(str, items))}]"
-                yield Finding(
-                    "list-as-string",
-                    Severity.WARNING,
-                    f"{dotted(path)} is saved as a string, so Hermes does not read it as a list.",
-                    f"Write it without the quotes, as `{written}`." if plain else "Write it as a YAML list.",
-                    (f"Written: {value!r}",) if plain else (),
-                    dotted(path),
-                    (SetValue(path, items),),
-                )
+                yield pattern, path, value, items
+
+
+def _form(text: str, items: list[Any]) -> str | None:
+    """`literal` for a list as Python would write it, and `name` for one bare name."""
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        if isinstance(ast.literal_eval(text.strip()), list):
+            return "literal"
+    return "name" if items == [text.strip()] else None
+
+
+def _lists_as_strings(data: Data, working: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    for pattern, path, value, items in string_lists(data):
+        if _form(value, items) in working.get(pattern, ()):
+            continue
+        plain = all(isinstance(item, str) for item in items) and path[-1] != "args"
+        written = f"{path[-1]}: [{', '.join(map(str, items))}]"
+        yield Finding(
+            "list-as-string",
+            Severity.WARNING,
+            f"{dotted(path)} is saved as a string, so Hermes does not read it as a list.",
+            f"Write it without the quotes, as `{written}`." if plain else "Write it as a YAML list.",
+            (f"Written: {value!r}",) if plain else (),
+            dotted(path),
+            (SetValue(path, items),),
+        )
 
 
 def _dead_summary_keys(data: Data) -> Iterator[Finding]:
@@ -201,8 +258,8 @@ def _ignored_summarizer(data: Data) -> Iterator[Finding]:
         )
 
 
-def _sizes(data: Data) -> Iterator[Finding]:
-    for path, value in (found for pattern in _SIZES for found in _matching(data, pattern)):
+def _sizes(data: Data, settings: Sequence[str]) -> Iterator[Finding]:
+    for path, value in (found for pattern in settings for found in _matching(data, pattern)):
         if value in (None, "", 0) or positive_integer(value) or "${" in str(value):
             continue
         match = _SIZE.fullmatch(str(value).lower().replace(",", "").strip())

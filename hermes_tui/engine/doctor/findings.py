@@ -31,6 +31,7 @@ class Remedy(StrEnum):
 KINDS = {
     "config-broken": "config",
     "unreadable": "home",
+    "probe-failed": "hermes",
     "window-too-small": "config",
     "bad-value": "config",
     "plugin-fallback": "plugin",
@@ -58,7 +59,9 @@ KINDS = {
     "store-wal": "store",
     "store-free-pages": "store",
     "store-index": "store",
+    "unchecked": "hermes",
     "trigger": "config",
+    "ignored-setting": "config",
     "summarizer": "summarizer",
     "store": "store",
 }

@@ -145,7 +145,7 @@ def summarizer_fallback(
         finding = Finding(
             "summarizer-fallback",
             Severity.WARNING,
-            "Summaries fell back to the main model without a word, at its price and speed.",
+            "Summaries fell back to the main model, at its price and speed.",
             "Check the provider, model name, key and timeout in auxiliary.compression.",
             tuple(f"{when(time, now)}  {quote(what)}" for time, what in fallbacks[-SHOWN:]),
         )

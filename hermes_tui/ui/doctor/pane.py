@@ -1,6 +1,7 @@
 """The Doctor pane: findings ranked by harm, each with its evidence and a key that acts on it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -56,21 +57,22 @@ class DoctorPane(Pane):
     def reload(self) -> None:
         first_look = self.report is None
 
-        def reports() -> Iterator[Report]:
+        def reports() -> Iterator[tuple[Report, bool]]:
             # Asking Hermes can take seconds, so the first screen does not wait for it.
             if first_look:
-                yield examine(self.workbench, probe=False)
-            yield examine(self.workbench)
+                report = examine(self.workbench, probe=False)
+                yield replace(report, findings=tuple(f for f in report.findings if f.id != "unchecked:hermes")), False
+            yield examine(self.workbench), True
 
-        self.background.stream("examine", reports, self._show, self.show_failure)
+        self.background.stream("examine", reports, lambda found: self._show(*found), self.show_failure)
 
-    def _show(self, report: Report) -> None:
+    def _show(self, report: Report, is_final: bool) -> None:
         self.report = report
         for title, card in self._cards.items():
             card.show(partial(view.CARDS[title], report))
         self._findings.show(report.findings, None if self._findings.cursor else 0)
         self._findings.styles.height = len(report.findings) + 2
-        self.show_status(view.verdict(report))
+        self.show_status(view.verdict(report) if is_final else ("asking Hermes…", "$muted"))
         self.ready()
 
     @on(RowList.Highlighted)

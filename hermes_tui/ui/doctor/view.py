@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from ...engine.compaction.trigger import Source
 from ...engine.display import byte_size, plural, short_number
 from ...engine.doctor.findings import Finding, Remedy, Severity
 from ...workbench.doctor.report import Report
@@ -13,6 +14,7 @@ from ..widgets.row_list import Column
 
 COLUMNS = (Column(width=7), Column(width=10, needs=100), Column(), Column(width=8, right=True, needs=60))
 _STYLES = {Severity.ERROR: "bold $error", Severity.WARNING: "bold $warning", Severity.INFO: "$muted"}
+_SOURCES = {Source.RECORDED: "recorded", Source.HERMES: "by Hermes", Source.OURS: "by our rules"}
 _REMEDIES = {
     Remedy.EDIT_CONFIG: ("fix", "review the config edit, then write it"),
     Remedy.HANDOFF: ("handoff", "write a brief for a fresh conversation"),
@@ -55,17 +57,19 @@ def _with_commands(text: str) -> Content:
 
 def verdict(report: Report) -> Part:
     worst = report.findings[0]
-    return report.verdict, _STYLES[worst.severity] if worst.is_problem else "$success"
+    return report.verdict, _STYLES[worst.severity] if worst.is_problem or not report.is_complete else "$success"
 
 
 def trigger_card(report: Report, width: int, _height: int) -> Content:
     window, trigger = report.limits.window_tokens, report.limits.trigger_tokens
     if not window or not trigger:
         return _blank_card("Off" if not report.limits.settings.enabled else "Unknown", width)
+    source = report.limits.trigger.source
+    figure = f"{'~' * (source is Source.OURS)}{trigger:,}"
     return lines(
-        styled((f"{trigger:,}", "bold"), f" of {window:,}"),
+        styled((figure, "bold"), f" of {window:,}"),
         bar(width, window, [(trigger, "$primary")]),
-        (f"{trigger / window:.0%} in force, {report.limits.settings.threshold:.0%} written", "$muted"),
+        (f"{trigger / window:.0%} {_SOURCES[source]}, {report.limits.share_set:.0%} set", "$muted"),
     )
 
 

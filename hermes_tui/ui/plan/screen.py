@@ -1,5 +1,7 @@
 """What the next compaction would do: the rules at risk, then each message's fate."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 from textual import on
@@ -62,15 +64,23 @@ class PlanScreen(RevealingDialog[None]):
 
     def reload(self) -> None:
         reveal = self.shell.revealed
-        self.background.load(
-            "plan", lambda: read_plan(self._workbench, self._session_id, reveal=reveal), self._show, self._show_failure
-        )
+        read = partial(read_plan, self._workbench, reveal=reveal)
 
-    def _show(self, plan: Plan) -> None:
+        def plans() -> Iterator[tuple[Plan, bool]]:
+            # Hermes takes seconds to answer, so our own estimate is shown meanwhile.
+            estimate = read(self._session_id, probe=False)
+            if self._plan is None:
+                yield estimate, False
+            yield read(estimate.session_id), True
+
+        self.background.stream("plan", plans, lambda found: self._show(*found), self._show_failure)
+
+    def _show(self, plan: Plan, is_final: bool) -> None:
         is_first, self._plan, self._session_id = self._plan is None, plan, plan.session_id
         self.frame.border_title = styled(f"If compacted now: {plan.title or plan.session_id}")
         safe = None if plan.at_risk else ("no rule at risk", "$success")
-        self._overview.update(lines(dotted(plan.standing, safe), *((note, "$warning") for note in plan.notes)))
+        author = (plan.author if is_final else "an estimate, while Hermes is asked…", "$muted")
+        self._overview.update(lines(dotted(plan.standing, author, safe), *((note, "$warning") for note in plan.notes)))
         self._shares.show(lambda width, _height: _shares(plan, width))
         self._rules.display = bool(plan.at_risk)
         self._rules.border_title = styled(f"{plural(len(plan.at_risk), 'rule')} at risk")

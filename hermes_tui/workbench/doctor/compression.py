@@ -1,71 +1,73 @@
 """The window, trigger and summarizer of a new conversation, checked against each other."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
-from ...engine.compaction.trigger import effective_trigger
+from ...engine.compaction.trigger import Formula, reply_tokens
 from ...engine.compaction.window import Route, Window, WindowSource
 from ...engine.doctor.findings import Finding
-from ...engine.doctor.sizing import Sizing, pinned_window, size_summary, summarizer_findings, trigger_findings
-from ...engine.errors import WorkbenchError
-from ...engine.logs.events import CompactionTriggered
+from ...engine.doctor.sizing import (
+    NEWER_SUMMARY_CHARS,
+    Sizing,
+    ignored_thresholds,
+    pinned_window,
+    size_summary,
+    summarizer_findings,
+    trigger_findings,
+)
 from ...engine.values import positive_integer
 from ...hermes import windows
 from ...hermes.config import Config
-from ...hermes.log import open_log
-from ...hermes.store.sessions import newest_sessions
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
-from ..probe import NoHermesError, probe_of
+from ..probe import probe_of
 
 KnownWindows = dict[Route, Window]
 
 
-def ask_windows(workbench: Workbench, config: Config) -> KnownWindows:
-    """Hermes' own table, for the models that no file in the home describes."""
-    main = windows.main_route(config)
-    routes = dict.fromkeys((main, windows.summarizer_route(config, main)))
-    unknown = [route for route in routes if route.model and not windows.noted_window(workbench.home, config, route)]
+def ask_windows(workbench: Workbench, config: Config, limits: ContextLimits) -> KnownWindows:
+    """Hermes' own table, for the models whose window is pinned or still unknown, and that no file describes."""
+    routes = [limits.route] if windows.pinned_window(config) else []
+    if windows.pinned_summarizer_window(config) or (limits.summarizer != limits.route and not limits.summarizer_window):
+        routes.append(limits.summarizer)
+    unknown = [r for r in dict.fromkeys(routes) if r.model and not windows.noted_window(workbench.home, config, r)]
     if not unknown:
         return {}
-    try:
-        answers = probe_of(workbench).run("model_windows", {"routes": [astuple(route) for route in unknown]})
-    except NoHermesError:
-        return {}
+    arguments = {"routes": [astuple(route) for route in unknown]}
+    answers = probe_of(workbench).run("model_windows", arguments, config_text=config.text_in_force)
     sizes = zip(unknown, map(positive_integer, answers), strict=True)
     return {route: Window(tokens, WindowSource.HERMES) for route, tokens in sizes if tokens}
 
 
-def logged_windows(workbench: Workbench, config: Config) -> KnownWindows:
-    """The window that Hermes last logged for the configured model. Under a pin, the log only repeats the pin."""
-    if windows.pinned_window(config):
-        return {}
-    main = windows.main_route(config)
-    with suppress(WorkbenchError, OSError):
-        sessions = [session for session in newest_sessions(workbench.store, 20) if session.model == main.model]
-        ids, since = {session.id for session in sessions}, min((s.started_at for s in sessions), default=None)
-        for event in reversed(open_log(workbench.home, workbench.store).compaction_events(since) if ids else []):
-            if isinstance(event, CompactionTriggered) and event.window_tokens and event.session_id in ids:
-                return {main: Window(event.window_tokens, WindowSource.LOG)}
-    return {}
+def with_summarizer_window(limits: ContextLimits, known: KnownWindows) -> ContextLimits:
+    """Hermes does not look up a summarizer that it has no login for."""
+    if limits.summarizer_window or limits.summarizer == limits.route:
+        return limits
+    return replace(limits, summarizer_window=known.get(limits.summarizer))
 
 
 def sizing_of(limits: ContextLimits) -> Sizing | None:
     """For the trigger that the settings ask for, before a small summarizer lowers it."""
     if not limits.window or not limits.trigger_tokens:
         return None
-    route, window = limits.route, limits.window.tokens
-    asked = effective_trigger(
-        limits.settings, window, model=route.model, provider=route.provider, formula=limits.formula
-    )
-    return size_summary(limits.settings, window, asked.tokens or limits.trigger_tokens)
+    route, window, trigger, asked = limits.route, limits.window.tokens, limits.trigger_tokens, limits.asked
+    if limits.summarizer_window and limits.summarizer_window.tokens == trigger:
+        trigger = asked.asked_trigger if asked else limits.by_our_rules(window, lowered=False).tokens or trigger
+    if asked and not asked.failed:
+        reply, chars = asked.reply_tokens, asked.summary_chars
+    else:
+        reply = reply_tokens(limits.settings, route.provider, route.base_url, limits.formula)
+        chars = NEWER_SUMMARY_CHARS if limits.formula is Formula.CAPPING else None
+    return size_summary(window, reply, trigger, limits.tail_tokens(window, trigger), chars)
 
 
 def compression_findings(
     workbench: Workbench, config: Config, limits: ContextLimits, known: KnownWindows
 ) -> Iterator[Finding]:
-    yield from trigger_findings(limits.window, limits.trigger, limits.settings)
+    asked = limits.asked
+    starts = asked.refusal is None if asked else None
+    yield from trigger_findings(limits.window, limits.trigger, limits.settings, limits.share_set, starts)
+    yield from ignored_thresholds(limits.settings, limits.route, limits.trigger)
     main_pin = ("model", "context_length") if config.get("model.context_length") else ("context_length",)
     for path, pin, route in (
         (main_pin, windows.pinned_window(config), limits.route),
@@ -76,10 +78,13 @@ def compression_findings(
                 path, pin.tokens, route, windows.noted_window(workbench.home, config, route) or known.get(route)
             )
     if sizing := sizing_of(limits):
-        is_main = limits.summarizer == limits.route
-        others = dict(_profiles_sharing(workbench, limits.summarizer))
         yield from summarizer_findings(
-            sizing, limits.summarizer, limits.summarizer_room, is_main=is_main, others=others
+            sizing,
+            limits.summarizer,
+            limits.summarizer_room,
+            is_main=limits.summarizer == limits.route,
+            others=dict(_profiles_sharing(workbench, limits.summarizer)),
+            refused=asked.summarizer["refused"] if asked and asked.summarizer and asked.summarizer["window"] else None,
         )
 
 

@@ -1,11 +1,12 @@
 """Runs every check. A source that cannot be read becomes a finding, and the other checks go on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ...engine.compaction.trigger import MINIMUM_WINDOW, Formula
 from ...engine.display import plural
-from ...engine.doctor.config import broken_config, check_config, duplicate_key
+from ...engine.doctor.config import NEWER_STRING_LISTS, broken_config, check_config, duplicate_key, fatal_duplicate
 from ...engine.doctor.findings import Finding, Remedy, Severity, ranked
 from ...engine.doctor.plugin import plugin_findings
 from ...engine.doctor.sizing import Sizing
@@ -14,15 +15,20 @@ from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain
 from ...engine.history.model import Conversation
 from ...engine.logs.events import CompactionEvent, LogEvent
 from ...engine.secrets.masking import mask_secrets
-from ...hermes.config import Config
+from ...hermes.config import Config, TopLevelError, parse_config
 from ...hermes.log import open_log
 from ...hermes.yaml_layout import repeated_keys
+from ...hermes.yaml_text import DuplicateKeyError
+from ..asking import ConfigCheck, ask_compressor, ask_config, known_config, plain_reason
 from ..config_edits import StagedConfig, stage_edits
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
+from ..memory.scan import ask_hermes
+from ..memory.stores import read_stores
 from ..memory.withheld import SOUL, find_withheld
 from ..plugin.status import plugin_status
-from .compression import KnownWindows, ask_windows, compression_findings, logged_windows, sizing_of
+from ..probe import NoHermesError, install_of
+from .compression import KnownWindows, ask_windows, compression_findings, sizing_of, with_summarizer_window
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
 from .store import inspect_store
 
@@ -40,25 +46,38 @@ class Report:
         return sum(finding.severity is severity for finding in self.findings)
 
     @property
-    def verdict(self) -> str:
+    def is_complete(self) -> bool:
+        """Whether every check could be made."""
+        return not any(finding.kind in {"unchecked", "unreadable", "probe-failed"} for finding in self.findings)
+
+    @property
+    def tally(self) -> str:
         counts = {severity: self.count(severity) for severity in (Severity.ERROR, Severity.WARNING)}
-        return ", ".join(plural(count, severity) for severity, count in counts.items() if count) or "No problems"
+        return ", ".join(plural(count, severity) for severity, count in counts.items() if count)
+
+    @property
+    def verdict(self) -> str:
+        return self.tally or ("No problems" if self.is_complete else "Not fully checked")
 
 
 def examine(workbench: Workbench, *, probe: bool = True) -> Report:
-    """With `probe`, the installed Hermes is asked for model windows and its threat scan, which can take seconds."""
-    config = workbench.config()
-    found = list(_config_findings(config))
-    known: KnownWindows = {}
+    """With `probe`, the installed Hermes is asked, which can take seconds."""
+    found: list[Finding] = []
+    absent = _why_not_asked(workbench) if probe else WorkbenchError("Hermes was not asked.", "Leave out --no-probe.")
+    probe = absent is None
+    config, limits, known = _ask_hermes(workbench, found) if probe else _without_hermes(workbench)
+    check = known_config(workbench, config)
+    if absent:
+        found.append(_unchecked(absent, check, limits))
+    found += _config_findings(config, check, limits)
     store = None
     conversations: list[Conversation] = []
     compactions: list[CompactionEvent] = []
     events: list[LogEvent] = []
-    with _source("hermes", Severity.INFO, found):
-        known = ask_windows(workbench, config) if probe else {}
-    known |= logged_windows(workbench, config)
-    limits = context_limits(workbench, config=config, known_windows=known)
-    found += compression_findings(workbench, config, limits, known)
+    # An edit would change the rejected file, and these findings are about the backup.
+    found += (
+        replace(f, edits=()) if config.error else f for f in compression_findings(workbench, config, limits, known)
+    )
     with _source("log", Severity.WARNING, found):
         compactions = open_log(workbench.home, workbench.store).compaction_events()
     with _source("store", Severity.ERROR, found):
@@ -69,11 +88,20 @@ def examine(workbench: Workbench, *, probe: bool = True) -> Report:
             found += store.findings
     with _source("log", Severity.WARNING, found):
         events = events_of(workbench, conversations)
+    if conversations and not workbench.home.log_file.exists():
+        skipped = ("Not checked: requests past the window, failed compactions, summarizer fallbacks and lock errors.",)
+        found.append(Finding("unchecked", Severity.INFO, "This home has no logs/agent.log.", "", skipped, "log"))
     found += conversation_findings(workbench, config, limits, conversations, compactions, events)
     with _source("memory", Severity.WARNING, found):
         found += _withheld_findings(workbench, probe)
+        entries = [entry for file in read_stores(workbench).values() for entry in file.loaded]
+        if probe and (reason := ask_hermes(workbench, entries).partial):
+            _note_failure(found, "its threat scan of memory", reason)
     with _source("plugin", Severity.WARNING, found):
-        found += plugin_findings(plugin_status(workbench, probe=probe, config=config))
+        plugin = plugin_status(workbench, probe=probe, config=config)
+        found += plugin_findings(plugin)
+        if plugin.unchecked:
+            _note_failure(found, "whether it loads the plugin", plugin.unchecked)
     return Report(
         ranked(map(_masked, found)), limits, sizing_of(limits), len(conversations), store.facts if store else None
     )
@@ -106,17 +134,102 @@ def _source(name: str, severity: Severity, found: list[Finding]) -> Iterator[Non
     except (WorkbenchError, OSError) as error:
         problem = explain(error)
         severity = Severity.WARNING if isinstance(error, BusyError) else severity
-        skipped = f"The checks that need {'Hermes' if name == 'hermes' else f'the {name}'} were skipped."
+        skipped = f"The checks that need the {name} were skipped."
         if (finding := Finding("unreadable", severity, problem.message, problem.hint, (skipped,), name)) not in found:
             found.append(finding)
 
 
-def _config_findings(config: Config) -> Iterator[Finding]:
-    if config.error:
-        yield broken_config(config.error, config.text)
+def _why_not_asked(workbench: Workbench) -> WorkbenchError | None:
+    try:
+        install_of(workbench)
+    except NoHermesError as error:
+        return error
+    except WorkbenchError:
+        pass  # A wrong --hermes is reported by the first question.
+    return None
+
+
+def _without_hermes(workbench: Workbench) -> tuple[Config, ContextLimits, KnownWindows]:
+    config = workbench.config()
+    return config, context_limits(workbench, config=config), {}
+
+
+def _ask_hermes(workbench: Workbench, found: list[Finding]) -> tuple[Config, ContextLimits, KnownWindows]:
+    """The config comes first, since the answer decides which settings are in force."""
+
+    @contextmanager
+    def asking(question: str) -> Iterator[None]:
+        try:
+            yield
+        except (WorkbenchError, OSError) as error:
+            _note_failure(found, question, explain(error).message, explain(error).hint)
+
+    failed: dict[str, str] = {}
+    with asking("whether it can read config.yaml"):
+        failed |= ask_config(workbench).failed
+    config, limits, known = _without_hermes(workbench)
+    with asking("the trigger"):
+        limits = context_limits(workbench, config=config, ask=ask_compressor)
+    if limits.asked:
+        failed |= limits.asked.failed
+        if limits.asked.refusal and limits.asked.window >= MINIMUM_WINDOW:
+            failed["starting an agent"] = limits.asked.refusal
+    with asking("the model's own window"):
+        known = ask_windows(workbench, config, limits)
+    for question, reason in failed.items():
+        _note_failure(found, question, reason)
+    return config, with_summarizer_window(limits, known), known
+
+
+def _note_failure(found: list[Finding], question: str, reason: str, hint: str = "") -> None:
+    """All of them make one finding, since they mostly have one cause."""
+    earlier = next((finding for finding in found if finding.kind == "probe-failed"), None)
+    evidence = (*(earlier.evidence if earlier else ()), f"{question[0].upper()}{question[1:]}: {plain_reason(reason)}")
+    about = question if earlier is None else plural(len(evidence), "thing")
+    message = f"The installed Hermes could not be asked about {about}, so hermes-tui's own rules stand in."
+    fix = (earlier and earlier.fix) or hint or "Check that `hermes` starts. If it does, upgrade hermes-tui."
+    found[:] = [finding for finding in found if finding is not earlier]
+    found.append(Finding("probe-failed", Severity.WARNING, message, fix, evidence))
+
+
+def _unchecked(reason: WorkbenchError, check: ConfigCheck | None, limits: ContextLimits) -> Finding:
+    skipped = (
+        *([] if check else ["whether Hermes can read config.yaml, and which of its settings it ignores"]),
+        *([] if limits.asked else ["the trigger, the window and the summarizer that it would use"]),
+        "its threat scan of memory and SOUL.md",
+        "whether it loads the plugin, if that is installed",
+    )
+    evidence = tuple(f"Not checked: {what}." for what in skipped)
+    return Finding(
+        "unchecked", Severity.INFO, f"{reason.message} Some checks were left out.", reason.hint, evidence, "hermes"
+    )
+
+
+def _config_findings(config: Config, check: ConfigCheck | None, limits: ContextLimits) -> Iterator[Finding]:
+    backup = str(config.backup) if config.backup else None
+    if config.error and check and check.reads and config.text and not isinstance(config.error, TopLevelError):
+        message = f"Hermes can read config.yaml, and hermes-tui cannot. {config.error.message}"
+        skipped = ("The figures here do not follow your settings.",)
+        yield Finding("unreadable", Severity.WARNING, message, "Write that part in plainer YAML.", skipped, "config")
         return
-    yield from (duplicate_key(*repeat) for repeat in repeated_keys(config.text))
-    yield from check_config(config.data)
+    is_fatal = isinstance(config.error, DuplicateKeyError)
+    can_be_laid_out = not config.error or (is_fatal and not parse_config(config.text).error)
+    repeats = [duplicate_key(*repeat) for repeat in repeated_keys(config.text)] if can_be_laid_out else []
+    if config.error:
+        judged = () if check else ("Hermes was not asked: the store is of a release that rejects such a file.",)
+        fatal = (fatal_duplicate(finding, backup) for finding in repeats)
+        yield from (replace(finding, evidence=(*finding.evidence, *judged)) for finding in fatal)
+        if not repeats:
+            yield broken_config(config.error, config.text, backup)
+        return
+    yield from repeats
+    is_newer = limits.formula is Formula.CAPPING
+    lists: Mapping[str, Sequence[str]] = {
+        **(NEWER_STRING_LISTS if is_newer else {}),
+        **(check.string_lists if check else {}),
+    }
+    reads = limits.asked.reads_max_tokens if limits.asked else None
+    yield from check_config(config.data, lists, not is_newer if reads is None else reads)
 
 
 def _withheld_findings(workbench: Workbench, probe: bool) -> Iterator[Finding]:

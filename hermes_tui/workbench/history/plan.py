@@ -1,24 +1,31 @@
 """What the next compaction of a conversation would do, if it ran now."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...engine.compaction.plan import Planned, Reason, plan_compaction, rules_at_risk, tail_budget
-from ...engine.compaction.trigger import Formula, effective_trigger
+from ...engine.compaction.plan import Planned, Reason, plan_compaction, planned_by_hermes, rules_at_risk
+from ...engine.compaction.trigger import Formula, Source
 from ...engine.display import one_line, short_number, token_figure
+from ...engine.errors import WorkbenchError, explain
 from ...engine.history.loss import Rule
 from ...engine.history.markers import own_text, summary_in
-from ...engine.history.model import Conversation, Fate
+from ...engine.history.model import Conversation, Fate, Status
 from ...engine.history.reading import readable
-from ...engine.logs.events import CompactionTriggered, LogEvent, Request
+from ...engine.logs.events import Request
 from ...engine.messages import Message
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ...engine.secrets.masking import shown
+from ...engine.sessions import Session
 from ...engine.tokens import Basis, Tokens
+from ...hermes.config import Config
+from ...hermes.stored_context import stored_context
+from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config, plain_reason
 from ..context import Workbench
-from ..limits import ContextLimits, context_limits
+from ..limits import ENGINES_THAT_FOLLOW_CONFIG, ContextLimits, context_limits
 from ..memory.stores import memory_text, read_stores
+from ..probe import NoHermesError
 from ..problems import Problems
 from ..titles import title_of
 from ..tokenizer import count_tokens
@@ -52,11 +59,19 @@ class Plan:
     at_risk: tuple[Rule, ...]
     notes: tuple[str, ...]
     """Why the real compaction may differ."""
+    source: Source = Source.OURS
+    """Whether the installed Hermes gave the fates, or our copy of its rules."""
+    trigger_source: Source | None = None
 
     @property
     def standing(self) -> str:
-        trigger = f"compacts at ~{short_number(self.trigger_tokens)}" if self.trigger_tokens else "no known trigger"
-        return f"Context {token_figure(self.context_tokens)}, {trigger}"
+        about = "~" if self.trigger_source is Source.OURS else ""
+        trigger = f"compacts at {about}{short_number(self.trigger_tokens)}" if self.trigger_tokens else ""
+        return f"Context {token_figure(self.context_tokens)}, {trigger or 'no known trigger'}"
+
+    @property
+    def author(self) -> str:
+        return "planned by the installed Hermes" if self.source is Source.HERMES else "estimated by our own rules"
 
     def count(self, fate: Fate) -> int:
         return sum(row.fate is fate for row in self.rows)
@@ -66,27 +81,86 @@ class Plan:
         return Tokens(sum(row.tokens.value for row in self.rows if row.fate is fate), basis)
 
 
-def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> Plan:
+@dataclass(frozen=True)
+class Forecast:
+    planned: list[Planned]
+    limits: ContextLimits
+    tail_tokens: int
+    source: Source
+    unasked: str | None = None
+    """Why Hermes gave no plan, where that was wanted."""
+
+
+def forecast(
+    workbench: Workbench, session: Session, messages: Sequence[Message], *, first: bool, probe: bool = True
+) -> Forecast:
+    """The fate of each of these stored messages. With `probe`, the installed Hermes compacts a copy of them."""
+    messages, unasked = [message for message in messages if message.role != "system"], None
+
+    def ask(workbench: Workbench, config: Config, question: Question) -> CompressorFacts:
+        rows = stored_context(workbench.store, [message.row_id or 0 for message in messages])
+        context = [rows.get(m.row_id or 0) or {"role": m.role, "content": m.text} for m in messages]
+        return ask_plans(workbench, config, question, [{"messages": context, "first": first}])
+
+    limits = None
+    try:
+        if probe:
+            if not known_config(workbench, workbench.config()):
+                with suppress(WorkbenchError):  # The plan can do without; Doctor reports it.
+                    ask_config(workbench)
+            limits = context_limits(workbench, session, ask=ask)
+    except NoHermesError as error:
+        unasked = error.message
+    except (WorkbenchError, OSError) as error:
+        unasked = f"The installed Hermes gave no plan: {plain_reason(explain(error).message)}"
+    limits = limits or context_limits(workbench, session)
+    # With compaction switched off there is no trigger, and /compress still works.
+    window, enabled = limits.window_tokens or _ASSUMED_WINDOW, replace(limits.settings, enabled=True)
+    trigger = limits.trigger_tokens or replace(limits, settings=enabled).by_our_rules(window).tokens or 0
+    planned = plan_compaction(
+        messages,
+        limits.settings,
+        trigger,
+        first=first or limits.formula is Formula.PLAIN,
+        window=window if limits.formula is Formula.CAPPING else None,
+    )
+    asked, tail = limits.asked, limits.tail_tokens(window, trigger)
+    if asked and asked.plans:
+        return Forecast(planned_by_hermes(planned, asked.plans[0]), limits, tail, Source.HERMES)
+    if asked and "the plan" in asked.failed:
+        unasked = f"The installed Hermes gave no plan: {plain_reason(asked.failed['the plan'])}"
+    return Forecast(planned, limits, tail, Source.OURS, unasked)
+
+
+def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False, probe: bool = True) -> Plan:
     conversation = chosen_conversation(workbench, session)
     title, mask = title_of(workbench.store, conversation.sessions), partial(shown, reveal=reveal)
     problems = Problems()
     events = problems.attempt("The log", lambda: logged_events(workbench, conversation.sessions)) or []
-    limits, context_tokens = _limits(workbench, conversation, [event for event in events if not event.background])
-    # With compaction switched off there is no trigger, and /compress still works.
-    budget_base = limits.trigger_tokens or _trigger_if_enabled(limits)
-    first = not conversation.compactions or limits.formula is Formula.PLAIN
-    planned = plan_compaction(conversation.live, limits.settings, budget_base, first=first)
+    since = conversation.compactions[-1].time if conversation.compactions else 0
+    requests = (e for e in events if isinstance(e, Request) and not e.background and e.time >= since)
+    sizes = [request.input_tokens for request in requests if request.input_tokens]
+    ahead = forecast(
+        workbench, conversation.sessions[-1], conversation.live, first=_is_first(conversation), probe=probe
+    )
+    planned, limits = ahead.planned, ahead.limits
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
     at_risk = rules_at_risk(planned, conversation.said(), memory_text(read_stores(workbench)))
     return Plan(
         session_id=conversation.sessions[-1].id,
         title=title and mask(title),
-        context_tokens=context_tokens,
+        context_tokens=Tokens(sizes[-1], Basis.REPORTED) if sizes else None,
         trigger_tokens=limits.trigger_tokens,
-        tail_tokens=tail_budget(limits.settings, budget_base),
+        tail_tokens=ahead.tail_tokens,
         rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),
         at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
-        notes=(*_notes(limits, planned), *_plugin_notes(workbench, bool(at_risk)), *map(str, problems.values())),
+        notes=(
+            *_notes(ahead, workbench.config()),
+            *_plugin_notes(workbench, bool(at_risk)),
+            *map(str, problems.values()),
+        ),
+        source=ahead.source,
+        trigger_source=limits.trigger.source if limits.trigger_tokens else None,
     )
 
 
@@ -94,39 +168,27 @@ def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
     return shown(row.message.sent_text, reveal)
 
 
-def _limits(
-    workbench: Workbench, conversation: Conversation, events: list[LogEvent]
-) -> tuple[ContextLimits, Tokens | None]:
-    since = conversation.compactions[-1].time if conversation.compactions else 0
-    sizes = [e.input_tokens for e in events if isinstance(e, Request) and e.input_tokens and e.time >= since]
-    logged = next((event for event in reversed(events) if isinstance(event, CompactionTriggered)), None)
-    limits = context_limits(workbench, conversation.sessions[-1])
-    if limits.window is None and logged:
-        limits = context_limits(
-            workbench,
-            conversation.sessions[-1],
-            reported_window=logged.window_tokens,
-            reported_trigger=logged.trigger_tokens,
-        )
-    return limits, Tokens(sizes[-1], Basis.REPORTED) if sizes else None
+def _is_first(conversation: Conversation) -> bool:
+    """Hermes protects the opening messages until its first full compaction. A prune does not count as one."""
+    return all(compaction.status is Status.PRUNED for compaction in conversation.compactions)
 
 
-def _trigger_if_enabled(limits: ContextLimits) -> int:
-    settings = replace(limits.settings, enabled=True)
-    return effective_trigger(settings, limits.window_tokens or _ASSUMED_WINDOW, formula=limits.formula).tokens or 0
-
-
-def _notes(limits: ContextLimits, planned: list[Planned]) -> tuple[str, ...]:
-    notes = []
+def _notes(ahead: Forecast, config: Config) -> Iterator[str]:
+    limits = ahead.limits
+    if config.error:
+        instead = "its last good backup" if config.backup else "its defaults"
+        yield f"Hermes rejects config.yaml, so this follows {instead}. `hermes-tui doctor` says why."
+    if ahead.unasked:
+        yield f"{ahead.unasked} This is hermes-tui's own copy of its rules, and the real tail can differ."
     if limits.window is None:
-        notes.append(f"The model's window is unknown, so this assumes Hermes' default of {_ASSUMED_WINDOW:,} tokens.")
-    elif limits.trigger_tokens is None:
-        notes.append(limits.trigger.reason)
-    if limits.formula is Formula.CAPPING:
-        notes.append("This Hermes is newer than 0.19, whose rules these are. Its tail can differ a lot.")
-    if planned and all(entry.fate is not Fate.SUMMARIZED for entry in planned):
-        notes.append("Nothing can be summarized. If the context is full, `hermes-tui handoff` helps you start afresh.")
-    return tuple(notes)
+        assumed = limits.asked.window if limits.asked else _ASSUMED_WINDOW
+        yield f"The model's window is unknown, so this assumes Hermes' default of {assumed:,} tokens."
+    if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
+        yield f"The context engine {engine} decides what to keep. This is the plan of the built-in compressor."
+    elif limits.window and limits.trigger_tokens is None:
+        yield limits.trigger.reason
+    if ahead.planned and all(entry.fate is not Fate.SUMMARIZED for entry in ahead.planned):
+        yield "Nothing can be summarized. If the context is full, `hermes-tui handoff` helps you start afresh."
 
 
 def _plugin_notes(workbench: Workbench, has_risk: bool) -> Iterator[str]:

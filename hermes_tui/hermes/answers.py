@@ -1,0 +1,81 @@
+"""What the installed Hermes last said about this home, for readers that cannot wait for it to be asked.
+
+The probe's own cache has to find Hermes and walk the home before it can answer. Here it takes one small file and a
+`stat` of the paths that change when Hermes is updated.
+"""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..engine.values import digest, json_object
+from ..ledger.bounded import read_file
+from ..ledger.files import write_atomically
+from .home import Home
+from .store.connection import file_stamp
+
+_MOST_KEPT = 12
+_unwritten: dict[Path, dict[str, Any]] = {}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Those of one probe script. They hold figures and verdicts, never the user's text."""
+
+    home: Home
+    script: str
+    hermes_path: Path | None = None
+    """The Hermes that the user named. Another's answers are then not used."""
+
+    @property
+    def path(self) -> Path:
+        return self.home.our_folder / "cache" / f"{self.script}.json"
+
+    def to(self, question: object) -> Any:
+        """None if Hermes has not been asked this since it was last updated."""
+        return self._current().get(_name(question))
+
+    def latest(self) -> Any:
+        return next(reversed(self._current().values()), None)
+
+    def stamp(self) -> object:
+        return file_stamp(self.path), id(_unwritten.get(self.path))
+
+    def keep(self, question: object, answer: object, version_files: Iterable[Path], *, on_disk: bool) -> None:
+        stamps = {str(path): repr(file_stamp(path)) for path in version_files}
+        earlier = self._current() if self._record().get("stamps") == stamps else {}
+        answers = dict([*earlier.items(), (_name(question), answer)][-_MOST_KEPT:])
+        record = {"version": __version__, "named": str(self.hermes_path), "stamps": stamps, "answers": answers}
+        if record == self._record():
+            return
+        _unwritten[self.path] = record
+        if on_disk:
+            with suppress(OSError):
+                text = json.dumps(record)
+                write_atomically(self.path, json.dumps({"text": text, "digest": digest(text)}).encode())
+                del _unwritten[self.path]
+
+    def _record(self) -> dict[str, Any]:
+        with suppress(OSError):
+            if self.path in _unwritten:
+                return _unwritten[self.path]
+            saved = json_object(read_file(self.path))
+            # Readers trust an answer's shape, so a damaged file must not get through.
+            if isinstance(text := saved.get("text"), str) and saved.get("digest") == digest(text):
+                return json_object(text)
+        return {}
+
+    def _current(self) -> dict[str, Any]:
+        record = self._record()
+        if record.get("version") != __version__ or (self.hermes_path and record["named"] != str(self.hermes_path)):
+            return {}
+        unchanged = all(repr(file_stamp(Path(path))) == stamp for path, stamp in record["stamps"].items())
+        return dict(record["answers"]) if unchanged else {}
+
+
+def _name(question: object) -> str:
+    return digest(json.dumps(question, sort_keys=True, default=str))

@@ -1,0 +1,192 @@
+"""Builds an agent as Hermes does, and reads its compressor: the limits, or what it would do with a conversation.
+
+Arguments: `route` (model, provider, address), `window` (recorded for it, which settles it), `noted` (windows by model,
+for when Hermes has only its default), and for a plan `contexts`, each {`messages`, `first`}. No model is called.
+"""
+
+import copy
+import json
+import os
+import shutil
+import ssl
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ....engine.lookup import require
+from .parts import Parts
+
+_PLACE = "_hermes_tui_place"
+_SUMMARY = "hermes-tui stands in for the summary here"
+_FILLER = "lorem ipsum dolor sit amet " * 180
+_TRIED_REPLY = 4321
+
+
+def run(arguments: dict[str, Any]) -> dict[str, Any]:
+    parts = Parts()
+    _leave_out_plugins()
+    # Loading certificates, which are never used here, is a third of what it costs to build an agent.
+    ssl.create_default_context = cache(ssl.create_default_context)  # type: ignore[assignment]
+    windows = _Windows(arguments["window"], arguments["noted"])
+    parts.attempt("the model's window", windows.watch)
+    agent, refusal = _agent(*arguments["route"])
+    compressor = agent.context_compressor
+    answer = {
+        "engine": getattr(compressor, "name", "compressor"),
+        "refusal": refusal,
+        "window": compressor.context_length,
+        "window_guessed": windows.guessed,
+        "asked_trigger": compressor.threshold_tokens,
+        "reply_tokens": getattr(compressor, "max_tokens", None),
+        "summarizer": None if refusal else parts.attempt("the summarizer's window", lambda: windows.summarizer(agent)),
+        "trigger": compressor.threshold_tokens,
+        "tail_tokens": parts.attempt("the size of the tail", lambda: compressor.tail_token_budget),
+    }
+    if "contexts" in arguments:
+        plans = parts.attempt("the plan", lambda: [_fates(compressor, **each) for each in arguments["contexts"]])
+        return {**answer, "plans": plans, "failed": parts.failed}
+    answer["summary_chars"] = parts.attempt("what the summarizer is sent", lambda: _summary_chars(compressor))
+    answer["reads_max_tokens"] = parts.attempt("model.max_tokens", lambda: _reads_max_tokens(arguments["route"]))
+    return {**answer, "failed": parts.failed}
+
+
+def _leave_out_plugins() -> None:
+    """From the mirror: it is Hermes' own compressor that is asked. A provider is part of the route, so it stays."""
+    for folder in Path(os.environ["HERMES_HOME"], "plugins").glob("*"):
+        if folder.name != "model-providers":
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class _Windows:
+    """Stands between Hermes and its look-up of a window, which here has no provider to ask."""
+
+    def __init__(self, recorded: int | None, noted: dict[str, int]) -> None:
+        self.guessed = False
+        self._recorded, self._noted = recorded, noted
+        self._for_summarizer: list[int | None] | None = None
+
+    def watch(self) -> None:
+        self._look_up = require("agent.model_metadata:get_model_context_length")
+        self._default = require("agent.model_metadata:DEFAULT_FALLBACK_CONTEXT")
+        # Its last resort is a guess, which must not pass for the model's window.
+        sys.modules["agent.model_metadata"].DEFAULT_FALLBACK_CONTEXT = 0  # type: ignore[attr-defined]
+        for module in [module for name, module in sys.modules.items() if name.startswith("agent.")]:
+            if vars(module).get("get_model_context_length") is self._look_up:
+                module.get_model_context_length = self._window  # type: ignore[attr-defined]
+
+    def _window(self, model: str, *args: Any, **options: Any) -> int:
+        if self._recorded and self._for_summarizer is None:
+            return self._recorded
+        found: int | None = self._look_up(model, *args, **options) or self._noted.get(model)
+        if self._for_summarizer is not None:
+            self._for_summarizer.append(found)
+            # A window that nobody knows must not lower the trigger.
+            return found or sys.maxsize
+        self.guessed = not found
+        return found or int(self._default)
+
+    def summarizer(self, agent: Any) -> dict[str, Any]:
+        """Hermes checks it before the first compaction, and lowers the trigger to fit."""
+        self._for_summarizer, refused = [], False
+        check = require(
+            "agent.conversation_compression:check_compression_model_feasibility",
+            "run_agent:AIAgent._check_compression_model_feasibility",
+        )
+        try:
+            check(agent)
+        except ValueError:
+            refused = True
+        found, self._for_summarizer = self._for_summarizer, None
+        return {"window": found[-1] if found else None, "refused": refused}
+
+
+def _agent(model: str, provider: str, base_url: str) -> tuple[Any, str | None]:
+    """The agent, and Hermes' reason if it got as far as the compressor and then refused to start."""
+    kind = require("run_agent:AIAgent")
+    agent = kind.__new__(kind)
+    try:
+        # With a key and an address given, Hermes looks for no login. The address is never reached.
+        agent.__init__(
+            model=model,
+            provider=None if provider in {"", "auto"} else provider,
+            api_key="unused",
+            base_url=base_url or _usual_address(provider),
+            quiet_mode=True,
+            enabled_toolsets=[],
+            skip_memory=True,
+            skip_context_files=True,
+        )
+    except ValueError as error:
+        if not hasattr(agent, "context_compressor"):
+            raise
+        return agent, str(error)
+    return agent, None
+
+
+def _usual_address(provider: str) -> str:
+    """Newer builds drop model.context_length for an agent at another address than the provider's own."""
+    if provider in {"", "auto", "openrouter"}:
+        return "https://openrouter.ai/api/v1"
+    known = require("hermes_cli.auth:PROVIDER_REGISTRY").get(provider)
+    return getattr(known, "inference_base_url", "") or "https://provider.invalid/v1"
+
+
+def _fates(compressor: Any, messages: list[dict[str, Any]], first: bool) -> list[str]:
+    """For each message: `kept`, `gone`, or what was done to it."""
+    require("agent.context_compressor:ContextCompressor._generate_summary")
+    summary = f"{require('agent.context_compressor:SUMMARY_PREFIX')}\n{_SUMMARY}"
+    compressor = copy.copy(compressor)
+    compressor._generate_summary = lambda *_args, **_options: summary
+    compressor.compression_count = 0 if first else 1
+    after = compressor.compress([{**copy.deepcopy(message), _PLACE: at} for at, message in enumerate(messages)])
+    survivors = {message.get(_PLACE): message for message in after}
+    return [_change(message, survivors.get(at)) for at, message in enumerate(messages)]
+
+
+def _change(before: dict[str, Any], after: dict[str, Any] | None) -> str:
+    if after is None:
+        return "gone"
+    content = after.get("content")
+    if _SUMMARY in str(content):
+        return "kept"
+    if after.get("tool_calls") != before.get("tool_calls"):
+        return (
+            "long_arguments" if len(after.get("tool_calls") or ()) == len(before["tool_calls"]) else "unanswered_call"
+        )
+    if content == before.get("content"):
+        return "kept"
+    if not isinstance(before.get("content"), str):
+        return "old_image"
+    if before["role"] != "tool":
+        return "old_summary"
+    return "duplicate" if str(content).startswith("[Duplicate") else "old_result"
+
+
+def _summary_chars(compressor: Any) -> int | None:
+    """The most transcript that one request to the summarizer holds. None if all that we gave it was sent."""
+    require("agent.context_compressor:call_llm")
+    sent: list[str] = []
+
+    def listen(*_args: Any, **request: Any) -> None:
+        sent.append(json.dumps(request["messages"]))
+        raise KeyboardInterrupt  # Hermes answers any ordinary error with retries.
+
+    sys.modules["agent.context_compressor"].call_llm = listen  # type: ignore[attr-defined]
+    turns = [{"role": role, "content": _FILLER} for role in ("user", "assistant") * 40]
+    try:
+        compressor._generate_summary(turns)
+    except KeyboardInterrupt:
+        share = sent[0].count("lorem") / (len(turns) * _FILLER.count("lorem"))
+        return None if share > 0.95 else round(int(share * len(turns) * len(_FILLER)), -4)
+    raise LookupError("it did not call its summarizer")
+
+
+def _reads_max_tokens(route: list[str]) -> bool | None:
+    """None where the config does not set it. This spoils the mirror's config, so it comes last."""
+    model = require("hermes_cli.config:load_config")().get("model")
+    if not isinstance(model, dict) or not model.get("max_tokens"):
+        return None
+    trial = {"model": {"context_length": 200_000, "max_tokens": _TRIED_REPLY}}
+    Path(os.environ["HERMES_HOME"], "config.yaml").write_text(json.dumps(trial))
+    return bool(_agent(*route)[0].max_tokens == _TRIED_REPLY)
