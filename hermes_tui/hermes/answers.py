@@ -45,8 +45,9 @@ class Answers:
     def stamp(self) -> object:
         return file_stamp(self.path), id(_unwritten.get(self.path))
 
-    def keep(self, question: object, answer: object, version_files: Iterable[Path], *, on_disk: bool) -> None:
-        stamps = {str(path): repr(file_stamp(path)) for path in version_files}
+    def keep(self, question: object, answer: object, depends_on: Iterable[Path], *, on_disk: bool) -> None:
+        """All answers are dropped when one of the paths in `depends_on` changes."""
+        stamps = {str(path): repr(file_stamp(path)) for path in depends_on}
         earlier = self._current() if self._record().get("stamps") == stamps else {}
         answers = dict([*earlier.items(), (_name(question), answer)][-_MOST_KEPT:])
         record = {"version": __version__, "named": str(self.hermes_path), "stamps": stamps, "answers": answers}

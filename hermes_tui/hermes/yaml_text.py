@@ -32,21 +32,23 @@ class Dialect:
 
 
 class YamlError(WorkbenchError):
+    HINT = "Correct the file in an editor."
+
     def __init__(self, name: str, problem: str, line: int | None = None, column: int | None = None) -> None:
         from ..engine.secrets.masking import mask_secrets  # slow to import, and the parser may quote a value
 
         place = f" at line {line}, column {column}" if line else ""
-        super().__init__(f"{name} cannot be read{place}: {mask_secrets(problem)}.", "Correct the file in an editor.")
+        super().__init__(f"{name} cannot be read{place}: {mask_secrets(problem)}.", self.HINT)
         self.line = line
         self.column = column
 
 
 class DuplicateKeyError(YamlError):
+    HINT = "`hermes-tui doctor fix` shows the repair."
+
     def __init__(self, name: str, key: Any) -> None:
         problem = f"{key.value} is written twice, for which this Hermes rejects the whole file"
         super().__init__(name, problem, key.start_mark.line + 1, key.start_mark.column + 1)
-        self.hint = "`hermes-tui doctor fix` shows the repair."
-        self.args = (f"{self.message} {self.hint}",)
 
 
 def parse_yaml(text: str, name: str, dialect: Callable[[], Dialect] = Dialect) -> Any:

@@ -6,12 +6,15 @@ They raise NoHermesError or ProbeError. An answer's `failed` gives the reason fo
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..engine.display import one_line
 from ..hermes.answers import Answers
 from ..hermes.config import CHECK_SCRIPT, Config, parse_config
 from .context import Workbench
+
+if TYPE_CHECKING:
+    from ..hermes.probe.runner import Probe
 
 _COMPRESSOR_SCRIPT = "compressor"
 _PREAMBLE = re.compile(r"^(?:Hermes could not answer: )?(?:[\w.]*(?:Error|Exception|Exit)\b:? ?)*")
@@ -32,11 +35,11 @@ class ConfigCheck:
 class CompressorFacts:
     """What the compressor of a new agent holds."""
 
-    engine: str
     refusal: str | None
     """Why Hermes would not start that agent."""
     window: int
-    window_guessed: bool
+    window_guessed: bool | None
+    """Whether it is only Hermes' default. None if that could not be told."""
     asked_trigger: int
     """Before a small summarizer lowers it."""
     trigger: int
@@ -78,12 +81,15 @@ def known_compressor(workbench: Workbench, config: Config, question: Question) -
 def ask_plans(
     workbench: Workbench, config: Config, question: Question, contexts: Sequence[Mapping[str, Any]]
 ) -> CompressorFacts:
-    """Nothing of this is kept on disk: Hermes' reason for a failure could quote the conversation."""
+    """Only the limits are kept on disk: Hermes' reason for a failure could quote the conversation."""
     from .probe import probe_of
 
     probe = replace(probe_of(workbench), read_only=True)
-    answer = probe.run(_COMPRESSOR_SCRIPT, {**question, "contexts": contexts}, config_text=config.text_in_force)
-    return CompressorFacts(**_masked(answer))
+    text = config.text_in_force
+    answer = _masked(probe.run(_COMPRESSOR_SCRIPT, {**question, "contexts": contexts}, config_text=text))
+    if not answer["failed"]:
+        _keep(workbench, probe, _COMPRESSOR_SCRIPT, [text, question], {**answer, "plans": None})
+    return CompressorFacts(**answer)
 
 
 def answers_stamp(workbench: Workbench) -> object:
@@ -101,9 +107,15 @@ def _ask(workbench: Workbench, script: str, arguments: Question, config_text: st
 
     probe = probe_of(workbench)
     answer = _masked(probe.run(script, arguments, config_text=config_text))
-    answers = Answers(workbench.home, script, workbench.hermes_path)
-    answers.keep(key, answer, probe.install.version_files(), on_disk=not workbench.read_only)
+    _keep(workbench, probe, script, key, answer)
     return answer
+
+
+def _keep(workbench: Workbench, probe: "Probe", script: str, key: object, answer: object) -> None:
+    from ..hermes.probe.runner import SCRIPTS
+
+    files = [*probe.install.version_files(), SCRIPTS / f"{script}.py", workbench.home.path / ".env"]
+    Answers(workbench.home, script, workbench.hermes_path).keep(key, answer, files, on_disk=not workbench.read_only)
 
 
 def _masked(value: Any) -> Any:

@@ -123,13 +123,8 @@ def context_limits(
         limits = replace(limits, window=Window(recorded_window, record.source))
     else:
         recorded_window = None
-    noted = {limits.route.model: limits.window, limits.summarizer.model: limits.summarizer_window}
-    question = {
-        "route": astuple(limits.route),
-        "window": recorded_window,
-        "noted": {model: window.tokens for model, window in noted.items() if window and not _is_pin(window)},
-    }
-    limits = replace(limits, question=question, trigger=limits.by_our_rules(limits.window_tokens))
+    limits = replace(limits, trigger=limits.by_our_rules(limits.window_tokens))
+    limits = replace(limits, question=_question(limits, recorded_window))
     if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
         unknown = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
         seen = record and record.trigger and Trigger(record.trigger, f"The context engine {engine} set it.")
@@ -183,9 +178,21 @@ def _from_files(workbench: Workbench, config: Config, session: Session | None) -
     return ContextLimits(route, window, Trigger(None, ""), settings, summarizer, summarizer_window, formula)
 
 
+def _question(limits: ContextLimits, recorded_window: int | None) -> Question:
+    window, summarizer = limits.window, limits.summarizer_window
+    # Without an address the probe makes one up, and newer Hermes drops the pin at an address that it does not expect.
+    pin = window.tokens if window and _is_pin(window) and not limits.route.base_url else None
+    return {
+        "route": astuple(limits.route),
+        "window": recorded_window or pin,
+        "noted": [limits.window_tokens, summarizer.tokens if summarizer else None],
+    }
+
+
 def _as_asked(limits: ContextLimits, asked: CompressorFacts) -> ContextLimits:
-    if asked.window_guessed:
-        return replace(limits, asked=asked, window=None, trigger=limits.by_our_rules(None))
+    if asked.window_guessed is not False and asked.window != limits.window_tokens:
+        # Its figures rest on a default window. They can still size a plan, if we know no better.
+        return replace(limits, asked=asked if limits.window is None else replace(asked, tail_tokens=None, plans=None))
     summarizer_window = limits.summarizer_window
     if found := (asked.summarizer or {}).get("window"):
         summarizer_window = _window(found, summarizer_window)

@@ -115,7 +115,7 @@ def test_the_plan_is_the_installed_hermes_and_none_of_it_is_kept_on_disk(hermes,
     assert (lean["tail_tokens"], wide["tail_tokens"]) == (10_000, 30_000)
     assert 25 < lean["kept"] < 40 < 80 < wide["kept"]
     kept = [path for path in (home.path / "hermes-tui/cache").rglob("*") if path.is_file()]
-    assert not any(b"marmalade" in path.read_bytes() or "compressor" in path.name for path in kept)
+    assert not any(b"marmalade" in path.read_bytes() or b"gone" in path.read_bytes() for path in kept)
 
 
 def test_without_an_answer_from_hermes_the_plan_says_whose_it_is(tmp_path, run):

@@ -63,7 +63,7 @@ def failed_summaries(conversation: Conversation, events: Sequence[LogEvent], now
 
 
 def compaction_loop(conversation: Conversation, events: Sequence[LogEvent], now: float) -> Iterator[Finding]:
-    full = [c for c in conversation.compactions if c.status is not Status.PRUNED]
+    full = conversation.full_compactions
     stored = _longest_run([len(b.outcomes) - len(a.after) <= LOOP_MESSAGES for a, b in pairwise(full)])
     steps = [e for e in events if isinstance(e, Request | CompactionDone) and not e.background]
     # A pruning pass is logged like any compaction, and is known by the size that it left.

@@ -66,7 +66,8 @@ def compression_findings(
 ) -> Iterator[Finding]:
     asked = limits.asked
     starts = asked.refusal is None if asked else None
-    yield from trigger_findings(limits.window, limits.trigger, limits.settings, limits.share_set, starts)
+    if limits.window or not config.error:
+        yield from trigger_findings(limits.window, limits.trigger, limits.settings, limits.share_set, starts)
     yield from ignored_thresholds(limits.settings, limits.route, limits.trigger)
     main_pin = ("model", "context_length") if config.get("model.context_length") else ("context_length",)
     for path, pin, route in (

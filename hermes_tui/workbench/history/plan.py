@@ -11,7 +11,7 @@ from ...engine.display import one_line, short_number, token_figure
 from ...engine.errors import WorkbenchError, explain
 from ...engine.history.loss import Rule
 from ...engine.history.markers import own_text, summary_in
-from ...engine.history.model import Conversation, Fate, Status
+from ...engine.history.model import Fate
 from ...engine.history.reading import readable
 from ...engine.logs.events import Request
 from ...engine.messages import Message
@@ -140,9 +140,9 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
     since = conversation.compactions[-1].time if conversation.compactions else 0
     requests = (e for e in events if isinstance(e, Request) and not e.background and e.time >= since)
     sizes = [request.input_tokens for request in requests if request.input_tokens]
-    ahead = forecast(
-        workbench, conversation.sessions[-1], conversation.live, first=_is_first(conversation), probe=probe
-    )
+    # Hermes protects the opening messages until its first full compaction.
+    first = not conversation.full_compactions
+    ahead = forecast(workbench, conversation.sessions[-1], conversation.live, first=first, probe=probe)
     planned, limits = ahead.planned, ahead.limits
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
     at_risk = rules_at_risk(planned, conversation.said(), memory_text(read_stores(workbench)))
@@ -166,11 +166,6 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
 
 def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
     return shown(row.message.sent_text, reveal)
-
-
-def _is_first(conversation: Conversation) -> bool:
-    """Hermes protects the opening messages until its first full compaction. A prune does not count as one."""
-    return all(compaction.status is Status.PRUNED for compaction in conversation.compactions)
 
 
 def _notes(ahead: Forecast, config: Config) -> Iterator[str]:

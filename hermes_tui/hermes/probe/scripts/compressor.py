@@ -1,7 +1,8 @@
 """Builds an agent as Hermes does, and reads its compressor: the limits, or what it would do with a conversation.
 
-Arguments: `route` (model, provider, address), `window` (recorded for it, which settles it), `noted` (windows by model,
-for when Hermes has only its default), and for a plan `contexts`, each {`messages`, `first`}. No model is called.
+Arguments: `route` (model, provider, address), `window` (which settles the model's), `noted` (the model's and the
+summarizer's, for when Hermes has only its default), and for a plan `contexts`, each {`messages`, `first`}.
+No model is called.
 """
 
 import copy
@@ -14,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ....engine.lookup import require
+from ....engine.lookup import find, require
 from .parts import Parts
 
 _PLACE = "_hermes_tui_place"
@@ -28,12 +29,11 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
     _leave_out_plugins()
     # Loading certificates, which are never used here, is a third of what it costs to build an agent.
     ssl.create_default_context = cache(ssl.create_default_context)  # type: ignore[assignment]
-    windows = _Windows(arguments["window"], arguments["noted"])
+    windows = _Windows(arguments["window"], *arguments["noted"])
     parts.attempt("the model's window", windows.watch)
     agent, refusal = _agent(*arguments["route"])
     compressor = agent.context_compressor
     answer = {
-        "engine": getattr(compressor, "name", "compressor"),
         "refusal": refusal,
         "window": compressor.context_length,
         "window_guessed": windows.guessed,
@@ -44,8 +44,8 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
         "tail_tokens": parts.attempt("the size of the tail", lambda: compressor.tail_token_budget),
     }
     if "contexts" in arguments:
-        plans = parts.attempt("the plan", lambda: [_fates(compressor, **each) for each in arguments["contexts"]])
-        return {**answer, "plans": plans, "failed": parts.failed}
+        contexts = arguments["contexts"]
+        answer["plans"] = parts.attempt("the plan", lambda: [_fates(compressor, **each) for each in contexts])
     answer["summary_chars"] = parts.attempt("what the summarizer is sent", lambda: _summary_chars(compressor))
     answer["reads_max_tokens"] = parts.attempt("model.max_tokens", lambda: _reads_max_tokens(arguments["route"]))
     return {**answer, "failed": parts.failed}
@@ -61,9 +61,10 @@ def _leave_out_plugins() -> None:
 class _Windows:
     """Stands between Hermes and its look-up of a window, which here has no provider to ask."""
 
-    def __init__(self, recorded: int | None, noted: dict[str, int]) -> None:
-        self.guessed = False
-        self._recorded, self._noted = recorded, noted
+    def __init__(self, settled: int | None, noted: int | None, noted_summarizer: int | None) -> None:
+        self.guessed: bool | None = None
+        """Whether the model's window is only Hermes' default. None if its look-up could not be watched."""
+        self._settled, self._noted, self._noted_summarizer = settled, noted, noted_summarizer
         self._for_summarizer: list[int | None] | None = None
 
     def watch(self) -> None:
@@ -76,15 +77,13 @@ class _Windows:
                 module.get_model_context_length = self._window  # type: ignore[attr-defined]
 
     def _window(self, model: str, *args: Any, **options: Any) -> int:
-        if self._recorded and self._for_summarizer is None:
-            return self._recorded
-        found: int | None = self._look_up(model, *args, **options) or self._noted.get(model)
         if self._for_summarizer is not None:
-            self._for_summarizer.append(found)
+            self._for_summarizer.append(self._look_up(model, *args, **options) or self._noted_summarizer)
             # A window that nobody knows must not lower the trigger.
-            return found or sys.maxsize
+            return self._for_summarizer[-1] or sys.maxsize
+        found = self._settled or self._look_up(model, *args, **options) or self._noted
         self.guessed = not found
-        return found or int(self._default)
+        return int(found or self._default)
 
     def summarizer(self, agent: Any) -> dict[str, Any]:
         """Hermes checks it before the first compaction, and lowers the trigger to fit."""
@@ -101,7 +100,7 @@ class _Windows:
         return {"window": found[-1] if found else None, "refused": refused}
 
 
-def _agent(model: str, provider: str, base_url: str) -> tuple[Any, str | None]:
+def _agent(model: str, provider: str, base_url: str, api_mode: str | None = None) -> tuple[Any, str | None]:
     """The agent, and Hermes' reason if it got as far as the compressor and then refused to start."""
     kind = require("run_agent:AIAgent")
     agent = kind.__new__(kind)
@@ -112,23 +111,26 @@ def _agent(model: str, provider: str, base_url: str) -> tuple[Any, str | None]:
             provider=None if provider in {"", "auto"} else provider,
             api_key="unused",
             base_url=base_url or _usual_address(provider),
+            api_mode=api_mode,
             quiet_mode=True,
             enabled_toolsets=[],
             skip_memory=True,
             skip_context_files=True,
         )
-    except ValueError as error:
-        if not hasattr(agent, "context_compressor"):
+    except Exception as error:
+        if isinstance(error, ValueError) and hasattr(agent, "context_compressor"):
+            return agent, str(error)
+        if api_mode:
             raise
-        return agent, str(error)
+        # A provider's own client may need a library that Hermes installs on first use. The limits do not.
+        return _agent(model, provider, base_url, "chat_completions")
     return agent, None
 
 
 def _usual_address(provider: str) -> str:
-    """Newer builds drop model.context_length for an agent at another address than the provider's own."""
     if provider in {"", "auto", "openrouter"}:
         return "https://openrouter.ai/api/v1"
-    known = require("hermes_cli.auth:PROVIDER_REGISTRY").get(provider)
+    known = (find("hermes_cli.auth:PROVIDER_REGISTRY") or {}).get(provider)
     return getattr(known, "inference_base_url", "") or "https://provider.invalid/v1"
 
 
