@@ -86,6 +86,9 @@ def find_home(folder: Path | None = None, profile: str | None = None) -> Home:
     root = Home(_platform_home() if nested else start.root)
     if profile is None and folder is None and start.path == start.root:
         profile = _active_profile(root.path)
+    # Newer Hermes looks for a profile under such a HERMES_HOME itself, and nowhere else.
+    if nested and profile and _is_profile(start.root / "profiles" / profile.strip().lower()):
+        root = Home(start.root)
     return start if profile is None else _named_profile(root, profile)
 
 

@@ -129,7 +129,7 @@ def context_limits(
         unknown = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
         seen = record and record.trigger and Trigger(record.trigger, f"The context engine {engine} set it.")
         return _labelled(replace(limits, trigger=replace(seen, source=Source.RECORDED) if seen else unknown))
-    if asked := ask(workbench, config, question):
+    if asked := ask(workbench, config, limits.question):
         limits = _as_asked(limits, asked)
     if record and record.trigger and limits.settings.enabled and not moved:
         limits = replace(limits, trigger=_as_recorded(limits, record, is_old))

@@ -5,6 +5,7 @@ import pytest
 
 from hermes_tui.engine.errors import WorkbenchError
 from hermes_tui.hermes.home import NoHomeError, find_home
+from tests.support.hermes import is_newer_hermes
 
 # HERMES_HOME, the profile asked for, the active profile, and the home that results.
 PRECEDENCE = [
@@ -21,18 +22,19 @@ PRECEDENCE = [
     ("data", None, "work", "data"),
     ("data", "ops", None, "data/profiles/ops"),
 ]
+NESTED = (".hermes/nested", "own", None, ".hermes/nested/profiles/own")
 
 
 @pytest.fixture
 def user():
-    for folder in (".hermes/profiles/work", ".hermes/profiles/play", ".hermes/nested", "data/profiles/ops"):
+    for folder in (".hermes/profiles/work", ".hermes/profiles/play", NESTED[-1], "data/profiles/ops"):
         (Path.home() / folder).mkdir(parents=True)
         # Newer Hermes takes no empty folder for a profile.
         (Path.home() / folder / "config.yaml").touch()
     return Path.home()
 
 
-@pytest.mark.parametrize(("variable", "profile", "active", "expected"), PRECEDENCE)
+@pytest.mark.parametrize(("variable", "profile", "active", "expected"), [*PRECEDENCE, NESTED])
 def test_precedence(user, monkeypatch, variable, profile, active, expected):
     (user / ".hermes/active_profile").write_text(active or "")
     monkeypatch.setenv("HERMES_HOME", str(user / variable) if variable else "")
@@ -58,7 +60,11 @@ def test_real_hermes_has_the_same_precedence(user, hermes):
             homes.append(get_hermes_home().relative_to(user))
         return homes
 
-    assert hermes.run(chosen_homes, user, PRECEDENCE) == [case[-1] for case in PRECEDENCE]
+    cases = PRECEDENCE
+    if is_newer_hermes():
+        # It looks for a nested home's profiles under that home, and stops if they are not there.
+        cases = [case for case in cases if case[0] != ".hermes/nested" or case[3] == ".hermes/nested"] + [NESTED]
+    assert hermes.run(chosen_homes, user, cases) == [case[-1] for case in cases]
 
 
 def test_the_hermes_command_reads_the_config_that_we_do(user, hermes):

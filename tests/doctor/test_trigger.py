@@ -4,7 +4,6 @@ import random
 import time
 
 import pytest
-import yaml
 
 from hermes_tui.engine.compaction.trigger import Formula, effective_trigger, read_compression_settings
 from hermes_tui.engine.compaction.window import WindowSource
@@ -43,11 +42,10 @@ def seeded_config(seed):
 
 def real_limits(configs):
     import functools
+    import json
     import os
     import ssl
     from pathlib import Path
-
-    import yaml
 
     ssl.create_default_context = functools.cache(ssl.create_default_context)
     from run_agent import AIAgent
@@ -55,7 +53,7 @@ def real_limits(configs):
     limits = []
     for text in configs:
         Path(os.environ["HERMES_HOME"], "config.yaml").write_text(text)
-        model = yaml.safe_load(text)["model"]
+        model = json.loads(text)["model"]
         route = {"model": model["default"], "provider": model["provider"], "base_url": model["base_url"]}
         quiet = {"quiet_mode": True, "enabled_toolsets": [], "skip_memory": True, "skip_context_files": True}
         agent = AIAgent(**route, api_key="local", **quiet)
@@ -82,7 +80,7 @@ def test_the_trigger_is_the_one_that_real_hermes_uses(hermes, tmp_path):
         {**configs[0], "model": plain, "context_length": 600_000},
         {**configs[0], "model": {**plain, "context_length": "256K"}, "custom_providers": per_model},
     ]
-    texts = [yaml.safe_dump(config) for config in configs]
+    texts = [json.dumps(config) for config in configs]
     home = HomeBuilder(tmp_path / "ours", 31 if is_newer_hermes() else 22)
     workbench = open_workbench(home.path, hermes_path=hermes.python)
     for seed, (text, expected) in enumerate(zip(texts, hermes.run(real_limits, texts), strict=True)):

@@ -39,6 +39,8 @@ class StoreReport:
 class OptimizePlan:
     arguments: tuple[str, ...]
     before: StoreFacts
+    may_follow: tuple[str, ...] = ()
+    """Run afterwards if free pages remain: `optimize-storage` does nothing to an index that is already compact."""
 
     @property
     def command(self) -> str:
@@ -84,7 +86,8 @@ def plan_optimize(workbench: Workbench) -> OptimizePlan:
     commands = sessions_commands(install_of(workbench), workbench.settings.limits.probe_seconds)
     if "optimize-storage" in commands:
         flags = () if facts.room_for_vacuum else ("--no-vacuum",)
-        return OptimizePlan(("sessions", "optimize-storage", "--yes", *flags), facts)
+        vacuum = ("sessions", "optimize") if facts.room_for_vacuum and "optimize" in commands else ()
+        return OptimizePlan(("sessions", "optimize-storage", "--yes", *flags), facts, vacuum)
     if "optimize" not in commands:
         raise RefusedError("This Hermes has no command to optimize its store.", "Upgrade it to 0.16 or later.")
     if not facts.room_for_vacuum:
@@ -108,18 +111,27 @@ def optimize(workbench: Workbench, plan: OptimizePlan, on_line: Callable[[str], 
 
     code = run_hermes(install_of(workbench), workbench.home, plan.arguments, heard)
     after = _facts(workbench)
+    if plan.may_follow and after.free_bytes and not code and not _errors(lines):
+        plan = OptimizePlan(plan.may_follow, after)
+        on_line(f"Free pages remain, so `{plan.command}` follows.")
+        code = run_hermes(install_of(workbench), workbench.home, plan.arguments, heard)
+        after = _facts(workbench)
     if after.sessions < before.sessions or after.messages < before.messages:
         raise RefusedError(
             f"After `{plan.command}` the store has {after.sessions:,} sessions and {after.messages:,} messages; "
             f"it had {before.sessions:,} and {before.messages:,}.",
             "Unless something else removed them meanwhile, restore a backup before using Hermes again.",
         )
-    # Hermes reports a failed vacuum in words, and still exits with 0.
-    errors = [line for line in lines if line.lower().startswith("error")]
+    errors = _errors(lines)
     if code or errors:
         reason = (errors or lines or [f"exit code {code}"])[-1]
         raise RefusedError(f"`{plan.command}` failed: {reason.rstrip('.')}.", "No session or message is missing.")
     return Optimized(before, after)
+
+
+def _errors(lines: list[str]) -> list[str]:
+    """Hermes reports a failed vacuum in words, and still exits with 0."""
+    return [line for line in lines if line.lower().startswith("error")]
 
 
 def isolate(workbench: Workbench, folder: Path) -> tuple[Path, list[str]]:
