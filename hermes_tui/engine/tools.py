@@ -15,19 +15,26 @@ _TELLING_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goa
 _DECODER = json.JSONDecoder()
 
 
-def called(call: ToolCall) -> ToolCall:
-    """The tool that really ran. A deferred one is reached through `tool_call`; a batch of several stays as it is."""
+def calls_in(call: ToolCall) -> list[ToolCall]:
+    """The tools that really ran. Deferred ones are reached through `tool_call`, alone or in a batch."""
     if call.name != _BRIDGE:
-        return call
+        return [call]
     asked = call.parsed_arguments()
     batch = asked.get("calls", asked)
     batch = json_value(batch) if isinstance(batch, str) else batch
-    inner = batch[0] if isinstance(batch, list) and len(batch) == 1 else batch
-    if not isinstance(inner, dict) or not isinstance(name := inner.get("name"), str) or not name.strip():
-        return call
-    arguments = inner.get("arguments") or {}
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return ToolCall(call.id, name.strip(), text)
+    calls = []
+    for inner in batch if isinstance(batch, list) else [batch]:
+        if isinstance(inner, dict) and isinstance(name := inner.get("name"), str) and name.strip():
+            arguments = inner.get("arguments") or {}
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+            calls.append(ToolCall(call.id, name.strip(), text))
+    return calls or [call]
+
+
+def called(call: ToolCall) -> ToolCall:
+    """The one tool that really ran. A batch of several stays as it is."""
+    calls = calls_in(call)
+    return calls[0] if len(calls) == 1 else call
 
 
 def with_calls(messages: Iterable[Message]) -> Iterator[tuple[Message, ToolCall | None]]:

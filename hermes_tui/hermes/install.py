@@ -40,7 +40,9 @@ class Install:
         """Paths that change when Hermes, or a package beside it, is installed or updated."""
         prefix = self.python.parent.parent
         packages = [*prefix.glob("lib/*/site-packages"), prefix / "Lib/site-packages", *map(Path, self.import_paths)]
-        return [self.python, *packages, prefix.parent / "run_agent.py", prefix.parent / "tools"]
+        checkouts = [prefix.parent, *map(Path, self.import_paths)]
+        sources = (folder / name for folder in checkouts for name in ("run_agent.py", "tools", ".git/index"))
+        return [self.python, *packages, *sources]
 
 
 def find_install(home: Home, named: Path | None = None) -> Install:

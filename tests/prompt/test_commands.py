@@ -7,7 +7,7 @@ from hermes_tui.hermes.store import tool_use
 from hermes_tui.workbench.prompt.breakdown import read_breakdown
 from hermes_tui.workbench.prompt.subject import Question
 from tests.support.builders import HomeBuilder, every_schema
-from tests.support.shared import AWKWARD_HOMES, awkward_home
+from tests.support.shared import AWKWARD_HOMES, awkward_home, shared_path
 
 from .homes import BLOCKS, CONFIG, PROMPT, TOOLS, shop, store_block
 
@@ -91,14 +91,16 @@ def test_unused_schemas_are_recommended_first_and_needs_are_spared(home, prompt)
     def recommended():
         return [cut["name"] for cut in prompt("--json").json["cuts"] if cut["recommended"]]
 
-    assert recommended() == ["delegation", "session_search", "team-wiki", "trip-planner"]
+    assert recommended() == ["delegation", "team-wiki", "trip-planner"]
     home.file("cron/jobs.json", json.dumps({"jobs": [{"name": "digest", "enabled_toolsets": ["team-wiki"]}]}))
     home.file("skills/.usage.json", json.dumps({"trip-planner": {"pinned": True}}))
     home.file("skills/w/trip-planner/SKILL.md", "---\nmetadata: {hermes: {requires_toolsets: [delegation]}}\n---\n")
-    assert recommended() == ["session_search"]
+    assert recommended() == []
     refused = prompt("cut", "--mcp", "team-wiki", "--apply")
     assert refused.code == 1 and "cron job digest" in refused.err
     assert prompt("cut", "--mcp", "team-wiki", "--apply", "--force", "--json").json["applied"]
+    home.file("skills/.usage.json", "{}").file("cron/jobs.json", "{}")
+    assert recommended()
     home.file("cron/jobs.json", "{broken")
     assert recommended() == []
 
@@ -120,6 +122,57 @@ def test_a_cut_changes_one_line_and_is_undone(home, prompt):
     assert prompt("cut", "--toolset", "delegation", "--json").json["saved_tokens"] == 0
     assert prompt("undo").code == 0 and config.read_text() == CONFIG
     assert prompt("undo").code == 1
+
+
+def test_a_cut_says_when_it_reaches_every_platform(home, prompt):
+    def cut(*args):
+        plan = prompt("cut", *args, "--json").json
+        assert any("on every platform" in note for note in plan["notes"]) == bool(plan["every_platform"])
+        return plan["every_platform"]
+
+    assert cut("--toolset", "delegation", "--skill", "trip-planner") == ["trip-planner"]
+    assert cut("--mcp", "team-wiki") == ["team-wiki"]
+    assert cut("--mcp", "team-wiki", "--platform", "cli") == []
+    home.config("model: {default: scripted}")
+    assert cut("--toolset", "delegation") == ["delegation"]
+    assert "on every platform, not only cli" in prompt("cut", "--toolset", "delegation").out
+
+
+@pytest.mark.parametrize("form", ["- {}: Does a thing.\n", "{}, "])
+def test_deferred_tools_are_read_from_the_stored_catalogue(home, prompt, form):
+    groups = {"todo": ["todo_list"], "team-wiki": [f"mcp__team_wiki__page_{n}" for n in range(40)], "cronjob": ["cron"]}
+    catalogue = "".join(
+        f"{group} tools ({len(names)}):\n{''.join(map(form.format, names)).strip(', ').strip()}\n"
+        for group, names in groups.items()
+    )
+    bridge = {"type": "function", "function": {"name": "tool_search", "description": f"Search.\n\n{catalogue}"}}
+    chat = home.chat(system_prompt=PROMPT, tools=[TOOLS[0], bridge]).turn("hello")
+    chat.tool("tool_call", calls=[{"name": "cron", "arguments": {}}, {"name": "cron", "arguments": {"n": 2}}])
+    home.config(CONFIG.replace("- file", "- todo"))
+    report = prompt("--json").json
+    tools, cuts = by("name", report["tools"]), by("name", report["cuts"])
+    assert (len(tools), tools["todo_list"]["sent"], tools["cron"]["calls"]) == (44, False, 2)
+    assert (cuts["team-wiki"]["recommended"], cuts["team-wiki"]["tools"]) == (True, groups["team-wiki"])
+    assert 0 < cuts["todo"]["saved_tokens"] < 20 and not cuts["todo"]["recommended"]
+
+
+def test_inferred_schemas_name_the_servers_in_them_or_take_them_from_hermes_cache(tmp_path, run):
+    home, _ = shop(tmp_path, schema=22)
+    assert "Tools, with the MCP server team-wiki" in run("--home", tmp_path, "prompt").out
+    lump = run("--home", tmp_path, "prompt", "--json").json
+    tools = [{"name": "find", "description": "It finds a page. " * 200, "inputSchema": {}}]
+    home.file("cache/mcp_schema_cache.json", json.dumps({"team-wiki": {"tools": tools}, "gone": {"tools": tools}}))
+    deferred = run("--home", tmp_path, "prompt", "--json").json
+    assert [(tool["name"], tool["sent"]) for tool in deferred["tools"]] == [("mcp__team_wiki__find", False)]
+    home.config(CONFIG + "tools: {tool_search: {enabled: off}}")
+    split = run("--home", tmp_path, "prompt", "--json").json
+    assert by("name", split["mcp_servers"])["team-wiki"]["tokens"] > 600
+    assert split["total_tokens"] == deferred["total_tokens"] == lump["total_tokens"]
+
+
+def test_the_field_report_of_mcp_counted_as_built_in(run):
+    shown = run("--home", shared_path("inputs/field/31-mcp-counted-as-built-in/home"), "--read-only", "prompt").out
+    assert "Tools, with the MCP server crm" in shown and "Built-in" not in shown
 
 
 def test_a_gateway_platforms_skills_are_cut_for_it_alone(home, prompt):

@@ -16,16 +16,21 @@ def open_pane(home, **options):
     return make_app(home.path, now=home.now + 300, pane="Prompt", **options)
 
 
-async def test_four_keys_cut_two_toolsets_and_u_takes_them_back(home):
+async def test_two_cuts_are_reviewed_written_and_taken_back(home):
     app, config = open_pane(home), home.path / "config.yaml"
     async with app.run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "space", "space")
+        await press(pilot, "space")
+        pane = app.query_one("#parts")
+        pane.move_to([row.part.name for row in pane.rows].index("team-wiki"))
+        await press(pilot, "space")
         assert "With staged cuts" in screen_text(app) and "2 staged" in screen_text(app)
         await press(pilot, "w")
         assert "-    - delegation" in screen_text(app) and config.read_text() == CONFIG
+        assert "team-wiki on every platform, not only cli" in screen_text(app)
+        assert "loses delegate_task, mcp__team_wiki__find" in screen_text(app)
         await press(pilot, "enter")
-        assert config.read_text() == CONFIG.replace("    - delegation\n    - session_search\n", "")
+        assert config.read_text() == CONFIG.replace("    - delegation\n", "") + "    enabled: false\n"
         await wait_until(pilot, "predicted saving")
         await press(pilot, "u", "enter")
         assert config.read_text() == CONFIG
@@ -36,8 +41,8 @@ async def test_read_only_keeps_the_staged_cuts_and_the_file(home):
     async with app.run_test(size=(120, 36)) as pilot:
         await settle(pilot)
         await press(pilot, "a", "w", "enter", "y")
-        assert "4 staged" in screen_text(app)
-        assert "--toolset delegation --toolset session_search --mcp team-wiki --skill trip-planner" in app.clipboard
+        assert "3 staged" in screen_text(app)
+        assert "cut --toolset delegation --mcp team-wiki --skill trip-planner" in app.clipboard
     assert (home.path / "config.yaml").read_text() == CONFIG and not (home.path / "hermes-tui").exists()
 
 

@@ -66,7 +66,13 @@ def breakdown_json(breakdown: Breakdown, outcome: Outcome | None) -> Json:
 
 def offer_json(offer: Offer) -> Json:
     figures = {"saved_tokens": offer.saved.value, **_use(offer.use), "recommended": offer.recommended}
-    return {"kind": offer.cut.kind, "name": offer.cut.name, **figures, "needed_by": offer.needed_by}
+    return {
+        "kind": offer.cut.kind,
+        "name": offer.cut.name,
+        **figures,
+        "needed_by": offer.needed_by,
+        "tools": offer.tools,
+    }
 
 
 def outcome_json(outcome: Outcome) -> Json:
@@ -85,7 +91,9 @@ def plan_json(plan: Plan, diff: str, backup: object) -> Json:
         "diff": diff,
         "applied": backup is not None,
         "backup": backup,
-        "notes": [*plan.warnings, *plan.notes],
+        "notes": plan.remarks,
+        "tools": plan.tools,
+        "every_platform": plan.everywhere,
     }
 
 

@@ -21,6 +21,7 @@ from ...workbench.prompt.breakdown import breakdown_of, find_part, read_breakdow
 from ...workbench.prompt.cuts import (
     Plan,
     apply_plan,
+    chosen_platform,
     confirm,
     named_cut,
     next_conversation,
@@ -183,7 +184,9 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
     breakdown = breakdown_of(subject)
     cuts = [named_cut(subject, kind, name) for kind, name in names]
     cuts += [offer.cut for offer in breakdown.offers if recommended and offer.recommended]
-    plan = plan_cuts(subject, breakdown, list(dict.fromkeys(cuts)))
+    plan = plan_cuts(
+        subject, breakdown, list(dict.fromkeys(cuts)), stop_servers=not chosen_platform(question, subject.platform)
+    )
     if apply and plan.warnings and not force:
         raise RefusedError(" ".join(plan.warnings), "Nothing was written. Add --force to cut it anyway.")
     plan = confirm(subject, plan)
@@ -198,8 +201,8 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
 def _print_plan(plan: Plan, diff: str, backup: Path | None) -> None:
     output.heading(f"Saves {wording.figure(plan.saved)} on every call, in {plan.reach}.")
     for offer in plan.offers:
-        output.line(f"  {offer.cut.name}: loses {one_line(mask_secrets(offer.loses), 100)}")
-    for sentence in (*plan.warnings, *plan.notes):
+        output.line(f"  {offer.cut.name}: loses {', '.join(offer.tools) or one_line(mask_secrets(offer.loses), 100)}")
+    for sentence in plan.remarks:
         output.line(sentence, color="yellow")
     if not plan.staged.changed:
         output.line("There is nothing to change.")

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..config_edits import ABSENT, AddToList, ConfigEdit, RemoveFromList, SetValue, edited, value_at
+from ..config_edits import AddToList, ConfigEdit, RemoveFromList, SetValue, edited, list_in_string, value_at
 from ..errors import RefusedError
 from ..tokens import Basis, Tokens
-from .model import Cut, Kind, Offer, Part
+from .model import Cut, Kind, Offer, Part, Use
 from .parts import CountAll
 from .schemas import SEARCH_BRIDGE, UNGROUPED, FirstRequest
 
@@ -16,8 +16,12 @@ SWITCHABLE = (Kind.TOOLSET, Kind.SERVER, Kind.SKILL)
 SKILLS_TOOLSET = Cut(Kind.TOOLSET, "skills")
 ENOUGH_CALLS = 10
 """With fewer tool calls on record, that something went unused says little."""
+WORTH_CUTTING = 100
+"""Tools that are deferred cost a line each, and are worth losing only for this many tokens."""
+SESSION_SEARCH = "session_search"
 # An agent without these is no longer the same agent, however seldom it calls them.
 _ESSENTIAL = frozenset(Cut(Kind.TOOLSET, name) for name in ("terminal", "file", "memory", "skills"))
+_NO_SERVERS = "no_mcp"
 LOCAL_PLATFORMS = ("cli", "tui")
 _ALL_TOOLSETS, _ALL_SKILLS = _GENERAL_LISTS = ("agent", "disabled_toolsets"), ("skills", "disabled")
 
@@ -28,24 +32,33 @@ Needs = Mapping[Cut, Sequence[str]]
 def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Needs, count: CountAll) -> list[Offer]:
     """Recommended schemas, then recommended skills, then the rest, each by saving. `parts` are those of `request`."""
     cuttable = {p.cut: p for p in parts if p.kind in SWITCHABLE and p.name not in {SEARCH_BRIDGE, UNGROUPED}}
+    tools = {tool.name: tool for part in cuttable.values() for tool in part.children}
     seasoned = sum(part.use.calls for part in cuttable.values() if part.use) >= ENOUGH_CALLS
     offers = []
     for cut, part in cuttable.items():
         if (saved := _saving(part, request, count)) is None:
             continue
-        unused = seasoned and part.use is not None and not part.use.calls
+        removal = request.without[cut.name] if request and cut.kind is not Kind.SKILL else None
+        leaving = tuple(removal.tools if removal else (tool.name for tool in part.children))
+        uses = [use for name in leaving if name in tools and (use := tools[name].use)]
+        use = sum(uses, Use()) if uses else part.use
         needed_by = tuple(needs.get(cut, ()))
-        recommended = unused and saved.value > 0 and not needed_by and cut not in _ESSENTIAL
-        offers.append(Offer(cut, saved, part.use, _loses(part, request), needed_by, recommended))
+        # Hermes' summaries send the model to session_search for what they left out.
+        spared = needed_by or cut in _ESSENTIAL or SESSION_SEARCH in leaving
+        worthwhile = saved.value >= (WORTH_CUTTING if part.is_deferred else 1)
+        recommended = seasoned and use is not None and not use.calls and worthwhile and not spared
+        offers.append(Offer(cut, saved, use, _loses(part, leaving, request), needed_by, recommended, leaving))
     return sorted(offers, key=lambda o: (not o.recommended, o.cut.kind is Kind.SKILL, -o.saved.value, o.cut))
 
 
 def _saving(part: Part, request: FirstRequest | None, count: CountAll) -> Tokens | None:
     if part.kind is Kind.SKILL:
-        return part.tokens
+        return None if request and part.name in request.fixed_skills else part.tokens
     if request is None:
-        return Tokens(part.size, Basis.ESTIMATED)
-    return difference(*request.without[part.name], count) if part.name in request.without else None
+        listed = count([tool.catalogue_entry or "" for tool in part.children]).total.value
+        return Tokens(part.size + listed, Basis.ESTIMATED)
+    removal = request.without.get(part.name)
+    return difference(removal.removed, removal.added, count) if removal else None
 
 
 def difference(before: Sequence[str], after: Sequence[str], count: CountAll) -> Tokens:
@@ -53,10 +66,10 @@ def difference(before: Sequence[str], after: Sequence[str], count: CountAll) -> 
     return Tokens(sum(counts.values[: len(before)]) - sum(counts.values[len(before) :]), counts.basis)
 
 
-def _loses(part: Part, request: FirstRequest | None) -> str:
+def _loses(part: Part, leaving: Sequence[str], request: FirstRequest | None) -> str:
     if part.kind is Kind.SKILL:
         return f"the skill {part.text.strip(' -,')}".strip()
-    tools = ", ".join(tool.name for tool in part.children) or part.name
+    tools = ", ".join(leaving) or part.name
     purpose = request.purposes.get(part.name) if request else None
     return f"{tools}: {purpose}" if purpose else tools
 
@@ -68,43 +81,79 @@ def quick_saving(offers: Iterable[Offer], cuts: Collection[Cut]) -> Tokens:
 
 
 def edits_for(
-    cuts: Collection[Cut], platform: str, config: Mapping[str, Any], request: FirstRequest | None
+    cuts: Collection[Cut],
+    platform: str,
+    config: Mapping[str, Any],
+    request: FirstRequest | None,
+    *,
+    stop_servers: bool = False,
 ) -> list[ConfigEdit]:
-    """Only for this platform wherever Hermes has such a switch."""
+    """Only for this platform wherever Hermes has such a switch. `stop_servers` switches an MCP server off itself."""
     named = {kind: sorted(cut.name for cut in cuts if cut.kind is kind) for kind in SWITCHABLE}
+    path = _list_path(platform)
+    entries = _entries(config, platform)
+    spelled_out = _is_spelled_out(value_at(config, path))
+    can_edit = spelled_out or bool(request and request.listable)
+    toolsets = [
+        name
+        for name in named[Kind.TOOLSET]
+        if (_list_decides(name, entries, request) if request and request.listable else spelled_out and name in entries)
+    ]
+    servers = named[Kind.SERVER] if can_edit and not stop_servers else []
     # Hermes learns the platform for skills from its gateway, so a terminal session sees only the general list.
     general = platform in {*LOCAL_PLATFORMS, "cron"}
     skills = _ALL_SKILLS if general else ("skills", "platform_disabled", platform)
+    # Hermes switches on any plugin's toolset that it has not seen before.
+    plugins = request.plugin_toolsets if request else ()
     return [
-        *_toolset_edits(named[Kind.TOOLSET], "cli" if platform in LOCAL_PLATFORMS else platform, config, request),
-        *(SetValue(("mcp_servers", server, "enabled"), False) for server in named[Kind.SERVER]),
+        *(_list_edits(toolsets, servers, platform, config, request) if toolsets or servers else ()),
+        *(AddToList(("known_plugin_toolsets", path[1]), name) for name in toolsets if name in plugins),
+        *(AddToList(_ALL_TOOLSETS, name) for name in named[Kind.TOOLSET] if name not in toolsets),
+        *(SetValue(("mcp_servers", name, "enabled"), False) for name in named[Kind.SERVER] if name not in servers),
         *(AddToList(skills, skill) for skill in named[Kind.SKILL]),
     ]
 
 
-def _toolset_edits(
-    names: list[str], platform: str, config: Mapping[str, Any], request: FirstRequest | None
-) -> Iterator[ConfigEdit]:
-    path = ("platform_toolsets", platform)
-    written = value_at(config, path)
-    entries = [str(entry) for entry in written] if isinstance(written, list) else []
-    bundled = not entries or any(entry.startswith("hermes-") for entry in entries)
-    listed = [
-        name
-        for name in names
-        if (_list_decides(name, entries, request) if request else name in entries and not bundled)
+def _list_path(platform: str) -> tuple[str, str]:
+    return "platform_toolsets", "cli" if platform in LOCAL_PLATFORMS else platform
+
+
+def _entries(config: Mapping[str, Any], platform: str) -> list[str]:
+    written = value_at(config, _list_path(platform))
+    return [str(entry) for entry in (written if isinstance(written, list) else list_in_string(written) or ())]
+
+
+def _is_spelled_out(written: object) -> bool:
+    """A platform's list that names its toolsets one by one, and no bundle."""
+    return isinstance(written, list) and bool(written) and not any(str(e).startswith("hermes-") for e in written)
+
+
+def servers_on(platform: str, config: Mapping[str, Any]) -> list[str]:
+    """The MCP servers that a platform gets: those that its list names, or else all that are enabled."""
+    written, entries = config.get("mcp_servers"), _entries(config, platform)
+    enabled = [
+        str(name)
+        for name, server in (written.items() if isinstance(written, Mapping) else ())
+        if str(value_at(server, ("enabled",))).lower() not in {"false", "0", "no", "off"}
     ]
-    yield from (AddToList(_ALL_TOOLSETS, name) for name in names if name not in listed)
-    if request and listed and bundled:
+    return [] if _NO_SERVERS in entries else [name for name in enabled if name in entries] or enabled
+
+
+def _list_edits(
+    toolsets: list[str], servers: list[str], platform: str, config: Mapping[str, Any], request: FirstRequest | None
+) -> Iterator[ConfigEdit]:
+    """Take toolsets and servers out of a platform's list."""
+    path, entries, leaving = _list_path(platform), _entries(config, platform), [*toolsets, *servers]
+    staying = [name for name in servers_on(platform, config) if name not in servers] or [_NO_SERVERS]
+    added = staying if servers else []
+    if request and not _is_spelled_out(value_at(config, path)):
         # A bundle cannot lose one member, so it is spelled out, as `hermes tools` does.
         own = [name for name in request.enabled if name in {*request.listable, *request.plugin_toolsets}]
-        kept = dict.fromkeys([*own, *(entry for entry in entries if not entry.startswith("hermes-"))])
-        yield SetValue(path, [name for name in kept if name not in listed])
+        kept = dict.fromkeys([*own, *(entry for entry in entries if not entry.startswith("hermes-")), *added])
+        yield SetValue(path, [name for name in kept if name not in leaving])
     else:
-        yield from (RemoveFromList(path, name) for name in listed)
-    # Hermes switches on any plugin's toolset that it has not seen before.
-    plugins = request.plugin_toolsets if request else ()
-    yield from (AddToList(("known_plugin_toolsets", platform), name) for name in listed if name in plugins)
+        yield from (AddToList(path, name) for name in added)
+        yield from (RemoveFromList(path, name) for name in leaving)
 
 
 def _list_decides(name: str, entries: list[str], request: FirstRequest) -> bool:
@@ -114,27 +163,29 @@ def _list_decides(name: str, entries: list[str], request: FirstRequest) -> bool:
     return name in switches and not any(set(tools) & set(request.enabled.get(name, ())) for tools in groups)
 
 
-def reach_of(edits: Sequence[ConfigEdit], platform: str) -> str:
-    """Whom the edits affect, in words."""
-    shared = [str(edit.item) for edit in edits if isinstance(edit, AddToList) and edit.path in _GENERAL_LISTS]
-    shared += [str(edit.path[1]) for edit in edits if edit.path[0] == "mcp_servers"]
-    wider = f" (on every platform: {', '.join(shared)})" if shared else ""
-    return f"new {platform} conversations{wider}"
+def cut_everywhere(edits: Iterable[ConfigEdit]) -> tuple[str, ...]:
+    """The names that these edits switch off on every platform."""
+    return tuple(
+        str(edit.item if isinstance(edit, AddToList) else edit.path[1])
+        for edit in edits
+        if edit.path in _GENERAL_LISTS or edit.path[0] == "mcp_servers"
+    )
 
 
 def already_cut(cut: Cut, platform: str, config: Mapping[str, Any]) -> bool:
     """For a part of an old prompt, when Hermes cannot be asked what it sends now."""
-    entries = value_at(config, ("platform_toolsets", platform))
-    spelled_out = isinstance(entries, list) and not any(str(entry).startswith("hermes-") for entry in entries)
-    if cut.kind is Kind.TOOLSET and spelled_out and cut.name not in entries:
-        return True
-    if cut.kind is Kind.SERVER and value_at(config, ("mcp_servers", cut.name)) is ABSENT:
+    if cut.kind is Kind.SERVER:
+        return cut.name not in servers_on(platform, config)
+    spelled_out = _is_spelled_out(value_at(config, _list_path(platform)))
+    if cut.kind is Kind.TOOLSET and spelled_out and cut.name not in _entries(config, platform):
         return True
     with suppress(RefusedError):
         return all(edited(config, edit) == config for edit in edits_for([cut], platform, config, None))
     return False
 
 
-def command_for(cuts: Iterable[Cut], platform: str) -> str:
+def command_for(cuts: Iterable[Cut], platform: str | None) -> str:
     flags = (word for cut in cuts for word in (f"--{cut.kind}", cut.name))
-    return shlex.join(["hermes-tui", "prompt", "cut", "--platform", platform, *flags, "--apply"])
+    return shlex.join(
+        ["hermes-tui", "prompt", "cut", *(("--platform", platform) if platform else ()), *flags, "--apply"]
+    )

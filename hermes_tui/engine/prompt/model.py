@@ -49,7 +49,7 @@ ABOUT = {
     Bucket.MEMORY: About("Memory", Need.PRUNABLE, "MEMORY.md, as it was when the prompt was built."),
     Bucket.PROFILE: About("User profile", Need.PRUNABLE, "USER.md, as it was when the prompt was built."),
     Bucket.OTHER: About("Other text", Need.REQUIRED, "The date and model, and what plugins and providers add."),
-    Bucket.TOOLS: About("Built-in tools", Need.PRUNABLE, "Every schema is sent with every call, used or not."),
+    Bucket.TOOLS: About("Built-in tools", Need.PRUNABLE, "Every schema that is not deferred goes with every call."),
     Bucket.DELEGATION: About("Delegation", Need.PRUNABLE, "The tool that starts subagents."),
     Bucket.MCP: About("MCP servers", Need.ON_DEMAND, "Sent in full, unless tools.tool_search defers them."),
     Bucket.CONVERSATION: About("Conversation", Need.PRUNABLE, "The messages that the model still sees."),
@@ -109,6 +109,10 @@ class Part:
     children: tuple["Part", ...] = ()
     note: str = ""
     row_id: int | None = None
+    title: str = ""
+    """Shown in place of the name."""
+    catalogue_entry: str | None = None
+    """Set for a deferred tool: what tool_search's description says of it, which is all that it costs."""
 
     @property
     def size(self) -> int:
@@ -117,11 +121,16 @@ class Part:
 
     @property
     def label(self) -> str:
-        return ABOUT[Bucket(self.name)].label if self.kind is Kind.BUCKET else self.name
+        return self.title or (ABOUT[Bucket(self.name)].label if self.kind is Kind.BUCKET else self.name)
 
     @property
     def cut(self) -> Cut:
         return Cut(self.kind, self.name)
+
+    @property
+    def is_deferred(self) -> bool:
+        """A tool behind tool search, or a group that has no others."""
+        return all(part.is_deferred for part in self.children) if self.children else self.catalogue_entry is not None
 
     @property
     def whole_text(self) -> str:
@@ -160,6 +169,8 @@ class Offer:
     loses: str
     needed_by: tuple[str, ...] = ()
     recommended: bool = False
+    tools: tuple[str, ...] = ()
+    """Every tool that leaves, deferred ones included."""
 
 
 @dataclass(frozen=True)

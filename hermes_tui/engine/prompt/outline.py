@@ -131,12 +131,12 @@ def use_cells(part: Part, now: float) -> tuple[str, str]:
 
 def verdict(row: Row) -> str:
     """A word on whether the part can go."""
-    if row.part.kind in {Kind.TOOL, Kind.SERVER} and row.part.chars == 0:
-        return Need.ON_DEMAND
-    if row.offer:
-        return "needed" if row.offer.needed_by else "unused" if row.offer.recommended else ""
+    if row.offer and (row.offer.needed_by or row.offer.recommended):
+        return "needed" if row.offer.needed_by else "unused"
     if row.switched_off:
         return "off now"
+    if row.part.is_deferred:
+        return Need.ON_DEMAND
     return ABOUT[row.bucket].need if row.bucket and not row.depth else ""
 
 

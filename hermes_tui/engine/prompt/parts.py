@@ -20,6 +20,7 @@ Buckets = dict[Bucket, Part]
 
 _SKILL_LINE = re.compile(r" +- (.+?)(?:: .*)?\n?")
 _NAMES_ONLY = re.compile(r"( +\S.* \[names only\]: )(.+\n?)")
+_DEFERRED = "Loaded on demand. Until then it costs at most a line in the description of tool_search."
 _FILES = frozenset({Bucket.RULES, Bucket.MEMORY, Bucket.PROFILE})
 
 
@@ -66,11 +67,14 @@ def _skill_parts(section: Section, usage: Usage | None) -> Iterator[Part]:
 
 def schema_buckets(sent: Sequence[Schema], deferred: Sequence[Schema], usage: Usage | None) -> Buckets:
     groups: defaultdict[tuple[Bucket, Cut], list[Part]] = defaultdict(list)
-    for schemas, note in ((sent, ""), (deferred, "Not sent: tool search loads it on demand.")):
-        for schema in schemas:
-            use = usage.tools.get(schema.name, Use()) if usage else None
-            tool = _leaf(Kind.TOOL, schema.name, "" if note else schema.text, use, note)
-            groups[schema.bucket, schema.group].append(tool)
+
+    def tool(schema: Schema, text: str, note: str = "") -> Part:
+        return _leaf(Kind.TOOL, schema.name, text, usage.tools.get(schema.name, Use()) if usage else None, note)
+
+    for schema in sent:
+        groups[schema.bucket, schema.group].append(tool(schema, schema.text))
+    for schema in deferred:
+        groups[schema.bucket, schema.group].append(replace(tool(schema, "", _DEFERRED), catalogue_entry=schema.text))
     found: dict[Bucket, list[Part]] = {bucket: [] for bucket in SCHEMA_BUCKETS}
     for (bucket, group), tools in groups.items():
         found[bucket].append(Part(group.kind, group.name, children=tuple(tools)))

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from ..values import json_object
+from ..values import dig, json_object
 from .model import Bucket, Cut, Kind
 
 SEARCH_BRIDGE = "tool_search"
@@ -17,6 +17,7 @@ _TOOLSETS = {
     "file": r"(read|write)_file|patch|search_files",
     "web": r"web_(search|extract)",
     "browser": r"browser_.+",
+    "connections": r"manage_connections",
     "skills": r"skills?_.+",
     "delegation": r"delegate_task",
     "code_execution": r"execute_code",
@@ -30,13 +31,16 @@ _TOOLSETS = {
     SEARCH_BRIDGE: r"tool_(search|describe|call)",
     **{name: name for name in ("memory", "session_search", "clarify", "computer_use", "x_search")},
 }
+# The catalogue in tool_search's description: a heading, then a line for each tool or one line of names.
+_CATALOGUE_GROUP = re.compile(r"^(\S+) tools \(\d+\):\n((?:- .+(?:\n|\Z))+|.+\n?)", re.MULTILINE)
+_CATALOGUE_ENTRY = re.compile(r"- ([\w.-]+).*\n?|([\w.-]+)(?:, )?")
 
 
 @dataclass(frozen=True)
 class Schema:
     name: str
     text: str
-    """The JSON that a request carries."""
+    """The JSON that a request carries, or for a deferred tool its entry in tool_search's catalogue."""
     group: Cut
 
     @property
@@ -59,6 +63,32 @@ def read_schemas(
     return tuple(schemas)
 
 
+def read_catalogue(
+    sent: Iterable[Schema], toolset_of: Mapping[str, str | None], servers: Collection[str]
+) -> list[Schema]:
+    """The deferred tools that the description of tool_search lists."""
+    listing = "".join(description_in(schema.text) for schema in sent if schema.name == SEARCH_BRIDGE)
+    listed = []
+    for toolset, entries in _CATALOGUE_GROUP.findall(listing):
+        for entry in _CATALOGUE_ENTRY.finditer(entries):
+            name = entry[1] or entry[2]
+            guess = None if name.startswith("mcp_") else toolset
+            listed.append(Schema(name, entry[0], _group(name, toolset_of.get(name) or guess, servers)))
+    return listed
+
+
+def cached_schemas(cache: Mapping[str, Any], server: str) -> list[Schema]:
+    """A server's tools as Hermes' cache has them, named and shaped as it sends them."""
+    tools = dig(cache, server, "tools")
+    schemas = []
+    for tool in tools if isinstance(tools, list) else ():
+        name = re.sub(r"\W", "_", f"mcp__{server}__{dig(tool, 'name')}")
+        function = {"name": name, "description": dig(tool, "description"), "parameters": dig(tool, "inputSchema")}
+        text = json.dumps({"type": "function", "function": function}, ensure_ascii=False)
+        schemas.append(Schema(name, text, Cut(Kind.SERVER, server)))
+    return schemas
+
+
 def description_in(schema_text: str) -> str:
     tool = json_object(schema_text)
     return str(tool.get("function", tool).get("description") or "")
@@ -75,36 +105,62 @@ def _group(tool: str, toolset: str | None, servers: Collection[str]) -> Cut:
 
 
 @dataclass(frozen=True)
+class Removal:
+    """What leaves the request with one toolset or server."""
+
+    removed: list[str]
+    added: list[str]
+    """The texts that take the place of some of those removed."""
+    tools: list[str]
+
+
+@dataclass(frozen=True)
 class FirstRequest:
     """What Hermes would send to open a new conversation, in its own words."""
 
-    system_prompt: str
+    system_prompt: str | None
     schemas: tuple[Schema, ...]
     deferred: tuple[Schema, ...]
     """Hidden behind tool search."""
     enabled: Mapping[str, Collection[str]]
     """Each enabled toolset or server, with the names of its tools."""
-    servers: Mapping[str, str]
-    """Each configured MCP server, as `stdio`, `remote` or `off`."""
-    without: Mapping[str, tuple[list[str], list[str]]]
-    """The texts that leave the request with each toolset or server, and those that take their place."""
-    listable: Collection[str]
+    servers: Mapping[str, str] = field(default_factory=dict)
+    """Each configured MCP server, as `cached`, `stdio`, `remote`, `unstarted` or `off`."""
+    without: Mapping[str, Removal] = field(default_factory=dict)
+    listable: Collection[str] = ()
     """The toolsets that `platform_toolsets` switches."""
-    plugin_toolsets: Collection[str]
-    purposes: Mapping[str, str]
-    gates: Mapping[str, str]
+    plugin_toolsets: Collection[str] = ()
+    purposes: Mapping[str, str] = field(default_factory=dict)
+    gates: Mapping[str, str] = field(default_factory=dict)
     """For each tool, the check that it must pass to be sent."""
-    toolset_of: Mapping[str, str | None]
+    toolset_of: Mapping[str, str | None] = field(default_factory=dict)
+    fixed_skills: Collection[str] = ()
+    """Those that no setting switches off."""
+    failed: Mapping[str, str] = field(default_factory=dict)
+    """What Hermes could not tell us, with the reason."""
 
     @property
     def texts(self) -> list[str]:
-        return [self.system_prompt, *(schema.text for schema in self.schemas)]
+        return [self.system_prompt or "", *(schema.text for schema in self.schemas)]
+
+    @property
+    def tool_names(self) -> set[str]:
+        """All that the model can use, without the three of tool search."""
+        return {schema.name for schema in (*self.schemas, *self.deferred) if schema.group.name != SEARCH_BRIDGE}
 
 
 def read_first_request(answer: Mapping[str, Any]) -> FirstRequest:
-    sent, deferred = (
-        read_schemas(answer[key], answer["toolset_of"], answer["servers"]) for key in ("tools", "deferred")
-    )
-    return FirstRequest(
-        **{key: value for key, value in {**answer, "deferred": deferred}.items() if key != "tools"}, schemas=sent
-    )
+    servers, toolset_of = answer["servers"], dict(answer["toolset_of"])
+    without = {}
+    for name, removal in answer["without"].items():
+        tools = [tool for tool in removal["tools"] if not re.fullmatch(_TOOLSETS[SEARCH_BRIDGE], tool)]
+        without[name] = Removal(removal["removed"], removal["added"], tools)
+        # Hermes' registry files some tools under a toolset that has no switch. They are shown with the one that has.
+        unswitched = (tool for tool in tools if toolset_of.get(tool) not in answer["enabled"])
+        toolset_of |= dict.fromkeys(unswitched, f"mcp-{name}" if name in servers else name)
+    sent = read_schemas(answer["tools"], toolset_of, servers)
+    entries = {schema.name: schema.text for schema in read_catalogue(sent, toolset_of, servers)}
+    hidden = read_schemas(answer["deferred"], toolset_of, servers)
+    deferred = tuple(Schema(schema.name, entries.get(schema.name, ""), schema.group) for schema in hidden)
+    read: dict[str, Any] = {"schemas": sent, "deferred": deferred, "without": without, "toolset_of": toolset_of}
+    return FirstRequest(**{key: value for key, value in answer.items() if key != "tools"} | read)

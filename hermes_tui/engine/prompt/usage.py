@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..courtesy import give_way
 from ..messages import ToolCall
+from ..tools import calls_in
 from .model import Use
 
 _PUNCTUATION = re.compile(r"\W+")
@@ -29,10 +30,10 @@ def count_use(stored: Iterable[StoredCall], since: float) -> tuple[dict[str, Use
         if key not in first_seen or item.time < first_seen[key].time:
             first_seen[key] = item
     tools, skills = defaultdict[str, list[float]](list), defaultdict[str, list[float]](list)
-    for _, call, time in first_seen.values():
-        if time >= since:
+    for _, made, time in first_seen.values():
+        for call in dict.fromkeys([made, *calls_in(made)]) if time >= since else ():
             tools[call.name].append(time)
-            if call.name in {"skill_view", "tool_call"} and (named := call.parsed_arguments().get("name")):
-                (skills if call.name == "skill_view" else tools)[str(named).rpartition("/")[2]].append(time)
+            if call.name == "skill_view" and (named := call.parsed_arguments().get("name")):
+                skills[str(named).rpartition("/")[2]].append(time)
     by_tool, by_skill = ({name: Use(len(ts), max(ts)) for name, ts in group.items()} for group in (tools, skills))
     return by_tool, by_skill

@@ -63,4 +63,5 @@ def review(plan: Plan, revealed: bool) -> Content:
     names = styled("Switches off ", (", ".join(offer.cut.name for offer in plan.offers), "bold"), ".")
     saving = styled("Saves ", (wording.figure(plan.saved), "bold $success"), f" on every call, in {plan.reach}.")
     diff = diff_content(plan.staged.diff(revealed))
-    return lines(names, saving, *((warning, "bold $warning") for warning in plan.warnings), "", diff)
+    leaving = [styled(("The agent loses ", "$muted"), ", ".join(plan.tools), ".")] if plan.tools else []
+    return lines(names, saving, *((remark, "bold $warning") for remark in plan.remarks), *leaving, "", diff)

@@ -19,7 +19,15 @@ from ...workbench.config_edits import StagedConfig, apply_staged
 from ...workbench.context import Workbench
 from ...workbench.probe import stop_probes
 from ...workbench.prompt.breakdown import read_breakdown, text_of
-from ...workbench.prompt.cuts import Plan, apply_plan, confirm, plan_cuts, record_plan, stage_undo_of_cut
+from ...workbench.prompt.cuts import (
+    Plan,
+    apply_plan,
+    chosen_platform,
+    confirm,
+    plan_cuts,
+    record_plan,
+    stage_undo_of_cut,
+)
 from ...workbench.prompt.reading import Reading, read_in_stages
 from ...workbench.prompt.subject import Question, recent_conversations
 from ...workbench.tokenizer import SOURCE, fetch_vocabulary
@@ -185,7 +193,9 @@ class PromptPane(Pane):
 
     def _plan(self) -> Callable[[], Plan]:
         assert self.reading
-        return partial(plan_cuts, self.reading.subject, self.reading.breakdown, self.staged)
+        subject, breakdown = self.reading.subject, self.reading.breakdown
+        stop_servers = not chosen_platform(self.question, subject.platform)
+        return partial(plan_cuts, subject, breakdown, self.staged, stop_servers=stop_servers)
 
     def _ask_exact_saving(self, cuts: list[Cut]) -> None:
         if self.reading and cuts is self.staged:
@@ -254,7 +264,7 @@ class PromptPane(Pane):
 
     def action_copy_command(self) -> None:
         if self.reading:
-            self.shell.copy(command_for(self.staged, self.reading.breakdown.platform))
+            self.shell.copy(command_for(self.staged, chosen_platform(self.question, self.reading.breakdown.platform)))
 
     def action_sources(self) -> None:
         if self.reading:

@@ -122,7 +122,7 @@ def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) 
 def _offer(offer: Offer) -> list[Part]:
     said: list[Part] = [
         styled("A cut saves ", (token_figure(offer.saved, exact=True), "bold $success"), " on every call."),
-        styled(("You would lose ", "$muted"), one_line(mask_secrets(offer.loses), 300).rstrip("."), "."),
+        styled(("You would lose ", "$muted"), mask_secrets(offer.loses).rstrip("."), "."),
     ]
     if offer.needed_by:
         said.append((f"Needed by {', '.join(offer.needed_by)}.", "$warning"))

@@ -19,6 +19,8 @@ from .schema_sources import find_schemas
 from .subject import PLATFORMS, Question, Subject
 from .use import read_usage
 
+_UNMEASURED = {"remote": "is remote, and Hermes is asked offline", "unstarted": "was not started"}
+
 
 def read_breakdown(bench: Workbench, question: Question) -> Breakdown:
     return breakdown_of(Subject(bench, question))
@@ -36,6 +38,8 @@ def breakdown_of(subject: Subject) -> Breakdown:
     present = {part.cut for top in buckets.values() for part in top.walk() if part.kind in SWITCHABLE}
     offers = _offers(subject, buckets, usage)
     gone = present - {offer.cut for offer in offers}
+    # Where the schemas are one lump, nothing is known to be missing from it.
+    newcomers = [offer.cut.name for offer in offers if offer.cut not in present and buckets[Bucket.TOOLS].children]
     return Breakdown(
         platform=subject.platform,
         buckets=buckets,
@@ -50,7 +54,7 @@ def breakdown_of(subject: Subject) -> Breakdown:
         switched_off=frozenset(cut for cut in gone if already_cut(cut, subject.platform, subject.config.data)),
         not_sent=_not_sent(subject),
         reference_tokens=sum(part.size for part in messages if part.row_id in reference),
-        notes=tuple(_notes(subject, [offer.cut.name for offer in offers if offer.cut not in present])),
+        notes=(*filter(None, [buckets[Bucket.TOOLS].note]), *_notes(subject, newcomers)),
         problems={source: str(error) for source, error in subject.problems.items()},
     )
 
@@ -58,7 +62,7 @@ def breakdown_of(subject: Subject) -> Breakdown:
 def _system(subject: Subject, usage: Usage | None) -> tuple[str | None, Buckets]:
     if subject.system_prompt:
         return "stored with the conversation", system_buckets(subject.system_prompt, usage)
-    if subject.request:
+    if subject.request and subject.request.system_prompt is not None:
         return f"asked of Hermes, in {subject.cwd}", system_buckets(subject.request.system_prompt, usage)
     if subject.sizes:
         return "saved prompt-size output, with Hermes' own text under Other", subject.sizes.system
@@ -78,8 +82,8 @@ def _offers(subject: Subject, buckets: Buckets, usage: Usage | None) -> list[Off
     """A cut changes the next conversation, so it is weighed on that one wherever Hermes can be asked."""
     count, request = partial(count_tokens, subject.bench), subject.request
     if request:
-        coming = system_buckets(request.system_prompt, usage) | schema_buckets(request.schemas, request.deferred, usage)
-        buckets = weigh(coming, count)
+        coming = system_buckets(request.system_prompt, usage) if request.system_prompt else {}
+        buckets = weigh(buckets | coming | schema_buckets(request.schemas, request.deferred, usage), count)
     needs = subject.attempt("cron jobs and pinned skills", lambda: read_needs(subject.bench.home))
     parts = [part for top in buckets.values() for part in top.walk()]
     offers = make_offers(parts, request, needs or {}, count)
@@ -92,7 +96,8 @@ def _not_sent(subject: Subject) -> tuple[str, ...]:
     request = subject.request
     if request is None:
         return ()
-    return tuple(name for name in request.enabled if name not in request.without and name not in request.servers)
+    offered, others = request.tool_names, {*request.without, *request.servers}
+    return tuple(name for name, tools in request.enabled.items() if name not in others and offered.isdisjoint(tools))
 
 
 def _notes(subject: Subject, newcomers: list[str]) -> Iterator[str]:
@@ -105,8 +110,10 @@ def _notes(subject: Subject, newcomers: list[str]) -> Iterator[str]:
             yield f"Hermes has no tools for a platform named {subject.platform}. Try {', '.join(PLATFORMS)}."
         for name, kind in request.servers.items():
             if name in request.enabled and name not in request.without:
-                why = "is remote, and Hermes is asked offline" if kind == "remote" else "offered no tools offline"
+                why = _UNMEASURED.get(kind, "offered no tools offline")
                 yield f"The MCP server {name} {why}, so its cost is unknown."
+        for part in request.failed:
+            yield f"This Hermes could not be asked about {part}. `hermes-tui doctor compat` says more."
 
 
 def find_part(breakdown: Breakdown, name: str) -> Part:

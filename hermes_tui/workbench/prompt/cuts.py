@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...engine.config_edits import ABSENT, value_at
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.prompt.cuts import already_cut, difference, edits_for, quick_saving, reach_of
+from ...engine.prompt.cuts import SESSION_SEARCH, already_cut, cut_everywhere, difference, edits_for, quick_saving
 from ...engine.prompt.model import Breakdown, Cut, Kind, Offer
 from ...engine.tokens import Tokens
 from ...storage.predictions import Prediction, record_prediction
@@ -25,17 +25,38 @@ class Plan:
     platform: str
     offers: tuple[Offer, ...]
     staged: StagedConfig
-    reach: str
+    everywhere: tuple[str, ...]
+    """The cuts that apply to every platform, not only to this one."""
     saved: Tokens | None
     """Unknown where a server could not be measured."""
     confirmed: bool = False
     """Hermes built the request with this very config, so shared guidance is accounted for."""
     saved_chars: int | None = None
     notes: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    """Every tool that leaves, deferred ones included."""
+
+    @property
+    def reach(self) -> str:
+        wider = f" (on every platform: {', '.join(self.everywhere)})" if self.everywhere else ""
+        return f"new {self.platform} conversations{wider}"
 
     @property
     def warnings(self) -> list[str]:
+        """Reasons to refuse, unless the user insists."""
         return [f"{o.cut.name} is needed by {', '.join(o.needed_by)}." for o in self.offers if o.needed_by]
+
+    @property
+    def remarks(self) -> list[str]:
+        """All that the user should read before writing it."""
+        said = list(self.warnings)
+        if together := [tool for tool in self.tools if all(tool not in offer.tools for offer in self.offers)]:
+            said.append(f"Together, these cuts also remove {', '.join(together)}.")
+        if self.everywhere:
+            said.append(f"This switches off {', '.join(self.everywhere)} on every platform, not only {self.platform}.")
+        if SESSION_SEARCH in self.tools:
+            said.append(f"Without {SESSION_SEARCH}, the agent cannot look up what a compaction has dropped.")
+        return [*said, *self.notes]
 
 
 def next_conversation(bench: Workbench, question: Question) -> Subject:
@@ -54,20 +75,26 @@ def named_cut(subject: Subject, kind: Kind, name: str) -> Cut:
     return Cut(kind, name)
 
 
-def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut]) -> Plan:
+def chosen_platform(question: Question, platform: str) -> str | None:
+    """None for the terminal by default, where cutting an MCP server means that it need not run at all."""
+    return platform if question.platform or platform != "cli" else None
+
+
+def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut], *, stop_servers: bool) -> Plan:
     """Quick: the saving is a sum until `confirm` has asked Hermes."""
     offers, config = {offer.cut: offer for offer in breakdown.offers}, subject.bench.config().data
     idle = {cut: _why_idle(subject, breakdown, cut) for cut in cuts if cut not in offers}
     unmeasured = [cut for cut in idle if cut.kind is Kind.SERVER and not already_cut(cut, subject.platform, config)]
     made = [cut for cut in cuts if cut in offers or cut in unmeasured]
-    edits = edits_for(made, subject.platform, config, subject.request)
+    edits = edits_for(made, subject.platform, config, subject.request, stop_servers=stop_servers)
     return Plan(
         platform=subject.platform,
         offers=tuple(offers[cut] for cut in cuts if cut in offers),
         staged=stage_edits(subject.bench, edits, TITLE + ", ".join(sorted(cut.name for cut in made))),
-        reach=reach_of(edits, subject.platform),
+        everywhere=cut_everywhere(edits),
         saved=None if unmeasured else quick_saving(breakdown.offers, cuts),
         notes=tuple(idle.values()),
+        tools=tuple(sorted({tool for cut in cuts if cut in offers for tool in offers[cut].tools})),
     )
 
 
@@ -77,8 +104,11 @@ def _why_idle(subject: Subject, breakdown: Breakdown, cut: Cut) -> str:
     if cut.kind is Kind.SERVER and value_at(config, ("mcp_servers", cut.name)) is not ABSENT:
         off = already_cut(cut, subject.platform, config)
         return f"{cut.name} is already off." if off else f"{cut.name} could not be measured, so the saving is unknown."
+    if cut.kind is Kind.SKILL and request and cut.name in request.fixed_skills:
+        return f"Hermes does not let {cut.name} be switched off."
     if cut.kind is Kind.TOOLSET and request and cut.name in request.enabled:
-        return f"{cut.name} is enabled but not sent, so cutting it saves nothing. It is left as it is."
+        why = "is enabled but not sent" if cut.name in breakdown.not_sent else "has only tools that others bring too"
+        return f"{cut.name} {why}, so cutting it saves nothing. It is left as it is."
     if cut.kind is Kind.TOOLSET and request and cut.name in request.purposes:
         return f"{cut.name} is already off for {subject.platform}."
     if cut in breakdown.switched_off or (cut.kind is Kind.SKILL and already_cut(cut, subject.platform, config)):
@@ -104,7 +134,13 @@ def confirm(subject: Subject, plan: Plan) -> Plan:
         raise RefusedError(f"Hermes would still load {', '.join(stuck)} after this edit.", hint)
     saved = difference(before.texts, after.texts, partial(count_tokens, subject.bench))
     chars = sum(map(len, before.texts)) - sum(map(len, after.texts))
-    return replace(plan, saved=saved, saved_chars=chars, confirmed=True)
+    if gained := sorted(after.tool_names - before.tool_names):
+        hint = "Nothing was written. `hermes tools` can make this change."
+        raise RefusedError(f"This edit would also switch on {', '.join(gained)}.", hint)
+    leaving = tuple(sorted(before.tool_names - after.tool_names))
+    if before.system_prompt is None or after.system_prompt is None:
+        return replace(plan, tools=leaving)
+    return replace(plan, saved=saved, saved_chars=chars, confirmed=True, tools=leaving)
 
 
 def apply_plan(bench: Workbench, plan: Plan) -> Path | None:

@@ -1,14 +1,18 @@
 """Where a conversation's tool schemas come from. The first source that has them wins."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from ...engine.prompt.cuts import servers_on
 from ...engine.prompt.model import Bucket, Kind, Part, Usage
 from ...engine.prompt.parts import Buckets, schema_buckets
-from ...engine.prompt.schemas import read_schemas
+from ...engine.prompt.schemas import Schema, cached_schemas, read_catalogue, read_schemas
 from ...engine.tokens import Basis, Tokens
+from ...engine.values import json_object
 from ...hermes.store.messages import first_message
 from ...hermes.store.tool_use import stored_tools
+from ...ledger.bounded import read_file
 from ...ledger.captures import captured_tools
 from ..plugin.records import ledger_of
 from ..tokenizer import count_tokens
@@ -19,10 +23,11 @@ Source = Callable[[Subject, Usage | None], Buckets | None]
 
 def from_tools(subject: Subject, tools: list[Any], usage: Usage | None) -> Buckets | None:
     """For a source that has the `tools` of a request."""
-    servers = subject.config.get("mcp_servers")
+    written = subject.config.get("mcp_servers")
+    servers = [str(name) for name in written] if isinstance(written, dict) else []
     toolset_of = subject.request.toolset_of if subject.request else {}
-    schemas = read_schemas(tools, toolset_of, [str(name) for name in servers] if isinstance(servers, dict) else ())
-    return schema_buckets(schemas, (), usage) if schemas else None
+    schemas = read_schemas(tools, toolset_of, servers)
+    return schema_buckets(schemas, read_catalogue(schemas, toolset_of, servers), usage) if schemas else None
 
 
 def _captured(subject: Subject, usage: Usage | None) -> Buckets | None:
@@ -66,11 +71,33 @@ def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
     if not (opener and first and first.input_tokens and prompt):
         return None
     said = subject.attempt("state.db", lambda: first_message(subject.bench.store, opener.id)) or ""
-    rest = first.input_tokens - count_tokens(subject.bench, [prompt, said]).total.value
-    note = "All schemas together, delegation and MCP included."
+    servers = servers_on(subject.platform, subject.config.data)
+    cached = _cached_servers(subject, servers)
+    # The builds that cache schemas also defer every MCP tool, unless tool search is off.
+    search = subject.config.get("tools.tool_search.enabled", subject.config.get("tools.tool_search"))
+    sent = cached if str(search).lower() in {"off", "false", "no", "0"} else []
+    rest = first.input_tokens - count_tokens(subject.bench, [prompt, said, *(tool.text for tool in sent)]).total.value
     if rest <= 0:
         return None
-    return {Bucket.TOOLS: Part(Kind.BUCKET, Bucket.TOOLS, tokens=Tokens(rest, Basis.ESTIMATED), note=note)}
+    lumped = [name for name in servers if all(tool.group.name != name for tool in cached)]
+    named = f"the MCP server{'s' * (len(lumped) > 1)} {', '.join(lumped)}"
+    included = f"delegation and {named}" if lumped else "delegation"
+    tools = Part(
+        Kind.BUCKET,
+        Bucket.TOOLS,
+        tokens=Tokens(rest, Basis.ESTIMATED),
+        title=f"Tools, with {named}" if lumped else "",
+        note=f"The figure for tools covers all schemas together, {included} included.",
+    )
+    deferred = [] if sent else [replace(tool, text="") for tool in cached]
+    return {Bucket.TOOLS: tools} | ({Bucket.MCP: schema_buckets(sent, deferred, usage)[Bucket.MCP]} if cached else {})
+
+
+def _cached_servers(subject: Subject, servers: list[str]) -> list[Schema]:
+    if not (servers and subject.mcp_cache.exists()):
+        return []
+    cache = json_object(subject.attempt("Hermes' MCP cache", lambda: read_file(subject.mcp_cache)))
+    return [tool for server in servers for tool in cached_schemas(cache, server)]
 
 
 SOURCES: dict[str, Source] = {

@@ -120,12 +120,22 @@ class Subject:
             self.problems["Hermes"] = explain(error)
         return None
 
+    @property
+    def mcp_cache(self) -> Path:
+        """Where newer builds keep the tools that each MCP server last offered."""
+        return self.bench.home.path / "cache" / "mcp_schema_cache.json"
+
     def ask(self, config_text: str | None = None) -> FirstRequest:
         model = self.session.model if self.session and self.session.model != self.config.model else ""
         arguments = {"platform": self.platform, "cwd": str(self.cwd), "model": model, "each_cut": config_text is None}
-        rules = [*(self.cwd / name for name in RULES_FILES), *sorted(self.cwd.glob(".cursor/rules/*.mdc"))]
+        arguments |= {"mcp_cache": str(self.mcp_cache), "start_servers": not self.bench.read_only}
+        files = [
+            self.mcp_cache,
+            *(self.cwd / name for name in RULES_FILES),
+            *sorted(self.cwd.glob(".cursor/rules/*.mdc")),
+        ]
         answer = probe_of(self.bench).run(
-            "first_request", arguments, config_text=config_text, depends_on=rules, refresh=self.question.refresh
+            "first_request", arguments, config_text=config_text, depends_on=files, refresh=self.question.refresh
         )
         return read_first_request(answer)
 
