@@ -10,7 +10,7 @@ from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.memory.compat import check_memory_features
 from hermes_tui.workbench.mnemosyne.edits import apply_change, find_memory, plan_change
 from tests.advisor.interpreters import fenced_python
-from tests.support.hermes import Hermes
+from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.ui import make_app, press, screen_text, settle
 
 pytestmark = pytest.mark.hermes
@@ -81,6 +81,7 @@ def test_every_memory_feature_passes_its_rehearsal_and_nothing_is_sent_or_change
     found = check_memory_features(open_workbench(home, hermes_path=installed.python))
     features = ["memory_validation", "threat_scan", "mnemosyne", "memory_rewrite"]
     assert [(each.feature, each.ok) for each in found] == [(feature, True) for feature in features], found
+    assert not is_newer_hermes() or "loader" not in found[2].reason
     assert not model.requests and before == {path: path.read_bytes() for path in home.glob("mnemosyne/**/*.db")}
 
 

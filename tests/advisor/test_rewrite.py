@@ -64,6 +64,19 @@ def test_real_hermes_sends_masked_entries_only_where_it_said(hermes, model, tmp_
     assert {path.name for path in hermes.home.iterdir()} == {"config.yaml", "hermes-tui"}
 
 
+@pytest.mark.hermes
+@pytest.mark.parametrize(("mode", "field"), [("anthropic_messages", "system"), ("codex_responses", "input")])
+def test_a_rewrite_travels_in_the_routes_own_protocol(hermes, model, tmp_path, mode, field):
+    hermes.use_model(model)
+    route = {"name": "local", "base_url": model.url, "api_key": "local", "api_mode": mode}
+    hermes.configure({"model": {"provider": "custom:local"}, "custom_providers": [route]})
+    model.aside = '["Short answers."]'
+    workbench = open_workbench(hermes.home, hermes_path=fenced_python(tmp_path / "python"))
+    agreed = Destination("custom", "scripted", model.url.split("/")[2])
+    assert request_rewrite(workbench, "user", ENTRIES[:1], 1375, agreed).entries == ("Short answers.",)
+    assert [field in request.body for request in model.requests] == [True]
+
+
 def save_rotated_login():
     from hermes_cli.auth import _auth_store_lock, _save_auth_store
 

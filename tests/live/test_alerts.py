@@ -110,6 +110,7 @@ SHOP = "Shop runs on Debian 12; deploys need a review; never restart the worker 
         ("review; never restart the worker by day.", "review.", ["never restart the worker by day."]),
         ("12; deploys need a review;", "12;", ["deploys need a review;"]),
         ("never restart", "restart", ["never restart the worker by day."]),
+        (" on Debian 12", "", ["Shop runs on Debian 12;"]),
         ("12", "13", []),
         ("never restart", "do not restart", []),
         ("by day.", "by day. Logs are in /var/log.", []),

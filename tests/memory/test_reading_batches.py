@@ -30,6 +30,7 @@ def test_files_are_read_however_they_were_saved(text, encoding):
         f"[{JSON}]",
         json.dumps(JSON),
         json.dumps({"name": "memory", "arguments": JSON}),
+        json.dumps({"name": "tool_call", "arguments": {"calls": [{"name": "memory", "arguments": JSON}]}}),
         json.dumps({"type": "function", "function": {"name": "memory", "arguments": JSON}}),
         json.dumps({"id": "1a", "action": "batch", "payload": {"action": "batch", **json.loads(JSON)}}),
         json.dumps([{"target": "user", **swap("café, ]", "Señor §1")}]),

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..history.markers import is_from_user, own_text, summary_in
-from ..memory.calls import BRIDGE, Edit, edits_in
+from ..memory.calls import Edit, edits_in
 from ..messages import Message, ToolCall
 from ..tokens import estimate_tokens
-from ..tools import fields_of, has_failed, subject_of
+from ..tools import called, fields_of, has_failed, subject_of
 
 KEPT_CHARS = 1000
 _FIRST_STRING = re.compile(r'\{(?:"success": false, )?"(?:output|error)": "(?:\\n)*((?:[^"\\]|\\.)*)')
@@ -69,7 +69,7 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
     if role == "tool":
         call_id, fields = message.tool_call_id or "", fields_of(text)
         call = known.get(call_id) or Call(call_id, message.tool_name or "tool", "")
-        calls = (_answered(call, message.tool_name, fields),)
+        calls = (_answered(call, fields),)
         failed = has_failed(text, fields)
         text = gist_of_failure(text) if failed else ""
     elif summary_in(message):
@@ -80,18 +80,17 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
     return Note(message.row_id, time, role, tokens, len(message.text), text[:KEPT_CHARS], calls, failed, tokens_before)
 
 
-def _call(call: ToolCall) -> Call:
+def _call(written: ToolCall) -> Call:
+    call = called(written)
     arguments = call.parsed_arguments()
     subject = subject_of(arguments, or_any=True)
     return Call(call.id, call.name, subject[:KEPT_CHARS], edits_in(call))
 
 
-def _answered(call: Call, tool_name: str | None, result: Mapping[str, Any]) -> Call:
-    # Hermes logs and stores a bridged call under the name of the tool that ran.
-    name = tool_name if call.name == BRIDGE and tool_name else call.name
+def _answered(call: Call, result: Mapping[str, Any]) -> Call:
     if call.edits and result.get("staged"):
-        return replace(call, name=name, subject="waits for your approval")
-    return replace(call, name=name, writes=tuple(_write(edit, result) for edit in call.edits))
+        return replace(call, subject="waits for your approval")
+    return replace(call, writes=tuple(_write(edit, result) for edit in call.edits))
 
 
 def _write(edit: Edit, result: Mapping[str, Any]) -> MemoryWrite:

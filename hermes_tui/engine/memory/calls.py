@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..messages import ToolCall
+from ..tools import called
 from ..values import dig, json_value
 from .format import ACTIONS, Target
 
-BRIDGE = "tool_call"
-"""The tool through which the model reaches a deferred one."""
 # The keys of a result that hold the whole entry: for a lone call, and for a batch by operation number.
 _BEFORE = {
     "patch": ("patched_entry_before", "patched_entries"),
@@ -44,33 +43,20 @@ class Edit:
 
 
 def edits_in(call: ToolCall) -> tuple[Edit, ...]:
-    """Empty unless it calls the memory tool, directly or through the bridge."""
-    if call.name not in ("memory", BRIDGE):
-        return ()
-    arguments = call.parsed_arguments()
-    return tuple(_edits(arguments if call.name == "memory" else bridged_arguments(arguments)))
-
-
-def bridged_arguments(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-    """What a bridge call passes to the memory tool. Hermes runs a local tool only as the sole call."""
-    inner = _decoded(arguments.get("calls")) or arguments
-    inner = inner[0] if isinstance(inner, list) and len(inner) == 1 else inner
-    passed = _decoded(dig(inner, "arguments")) if str(dig(inner, "name")).strip() == "memory" else None
-    return passed if isinstance(passed, dict) else {}
+    """Empty unless it calls the memory tool, directly or through `tool_call`."""
+    call = called(call)
+    return tuple(_edits(call.parsed_arguments())) if call.name == "memory" else ()
 
 
 def _edits(arguments: Mapping[str, Any]) -> Iterator[Edit]:
     target = Target.USER if arguments.get("target") == "user" else Target.MEMORY
-    batch = _decoded(arguments.get("operations"))
+    batch = arguments.get("operations")
+    batch = json_value(batch) if isinstance(batch, str) else batch
     numbered: list[tuple[int | None, Any]] = [(None, arguments)]
     for number, operation in enumerate(batch, 1) if batch and isinstance(batch, list) else numbered:
         if (action := dig(operation, "action")) in ACTIONS:
             old_text, content, alias = (_text(operation.get(key)) for key in ("old_text", "content", "new_text"))
             yield Edit(action, target, old_text, content or alias, number)
-
-
-def _decoded(value: Any) -> Any:
-    return json_value(value) if isinstance(value, str) else value
 
 
 def _text(value: Any) -> str:

@@ -10,6 +10,7 @@ from ..values import Span, digest
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 _MOST_WORDS = 1500
+_WORDS_OF_A_CONDITION = 3
 _CLAUSE_END = re.compile(r"(?<=[.;,!?])\s+|(?<=[。；，！？])|\n|\s[—–-]\s|\s(?=(?:and|but)\s|\()")
 _NEGATION = re.compile(r"\b(?:never|not|no|cannot|avoid|nie|nicht|keine?|nunca|не|никогда)\b|n['’]t\b|[不别禁勿]", re.I)
 
@@ -58,7 +59,7 @@ def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
 
 
 def dropped_clauses(before: str, after: str, elsewhere: Sequence[str] = ()) -> list[str]:
-    """The clauses of an entry that a rewrite took away: most of the words went, or the "never" did.
+    """The clauses of an entry that a rewrite took away: most of the words went, a condition, or the "never".
 
     A changed value is no loss, and nor is a clause that moved to a text `elsewhere`.
     """
@@ -78,7 +79,9 @@ def dropped_clauses(before: str, after: str, elsewhere: Sequence[str] = ()) -> l
     def is_dropped(clause: str) -> bool:
         words = _words(clause).keys()
         gone = len(words - kept)
-        return (gone * 2 > len(words) and (gone > 1 or is_only_cut)) or bool(lost_negation and _NEGATION.search(clause))
+        mostly = gone * 2 > len(words)
+        lost_words = (mostly or gone >= _WORDS_OF_A_CONDITION) if is_only_cut else (mostly and gone > 1)
+        return lost_words or bool(lost_negation and _NEGATION.search(clause))
 
     return list(filter(is_dropped, changed))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import takewhile, zip_longest
 
 from ..secrets.masking import MASK, mask_secrets
@@ -12,6 +13,8 @@ from .format import SEPARATOR, MemoryFile, Rules, distinct, split_entries
 from .matching import occurrences
 
 _PIECE = re.compile(r"\s+|[\u2e80-\u9fff]|[^\s\u2e80-\u9fff]+")
+_masked = lru_cache(maxsize=4096)(mask_secrets)
+"""Every form of a batch holds the same few texts."""
 
 
 def batch_between(file: MemoryFile, after: Sequence[str]) -> Batch:
@@ -52,7 +55,7 @@ def _best(file: MemoryFile, after: tuple[str, ...], preferred: Sequence[Batch]) 
     forms = [form for batch in (*preferred, *ways) for form in (_without_secrets(batch), batch)]
     # A lone remove may empty a store, or leave it over its limit, where a batch may not.
     forms = list(dict.fromkeys([*forms, *(replace(form, single=True) for form in forms if len(form.operations) == 1)]))
-    forms.sort(key=lambda form: form.with_texts(mask_secrets) != form)
+    forms.sort(key=lambda form: form.with_texts(_masked) != form)
     roomy = MemoryFile(file.target, SEPARATOR.join(before).encode(), 2**62, rules=file.rules)
     working = (form for store in (file, roomy) for form in forms if _gives(form, store, after))
     return next(working, None) or _without_secrets(ways[-1])
@@ -66,7 +69,7 @@ def _without_secrets(batch: Batch) -> Batch:
     """A batch gets pasted around, so an entry that holds a secret is named by the words beside it."""
 
     def beside_secret(operation: Operation) -> Operation:
-        if (masked := mask_secrets(operation.old_text)) == operation.old_text:
+        if (masked := _masked(operation.old_text)) == operation.old_text:
             return operation
         if operation.action == "patch":
             return _narrowed(operation)
@@ -80,7 +83,7 @@ def _narrowed(patch: Operation) -> Operation:
     old, new = _PIECE.findall(patch.old_text), _PIECE.findall(patch.content)
     start = _shared_start(old, new)
     end = _shared_start(reversed(old[start:]), reversed(new[start:]))
-    masked = mask_secrets(patch.old_text)
+    masked = _masked(patch.old_text)
 
     def is_plain(first: int, last: int) -> bool:
         return "".join(old[first : len(old) - last]) in masked

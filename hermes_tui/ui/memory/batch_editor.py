@@ -64,7 +64,7 @@ class BatchEditor(Dialog[Checked]):
         self._area = TextArea(start, placeholder=example, compact=True, highlight_cursor_line=False, classes="box")
         self._area.cursor_blink = False
         self._area.border_title = styled("JSON or YAML")
-        self._verdict = TextView(title="Hermes' verdict", classes="box")
+        self._verdict = TextView(title="The verdict", classes="box")
         self._checked: Checked | None = None
         self._trial: Timer | None = None
 

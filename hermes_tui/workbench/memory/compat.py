@@ -75,7 +75,10 @@ def _mnemosyne(bench: Workbench) -> Finding:
     answer = probe_of(bench).run("mnemosyne_api", {"rehearse": True}, refresh=True)
     if "refused" in answer:
         return False, answer["refused"]
-    return True, "Its provider loads, and a memory in a scratch bank was restored, edited and deleted."
+    unloaded = (
+        "" if answer["is_loaded"] else " Hermes' own loader did not give its provider: see `hermes memory status`."
+    )
+    return True, f"A memory in a scratch bank was restored, edited and deleted.{unloaded}"
 
 
 def _rewrite(bench: Workbench) -> Finding:

@@ -10,7 +10,6 @@ from typing import Any
 
 from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
-from ...engine.memory.calls import bridged_arguments
 from ...engine.memory.encodings import unicode_encoding
 from ...engine.memory.format import BOM, Target, unix_lines
 from ...engine.secrets.masking import mask_secrets
@@ -147,7 +146,8 @@ def _unwrapped(value: Any) -> Any:
     for key in _WRAPPERS:
         if isinstance(value, dict) and "operations" not in value and key in value:
             value = json_value(value[key]) if isinstance(value[key], str) else value[key]
-    return (bridged_arguments(value) if isinstance(value, dict) else None) or value
+    calls = value.get("calls") if isinstance(value, dict) else None
+    return _unwrapped(calls[0]) if isinstance(calls, list) and len(calls) == 1 else value
 
 
 def _list_as_batch(items: list[Any], name: str) -> Any:

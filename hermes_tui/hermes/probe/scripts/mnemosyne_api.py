@@ -7,20 +7,21 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from ....engine.lookup import require
+from .parts import Parts
+
 
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
-    from hermes_cli.env_loader import load_hermes_dotenv
-    from plugins.memory import load_memory_provider
-
-    load_hermes_dotenv()
+    parts = Parts()
+    parts.attempt("environment", lambda: require("hermes_cli.env_loader:load_hermes_dotenv")())
     if "database" not in arguments:
         os.environ["MNEMOSYNE_DATA_DIR"] = str(Path(os.environ["HERMES_HOME"], "mnemosyne", "data"))
     # Its plugin folder may be what puts the package on the path.
-    provider = load_memory_provider("mnemosyne")
+    provider = parts.attempt("provider", lambda: require("plugins.memory:load_memory_provider")("mnemosyne"))
     if importlib.util.find_spec("mnemosyne") is None:
         return {"refused": "Mnemosyne is not installed in Hermes' Python."}
     if arguments.get("rehearse"):
-        return _rehearse(provider)
+        return _rehearse(provider) or {"is_loaded": provider is not None}
     return _change(**arguments) if arguments else _cost(provider)
 
 
