@@ -170,12 +170,13 @@ def test_images_long_arguments_and_a_task_list(chat):
     # A newer Hermes no longer cuts a call's arguments.
     assert fates(chat.check()[0]).startswith("tkt" if is_newer_hermes() else "ttt")
 
-    # Hermes 0.19 joins the task list and the next request into one message, which the store holds as two.
-    # A newer one stores a compaction only if it shrinks the context, which takes more turns.
+    # Hermes joins the task list and the next request into one message, which the store holds as two.
+    # A newer one does so only in place, and needs more turns before a compaction shrinks the context.
     chat.work(4 if is_newer_hermes() else 1)
     chat.compress()
     second = compactions_of(chat.project.parent / ".hermes", chat.id)[1]
-    assert fates(second) == true_fates(chat.truth[1]) + "k" * (not is_newer_hermes())
+    true = true_fates(chat.truth[1])
+    assert fates(second) == ("s" * chat.in_place + true if is_newer_hermes() else true + "k")
     assert all(outcome.saved for outcome in second.outcomes)
 
 

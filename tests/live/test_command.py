@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import pytest
 
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.history.conversations import read_conversation
 from hermes_tui.workbench.live.line_cache import LineCache
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
 
@@ -31,7 +33,9 @@ def check_against_truth(run, home):
     assert "compaction_looping" not in [alert["kind"] for alert in shown["alerts"]]
     (home / "logs/agent.log").unlink()
     estimated = run("--home", home, "monitor", "--json").json
-    is_stored = b'"_usage_anchor": {' in b"".join(path.read_bytes() for path in home.glob("state.db*"))
+    conversation = read_conversation(open_workbench(home), truth["session_id"])
+    # The stored size no longer holds once its turn is undone.
+    is_stored = bool(conversation.sessions[-1].model_config.get("_usage_anchor")) and conversation.rows[-1].active
     assert estimated["context_basis"] == ("reported" if is_stored else "estimated")
     assert estimated["context_tokens"] == pytest.approx(last["prompt_tokens"], rel=0 if is_stored else 0.25)
 
