@@ -176,7 +176,7 @@ def test_images_long_arguments_and_a_task_list(chat):
     chat.compress()
     second = compactions_of(chat.project.parent / ".hermes", chat.id)[1]
     true = true_fates(chat.truth[1])
-    assert fates(second) == ("s" * chat.in_place + true if is_newer_hermes() else true + "k")
+    assert fates(second) == ("s" * chat.in_place + true if is_newer_hermes() else true[:-4] + "mm" + true[-3:])
     assert all(outcome.saved for outcome in second.outcomes)
 
 
