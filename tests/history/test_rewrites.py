@@ -151,3 +151,14 @@ async def test_the_pane_lists_a_run_and_opens_it_out(home):
         await press(pilot, "m")
         timeline = pilot.app.query_one("#timeline")
         assert (len(timeline.rows), timeline.selected.number) == (4, 4)
+
+
+async def test_a_rule_that_only_a_summary_held_is_put_down_to_the_run(home):
+    chat = home.chat().filler(2).turn(RULE).filler(4).compact(RULE, tail=16).filler(1)
+    # Hermes' first pass after a compaction takes that summary over.
+    chat.live.remove(next(row for row in chat.live if row.is_summary))
+    home.sql("UPDATE messages SET active = 0, compacted = 1 WHERE _compressed_summary")
+    passes(chat, 2).filler(1).compact()
+    async with make_app(home.path, now=home.now + 1, pane="History").run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        assert all(text in screen_text(pilot.app) for text in ("LOST BY #3", "1 rule missing"))

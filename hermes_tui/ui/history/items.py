@@ -9,11 +9,12 @@ from textual.content import Content
 from ...engine.compaction.audit import AuditedMessage
 from ...engine.compaction.audit_reading import audited_rows, explain_fate
 from ...engine.display import one_line, token_figure, when
-from ...engine.history.findings import Finding
+from ...engine.history.findings import Finding, lost_at
 from ...engine.history.loss import CAVEAT, reminder
 from ...engine.history.matching import Place
 from ...engine.history.model import Compaction, Fate, Outcome
 from ...engine.history.reading import excerpt, preview, readable, speaker
+from ...engine.history.runs import ends_of
 from ...engine.history.trails import Trail
 from ...engine.history.wording import numbered
 from ...engine.messages import Message
@@ -176,7 +177,9 @@ def _state(finding: Finding) -> Part:
     if finding.missing and finding.is_detail:
         return f"lost {finding.missing.label}", "$warning"
     if finding.lost_earlier:
-        return f"LOST IN #{finding.lost_earlier}", "bold $error"
+        # A run of micro passes has the number of its last, and any of them may have lost it.
+        first, last = ends_of((lost_at(finding.trail) if finding.trail else None) or "")
+        return f"LOST {'IN' if first == last else 'BY'} #{finding.lost_earlier}", "bold $error"
     if finding.is_gone:
         return place_label(Place.MISSING)
     if finding.place is Place.MISSING:
