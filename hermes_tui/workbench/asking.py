@@ -51,7 +51,8 @@ class CompressorFacts:
     summary_chars: int | None = None
     """The most transcript that the summarizer is sent, where there is a limit."""
     reads_max_tokens: bool | None = None
-    plans: Sequence[Sequence[str]] | None = None
+    plans: Sequence[Mapping[str, Any]] | None = None
+    """For each context: the `changes` to its messages, and the text that Hermes adds to the summary, as `quoted`."""
 
 
 def ask_config(workbench: Workbench) -> ConfigCheck:
@@ -81,7 +82,7 @@ def known_compressor(workbench: Workbench, config: Config, question: Question) -
 def ask_plans(
     workbench: Workbench, config: Config, question: Question, contexts: Sequence[Mapping[str, Any]]
 ) -> CompressorFacts:
-    """Only the limits are kept on disk: Hermes' reason for a failure could quote the conversation."""
+    """Only the limits are kept on disk: a plan, or Hermes' reason for a failure, can quote the conversation."""
     from .probe import probe_of
 
     probe = replace(probe_of(workbench), read_only=True)

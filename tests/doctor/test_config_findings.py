@@ -5,6 +5,7 @@ import yaml
 
 from hermes_tui.engine.config_edits import SetValue
 from hermes_tui.engine.errors import RefusedError
+from hermes_tui.hermes.probe.runner import Probe, ProbeError
 from hermes_tui.workbench.asking import ask_config
 from hermes_tui.workbench.config_edits import stage_edits
 from hermes_tui.workbench.context import open_workbench
@@ -260,3 +261,19 @@ def test_it_never_says_no_problems_without_having_asked(home, run):
         "ours",
     )
     assert "Error" not in str(failure) and "could not answer" not in str(failure)
+
+
+def test_a_part_that_fails_is_a_warning_and_the_other_parts_still_count(home, run, monkeypatch):
+    def answer(_probe, script, *_arguments, **_options):
+        if script != "config_check":
+            raise ProbeError("Hermes could not answer: KeyError: moved.")
+        verdict = {"reads": False, "problem": "a slip that only it sees", "place": [2, 1]}
+        failed = {"how it parses YAML": "TypeError: it takes no file"}
+        return {"verdict": verdict, "dialect": None, "uses_backup": False, "string_lists": {}, "failed": failed}
+
+    monkeypatch.setattr(Probe, "run", answer)
+    report = run("--home", home.path, "--hermes", sys.executable, "doctor", "--json").json
+    found = {item["id"]: item for item in report["findings"]}
+    assert "line 2, column 1: a slip that only it sees" in found["config-broken"]["message"]
+    assert {"How it parses YAML: it takes no file.", "The trigger: moved."} <= set(found["probe-failed"]["evidence"])
+    assert report["compression"]["window_tokens"] is None

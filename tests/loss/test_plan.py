@@ -98,7 +98,8 @@ def test_agrees_with_what_hermes_then_did(kind, recording):
         for c in compactions
     ]
     asked = ask_plans(workbench, workbench.config(), context_limits(workbench, session).question, contexts)
-    assert [[e.fate for e in planned_by_hermes(*pair)] for pair in zip(ours, asked.plans, strict=True)] == truth
+    changes = [plan["changes"] for plan in asked.plans]
+    assert [[e.fate for e in planned_by_hermes(*pair)] for pair in zip(ours, changes, strict=True)] == truth
 
 
 @pytest.mark.hermes
@@ -108,13 +109,18 @@ def test_the_plan_is_the_installed_hermes_and_none_of_it_is_kept_on_disk(hermes,
     home.config({"model": {"default": "m", "context_length": 200_000}})
     chat = home.chat(model="m")
     for turn in range(60):
+        if turn == 44:
+            chat.turn("Never email the customers.")
         chat.user(f"marmalade {turn} " + "word " * 800).assistant(f"Noted {turn}.")
     command = ("--home", home.path, "--hermes", hermes.python, "history", "plan", "--json")
-    asked, ours = run(*command).json, run(*command, "--no-probe").json
+    ours, asked = run(*command, "--no-probe").json, run(*command).json
     lean, wide = (asked, ours) if is_newer_hermes() else (ours, asked)
-    assert (asked["source"], ours["source"], asked["notes"]) == ("hermes", "ours", [])
+    assert (asked["source"], ours["source"], asked["at_risk"]) == ("hermes", "ours", [])
+    # The rule is in the wide tail. It is just outside the lean one, and there Hermes quotes it.
+    assert ["quote 1 rule" in note for note in asked["notes"]] == [True] * is_newer_hermes()
     assert (lean["tail_tokens"], wide["tail_tokens"]) == (10_000, 30_000)
     assert 25 < lean["kept"] < 40 < 80 < wide["kept"]
+    assert run(*command, "--no-probe").json["tail_tokens"] == asked["tail_tokens"]
     kept = [path for path in (home.path / "hermes-tui/cache").rglob("*") if path.is_file()]
     assert not any(b"marmalade" in path.read_bytes() or b"gone" in path.read_bytes() for path in kept)
 

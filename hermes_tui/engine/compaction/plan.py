@@ -134,11 +134,17 @@ def plan_compaction(
     return [plan(at, message) for at, message in enumerate(messages)]
 
 
-def rules_at_risk(plan: Sequence[Planned], earlier: Sequence[Message] = (), memory: str = "") -> list[Rule]:
-    """Rules that the model can see now, and will see afterwards only if the summarizer repeats them."""
+def rules_at_risk(
+    plan: Sequence[Planned], earlier: Sequence[Message] = (), memory: str = "", quoted: str = ""
+) -> list[Rule]:
+    """Rules that the model can see now, and will see afterwards only if the summarizer repeats them.
+
+    `quoted` is what Hermes will add to the summary without asking a model.
+    """
     context = [entry.message for entry in plan]
     rules = [rule for rule in locate_rules([*earlier, *context], context, memory) if rule.place is not Place.MISSING]
-    after = Context([entry.message for entry in plan if entry.fate is Fate.KEPT], memory)
+    kept = [entry.message for entry in plan if entry.fate is Fate.KEPT]
+    after = Context([*kept, Message("user", quoted.replace("\n> ", "\n"))] if quoted else kept, memory)
     sightings = after.locate([rule.text for rule in rules])
     return [rule for rule, sighting in zip(rules, sightings, strict=True) if sighting.place is Place.MISSING]
 

@@ -140,7 +140,7 @@ def summarizer_findings(
         message = f"The summarizer, {name}, needs ~{sizing.needed_tokens:,} tokens, and its window is unknown."
         yield Finding("summarizer", Severity.INFO, message, "Set auxiliary.compression.context_length.", evidence)
         return
-    if window.tokens < sizing.smallest_window and not (is_main and window.tokens >= sizing.usable_tokens):
+    if window.tokens < sizing.smallest_window and (refused or not (is_main and window.tokens >= sizing.usable_tokens)):
         yield _too_small(sizing, name, window.tokens, evidence, refused)
     else:
         message = f"The summarizer, {name}, has room: ~{sizing.needed_tokens:,} of {window.tokens:,} tokens."

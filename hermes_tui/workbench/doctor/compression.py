@@ -1,7 +1,8 @@
 """The window, trigger and summarizer of a new conversation, checked against each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, replace
+from typing import Any
 
 from ...engine.compaction.trigger import Formula, reply_tokens
 from ...engine.compaction.window import Route, Window, WindowSource
@@ -85,8 +86,13 @@ def compression_findings(
             limits.summarizer_room,
             is_main=limits.summarizer == limits.route,
             others=dict(_profiles_sharing(workbench, limits.summarizer)),
-            refused=asked.summarizer["refused"] if asked and asked.summarizer and asked.summarizer["window"] else None,
+            refused=_is_refused(asked.summarizer) if asked and asked.summarizer else None,
         )
+
+
+def _is_refused(summarizer: Mapping[str, Any]) -> bool | None:
+    """None where Hermes did not get as far as its window."""
+    return bool(summarizer["refused"]) if summarizer["refused"] or summarizer["window"] else None
 
 
 def _profiles_sharing(workbench: Workbench, summarizer: Route) -> Iterator[tuple[str, Sizing]]:

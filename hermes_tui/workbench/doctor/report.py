@@ -95,8 +95,11 @@ def examine(workbench: Workbench, *, probe: bool = True) -> Report:
     with _source("memory", Severity.WARNING, found):
         found += _withheld_findings(workbench, probe)
         entries = [entry for file in read_stores(workbench).values() for entry in file.loaded]
-        if probe and (reason := ask_hermes(workbench, entries).partial):
-            _note_failure(found, "its threat scan of memory", reason)
+        if probe:
+            scan = ask_hermes(workbench, entries)
+            for part, reason in (scan.failed or {"scan": scan.partial}).items():
+                if reason:
+                    _note_failure(found, f"its memory {part}", reason)
     with _source("plugin", Severity.WARNING, found):
         plugin = plugin_status(workbench, probe=probe, config=config)
         found += plugin_findings(plugin)

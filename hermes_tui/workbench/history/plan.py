@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...engine.compaction.plan import Planned, Reason, plan_compaction, planned_by_hermes, rules_at_risk
-from ...engine.compaction.trigger import Formula, Source
-from ...engine.display import one_line, short_number, token_figure
+from ...engine.compaction.trigger import Formula, Source, tail_budget
+from ...engine.display import one_line, plural, short_number, token_figure
 from ...engine.errors import WorkbenchError, explain
 from ...engine.history.loss import Rule
 from ...engine.history.markers import own_text, summary_in
@@ -89,6 +89,8 @@ class Forecast:
     source: Source
     unasked: str | None = None
     """Why Hermes gave no plan, where that was wanted."""
+    quoted: str = ""
+    """What Hermes will add to the summary by itself."""
 
 
 def forecast(
@@ -117,16 +119,20 @@ def forecast(
     # With compaction switched off there is no trigger, and /compress still works.
     window, enabled = limits.window_tokens or _ASSUMED_WINDOW, replace(limits.settings, enabled=True)
     trigger = limits.trigger_tokens or replace(limits, settings=enabled).by_our_rules(window).tokens or 0
+    asked, tail = limits.asked, limits.tail_tokens(window, trigger)
+    # The size of the tail, where Hermes has given it, shows which rules it has better than the store does.
+    lean, wide = (tail_budget(limits.settings, trigger, each) for each in (window, None))
+    is_newer = tail == lean if lean != wide and tail in {lean, wide} else limits.formula is Formula.CAPPING
     planned = plan_compaction(
         messages,
         limits.settings,
         trigger,
         first=first or limits.formula is Formula.PLAIN,
-        window=window if limits.formula is Formula.CAPPING else None,
+        window=window if is_newer else None,
     )
-    asked, tail = limits.asked, limits.tail_tokens(window, trigger)
     if asked and asked.plans:
-        return Forecast(planned_by_hermes(planned, asked.plans[0]), limits, tail, Source.HERMES)
+        changes, quoted = asked.plans[0]["changes"], asked.plans[0]["quoted"]
+        return Forecast(planned_by_hermes(planned, changes), limits, tail, Source.HERMES, quoted=quoted)
     if asked and "the plan" in asked.failed:
         unasked = f"The installed Hermes gave no plan: {plain_reason(asked.failed['the plan'])}"
     return Forecast(planned, limits, tail, Source.OURS, unasked)
@@ -145,7 +151,9 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
     ahead = forecast(workbench, conversation.sessions[-1], conversation.live, first=first, probe=probe)
     planned, limits = ahead.planned, ahead.limits
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
-    at_risk = rules_at_risk(planned, conversation.said(), memory_text(read_stores(workbench)))
+    risks = partial(rules_at_risk, planned, conversation.said(), memory_text(read_stores(workbench)))
+    at_risk = risks(ahead.quoted)
+    spared = len(risks()) - len(at_risk) if ahead.quoted else 0
     return Plan(
         session_id=conversation.sessions[-1].id,
         title=title and mask(title),
@@ -155,7 +163,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
         rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),
         at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
         notes=(
-            *_notes(ahead, workbench.config()),
+            *_notes(ahead, workbench.config(), spared),
             *_plugin_notes(workbench, bool(at_risk)),
             *map(str, problems.values()),
         ),
@@ -168,11 +176,13 @@ def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
     return shown(row.message.sent_text, reveal)
 
 
-def _notes(ahead: Forecast, config: Config) -> Iterator[str]:
+def _notes(ahead: Forecast, config: Config, spared: int) -> Iterator[str]:
     limits = ahead.limits
     if config.error:
         instead = "its last good backup" if config.backup else "its defaults"
         yield f"Hermes rejects config.yaml, so this follows {instead}. `hermes-tui doctor` says why."
+    if spared > 0:
+        yield f"Hermes will quote {plural(spared, 'rule')} of yours in the summary, but only until the next compaction."
     if ahead.unasked:
         yield f"{ahead.unasked} This is hermes-tui's own copy of its rules, and the real tail can differ."
     if limits.window is None:

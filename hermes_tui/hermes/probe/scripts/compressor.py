@@ -134,16 +134,25 @@ def _usual_address(provider: str) -> str:
     return getattr(known, "inference_base_url", "") or "https://provider.invalid/v1"
 
 
-def _fates(compressor: Any, messages: list[dict[str, Any]], first: bool) -> list[str]:
-    """For each message: `kept`, `gone`, or what was done to it."""
+def _fates(compressor: Any, messages: list[dict[str, Any]], first: bool) -> dict[str, Any]:
+    """`changes` has, for each message, `kept`, `gone` or what was done to it. `quoted` is what Hermes itself adds."""
     require("agent.context_compressor:ContextCompressor._generate_summary")
     summary = f"{require('agent.context_compressor:SUMMARY_PREFIX')}\n{_SUMMARY}"
     compressor = copy.copy(compressor)
-    compressor._generate_summary = lambda *_args, **_options: summary
+    quoted = []
+
+    def summarize(turns: list[dict[str, Any]], *_args: Any, **_options: Any) -> str:
+        # Newer builds append the user's words to whatever the model writes.
+        written = getattr(compressor, "_augment_summary_lean", lambda text, _turns: text)(summary, turns)
+        quoted.append(written.removeprefix(summary))
+        return str(written)
+
+    compressor._generate_summary = summarize
     compressor.compression_count = 0 if first else 1
     after = compressor.compress([{**copy.deepcopy(message), _PLACE: at} for at, message in enumerate(messages)])
     survivors = {message.get(_PLACE): message for message in after}
-    return [_change(message, survivors.get(at)) for at, message in enumerate(messages)]
+    changes = [_change(message, survivors.get(at)) for at, message in enumerate(messages)]
+    return {"changes": changes, "quoted": "".join(quoted)}
 
 
 def _change(before: dict[str, Any], after: dict[str, Any] | None) -> str:
