@@ -97,7 +97,7 @@ def examine(workbench: Workbench, *, probe: bool = True) -> Report:
         entries = [entry for file in read_stores(workbench).values() for entry in file.loaded]
         if probe:
             scan = ask_hermes(workbench, entries)
-            for part, reason in (scan.failed or {"scan": scan.partial}).items():
+            for part, reason in (scan.failed or {"scan": scan.partial or ""}).items():
                 if reason:
                     _note_failure(found, f"its memory {part}", reason)
     with _source("plugin", Severity.WARNING, found):
