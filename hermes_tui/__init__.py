@@ -1,3 +1,10 @@
-"""The context workbench for Hermes Agent."""
+"""The context workbench for Hermes Agent. This folder is also the plugin, as `hermes plugins install` takes it."""
 
 __version__ = "0.1.0"
+
+
+def register(ctx: object) -> None:
+    """What Hermes calls to load the plugin."""
+    from .plugin.entry import register
+
+    register(ctx)

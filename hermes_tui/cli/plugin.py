@@ -1,6 +1,6 @@
 """`plugin`: install the Hermes plugin, check on it, and remove it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -8,7 +8,7 @@ import click
 from ..engine.display import plural
 from ..engine.doctor.findings import Severity
 from ..engine.doctor.plugin import PluginFacts, plugin_findings
-from ..engine.plugin_settings import FEATURES
+from ..engine.plugin_settings import FEATURES, working
 from ..workbench.context import Workbench
 from ..workbench.plugin import install as installer
 from ..workbench.plugin.status import plugin_status
@@ -31,7 +31,7 @@ def plugin() -> None:
 @plugin.command()
 @_feature_options
 @click.option("--all", "everything", is_flag=True, help="Turn every feature on.")
-@click.option("--replace-engine", is_flag=True, help="Displace another context engine.")
+@click.option("--replace-engine", is_flag=True, help="Displace another context engine, if a feature needs ours.")
 @dry_run_option
 @json_option
 @pass_workbench
@@ -45,21 +45,20 @@ def install(
     plan = installer.plan_install(workbench, features, replace_engine=replace_engine)
     if not dry_run:
         installer.install(workbench, plan)
-    switched_off = plan.check.switched_off if plan.check else {}
-    for name, reason in switched_off.items():
-        output.notice(f"{name} is off: {reason}.")
-    if plan.unchecked:
-        output.notice(f"Not verified. {plan.unchecked}")
+    for warning in plan.warnings:
+        output.notice(warning)
     if as_json:
         changes = {"features": plan.features, "turned_off": plan.turned_off, "replaced_engine": plan.replaced}
-        outcome = {"installed": not dry_run, "verified": plan.check is not None, "switched_off": switched_off}
-        output.print_json({**outcome, **changes, "diff": plan.config.diff()})
+        outcome = {"installed": not dry_run, "verified": plan.check is not None, "switched_off": plan.switched_off}
+        engine = {"takes_engine": plan.takes_engine, "unsure_settings": plan.unsure_settings}
+        output.print_json({**outcome, **changes, **engine, "diff": plan.config.diff()})
         return
     output.diff(plan.config.diff())
     if plan.turned_off:
         output.line(f"Not named, so turned off: {', '.join(plan.turned_off)}.", color="yellow")
     loads = " Hermes loads it." if plan.check else ""
-    output.heading(f"{'Would install' if dry_run else 'Installed'} the plugin: {_features(plan.features)}.{loads}")
+    features_on = _features(plan.features, plan.switched_off)
+    output.heading(f"{'Would install' if dry_run else 'Installed'} the plugin: {features_on}.{loads}")
     if not dry_run:
         output.line("Restart Hermes and its gateway, then try /workbench.")
 
@@ -68,7 +67,7 @@ def install(
 @json_option
 @pass_workbench
 def status(workbench: Workbench, as_json: bool) -> None:
-    """Say whether Hermes really uses the plugin. Exits 1 if it has fallen back on another engine."""
+    """Say whether Hermes really uses the plugin. Exits 1 if it is turned on and not at work."""
     if error := workbench.config().error:
         raise error
     facts = plugin_status(workbench)
@@ -101,8 +100,9 @@ def uninstall(workbench: Workbench, dry_run: bool, as_json: bool) -> None:
         output.line("Nothing was written." if dry_run else "The plugin is not installed.")
 
 
-def _features(names: tuple[str, ...]) -> str:
-    return ", ".join(("audit", *names)) if names else "audit only"
+def _features(names: tuple[str, ...], switched_off: Mapping[str, str]) -> str:
+    running = working(("audit", *names), switched_off)
+    return "audit only" if running == ("audit",) else ", ".join(running) or "none"
 
 
 def _status_json(facts: PluginFacts) -> dict[str, object]:
@@ -113,11 +113,14 @@ def _status_json(facts: PluginFacts) -> dict[str, object]:
         "enabled": facts.enabled,
         "version": facts.version,
         "stale": bool(facts.differences),
-        "features": facts.features,
+        "features": facts.running,
+        "configured_features": facts.features,
         "loaded": check and check.loaded,
         "engine": check.engine if check else None,
         "configured_engine": facts.engine,
-        "switched_off": check.switched_off if check else {},
+        "needs_engine": facts.needs_engine,
+        "switched_off": facts.switched_off,
+        "unsure_settings": check.unsure_settings if check else (),
         "audits": facts.audits,
     }
 
@@ -129,7 +132,7 @@ def _print_status(facts: PluginFacts) -> None:
         return
     rows = {
         "version": facts.version,
-        "features": _features(facts.features),
+        "features": "none" if facts.check and not facts.check.loaded else _features(facts.features, facts.switched_off),
         "engine in use": facts.check.engine if facts.check else facts.unchecked and f"not verified. {facts.unchecked}",
         "audited": None if facts.audits is None else plural(facts.audits, "attempt"),
     }

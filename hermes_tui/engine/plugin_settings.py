@@ -1,6 +1,6 @@
 """The plugin's settings. Hermes' config.yaml holds them, and both the plugin and the workbench read them here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -9,6 +9,8 @@ from .values import number
 
 PLUGIN_NAME = "hermes-tui"
 """The plugin's folder, its entry in `plugins.enabled`, and its value for `context.engine`."""
+BUILT_IN = "compressor"
+"""The value of `context.engine` that leaves Hermes its own."""
 TOOL_NAME = "workbench"
 SETTINGS_PATH = ("plugins", "entries", PLUGIN_NAME, "settings")
 FEATURES = {
@@ -18,6 +20,10 @@ FEATURES = {
     "prune": "Prune tool output (needs the tool)",
     "checkpoints": "Write checkpoints of work in progress",
 }
+ISOLATED = (
+    "plugins.isolation is host, which runs plugins in another process, where this one cannot reach a conversation"
+)
+_MAIN_PARTS = {"audit": "observer", "prune": "pruning.arrival", "checkpoints": "checkpoints.hooks"}
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -70,6 +76,31 @@ class PluginSettings:
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(name for name in FEATURES if getattr(self, name))
+
+    @property
+    def needs_engine(self) -> bool:
+        """Whether a feature that is on changes what a compaction does. Only a context engine can."""
+        aging = (
+            *(self.prune_outlines, self.prune_superseded_reads, self.prune_duplicates),
+            *(self.prune_near_duplicates, self.prune_old_errors, self.prune_background_summaries),
+        )
+        return self.guard or self.warm or (self.prune and any(aging))
+
+
+def why_off(feature: str, switched_off: Mapping[str, str]) -> str | None:
+    """`switched_off` has the reason for each part of the plugin that did not start. A feature can have several."""
+    return switched_off.get(_MAIN_PARTS.get(feature, feature))
+
+
+def working(features: Iterable[str], switched_off: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(name for name in features if why_off(name, switched_off) is None)
+
+
+def unsure_sentence(arguments: Iterable[str]) -> str:
+    return (
+        "Hermes could not be asked how it sets up its compressor, so under the plugin's engine these may differ from "
+        f"stock: {', '.join(arguments)}."
+    )
 
 
 def read_plugin_settings(config: Mapping[str, Any]) -> tuple[PluginSettings, list[str]]:

@@ -1,9 +1,11 @@
 """The self-contained copy of the plugin in a Hermes home."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,22 +16,12 @@ from ..engine.values import json_object
 from ..ledger.bounded import read_file
 from ..ledger.dashboard import COMMAND_FILE
 from ..ledger.files import private_file, private_folder
+from .config import parse_config
 from .home import Home
 
 _PACKAGE = Path(__file__).parents[1]
-_COPIED = ("plugin", "engine", "ledger")
-_MARK = "installed.json"
-_ENTRY = '''"""Written by `hermes-tui plugin install`, which replaces this whole folder."""
-
-from .plugin.entry import register
-
-__all__ = ["register"]
-'''
-_MANIFEST = f"""name: {PLUGIN_NAME}
-version: "{__version__}"
-kind: standalone
-description: Audits compaction, keeps the user's rules, and prunes tool output.
-"""
+_MARK, _MANIFEST = "installed.json", "plugin.yaml"
+_RELATIVE_IMPORT = re.compile(rb"^[ \t]*from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,10 +37,18 @@ class PluginCopy:
         return self.folder.exists() or self.folder.is_symlink()
 
     @property
+    def is_from_git(self) -> bool:
+        """`hermes plugins install` brings our whole package, and none of the installer's own files."""
+        return (self.folder / "__main__.py").is_file() and not (self.folder / _MARK).exists()
+
+    @property
     def version(self) -> str | None:
-        """None if the folder is missing, or is not one that we wrote."""
+        """None if the folder is missing, or is not a copy of the plugin."""
         try:
-            version = json_object(read_file(self.folder / _MARK)).get("version")
+            if self.is_from_git:
+                version = parse_config(read_file(self.folder / _MANIFEST).decode(errors="replace")).get("version")
+            else:
+                version = json_object(read_file(self.folder / _MARK)).get("version")
         except OSError:
             return None
         return version if isinstance(version, str) else None
@@ -56,16 +56,20 @@ class PluginCopy:
     def differences(self) -> list[str]:
         """The files that are not as this hermes-tui would write them."""
         wanted, found = wanted_files(), _files_in(self.folder, self.folder)
-        return sorted(name for name in wanted.keys() | found.keys() if wanted.get(name) != found.get(name))
+        names = wanted.keys() - {_MARK} if self.is_from_git else wanted.keys() | found.keys()
+        return sorted(name for name in names if wanted.get(name) != found.get(name))
 
     def write(self) -> None:
-        """The new copy is built aside, so Hermes never loads half of one."""
+        """The new copy is built aside, so Hermes never loads half of one. A current one from git stays Hermes'."""
         self.require_ours()
+        # Kept out of `wanted_files`, because one install may be reached through several paths.
+        command = json.dumps([sys.executable, "-P", "-m", "hermes_tui"]).encode()
+        if self.is_from_git and not self.differences():
+            private_file(self.folder / COMMAND_FILE).write_bytes(command)
+            return
         private_folder(self.folder.parent)
         with tempfile.TemporaryDirectory(dir=private_folder(self.home.our_folder), prefix="install-") as scratch:
             draft, old = Path(scratch, "new"), Path(scratch, "old")
-            # Kept out of `wanted_files`, because one install may be reached through several paths.
-            command = json.dumps([sys.executable, "-P", "-m", "hermes_tui"]).encode()
             for name, data in (wanted_files() | {COMMAND_FILE: command}).items():
                 private_file(draft / name).write_bytes(data)
             if self.exists:
@@ -90,11 +94,29 @@ class PluginCopy:
 
 
 def wanted_files() -> dict[str, bytes]:
-    written = {"__init__.py": _ENTRY, "plugin.yaml": _MANIFEST, _MARK: json.dumps({"version": __version__})}
-    files = {name: text.encode() for name, text in written.items()}
-    for package in _COPIED:
-        files |= _files_in(_PACKAGE / package, _PACKAGE)
-    return files
+    """The plugin's package, and only those other modules of ours that it imports."""
+    files = _files_in(_PACKAGE / "plugin", _PACKAGE)
+    unread = [_PACKAGE / name for name in files if name.endswith(".py")]
+    for module in unread:
+        for path in _imported_by(module, files[module.relative_to(_PACKAGE).as_posix()]):
+            if (name := path.relative_to(_PACKAGE).as_posix()) not in files and path.is_file():
+                files[name] = path.read_bytes()
+                unread.append(path)
+    written = {_MANIFEST: (_PACKAGE / _MANIFEST).read_bytes(), _MARK: json.dumps({"version": __version__}).encode()}
+    return files | written
+
+
+def _imported_by(module: Path, source: bytes) -> Iterator[Path]:
+    """Every file that a module's relative imports could name, and the packages that hold it."""
+    yield from (_PACKAGE / package / "__init__.py" for package in module.relative_to(_PACKAGE).parents)
+    for dots, dotted, names in _RELATIVE_IMPORT.findall(source):
+        place = module.parents[len(dots) - 1].joinpath(*dotted.decode().split("."))
+        if dotted and (file := place.with_suffix(".py")).is_file():
+            yield file
+            continue
+        yield place / "__init__.py"
+        for name in re.findall(r"\w+", names.decode()):
+            yield from (place / f"{name}.py", place / name / "__init__.py")
 
 
 def _files_in(folder: Path, top: Path) -> dict[str, bytes]:

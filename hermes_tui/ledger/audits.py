@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from typing import Any
 
 from ..engine.compaction.audit import Audit, AuditedMessage
@@ -17,10 +17,15 @@ _COLUMNS = tuple(field.name for field in fields(Audit) if field.name != "id")
 def add_audit(ledger: Ledger, audit: Audit) -> int:
     values = {name: getattr(audit, name) for name in _COLUMNS}
     values["figures"] = json.dumps(dict(audit.figures))
-    values["messages"] = json.dumps([astuple(message) for message in audit.messages], separators=(",", ":"))
+    values["messages"] = json.dumps([*map(_stored, audit.messages)], separators=(",", ":"))
     with ledger.writing() as db:
         statement = f"INSERT INTO attempts ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)})"
         return db.execute(statement, values).lastrowid or 0
+
+
+def _stored(message: AuditedMessage) -> tuple[Any, ...]:
+    """Older copies of the plugin read this too, and need a fate as the plan. An empty reason says there was none."""
+    return astuple(message if message.planned else replace(message, planned=message.fate, planned_reason=""))
 
 
 def mark_committed(ledger: Ledger, audit_id: int, continues_in: str) -> None:
@@ -43,8 +48,8 @@ def count_audits(ledger: Ledger) -> int:
 
 def _audit(row: sqlite3.Row) -> Audit:
     messages = tuple(
-        AuditedMessage(pointer, role, tokens, Fate(planned), planned_reason, Fate(fate), reason)
-        for pointer, role, tokens, planned, planned_reason, fate, reason in json.loads(row["messages"])
+        AuditedMessage(pointer, role, tokens, Fate(planned) if why else None, why or None, Fate(fate), reason)
+        for pointer, role, tokens, planned, why, fate, reason in json.loads(row["messages"])
     )
     decoded = {"manual": bool(row["manual"]), "status": Status(row["status"]), "figures": json.loads(row["figures"])}
     values: dict[str, Any] = {**row, **decoded, "messages": messages}

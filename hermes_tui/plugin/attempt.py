@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..engine.messages import Message, message_from_dict
 from .conversations import Conversation
 from .host import Row
 
@@ -40,6 +41,14 @@ class Attempt:
 
 def numbered(rows: list[Row]) -> list[Row]:
     return [{**row, POSITION: position} for position, row in enumerate(rows)]
+
+
+def paired(given: list[Row], result: list[Row]) -> tuple[list[Message], list[Message | None]]:
+    """The numbered rows but the system prompt, and what stands for each of them in the result."""
+    rows = [row for row in given if row.get("role") != "system"]
+    # Hermes may repeat the request in progress after its tail. The first copy is the one in its place.
+    copies = {row.get(POSITION): message_from_dict(row) for row in reversed(result)}
+    return [*map(message_from_dict, rows)], [copies.get(row[POSITION]) for row in rows]
 
 
 def unnumbered(rows: list[Row]) -> list[Row]:

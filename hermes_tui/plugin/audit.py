@@ -1,4 +1,4 @@
-"""Records every attempt to compact: what was planned, and what really happened."""
+"""Records every attempt that our engine makes to compact. `observer` does so for any other engine."""
 
 import time
 from dataclasses import dataclass, field
@@ -8,10 +8,11 @@ from ..engine.compaction.audit import Audit, AuditedMessage, audit_messages
 from ..engine.compaction.plan import Planned, plan_compaction
 from ..engine.history.model import Fate, Status
 from ..engine.messages import message_from_dict, rough_size
+from ..engine.plugin_settings import PLUGIN_NAME
 from ..ledger.audits import add_audit, mark_committed
-from . import host
-from .attempt import POSITION, Attempt
+from .attempt import POSITION, Attempt, paired
 from .host import Row
+from .host import compressor as host_compressor
 from .runtime import Plugin
 
 
@@ -30,19 +31,22 @@ def setup(plugin: Plugin) -> None:
 def _plan(attempt: Attempt) -> None:
     engine, messages = attempt.engine, [message_from_dict(row) for row in attempt.messages]
     pending = attempt.conversation.state(_Pending)
-    pending.audit_id = None
+    pending.audit_id, pending.plan = None, []
+    # Our copy of the rules is right only for the compressor that it was written from.
+    if engine.name != PLUGIN_NAME or host_compressor.unknown_arguments():
+        return
     pending.plan = plan_compaction(
-        messages, engine.compression_settings, engine.tail_trigger, first=host.keeps_head(engine)
+        messages, engine.compression_settings, engine.tail_trigger, first=host_compressor.keeps_head(engine)
     )
 
 
 def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
     pending = attempt.conversation.state(_Pending)
     plan, pending.plan = pending.plan, []
-    after = [(row.get(POSITION), message_from_dict(row)) for row in result if row.get("role") != "system"]
-    copies = dict(after)
-    positions = [row[POSITION] for row in attempt.messages if row.get("role") != "system"]
-    messages = audit_messages(plan, [*map(copies.get, positions)], [*map(attempt.reasons.get, positions)])
+    after = [message_from_dict(row) for row in result if row.get("role") != "system"]
+    before, copies = paired(attempt.messages, result)
+    reasons = [attempt.reasons.get(row[POSITION]) for row in attempt.messages if row.get("role") != "system"]
+    messages = audit_messages(before, copies, reasons, plan)
     audit = Audit(
         session_id=attempt.conversation.session_id,
         time=time.time(),
@@ -53,7 +57,7 @@ def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
         status=_status(attempt, result, messages),
         context_tokens=attempt.context_tokens,
         tokens_before=sum(message.tokens for message in messages),
-        tokens_after=rough_size(message for _, message in after),
+        tokens_after=rough_size(after),
         messages_after=len(after),
         messages=messages,
         figures=attempt.figures,
@@ -63,10 +67,10 @@ def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
 
 def _status(attempt: Attempt, result: list[Row], messages: tuple[AuditedMessage, ...]) -> Status:
     if result is attempt.messages:
-        return Status.FAILED if attempt.raised or host.was_aborted(attempt.engine) else Status.NO_EFFECT
+        return Status.FAILED if attempt.raised or host_compressor.was_aborted(attempt.engine) else Status.NO_EFFECT
     if all(message.fate is not Fate.SUMMARIZED for message in messages):
         return Status.PRUNED
-    return Status.SUMMARY_FAILED if host.used_stand_in(attempt.engine) else Status.OK
+    return Status.SUMMARY_FAILED if host_compressor.used_stand_in(attempt.engine) else Status.OK
 
 
 def _committed(plugin: Plugin, attempt: Attempt) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..engine.plugin_settings import PLUGIN_NAME
 from ..ledger.captures import Capture, save_capture
 from .conversations import Conversation
 from .runtime import Plugin
@@ -25,7 +26,8 @@ def setup(plugin: Plugin) -> None:
 
 def capture(plugin: Plugin, conversation: Conversation, request: dict[str, Any], **route: Any) -> None:
     engine, last = conversation.engine, conversation.state(_Captured)
-    limits = (engine.name, engine.context_length, engine.threshold_tokens) if engine else ("", None, None)
+    ours = PLUGIN_NAME if engine and engine.name == PLUGIN_NAME else ""
+    limits = (ours, engine.context_length or None, engine.threshold_tokens or None) if engine else ("", None, None)
     tools = _tools_in(request)
     facts = (route["session_id"], limits, tools)
     if facts == last.facts or time.monotonic() < last.not_before:

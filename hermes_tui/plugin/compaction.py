@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from . import host
 from .attempt import Attempt
 from .host import Row
+from .host import compressor as host_compressor
 from .runtime import Plugin, safely
 
 R = TypeVar("R")
@@ -41,14 +41,14 @@ def _handled(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     if rows is None or rows == attempt.messages:
         return rows and attempt.messages
     rows = [dict(row) for row in rows]
-    host.note_own_compaction(attempt.engine, rows)
+    host_compressor.note_own_compaction(attempt.engine, rows, attempt.context_tokens)
     return rows
 
 
 def _summarized(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
     given = _through(plugin.preparers, attempt, attempt.messages)
     result = built_in(given)
-    if host.was_aborted(attempt.engine) or result == attempt.messages:
+    if host_compressor.was_aborted(attempt.engine) or result == attempt.messages:
         return attempt.messages
     return result
 

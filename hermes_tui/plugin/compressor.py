@@ -4,18 +4,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..engine.compaction.trigger import CompressionSettings, read_compression_settings
-from ..engine.plugin_settings import PLUGIN_NAME
+from ..engine.plugin_settings import PLUGIN_NAME, unsure_sentence
 from . import host
 from .attempt import Attempt, numbered, unnumbered
 from .compaction import compact, first_answer, notify
 from .conversations import Conversation
 from .host import Row
-from .runtime import Plugin, safely
+from .host import agent as host_agent
+from .host import compressor as host_compressor
+from .runtime import Plugin, log, safely
 
 if TYPE_CHECKING:
     from agent.context_compressor import ContextCompressor
 else:
-    ContextCompressor = host.compressor_class()
+    ContextCompressor = host_compressor.compressor_class()
 
 # Given a window, the constructor does not go and ask the provider for one.
 _ANY_WINDOW = 256_000
@@ -30,7 +32,8 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         self._attempt: Attempt | None = None
         self._uncommitted: Attempt | None = None
         self.asked_early = False
-        self._configure({"model": "", "context_length": _ANY_WINDOW})
+        self.compression_settings = CompressionSettings()
+        super().__init__(model="", config_context_length=_ANY_WINDOW, quiet_mode=True)
 
     @property
     def name(self) -> str:
@@ -53,26 +56,19 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
             self._configure({"model": model, "context_length": context_length, **route})
 
     def _configure(self, route: dict[str, Any]) -> None:
-        """Hermes gives an engine none of the `compression` settings."""
-        settings = read_compression_settings(safely("the compression settings", host.config) or {})
-        self.compression_settings: CompressionSettings = settings
-        agent = host.calling_agent(self)
-        route_of = (route["model"], route.get("provider", ""), settings.codex_autoraise)
-        arguments = {
-            "threshold_percent": safely("the threshold", host.threshold_for, settings.threshold, *route_of)
-            or settings.threshold,
-            "protect_first_n": settings.protect_first_n,
-            "protect_last_n": settings.protect_last_n,
-            "summary_target_ratio": settings.target_ratio,
-            "abort_on_summary_failure": settings.abort_on_summary_failure,
-            "max_tokens": getattr(agent, "max_tokens", settings.max_tokens),
-            "threshold_tokens_cap": settings.threshold_tokens,
-            "model_thresholds": dict(settings.model_thresholds),
-            "config_context_length": route["context_length"],
-            "quiet_mode": getattr(agent, "quiet_mode", True),
-        }
-        given = {name: value for name, value in route.items() if name != "context_length" and value is not None}
-        super().__init__(**host.accepted(super().__init__, arguments | given))
+        """Take on the state of the compressor that this agent would have had."""
+        config, agent = safely("the compression settings", host.config) or {}, host_agent.calling_agent(self)
+        self.compression_settings = read_compression_settings(config)
+        if stock := safely("asking Hermes for its settings", host_compressor.as_hermes_builds_it, agent):
+            self.__dict__.update(vars(stock))
+            self.plugin.unsure_settings = ()
+        else:
+            super().__init__(**host.accepted(super().__init__, host_compressor.arguments_from(config, agent, route)))
+            unsure = tuple(host_compressor.unknown_arguments())
+            if unsure != self.plugin.unsure_settings:
+                log.warning("hermes-tui: %s", unsure_sentence(unsure))
+            self.plugin.unsure_settings = unsure
+        notify(self.plugin.agent_checks)
 
     def bind_session_state(self, session_db: Any = None, session_id: str = "") -> None:
         super().bind_session_state(session_db, session_id)
@@ -137,5 +133,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
 
 
 def setup(plugin: Plugin) -> None:
-    plugin.start("summaries", lambda _: host.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarize))
+    plugin.start(
+        "summaries", lambda _: host_compressor.route_summaries(WorkbenchCompressor, WorkbenchCompressor.summarize)
+    )
     plugin.ctx.register_context_engine(WorkbenchCompressor(plugin))

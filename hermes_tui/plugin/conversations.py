@@ -23,7 +23,7 @@ class Conversation:
 
     @property
     def engine(self) -> Any:
-        """The compressor of the newest agent that is still alive, or None."""
+        """The context engine of the newest agent that is still alive, or None. It need not be ours."""
         return next((engine for held in reversed(self._engines) if (engine := held()) is not None), None)
 
     def attach(self, engine: Any) -> None:

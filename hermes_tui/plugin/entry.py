@@ -1,52 +1,65 @@
 """What Hermes calls when it loads the plugin. A feature's module is imported only if the feature is on."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from ..engine.config_edits import value_at
-from ..engine.errors import WorkbenchError
-from ..engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
+from ..engine.plugin_settings import ISOLATED, PLUGIN_NAME, read_plugin_settings
 from . import commands, host
+from .host.names import lacking
 from .runtime import Plugin, log
 
-_NEED_THE_ENGINE = frozenset({"audit", "guard", "warm", "aging.passes", "aging.background"})
+_NEED_THE_ENGINE = frozenset({"guard", "warm", "aging.passes", "aging.background"})
 
 loaded: Plugin | None = None
 """For `hermes-tui plugin status`, which asks what started."""
 
 
-def register(ctx: object) -> None:
+def register(ctx: Any) -> None:
     global loaded
-    if lacking := host.lacking("plugin"):
-        log.warning("hermes-tui: the plugin is off: this Hermes has no %s", ", ".join(lacking))
+    if reason := ISOLATED if host.is_isolated() else lacking("plugin"):
+        log.warning("hermes-tui: the plugin is off: %s", reason)
+        ctx.register_command(commands.COMMAND, lambda _="": f"hermes-tui is off: {reason}.", "Why hermes-tui is off")
         return
     config = host.config()
     settings, problems = read_plugin_settings(config)
     for problem in problems:
         log.warning("hermes-tui: %s", problem)
     plugin = loaded = Plugin(ctx, settings)
-
-    # Hermes has one place for an engine. Taking it unasked would shut another plugin's out.
-    chosen = value_at(config, ("context", "engine")) == PLUGIN_NAME
-    plugin.start("engine", _setup_of("compressor") if chosen else _refusal(f"context.engine is not {PLUGIN_NAME}"))
+    if settings.needs_engine and (reason := _why_no_engine(ctx, config)):
+        plugin.switch_off("engine", reason)
 
     # In order: where two features attach to the same step, the earlier goes first. Each has a `setup(plugin)`.
+    aging = settings.prune and settings.needs_engine
     features = {
+        "observer": True,
         "captures": True,
-        "audit": True,
+        "audit": settings.needs_engine,
         "reports": True,
         "recall": True,
         "checkpoints.hooks": settings.checkpoints,
         "pruning.arrival": settings.prune,
-        "aging.passes": settings.prune,
-        "aging.background": settings.prune,
+        "aging.passes": aging,
+        "aging.background": aging,
         "dashboard": True,
         "warm": settings.warm,
         "guard": settings.guard,
     }
-    for name in (name for name, wanted in features.items() if wanted):
-        stranded = name in _NEED_THE_ENGINE and "engine" in plugin.switched_off
-        plugin.start(name, _refusal("the plugin's context engine is off") if stranded else _setup_of(name))
+    wanted = [name for name, on in features.items() if on]
+    for name in wanted:
+        if name in _NEED_THE_ENGINE and "engine" in plugin.switched_off:
+            plugin.switch_off(name, _stranded(plugin))
+        elif name.startswith("aging") and "pruning.arrival" in plugin.switched_off:
+            plugin.switch_off(name, plugin.switched_off["pruning.arrival"])
+        else:
+            plugin.start(name, _setup_of(name))
+
+    # Hermes has one place for an engine. Taking it without need would shut another plugin's out.
+    waiting = sorted(_NEED_THE_ENGINE.intersection(wanted) - plugin.switched_off.keys())
+    if waiting and not plugin.start("engine", _setup_of("compressor")):
+        for name in waiting:
+            plugin.switch_off(name, _stranded(plugin))
 
     plugin.start("command", commands.setup_command)
     plugin.start("skill", commands.setup_skill)
@@ -54,12 +67,19 @@ def register(ctx: object) -> None:
         plugin.start("tool", commands.setup_tool)
 
 
+def _why_no_engine(ctx: Any, config: Mapping[str, Any]) -> str | None:
+    if reason := lacking("engine"):
+        return reason
+    if value_at(config, ("context", "engine")) != PLUGIN_NAME:
+        return f"context.engine is not {PLUGIN_NAME}"
+    if (other := host.registered_engine(ctx)) is not None and other.name != PLUGIN_NAME:
+        return f"the engine {other.name} has taken Hermes' one place for a context engine"
+    return None
+
+
+def _stranded(plugin: Plugin) -> str:
+    return f"it needs the plugin's context engine, and {plugin.switched_off['engine']}"
+
+
 def _setup_of(module: str) -> Callable[[Plugin], None]:
     return lambda plugin: importlib.import_module(f".{module}", __package__).setup(plugin)
-
-
-def _refusal(reason: str) -> Callable[[Plugin], None]:
-    def refuse(plugin: Plugin) -> None:
-        raise WorkbenchError(reason)
-
-    return refuse

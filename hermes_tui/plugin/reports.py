@@ -1,22 +1,29 @@
 """The actions that report on the caller's conversation: status, history, plan and missing."""
 
 import time
+from copy import deepcopy
 from functools import partial
+from typing import Any
 
-from ..engine.compaction.audit import Audit
+from ..engine.compaction.audit import Audit, audit_messages
 from ..engine.compaction.audit_reading import audit_of
-from ..engine.compaction.plan import plan_compaction, rules_at_risk
+from ..engine.compaction.plan import Planned, Reason, rules_at_risk
+from ..engine.compaction.trigger import read_compression_settings
 from ..engine.display import duration, one_line, plural, when
 from ..engine.errors import WorkbenchError
 from ..engine.history.loss import CAVEAT, Rule, locate_rules
 from ..engine.history.markers import summary_in
 from ..engine.history.matching import Place
 from ..engine.history.model import Compaction, Fate
+from ..engine.plugin_settings import BUILT_IN, PLUGIN_NAME, unsure_sentence, working
 from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import rough_tokens
 from ..ledger.audits import read_audits
 from . import host
+from .attempt import numbered, paired
 from .conversations import Conversation
+from .host import compressor as host_compressor
+from .host.names import lacking
 from .runtime import Action, Call, Plugin, safely
 from .stored import lineage_ids, memory_in_prompt, stored
 
@@ -34,16 +41,18 @@ def setup(plugin: Plugin) -> None:
 
 
 def status(plugin: Plugin, call: Call) -> str:
-    running = [name for name in plugin.settings.features if name not in plugin.switched_off]
-    lines = [f"hermes-tui: {', '.join(['audit', *running])}"]
+    running = working(("audit", *plugin.settings.features), plugin.switched_off)
+    lines = [f"hermes-tui: {', '.join(running)}"]
     lines += [f"Off: {name}, because {reason}" for name, reason in plugin.switched_off.items()]
+    if plugin.unsure_settings:
+        lines.append(unsure_sentence(plugin.unsure_settings))
     if call.conversation is None:
         lines.append("Hermes does not say which conversation this is, so there are no figures for it.")
-    elif engine := call.conversation.engine:
+    elif (engine := call.conversation.engine) and engine.context_length:
         used = engine.last_prompt_tokens
         size = f"{used:,} tokens ({used / engine.context_length:.0%})" if used > 0 else "not yet measured,"
         trigger = f"compacts at {engine.threshold_tokens:,}"
-        enabled = engine.compression_settings.enabled
+        enabled = read_compression_settings(host.config()).enabled
         lines.append(f"Context: {size} of {engine.context_length:,}; {trigger if enabled else 'compacts on request'}")
     if call.conversation and (past := safely("the stored messages", _past_line, call.conversation)):
         lines.append(past)
@@ -82,7 +91,7 @@ def _compaction_line(compaction: Compaction, audit: Audit | None) -> str:
     if audit:
         parts += [
             f"~{audit.tokens_before:,} to ~{audit.tokens_after:,} tokens",
-            f"{audit.path}, {duration(audit.seconds)}",
+            f"{audit.path}, {duration(audit.seconds)}" if audit.seconds else audit.path,
         ]
     if compaction.summary and compaction.summary.carried:
         parts.append(f"{plural(len(compaction.summary.carried), 'instruction')} carried")
@@ -92,11 +101,8 @@ def _compaction_line(compaction: Compaction, audit: Audit | None) -> str:
 def plan(plugin: Plugin, call: Call) -> str:
     conversation = call.own_conversation()
     if (engine := conversation.engine) is None:
-        raise WorkbenchError("No agent is running this conversation on the plugin's engine.", "Send a message first.")
-    past = stored(conversation)
-    planned = plan_compaction(
-        past.live, engine.compression_settings, engine.tail_trigger, first=host.keeps_head(engine)
-    )
+        raise WorkbenchError("No agent is running this conversation.", "Send a message first.")
+    past, planned = stored(conversation), _rehearsed(conversation, engine)
     if all(entry.fate is Fate.KEPT for entry in planned):
         return "There is too little here to compact."
     lines = ["If Hermes summarized now:"]
@@ -108,6 +114,21 @@ def plan(plugin: Plugin, call: Call) -> str:
         outlook = "The guard will carry any that it leaves out" if guarded else "They last only if it repeats them"
         lines += [f"{plural(len(at_risk), 'instruction')} would rest on the summary. {outlook}:", *_listed(at_risk)]
     return "\n".join(lines)
+
+
+def _rehearsed(conversation: Conversation, engine: Any) -> list[Planned]:
+    """Hermes' own compressor gives the plan, so it is right for whichever Hermes this is."""
+    if engine.name not in {BUILT_IN, PLUGIN_NAME}:
+        raise WorkbenchError(f"This conversation runs on the engine {engine.name}, whose plan we cannot tell.")
+    if reason := lacking("plan"):
+        raise WorkbenchError(f"There is no plan to show: {reason}.")
+    rows = numbered(conversation.store.get_messages_as_conversation(conversation.session_id))
+    before, copies = paired(rows, host_compressor.rehearse(engine, deepcopy(rows)))
+    known = {reason.value: reason for reason in Reason}
+    return [
+        Planned(message, audited.fate, known.get(audited.reason, Reason.TAIL))
+        for message, audited in zip(before, audit_messages(before, copies), strict=True)
+    ]
 
 
 def missing(call: Call) -> str:

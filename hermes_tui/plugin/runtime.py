@@ -12,6 +12,7 @@ from . import host
 from .attempt import Attempt
 from .conversations import Conversation, Conversations
 from .host import Row
+from .host.names import lacking
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -59,6 +60,10 @@ class Plugin:
     """Each adds to the reply to `status`."""
     switched_off: dict[str, str] = field(default_factory=dict)
     """The features that could not start, each with the reason."""
+    unsure_settings: tuple[str, ...] = ()
+    """Arguments of Hermes' compressor that may have another value under our engine than they would without it."""
+    agent_checks: list[Callable[[], None]] = field(default_factory=list)
+    """Run as an agent is built, for what cannot be looked up while Hermes is loading its plugins."""
 
     early_compaction: list[Callable[[Conversation], bool]] = field(default_factory=list)
     """Asked when no compaction is due. Whoever says yes must handle the attempt that follows."""
@@ -84,13 +89,17 @@ class Plugin:
     def start(self, feature: str, setup: Callable[["Plugin"], None]) -> bool:
         """Set a feature up, unless this Hermes lacks something that it needs."""
         try:
-            if lacking := host.lacking(feature):
-                raise WorkbenchError(f"this Hermes has no {', '.join(lacking)}")
+            if reason := lacking(feature):
+                raise WorkbenchError(reason)
             setup(self)
         except Exception as error:
-            self.switched_off[feature] = str(error)
-            log.warning("hermes-tui: %s is off: %s", feature, error, exc_info=not isinstance(error, WorkbenchError))
+            self.switch_off(feature, str(error), is_bug=not isinstance(error, WorkbenchError))
         return feature not in self.switched_off
+
+    def switch_off(self, feature: str, reason: str, *, is_bug: bool = False) -> None:
+        if feature not in self.switched_off:
+            self.switched_off[feature] = reason
+            log.warning("hermes-tui: %s is off: %s", feature, reason, exc_info=is_bug)
 
     def caller(self, session_id: object) -> Conversation | None:
         """The conversation that a hook or tool call belongs to. None for a background review, which has none."""

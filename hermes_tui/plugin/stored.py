@@ -11,8 +11,8 @@ from ..engine.memory.format import entries_in_prompt
 from ..engine.messages import Message, message_from_dict
 from ..engine.sessions import Origin, Session, origin_of, ran_under
 from ..engine.values import json_object
-from . import host
 from .conversations import Conversation
+from .host.names import lacking
 
 
 def lineage_ids(conversation: Conversation) -> list[str]:
@@ -26,7 +26,7 @@ def session_exists(conversation: Conversation, session_id: str) -> bool | None:
 
 
 def is_stored(conversation: Conversation) -> bool:
-    return conversation.store is not None and not host.lacking("recall")
+    return conversation.store is not None and not lacking("recall")
 
 
 def stored(conversation: Conversation) -> model.Conversation:

@@ -16,13 +16,17 @@ from ..engine.compaction.warm.refusal import NotWarmError, Reason
 from ..engine.compaction.warm.reply import Reply
 from ..engine.compaction.warm.request import Body, Mode, warm_request
 from ..engine.compaction.warm.tail import Tail, choose_tail
+from ..engine.errors import WorkbenchError
 from ..engine.history.markers import own_text, summary_in
 from ..engine.messages import Message, message_from_dict
 from ..engine.tokens import estimate_tokens
-from . import host, host_agent
+from . import host
 from .attempt import Attempt
 from .conversations import Conversation
 from .host import Row
+from .host import agent as host_agent
+from .host import compressor as host_compressor
+from .host.names import lacking
 from .runtime import Plugin, log, safely
 
 MOST_CAPTURES = 32
@@ -67,12 +71,28 @@ class Captures:
 
 
 class WarmCompaction:
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, plugin: Plugin) -> None:
         self.captures = Captures()
-        self._timeout = timeout
+        self._plugin = plugin
+        self._timeout = plugin.settings.warm_timeout_seconds
+
+    def check_agent(self) -> None:
+        if reason := lacking("warm request"):
+            self._plugin.switch_off("warm", reason)
+
+    def _server_compacts(self, conversation: Conversation) -> bool:
+        """With native Responses compaction, a request holds the server's own checkpoint in place of the history."""
+        capture = self.captures.get(conversation)
+        request = {**capture.request, **(capture.request.get("extra_body") or {})} if capture else {}
+        return Mode.RESPONSES.list_key in request and bool(request.get("context_management"))
 
     def compact(self, attempt: Attempt) -> list[Row] | None:
         """None leaves the attempt to the built-in compressor and its auxiliary route."""
+        if "warm" in self._plugin.switched_off:
+            return None
+        if self._server_compacts(attempt.conversation):
+            attempt.reason = Reason.NATIVE_COMPACTION
+            return None
         attempt.path, attempt.reason, attempt.keep_history_on_failure = "fallback", Reason.INTERNAL_ERROR, True
         rows = [message_from_dict(row) for row in attempt.messages]
         try:
@@ -100,7 +120,7 @@ class WarmCompaction:
             host.log_for(attempt.conversation.session_id, log, f"warm_compaction: {line}")
 
     def _compacted(self, attempt: Attempt, rows: Sequence[Message]) -> list[Row]:
-        engine, agent = attempt.engine, host.calling_agent(attempt.engine)
+        engine, agent = attempt.engine, host_agent.calling_agent(attempt.engine)
         mode, last = self._last_request(attempt, agent)
         covered, sizes = rows_covered(mode, last, rows), [_size(row) for row in rows]
         tail = choose_tail(
@@ -121,15 +141,13 @@ class WarmCompaction:
         return _assembled(attempt, rows, tail, handoff)
 
     def _last_request(self, attempt: Attempt, agent: Any) -> tuple[Mode, Body]:
-        if lacking := host.lacking("warm request"):
-            log.warning("hermes-tui: warm is off: this Hermes has no %s", ", ".join(lacking))
-        if lacking or agent is None or agent.api_mode not in list(Mode):
+        if agent is None or agent.api_mode not in list(Mode):
             raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
         if (capture := self.captures.get(attempt.conversation)) is None:
             raise NotWarmError(Reason.NO_CAPTURE)
         if capture.route != tuple(getattr(agent, name) for name in _ROUTE):
             raise NotWarmError(Reason.ROUTE_CHANGED)
-        if not host.sees_final_request():
+        if not _sees_final_request():
             raise NotWarmError(Reason.MIDDLEWARE_AFTER_CAPTURE)
         return Mode(agent.api_mode), capture.request
 
@@ -157,6 +175,11 @@ class WarmCompaction:
         return reply
 
 
+def _sees_final_request() -> bool:
+    """False if another plugin's middleware runs after ours. It may be there to keep something from the provider."""
+    return str(getattr(host.request_middleware()[-1], "__module__", "")).startswith(f"{__package__}.")
+
+
 def _latest_summary(rows: Sequence[Row]) -> str | None:
     summaries = (summary_in(message_from_dict(row)) for row in reversed(rows))
     return next((summary.body for summary in summaries if summary), None)
@@ -164,12 +187,12 @@ def _latest_summary(rows: Sequence[Row]) -> str | None:
 
 def _remember_given(attempt: Attempt) -> None:
     """The agent may be new, or another may have compacted this conversation since."""
-    host.remember_summary(attempt.engine, _latest_summary(attempt.messages))
+    host_compressor.remember_summary(attempt.engine, _latest_summary(attempt.messages))
 
 
 def _remember_committed(attempt: Attempt) -> None:
     """Hermes clears it in the course of committing."""
-    host.remember_summary(attempt.engine, attempt.conversation.state(_Result).summary)
+    host_compressor.remember_summary(attempt.engine, attempt.conversation.state(_Result).summary)
 
 
 def _size(row: Message) -> int:
@@ -188,15 +211,19 @@ def _assembled(attempt: Attempt, rows: Sequence[Message], tail: Tail, handoff: s
     kept = given[tail.start :]
     if tail.request is not None:
         row, request = rows[tail.request], given[tail.request]
-        kept = [host.without_summary(request, own_text(row)) if summary_in(row) else request, *kept]
+        kept = [host_compressor.without_summary(request, own_text(row)) if summary_in(row) else request, *kept]
     role = "assistant" if kept[0]["role"] == "user" else "user"
     system = [row for row in given[: tail.start] if row["role"] == "system"]
     attempt.engine.compression_count += 1
-    return [*system, host.summary_row(attempt.engine, role, handoff), *kept]
+    return [*system, host_compressor.summary_row(attempt.engine, role, handoff), *kept]
 
 
 def setup(plugin: Plugin) -> None:
-    warm = WarmCompaction(plugin.settings.warm_timeout_seconds)
+    if host_compressor.has_own_warm_handoff(host.config()):
+        raise WorkbenchError("Hermes writes warm summaries itself, since compression.warm_handoff is on")
+    host.request_middleware()  # Raises if it cannot be read.
+    warm = WarmCompaction(plugin)
+    plugin.agent_checks.append(warm.check_agent)
     plugin.watch_requests(warm.captures.keep)
     plugin.hook("on_session_finalize", warm.captures.drop)
     plugin.before_compaction.insert(0, _remember_given)

@@ -1,6 +1,7 @@
 import pytest
 
 from hermes_tui.workbench.plugin.status import plugin_status
+from hermes_tui.workbench.plugin.support import FeatureSupport
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle
 
@@ -32,10 +33,19 @@ async def test_install_with_features_then_uninstall(home):
 async def test_another_engine_is_named_before_it_is_replaced(home):
     home.config("context:\n  engine: lcm\n")
     async with make_app(home.path, pane="Memory").run_test(size=(100, 32)) as pilot:
-        await press(pilot, "I", "w")
+        await press(pilot, "I", "space", "w")
         assert "This replaces the context engine lcm" in screen_text(pilot.app)
         await press(pilot, "escape")
     assert not plugin_status(home.workbench()).installed
+
+
+async def test_a_feature_that_is_off_in_this_hermes_cannot_be_ticked(home, monkeypatch):
+    support = [FeatureSupport("guard", False, "this Hermes has no end marker"), FeatureSupport("warm", None, "unasked")]
+    monkeypatch.setattr("hermes_tui.ui.plugin.dialog.feature_support", lambda _: support)
+    async with make_app(home.path, pane="Memory").run_test(size=(100, 32)) as pilot:
+        await press(pilot, "I", "space", "j", "space")
+        assert pilot.app.screen.ticked == {"warm"}
+        assert "Off: this Hermes has no end marker" in screen_text(pilot.app)
 
 
 async def test_read_only_refuses(home):

@@ -309,7 +309,7 @@ def reload_without(name):
 
 def test_a_missing_api_turns_one_feature_off_and_says_so(gateway):
     loaded = gateway.process.run(reload_without, "register_middleware")
-    assert (list(loaded["off"]), loaded["engine"]) == (["captures"], "hermes-tui")
+    assert (list(loaded["off"]), loaded["engine"]) == (["observer", "captures"], "hermes-tui")
     assert "captures is off: this Hermes has no " in plugin_warnings(gateway.hermes)[-1]
 
 

@@ -9,12 +9,17 @@ import zipfile
 import pytest
 import yaml
 
+from hermes_tui.engine.config_edits import AddToList, SetValue
 from hermes_tui.hermes.home import Home
-from hermes_tui.hermes.plugin_copy import wanted_files
+from hermes_tui.hermes.plugin_copy import PluginCopy, wanted_files
 from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.captures import Capture, save_capture
 from hermes_tui.ledger.dashboard import DashboardRecord
 from hermes_tui.ledger.database import Ledger
+from hermes_tui.workbench.config_edits import apply_staged, stage_edits
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.plugin.status import ENABLED, ENGINE
+from hermes_tui.workbench.plugin.support import feature_support
 from tests.support.hermes import CHECKOUT
 from tests.support.plugin import plugin_warnings
 from tests.support.scripted_model import call
@@ -49,6 +54,10 @@ def files_of(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def edit(home, old, new):
+    home.config_file.write_text(home.config_file.read_text().replace(old, new))
+
+
 def kinds(outcome):
     return [finding["id"] for finding in outcome.json["findings"] if finding["id"].startswith("plugin")]
 
@@ -76,6 +85,50 @@ def test_uninstall_restores_the_very_bytes_and_keeps_the_data(plugin, home, conf
     assert plugin("uninstall", "--json").json["removed"] is False
 
 
+@pytest.mark.parametrize("flags", [[], ["--tool", "--checkpoints"]])
+@pytest.mark.parametrize("engine", ["", "context:\n  engine: lcm\n"])
+def test_features_that_need_no_engine_leave_it_alone(plugin, home, flags, engine):
+    home.config_file.write_text(CONFIG + engine)
+    installed = plugin("install", *flags, "--json").json
+    assert (installed["takes_engine"], installed["replaced_engine"]) == (False, None)
+    assert yaml.safe_load(home.config_file.read_text()).get("context") == yaml.safe_load(CONFIG + engine).get("context")
+    save_capture(Ledger(home.path), Capture("s", 9e9, "", None, None), [])
+    status = plugin("status", "--json")
+    assert (status.code, status.json["state"], kinds(status)) == (0, "active", [])
+
+
+@pytest.mark.parametrize("upgraded", [True, False])
+@pytest.mark.parametrize("engine", ["", "context:\n  engine: lcm\n"])
+def test_an_install_that_took_the_engine_for_nothing_gives_it_back(plugin, home, engine, upgraded):
+    """The first release set context.engine whatever was on."""
+    home.config_file.write_text(CONFIG + engine)
+    workbench = open_workbench(home.path)
+    edits = [AddToList(ENABLED, "hermes-tui"), SetValue(ENGINE, "hermes-tui")]
+    apply_staged(workbench, stage_edits(workbench, edits, "plugin install"))
+    PluginCopy(home).write()
+    assert kinds(plugin("status", "--json")) == ["plugin-engine-unneeded"]
+    if upgraded:
+        assert plugin("install").code == 0
+        assert home.config_file.read_text() == CONFIG + "    - hermes-tui\n" + engine
+        assert kinds(plugin("status", "--json")) == []
+    plugin("uninstall")
+    assert home.config_file.read_text() == CONFIG + engine
+
+
+def test_the_engine_given_back_is_the_one_that_was_displaced_last(plugin, home):
+    plugin("install")
+    home.config_file.write_text(home.config_file.read_text() + "context:\n  engine: lcm\n")
+    for flags in (["--guard", "--replace-engine"], ["--warm"], ["--tool"]):
+        assert plugin("install", *flags).code == 0
+    assert yaml.safe_load(home.config_file.read_text())["context"] == {"engine": "lcm"}
+
+
+def test_support_is_unknown_without_hermes(home):
+    support = feature_support(open_workbench(home.path))
+    assert {each.ok for each in support} == {None}
+    assert all(each.reason for each in support)
+
+
 def test_uninstall_asks_the_dashboard_to_stop(plugin, home, monkeypatch):
     monkeypatch.setattr("hermes_tui.ledger.dashboard._STOP_S", 0)
     plugin("install")
@@ -96,7 +149,8 @@ def test_uninstall_keeps_later_edits_even_to_our_own_lines(plugin, home):
 @pytest.mark.parametrize(
     ("config", "args", "said"),
     [
-        ("context:\n  engine: lcm\n", [], "--replace-engine"),
+        ("context:\n  engine: lcm\n", ["--guard"], "--replace-engine"),
+        ("plugins:\n  isolation: host\n", [], "plugins.isolation is host"),
         ("model:\n  a: 1\n b: 2\n", [], "config.yaml"),
         (CONFIG, ["--read-only"], "--read-only"),
     ],
@@ -109,7 +163,7 @@ def test_a_refused_install_writes_nothing(plugin, home, config, args, said):
 
 def test_a_dry_run_shows_the_diff_and_writes_nothing(plugin, home):
     before = files_of(home.path)
-    assert "+  engine: hermes-tui" in plugin("install", "--dry-run").out
+    assert "+  engine: hermes-tui" in plugin("install", "--guard", "--dry-run").out
     assert files_of(home.path) == before
 
 
@@ -136,12 +190,13 @@ def test_status_and_the_doctor_notice_a_stale_copy(plugin, home, run):
     [
         (lambda home: shutil.rmtree(home.path / "plugins"), "there is no plugins/hermes-tui"),
         (lambda home: home.config_file.write_text("context: {engine: hermes-tui}"), "plugins.enabled"),
-        (lambda home: home.config_file.write_text("plugins: {enabled: [hermes-tui]}"), "context.engine is compressor"),
-        (lambda home: save_capture(Ledger(home.path), Capture("s", 9e9, "", None, None), []), "ran without it"),
+        (lambda home: edit(home, "engine: hermes-tui", "engine: compressor"), "context.engine is compressor"),
+        (lambda home: edit(home, "plugins:", "plugins:\n  isolation: host"), "plugins.isolation is host"),
+        (lambda home: save_capture(Ledger(home.path), Capture("s", 9e9, "", None, None), []), "ran without its engine"),
     ],
 )
 def test_status_notices_a_silent_fallback(plugin, home, damage, said):
-    plugin("install")
+    plugin("install", "--guard")
     damage(home)
     status = plugin("status", "--json")
     assert (status.code, status.json["state"]) == (1, "fallback")
@@ -152,7 +207,7 @@ def test_status_names_a_bad_setting_and_a_damaged_ledger(plugin, home):
     plugin("install", "--guard")
     home.config_file.write_text(home.config_file.read_text().replace("guard: true", "guard: sometimes"))
     Ledger(home.path).path.write_bytes(b"rubbish" * 1000)
-    assert kinds(plugin("status", "--json")) == ["plugin-setting", "plugin-ledger"]
+    assert kinds(plugin("status", "--json")) == ["plugin-engine-unneeded", "plugin-setting", "plugin-ledger"]
 
 
 def test_an_engine_that_loads_first_is_displaced_only_when_told_and_comes_back(hermes, run):
@@ -165,11 +220,14 @@ def test_an_engine_that_loads_first_is_displaced_only_when_told_and_comes_back(h
         (hermes.home / "config.yaml").read_text(),
         ("--home", hermes.home, "--hermes", hermes.python, "plugin"),
     )
-    refused = run(*plugin, "install")
+    refused = run(*plugin, "install", "--guard")
     assert (refused.code, "a-rival" in refused.err) == (1, True)
     assert not (hermes.home / "plugins/hermes-tui").exists()
-    installed = run(*plugin, "install", "--replace-engine", "--json").json
+    installed = run(*plugin, "install", "--guard", "--replace-engine", "--json").json
     assert (installed["verified"], installed["replaced_engine"]) == (True, "a-rival")
+    beside = run(*plugin, "install", "--checkpoints", "--json").json
+    assert (beside["verified"], beside["replaced_engine"], beside["switched_off"]) == (True, None, {})
+    assert "a-rival" not in yaml.safe_load((hermes.home / "config.yaml").read_text())["plugins"].get("disabled", [])
     (hermes.home / "plugins/hermes-tui/plugin/runtime.py").write_text("import a_missing_module")
     status = run(*plugin, "status", "--json")
     assert (status.code, status.json["loaded"], status.json["engine"]) == (1, False, "compressor")

@@ -1,6 +1,6 @@
 """Puts the plugin in a harness home, without the installer's slow check through the probe."""
 
-from hermes_tui.engine.plugin_settings import PLUGIN_NAME
+from hermes_tui.engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.plugin_copy import PluginCopy
 from hermes_tui.ledger.database import Ledger
@@ -10,7 +10,9 @@ def install_plugin(hermes, **settings):
     """install_plugin(hermes, guard=True, guard_budget_tokens=200) gives the home's ledger."""
     PluginCopy(Home(hermes.home)).write()
     plugins = {"enabled": [PLUGIN_NAME], "entries": {PLUGIN_NAME: {"settings": settings}}}
-    hermes.configure({"plugins": plugins, "context": {"engine": PLUGIN_NAME}})
+    hermes.configure({"plugins": plugins})
+    if read_plugin_settings({"plugins": plugins})[0].needs_engine:
+        hermes.configure({"context": {"engine": PLUGIN_NAME}})
     return Ledger(hermes.home)
 
 

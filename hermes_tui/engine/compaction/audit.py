@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from ..history.markers import own_text, summary_in, without_placeholders
 from ..history.model import Fate, Status
@@ -17,8 +18,9 @@ class AuditedMessage:
     """See `pointer_to`."""
     role: str
     tokens: int
-    planned: Fate
-    planned_reason: str
+    planned: Fate | None
+    planned_reason: str | None
+    """Both are None where we do not know how the Hermes that ran plans a compaction."""
     fate: Fate
     reason: str
 
@@ -29,6 +31,7 @@ class Audit:
     time: float
     """When the attempt ended."""
     seconds: float
+    """0 if the attempt was noticed only afterwards."""
     manual: bool
     path: str
     """What produced the result: `built-in`, or one of the plugin's features."""
@@ -52,7 +55,7 @@ class Audit:
     @property
     def surprises(self) -> int:
         """How many messages met another fate than the plan gave them."""
-        return sum(message.fate is not message.planned for message in self.messages)
+        return sum(message.planned not in (None, message.fate) for message in self.messages)
 
 
 def pointer_to(message: Message) -> str:
@@ -62,23 +65,25 @@ def pointer_to(message: Message) -> str:
 
 
 def audit_messages(
-    plan: Sequence[Planned], copies: Sequence[Message | None], reasons: Sequence[str | None]
+    messages: Sequence[Message],
+    copies: Sequence[Message | None],
+    reasons: Sequence[str | None] = (),
+    plan: Sequence[Planned] = (),
 ) -> tuple[AuditedMessage, ...]:
-    """For each planned message: what stands for it afterwards, and the reason that a feature gave, if any."""
+    """For each message: what stands for it afterwards and, if known, the reason that a feature gave and its plan."""
     first_dropped = next((at for at, copy in enumerate(copies) if copy is None), None)
     audited = []
-    for at, (planned, copy, given) in enumerate(zip(plan, copies, reasons, strict=True)):
-        message = planned.message
-        fate, reason = _outcome(planned, copy, None if first_dropped is None else at < first_dropped)
+    for at, (message, copy, given, planned) in enumerate(zip_longest(messages, copies, reasons, plan)):
+        fate, reason = _outcome(message, copy, None if first_dropped is None else at < first_dropped)
+        if planned and (reason, planned.reason) == (Reason.TAIL, Reason.LAST_EXCHANGE):
+            reason = planned.reason
+        foretold, why = (planned.fate, planned.reason) if planned else (None, None)
         size = rough_tokens(message.sent_text)
-        audited.append(
-            AuditedMessage(pointer_to(message), message.role, size, planned.fate, planned.reason, fate, given or reason)
-        )
+        audited.append(AuditedMessage(pointer_to(message), message.role, size, foretold, why, fate, given or reason))
     return tuple(audited)
 
 
-def _outcome(planned: Planned, copy: Message | None, in_head: bool | None) -> tuple[Fate, str]:
-    message = planned.message
+def _outcome(message: Message, copy: Message | None, in_head: bool | None) -> tuple[Fate, str]:
     if copy is None:
         return Fate.SUMMARIZED, Reason.OLD_SUMMARY if summary_in(message) else Reason.MIDDLE
     if copy.images < message.images:
@@ -90,6 +95,4 @@ def _outcome(planned: Planned, copy: Message | None, in_head: bool | None) -> tu
         return Fate.TRIMMED, Reason.DUPLICATE if copy.text.startswith("[Duplicate") else Reason.OLD_RESULT
     if in_head is None:
         return Fate.KEPT, "left_alone"
-    if in_head:
-        return Fate.KEPT, Reason.HEAD
-    return Fate.KEPT, Reason.LAST_EXCHANGE if planned.reason is Reason.LAST_EXCHANGE else Reason.TAIL
+    return Fate.KEPT, Reason.HEAD if in_head else Reason.TAIL

@@ -38,7 +38,7 @@ def audited_rows(compaction: Compaction, audit: Audit | None) -> dict[int | None
 def explain_fate(message: AuditedMessage) -> str:
     """A feature names its own reasons to be read."""
     words = next((known.words for known in Reason if known == message.reason), message.reason.replace("_", " "))
-    return words if message.fate is message.planned else f"{words}; planned as {message.planned}"
+    return words if message.planned in (None, message.fate) else f"{words}; planned as {message.planned}"
 
 
 def describe(audit: Audit) -> Iterator[str]:
@@ -66,7 +66,7 @@ def as_attempt(audit: Audit) -> Attempt:
         messages_before=len(audit.messages),
         messages_after=audit.messages_after,
         tokens_before=Tokens(audit.context_tokens, Basis.ESTIMATED) if audit.context_tokens else None,
-        seconds=round(audit.seconds, 3),
+        seconds=round(audit.seconds, 3) if audit.seconds else None,
         trigger="manual" if audit.manual else None,
         notes=(f"Plugin: {', '.join(facts)}.",) if facts else (),
     )

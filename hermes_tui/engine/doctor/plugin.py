@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..display import plural
-from ..plugin_settings import PLUGIN_NAME
+from ..plugin_settings import ISOLATED, PLUGIN_NAME, unsure_sentence, working
 from .findings import Finding, Remedy, Severity
-
-BUILT_IN = "compressor"
 
 
 @dataclass(frozen=True)
@@ -20,22 +18,30 @@ class LoadCheck:
     engine_owner: str | None
     """The plugin that holds Hermes' one place for an engine."""
     switched_off: Mapping[str, str] = field(default_factory=dict, hash=False)
+    engine_possible: bool = True
+    """False if this Hermes lacks something that our engine needs."""
+    unsure_settings: Sequence[str] = field(default=(), hash=False)
+    """Arguments of Hermes' compressor that may not be as stock under our engine."""
 
     @property
     def rival(self) -> str | None:
         return None if self.engine_owner == PLUGIN_NAME else self.engine_owner
 
     @property
-    def failure(self) -> str | None:
-        if not self.loaded:
-            return f"Hermes does not load it: {self.error or 'it is missing, or this Hermes lacks what it needs'}"
+    def load_failure(self) -> str | None:
+        return None if self.loaded else f"Hermes does not load it: {self.error or 'Hermes gives no reason'}"
+
+    @property
+    def engine_failure(self) -> str | None:
+        """Why our engine is not in charge, given that a feature needs it."""
         if self.engine == PLUGIN_NAME:
             return None
+        if self.rival and self.engine_possible:
+            return f"the plugin {self.rival} takes Hermes' one place for a context engine"
         if "engine" in self.switched_off:
             return f"its engine is off: {self.switched_off['engine']}"
-        if self.rival:
-            return f"the plugin {self.rival} takes Hermes' one place for a context engine"
-        return f"Hermes chose the engine {self.engine}"
+        # None is registered where every feature that needs one is off, each for a reason of its own.
+        return f"Hermes chose the engine {self.engine}" if self.engine_owner else None
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,11 @@ class PluginFacts:
     engine: str
     """What config.yaml asks for."""
     features: tuple[str, ...]
+    """Those that config.yaml turns on."""
+    needs_engine: bool = False
+    """One of them does."""
+    isolated: bool = False
+    """config.yaml asks for plugins to run in another process."""
     setting_problems: tuple[str, ...] = ()
     check: LoadCheck | None = None
     unchecked: str | None = None
@@ -62,16 +73,32 @@ class PluginFacts:
         return self.enabled or self.engine == PLUGIN_NAME
 
     @property
+    def switched_off(self) -> Mapping[str, str]:
+        return self.check.switched_off if self.check else {}
+
+    @property
+    def running(self) -> tuple[str, ...]:
+        """The features that are turned on, but for those that Hermes has shown to be off."""
+        return () if self.check and not self.check.loaded else working(self.features, self.switched_off)
+
+    @property
     def fallback(self) -> str | None:
-        """Why Hermes does not use the plugin's engine, although config.yaml turns the plugin on."""
+        """Why Hermes runs without the plugin, or without the engine that a feature needs, although it is turned on."""
         if not self.wanted:
             return None
+        check, chosen = self.check, self.engine == PLUGIN_NAME
+        needed = self.needs_engine and (chosen or check is None or check.engine_possible)
+        should_have_run = needed and (check is None or check.engine == PLUGIN_NAME)
         reasons = (
             (not self.installed, f"there is no plugins/{PLUGIN_NAME} folder"),
             (not self.enabled, "plugins.enabled does not list it, or plugins.disabled does"),
-            (self.engine != PLUGIN_NAME, f"context.engine is {self.engine}"),
-            (self.check is not None, self.check and self.check.failure),
-            (self.ran_without_engine, "the latest conversation ran without it; restart Hermes and its gateway"),
+            (True, check.load_failure if check else self.isolated and ISOLATED),
+            (needed and not chosen, f"context.engine is {self.engine}, and a feature that is on needs {PLUGIN_NAME}"),
+            (needed, check and check.engine_failure),
+            (
+                should_have_run and self.ran_without_engine,
+                "the latest conversation ran without its engine; restart Hermes and its gateway",
+            ),
         )
         return next((reason for applies, reason in reasons if applies and reason), None)
 
@@ -91,16 +118,27 @@ def plugin_findings(facts: PluginFacts) -> Iterator[Finding]:
         return
     again = f"Run `{install_command(facts.features)}`, then restart Hermes."
     if reason := facts.fallback:
-        message = f"Hermes is not using the plugin's context engine: {reason}."
-        evidence = ("Its compactions are then neither audited nor guarded, and Hermes says so only in its log.",)
-        yield Finding("plugin-fallback", Severity.ERROR, message, again, evidence, action=Remedy.OPEN_PLUGIN)
+        message = f"The plugin is turned on, and is not at work: {reason}."
+        evidence = ("Hermes compacts without it, and says so only in its log.",)
+        fix = "Remove plugins.isolation from config.yaml, or uninstall the plugin." if ISOLATED in reason else again
+        yield Finding("plugin-fallback", Severity.ERROR, message, fix, evidence, action=Remedy.OPEN_PLUGIN)
+    elif facts.engine == PLUGIN_NAME and not facts.needs_engine:
+        message = f"context.engine is {PLUGIN_NAME}, although no feature that is on needs the plugin's engine."
+        evidence = ("Installing again gives the place back to the engine that had it before.",)
+        yield Finding("plugin-engine-unneeded", Severity.WARNING, message, again, evidence, action=Remedy.OPEN_PLUGIN)
+    if facts.check and facts.check.unsure_settings:
+        fix = "Upgrade hermes-tui, or install the plugin without --guard, --warm and --prune."
+        yield Finding("plugin-settings-unsure", Severity.WARNING, unsure_sentence(facts.check.unsure_settings), fix)
     if facts.differences:
         message = f"The plugin's copy in this home is stale: {plural(len(facts.differences), 'file')} changed."
         evidence = (f"It was installed by version {facts.version or 'unknown'}: {', '.join(facts.differences[:5])}",)
         yield Finding("plugin-stale", Severity.WARNING, message, again, evidence, action=Remedy.OPEN_PLUGIN)
-    for feature, reason in facts.check.switched_off.items() if facts.check and not facts.fallback else ():
+    for feature, reason in () if facts.fallback else facts.switched_off.items():
         message = f"The plugin's {feature} feature is off: {reason}."
-        yield Finding("plugin-feature-off", Severity.WARNING, message, "Upgrade hermes-tui or Hermes.", (), feature)
+        fix = f"Upgrade hermes-tui or Hermes, or turn it off with `{install_command(facts.running)}`."
+        if facts.running == facts.features:
+            fix = "Upgrade hermes-tui or Hermes."
+        yield Finding("plugin-feature-off", Severity.WARNING, message, fix, (), feature)
     if facts.setting_problems:
         fix = f"Correct plugins.entries.{PLUGIN_NAME}.settings in config.yaml."
         yield Finding("plugin-setting", Severity.WARNING, facts.setting_problems[0], fix, facts.setting_problems[1:])

@@ -19,10 +19,12 @@ from ...engine.pruning.aging.sweep import swept
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
-from .. import host, host_auxiliary
+from .. import host
 from ..attempt import Attempt
 from ..conversations import Conversation
 from ..host import Row
+from ..host import auxiliary as host_auxiliary
+from ..host import compressor as host_compressor
 from ..pruning.cuts import is_manual
 from ..runtime import Action, Call, Plugin, log, safely
 from ..stored import is_stored, lineage_ids
@@ -151,7 +153,7 @@ def _put_in(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     rows = applied(plugin, attempt, changes)
     attempt.path, attempt.reason, state.putting_in = "background", "ready", summary
     engine.compression_count += 1
-    return [*rows[:first], host.summary_row(engine, "assistant", summary.text), *rows[end:]]
+    return [*rows[:first], host_compressor.summary_row(engine, "assistant", summary.text), *rows[end:]]
 
 
 def _committed(plugin: Plugin, attempt: Attempt) -> None:

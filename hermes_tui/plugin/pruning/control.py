@@ -46,7 +46,7 @@ def context(call: Call) -> str:
         sizes[role_of(message)] += estimate_tokens(message.sent_text)
     pruned = sum(message.role == "tool" and pruned_id(message.text) is not None for message in live)
     lines = [f"{plural(len(live), 'message')}, ~{sizes.total():,} tokens; {pruned} pruned", *_table(sizes)]
-    if (engine := conversation.engine) and engine.last_prompt_tokens > 0:
+    if (engine := conversation.engine) and engine.last_prompt_tokens > 0 and engine.context_length:
         lines.append(
             f"The last request, with the prompt and tools: {engine.last_prompt_tokens:,} of {engine.context_length:,}"
             f" tokens; compacts at {engine.threshold_tokens:,}"

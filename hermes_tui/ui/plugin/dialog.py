@@ -17,6 +17,7 @@ from ...workbench.config_edits import StagedConfig
 from ...workbench.context import Workbench
 from ...workbench.plugin import install as installer
 from ...workbench.plugin.status import plugin_status
+from ...workbench.plugin.support import FeatureSupport, feature_support
 from ..dialogs import Confirm, Dialog
 from ..keys import key
 from ..text import Part, diff_content, dotted, lines, styled
@@ -39,6 +40,8 @@ class PluginDialog(Dialog[None]):
         self.workbench = workbench
         self.facts: PluginFacts | None = None
         self.ticked: set[str] = set()
+        self.unavailable: dict[str, str] = {}
+        """Why a feature cannot work in this Hermes."""
         self._state = Static(styled(("Looking…", "$muted")), id="state")
         self._features: RowList[str] = RowList(_COLUMNS, self._cells)
         self._note = Static(styled(_ABOUT), classes="hint")
@@ -51,6 +54,8 @@ class PluginDialog(Dialog[None]):
         self._look()
 
     def _cells(self, name: str) -> list[Part]:
+        if name in self.unavailable:
+            return [("[-]", "$warning"), name, (f"Off: {self.unavailable[name]}", "$warning")]
         return [
             ("[x]", "bold $success") if name in self.ticked else ("[ ]", "$muted"),
             name,
@@ -58,21 +63,26 @@ class PluginDialog(Dialog[None]):
         ]
 
     def _look(self) -> None:
-        def looks() -> Iterator[PluginFacts]:
+        def looks() -> Iterator[PluginFacts | list[FeatureSupport]]:
             yield plugin_status(self.workbench, probe=False)
             yield plugin_status(self.workbench)
+            yield feature_support(self.workbench)
 
         self.background.stream("status", looks, self._show, self._failed)
 
-    def _show(self, facts: PluginFacts) -> None:
+    def _show(self, found: PluginFacts | list[FeatureSupport]) -> None:
+        if isinstance(found, list):
+            self.unavailable = {each.feature: each.reason or "" for each in found if each.ok is False}
+            self._tick(self.ticked)
+            return
         if self.facts is None:
-            self._tick(set(facts.features))
-        self.facts = facts
-        self._state.update(_state_text(facts))
+            self._tick(set(found.features))
+        self.facts = found
+        self._state.update(_state_text(found))
         self.refresh_bindings()
 
     def _tick(self, names: set[str]) -> None:
-        self.ticked = names
+        self.ticked = names - self.unavailable.keys()
         self._features.show(list(FEATURES), self._features.cursor)
 
     def _say(self, text: str, style: str = "") -> None:
@@ -86,7 +96,9 @@ class PluginDialog(Dialog[None]):
 
     def action_tick(self) -> None:
         name = self._features.selected or ""
-        if name in self.ticked:
+        if name in self.unavailable:
+            self._say(f"{name} cannot be turned on: {self.unavailable[name]}.", "$warning")
+        elif name in self.ticked:
             self._tick(self.ticked - {name, "prune" if name == "tool" else name})
         else:
             self._tick(self.ticked | {name, "tool" if name == "prune" else name})
@@ -103,9 +115,8 @@ class PluginDialog(Dialog[None]):
         self.background.load("plan", plan, self._review_install, self._failed)
 
     def _review_install(self, plan: installer.InstallPlan) -> None:
-        notes: list[Part] = [
-            ("Hermes loads it.", "$success") if plan.check else (f"Not verified. {plan.unchecked}", "$warning")
-        ]
+        notes: list[Part] = [("Hermes loads it.", "$success")] if plan.check else []
+        notes += [(warning, "$warning") for warning in plan.warnings]
         if plan.replaced:
             notes.insert(
                 0, (f"This replaces the context engine {plan.replaced}, until you uninstall.", "bold $warning")

@@ -1,14 +1,23 @@
 """Installing and removing the plugin. An install is tried out on a mirror before anything is written."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from ...engine.config_edits import ABSENT, AddToList, ConfigEdit, DeleteKey, RemoveFromList, SetValue, value_at
-from ...engine.doctor.plugin import BUILT_IN, LoadCheck
+from ...engine.doctor.plugin import LoadCheck
 from ...engine.errors import BusyError, RefusedError
-from ...engine.plugin_settings import FEATURES, PLUGIN_NAME, SETTINGS_PATH, read_plugin_settings
+from ...engine.plugin_settings import (
+    BUILT_IN,
+    FEATURES,
+    ISOLATED,
+    PLUGIN_NAME,
+    SETTINGS_PATH,
+    read_plugin_settings,
+    unsure_sentence,
+    working,
+)
 from ...hermes.config import Config, parse_config
 from ...hermes.plugin_copy import PluginCopy
 from ...hermes.yaml_edit import edit_yaml
@@ -16,7 +25,7 @@ from ...ledger.dashboard import DashboardRecord
 from ...storage.config_changes import ConfigChange
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, text_without, texts_of
 from ..context import Workbench
-from .status import DISABLED, ENABLED, ENGINE, check_loading, engine_in
+from .status import DISABLED, ENABLED, ENGINE, check_loading, engine_in, is_isolated
 
 _INSTALL, _UNINSTALL = "plugin install", "plugin uninstall"
 
@@ -27,7 +36,8 @@ class OtherEngineError(RefusedError):
     def __init__(self, name: str) -> None:
         super().__init__(
             f"This home uses the context engine {name}, and Hermes runs only one.",
-            "Nothing was changed. Add --replace-engine to use ours instead; uninstalling brings it back.",
+            "Nothing was changed. Leave out --guard, --warm and --prune, which need ours, "
+            "or add --replace-engine; uninstalling brings it back.",
         )
         self.name = name
 
@@ -35,42 +45,73 @@ class OtherEngineError(RefusedError):
 @dataclass(frozen=True)
 class InstallPlan:
     features: tuple[str, ...]
+    """Those that will be on."""
     turned_off: tuple[str, ...]
-    """Features that were on."""
+    """Features that were on, and were not asked for."""
     replaced: str | None
     """The engine that ours displaces."""
     config: StagedConfig
     check: LoadCheck | None
     unchecked: str | None
     """Why Hermes could not be asked whether it loads the plugin."""
+    takes_engine: bool
+    switched_off: Mapping[str, str]
+    """The reason for each feature, or part of one, that was asked for and cannot work in this Hermes."""
+
+    @property
+    def unsure_settings(self) -> Sequence[str]:
+        return self.check.unsure_settings if self.check else ()
+
+    @property
+    def warnings(self) -> list[str]:
+        sentences = [f"{name} is off: {reason}." for name, reason in self.switched_off.items()]
+        sentences += [unsure_sentence(self.unsure_settings)] if self.unsure_settings else []
+        return [*sentences, f"Not verified. {self.unchecked}"] if self.unchecked else sentences
 
 
 def plan_install(workbench: Workbench, features: Collection[str], *, replace_engine: bool = False) -> InstallPlan:
-    """Exactly these features will be on. Takes seconds, and changes nothing."""
+    """Exactly those of these features will be on that work in this Hermes. Takes seconds, and changes nothing."""
     PluginCopy(workbench.home).require_ours()
-    config = workbench.config()
     wanted = tuple(name for name in FEATURES if name in features or (name == "tool" and "prune" in features))
-    replaced = None if (engine := engine_in(config)) in {BUILT_IN, PLUGIN_NAME} else engine
-    if replaced and not replace_engine:
-        raise OtherEngineError(replaced)
-    edits, title = list(_install_edits(wanted)), " ".join([_INSTALL, *(f"--{name}" for name in wanted)])
+    plan = first = try_install(workbench, wanted)
+    if first.check and first.check.loaded:
+        possible, engine_possible = working(wanted, first.switched_off), first.check.engine_possible
+        if possible != wanted or (first.takes_engine and not engine_possible):
+            plan = try_install(workbench, possible, engine_possible=engine_possible)
+            plan = replace(plan, turned_off=first.turned_off, switched_off={**plan.switched_off, **first.switched_off})
+    if check := plan.check:
+        failure = check.load_failure or (check.engine_failure if plan.takes_engine else None)
+    else:
+        failure = ISOLATED if is_isolated(workbench.config()) else None
+    if failure:
+        raise RefusedError(f"The plugin would not work here: {failure}.", "Nothing was changed.")
+    if plan.replaced and not replace_engine:
+        raise OtherEngineError(plan.replaced)
+    return plan
+
+
+def try_install(workbench: Workbench, features: tuple[str, ...], *, engine_possible: bool = True) -> InstallPlan:
+    """Load the plugin on the mirror with these features, displacing whichever engine is in their way."""
+    config, title = workbench.config(), " ".join([_INSTALL, *(f"--{name}" for name in features)])
+    edits = list(_install_edits(features))
+    settings = read_plugin_settings(parse_config(stage_edits(workbench, edits, title).after).data)[0]
+    takes_engine, engine = settings.needs_engine and engine_possible, engine_in(config)
+    replaced = engine if takes_engine and engine not in {BUILT_IN, PLUGIN_NAME} else None
+    edits += [SetValue(ENGINE, PLUGIN_NAME)] if takes_engine else _engine_given_back(workbench, config)
     staged = stage_edits(workbench, edits, title)
     check, unchecked = check_loading(workbench, staged.after)
-    if check and check.rival and check.failure:
+    if takes_engine and check and check.rival and check.engine_failure and check.engine_possible:
         # Whichever plugin loads first takes the one place, whatever context.engine says.
         replaced = replaced or check.rival
-        if not replace_engine:
-            raise OtherEngineError(replaced)
         staged = stage_edits(workbench, [*edits, AddToList(DISABLED, check.rival)], title)
         check, unchecked = check_loading(workbench, staged.after)
-    if check and check.failure:
-        raise RefusedError(f"The plugin would not work here: {check.failure}.", "Nothing was changed.")
-    turned_off = tuple(name for name in read_plugin_settings(config.data)[0].features if name not in wanted)
-    return InstallPlan(wanted, turned_off, replaced, staged, check, unchecked)
+    turned_off = tuple(name for name in read_plugin_settings(config.data)[0].features if name not in features)
+    switched_off = check.switched_off if check else {}
+    return InstallPlan(features, turned_off, replaced, staged, check, unchecked, takes_engine, switched_off)
 
 
 def _install_edits(features: Collection[str]) -> Iterator[ConfigEdit]:
-    yield from (AddToList(ENABLED, PLUGIN_NAME), RemoveFromList(DISABLED, PLUGIN_NAME), SetValue(ENGINE, PLUGIN_NAME))
+    yield from (AddToList(ENABLED, PLUGIN_NAME), RemoveFromList(DISABLED, PLUGIN_NAME))
     for name in FEATURES:
         path = (*SETTINGS_PATH, name)
         yield SetValue(path, True) if name in features else DeleteKey(path)
@@ -93,39 +134,46 @@ def plan_uninstall(workbench: Workbench) -> StagedConfig:
     """Takes back every install since the last uninstall. What the user has changed since then stays."""
     PluginCopy(workbench.home).require_ours()
     before = stage_edits(workbench, [], _UNINSTALL).before
-    in_force = (change for change in config_changes(workbench) if not change.undone)
-    since = takewhile(lambda change: change.title != _UNINSTALL, in_force)
-    installs = [change for change in since if change.title.startswith(_INSTALL)]
-    text = before
+    text, installs = before, _installs(workbench)
     with suppress(RefusedError, OSError):
         for change in installs:
             text = text_without(workbench, change, text)
-    text = edit_yaml(text, _leftovers(workbench, parse_config(text), installs))
+    # For an install that was made by hand, or whose lines have been edited since.
+    leftovers: list[ConfigEdit] = [
+        RemoveFromList(ENABLED, PLUGIN_NAME),
+        *(DeleteKey((*SETTINGS_PATH, name)) for name in FEATURES),
+    ]
+    text = edit_yaml(text, [*leftovers, *_engine_given_back(workbench, parse_config(text))])
     return StagedConfig(_UNINSTALL, before, text, installs[0] if len(installs) == 1 else None)
 
 
-def _leftovers(workbench: Workbench, config: Config, installs: list[ConfigChange]) -> Iterator[ConfigEdit]:
-    """For an install that was made by hand, or whose lines have been edited since."""
-    original = Config()
-    with suppress(RefusedError, OSError):
-        original = parse_config(texts_of(workbench, installs[-1])[0]) if installs else original
-    yield RemoveFromList(ENABLED, PLUGIN_NAME)
-    yield from (DeleteKey((*SETTINGS_PATH, name)) for name in FEATURES)
+def _installs(workbench: Workbench) -> list[ConfigChange]:
+    """Those since the last uninstall, newest first."""
+    in_force = (change for change in config_changes(workbench) if not change.undone)
+    since = takewhile(lambda change: change.title != _UNINSTALL, in_force)
+    return [change for change in since if change.title.startswith(_INSTALL)]
+
+
+def _engine_given_back(workbench: Workbench, config: Config) -> list[ConfigEdit]:
+    """If the engine is ours: restore the one that had the place, and the plugins that were turned off to take it."""
     if engine_in(config) != PLUGIN_NAME:
-        return
-    engine = value_at(original.data, ENGINE)
-    yield DeleteKey(ENGINE) if engine in (ABSENT, PLUGIN_NAME) else SetValue(ENGINE, engine)
-    yield from (RemoveFromList(DISABLED, name) for name in _displaced(workbench, installs))
-
-
-def _displaced(workbench: Workbench, installs: list[ConfigChange]) -> list[str]:
-    """The plugins that an install turned off."""
-    names: list[str] = []
-    for change in installs:
+        return []
+    earlier, displaced = ABSENT, []
+    for change in _installs(workbench):
         with suppress(RefusedError, OSError):
-            before, after = (parse_config(text).get("plugins.disabled", []) for text in texts_of(workbench, change))
-            names += (name for name in after if name not in before)
-    return names
+            before, after = map(parse_config, texts_of(workbench, change))
+            displaced += [name for name in _disabled(after) if name not in _disabled(before)]
+            if engine_in(before) != PLUGIN_NAME:
+                earlier = value_at(before.data, ENGINE)
+                break
+    restored = DeleteKey(ENGINE) if earlier is ABSENT else SetValue(ENGINE, earlier)
+    if earlier is ABSENT and value_at(config.data, ENGINE[:1]) == {"engine": PLUGIN_NAME}:
+        restored = DeleteKey(ENGINE[:1])
+    return [restored, *(RemoveFromList(DISABLED, name) for name in displaced)]
+
+
+def _disabled(config: Config) -> list[str]:
+    return names if isinstance(names := value_at(config.data, DISABLED), list) else []
 
 
 def uninstall(workbench: Workbench, staged: StagedConfig) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...engine.config_edits import value_at
-from ...engine.doctor.plugin import BUILT_IN, LoadCheck, PluginFacts
+from ...engine.doctor.plugin import LoadCheck, PluginFacts
 from ...engine.errors import BusyError, WorkbenchError
-from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
+from ...engine.plugin_settings import BUILT_IN, PLUGIN_NAME, read_plugin_settings
 from ...hermes.config import Config
 from ...hermes.plugin_copy import PluginCopy, wanted_files
 from ...hermes.probe.runner import ProbeError
@@ -31,6 +31,8 @@ def plugin_status(workbench: Workbench, *, probe: bool = True, config: Config | 
         enabled=_lists_us(config.data, ENABLED) and not _lists_us(config.data, DISABLED),
         engine=engine_in(config),
         features=settings.features,
+        needs_engine=settings.needs_engine,
+        isolated=is_isolated(config),
         setting_problems=tuple(problems),
     )
     if probe and facts.installed and facts.enabled:
@@ -41,6 +43,10 @@ def plugin_status(workbench: Workbench, *, probe: bool = True, config: Config | 
 
 def engine_in(config: Config) -> str:
     return str(config.get("context.engine") or BUILT_IN)
+
+
+def is_isolated(config: Config) -> bool:
+    return str(config.get("plugins.isolation") or "").strip().lower() == "host"
 
 
 def check_loading(workbench: Workbench, new_config: str | None = None) -> tuple[LoadCheck | None, str | None]:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class Reason(StrEnum):
     NO_CAPTURE = "no_capture"
+    NATIVE_COMPACTION = "native_compaction"
     ROUTE_UNSUPPORTED = "route_unsupported"
     ROUTE_CHANGED = "route_changed"
     MIDDLEWARE_AFTER_CAPTURE = "middleware_after_capture"

@@ -1,4 +1,4 @@
-"""Loads the plugins and builds an agent as Hermes does, to see whether ours is really in charge.
+"""Loads the plugins and builds an agent as Hermes does, to see which parts of ours start.
 
 Arguments: `name`, and optionally `files`, a copy of the plugin to put in the mirror first.
 """
@@ -9,11 +9,19 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from ....engine.lookup import find
+from ....engine.plugin_settings import BUILT_IN, ISOLATED
+from ....plugin.host.names import lacking
+
 
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
     name = arguments["name"]
     if arguments.get("files"):
         _place(Path(os.environ["HERMES_HOME"], "plugins", name), arguments["files"])
+
+    isolation = find("hermes_cli.plugin_isolation:isolation_mode")
+    if refusal := ISOLATED if isolation and isolation() == "host" else lacking("plugin"):
+        return {"loaded": False, "error": refusal, "engine": BUILT_IN, "engine_owner": None}
 
     from hermes_cli.plugins import discover_plugins, get_plugin_context_engine, get_plugin_manager
     from run_agent import AIAgent
@@ -36,9 +44,11 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
     return {
         "loaded": bool(ours.get("enabled") and started),
         "error": ours.get("error"),
-        "engine": getattr(agent.context_compressor, "name", "compressor"),
+        "engine": getattr(agent.context_compressor, "name", BUILT_IN),
         "engine_owner": _owner(get_plugin_context_engine(), listed),
         "switched_off": dict(started.switched_off) if started else {},
+        "engine_possible": lacking("engine") is None,
+        "unsure_settings": list(getattr(started, "unsure_settings", ())),
     }
 
 

@@ -1,19 +1,47 @@
-"""The names on Hermes' agent that warm compaction relies on. `host.NEEDS` lists them."""
+"""Hermes' agent: finding the one that is calling us, and sending a warm request through it."""
 
-from collections.abc import Generator, Iterator, Sequence
+import inspect
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from operator import attrgetter
+from types import FrameType
 from typing import Any
 
-from ..engine.compaction.warm.refusal import NotWarmError, Reason
-from ..engine.compaction.warm.reply import Reply
-from ..engine.compaction.warm.request import Body, Mode
-from .host import Row, find
+from ...engine.compaction.warm.refusal import NotWarmError, Reason
+from ...engine.compaction.warm.reply import Reply
+from ...engine.compaction.warm.request import Body, Mode
+from ...engine.lookup import find
+from . import Row, accepted
 
 _PURPOSE = "warm_compaction"
 _SDKS = ("openai", "anthropic")
 _ENDPOINTS = {Mode.CHAT: "chat.completions", Mode.ANTHROPIC: "messages", Mode.RESPONSES: "responses"}
-_NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp")
+_NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp", "message_uid", "absorbed_message_uids")
+
+
+def callers() -> Iterator[FrameType]:
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        yield frame
+
+
+def calling_agent(engine: Any = None) -> Any:
+    """The nearest agent among our callers, or the one that has this engine. Hermes hands a plugin no agent."""
+    for frame in callers():
+        for name in {"agent", "self"}.intersection((*frame.f_code.co_varnames, *frame.f_code.co_cellvars)):
+            held = getattr(candidate := frame.f_locals.get(name), "context_compressor", None)
+            if held is not None and (engine is None or held is engine):
+                return candidate
+    return None
+
+
+def compaction_under_way() -> Mapping[str, Any]:
+    """The arguments of the call to compact that our caller is part of: `messages`, `force`, `approx_tokens`."""
+    return next((dict(frame.f_locals) for frame in callers() if frame.f_code.co_name == "compress_context"), {})
+
+
+def store_of(agent: Any) -> Any:
+    return getattr(agent, "_session_db", None)
 
 
 def as_sent(agent: Any, mode: Mode, rows: Sequence[Row]) -> list[Body]:
@@ -24,7 +52,11 @@ def as_sent(agent: Any, mode: Mode, rows: Sequence[Row]) -> list[Body]:
     )
     request = agent._build_api_kwargs(prepared)
     if mode is Mode.RESPONSES:
-        request = agent._get_transport().preflight_kwargs(request, is_github_responses=agent._is_copilot_url())
+        preflight = agent._get_transport().preflight_kwargs
+        # The Codex backend refuses a request whose text holds its own control tokens.
+        on_codex = getattr(agent, "_is_codex_backend", lambda: agent.provider == "openai-codex")()
+        options = {"is_github_responses": agent._is_copilot_url(), "sanitize_harmony_tokens": on_codex}
+        request = preflight(request, **accepted(preflight, options))
     return [item for item in request[mode.list_key] if item.get("role") not in {"system", "developer"}]
 
 
@@ -64,7 +96,7 @@ def _client(agent: Any, mode: Mode, request: Body) -> Iterator[Any]:
 
 def record_spend(agent: Any, reply: Reply) -> None:
     """Where Hermes counts what its own summaries cost."""
-    record = getattr(getattr(agent, "_session_db", None), "record_auxiliary_usage", None)
+    record = getattr(store_of(agent), "record_auxiliary_usage", None)
     if not (record and reply.prompt_tokens):
         return
     cached = reply.cached_tokens or 0

@@ -1,13 +1,14 @@
-"""The names in Hermes' auxiliary client that background summaries rely on. `host.NEEDS` lists them."""
+"""The names in Hermes' auxiliary client that background summaries rely on. `names.NEEDS` lists them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..engine.compaction.warm.reply import Reply
-from ..engine.errors import RefusedError
-from .host import Row, accepted, find
+from ...engine.compaction.warm.reply import Reply
+from ...engine.errors import RefusedError
+from ...engine.lookup import require
+from . import Row, accepted
 
 _TASK = "compression"
 _RUNTIME = ("model", "provider", "base_url", "api_key", "api_mode")
@@ -60,7 +61,7 @@ def transcript(engine: Any, rows: Sequence[Row]) -> str:
 
 
 def _function(name: str) -> Any:
-    return find(f"agent.auxiliary_client:{name}")
+    return require(f"agent.auxiliary_client:{name}")
 
 
 def _address(client: Any) -> str:
