@@ -19,6 +19,8 @@ def compact(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], li
         result = _handled(plugin, attempt) or _summarized(plugin, attempt, built_in)
         if result is not attempt.messages:
             result = _through(plugin.finishers, attempt, result)
+        # A finisher may have put back all that a preparer took out.
+        result = attempt.messages if result == attempt.messages else result
     except BaseException as error:
         attempt.raised, attempt.reason = True, type(error).__name__
         raise

@@ -9,6 +9,7 @@ from ..engine.history.model import Fate
 from ..engine.history.reading import excerpt, readable, role_of, without_summary
 from ..engine.messages import Message
 from ..engine.plugin_settings import TOOL_NAME
+from ..engine.pruning.request import tool_behind
 from .runtime import Action, Call, Plugin
 from .stored import stored
 
@@ -86,4 +87,4 @@ def _holding(texts: list[tuple[Message, str]], words: list[str]) -> list[tuple[M
 
 
 def _is_recall(row: Message) -> bool:
-    return row.tool_name == TOOL_NAME or (bool(row.tool_calls) and all(c.name == TOOL_NAME for c in row.tool_calls))
+    return row.tool_name == TOOL_NAME or {*map(tool_behind, row.tool_calls)} == {TOOL_NAME}

@@ -208,7 +208,7 @@ def _overhead(request: Mapping[str, Any]) -> int:
 
 def _assembled(attempt: Attempt, rows: Sequence[Message], tail: Tail, handoff: str) -> list[Row]:
     given = attempt.messages
-    kept = given[tail.start :]
+    kept = host_compressor.as_tail(given[tail.start :])
     if tail.request is not None:
         row, request = rows[tail.request], given[tail.request]
         kept = [host_compressor.without_summary(request, own_text(row)) if summary_in(row) else request, *kept]

@@ -12,7 +12,7 @@ from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.savings import read_savings
 
 from ..support.hermes import Hermes
-from ..support.plugin import install_plugin, plugin_warnings, slash
+from ..support.plugin import deferred, install_plugin, plugin_warnings, prose, slash
 from ..support.recorder import record
 from ..support.scripted_model import Refusal, ScriptedModel, call
 from .talk import source
@@ -61,7 +61,7 @@ def test_a_long_run_needs_half_the_summaries_and_keeps_its_cache(tmp_path, herme
 
 def read_a_module(agent, path):
     path.write_text(source(f"long_{path.stem}" * 20, 33))
-    return agent.say(f"Read {path.name}.", call("read_file", path=str(path)), "So. " * 3000)
+    return agent.say(f"Read {path.name}.", call("read_file", path=str(path)), prose(12_000))
 
 
 @pytest.mark.parametrize("in_place", [True, False])
@@ -75,7 +75,7 @@ def test_sweeps_in_manual_mode_are_known_for_passes(hermes, model, run, in_place
         assert "changed" in agent.run(slash, "/workbench sweep", known=False)
         assert "off: no auxiliary model" in agent.run(slash, "/workbench index")
         read_a_module(agent, hermes.project / "a.py")
-        swept = agent.say("Sweep.", call("workbench", action="sweep"), "Swept.")["messages"]
+        swept = agent.say("Sweep.", deferred("workbench", action="sweep"), "Swept.")["messages"]
         read_a_module(agent, hermes.project / "b.py")
         assert "1 outline" in agent.run(slash, "/workbench sweep")
         session_id = read_a_module(agent, hermes.project / "c.py")["session_id"]
@@ -83,7 +83,7 @@ def test_sweeps_in_manual_mode_are_known_for_passes(hermes, model, run, in_place
     with hermes.agent(model, session_id=session_id) as agent:
         assert "1 outline" in agent.run(slash, "/workbench sweep")
         name = pruned_id(next(row["content"] for row in swept if row["role"] == "tool"))
-        back = agent.say("Get it back.", call("workbench", action="original", id=name), "Here.")["messages"]
+        back = agent.say("Get it back.", deferred("workbench", action="original", id=name), "Here.")["messages"]
     assert "value += rows[9] * 9" in back[-2]["content"]
     assert len(model.turns) == len(model.requests)
     audits = read_audits(ledger)
@@ -99,7 +99,7 @@ def talk_until_compacted(agent, until=lambda: False):
     """Prose, which no pass can shorten."""
     agent.say(f"Hello. {RULE}")
     for number in range(20):
-        messages = agent.say(f"Tell me part {number}.", f"Part {number}. {'And so on. ' * 1500}")["messages"]
+        messages = agent.say(f"Tell me part {number}.", f"Part {number}. {prose(16_500)}")["messages"]
         agent.run(finish_background)
         if until() or any("CONTEXT COMPACTION" in row["content"] for row in messages):
             return messages

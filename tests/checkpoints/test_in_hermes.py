@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from hermes_tui.ledger.checkpoints.folder import CheckpointFolder
-from tests.support.hermes import HermesError
-from tests.support.plugin import compress, install_plugin, plugin_warnings, slash
+from tests.support.hermes import HermesError, is_newer_hermes
+from tests.support.plugin import compress, deferred, install_plugin, plugin_warnings, prose, slash
 from tests.support.scripted_model import ScriptedModel, call
 
 KEY = "sk-ant-api03-" + "Zx9Qw8Er7Ty6Ui5Op4As3Df2" * 2
@@ -63,7 +63,7 @@ def test_a_killed_hermes_leaves_work_to_resume(hermes, model, run):
     install_plugin(hermes, checkpoints=True)
     parser, notes = hermes.project / "parser.py", hermes.project / "notes.txt"
     steps = (
-        call("todo", todos=PLAN),
+        deferred("todo_list" if is_newer_hermes() else "todo", todos=PLAN),
         call("write_file", path="parser.py", content="x = 1\n"),
         call("terminal", command="echo draft > notes.txt"),
         call("terminal", command=f"echo 'ValueError: bad key {KEY}'; exit 3"),
@@ -134,9 +134,11 @@ def test_every_occasion_for_a_checkpoint(hermes, model, run):
         model.script(call("write_file", path="by_subagent.txt", content="x"), "Written.")
         agent.run(delegate, "Write the file")
         for number in range(4):
-            agent.say(f"Read part {number}. " + "word " * 8000, "Read.")
+            agent.say(f"Read part {number}.", prose(40_000))
         agent.run(compress)
-        second = agent.say("Now ship the reports", call("workbench", action="checkpoint", text="Use tar"), "Shipped.")
+        second = agent.say(
+            "Now ship the reports", deferred("workbench", action="checkpoint", text="Use tar"), "Shipped."
+        )
         assert agent.run(slash, "/workbench checkpoint before lunch").startswith("Saved checkpoint")
         assert "nothing was shown or changed" in agent.run(slash, "/workbench checkpoint", known=False)
         model.script(call("terminal", command="ls"), call("terminal", command="pwd"), "Nothing to save.")

@@ -3,9 +3,7 @@
 import json
 
 from tests.support.hermes import Agent
-from tests.support.plugin import compress
-
-FILLER = "The module folds each batch into totals. "
+from tests.support.plugin import compress, prose
 
 
 def open_chat(process, model, /, name="chat", platform="cli", **options):
@@ -31,7 +29,7 @@ def _open(name, url, platform, options):
 def work_then_compress(chat, *prompts, turns=4):
     """These prompts, enough work after them to push them out of the tail, and /compress."""
     for prompt in [*prompts, *["Carry on."] * turns]:
-        chat.say(prompt, FILLER * 500)
+        chat.say(prompt, prose(20_500))
     return chat.run(compress)
 
 

@@ -9,8 +9,7 @@ from hermes_tui.ledger.audits import read_audits
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.plugin.support import feature_support
 from tests.support.hermes import is_newer_hermes
-from tests.support.plugin import install_plugin, plugin_warnings, slash
-from tests.support.scripted_model import call
+from tests.support.plugin import deferred, install_plugin, plugin_warnings, slash
 
 from .support import open_chat, work_then_compress
 
@@ -153,7 +152,7 @@ def test_hermes_own_warm_handoff_and_compaction_hook(hermes, model):
         (hooked,) = read_audits(ledger)
         assert (hooked.status, hooked.context_tokens, hooked.path) == ("ok", 777, "built-in")
         work_then_compress(chat)
-        answer = chat.say("Look it up.", call("workbench", action="recall", text="osprey"), "Done.")
+        answer = chat.say("Look it up.", deferred("workbench", action="recall", text="osprey"), "Done.")
         assert RULE in answer["messages"][-2]["content"]
         assert [audit.status for audit in read_audits(ledger)] == ["ok", "ok"], "the second is seen by its count alone"
     assert len(plugin_warnings(hermes)) == 1

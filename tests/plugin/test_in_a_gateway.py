@@ -15,8 +15,8 @@ from hermes_tui.ledger.captures import captured_tools
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.tokenizer import count_tokens
 from tests.support.hermes import Hermes
-from tests.support.plugin import install_plugin, plugin_warnings, slash
-from tests.support.scripted_model import SUMMARY, ScriptedModel, call
+from tests.support.plugin import deferred, install_plugin, plugin_warnings, prose, slash
+from tests.support.scripted_model import SUMMARY, ScriptedModel
 
 from .support import open_chat, switch_to, tool_reply, work_then_compress
 
@@ -41,7 +41,7 @@ class Gateway:
         return self.process.run(switch_to, name)
 
     def tool(self, **arguments):
-        return tool_reply(self.chat.say("Look it up.", call("workbench", **arguments), "Done."))
+        return tool_reply(self.chat.say("Look it up.", deferred("workbench", **arguments), "Done."))
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_conversations_that_compact_at_once_each_keep_only_their_own_rules(gatew
     for name in RULES:
         gateway.to(name)
         for _ in range(3):
-            gateway.chat.say("Carry on.", "Nothing new here. " * 1200)
+            gateway.chat.say("Carry on.", prose(21_600))
     contexts = gateway.process.run(compress_all_at_once, list(RULES))
     for name, context in contexts.items():
         assert [rule for rule in RULES.values() if rule in json.dumps(context)] == [RULES[name]]
@@ -162,7 +162,7 @@ def test_a_gateway_command_answers_for_the_chat_that_sent_it(gateway):
 def test_status_plan_and_the_alias(gateway):
     gateway.open("reports").say("Always answer in French.")
     for _ in range(4):
-        gateway.chat.say("Carry on.", "Nothing new here. " * 1200)
+        gateway.chat.say("Carry on.", prose(21_600))
     status = gateway.chat.run(slash, "/context-tuner")
     assert "audit, guard, tool" in status
     assert "of 64,000; compacts at 54,400" in status

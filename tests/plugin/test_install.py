@@ -21,10 +21,9 @@ from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.plugin.status import ENABLED, ENGINE
 from hermes_tui.workbench.plugin.support import feature_support
 from tests.support.hermes import CHECKOUT
-from tests.support.plugin import plugin_warnings
-from tests.support.scripted_model import call
+from tests.support.plugin import deferred, plugin_warnings, prose
 
-from .support import FILLER, text_sent
+from .support import text_sent
 
 CONFIG = "# My settings\nmodel:\n  default: big  # the good one\nplugins:\n  enabled:\n    - notes\n"
 RIVAL = """
@@ -252,10 +251,10 @@ def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp
 
     rule = "Never run migrations against the orders-7 database."
     work = [
-        {"role": "assistant", "content": FILLER * 600, "tool_calls": call("workbench", action="status")}
+        {"role": "assistant", "content": prose(24_600), "tool_calls": deferred("workbench", action="status")}
         for _ in range(9)
     ]
-    model.script("Understood.", *work, call("workbench", action="recall", text="orders-7"), "All reviewed.")
+    model.script("Understood.", *work, deferred("workbench", action="recall", text="orders-7"), "All reviewed.")
     assert hermes.cli("chat", "-Q", "-t", "workbench", "-q", rule).returncode == 0
     finished = hermes.cli("chat", "-Q", "-t", "workbench", "--continue", "-q", "Review every module.")
     assert "All reviewed." in finished.stdout, finished.stderr

@@ -18,10 +18,10 @@ from hermes_tui.ledger.database import Ledger
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.history.conversations import read_conversation
 from tests.support.hermes import Hermes, is_newer_hermes
-from tests.support.plugin import compress, install_plugin, plugin_warnings
+from tests.support.plugin import compress, install_plugin, plugin_warnings, prose
 from tests.support.scripted_model import SUMMARY, Refusal, ScriptedModel, call
 
-from .support import FILLER, open_chat
+from .support import open_chat
 
 pytestmark = pytest.mark.hermes
 
@@ -126,7 +126,7 @@ def play(hermes, model, reads, stories, sizings):
             chat = open_chat(process, model, enabled_toolsets=["file"])
             chat.run(unwatch)
             for turn, read in enumerate(reads):
-                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", read, FILLER * 500)
+                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", read, prose(20_500))
                 run.sessions.setdefault(story, outcome["session_id"])
             context = chat.run(compress, "the totals")
             chat.say("And now?")
@@ -236,7 +236,7 @@ def test_an_aborted_attempt_is_audited_and_never_committed(runs):
 def test_the_ledger_is_private_and_holds_no_message_text(runs):
     path = Ledger(runs[2].home).path
     assert SECRET_WORD.encode() not in path.read_bytes()
-    assert FILLER.encode() not in path.read_bytes()
+    assert prose(20_500)[:80].encode() not in path.read_bytes()
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.originals import each_original
 from hermes_tui.ledger.savings import read_savings
-from tests.support.plugin import compress, install_plugin, plugin_warnings, slash
+from tests.support.plugin import compress, deferred, install_plugin, plugin_warnings, prose, slash
 from tests.support.scripted_model import call
 
 LOG = "".join(
@@ -32,7 +32,7 @@ def ask(agent, model, step):
 
 
 def fetch(name, **more):
-    return call("workbench", action="original", id=name, **more)
+    return deferred("workbench", action="original", id=name, **more)
 
 
 def ask_as_child(session_id, copied, name):
@@ -79,7 +79,7 @@ def test_a_result_is_cut_counted_and_given_back(hermes, model):
 
         assert "is on" in agent.run(slash, "/hmc manual on")
         assert "batch 400 " in ask(agent, model, cat())
-        assert "is off" in ask(agent, model, call("workbench", action="manual", text="off"))
+        assert "is off" in ask(agent, model, deferred("workbench", action="manual", text="off"))
         assert pruned_id(ask(agent, model, cat()))
 
         # Hermes would have sent only a preview of this one, so the cut is no great saving.
@@ -98,7 +98,7 @@ def test_originals_follow_their_conversation_alone(hermes, model):
     with hermes.agent(model, config=hidden) as agent:
         name = pruned_id(ask(agent, model, cat()))
         for turn in range(6):
-            began = agent.say(f"Note {turn}. " + "Some words. " * 600, "Noted.")["session_id"]
+            began = agent.say(f"Note {turn}.", prose(7200))["session_id"]
         agent.run(compress)
         rotated = agent.say("Carry on.", "Yes.")["session_id"]
     assert rotated != began
@@ -135,3 +135,4 @@ def drop_our_tool():
 
     agent = harness_agent.current.agent
     agent.tools = [tool for tool in agent.tools if tool["function"]["name"] != "workbench"]
+    agent.disabled_toolsets = ["workbench"]

@@ -12,7 +12,7 @@ from hermes_tui.workbench.tokenizer import count_tokens
 from tests.plugin.test_in_a_gateway import through_the_gateway
 from tests.savings.support import log
 from tests.support.hermes import Hermes
-from tests.support.plugin import install_plugin, plugin_warnings, slash
+from tests.support.plugin import deferred, install_plugin, plugin_warnings, slash
 from tests.support.scripted_model import call
 
 FILES = {
@@ -71,7 +71,7 @@ def test_the_dashboard_s_address_goes_only_to_the_terminal(hermes, model):
 
             token = url.split("/")[-2]
             stranger = agent.run(slash, "/workbench dashboard status", known=False)
-            agent.say("Is it up?", call("workbench", action="dashboard", text="status"), "Yes.")
+            agent.say("Is it up?", deferred("workbench", action="dashboard", text="status"), "Yes.")
             remote = str(agent.run(through_the_gateway, session_id, "/workbench dashboard start"))
             for reply in (stranger, remote, json.dumps(model.turns[-1].body["messages"])):
                 assert "dashboard is running" in reply and token not in reply

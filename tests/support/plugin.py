@@ -1,9 +1,46 @@
 """Puts the plugin in a harness home, without the installer's slow check through the probe."""
 
+import random
+
 from hermes_tui.engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.plugin_copy import PluginCopy
 from hermes_tui.ledger.database import Ledger
+
+from .hermes import is_newer_hermes
+from .scripted_model import call
+
+_WORDS = [
+    "module",
+    "folds",
+    "batch",
+    "into",
+    "totals",
+    "ledger",
+    "rows",
+    "then",
+    "each",
+    "report",
+    "sums",
+    "daily",
+    "counts",
+    "from",
+    "its",
+    "queue",
+]
+
+
+def prose(chars):
+    """Filler of this length. Newer builds cut a reply off when it repeats itself."""
+    choose = random.Random(chars).choices
+    return "".join(f"{' '.join(choose(_WORDS, k=9))}. " for _ in range(chars // 36 + 1))[: chars - 1] + "."
+
+
+def deferred(name, /, **arguments):
+    """A reply that calls a tool which newer builds put behind tool search."""
+    if is_newer_hermes():
+        return call("tool_call", calls=[{"name": name, "arguments": arguments}])
+    return call(name, **arguments)
 
 
 def install_plugin(hermes, **settings):

@@ -9,7 +9,7 @@ from hermes_tui.engine.compaction.warm.handoff import OPENING
 from hermes_tui.engine.history.markers import split_summary
 from hermes_tui.ledger.audits import read_audits
 from tests.support.hermes import Agent, _start_agent
-from tests.support.plugin import compress, install_plugin, plugin_warnings
+from tests.support.plugin import compress, install_plugin, plugin_warnings, prose
 from tests.support.scripted_model import SUMMARY, ScriptedModel
 
 LINE = re.compile(
@@ -66,7 +66,7 @@ class Bench:
 
     def talk(self, agent, turns=5, name="part", words=500):
         """Gives the last turn's outcome."""
-        return [agent.say(f"Review {name} {n}.", f"On {name} {n}:" + " fine" * words) for n in range(turns)][-1]
+        return [agent.say(f"Review {name} {n}.", f"On {name} {n}: {prose(5 * words)}") for n in range(turns)][-1]
 
     def compress(self, focus=None):
         return self.process.run(compress, focus)

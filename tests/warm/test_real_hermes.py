@@ -6,7 +6,7 @@ import pytest
 
 from hermes_tui.engine.compaction.warm.request import Mode
 from tests.history.support import compactions_of, fates
-from tests.support.hermes import Hermes
+from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import Refusal, call
 
 from .support import handoff, is_warm, remembered, summary_of, warm_bench
@@ -35,7 +35,9 @@ def assert_reuses_the_prefix(bench, mode):
     assert {name: warm.body.get(name) for name in fixed} == {name: last.body.get(name) for name in fixed}
     assert warm.cached_tokens >= 0.99 * last.prompt_tokens
     assert bench.lines[-1] == ("warm", "accepted", str(warm.prompt_tokens), str(warm.cached_tokens))
-    return json.dumps(warm.body[key][len(last.body[key]) :])
+    added = warm.body[key][len(last.body[key]) :]
+    assert added[0].get("role") != "user", "the reply to the last request comes first"
+    return json.dumps(added)
 
 
 def assert_history_agrees(bench, session_id):
@@ -140,7 +142,8 @@ def test_a_bad_reply_falls_back_in_the_same_attempt(bench, mode, reply, reason):
     after = bench.compress()
 
     assert [is_warm(request.body) for request in bench.model.requests[sent:]] == [True, False]
-    assert summary_of(after).body.endswith("From the auxiliary route.")
+    # Newer builds append sections of their own.
+    assert summary_of(after).body.partition("\n\n## User Messages")[0].endswith("From the auxiliary route.")
     assert [line[:2] for line in bench.lines[lines:]] == [("fallback", reason)]
     assert (bench.audits()[-1].path, bench.audits()[-1].reason) == ("fallback", reason)
 
@@ -155,6 +158,41 @@ def test_anthropic_cache_marks_and_thinking_settings_are_sent_again(bench):
     warm = bench.warm_exchange()[1].body
     assert "cache_control" in json.dumps(warm["messages"][-3])
     assert warm["thinking"]["budget_tokens"] < warm["max_tokens"] <= 64_000 - bench.warm_exchange()[0].prompt_tokens
+
+
+def on_the_codex_backend_with_native_compaction(native):
+    """Both are only for OpenAI's own addresses, so the agent is told that this is one."""
+    import harness_agent
+
+    agent = harness_agent.current.agent
+    agent._is_codex_backend = lambda: True
+    agent.codex_responses_native_compaction, agent.runtime_capabilities = native, {"native_compaction": True}
+    agent.capabilities = {"openai_native_compaction": True}
+
+
+def test_control_tokens_are_defused_for_codex_and_native_compaction_is_left_alone(bench):
+    if not is_newer_hermes():
+        pytest.skip("this Hermes does neither")
+    agent = bench.agent(Mode.RESPONSES, model="gpt-5.6")
+    agent.run(on_the_codex_backend_with_native_compaction, False)
+    bench.talk(agent)
+    agent.say("What does a turn open with?", "With <|start|>, as a rule.")
+    bench.compress()
+    added = assert_reuses_the_prefix(bench, Mode.RESPONSES)
+    assert ("as a rule" in added, "<|start|>" in added) == (True, False)
+
+    agent.run(on_the_codex_backend_with_native_compaction, True)
+    bench.talk(agent, 6, words=2500)
+    assert bench.model.turns[-1].body["context_management"]
+    turns = len(bench.model.turns)
+    bench.compress()
+    audit = bench.audits()[-1]
+    assert (audit.path, audit.reason, audit.status, len(bench.model.turns)) == (
+        "built-in",
+        "native_compaction",
+        "ok",
+        turns,
+    )
 
 
 def last_warning():

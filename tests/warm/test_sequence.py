@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.history.support import compactions_of
-from tests.support.hermes import Hermes
+from tests.support.hermes import Hermes, is_newer_hermes
 
 from .support import handoff, remembered, summary_of, warm_bench
 
@@ -55,7 +55,9 @@ def test_built_in_warm_built_in_and_a_restart(bench):
 
     summaries = [first, second, third, fourth, fifth, sixth]
     assert [each.summary.body for each in compactions_of(bench.hermes.home, session_id)] == [s.body for s in summaries]
-    assert [list(summary.carried) for summary in summaries] == [[RULE]] * 6
+    # Newer builds quote the user's messages in the summary that removes them, and in no later one.
+    assert [list(summary.carried) for summary in summaries] == [[] if is_newer_hermes() else [RULE], *[[RULE]] * 5]
+    assert (RULE in first.body) == is_newer_hermes()
     assert json.dumps(bench.model.turns[-1].body).count(RULE) == 1
 
 

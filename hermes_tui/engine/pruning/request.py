@@ -7,6 +7,7 @@ from itertools import dropwhile
 from typing import Any
 
 from ..display import one_line
+from ..messages import ToolCall
 from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..secrets.masking import mask_secrets
 from ..tools import subject_of
@@ -116,3 +117,16 @@ def looks_like_source(lines: list[str]) -> bool:
     """For code that arrives by another road than a file's name: curl, a script, a loop."""
     sample = [line[:200] for line in lines[:: len(lines) // _SAMPLE + 1] if line.strip()]
     return len(sample) >= 10 and sum(_CODE.fullmatch(line) is not None for line in sample) >= 0.3 * len(sample)
+
+
+def tool_behind(call: ToolCall) -> str:
+    """The tool that a call ran. Behind tool search, `tool_call` names one, or has a list of calls.
+
+    The results of a list come as one, so a protected tool among them stands for all.
+    """
+    if call.name != "tool_call":
+        return call.name
+    arguments = call.parsed_arguments()
+    calls = arguments["calls"] if isinstance(arguments.get("calls"), list) else [arguments]
+    names = [str(each.get("name")) for each in calls if isinstance(each, dict)]
+    return next((name for name in names if name in _PROTECTED), names[0] if len(set(names)) == 1 else call.name)

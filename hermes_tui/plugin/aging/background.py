@@ -153,7 +153,8 @@ def _put_in(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     rows = applied(plugin, attempt, changes)
     attempt.path, attempt.reason, state.putting_in = "background", "ready", summary
     engine.compression_count += 1
-    return [*rows[:first], host_compressor.summary_row(engine, "assistant", summary.text), *rows[end:]]
+    written = host_compressor.summary_row(engine, "assistant", summary.text)
+    return [*rows[:first], written, *host_compressor.as_tail(rows[end:])]
 
 
 def _committed(plugin: Plugin, attempt: Attempt) -> None:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from operator import attrgetter
 from types import FrameType
 from typing import Any
@@ -16,7 +17,7 @@ from . import Row, accepted
 _PURPOSE = "warm_compaction"
 _SDKS = ("openai", "anthropic")
 _ENDPOINTS = {Mode.CHAT: "chat.completions", Mode.ANTHROPIC: "messages", Mode.RESPONSES: "responses"}
-_NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp", "message_uid", "absorbed_message_uids")
+_NOT_SENT = ("api_content", "reasoning", "finish_reason", "timestamp")
 
 
 def callers() -> Iterator[FrameType]:
@@ -40,13 +41,21 @@ def compaction_under_way() -> Mapping[str, Any]:
     return next((dict(frame.f_locals) for frame in callers() if frame.f_code.co_name == "compress_context"), {})
 
 
+def reaches_through_search(agent: Any, tool: str) -> bool:
+    """Whether `tool_call` would run this tool for this agent. False if Hermes does not say."""
+    scope = find("agent.tool_executor:_tool_search_scoped_names")
+    return bool(agent and scope and tool in scope(agent))
+
+
 def store_of(agent: Any) -> Any:
     return getattr(agent, "_session_db", None)
 
 
 def as_sent(agent: Any, mode: Mode, rows: Sequence[Row]) -> list[Body]:
     """The rows as this agent would put them in a request."""
-    prepared = [_prepared(agent, row) for row in rows]
+    # Hermes puts a user row before a list that opens without one. These rows follow others, so they need none.
+    opening = [{"role": "user", "content": "Earlier messages."}] if rows[0]["role"] == "assistant" else []
+    prepared = [*opening, *(_prepared(agent, row) for row in rows)]
     prepared = agent._drop_thinking_only_and_merge_users(
         agent._sanitize_api_messages(prepared), drop_codex_reasoning_items=mode is not Mode.RESPONSES
     )
@@ -57,15 +66,17 @@ def as_sent(agent: Any, mode: Mode, rows: Sequence[Row]) -> list[Body]:
         on_codex = getattr(agent, "_is_codex_backend", lambda: agent.provider == "openai-codex")()
         options = {"is_github_responses": agent._is_copilot_url(), "sanitize_harmony_tokens": on_codex}
         request = preflight(request, **accepted(preflight, options))
-    return [item for item in request[mode.list_key] if item.get("role") not in {"system", "developer"}]
+    return [item for item in request[mode.list_key] if item.get("role") not in {"system", "developer"}][len(opening) :]
 
 
 def _prepared(agent: Any, row: Row) -> Row:
-    sent = {key: value for key, value in row.items() if key not in _NOT_SENT and not key.startswith("_")}
+    private = {*_NOT_SENT, *(find("agent.message_metadata:PERSISTENCE_ONLY_MESSAGE_FIELDS") or ())}
+    sent = {key: deepcopy(value) for key, value in row.items() if key not in private and not key.startswith("_")}
     sent["content"] = row.get("api_content") or row.get("content")
     agent._copy_reasoning_content_for_api(row, sent)
     if agent._should_sanitize_tool_calls():
-        agent._sanitize_tool_calls_for_strict_api(sent, model=agent.model)
+        sanitize = agent._sanitize_tool_calls_for_strict_api
+        sanitize(sent, **accepted(sanitize, {name: getattr(agent, name) for name in ("model", "base_url", "provider")}))
     return sent
 
 

@@ -144,6 +144,12 @@ def summary_row(engine: Any, role: str, body: str) -> Row:
     return {"role": role, "content": content, "_compressed_summary": True}
 
 
+def as_tail(rows: list[Row]) -> list[Row]:
+    """Marked as Hermes marks the last rows that it keeps, so that its search does not find each of them twice."""
+    mark = find("agent.context_compressor:_COMPACTION_TAIL_MARKER")
+    return [{**row, mark: True} for row in rows] if mark else rows
+
+
 def without_summary(row: Row, own_text: str) -> Row:
     return {key: value for key, value in with_content(row, own_text).items() if key != "_compressed_summary"}
 

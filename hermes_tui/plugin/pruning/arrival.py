@@ -9,6 +9,7 @@ from ...engine.pruning.arrival import prune
 from ...engine.pruning.model import apportion
 from .. import host
 from ..conversations import Conversation
+from ..host import agent as host_agent
 from ..runtime import Plugin
 from . import control, originals
 from .cuts import Cut, confirm_sent, is_manual, record_cuts
@@ -55,6 +56,10 @@ def transform(
 def _note_tools(conversation: Conversation, request: dict[str, Any], **_: Any) -> None:
     """A subagent or a job may run without our tool, and could then never get an original back."""
     tools = request.get("tools") or (request.get("toolConfig") or {}).get("tools") or ()
-    names = (str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools)
+    names = [str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools]
     # Some routes put a prefix before each name.
-    conversation.state(_Offered).our_tool = any(name.endswith((TOOL_NAME, "tool_call")) for name in names)
+    listed, searchable = (any(name.endswith(wanted) for name in names) for wanted in (TOOL_NAME, "tool_call"))
+    # Tool search is on as soon as any tool is deferred, and reaches only the agent's own toolsets.
+    conversation.state(_Offered).our_tool = listed or (
+        searchable and host_agent.reaches_through_search(host_agent.calling_agent(), TOOL_NAME)
+    )

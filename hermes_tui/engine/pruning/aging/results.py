@@ -11,7 +11,7 @@ from ...history.markers import PASS_MARK, has_cut_arguments, is_from_user
 from ...messages import Message, ToolCall
 from ...tools import with_calls
 from ..arrival import original_id, pruned_id, retrieval_note
-from ..request import command_of, files_shown
+from ..request import command_of, files_shown, tool_behind
 from ..wrapping import NOTE_KEY, Wrapped, unwrap
 
 _CHANGE_OF_FOLDER = re.compile(r"(?:^|[;&(\n] ?)(?:cd|pushd) +([^\s;&|]+)")
@@ -35,8 +35,7 @@ class Result:
 
     @property
     def tool(self) -> str:
-        """Behind tool search, every call goes through one tool."""
-        return str(self.args.get("name")) if self.call.name == "tool_call" else self.call.name
+        return tool_behind(self.call)
 
     @cached_property
     def request(self) -> tuple[str, str, str]:
