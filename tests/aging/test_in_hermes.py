@@ -67,7 +67,7 @@ def read_a_module(agent, path):
 @pytest.mark.parametrize("in_place", [True, False])
 def test_sweeps_in_manual_mode_are_known_for_passes(hermes, model, run, in_place):
     ledger = install_plugin(hermes, prune=True, guard=True)
-    config = {"compression": {"in_place": in_place, "protect_last_n": 1, "target_ratio": 0.1}}
+    config = {"compression": {"in_place": in_place, "protect_last_n": 1, "target_ratio": 0.1, "tail_mode": "legacy"}}
     with hermes.agent(model, config=config) as agent:
         agent.say("Hello.")
         agent.run(slash, "/workbench manual on")
