@@ -10,30 +10,13 @@ from hermes_tui.ledger.database import Ledger
 from .hermes import is_newer_hermes
 from .scripted_model import call
 
-_WORDS = [
-    "module",
-    "folds",
-    "batch",
-    "into",
-    "totals",
-    "ledger",
-    "rows",
-    "then",
-    "each",
-    "report",
-    "sums",
-    "daily",
-    "counts",
-    "from",
-    "its",
-    "queue",
-]
+_WORDS = "module folds batch into totals ledger rows then each report sums daily counts from its queue"
 
 
 def prose(chars):
     """Filler of this length. Newer builds cut a reply off when it repeats itself."""
     choose = random.Random(chars).choices
-    return "".join(f"{' '.join(choose(_WORDS, k=9))}. " for _ in range(chars // 36 + 1))[: chars - 1] + "."
+    return "".join(f"{' '.join(choose(_WORDS.split(), k=9))}. " for _ in range(chars // 36 + 1))[: chars - 1] + "."
 
 
 def deferred(name, /, **arguments):
