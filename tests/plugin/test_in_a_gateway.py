@@ -197,7 +197,10 @@ def review_in_the_background():
 def widen_toolsets():
     import harness_agent
 
-    harness_agent.current.agent.enabled_toolsets = ["file", "memory"]
+    agent = harness_agent.current.agent
+    agent.enabled_toolsets = ["file", "memory"]
+    # Newer builds give the fork its parent's own schemas.
+    agent.tools = [*agent.tools, {"type": "function", "function": {"name": "extra", "parameters": {"type": "object"}}}]
 
 
 def test_a_background_review_does_not_update_the_capture(gateway):
