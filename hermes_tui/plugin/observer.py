@@ -44,6 +44,8 @@ class _Seen:
     committed: bool = False
     failed: bool = False
     reason: str = ""
+    not_before: float = 0.0
+    """Where nothing has said that it was stored, an older compaction in the store must not be taken for it."""
 
 
 @dataclass
@@ -56,19 +58,18 @@ class _Observed:
 class Observer(logging.Handler):
     def __init__(self, plugin: Plugin) -> None:
         super().__init__()
-        self._plugin, self._home = plugin, host.home()
-        self._counts: WeakKeyDictionary[Any, tuple[Conversation, int]] = WeakKeyDictionary()
-        """How often each engine had compacted when it was last seen."""
+        self._plugin, self._home, self._loaded_at = plugin, host.home(), time.time()
+        self._counts: WeakKeyDictionary[Any, tuple[Conversation, int, float]] = WeakKeyDictionary()
+        """How often each engine had compacted, and when it was last seen."""
 
     def request(self, conversation: Conversation, *_: Any, **__: Any) -> None:
         agent = host_agent.calling_agent()
         if agent and agent.session_id == conversation.session_id and self._follow(conversation, agent):
-            self._count(conversation, agent.context_compressor)
-            self.settle(conversation)
+            self.settle(self._count(conversation, agent.context_compressor))
 
     def turn_ended(self, conversation: Conversation, **_: Any) -> None:
         if (engine := conversation.engine) is not None and engine.name != PLUGIN_NAME:
-            self._count(conversation, engine)
+            conversation = self._count(conversation, engine)
         self.settle(conversation)
 
     def compacted(self, conversation: Conversation, old_session_id: str | None = None, **details: Any) -> None:
@@ -77,7 +78,7 @@ class Observer(logging.Handler):
         if (engine := earlier.engine) is None or engine.name == PLUGIN_NAME:
             return
         self._count(conversation, engine)
-        if seen := earlier.state(_Observed).attempt:
+        if (seen := earlier.state(_Observed).attempt) and (seen.committed or not seen.ended):
             self._commit(earlier, seen, conversation.session_id)
             seen.tokens = seen.tokens or positive_integer(details.get("before_tokens"))
             self.settle(earlier)
@@ -98,7 +99,7 @@ class Observer(logging.Handler):
             # After a rotation the agent has a new session id, and the engine still leads to the old one.
             self._ended(self._counts.get(engine, (conversation,))[0], agent.session_id, line)
         elif self._follow(conversation, agent):
-            self._count(conversation, engine)
+            conversation = self._count(conversation, engine)
             safely("an audit", self.settle, conversation)
             call = host_agent.compaction_under_way()
             manual, tokens = bool(call.get("force")), positive_integer(call.get("approx_tokens"))
@@ -128,19 +129,24 @@ class Observer(logging.Handler):
         conversation.store = host_agent.store_of(agent) or conversation.store
         return True
 
-    def _count(self, conversation: Conversation, engine: Any) -> None:
-        """Where Hermes logs nothing below a warning, only the engine's own count shows that it has compacted."""
+    def _count(self, conversation: Conversation, engine: Any) -> Conversation:
+        """Where Hermes logs nothing below a warning, only the engine's own count shows that it has compacted.
+
+        Gives the conversation that the engine serves, which after an unseen rotation is the earlier one.
+        """
         count = getattr(engine, "compression_count", 0)
-        earlier, before = self._counts.get(engine, (conversation, 0))
-        if earlier is not conversation and count <= before:
-            earlier.detach(engine)
+        earlier, before, seen_at = self._counts.get(engine, (conversation, 0, self._loaded_at))
         state = earlier.state(_Observed)
-        if count > before and state.attempt is None:
-            state.attempt = _Seen(earlier.session_id, engine)
+        if count > before and not (state.attempt and state.attempt.ended):
+            # An engine also counts a result that Hermes then refuses.
+            state.attempt = state.attempt or _Seen(earlier.session_id, engine)
+            state.attempt.not_before = seen_at
             self._commit(earlier, state.attempt, conversation.session_id)
             conversation = earlier
-            safely("an audit", self.settle, conversation)
-        self._counts[engine] = (conversation, count)
+        elif earlier is not conversation:
+            earlier.detach(engine)
+        self._counts[engine] = (conversation, count, time.time())
+        return conversation
 
     def settle(self, conversation: Conversation) -> None:
         """Record the last attempt. It waits for the next step, since Hermes may store the rows after it has logged."""
@@ -152,7 +158,9 @@ class Observer(logging.Handler):
         if not seen.committed:
             failed = seen.failed or (not seen.ended and host_compressor.was_aborted(seen.engine))
             add_audit(self._plugin.ledger, _audit(seen, Status.FAILED if failed else Status.NO_EFFECT, past.live))
-        elif (made := past.compactions[-1] if past.compactions else None) and made.id != state.last_audited:
+            return
+        made = past.compactions[-1] if past.compactions else None
+        if made and made.id != state.last_audited and made.time >= seen.not_before:
             state.last_audited = made.id
             add_audit(self._plugin.ledger, _audit(seen, made.status, made.before, made))
 

@@ -1,5 +1,6 @@
 """Five compactions by a summarizer that drops every rule, with a restart among them."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -8,7 +9,7 @@ from hermes_tui.engine.history.carried import BLOCK_OPENING
 from hermes_tui.engine.history.markers import SUMMARY_END
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.live.monitor import Monitor
-from tests.support.hermes import Hermes
+from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.plugin import install_plugin, plugin_warnings, slash
 from tests.support.scripted_model import ScriptedModel, call
 
@@ -76,7 +77,10 @@ def test_every_rule_is_in_the_last_request_in_order_after_the_summary(guarded, c
     assert plugin_warnings(guarded[0]) == []
     assert len(conversation.summary_requests) == 5
     block = conversation.last_request.rpartition(SUMMARY_END)[2].partition(BLOCK_OPENING)[2]
-    places = [block.index(rule.replace(KEY, "********")) for rule in RULES]
+    # Newer builds quote the user's messages in the summary that removes them, so the last rule is not missing yet.
+    carried = RULES[:-1] if is_newer_hermes() else RULES
+    places = [block.index(rule.replace(KEY, "********")) for rule in carried]
+    assert RULES[-1] in conversation.last_request
     assert places == sorted(places)
     assert conversation.last_request.count(BLOCK_OPENING) == 1
 
@@ -93,9 +97,9 @@ def test_the_summarizer_never_sees_the_block_even_after_a_restart(conversation):
 def test_the_command_agrees(conversation):
     assert conversation.missing == "No instruction is missing (5 found)."
     lines = conversation.history.splitlines()
-    assert [line.rpartition("; ")[2].split()[0] for line in lines] == ["1", "2", "3", "1", "5"], (
-        "after the restart, the third summary stays with its block"
-    )
+    carried = [int(found[1]) if (found := re.search(r"(\d) instructions? carried", line)) else 0 for line in lines]
+    # After the restart, 0.19.0 keeps the third summary with its block.
+    assert carried == ([0, 1, 3, 4, 4] if is_newer_hermes() else [1, 2, 3, 1, 5])
     assert all("built-in" in line for line in lines)
 
 
@@ -111,8 +115,13 @@ def test_history_finds_nothing_missing_and_the_fates_that_were_audited(guarded, 
 
 def test_live_misses_no_rule_and_says_what_the_guard_did(guarded, conversation, run):
     live = run("--home", guarded[0].home, "monitor", "--once", "--session", conversation.session_id, "--json").json
-    assert [rule["place"] for rule in live["rules"]] == ["verbatim"] * 5
+    assert [rule["place"] for rule in live["rules"]] == [
+        *["verbatim"] * 4,
+        "in summary" if is_newer_hermes() else "verbatim",
+    ]
     assert "rule_missing" not in {alert["kind"] for alert in live["alerts"]}
     bench = open_workbench(guarded[0].home)
     feed = Monitor(bench, conversation.session_id).look().reading.feed
-    assert [event.text for event in feed if event.kind == "compaction"][-1].endswith("5 instructions carried")
+    assert [event.text for event in feed if event.kind == "compaction"][-1].endswith(
+        f"{4 if is_newer_hermes() else 5} instructions carried"
+    )

@@ -18,7 +18,7 @@ from hermes_tui.ledger.database import Ledger
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.history.conversations import read_conversation
 from tests.support.hermes import Hermes, is_newer_hermes
-from tests.support.plugin import compress, install_plugin, plugin_warnings, prose
+from tests.support.plugin import compress, install_plugin, plugin_warnings, prose, without_titles
 from tests.support.scripted_model import SUMMARY, Refusal, ScriptedModel, call
 
 from .support import open_chat
@@ -117,6 +117,7 @@ def comparable(value):
 
 def play(hermes, model, reads, stories, sizings):
     hermes.use_model(model)
+    without_titles(hermes)
     run = Run("", {}, {}, {}, {})
     with hermes.process() as process:
         for story, (compression, summary) in stories.items():

@@ -31,9 +31,15 @@ def install_plugin(hermes, **settings):
     PluginCopy(Home(hermes.home)).write()
     plugins = {"enabled": [PLUGIN_NAME], "entries": {PLUGIN_NAME: {"settings": settings}}}
     hermes.configure({"plugins": plugins})
+    without_titles(hermes)
     if read_plugin_settings({"plugins": plugins})[0].needs_engine:
         hermes.configure({"context": {"engine": PLUGIN_NAME}})
     return Ledger(hermes.home)
+
+
+def without_titles(hermes):
+    """Newer builds ask a model for a title, at a moment of their own choosing."""
+    hermes.configure({"auxiliary": {"title_generation": {"enabled": False}}})
 
 
 def plugin_warnings(hermes):
