@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ...engine.checkpoints.model import WRITER, Checkpoint, Turn
@@ -55,7 +56,16 @@ class Checkpoints:
         request = flatten_content(turn.get("user_message"))[0]
         self._do(journal.begin, request, turn.get("conversation_history") or (), str(platform))
 
-    def tool_finished(self, tool_name: str = "", args: Any = None, result: Any = "", **call: Any) -> None:
+    def model_call_finished(self, **call: Any) -> None:
+        if call.get("tool_call_id"):
+            self._tool_finished(**call)
+
+    def script_call_finished(self, **call: Any) -> None:
+        """A script's calls have no id. Newer builds keep them from `post_tool_call`, but still offer their results."""
+        if not call.get("tool_call_id"):
+            self._tool_finished(**call)
+
+    def _tool_finished(self, tool_name: str = "", args: Any = None, result: Any = "", **call: Any) -> None:
         conversation = self._plugin.caller(call.get("session_id"))
         held = conversation.state(_Held) if conversation else _Held()
         journal = held.master or self._known(conversation, call.get("task_id"))
@@ -148,8 +158,12 @@ def setup(plugin: Plugin) -> None:
     plugin.hook("post_llm_call", checkpoints.replied)
     plugin.hook("on_session_end", checkpoints.turn_ended)
     plugin.hook("on_session_finalize", checkpoints.session_closed)
-    # These two may come without a session id.
-    plugin.ctx.register_hook("post_tool_call", lambda **call: safely("a tool call", checkpoints.tool_finished, **call))
-    plugin.ctx.register_hook("subagent_start", lambda **call: safely("a subagent", checkpoints.delegated, **call))
+    # These may come without a session id.
+    for name, callback in {
+        "post_tool_call": checkpoints.model_call_finished,
+        "transform_tool_result": checkpoints.script_call_finished,
+        "subagent_start": checkpoints.delegated,
+    }.items():
+        plugin.ctx.register_hook(name, partial(safely, name, callback))
     plugin.before_compaction.append(checkpoints.before_compaction)
     plugin.actions["checkpoint"] = Action(checkpoints.on_request, "Save a checkpoint now, with a note", "text=note")
