@@ -155,7 +155,7 @@ def test_hermes_own_warm_handoff_and_compaction_hook(hermes, model):
         answer = chat.say("Look it up.", deferred("workbench", action="recall", text="osprey"), "Done.")
         assert RULE in answer["messages"][-2]["content"]
         assert [audit.status for audit in read_audits(ledger)] == ["ok", "ok"], "the second is seen by its count alone"
-    assert len(plugin_warnings(hermes)) == 1
+    assert [warning for warning in plugin_warnings(hermes) if "warm is off" not in warning] == []
 
 
 def what_the_command_says():

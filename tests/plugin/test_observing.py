@@ -127,7 +127,10 @@ def play(hermes, model, reads, stories, sizings):
             chat = open_chat(process, model, enabled_toolsets=["file"])
             chat.run(unwatch)
             for turn, read in enumerate(reads):
-                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", read, prose(20_500))
+                # The rotated story passes its trigger within a turn, and the others between two.
+                early = {"role": "assistant", "content": prose(20_500), "tool_calls": read}
+                replies = (early, "Reviewed.") if story == "rotated" else (read, prose(20_500))
+                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", *replies)
                 run.sessions.setdefault(story, outcome["session_id"])
             context = chat.run(compress, "the totals")
             chat.say("And now?")
