@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hermes_tui.engine.memory.advisor.flags import masked_spans, stored_spans
 from hermes_tui.engine.secrets import scan
-from hermes_tui.engine.secrets.masking import MASK, find_secrets, mask_secrets
+from hermes_tui.engine.secrets.masking import MASK, WITHHELD, Words, find_secrets, mask_secrets, withhold_credentials
 
 # The secret is between the braces. All are invented.
 SECRETS = """
@@ -75,6 +75,9 @@ The till unlocks if you type {4821}.
 sudo on the bastion takes {hunter2}
 Grafana is on admin:{admin2024} at grafana.lan
 El PIN de la tarjeta es el {5093}.
+Windows key {VK7JG-NPHTM-C97JM-9MPGT-3V66T}
+Use the API key {plum-pear-quince-42} for it
+The backup key is {a81kd02mfk3x99zz}
 Pushover: {uQiRzpo4DXghDmr9QzzfQu27cmVRsG}
 """.strip().splitlines()
 
@@ -130,6 +133,29 @@ Fix the password prompt. Closes: Bug#130662
 Log in to server01 and open port 8080.
 The account was opened in 2019 and has 1200 followers.
 Folder id: 1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs
+Keep the Redis key session:cart:v3 untouched.
+The sort key is created_at#2026, do not rename it.
+Always use the routing key orders.eu.created.v2 for these events.
+Never delete the object key backups/2025/12/db-01.tar.gz.
+The translation key is settings.page2.title.
+Use the license key file from licences/acme-2026.lic.
+The foreign key fk_orders_customer_2 must stay deferrable.
+Use the Kubernetes secret tls-wildcard-2026 for the ingress.
+Always use the spacing token space-inline-200.
+The secret is called billing-webhook-v2 in Vault.
+Always encrypt with the KMS key arn:aws:kms:eu-west-1:123456789012:alias/prod.
+Use the project key OPS2-PLATFORM in Jira.
+The registry key is HKLM/Software/Acme2/Setup.
+Our public key is AAAAC3NzaC1lZDI1NTE5AAAAIHx7Qm2Lk9.
+The DAI token is 0x6B175474E89094C44Da98b954EedeAC495271d0F.
+Use the shard key customer_id_mod_16 everywhere.
+CACHE_KEY=homepage-feed-v12
+Use the API key named ci-deploy-2026 for the pipeline.
+The pin for torch is 2.4.1+cu121.
+Use the citation key smith2024attention in the paper.
+The GPG key id is 0x4AEE18F83AFDEB23.
+Always use the pad token pad_token_id_0.
+The config key is server.http2.enabled.
 """.strip().splitlines()
 
 
@@ -179,3 +205,26 @@ def test_masking_twice_changes_nothing_and_spans_follow(pieces):
     spans = tuple((secret.start, secret.end) for secret in find_secrets(text))
     assert [masked[start:end] for start, end in masked_spans(text, spans)] == [MASK] * len(spans)
     assert stored_spans(text, masked_spans(text, spans)) == spans
+
+
+@pytest.mark.parametrize(
+    ("said", "passed_on"),
+    [
+        ("Call it with sk-proj-Zx81kQm2Lw9Rt4Vb7Ny3 from now on.", f"Call it with sk-{WITHHELD} from now on."),
+        ("Always export DB_PASSWORD=hunter22.", f"Always export DB_PASSWORD={WITHHELD}."),
+        ("Use redis://:s3cr3t@cache.test:6379", f"Use redis://:{WITHHELD}@cache.test:6379"),
+        ("Use the SSH key id_ed25519_2026 for the NAS.", None),
+        ("The wifi password is sunflower.", None),
+    ],
+)
+def test_only_a_credential_is_withheld_from_words_that_are_passed_on(said, passed_on):
+    assert Words(said).outgoing() == (passed_on or said)
+    assert Words(said).outgoing(reveal=True) == said
+    if passed_on:
+        assert mask_secrets(passed_on) == withhold_credentials(passed_on) == passed_on
+
+
+@pytest.mark.parametrize("sink", [Words, withhold_credentials])
+def test_masked_text_cannot_be_passed_on(sink):
+    with pytest.raises(TypeError, match="display only"):
+        sink(mask_secrets("The wifi password is sunflower."))

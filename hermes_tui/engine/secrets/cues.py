@@ -8,7 +8,16 @@ from . import words
 from .notes import told_in_a_note
 from .prose import Cue, means_of_access, told_after, told_before
 from .scan import WIDE, Found, Scan, behind, lazy, lower_case
-from .values import ORDINARY, QUOTED, is_password, is_placeholder, is_random, passes_luhn, stands_for_a_value
+from .values import (
+    ORDINARY,
+    QUOTED,
+    is_made_of_words,
+    is_password,
+    is_placeholder,
+    is_random,
+    passes_luhn,
+    stands_for_a_value,
+)
 from .words import ACCESS, CARD, KEY, LOGIN, OPENER, PASSWORD, PHRASE
 
 # Each cue's highest character is looked for first: that is far quicker, and rules out whole scripts.
@@ -41,6 +50,10 @@ _TEST_RESULT = lazy(r"(?:(?<![^\n])|(?<=\\n)|(?<=--- )|(?<=X))PASS:? ")  # PASS:
 _GUARDED = lazy(words.GUARDED)
 _PUBLIC_CODE = lazy(words.PUBLIC_CODES)
 _KEY_KIND = lazy(words.KEY_KINDS)
+_PUBLIC_KEY_KIND = lazy(words.PUBLIC_KEY_KINDS)
+_SIGNING_KEY_KIND = lazy(words.SIGNING_KEY_KINDS)
+_FINGERPRINT = lazy(r"(?:0x)?[\dA-Fa-f]{8,40}")
+_NAMED = lazy(words.NAMED)
 
 
 def near_cues(scan: Scan) -> Iterator[Found]:
@@ -48,7 +61,8 @@ def near_cues(scan: Scan) -> Iterator[Found]:
     for rarest, longest, word, kind in _CUES:
         for start in scan.occurrences(word, scan.lower) if rarest in vocabulary and longest in vocabulary else ():
             end = start + len(word) if kind == ACCESS else _end_of_cue(scan, start, word)
-            if end and (span := _value(Cue(scan, word, kind, start, end))):
+            cue = Cue(scan, word, kind, start, end or 0)
+            if end and (span := _value(cue)) and not (kind == KEY and _is_only_a_name(cue, span)):
                 yield *span, PASSWORD if kind in (LOGIN, OPENER, ACCESS) or word == "clave" else kind
 
 
@@ -79,6 +93,23 @@ def _guards_something(scan: Scan, start: int, end: int) -> bool:
 
 def _names_a_credential(scan: Scan, start: int) -> bool:
     return bool(_KEY_KIND().search(behind(scan.lower, start, _QUALIFIER_CHARS)))
+
+
+def _is_only_a_name(cue: Cue, span: Span) -> bool:
+    """Most keys and tokens in technical talk open nothing, and a secret's name is not the secret."""
+    scan, value = cue.scan, cue.scan.text[span[0] : span[1]]
+    scan.spend(_TOPIC_STEPS)
+    before, gap = behind(scan.lower, cue.start, _TOPIC_CHARS).rpartition("\n")[2], scan.lower[cue.end : span[0]]
+    if cue.word not in ("key", "token", "secret") or any(network in before for network in words.NETWORKS):
+        return False
+    if cue.word != "secret" and _PUBLIC_KEY_KIND().search(before):
+        return True
+    if _SIGNING_KEY_KIND().search(before) and _FINGERPRINT().fullmatch(value):
+        return True
+    # "The deploy token is X" gives the token. "Use the spacing token X" only says which one.
+    says_which = _NAMED().search(gap) or (gap == " " and not _names_a_credential(scan, cue.start))
+    is_any_key = cue.word == "key" and not _names_a_credential(scan, cue.start)
+    return bool(says_which or is_any_key) and is_made_of_words(value)
 
 
 def _value(cue: Cue) -> Span | None:

@@ -1,18 +1,60 @@
-"""Finds credentials in any text, and masks them.
+"""Finds secrets in any text. A screen gets them masked; a model, the clipboard or memory gets all but credentials.
+
+A secret is found by its wording, so some are not secrets at all, and stars in their place would garble what the user
+said. A credential is a secret with a shape of its own, such as an issuer's prefix.
 
 It runs on megabytes of tool output, so patterns are only tried where `str.find` has met a literal, and each looks
 a bounded distance ahead. Once a text has used up its allowance of work, all the rest of it is masked.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .cues import near_cues
 from .scan import MASK, Found, Scan, TooMuchWorkError, behind, lazy
-from .values import is_password, is_placeholder, is_random
+from .values import is_made_of_words, is_password, is_placeholder, is_random
 
-__all__ = ["MASK", "Secret", "find_secrets", "mask_secrets", "shown"]
+__all__ = [
+    "MASK",
+    "WITHHELD",
+    "Masked",
+    "Secret",
+    "Words",
+    "find_credentials",
+    "find_secrets",
+    "mask_secrets",
+    "shown",
+    "withhold_credentials",
+    "withhold_secrets",
+]
+
+WITHHELD = "[credential withheld]"
+_Detector = Callable[[Scan], Iterator[Found]]
+
+
+class Masked(str):
+    """Text with stars in it, which is fit only for display."""
+
+    __slots__ = ()
+
+
+class Words:
+    """Exact text on its way to memory, the clipboard or a model. Those take this type, so that no mask reaches them."""
+
+    __slots__ = ("exact",)
+
+    def __init__(self, exact: str) -> None:
+        self.exact = _unmasked(exact)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Words) and self.exact == other.exact
+
+    def __hash__(self) -> int:
+        return hash(self.exact)
+
+    def outgoing(self, reveal: bool = False) -> str:
+        return self.exact if reveal else withhold_credentials(self.exact)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +101,10 @@ def _shape(literal: str, pattern: str, reason: str, accepts: Callable[[str], boo
     return _Shape(literal, lazy(pattern, re.ASCII), reason, accepts)
 
 
+def _is_issued(value: str) -> bool:
+    return is_random(value) and not is_made_of_words(value)
+
+
 _BREAK = r"(?:\s|\\{1,2}[rn])"
 _BASE64 = "[A-Za-z0-9+/=]"
 _PEM_BODY = (
@@ -73,12 +119,14 @@ _SHAPES = (
     _shape("eyJ", r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "a signed web token"),
     # redis://ann:hunter2@host
     _shape("://", r"://[^\s/:@\"'<>]{0,100}+:(?!\d+[/?,\"])([^\s/\"'<>]{1,200})@(?=[\w\[])", "a password in a URL"),
-    # ann@example.test / hunter2
-    _shape("@", r"(?<=\w)@[\w.-]{3,60}+ (?:/|and) ([A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password", is_password),
-    # admin:hunter2, root / hunter2
+    # DB_PASSWORD=hunter2, MAPS_API_KEY="9f8e…"
     *(
-        _shape(name, rf"(?<![\w./-]){name}(?::| / )([A-Za-z][^\s,;:/\"'`\\@]{{4,40}}\b!?)", "a password", is_password)
-        for name in ("admin", "root")
+        _shape(f"{name}=", rf"{name}=\\?[\"']?([^\s\"'`\\,;&]{{3,400}}[^\s\"'`\\,;&.)])", reason, accepts)
+        for names, reason, accepts in (
+            ("PASSWORD PASSWD", "a password", is_password),
+            ("API_KEY ACCESS_KEY SECRET_KEY SECRET _TOKEN", "a key or token", _is_issued),
+        )
+        for name in names.split()
     ),
     # 12345678:AAF…
     _shape(":AA", r"(?<=\d{8}):(AA[\w-]{30,40})(?![\w-])", "a Telegram bot token"),
@@ -98,6 +146,15 @@ _SHAPES = (
     _shape("sshpass ", r"sshpass -p ?[\"']?([^\s\"']{3,200})", "a password"),
     _shape("PRIVATE KEY", _PEM_BODY, "a private key"),
 )
+_LOGINS = (
+    # ann@example.test / hunter2
+    _shape("@", r"(?<=\w)@[\w.-]{3,60}+ (?:/|and) ([A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password", is_password),
+    # admin:hunter2, root / hunter2
+    *(
+        _shape(name, rf"(?<![\w./-]){name}(?::| / )([A-Za-z][^\s,;:/\"'`\\@]{{4,40}}\b!?)", "a password", is_password)
+        for name in ("admin", "root")
+    ),
+)
 
 _SYMBOL_BY_DIGIT = lazy(r"[!#$@&%](?<=[A-Za-z\d].)(?:(?=[A-Za-z\d]{0,20}\d)|(?<=\d.))", re.ASCII)  # r!2, 6!
 _CAPITALISED = lazy(r"[A-Z][a-z]{2}[A-Za-z\d!#$@&%_-]{5,28}+(?=[.,;]?(?:\s|$))", re.ASCII)  # Winter2026!
@@ -110,13 +167,12 @@ _PUBLIC_LABEL = lazy(r"(?i)id\b|hash|sum|sha|digest|print|etag|nonce|folder|shee
 
 def find_secrets(text: str) -> list[Secret]:
     """In order, and never overlapping."""
-    found: list[Secret] = []
-    for start, end, reason in sorted(_hits(text), key=lambda hit: hit[0]):
-        if not found or start > found[-1].end:
-            found.append(Secret(start, end, reason))
-        else:
-            found[-1] = Secret(found[-1].start, max(end, found[-1].end), found[-1].reason)
-    return found
+    return _found(text, (_prefixed, _shaped, _logins, _password_like, _key_like, near_cues))
+
+
+def find_credentials(text: str) -> list[Secret]:
+    """The secrets that their own shape gives away."""
+    return _found(text, (_prefixed, _shaped))
 
 
 def shown(text: str, reveal: bool) -> str:
@@ -124,20 +180,52 @@ def shown(text: str, reveal: bool) -> str:
 
 
 def mask_secrets(text: str) -> str:
+    """For display only. The result is `Masked` if anything was hidden."""
+    secrets = find_secrets(text)
+    return Masked(_replaced(text, secrets, MASK)) if secrets else text
+
+
+def withhold_credentials(text: str) -> str:
+    """For someone's words that are passed on. Where a credential was, the text says so."""
+    return _replaced(_unmasked(text), find_credentials(text), WITHHELD)
+
+
+def withhold_secrets(text: str) -> str:
+    """For commands and their output that are passed on, where a secret is likelier and its loss matters less."""
+    return _replaced(_unmasked(text), find_secrets(text), WITHHELD)
+
+
+def _unmasked(text: str) -> str:
+    if isinstance(text, Masked):
+        raise TypeError("masked text is for display only")
+    return text
+
+
+def _replaced(text: str, secrets: list[Secret], stand_in: str) -> str:
     pieces: list[str] = []
     position = 0
-    for secret in find_secrets(text):
-        pieces += (text[position : secret.start], MASK)
+    for secret in secrets:
+        pieces += (text[position : secret.start], stand_in)
         position = secret.end
     return "".join((*pieces, text[position:]))
 
 
-def _hits(text: str) -> Iterator[Found]:
+def _found(text: str, detectors: Sequence[_Detector]) -> list[Secret]:
+    found: list[Secret] = []
+    for start, end, reason in sorted(_hits(text, detectors), key=lambda hit: hit[0]):
+        if not found or start > found[-1].end:
+            found.append(Secret(start, end, reason))
+        else:
+            found[-1] = Secret(found[-1].start, max(end, found[-1].end), found[-1].reason)
+    return found
+
+
+def _hits(text: str, detectors: Sequence[_Detector]) -> Iterator[Found]:
     scan = Scan(text)
     try:
         for start in range(0, len(text), _BLOCK_CHARS):
             scan.move_to(start, start + _BLOCK_CHARS)
-            for detector in (_prefixed, _shaped, _password_like, _key_like, near_cues):
+            for detector in detectors:
                 yield from detector(scan)
     except TooMuchWorkError:
         yield max(0, scan.start - _MARGIN_CHARS), len(text), UNCHECKED
@@ -163,8 +251,12 @@ def _is_key_body(body: str) -> bool:
     return has_digits and not body.islower()
 
 
-def _shaped(scan: Scan) -> Iterator[Found]:
-    for shape in _SHAPES:
+def _logins(scan: Scan) -> Iterator[Found]:
+    return _shaped(scan, _LOGINS)
+
+
+def _shaped(scan: Scan, shapes: Sequence[_Shape] = _SHAPES) -> Iterator[Found]:
+    for shape in shapes:
         covered = 0
         for position in (
             scan.occurrences(shape.literal, scan.text) if shape.literal.split()[0] in scan.vocabulary else ()

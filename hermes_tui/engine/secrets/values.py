@@ -28,6 +28,8 @@ _REFERENCE = lazy(
     r"|[\w.]*[(\[<{].*|.*[\]}>]"  # getpass(), env[name]
     r"|_*[a-z]+\d{0,2}(?:_+[a-z]+\d{0,2})+"  # default_token2
 )
+_NAME_PART = lazy(r"[A-Za-z][a-z]{0,15}(?:\d{1,5}(?:[a-z]{3,15})?)?|[A-Z]{2,10}\d?|\d{1,12}")  # q1, OPS2, 2026
+_SPOKEN = lazy(r"(?i)[aeiou][a-z]{2}|[a-z][aeiou][a-z]|[a-z]{2}[aeiou]")
 _TECHNICAL = lazy(words.TECHNICAL, re.IGNORECASE)
 _DIGIT_OR_SYMBOL = lazy(r"\d|\w[!@#$%^&*+?]+\w|[a-z][A-Z].*!$")  # hunter2, p@ss, openSesame!
 
@@ -44,6 +46,15 @@ def stands_for_a_value(value: str) -> bool:
 
 def is_technical(value: str) -> bool:
     return bool(_TECHNICAL().fullmatch(value))
+
+
+def is_made_of_words(value: str) -> bool:
+    """A name such as reports/2026/q1.parquet or user:profile:v2, rather than a random string."""
+    parts = re.split(r"[-_/.:#]+", value)
+    is_licence_key = value.isupper() and len(parts) > 2
+    if len(parts) < 2 or is_licence_key or not _SPOKEN().search(value):
+        return False
+    return all(_NAME_PART().fullmatch(part) for part in parts)
 
 
 def is_password(value: str) -> bool:

@@ -62,6 +62,13 @@ KEY_KINDS = (
     r"(?:api|access|secret|private|auth|license|licence|signing|encryption|master|recovery|account|admin|app|client"
     r"|service|product|subscription|activation|deploy|stripe|openai)[ _-]?$"
 )
+# These make a key or token one that is meant to be seen, however it is spelt.
+PUBLIC_KEY_KINDS = (
+    r"(?<![a-z])(?:public|publishable|kms|cache|primary|foreign|unique|partition|sort|shard|routing|idempotency|citation"
+    r"|translation|i18n|flag|design|colou?r|pad|stop|end|eos|bos|special)[ _-]$"
+)
+SIGNING_KEY_KINDS = r"(?:gpg|pgp) $"
+NAMED = r"\b(?:named|called|namens|llamad[oa])\b"
 
 # After one of these the sentence is about secrets, rather than telling one.
 ABOUT = (
@@ -113,7 +120,8 @@ TECHNICAL = (
     r"|rfc|win|python|gpt|scram-sha|secp|gpio|esp|wi-?fi|office|keepass)"
     r"-?\d{1,5}[a-z]{0,3}\d?(?:[-_/][a-z]+\d{0,3})*"  # sha256, argon2id
     r"|1password|[co]l?\d+k_base|\d+/(?:tcp|udp)|[a-z]+\+json|ctrl\+\w+"
-    r"|v?\d+(?:[.,]\d+)+\w{0,4}|\d+(?:\.\d+)+-\d\w*|[a-z-]+/\d+(?:\.\d+)+"  # v1.2.3, 1.2.0-5, axios/1.7.9
+    r"|0x[\da-f]{40}"  # A public address on a blockchain. A private key is longer.
+    r"|v?\d+(?:[.,]\d+)+(?:\w{0,4}|\+\w+)|\d+(?:\.\d+)+-\d\w*|[a-z-]+/\d+(?:\.\d+)+"  # v1.2.3, 1.2.0-5, axios/1.7.9
     r"|\d+[-+]?[^\W\d_]{1,3}|\d+-[^\W\d_]+(?:-[^\W\d_]+)?"  # 16GB, 12-character
     r"|\d{4}-\d\d(?:-\d\d\S*)?|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d\S*"  # 2026-03-01, 1/3/26, 10:30
     r"|(?:bug|issue)?#\d{1,7}|cve-\d{4}-\d+"  # #16413
