@@ -119,7 +119,7 @@ _SHAPES = (
     _shape("eyJ", r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "a signed web token"),
     # redis://ann:hunter2@host
     _shape("://", r"://[^\s/:@\"'<>]{0,100}+:(?!\d+[/?,\"])([^\s/\"'<>]{1,200})@(?=[\w\[])", "a password in a URL"),
-    # DB_PASSWORD=hunter2, MAPS_API_KEY="9f8e…"
+    # A variable that is named for a credential, and set to one
     *(
         _shape(f"{name}=", rf"{name}=\\?[\"']?([^\s\"'`\\,;&]{{3,400}}[^\s\"'`\\,;&.)])", reason, accepts)
         for names, reason, accepts in (
