@@ -44,8 +44,8 @@ class _Seen:
     committed: bool = False
     failed: bool = False
     reason: str = ""
-    not_before: float = 0.0
-    """Where nothing has said that it was stored, an older compaction in the store must not be taken for it."""
+    only_counted: bool = False
+    """Nothing has said that it was stored, so an older compaction in the store must not be taken for it."""
 
 
 @dataclass
@@ -58,9 +58,9 @@ class _Observed:
 class Observer(logging.Handler):
     def __init__(self, plugin: Plugin) -> None:
         super().__init__()
-        self._plugin, self._home, self._loaded_at = plugin, host.home(), time.time()
-        self._counts: WeakKeyDictionary[Any, tuple[Conversation, int, float]] = WeakKeyDictionary()
-        """How often each engine had compacted, and when it was last seen."""
+        self._plugin, self._home = plugin, host.home()
+        self._counts: WeakKeyDictionary[Any, tuple[Conversation, int]] = WeakKeyDictionary()
+        """How often each engine had compacted when it was last seen."""
 
     def request(self, conversation: Conversation, *_: Any, **__: Any) -> None:
         agent = host_agent.calling_agent()
@@ -135,17 +135,17 @@ class Observer(logging.Handler):
         Gives the conversation that the engine serves, which after an unseen rotation is the earlier one.
         """
         count = getattr(engine, "compression_count", 0)
-        earlier, before, seen_at = self._counts.get(engine, (conversation, 0, self._loaded_at))
+        earlier, before = self._counts.get(engine, (conversation, 0))
         state = earlier.state(_Observed)
         if count > before and not (state.attempt and state.attempt.ended):
             # An engine also counts a result that Hermes then refuses.
             state.attempt = state.attempt or _Seen(earlier.session_id, engine)
-            state.attempt.not_before = seen_at
+            state.attempt.only_counted = True
             self._commit(earlier, state.attempt, conversation.session_id)
             conversation = earlier
         elif earlier is not conversation:
             earlier.detach(engine)
-        self._counts[engine] = (conversation, count, time.time())
+        self._counts[engine] = (conversation, count)
         return conversation
 
     def settle(self, conversation: Conversation) -> None:
@@ -160,7 +160,8 @@ class Observer(logging.Handler):
             add_audit(self._plugin.ledger, _audit(seen, Status.FAILED if failed else Status.NO_EFFECT, past.live))
             return
         made = past.compactions[-1] if past.compactions else None
-        if made and made.id != state.last_audited and made.time >= seen.not_before:
+        answered_since = made and any(row.role == "assistant" for row in past.live[len(made.after) :])
+        if made and made.id != state.last_audited and not (seen.only_counted and answered_since):
             state.last_audited = made.id
             add_audit(self._plugin.ledger, _audit(seen, made.status, made.before, made))
 

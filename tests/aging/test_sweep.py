@@ -3,11 +3,12 @@ import random
 
 import pytest
 
-from hermes_tui.engine.messages import Message, message_from_dict, rough_size
+from hermes_tui.engine.messages import Message, ToolCall, message_from_dict, rough_size
 from hermes_tui.engine.plugin_settings import PluginSettings
 from hermes_tui.engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
 from hermes_tui.engine.pruning.aging.sweep import sweep, swept
 from hermes_tui.engine.pruning.arrival import original_id, prune, pruned_id
+from hermes_tui.engine.pruning.request import tool_behind
 from hermes_tui.engine.pruning.wrapping import unwrap
 
 from ..support.shared import shared_path
@@ -185,3 +186,16 @@ def test_the_reported_transcript():
     before = [*map(message_from_dict, json.loads(path.read_text())), *[Message("user", "Go on.")] * 5]
     after = swept(before, sweep(before, SETTINGS, 0))
     assert all(old == new for old, new in zip(before, after, strict=True) if old.tool_call_id != "call_7")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "tool"),
+    [
+        ({"name": "workbench"}, "workbench"),
+        ({"calls": [{"name": "mcp_query"}, {"name": "mcp_query"}]}, "mcp_query"),
+        ({"calls": [{"name": "mcp_query"}, {"name": "session_search"}]}, "session_search"),
+        ({"calls": []}, "tool_call"),
+    ],
+)
+def test_the_tool_behind_tool_search_is_known_in_both_shapes(arguments, tool):
+    assert tool_behind(ToolCall("1", "tool_call", json.dumps(arguments))) == tool

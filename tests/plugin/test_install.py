@@ -13,7 +13,7 @@ from hermes_tui.engine.config_edits import AddToList, SetValue
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.plugin_copy import PluginCopy, wanted_files
 from hermes_tui.ledger.audits import read_audits
-from hermes_tui.ledger.captures import Capture, save_capture
+from hermes_tui.ledger.captures import Capture, read_capture, save_capture
 from hermes_tui.ledger.dashboard import DashboardRecord
 from hermes_tui.ledger.database import Ledger
 from hermes_tui.workbench.config_edits import apply_staged, stage_edits
@@ -242,7 +242,8 @@ def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
     hermes.use_model(model)
-    hermes.configure({"compression": {"protect_first_n": 0, "protect_last_n": 4}})
+    # The default tail_mode of newer builds would quote the rule in the first summary.
+    hermes.configure({"compression": {"protect_first_n": 0, "protect_last_n": 4, "tail_mode": "legacy"}})
     command = [sys.executable, "-m", "hermes_tui", "--home", hermes.home, "plugin", "install", "--guard", "--tool"]
     subprocess.run(command, cwd=tmp_path / "site", env=os.environ, check=True, capture_output=True)
     copy = hermes.home / "plugins/hermes-tui"
@@ -256,7 +257,8 @@ def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp
     ]
     model.script("Understood.", *work, deferred("workbench", action="recall", text="orders-7"), "All reviewed.")
     assert hermes.cli("chat", "-Q", "-t", "workbench", "-q", rule).returncode == 0
-    finished = hermes.cli("chat", "-Q", "-t", "workbench", "--continue", "-q", "Review every module.")
+    session_id = read_capture(Ledger(hermes.home)).session_id
+    finished = hermes.cli("chat", "-Q", "-t", "workbench", "--resume", session_id, "-q", "Review every module.")
     assert "All reviewed." in finished.stdout, finished.stderr
     assert plugin_warnings(hermes) == []
     assert [audit.figures["rules_carried"] for audit in read_audits(Ledger(hermes.home))][:1] == [1]
