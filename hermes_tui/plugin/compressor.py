@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ..engine.compaction.trigger import CompressionSettings, read_compression_settings
 from ..engine.plugin_settings import PLUGIN_NAME, unsure_sentence
 from . import host
-from .attempt import Attempt, numbered, unnumbered
+from .attempt import POSITION, Attempt, numbered, unnumbered
 from .compaction import compact, first_answer, notify
 from .conversations import Conversation
 from .host import Row
@@ -117,7 +117,11 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         finally:
             self._attempt, self.abort_on_summary_failure = None, aborts
         self._uncommitted = None if result is attempt.messages else attempt
-        return unnumbered(result) if self._uncommitted else messages
+        if not self._uncommitted:
+            return messages
+        if result[-1].get(POSITION) == len(messages) - 1 and messages[-1].get("role") == "user":
+            safely("a request's uid", host_compressor.share_uid, messages[-1], result[-1])
+        return unnumbered(result)
 
     def _begin(self, messages: list[Row], tokens: int | None, options: dict[str, Any]) -> Attempt | None:
         if (conversation := self.plugin.caller(self.bound_session)) is None:

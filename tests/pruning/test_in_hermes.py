@@ -98,7 +98,7 @@ def test_originals_follow_their_conversation_alone(hermes, model):
     with hermes.agent(model, config=hidden) as agent:
         name = pruned_id(ask(agent, model, cat()))
         for turn in range(6):
-            began = agent.say(f"Note {turn}.", prose(7200))["session_id"]
+            began = agent.say(f"Note {turn}.", prose(14_000))["session_id"]
         agent.run(compress)
         rotated = agent.say("Carry on.", "Yes.")["session_id"]
     assert rotated != began

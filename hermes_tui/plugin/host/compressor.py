@@ -150,6 +150,12 @@ def as_tail(rows: list[Row]) -> list[Row]:
     return [{**row, mark: True} for row in rows] if mark else rows
 
 
+def share_uid(original: Row, carried: Row) -> None:
+    """A rotation saves a new request twice, in the old session and the new. One uid shows that it is one message."""
+    if (stamp := find("agent.message_metadata:stamp_message_uid")) and not carried.get("message_uid"):
+        carried["message_uid"] = stamp(original)
+
+
 def without_summary(row: Row, own_text: str) -> Row:
     return {key: value for key, value in with_content(row, own_text).items() if key != "_compressed_summary"}
 
