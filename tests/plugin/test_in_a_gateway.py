@@ -51,6 +51,8 @@ def gateway(tmp_path_factory):
     with ScriptedModel() as model:
         hermes.use_model(model)
         hermes.configure({"compression": {"in_place": False, "protect_first_n": 0, "protect_last_n": 4}})
+        # By default a newer build quotes the user's rule in its first summary, which leaves the guard nothing to do.
+        hermes.configure({"compression": {"tail_mode": "legacy"}})
         with hermes.process() as process:
             gateway = Gateway(hermes, ledger, process, model)
             for name, rule in RULES.items():
