@@ -3,21 +3,22 @@ import json
 import pytest
 
 from hermes_tui.engine.errors import RefusedError, WorkbenchError
-from hermes_tui.engine.memory.rewrite import hide_secrets, read_rewrite
+from hermes_tui.engine.memory.rewrite import hide_credentials, read_rewrite
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.probe.mirror import build_mirror, share_logins
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
 from tests.advisor.interpreters import fenced_python
 
-ENTRIES = ["The user really likes to get short answers.", "The wifi password is Tulip-4471x", "Fixed the lamp today."]
-STORE = hide_secrets(ENTRIES)
+KEY = "aB3dE6gH9jK2mN5pQ8sT1vW4"
+ENTRIES = ["The user really likes to get short answers.", f"The wifi key is sk-{KEY}", "Fixed the lamp today."]
+STORE = hide_credentials(ENTRIES)
 
 
 @pytest.mark.parametrize("wrapping", ["{}", "Sure!\n```json\n{}\n```", '<think>["no"]</think>{}', '{{"entries": {}}}'])
 def test_secrets_are_put_back_however_the_answer_is_wrapped(wrapping):
     answer = wrapping.format(json.dumps(["Short answers.", "Wifi: <<SECRET-1>>"]))
-    assert read_rewrite(answer, STORE) == (("Short answers.", "Wifi: Tulip-4471x"), ())
+    assert read_rewrite(answer, STORE) == (("Short answers.", f"Wifi: sk-{KEY}"), ())
 
 
 @pytest.mark.parametrize("line", ["Wifi: ********", "Wifi: <SECRET-1>", "Wifi: <<SECRET-9>>", "Wifi: [REDACTED]", ""])
@@ -28,9 +29,18 @@ def test_a_secret_that_does_not_come_back_keeps_its_entry(line):
 
 
 def test_a_secret_is_hidden_where_another_entry_repeats_it():
-    store = hide_secrets([*ENTRIES, "Tulip-4471x works upstairs too; see <<SECRET-1>>"])
-    assert "Tulip" not in "".join(store.hidden)
+    store = hide_credentials([*ENTRIES, f"{KEY} works upstairs too; see <<SECRET-1>>"])
+    assert KEY not in "".join(store.hidden)
     assert read_rewrite(json.dumps(store.hidden), store)[0] == store.entries
+
+
+@pytest.mark.parametrize("line", ["Wifi: ********", "Wifi: [REDACTED]", "Wifi: Tulip", ""])
+def test_other_words_go_as_they_are_and_a_password_that_the_model_masks_keeps_its_entry(line):
+    entries = ("Never touch the S3 key reports/2026/q1.parquet", "The wifi password is Tulip-4471x")
+    store = hide_credentials(entries)
+    assert store.hidden == entries
+    rewritten, _ = read_rewrite(json.dumps([entries[0], line]), store)
+    assert set(entries) <= set(rewritten) <= {*entries, "Wifi: Tulip"}
 
 
 @pytest.mark.parametrize("answer", ["", "I cannot help.", "[]", '[" "]', '["cut off', '["a", 1]'])
@@ -45,7 +55,7 @@ def test_read_only_refuses_because_a_refreshed_login_could_not_be_saved(tmp_path
 
 
 @pytest.mark.hermes
-def test_real_hermes_sends_masked_entries_only_where_it_said(hermes, model, tmp_path):
+def test_real_hermes_sends_all_but_credentials_and_only_where_it_said(hermes, model, tmp_path):
     hermes.use_model(model)
     model.aside = json.dumps(["Likes short answers.", "Wifi password: <<SECRET-1>>"])
     workbench = open_workbench(hermes.home, hermes_path=fenced_python(tmp_path / "python"))
@@ -59,8 +69,8 @@ def test_real_hermes_sends_masked_entries_only_where_it_said(hermes, model, tmp_
     rewrite = request_rewrite(workbench, "user", ENTRIES, 1375)
     (request,) = model.requests
     assert "short answers" in json.dumps(request.body)
-    assert "Tulip" not in json.dumps(request.body)
-    assert rewrite.entries == ("Likes short answers.", "Wifi password: Tulip-4471x")
+    assert KEY not in json.dumps(request.body)
+    assert rewrite.entries == ("Likes short answers.", f"Wifi password: sk-{KEY}")
     assert {path.name for path in hermes.home.iterdir()} == {"config.yaml", "hermes-tui"}
 
 

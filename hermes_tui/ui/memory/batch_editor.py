@@ -88,7 +88,7 @@ class BatchEditor(Dialog[Checked]):
         text, stores = self._area.text, self._pane.desk.staged_stores()
 
         def work() -> Checked:
-            batch = parse_batch(self._shield.restore(text))
+            batch = parse_batch(self._shield.exact(text))
             # Once it is edited, a pending write is the user's own batch. Its pins still hold.
             batch = replace(batch, staged=True) if batch == self._pending else batch
             return check(self._pane.workbench, batch, stores) if ask else check_against(batch, stores, self._scan)

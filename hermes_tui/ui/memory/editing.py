@@ -8,7 +8,7 @@ from textual import on
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.memory.repair import Split, split_markdown
-from ...engine.secrets.masking import shown
+from ...engine.secrets.masking import Words
 from ...workbench.memory.dismissals import dismiss
 from ...workbench.memory.proposals import Pending
 from ..dialogs import Choose
@@ -143,7 +143,7 @@ class MemoryEditing(MemoryListing):
         self.redraw()
 
     def action_copy(self) -> None:
-        self.shell.copy(shown(self.row.slot.text, self.shell.revealed))
+        self.shell.copy(Words(self.row.slot.text).outgoing(self.shell.revealed))
 
     @on(RowList.Opened, "#entries")
     def open_entry(self) -> None:

@@ -11,6 +11,7 @@ from textual.binding import BindingType
 from textual.widgets import Static, TextArea
 
 from ...engine.display import plural
+from ...engine.errors import RefusedError
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import SEPARATOR, Target, split_entries
 from ...engine.memory.shield import Shield
@@ -95,6 +96,11 @@ class EntryEditor(Dialog[Edit]):
         return action != "switch_file" or not self._must_fit
 
     def action_confirm(self) -> None:
+        try:
+            self._shield.exact(self._area.text)
+        except RefusedError as error:
+            self.notify(str(error), severity="error")
+            return
         if self._must_fit and (excess := self._excess()) > 0:
             self.notify(f"That grows past the limit. Cut {plural(excess, 'character')}.", severity="error")
         else:

@@ -6,7 +6,7 @@ from datetime import date
 
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.memory.format import Target
-from ...engine.memory.rewrite import hide_secrets, read_rewrite, rewrite_messages
+from ...engine.memory.rewrite import hide_credentials, read_rewrite, rewrite_messages
 from ..context import Workbench
 from ..probe import probe_of
 
@@ -21,7 +21,10 @@ class Destination:
 
     @property
     def sentence(self) -> str:
-        return f"The entries will go to {self.model} at {self.host} (provider {self.provider}), with secrets masked."
+        return (
+            f"The entries will go to {self.model} at {self.host} (provider {self.provider}) word for word, passwords "
+            "included. Only credentials of a known shape, such as API keys, are withheld."
+        )
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def request_rewrite(
     if not entries:
         raise RefusedError(f"{Target(target).file_name} has no entries to rewrite.")
     agreed = agreed or rewrite_destination(workbench, refresh=False)
-    store = hide_secrets(entries)
+    store = hide_credentials(entries)
     question = {
         "messages": rewrite_messages(store, limit, date.fromtimestamp(workbench.now())),
         "model": agreed.model,

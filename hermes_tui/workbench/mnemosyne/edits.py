@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.secrets.masking import MASK, shown
+from ...engine.secrets.masking import MASK, WITHHELD, shown
 from ...hermes.store.connection import Store
 from ...ledger.files import locked
 from ...neighbours.mnemosyne import Memory, find_banks, whole_row
@@ -63,7 +63,7 @@ def plan_change(workbench: Workbench, memory: Memory, text: str | None) -> Chang
         text = text.strip()
         if not text or text == memory.text:
             raise RefusedError("The new text is empty." if not text else "The text is unchanged.")
-        if MASK in text and MASK not in memory.text:
+        if any(mask in text and mask not in memory.text for mask in (MASK, WITHHELD)):
             raise RefusedError("The new text holds a mask in place of a secret.", "Type the secret, or leave it out.")
     row = whole_row(Store(_database(workbench, memory.bank), workbench.read_only), memory)
     if row is None or row["content"] != memory.text:
