@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..engine.errors import BusyError
 from ..ledger.faults import explained, format_of
 from ..ledger.files import locked, private_file
 
@@ -54,6 +55,15 @@ class OwnDatabase:
             steps()(migration)
         steps.apply(database)
         database.execute(f"PRAGMA user_version = {len(self.migrations)}")
+
+
+def rebuild(path: Path) -> None:
+    """Write a database afresh, so that nothing deleted survives in its free pages, journal or WAL."""
+    with explained(path), closing(sqlite3.connect(path, timeout=10, isolation_level=None)) as connection:
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("VACUUM")
+        if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise BusyError(f"Another program is reading {path}, so its WAL was not emptied.", "Close it, and repeat.")
 
 
 def _wrap(connection: sqlite3.Connection) -> "Database":

@@ -1,15 +1,16 @@
 """memory.db: every version of the stores that was written or seen, and the advice that the user dismissed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..engine.memory.erasure import Erasure
 from ..engine.memory.format import Target
 from ..ledger.faults import MOVE_IT, UnusableDatabaseError
 from ..ledger.files import locked
-from .database import OwnDatabase
+from .database import OwnDatabase, rebuild
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -36,6 +37,8 @@ class Save:
     note: str
     before: Contents
     after: Contents
+    heirs: frozenset[str] = frozenset()
+    """The ids of the entries that it made out of ones that are now forgotten."""
 
 
 def create_tables(database: "Database") -> None:
@@ -52,6 +55,7 @@ _VERSIONS = "SELECT v.*, s.note FROM versions v LEFT JOIN saves s ON s.id = v.sa
 @dataclass(frozen=True)
 class Journal:
     database: "Database"
+    path: Path
 
     def versions(self, limit: int = -1) -> list[Version]:
         """Newest first."""
@@ -70,7 +74,9 @@ class Journal:
         for save in list(self.database.query(sql)):
             written = [_version(row) for row in self.database.query(f"{_VERSIONS} AND v.save_id = ?", [save["id"]])]
             before = {v.target: old.content if (old := self.latest(v.target, v.id)) else None for v in written}
-            return Save(save["id"], save["time"], save["note"], before, {v.target: v.content for v in written})
+            heirs = (row["id"] for row in self._rows("heirs") if row["version"] in [v.id for v in written])
+            after = {v.target: v.content for v in written}
+            return Save(save["id"], save["time"], save["note"], before, after, frozenset(heirs))
         return None
 
     def observe(self, on_disk: Contents, now: float) -> None:
@@ -93,6 +99,37 @@ class Journal:
             for target, content in after.items():
                 self._add_version(target, content, now, save.last_pk)
 
+    def contents(self) -> dict[int, bytes]:
+        """Of every version, those of unsettled saves included."""
+        return dict(self.database.execute("SELECT id, CAST(content AS BLOB) FROM versions WHERE length(content)"))
+
+    def erase(self, erasure: Erasure, ids: Iterable[str], heirs: Iterable[tuple[int, str]]) -> int:
+        """Gives the number of versions that changed. Each keeps its number, so every save can still be undone.
+
+        The two tables are made here rather than by a migration, which would lock older releases out.
+        """
+        database = self.database
+        changed = [(left, row) for row, raw in self.contents().items() if (left := erasure.from_version(raw)) != raw]
+        notes = [(erasure.cut_from(row["note"]), row["id"]) for row in self._rows("saves") if row["note"]]
+        with database.atomic():
+            database.execute("PRAGMA secure_delete = ON")
+            database.execute("CREATE TABLE IF NOT EXISTS forgotten (id TEXT PRIMARY KEY)")
+            database.execute("CREATE TABLE IF NOT EXISTS heirs (version INTEGER, id TEXT, PRIMARY KEY (version, id))")
+            database.conn.executemany("UPDATE versions SET content = ? WHERE id = ?", changed)
+            database.conn.executemany("UPDATE saves SET note = ? WHERE id = ?", notes)
+            database.conn.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", [(name,) for name in ids])
+            database.conn.executemany("INSERT OR IGNORE INTO heirs VALUES (?, ?)", heirs)
+        rebuild(self.path)
+        return len(changed)
+
+    def forgotten(self) -> frozenset[str]:
+        """Only the entries' short ids are kept. A digest of a secret alone would give a weak one away."""
+        return frozenset(row["id"] for row in self._rows("forgotten"))
+
+    def _rows(self, table: str) -> list[dict[str, Any]]:
+        """None where the table has not been made."""
+        return list(self.database.table(table).rows)
+
     def dismissed(self) -> frozenset[str]:
         return frozenset(row["key"] for row in self.database.query("SELECT key FROM dismissals"))
 
@@ -114,14 +151,14 @@ def journal_file(folder: Path) -> Path:
 @contextmanager
 def reading_journal(folder: Path) -> Iterator[Journal]:
     with OwnDatabase(journal_file(folder), [create_tables]).reading() as database:
-        yield Journal(database)
+        yield Journal(database, journal_file(folder))
 
 
 @contextmanager
 def writing_journal(folder: Path) -> Iterator[Journal]:
     """One writer at a time, so that no other window settles a save that is still under way."""
     with locked(folder / "memory.save.lock"), OwnDatabase(journal_file(folder), [create_tables]).writing() as database:
-        yield Journal(database)
+        yield Journal(database, journal_file(folder))
 
 
 def _version(row: dict[str, Any]) -> Version:

@@ -222,3 +222,12 @@ def test_a_patch_loses_the_old_whole_entry_and_no_fragment(home, memory):
     chat.tool("tool_call", '{"removed_entries": {"1": "Likes tea."}}', calls=[{"name": "memory", "arguments": bridged}])
     found = {(each["text"], each["target"]) for each in memory("lost", "--json").json["entries"]}
     assert found == {("The kiln is fired daily.", "memory"), ("Likes tea.", "user")}
+
+
+def test_no_offer_has_stars_and_writing_stars_is_warned_of(home, memory):
+    home.builder.chat().tool("memory", '{"success": true, "patched_entry_after": "x"}', action="patch")
+    change = batch(swap("kiln", "The kiln password is Tulip-4471x"))
+    masked, revealed = (memory("check", "-", "--json", *flag, stdin=change).json for flag in ([], ["--reveal"]))
+    assert (masked["offer"], masked["offer_is_masked"]) == (None, True) and "Tulip-4471x" in str(revealed["offer"])
+    written = memory("apply", "-", stdin=batch(add("The kiln password is ********")))
+    assert "not the text that it stands for" in written.out + written.err

@@ -264,3 +264,39 @@ def test_snapshot(home, snap_compare, size):
 
     home.put(*MESSY)
     assert snap_compare(make_app(home.path, now=NOW, pane="Memory"), run_before=stage_two, terminal_size=size)
+
+
+async def test_a_copy_is_word_for_word_but_for_a_credential(home):
+    home.put(f"The wifi password is Tulip-4471x, and the deploy token is {SECRET}")
+    async with opened(home) as pilot:
+        await press(pilot, "y")
+        assert (
+            pilot.app.clipboard == "The wifi password is Tulip-4471x, and the deploy token is ghp_[credential withheld]"
+        )
+
+
+async def test_a_damaged_stand_in_is_not_written_in_place_of_the_secret(home):
+    home.put(MESSY[6])
+    async with opened(home) as pilot:
+        await press(pilot, "e", "backspace", "enter")
+        assert "stands for nothing" in said(pilot) and not pilot.app.pane.unsaved
+
+
+async def test_dropping_a_secret_offers_to_forget_it_and_only_y_agrees(home):
+    home.put(MESSY[6], *FACTS)
+    kept = home.path / "hermes-tui/memory.db"
+    async with opened(home) as pilot:
+        await press(pilot, "d", "w", "enter")
+        await wait_until(pilot, "Erased from")
+        assert "cannot be undone" in screen_text(pilot.app) and SECRET[8:20] not in screen_text(pilot.app)
+        await press(pilot, "enter", "escape")
+        assert SECRET.encode() in kept.read_bytes() and "u undoes it" in said(pilot)
+        await press(pilot, "h", "tab", "F")
+        await wait_until(pilot, "Erased from")
+        await press(pilot, "y")
+        await wait_until(pilot, "No lost entry was found")
+        assert SECRET[4:].encode() not in kept.read_bytes()
+        await press(pilot, "escape", "F")
+        await wait_until(pilot, "MEMORY.md: dropped")
+        await press(pilot, "y")
+    assert len(home.entries()) == 2 and sum(fact.encode() in kept.read_bytes() for fact in FACTS) == 2

@@ -154,13 +154,33 @@ def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
         output.problem(f"not searched: {problem}")
     if as_json:
         entries = [{"id": each.id, **vars(each), "text": mask(each.text)} for each in found.entries]
-        output.print_json({"entries": entries, "problems": found.problems})
+        output.print_json({"entries": entries, "problems": found.problems, "forgotten": found.forgotten})
     elif found.entries:
         now = bench.now()
         rows = [(e.id, when(e.time, now), e.target.file_name, e.source, one_line(mask(e.text))) for e in found.entries]
         output.table(["id", "last seen", "file", "found in", "entry"], rows)
     else:
         output.line("No lost entry was found.")
+    if found.forgotten and not as_json:
+        where = f"hermes-tui memory forget --dry-run {' '.join(found.forgotten)}"
+        output.line(f"{found.about_forgotten} `{where}` says where.", dim=True)
+
+
+@memory.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--drop", is_flag=True, help="Also remove them from MEMORY.md and USER.md, if they are still there.")
+@dry_run_option
+@reports_stored_text
+def forget(bench: Workbench, ids: tuple[str, ...], drop: bool, dry_run: bool, as_json: bool, reveal: bool) -> None:
+    """Erase entries from all that we keep. It cannot be undone. The ids are those of `lost` and `log VERSION`."""
+    from ...workbench.memory import forgetting
+
+    if not dry_run:
+        bench.require_writable()
+    planned = forgetting.plan_forgetting(bench, ids, drop=drop)
+    result = planned if dry_run else forgetting.forget(bench, planned)
+    present.report_forgetting(bench, result, not dry_run, as_json, present.masker(reveal))
+    sys.exit(0 if result.is_complete else 1)
 
 
 @memory.command()

@@ -14,6 +14,7 @@ from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import shown
 from ...engine.tokens import Tokens
 from ...workbench.context import Workbench
+from ...workbench.memory.forgetting import REVOKE, Forgetting, secrets_dropped
 from ...workbench.memory.recovery import about_holders, holders_of_old_copy
 from ...workbench.memory.saving import Plan
 from .. import output
@@ -89,6 +90,8 @@ def print_store(target: Target, report: Report) -> None:
 
 def verdict_report(checked: "Checked", mask: Mask) -> Report:
     verdict = checked.verdict
+    # An offer is there to be applied, and a masked one would write its stars into memory.
+    has_secret = bool(checked.offer and checked.offer.with_texts(mask) != checked.offer)
     operations = [
         {
             "ok": step.ok,
@@ -115,8 +118,8 @@ def verdict_report(checked: "Checked", mask: Mask) -> Report:
         "warnings": verdict.warnings,
         "partial": checked.scan.caveat,
         "basis": verdict.basis,
-        "offer": checked.offer and batch_as_json(checked.offer.with_texts(mask)),
-        "offer_is_masked": bool(checked.offer and checked.offer.with_texts(mask) != checked.offer),
+        "offer": batch_as_json(checked.offer) if checked.offer and not has_secret else None,
+        "offer_is_masked": has_secret,
     }
 
 
@@ -139,8 +142,10 @@ def print_verdict(report: Report) -> None:
         output.line("`hermes-tui memory apply` can still carry it out. For Hermes, this form does the same:")
         for line in json.dumps(report["offer"], ensure_ascii=False, indent=2).split("\n"):
             output.line(line)
-        if report["offer_is_masked"]:
-            output.warning("A secret in it is masked, so it will not work as shown. Add --reveal.")
+    if report["offer_is_masked"]:
+        output.line(
+            "`hermes-tui memory apply` can still carry it out. The form for Hermes holds a secret: add --reveal."
+        )
     if report["outcome"] in {"drift", "unreadable"}:
         output.line("`hermes-tui memory repair` shows a fix.")
 
@@ -179,11 +184,46 @@ def print_plan(plan: Plan, mask: Mask) -> None:
 def report_write(bench: Workbench, plan: Plan, wrote: bool, as_json: bool, reveal: bool, extra: Report) -> None:
     written, mask = wrote and bool(plan.changes), masker(reveal)
     holders = holders_of_old_copy(bench, plan) if written else []
+    to_forget = list(map(entry_id, secrets_dropped(bench, plan))) if written else []
     if as_json:
-        output.print_json({"ok": True, **plan_report(plan, mask), **extra, "written": written, "old_copy_in": holders})
+        after = {"written": written, "old_copy_in": holders, "forget": to_forget}
+        output.print_json({"ok": True, **plan_report(plan, mask), **extra, **after})
         return
     print_plan(plan, mask)
     output.line(f"Written. {about_holders(holders, bench.now())}" if written else "Nothing was written.")
+    if to_forget:
+        output.line("A secret went, but the kept versions still hold it, and Hermes' state.db may.", color="yellow")
+        output.line("This erases our copies for good, and names Hermes' own:")
+        output.line(f"  hermes-tui memory forget {' '.join(to_forget)}", bold=True)
+        output.line(REVOKE)
+
+
+def report_forgetting(bench: Workbench, result: Forgetting, wrote: bool, as_json: bool, mask: Mask) -> None:
+    if as_json:
+        texts = {"entries": result.entries, "others": result.others}
+        named = {key: [{"id": entry_id(text), "text": mask(text)} for text in each] for key, each in texts.items()}
+        state = {"ok": result.is_complete, "written": wrote, "revoke": result.has_secret}
+        output.print_json({**state, **vars(result), **named})
+        return
+    for text in result.entries:
+        output.line(f"- {entry_id(text)}  {_indented(mask(text), 12)}", color="red")
+    for name in result.already:
+        output.line(f"{name} was already forgotten.")
+    sections = {
+        "Erased from" if wrote else "Would be erased from": result.steps(bench.home.path),
+        "Still in" if wrote else "Would stay in": result.left(bench.home.path),
+        "Not searched": list(result.problems),
+    }
+    for title, rows in sections.items():
+        if rows:
+            output.heading(title)
+            for row in rows:
+                output.line(f"  {row}")
+    if any(remnant.sessions for remnant in result.remnants):
+        output.line("We never change state.db. `hermes sessions delete ID` removes a session.", dim=True)
+    if result.has_secret:
+        output.line(REVOKE, color="yellow")
+    output.line("Forgotten. This cannot be undone." if wrote else "Nothing was erased. Forgetting cannot be undone.")
 
 
 def _indented(text: str, width: int) -> str:

@@ -9,12 +9,14 @@ from ...engine.values import dig
 from .activity import last_written
 from .connection import Store
 from .messages import newest_row_id, select_messages
+from .search import scan
 from .sessions import prompt_column, select_sessions
 from .tool_use import stored_tools
 from .values import as_float, as_text
 
 _SESSIONS_PER_VISIT = 200
 _ROWS_PER_VISIT = 5000
+_HITS_PER_VISIT = 50
 _OPEN_SESSIONS = 200
 _SCHEMAS_READ = 10
 # With no closing quote, the name is also found inside the escaped arguments of a bridge call.
@@ -48,6 +50,16 @@ def memory_tool_messages(store: Store) -> Iterator[Message]:
             found = select_messages(reader, clause, [start, end])
         yield from found
         start = end
+
+
+def messages_with(store: Store, text: str) -> Iterator[Message]:
+    """Those that may hold the text, in their content or in a call."""
+    for hits, _ in scan(store, text):
+        for start in range(0, len(hits), _HITS_PER_VISIT):
+            rows = [row for row, _ in hits[start : start + _HITS_PER_VISIT]]
+            with store.read() as reader:
+                found = select_messages(reader, f"WHERE m.id IN ({', '.join('?' * len(rows))})", rows)
+            yield from found
 
 
 def recorded_actions(store: Store) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from ...engine.display import when
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
-from ...engine.secrets.masking import shown
+from ...engine.secrets.masking import Words
 from ...workbench.memory.batches import Checked, export_draft, export_entries
 from ...workbench.memory.proposals import Pending
 from ...workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
@@ -48,6 +48,7 @@ class MemoryPane(MemoryWriting):
         key("m", "memory.merge", "merge", "Merge the entry with another"),
         key("t", "memory.transfer", "move file", "Move the entry to the other store"),
         key("D", "memory.drop_other", "drop other", "Drop the entry that this one is flagged against", show=False),
+        key("F", "memory.forget", "forget", "Drop the entry, and erase it from every kept version", show=False),
         key("S", "memory.split", "split", "Split the entry", show=False),
         key("E", "memory.edit_outside", "$EDITOR", "Edit the entry in your own editor", show=False),
         key("K,shift+up", "memory.move_up", "move up", "Move the entry up in its file", show=False),
@@ -73,6 +74,7 @@ class MemoryPane(MemoryWriting):
             "pending": overview.pending,
             "mnemosyne": overview.has_mnemosyne,
             "rewrite": row,
+            "forget": row and row.slot.before,
             "ignore": row and row.advice,
             "drop_other": row and self.other_slot(),
         }
@@ -165,9 +167,9 @@ class MemoryPane(MemoryWriting):
                 rows += [self.wording.entry(checked.as_json), ""]
             text, title = (
                 "\n".join(checked.as_json for checked, _ in exports),
-                "Exported. Not copied: it holds a secret",
+                "Exported. Not copied: it holds a credential",
             )
-            if shown(text, self.shell.revealed) == text:
+            if Words(text).outgoing(self.shell.revealed) == text:
                 self.app.copy_to_clipboard(text)
                 title = "Exported, and sent to the clipboard"
             self.app.push_screen(Reader(title, lines(*rows)))

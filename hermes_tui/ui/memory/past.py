@@ -1,6 +1,6 @@
 """Every kept version, and the entries that are in neither store now."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -21,6 +21,7 @@ from ..widgets.bars import Tabs
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from .editor import Edit
+from .forgetting import ForgetDialog
 from .wording import Wording
 
 _SOURCES = {"version": "a version", "prompt": "a prompt", "tool_call": "a tool call", "backup": "a .bak file"}
@@ -38,6 +39,7 @@ class PastScreen(RevealingDialog[Restore | Edit]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "past.restore", "restore", "Restore the version, or stage the entry", priority=True),
         key("e", "past.pick_entry", "one entry", "Stage one entry of this version"),
+        key("F", "past.forget", "forget", "Erase the lost entry, or one of this version's, for good"),
         key("tab", "past.switch", "versions/lost", "Switch between versions and lost entries", priority=True),
     ]
     LARGE = True
@@ -61,6 +63,9 @@ class PastScreen(RevealingDialog[Restore | Edit]):
         yield from (self._tabs, self._versions, self._lost, self._detail)
 
     def on_mount(self) -> None:
+        self._read_versions()
+
+    def _read_versions(self) -> None:
         self.background.load("versions", lambda: version_log(self._bench), self._show_versions, self._show_failure)
 
     def _show_versions(self, versions: Sequence[LoggedVersion]) -> None:
@@ -72,8 +77,10 @@ class PastScreen(RevealingDialog[Restore | Edit]):
         self._versions.show([])
 
     def _show_lost(self, recovery: Recovery) -> None:
-        self._lost.border_subtitle = styled(" ".join(f"Not searched: {problem}" for problem in recovery.problems))
+        notes = [*(f"Not searched: {problem}" for problem in recovery.problems), recovery.about_forgotten]
+        self._lost.border_subtitle = styled(" ".join(notes).strip())
         self._lost.show(recovery.entries)
+        self.show_detail()
 
     def _search(self) -> None:
         def finished() -> None:
@@ -106,6 +113,8 @@ class PastScreen(RevealingDialog[Restore | Edit]):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "forget":
+            return bool((self._lost if self._lost.display else self._versions).rows)
         return action != "pick_entry" or (self._versions.display and bool(self._versions.rows))
 
     @on(Tabs.Clicked)
@@ -129,15 +138,30 @@ class PastScreen(RevealingDialog[Restore | Edit]):
             self.close(Restore(version))
 
     def action_pick_entry(self) -> None:
-        if not (version := self._versions.selected):
-            return
+        if version := self._versions.selected:
+            self._choose("Restore one entry", version, lambda text: self.close(Edit(version.target, text)))
 
+    def action_forget(self) -> None:
+        if self._lost.display and (lost := self._lost.selected):
+            self._forget(lost.text)
+        elif self._versions.display and (version := self._versions.selected):
+            self._choose("Forget one entry", version, self._forget)
+
+    def _forget(self, text: str) -> None:
+        def closed(_: bool | None) -> None:
+            # Even after escape, which does not stop an erasure that has begun.
+            self._read_versions()
+            self._search()
+
+        self.app.push_screen(ForgetDialog(self._bench, [text]), closed)
+
+    def _choose(self, title: str, version: LoggedVersion, then: Callable[[str], object]) -> None:
         def picked(text: str | None) -> None:
             if text:
-                self.call_later(self.close, Edit(version.target, text))
+                self.call_later(then, text)
 
-        chooser = Choose("Restore one entry", version.entries, [Column()], lambda text: [self._wording.line(text)])
-        self.app.push_screen(chooser, picked)
+        entries = tuple(dict.fromkeys((*version.entries, *(each.text for each in version.differences))))
+        self.app.push_screen(Choose(title, entries, [Column()], lambda text: [self._wording.line(text)]), picked)
 
     def reload(self) -> None:
         self._lost.refresh()

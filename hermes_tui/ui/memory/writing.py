@@ -5,6 +5,7 @@ from functools import partial
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.format import Target
+from ...workbench.memory.forgetting import secrets_dropped
 from ...workbench.memory.proposals import retire_pending
 from ...workbench.memory.recovery import about_holders, holders_of_old_copy
 from ...workbench.memory.saving import (
@@ -21,6 +22,7 @@ from ...workbench.memory.versions import LoggedVersion, last_save, plan_addition
 from ..dialogs import Confirm
 from .editing import MemoryEditing
 from .editor import Edit, EntryEditor
+from .forgetting import ForgetDialog
 from .past import PastScreen, Restore
 from .repairing import RepairDialog
 
@@ -75,6 +77,12 @@ class MemoryWriting(MemoryEditing):
 
         self.ask(PastScreen(self.workbench), chosen)
 
+    def action_forget(self) -> None:
+        if stored := self.row.slot.before:
+            self.ask(
+                ForgetDialog(self.workbench, [stored], "Drop it, and forget it for good?"), lambda _: self.reload()
+            )
+
     def _restore(self, version: LoggedVersion) -> None:
         self._review(lambda: plan_restore(version, read_stores(self.workbench)))
 
@@ -97,13 +105,20 @@ class MemoryWriting(MemoryEditing):
         *,
         of_draft: bool = False,
     ) -> None:
-        def work() -> str:
+        def work() -> tuple[str, list[str]]:
             write_reviewed(self.workbench, plan)
             afterwards()
-            return self._about_old_copies(plan)
+            return self._about_old_copies(plan), secrets_dropped(self.workbench, plan)
 
-        def done(message: str) -> None:
-            self.notify(message, title=f"Written: {plan.summary}. u undoes it.", timeout=10)
+        def done(outcome: tuple[str, list[str]]) -> None:
+            message, secrets = outcome
+            tell = partial(self.notify, message, title=f"Written: {plan.summary}. u undoes it.", timeout=10)
+            if secrets:
+                # The notice would cover the dialog, and after a yes there is no undo to tell of.
+                offer = ForgetDialog(self.workbench, secrets, "Written. Forget the secret too?")
+                self.app.push_screen(offer, lambda agreed: None if agreed else tell())
+            else:
+                tell()
             if of_draft:
                 self.desk.settle(plan)
                 self.redraw()

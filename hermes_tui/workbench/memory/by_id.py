@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ...engine.errors import WorkbenchError
+from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.memory.diff import entry_id
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.threats import Scan
@@ -37,8 +37,11 @@ def restorer(bench: Workbench, name: str) -> Planner:
     """`name` is a version's number or a lost entry's id."""
     if name.isdecimal():
         return partial(plan_restore, find_version(bench, int(name)))
-    if lost := next((each for found in search_lost(bench) for each in found.entries if each.id == name), None):
-        return partial(plan_additions, [(lost.target, lost.text)], title="restore entry")
+    for found in search_lost(bench):
+        if lost := next((each for each in found.entries if each.id == name), None):
+            return partial(plan_additions, [(lost.target, lost.text)], title="restore entry")
+        if name in found.forgotten:
+            raise RefusedError(f"{name} has been forgotten, and cannot be restored.")
     raise WorkbenchError(f"{name!r} is neither a version nor a lost entry.", "See `memory log` and `memory lost`.")
 
 

@@ -1,6 +1,7 @@
 """Finds the entries that are in neither store now, and the conversations that still hold an old copy."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ...engine.display import ago, one_line, plural
@@ -15,6 +16,7 @@ from ...engine.tools import fields_of
 from ...hermes.memory_files import drift_backups
 from ...hermes.store.memory_traces import memory_tool_messages, open_conversations, stored_prompts
 from ...hermes.store.sessions import system_prompt_of
+from ...storage.memory import reading_journal
 from ..context import Workbench
 from .saving import Plan
 from .stores import read_stores
@@ -46,6 +48,13 @@ class Recovery:
     """Most recently seen first."""
     problems: list[str]
     """The sources that could not be searched."""
+    forgotten: tuple[str, ...] = ()
+    """The ids of the forgotten entries that only Hermes' own files still hold. They are not among `entries`."""
+
+    @property
+    def about_forgotten(self) -> str:
+        count = plural(len(self.forgotten), "forgotten entry", "forgotten entries")
+        return f"Hermes' own files still hold {count}." if self.forgotten else ""
 
 
 @dataclass(frozen=True)
@@ -56,25 +65,38 @@ class Holder:
     last_active: float
 
 
-def find_lost(bench: Workbench) -> Recovery:
-    return list(search_lost(bench))[-1]
+def find_lost(bench: Workbench, *, with_forgotten: bool = False) -> Recovery:
+    return list(search_lost(bench, with_forgotten=with_forgotten))[-1]
 
 
-def search_lost(bench: Workbench) -> Iterator[Recovery]:
+def search_lost(bench: Workbench, *, with_forgotten: bool = False) -> Iterator[Recovery]:
     """What is found so far, after each source, the quick ones first. The last reads every message."""
     present = {entry.lstrip(BOM) for file in read_stores(bench).values() for entry in readable_entries(file)}
+    forgotten = frozenset() if with_forgotten else _forgotten_ids(bench)
     found: dict[str, LostEntry] = {}
+    hidden: dict[str, None] = {}
     problems: list[str] = []
     for source in (_from_versions, _from_backups, _from_prompts, _from_tool_calls):
         try:
             for lost in source(bench):
                 if lost.text.lstrip(BOM) in present or is_placeholder(lost.text):
                     continue
-                if lost.text not in found or (lost.time or 0) > (found[lost.text].time or 0):
+                # A forgotten entry is in a version only if it was saved again afterwards.
+                if forgotten and lost.source != "version" and lost.text not in found and lost.id in forgotten:
+                    hidden[lost.id] = None
+                elif lost.text not in found or (lost.time or 0) > (found[lost.text].time or 0):
                     found[lost.text] = lost
         except (WorkbenchError, OSError) as error:
             problems.append(explain(error).message)
-        yield Recovery(sorted(found.values(), key=lambda lost: -(lost.time or 0)), list(dict.fromkeys(problems)))
+        entries = sorted(found.values(), key=lambda lost: -(lost.time or 0))
+        yield Recovery(entries, list(dict.fromkeys(problems)), tuple(hidden))
+
+
+def _forgotten_ids(bench: Workbench) -> frozenset[str]:
+    """What is wrong with memory.db is reported by the search of its versions."""
+    with suppress(WorkbenchError, OSError), reading_journal(bench.home.our_folder) as journal:
+        return journal.forgotten()
+    return frozenset()
 
 
 def _from_versions(bench: Workbench) -> Iterator[LostEntry]:

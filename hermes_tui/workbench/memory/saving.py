@@ -8,9 +8,11 @@ from functools import cached_property
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.memory.diff import Difference, differences, summary
 from ...engine.memory.draft import Draft
+from ...engine.memory.erasure import FORGOTTEN
 from ...engine.memory.format import MemoryFile, Rules, Target, distinct, size_of
 from ...engine.memory.repair import Repair, readable_entries
 from ...engine.memory.threats import Scan
+from ...engine.secrets.masking import MASK, WITHHELD
 from ...hermes.memory_files import file_bytes, hermes_locks, write_memory
 from ...storage.memory import writing_journal
 from ..context import Workbench
@@ -67,7 +69,8 @@ class Plan:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.notes, *(warning for change in self.changes if (warning := _warning(change)))]
+        found = (warn(change) for change in self.changes for warn in (_warning, _stand_in_warning))
+        return [*self.notes, *filter(None, found)]
 
     @property
     def summary(self) -> str:
@@ -164,4 +167,13 @@ def _warning(change: Change) -> str | None:
         return f"This empties {name}."
     if (excess := (after.chars or 0) - after.limit) > 0:
         return f"{name} is {excess:,} chars over its limit after this; Hermes can add nothing until it fits."
+    return None
+
+
+def _stand_in_warning(change: Change) -> str | None:
+    """As when an entry was copied from a masked screen."""
+    added, removed = ("\n".join(d.text for d in change.differences if d.change == way) for way in ("added", "removed"))
+    for mark in (MASK, WITHHELD, FORGOTTEN):
+        if added.count(mark) > removed.count(mark):
+            return f"{change.target.file_name} gets {mark} as it is written, not the text that it stands for."
     return None

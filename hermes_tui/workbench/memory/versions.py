@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.memory.diff import Difference, differences, summary
+from ...engine.memory.diff import Difference, differences, entry_id, summary
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import MemoryFile, Target, distinct, size_of
 from ...engine.memory.repair import readable_entries
@@ -40,7 +40,7 @@ class LoggedVersion:
     def summary(self) -> str:
         if self.previous is None and not self.note:
             return "first seen"
-        what = "file removed" if self.content is None else summary(self.differences) or "layout only"
+        what = "file removed" if self.content is None else summary(self.differences) or "no entry changed"
         return f"{self.note}: {what}" if self.note else what
 
 
@@ -78,12 +78,18 @@ def plan_undo(save: Save, stores: Stores) -> Plan:
     changes, notes = [], []
     for target, written in save.after.items():
         file = stores[target]
-        if file.raw == written:
+        ours, before = _entries(target, written), _entries(target, save.before[target])
+        # What these were made from is forgotten, so taking them back would leave nothing in their place.
+        heirs = [entry for entry in ours if entry_id(entry) in save.heirs]
+        if heirs or written == save.before[target]:
+            notes.append(f"What that save took out of {target.file_name} has been forgotten, and does not come back.")
+        if file.raw == written and not heirs:
             changes.append(Change(file, save.before[target]))
             continue
-        backwards = draft_of(stores).following(target, _entries(target, written), _entries(target, save.before[target]))
+        backwards = draft_of(stores).following(target, [entry for entry in ours if entry not in heirs], before)
         changes.append(Change.to_entries(file, backwards.entries(target)))
-        notes.append(f"{target.file_name} has changed since that save. Those changes are kept.")
+        if file.raw != written:
+            notes.append(f"{target.file_name} has changed since that save. Those changes are kept.")
     return Plan(f"undo {save.note}", tuple(changes), tuple(notes), undoes=save.id)
 
 
