@@ -27,6 +27,9 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
         raise WorkbenchError("The app needs a terminal.", "In a script, use a command such as `monitor --once`.")
     from ..ui.app import WorkbenchApp
 
+    if not os.isatty(2):
+        # Textual draws on the original stderr. Errors still go to sys.stderr, where the user sent them.
+        sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
     # The UI thread waits this long for its turn whenever a background thread is computing.
     sys.setswitchinterval(0.001)
     app = WorkbenchApp(workbench, solo=solo, session_id=session_id)
