@@ -49,6 +49,7 @@ def _attempts(document: "_Document", edit: ConfigEdit) -> Iterator[str]:
         path = edit.path[:depth]
         for source in (document, document.without_aliases_into(path)):
             yield source.drop_shadowed(edit.path) if isinstance(edit, DropShadowed) else source.update(path)
+        yield document.update(path, at_end=False)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -92,8 +93,8 @@ class _Document:
         self.newline = "\r\n" if "\r\n" in self.text else "\r" if "\r" in self.text else "\n"
         self.step, self.list_step = self._indents()
 
-    def update(self, path: KeyPath) -> str:
-        """Bring the value at `path` into line with the new data."""
+    def update(self, path: KeyPath, at_end: bool = True) -> str:
+        """Bring the value at `path` into line with the new data. A new key goes at the end of its block, or first."""
         block = self.root
         if block is None:
             lines = [line for key, value in self.new.items() for line in self._pair_lines(key, value)]
@@ -106,6 +107,8 @@ class _Document:
         old, new = value_at(self.old, path), value_at(self.new, path)
         if new is ABSENT:
             return self._remove_pairs(block, pairs)
+        if not pairs and not at_end and not block.flow:
+            return self._prepend(block, self._pair_lines(path[-1], new))
         if not pairs:
             return self._append(block, self._pair_lines(path[-1], new), f"{_inline(path[-1])}: {_inline(new)}")
         key, value = pairs[-1]
@@ -177,6 +180,11 @@ class _Document:
             return self.text[:at] + (", " if node.children else "") + inline + self.text[at:]
         at = self._line_end(node.end)
         return self.text[:at] + self._indented(lines, self._margin(node)) + self.text[at:]
+
+    def _prepend(self, block: Node, lines: list[str]) -> str:
+        """For a block that ends in a block of text, which a line after it would give another line break."""
+        at, margin = block.children[0].start, " " * self._margin(block)
+        return self.text[:at] + "".join(line + self.newline + margin for line in lines) + self.text[at:]
 
     def _remove_pairs(self, block: Node, doomed: list[tuple[Node, Node]]) -> str:
         pairs = block.pairs()

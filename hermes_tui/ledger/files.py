@@ -1,5 +1,6 @@
 """Private folders, locks and atomic writes. They live here because the plugin needs them too."""
 
+import errno
 import os
 import stat
 import sys
@@ -42,7 +43,10 @@ def real_path(path: Path) -> Path:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept."""
+    """Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept.
+
+    The exception is a file that is a mount point of its own.
+    """
     import tempfile  # slow to import, and most runs write nothing
 
     target = real_path(path)
@@ -56,11 +60,25 @@ def write_atomically(path: Path, data: bytes) -> None:
         if target.exists():
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
         _give_to_owner_of(target if target.exists() else target.parent, draft)
-        draft.replace(target)
+        _replace(draft, target, data)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, target: Path, data: bytes) -> None:
+    try:
+        draft.replace(target)
+    except OSError as error:
+        if error.errno not in {errno.EBUSY, errno.EXDEV}:
+            raise
+        # A file that is mounted by itself, as in Docker, can only be written in place. Hermes does the same.
+        with target.open("r+b") as file:
+            file.write(data)
+            file.truncate()
+            file.flush()
+            os.fsync(file.fileno())
 
 
 @contextmanager

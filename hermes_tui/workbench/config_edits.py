@@ -2,27 +2,19 @@
 
 import difflib
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.config_edits import ConfigEdit, DropShadowed, edits_between, reverted
 from ..engine.errors import RefusedError
-from ..engine.secrets.masking import MASK, mask_secrets
 from ..hermes.config import Config, parse_config
 from ..hermes.yaml_edit import edit_yaml, means
+from ..hermes.yaml_secrets import masked_lines
 from ..hermes.yaml_text import DuplicateKeyError
 from ..ledger.files import locked, write_atomically
 from ..storage.config_changes import ChangeRecord, ConfigChange
 from .context import Workbench
-
-# In a config file the key says that a value is secret, whatever the value looks like.
-_CREDENTIAL = re.compile(
-    r"""((?:api_?key|[_-]key|token|secret|password|authorization)["']?:[ \t]{1,40})"""
-    r"""(?!["']?\$\{|''|""|#)\S.*""",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -37,9 +29,22 @@ class StagedConfig:
         return self.before != self.after
 
     def diff(self, reveal: bool = False) -> str:
-        before, after = (text.removeprefix("\ufeff").splitlines() for text in (self.before, self.after))
-        diff = "\n".join(difflib.unified_diff(before, after, "config.yaml", "config.yaml", n=2, lineterm=""))
-        return diff if reveal else _CREDENTIAL.sub(rf"\1{MASK}", mask_secrets(diff))
+        texts = [text.removeprefix("\ufeff") for text in (self.before, self.after)]
+        lines = [text.splitlines() for text in texts]
+        before, after = lines if reveal else map(masked_lines, texts)
+        rows = []
+        for hunk in difflib.SequenceMatcher(None, lines[0], lines[1]).get_grouped_opcodes(2):
+            (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+            rows.append(f"@@ -{_line_range(old_start, old_end)} +{_line_range(new_start, new_end)} @@")
+            for tag, old_start, old_end, new_start, new_end in hunk:
+                rows += [f"{' ' if tag == 'equal' else '-'}{line}" for line in before[old_start:old_end]]
+                rows += [f"+{line}" for line in after[new_start:new_end] if tag != "equal"]
+        return "\n".join(["--- config.yaml", "+++ config.yaml", *rows] if rows else [])
+
+
+def _line_range(start: int, end: int) -> str:
+    """As a unified diff writes it."""
+    return str(end) if end == start + 1 else f"{start + (end > start)},{end - start}"
 
 
 def stage_edits(workbench: Workbench, edits: Iterable[ConfigEdit], title: str) -> StagedConfig:
