@@ -16,10 +16,12 @@ from .options import (
     dry_run_option,
     global_options,
     json_option,
+    pass_workbench,
     reports_stored_text,
 )
 
 _COLORS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: None}
+_VERDICTS = {True: ("works", None), False: ("FAILS", "red"), None: ("untried", "yellow")}
 _INDENT = " " * 9
 
 
@@ -60,6 +62,32 @@ def fix(workbench: Workbench, ids: tuple[str, ...], apply: bool, reveal: bool, a
 def undo(workbench: Workbench, dry_run: bool, reveal: bool, as_json: bool) -> None:
     """Take back hermes-tui's last change to config.yaml. Edits made since then stay."""
     _finish(workbench, stage_undo(workbench), [], not dry_run, reveal, as_json)
+
+
+@doctor.command()
+@json_option
+@pass_workbench
+def compat(workbench: Workbench, as_json: bool) -> None:
+    """Try each feature against the installed Hermes, on a scratch copy. Exits with 1 if one does not work."""
+    from ..workbench.doctor.compat import check_features, hermes_in_use
+
+    hermes, checks = hermes_in_use(workbench), []
+    if not as_json:
+        output.heading(
+            f"Trying {hermes}, offline and on a scratch copy" if hermes else "There is no Hermes to try here"
+        )
+    for check in check_features(workbench):
+        checks.append(check)
+        if not as_json:
+            word, color = _VERDICTS[check.ok]
+            output.line(f"{word:<9}{check.feature.replace('_', ' ')}: {check.reason}", color=color)
+    failing = sum(check.ok is False for check in checks)
+    if as_json:
+        output.print_json({"hermes": hermes, "checks": checks})
+    else:
+        working, untried = sum(check.ok is True for check in checks), sum(check.ok is None for check in checks)
+        output.heading(f"Working: {working}. Not working: {failing}. Not tried: {untried}.")
+    click.get_current_context().exit(1 if failing else 0)
 
 
 def _finish(

@@ -111,7 +111,7 @@ def context_limits(
     """
     config = config or workbench.config()
     limits = _from_files(workbench, config, session)
-    record = _record(workbench, config, session, limits.route)
+    record = _record(workbench, session, limits.route)
     if (reported_window or reported_trigger) and not (record and record.source is WindowSource.PLUGIN):
         is_same = record and reported_window in {None, record.window} and reported_trigger in {None, record.trigger}
         record = record if is_same else Recorded(reported_window, reported_trigger, None)
@@ -244,9 +244,9 @@ def _labelled(limits: ContextLimits) -> ContextLimits:
     return replace(limits, trigger=replace(trigger, reason=f"{trigger.reason} {trigger.source.sentence}"))
 
 
-def _record(workbench: Workbench, config: Config, session: Session | None, route: Route) -> Recorded | None:
+def _record(workbench: Workbench, session: Session | None, route: Route) -> Recorded | None:
     """The session's own, or else the newest of any conversation with that model."""
-    seen = capture_of(workbench, session.id) if session and config.get("context.engine") == PLUGIN_NAME else None
+    seen = capture_of(workbench, session.id) if session else None
     if seen and seen.window_tokens:
         return Recorded(seen.window_tokens, seen.trigger_tokens, seen.time, WindowSource.PLUGIN)
     newest = None

@@ -24,6 +24,8 @@ def mirrored_files(home: Home) -> list[Path]:
     return sorted(
         [
             *(path for path in settings if not _RUNTIME.fullmatch(path.name)),
+            # Newer builds run on this one while they cannot read config.yaml.
+            *sorted(home.path.glob("backups/config/config.yaml.good.*"))[-1:],
             *_walk(home.path / "skills", lambda name: name in {"SKILL.md", "DESCRIPTION.md"}),
             *_walk(home.path / "plugins", lambda name: not _DATABASE.fullmatch(name)),
         ]

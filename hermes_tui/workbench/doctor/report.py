@@ -28,6 +28,7 @@ from ..memory.stores import read_stores
 from ..memory.withheld import SOUL, find_withheld
 from ..plugin.status import plugin_status
 from ..probe import NoHermesError, install_of
+from ..prompt.subject import Question, Subject
 from .compression import KnownWindows, ask_windows, compression_findings, sizing_of, with_summarizer_window
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
 from .store import inspect_store
@@ -179,6 +180,9 @@ def _ask_hermes(workbench: Workbench, found: list[Finding]) -> tuple[Config, Con
             failed["starting an agent"] = limits.asked.refusal
     with asking("the model's own window"):
         known = ask_windows(workbench, config, limits)
+    with asking("its prompt"):
+        # With the config's text given, Hermes builds one request and not one for each cut.
+        failed |= Subject(workbench, Question(fresh=True, start_servers=False)).ask(config.text_in_force).failed
     for question, reason in failed.items():
         _note_failure(found, question, reason)
     return config, with_summarizer_window(limits, known), known
@@ -190,7 +194,7 @@ def _note_failure(found: list[Finding], question: str, reason: str, hint: str = 
     evidence = (*(earlier.evidence if earlier else ()), f"{question[0].upper()}{question[1:]}: {plain_reason(reason)}")
     about = question if earlier is None else plural(len(evidence), "thing")
     message = f"The installed Hermes could not be asked about {about}, so hermes-tui's own rules stand in."
-    fix = (earlier and earlier.fix) or hint or "Check that `hermes` starts. If it does, upgrade hermes-tui."
+    fix = (earlier and earlier.fix) or hint or "`hermes-tui doctor compat` says what works and what does not."
     found[:] = [finding for finding in found if finding is not earlier]
     found.append(Finding("probe-failed", Severity.WARNING, message, fix, evidence))
 

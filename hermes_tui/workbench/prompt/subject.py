@@ -53,6 +53,8 @@ class Question:
     quick: bool = False
     """Leave out what takes seconds: asking Hermes, and counting use."""
     refresh: bool = False
+    start_servers: bool = True
+    """Whether stdio MCP servers may be started to list their tools. Under --read-only they never are."""
 
 
 def recent_conversations(bench: Workbench, platform: str | None = None) -> list[Session]:
@@ -128,7 +130,8 @@ class Subject:
     def ask(self, config_text: str | None = None) -> FirstRequest:
         model = self.session.model if self.session and self.session.model != self.config.model else ""
         arguments = {"platform": self.platform, "cwd": str(self.cwd), "model": model, "each_cut": config_text is None}
-        arguments |= {"mcp_cache": str(self.mcp_cache), "start_servers": not self.bench.read_only}
+        start = self.question.start_servers and not self.bench.read_only and bool(self.config.get("mcp_servers"))
+        arguments |= {"mcp_cache": str(self.mcp_cache), "start_servers": start}
         files = [
             self.mcp_cache,
             *(self.cwd / name for name in RULES_FILES),
