@@ -18,6 +18,7 @@ from ..ledger.files import write_atomically
 from .home import Home
 from .store.connection import file_stamp
 
+CHECK_SCRIPT, COMPRESSOR_SCRIPT = "config_check", "compressor"
 _MOST_KEPT = 12
 _unwritten: dict[Path, dict[str, Any]] = {}
 
@@ -43,7 +44,7 @@ class Answers:
         return next(reversed(self._current().values()), None)
 
     def stamp(self) -> object:
-        return file_stamp(self.path), id(_unwritten.get(self.path))
+        return file_stamp(self.path), self.path in _unwritten and id(_unwritten[self.path])
 
     def keep(self, question: object, answer: object, depends_on: Iterable[Path], *, on_disk: bool) -> None:
         """All answers are dropped when one of the paths in `depends_on` changes."""
@@ -76,6 +77,11 @@ class Answers:
             return {}
         unchanged = all(repr(file_stamp(Path(path))) == stamp for path, stamp in record["stamps"].items())
         return dict(record["answers"]) if unchanged else {}
+
+
+def answers_stamp(home: Home) -> object:
+    """Changes when Hermes gives a new answer, which can change the config in force and the trigger."""
+    return [Answers(home, script).stamp() for script in (CHECK_SCRIPT, COMPRESSOR_SCRIPT)]
 
 
 def _name(question: object) -> str:

@@ -12,13 +12,12 @@ from typing import Any
 from ..engine.errors import WorkbenchError, explain
 from ..engine.values import dig
 from ..ledger.bounded import open_file
-from .answers import Answers
+from .answers import CHECK_SCRIPT, Answers
 from .home import Home
 from .store.connection import Store
 from .store.schema import schema_version
 from .yaml_text import MAX_CHARS, Dialect, YamlError, parse_yaml
 
-CHECK_SCRIPT = "config_check"
 _STRICT_FROM_SCHEMA = 31
 _STRICT = Dialect(rejects_duplicates=True, reuses_anchors=True, short_booleans=True, bare_exponents=True)
 

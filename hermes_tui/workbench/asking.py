@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..engine.display import one_line
-from ..hermes.answers import Answers
-from ..hermes.config import CHECK_SCRIPT, Config, parse_config
+from ..hermes.answers import CHECK_SCRIPT, COMPRESSOR_SCRIPT, Answers
+from ..hermes.config import Config, parse_config
 from .context import Workbench
 
 if TYPE_CHECKING:
     from ..hermes.probe.runner import Probe
 
-_COMPRESSOR_SCRIPT = "compressor"
 _PREAMBLE = re.compile(r"^(?:Hermes could not answer: )?(?:[\w.]*(?:Error|Exception|Exit)\b:? ?)*")
 Question = Mapping[str, Any]
 """The arguments of the probe's `compressor` script."""
@@ -71,11 +70,11 @@ def known_config(workbench: Workbench, config: Config) -> ConfigCheck | None:
 
 def ask_compressor(workbench: Workbench, config: Config, question: Question) -> CompressorFacts:
     text = config.text_in_force
-    return CompressorFacts(**_ask(workbench, _COMPRESSOR_SCRIPT, question, text, [text, question]))
+    return CompressorFacts(**_ask(workbench, COMPRESSOR_SCRIPT, question, text, [text, question]))
 
 
 def known_compressor(workbench: Workbench, config: Config, question: Question) -> CompressorFacts | None:
-    answer = Answers(workbench.home, _COMPRESSOR_SCRIPT, workbench.hermes_path).to([config.text_in_force, question])
+    answer = Answers(workbench.home, COMPRESSOR_SCRIPT, workbench.hermes_path).to([config.text_in_force, question])
     return answer and CompressorFacts(**answer)
 
 
@@ -87,15 +86,10 @@ def ask_plans(
 
     probe = replace(probe_of(workbench), read_only=True)
     text = config.text_in_force
-    answer = _masked(probe.run(_COMPRESSOR_SCRIPT, {**question, "contexts": contexts}, config_text=text))
+    answer = _masked(probe.run(COMPRESSOR_SCRIPT, {**question, "contexts": contexts}, config_text=text))
     if not answer["failed"]:
-        _keep(workbench, probe, _COMPRESSOR_SCRIPT, [text, question], {**answer, "plans": None})
+        _keep(workbench, probe, COMPRESSOR_SCRIPT, [text, question], {**answer, "plans": None})
     return CompressorFacts(**answer)
-
-
-def answers_stamp(workbench: Workbench) -> object:
-    """Changes when Hermes gives a new answer, which can change the config in force and the trigger."""
-    return [Answers(workbench.home, script).stamp() for script in (CHECK_SCRIPT, _COMPRESSOR_SCRIPT)]
 
 
 def plain_reason(reason: str) -> str:

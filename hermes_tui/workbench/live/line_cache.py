@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from ...hermes.answers import answers_stamp
 from ...hermes.store.connection import file_stamp
 from ..context import Workbench
 from ..memory.stores import stores_stamp
@@ -15,7 +16,8 @@ class LineCache:
     def __init__(self, workbench: Workbench, session: str | None) -> None:
         # Taken before the files are read, so that a change meanwhile is noticed next time.
         stamps = workbench.store.stamp(), stores_stamp(workbench), file_stamp(workbench.home.log_file)
-        key = repr((session, workbench.settings.limits, stamps, file_stamp(seen_file(workbench))))
+        answers = answers_stamp(workbench.home)
+        key = repr((session, workbench.settings.limits, stamps, file_stamp(seen_file(workbench)), answers))
         self._last = LastAnswer(workbench, "status-line.json", key)
         self._now = workbench.now
 

@@ -8,6 +8,7 @@ from ...engine.errors import BusyError, WorkbenchError, explain
 from ...engine.live.memory_changes import MemoryChange, changes_between
 from ...engine.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
 from ...engine.sessions import Session
+from ...hermes.answers import answers_stamp
 from ...hermes.log import LogFollower, open_log
 from ..context import Workbench
 from ..memory.stores import Stores, read_stores, stores_stamp
@@ -103,8 +104,8 @@ class Profile:
         return changed
 
     def read_files(self) -> bool:
-        """Whether memory or the config has changed."""
-        stamp = stores_stamp(self.workbench)
+        """Whether memory, the config or what Hermes says of it has changed."""
+        stamp = stores_stamp(self.workbench), answers_stamp(self.workbench.home)
         if stamp == self._files_stamp:
             return False
         if self._files_stamp is not None:
