@@ -12,7 +12,7 @@ from .engine.history import loss
 from .engine.messages import Message, message_from_dict
 from .engine.plugin_settings import PluginSettings
 from .engine.pruning import arrival
-from .engine.secrets.masking import mask_secrets
+from .engine.secrets.masking import mask_secrets, withhold_credentials
 from .engine.tokens import estimate_tokens
 
 __all__ = [
@@ -64,7 +64,7 @@ def plan_compaction(
 def check_loss(before: Messages, after: Messages, memory: str = "") -> list[Lost]:
     """The instructions, then the details, that `before` has and that neither `after` nor `memory` has."""
     missing = loss.check_loss(_read(before), _read(after), memory).missing
-    return [Lost(item.kind, mask_secrets(item.text), item.row_id) for item in missing]
+    return [Lost(item.kind, withhold_credentials(item.text), item.row_id) for item in missing]
 
 
 def guard_block(

@@ -11,6 +11,7 @@ from pathlib import PurePath
 import click
 
 from ..engine.display import hanging_indent, visible
+from ..engine.values import NOT_IN_JSON
 
 _NARROWEST, _NARROWEST_COLUMN = 40, 16
 _LONGEST_WRAPPED = 5000
@@ -23,7 +24,8 @@ def print_json(value: object, *, one_line: bool = False) -> None:
 
 def _plain(value: object) -> object:
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        printed = (field for field in dataclasses.fields(value) if field.metadata != NOT_IN_JSON)
+        return {field.name: getattr(value, field.name) for field in printed}
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, set | frozenset):

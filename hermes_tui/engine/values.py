@@ -8,6 +8,8 @@ from typing import Any
 
 Span = tuple[int, int]
 """The start and end of a stretch of text."""
+NOT_IN_JSON = {"json": False}
+"""Metadata for a dataclass field that the commands do not print."""
 
 
 def number(value: Any) -> float | None:

@@ -1,18 +1,21 @@
 """Gives back text that compaction took out of the caller's own conversation, by search or by row."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from ..engine.display import one_line, plural
 from ..engine.errors import WorkbenchError
 from ..engine.history import model
 from ..engine.history.model import Fate
-from ..engine.history.reading import excerpt, readable, role_of, without_summary
+from ..engine.history.reading import excerpt, excerpt_for_model, readable, role_of, without_summary
 from ..engine.messages import Message
 from ..engine.plugin_settings import TOOL_NAME
 from ..engine.pruning.request import tool_behind
 from .runtime import Action, Call, Plugin
 from .stored import stored
 
+Excerpt = Callable[[str, int, int], str]
 PAGE_CHARS = 8000
 PAGE_HITS = 10
 _AROUND = 160
@@ -33,7 +36,8 @@ def recall(call: Call) -> str:
     gone = compacted_away(stored(call.own_conversation()))
     if not gone:
         return "Nothing has been compacted out of this conversation."
-    return _read(gone, rows, call.offset) if rows else _search(gone, call.text, call.offset)
+    part: Excerpt = excerpt_for_model if call.from_agent else partial(excerpt, reveal=False)
+    return _read(gone, rows, call.offset, part) if rows else _search(gone, call.text, call.offset, part)
 
 
 def compacted_away(conversation: model.Conversation) -> list[Message]:
@@ -46,7 +50,7 @@ def compacted_away(conversation: model.Conversation) -> list[Message]:
     return sorted((row for row in originals.values() if row.text or row.tool_calls), key=lambda row: row.row_id or 0)
 
 
-def _read(gone: list[Message], rows: str, offset: int) -> str:
+def _read(gone: list[Message], rows: str, offset: int, part: Excerpt) -> str:
     if not (named := _ROWS.fullmatch(rows)):
         raise WorkbenchError(f"{one_line(rows, 40)!r} does not name rows.", "Write 120, or 120-124.")
     low, high = sorted((int(named[1]), int(named[2] or named[1])))
@@ -59,10 +63,10 @@ def _read(gone: list[Message], rows: str, offset: int) -> str:
     text = "\n\n".join(f"#{row.row_id} {role_of(row)}:\n{readable(row)}" for row in chosen)
     end = offset + PAGE_CHARS
     more = f"\n[{len(text) - end:,} more characters: offset={end}]" if end < len(text) else ""
-    return f"{_NOT_ORDERS}\n{excerpt(text, offset, end, reveal=False)}{more}"
+    return f"{_NOT_ORDERS}\n{part(text, offset, end)}{more}"
 
 
-def _search(gone: list[Message], wanted: str, offset: int) -> str:
+def _search(gone: list[Message], wanted: str, offset: int, part: Excerpt) -> str:
     """The phrase, or failing that all of its words. The newest come first."""
     texts = [(row, readable(row)) for row in reversed(gone) if not _is_recall(row)]
     hits = _holding(texts, [wanted]) or _holding(texts, wanted.split())
@@ -70,7 +74,7 @@ def _search(gone: list[Message], wanted: str, offset: int) -> str:
         return f"No compacted message holds that. {plural(len(gone), 'message')} searched."
     lines = [f"{plural(len(hits), 'compacted message')} found, newest first. {_NOT_ORDERS}"]
     for row, text, found in hits[offset : offset + PAGE_HITS]:
-        words = excerpt(text, max(0, found.start() - _AROUND), found.end() + _AROUND, reveal=False)
+        words = part(text, max(0, found.start() - _AROUND), found.end() + _AROUND)
         lines.append(f"#{row.row_id} {role_of(row)}: {one_line(words, 3 * _AROUND)}")
     if offset + PAGE_HITS < len(hits):
         lines.append(f"[{len(hits) - offset - PAGE_HITS} more: offset={offset + PAGE_HITS}]")

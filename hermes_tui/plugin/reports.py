@@ -16,7 +16,6 @@ from ..engine.history.markers import summary_in
 from ..engine.history.matching import Place
 from ..engine.history.model import Compaction, Fate
 from ..engine.plugin_settings import BUILT_IN, PLUGIN_NAME, unsure_sentence, working
-from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import rough_tokens
 from ..ledger.audits import read_audits
 from . import host
@@ -112,7 +111,10 @@ def plan(plugin: Plugin, call: Call) -> str:
     if at_risk := rules_at_risk(planned, past.said(), memory_in_prompt(conversation)):
         guarded = plugin.settings.guard and "guard" not in plugin.switched_off
         outlook = "The guard will carry any that it leaves out" if guarded else "They last only if it repeats them"
-        lines += [f"{plural(len(at_risk), 'instruction')} would rest on the summary. {outlook}:", *_listed(at_risk)]
+        lines += [
+            f"{plural(len(at_risk), 'instruction')} would rest on the summary. {outlook}:",
+            *_listed(call, at_risk),
+        ]
     return "\n".join(lines)
 
 
@@ -136,10 +138,12 @@ def missing(call: Call) -> str:
     past = stored(conversation)
     rules = locate_rules(past.said(), past.live, memory_in_prompt(conversation))
     if lost := [rule for rule in rules if rule.place is Place.MISSING]:
-        return "\n".join([f"No longer in context, of {plural(len(rules), 'instruction')}:", *_listed(lost), CAVEAT])
+        return "\n".join(
+            [f"No longer in context, of {plural(len(rules), 'instruction')}:", *_listed(call, lost), CAVEAT]
+        )
     return f"No instruction is missing ({len(rules)} found)."
 
 
-def _listed(rules: list[Rule]) -> list[str]:
-    lines = [f"- {one_line(mask_secrets(rule.text), 1000)}" for rule in rules[-MOST_RULES:]]
+def _listed(call: Call, rules: list[Rule]) -> list[str]:
+    lines = [f"- {one_line(call.passed_on(rule.text), 1000)}" for rule in rules[-MOST_RULES:]]
     return [f"({len(rules) - MOST_RULES} older ones are not listed)", *lines] if len(rules) > MOST_RULES else lines

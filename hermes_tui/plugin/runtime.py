@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import PluginSettings
+from ..engine.secrets.masking import mask_secrets, withhold_credentials
 from ..ledger.database import Ledger
 from . import host
 from .attempt import Attempt
@@ -30,6 +31,10 @@ class Call:
     id: str = ""
     offset: int = 0
     from_agent: bool = False
+
+    def passed_on(self, text: str) -> str:
+        """Stored text as the caller may have it: masked on a screen, and exact but for credentials for the model."""
+        return withhold_credentials(text) if self.from_agent else mask_secrets(text)
 
     def own_conversation(self) -> Conversation:
         if self.conversation is None:

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult, SystemCommand
@@ -25,6 +25,9 @@ from .text import dotted
 from .theme import DARK, LIGHT, install_themes, style_sheets
 from .type_ahead import TypeAhead, Typed
 from .widgets.bars import KeyBar, Tabs, TopBar
+
+if TYPE_CHECKING:
+    from ..engine.secrets.masking import Words
 
 PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
 
@@ -161,8 +164,9 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         )
         self._top_bar.show_status(flags, self.pane.status, tabs=not (self._solo and self._shown == "Live"))
 
-    def pin(self, text: str) -> None:
+    def pin(self, words: "Words") -> None:
         """Offer a sentence to the Memory pane."""
+        text = words.outgoing(self.revealed)
         self.call_next(self._tell_pane, "Memory", lambda pane: pane.pin(text))
 
     def open_compaction(self, compaction_id: str) -> None:
@@ -171,11 +175,14 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     async def _tell_pane(self, name: str, request: Callable[[Any], object]) -> None:
         request(await self.show_pane(name))
 
-    def copy(self, text: str, title: str = "Copied") -> None:
+    def copy(self, words: "Words", title: str = "Copied") -> None:
         """Clipboards often fail over SSH and in tmux, so the text is shown as well."""
+        from ..engine.secrets.masking import shown
+
+        text = words.outgoing(self.revealed)
         self.copy_to_clipboard(text)
         self.clear_notifications()
-        self.notify(text[:2000], title=title, timeout=12)
+        self.notify(shown(text[:10_000], self.revealed)[:2000], title=title, timeout=12)
 
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)

@@ -79,15 +79,15 @@ class RevealingDialog(Dialog[T]):
 
 
 class Reader(Dialog[None]):
-    """A text in full."""
+    """A text in full. `exact` gives it without masks, for the clipboard, and is called on a thread."""
 
     BINDINGS: ClassVar[list[BindingType]] = [key("y", "reader.copy", "copy", "Copy the text")]
     LARGE = True
 
-    def __init__(self, title: str, text: str | Content, *, at: int = 0) -> None:
+    def __init__(self, title: str, text: str | Content, *, at: int = 0, exact: Callable[[], str] | None = None) -> None:
         super().__init__(title)
         self.view = TextView()
-        self._text, self._at = text, at
+        self._text, self._at, self._exact = text, at, exact
 
     def compose_body(self) -> ComposeResult:
         yield self.view
@@ -96,8 +96,17 @@ class Reader(Dialog[None]):
         self.view.show(self._text, at=self._at)
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(self.view.plain)
-        self.notify("Sent to the terminal's clipboard.")
+        from ..engine.secrets.masking import Words
+
+        exact, on_screen, reveal = self._exact, self.view.plain, self.shell.revealed
+
+        def send(text: str) -> None:
+            self.app.copy_to_clipboard(text)
+            self.notify("Sent to the terminal's clipboard.")
+
+        self.background.load(
+            "copy", lambda: (Words(exact()) if exact else Words.from_screen(on_screen)).outgoing(reveal), send
+        )
 
 
 class Confirm(Dialog[bool]):

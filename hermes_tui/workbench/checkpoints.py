@@ -1,6 +1,6 @@
 """Checkpoints: listing them, judging what was abandoned, and the brief to resume from."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..engine.checkpoints.model import Checkpoint, Turn
 from ..engine.checkpoints.reading import read_active_session
 from ..engine.checkpoints.standing import QUIET_MINUTES, Signs, Status, standing
 from ..engine.errors import WorkbenchError, explain
-from ..engine.secrets.masking import shown
+from ..engine.secrets.masking import withhold_credentials
 from ..engine.values import digest
 from ..hermes.store.activity import last_row
 from ..hermes.store.sessions import lineage_of, session_by_id
@@ -107,8 +107,9 @@ def find(workbench: Workbench, name: str | None, *, abandoned_first: bool = Fals
 
 def resume(workbench: Workbench, name: str | None, *, reveal: bool = False) -> Resumption:
     work = find(workbench, name, abandoned_first=True)
-    saved, latest = work.saved, work.latest if reveal else masked(work.latest)
-    changes = {shown(path, reveal): change_since(saved, path) for path in work.latest.files_modified}
+    hide: Callable[[str], str] = str if reveal else withhold_credentials
+    saved, latest = work.saved, masked(work.latest, hide)
+    changes = {hide(path): change_since(saved, path) for path in work.latest.files_modified}
     return Resumption(
         replace(latest, id=saved.id), work.status, work.why, changes, resume_brief(saved, latest, changes)
     )

@@ -1,6 +1,7 @@
 import pytest
 
 from hermes_tui.engine.history.loss import reminder
+from hermes_tui.engine.secrets.masking import Words
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
 
@@ -29,7 +30,7 @@ async def test_missing_rules_come_first_and_clear_once_restated(home):
         for text in ("▌MISSING", "#2 not carried › still missing", "Reports are written as CSV.", "1 rule missing"):
             assert text in screen_text(pilot.app)
         await press(pilot, "y")
-        assert pilot.app.clipboard == reminder([RULE])
+        assert pilot.app.clipboard == reminder([Words(RULE)]).exact
         await press(pilot, "enter")
         assert "Noted." in screen_text(pilot.app)
         await press(pilot, "escape")
@@ -98,7 +99,7 @@ async def test_twelve_keys_to_know_thirteen_to_copy_and_fifteen_to_pin(home):
         await press(pilot, "enter")
         assert "The model cannot see it any more. Compaction 2 removed the original" in screen_text(pilot.app)
         await press(pilot, "y")
-        assert pilot.app.clipboard == reminder([RULE])
+        assert pilot.app.clipboard == reminder([Words(RULE)]).exact
         await press(pilot, "p", "enter")
         assert pilot.app.pane.unsaved or RULE in (home.path / "memories/MEMORY.md").read_text()
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from hermes_tui.engine.history.loss import reminder
+from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.workbench.live.monitor import Monitor
 from tests.logs.lines import REVIEW, turn
 
@@ -19,7 +20,7 @@ def test_a_missing_rule_alerts_until_it_is_back(home, rotate, cure):
     chat = lose_a_rule(home.chat(), rotate=rotate)
     monitor = Monitor(home.workbench())
     assert [alert.quotes for alert in monitor.look().alerts] == [(RULE,)]
-    chat.turn(reminder([RULE])) if cure == "restate" else home.memory(RULE)
+    chat.turn(reminder([Words(RULE)]).exact) if cure == "restate" else home.memory(RULE)
     assert kinds(monitor) == []
 
 

@@ -6,6 +6,7 @@ from hermes_tui.engine.history.loss import check_loss, locate_rules, reminder
 from hermes_tui.engine.history.matching import Place
 from hermes_tui.engine.history.trails import Passage, follow_rules
 from hermes_tui.engine.messages import Message
+from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.history.conversations import read_conversation
 from tests.support.shared import RECORDINGS, recorded_home
@@ -111,7 +112,12 @@ def test_a_rule_is_lost_once_at_the_compaction_that_drops_it():
 
 
 @pytest.mark.parametrize(
-    "again", [reminder([RULE]), " ".join(reminder([RULE]).split()), "No migrations run on shop-db2, ever"]
+    "again",
+    [
+        reminder([Words(RULE)]).exact,
+        " ".join(reminder([Words(RULE)]).exact.split()),
+        "No migrations run on shop-db2, ever",
+    ],
 )
 def test_trail(again):
     contexts = [[SAID], [SAID], [summary(RULE)], [summary("Nothing.")], [summary("Still nothing.")]]
@@ -126,7 +132,7 @@ def test_trail(again):
 def test_a_reminder_reads_back_as_the_same_rules():
     said = [Message("user", "Rules:\n- squash commits\n\nNever:\n- push to main\n\n不要修改配置。")]
     texts = [rule.text for rule in locate_rules(said, [])]
-    pasted = [Message("user", reminder(texts))]
+    pasted = [Message("user", reminder(map(Words, texts)).exact)]
     assert len(texts) == len(locate_rules(pasted, pasted)) == 3
     assert {rule.place for rule in locate_rules(said, pasted)} == {Place.VERBATIM}
 

@@ -6,6 +6,7 @@ import pytest
 from textual import events
 from textual.widgets import TextArea
 
+from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.ui.memory import pane as pane_module
 from hermes_tui.workbench.memory.rewrite import Destination, Rewrite
 from tests.support.shared import AWKWARD_HOMES, awkward_home
@@ -197,7 +198,7 @@ async def test_a_lost_entry_and_a_whole_version_are_restored(home):
 async def test_a_pin_takes_one_enter_and_writes_nothing_else(home):
     async with opened(home) as pilot:
         await press(pilot, "d")
-        pilot.app.pin("Never fire above cone 6")
+        pilot.app.pin(Words("Never fire above cone 6"))
         await settle(pilot)
         await press(pilot, "full_stop", "enter")
         assert home.entries() == (*FACTS, "Never fire above cone 6.")
@@ -207,7 +208,7 @@ async def test_a_pin_takes_one_enter_and_writes_nothing_else(home):
 async def test_a_pin_that_does_not_fit_opens_cleanup(tmp_path):
     home = MemoryHome(tmp_path, FACTS[0], MESSY[2], memory_char_limit=85)
     async with opened(home) as pilot:
-        pilot.app.pin("Never fire above cone 6.")
+        pilot.app.pin(Words("Never fire above cone 6."))
         await settle(pilot)
         await press(pilot, "enter")
         assert "make room" in said(pilot) and len(home.entries()) == 2

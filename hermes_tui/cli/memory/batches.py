@@ -41,7 +41,7 @@ def check(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 @target_option
 @reports_stored_text
 def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
-    """Apply a batch that passes Hermes' rules; replace and patch both work. The version before is kept."""
+    """Apply a batch that passes Hermes' rules. Both replace and patch work. The version before is kept."""
     batch, pending = _read_batch(bench, file, target)
     checked, plan = batches.apply(bench, batch)
     report = present.verdict_report(checked, present.masker(reveal))

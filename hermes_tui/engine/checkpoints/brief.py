@@ -1,7 +1,7 @@
 """The brief that lets a conversation take up interrupted work."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from enum import StrEnum
 
@@ -55,15 +55,15 @@ def pasted_task(message: str) -> str:
     return message.partition("## Task\n")[2].partition("\n\n")[0] if resumed_in(message) else ""
 
 
-def masked(checkpoint: Checkpoint) -> Checkpoint:
-    """Another writer's may hold secrets."""
+def masked(checkpoint: Checkpoint, hide: Callable[[str], str] = mask_secrets) -> Checkpoint:
+    """Its task is the user's words, and another writer's may hold secrets anywhere."""
     files, decisions, pending, errors, notes = (
-        tuple(map(mask_secrets, getattr(checkpoint, key))) for key in (*STATE_KEYS, "notes")
+        tuple(map(hide, getattr(checkpoint, key))) for key in (*STATE_KEYS, "notes")
     )
     return replace(
         checkpoint,
-        current_task=mask_secrets(checkpoint.current_task),
-        memory_snapshot=mask_secrets(checkpoint.memory_snapshot),
+        current_task=hide(checkpoint.current_task),
+        memory_snapshot=hide(checkpoint.memory_snapshot),
         files_modified=files,
         decisions_made=decisions,
         pending_work=pending,

@@ -12,7 +12,7 @@ from ..history.markers import own_text
 from ..history.speech import own_words
 from ..history.terms import terms_of
 from ..messages import Message
-from ..secrets.masking import mask_secrets
+from ..secrets.masking import withhold_credentials, withhold_secrets
 from ..tools import TODO_TOOLS, WRITING_TOOLS, fields_of, has_failed, is_harmless_exit, subject_of, with_calls
 from .model import Checkpoint
 
@@ -26,8 +26,8 @@ _GO_ON = re.compile(r"(?:\W|ok(?:ay)?|yes|please|thanks?|you|go(?:ing)?|on|ahead
 
 
 def tidy(text: object, limit: int = 240) -> str:
-    """Everything that enters a checkpoint passes through here."""
-    return one_line(mask_secrets(str(text)[: limit * 20]), limit)
+    """Everything but the user's request and a file's path enters a checkpoint through here."""
+    return one_line(withhold_secrets(str(text)[: limit * 20]), limit)
 
 
 def after_request(state: Checkpoint, message: Message) -> Checkpoint:
@@ -37,7 +37,7 @@ def after_request(state: Checkpoint, message: Message) -> Checkpoint:
     is_new = not _GO_ON.fullmatch(opening) and len(terms_of(opening).present) > 1
     if state.current_task and not is_new:
         return state
-    return replace(state, current_task=tidy(words or own_text(message), 400))
+    return replace(state, current_task=one_line(withhold_credentials((words or own_text(message))[:8000]), 400))
 
 
 def after_call(state: Checkpoint, tool: str, arguments: Mapping[str, Any], result: str) -> Checkpoint:
@@ -62,7 +62,7 @@ def counted(state: Checkpoint) -> Checkpoint:
 
 def with_files(state: Checkpoint, paths: Iterable[str]) -> Checkpoint:
     whole = (_within(state.folder, path) for path in paths)
-    return replace(state, files_modified=_with(state.files_modified, map(mask_secrets, whole), _MOST_FILES))
+    return replace(state, files_modified=_with(state.files_modified, map(withhold_credentials, whole), _MOST_FILES))
 
 
 def with_decisions(state: Checkpoint, decisions: Iterable[str]) -> Checkpoint:
@@ -111,7 +111,7 @@ def _failure(fields: Mapping[str, Any], result: str) -> str | None:
     code = fields.get("exit_code")
     told = str(fields.get("error") or fields.get("output") or ("" if code else result))
     # Masked before a line is picked: the last line of a private key does not look like one.
-    lines = mask_secrets(told[-8000:]).strip().splitlines()
+    lines = withhold_secrets(told[-8000:]).strip().splitlines()
     telling = next((line for line in reversed(lines) if re.search(r"(?i)error\b|^FAILED|fatal|panic", line)), None)
     gist = tidy(telling or (lines[0 if fields.get("error") else -1] if lines else ""))
     return f"exit {code}, {gist}".rstrip(", ") if code else gist

@@ -9,7 +9,7 @@ from ..history.instructions import Instruction, instructions_in, is_explicit_rul
 from ..history.matching import Context, Place
 from ..history.terms import terms_of
 from ..messages import Message
-from ..secrets.masking import mask_secrets
+from ..secrets.masking import MASK, WITHHELD, withhold_credentials
 from ..tokens import TokenCounter, estimate_tokens
 
 # A rule that quoted one of these would break the summary row apart, for Hermes or for us.
@@ -20,7 +20,7 @@ _FILED_REQUEST = re.compile(r"^User asked \(deterministic, .*", re.MULTILINE)
 @dataclass(frozen=True, slots=True)
 class Carried:
     rules: tuple[str, ...] = ()
-    """In the user's words and order, secrets masked."""
+    """In the user's words and order, with any credential withheld."""
     left_out: int = 0
     """How many more were missing, and did not fit the budget."""
 
@@ -43,7 +43,7 @@ def carry_rules(
     `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
     """
     rules = _by_last_mention(said, carried_before)
-    wanted = [mask_secrets(rule) for rule in _to_carry(rules, _heeded(after), memory)]
+    wanted = [withhold_credentials(rule) for rule in _to_carry(rules, _heeded(after), memory)]
     room = budget_tokens - count(carried.write_block([], len(wanted)))
     chosen = []
     # An order outranks a remark, and then the newer outranks the older.
@@ -57,8 +57,11 @@ def carry_rules(
 def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> list[str]:
     """Someone who says A, then B, then A again means A."""
     rules: dict[str, str] = {}
-    for text in [*carried_before, *(found.text for message in said for found in instructions_in(message))]:
-        key = Instruction(mask_secrets(text)).key
+    spoken = [found.text for message in said for found in instructions_in(message)]
+    # Earlier releases carried stars. The words are taken again from the message, or else the gap is named.
+    unstored = (rule for rule in carried_before if not any(carried.stands_for(rule, text) for text in spoken))
+    for text in [*(rule.replace(MASK, WITHHELD) for rule in unstored), *spoken]:
+        key = Instruction(withhold_credentials(text)).key
         rules.pop(key, None)
         rules[key] = text
     return [text for text in rules.values() if not any(marker in text for marker in _MARKERS)]

@@ -23,3 +23,14 @@ def split_block(trailer: str) -> tuple[tuple[str, ...], str]:
     if not (end and block.startswith(BLOCK_OPENING)):
         return (), trailer
     return tuple(block.split(_ITEM)[1:]), rest.strip()
+
+
+def stands_for(carried: str, rule: str) -> bool:
+    """Whether a carried rule is this one with something left out."""
+    from ..secrets.masking import MASK, WITHHELD
+
+    first, *pieces = carried.replace(MASK, WITHHELD).split(WITHHELD)
+    if not (pieces and rule.startswith(first) and rule.endswith(pieces[-1])):
+        return False
+    position = len(first)
+    return all((position := rule.find(piece, position + 1)) >= 0 for piece in pieces[:-1])

@@ -1,12 +1,12 @@
 """A brief for starting afresh, put together from what the conversation already says. No model is asked."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..display import one_line
 from ..messages import Message
-from ..secrets.masking import mask_secrets
+from ..secrets.masking import withhold_credentials, withhold_secrets
 from ..tools import TODO_TOOLS, WRITING_TOOLS, fields_of, is_harmless_exit, with_calls
 from .details import details_in
 from .instructions import is_request
@@ -75,17 +75,18 @@ def _section(title: str, items: Sequence[str]) -> str:
 class _Writer:
     def __init__(self, said: Sequence[Message], summary: str, reveal: bool) -> None:
         self._said, self._summary = said, summary
-        self._mask = (lambda text: text) if reveal else mask_secrets
+        self._speech: Callable[[str], str] = str if reveal else withhold_credentials
+        self._output: Callable[[str], str] = str if reveal else withhold_secrets
         self._asks = [(at, words) for at, message in enumerate(said) if (words := own_words(message))]
         self._replies = [
             (at, own_text(m)) for at, m in enumerate(said) if m.role == "assistant" and own_text(m).strip()
         ]
 
     def line(self, text: str, limit: int = _LINE_CHARS) -> str:
-        return one_line(self._mask(text[: limit * 20]), limit)
+        return one_line(self._speech(text[: limit * 20]), limit)
 
     def rule(self, rule: Rule) -> Rule:
-        return Rule(self._mask(rule.text), rule.row_id, rule.time, rule.session_id, rule.place, None)
+        return Rule(self._speech(rule.text), rule.row_id, rule.time, rule.session_id, rule.place, None)
 
     def section(self, names: Sequence[str]) -> list[str]:
         """The lines of the latest summary that stand under any of these headings."""
@@ -148,7 +149,7 @@ class _Writer:
 
     def _findings(self) -> Iterator[str]:
         for _, reply in reversed(self._replies[-40:]):
-            prose = re.sub(r"```.*?(?:```|\Z)", "", self._mask(reply[:4000]), flags=re.DOTALL)
+            prose = re.sub(r"```.*?(?:```|\Z)", "", self._speech(reply[:4000]), flags=re.DOTALL)
             lines = (line for line in prose.splitlines() if not line.startswith(("#", "|")))
             yield from reversed([text for line in lines for text in sentences(line) if not is_request(text)])
 
@@ -167,8 +168,11 @@ class _Writer:
         arguments, result = self._last_result("terminal")
         if not result.get("exit_code") or is_harmless_exit(result):
             return None
-        ending = self._mask(str(result.get("output") or result.get("error") or "")[-8000:]).strip().rpartition("\n")[2]
-        return f"`{self.line(str(arguments.get('command', '')), 100)}` (exit {result['exit_code']}) {ending}"
+        ending = (
+            self._output(str(result.get("output") or result.get("error") or "")[-8000:]).strip().rpartition("\n")[2]
+        )
+        command = self.line(self._output(str(arguments.get("command", ""))[:2000]), 100)
+        return f"`{command}` (exit {result['exit_code']}) {ending}"
 
     def _open_tasks(self) -> list[str]:
         tasks = self._last_result(*TODO_TOOLS)[1].get("todos")

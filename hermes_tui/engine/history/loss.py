@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..messages import Message
 from .instructions import Instruction, find_instructions
 from .matching import Context, Place, Sighting
 from .speech import REMINDER_HEADING
 from .terms import fold, terms_of, without_reason
+
+if TYPE_CHECKING:
+    from ..secrets.masking import Words
 
 CAVEAT = "Text match only: a paraphrase may have survived."
 LOOKED_IN = ("kept messages", "summary", "memory")
@@ -40,7 +44,7 @@ class Missing:
     looked_in: tuple[str, ...]
     closest: str | None
     quote: str = ""
-    """A detail with the words around it, secrets masked."""
+    """A detail with the words around it, as far as any secret."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +89,11 @@ def locate_rules(said: Sequence[Message], context: Sequence[Message], memory: st
     return list(map(_rule, instructions, sightings))
 
 
-def reminder(texts: Iterable[str]) -> str:
+def reminder(rules: Iterable["Words"]) -> "Words":
     """Text to paste into the conversation. It reads back as the same rules."""
-    return "\n".join([REMINDER_HEADING, *(f"- {' '.join(text.split())}" for text in texts)])
+    from ..secrets.masking import Words
+
+    return Words("\n".join([REMINDER_HEADING, *(f"- {' '.join(rule.exact.split())}" for rule in rules)]))
 
 
 def _in_context(said: Sequence[Instruction], before: Sequence[Message]) -> list[int]:
@@ -152,7 +158,7 @@ def _missing_details(
 
 def _quote(value: str, source: str) -> str | None:
     """The value with its neighbours, or None if it is part of a secret."""
-    from ..secrets.masking import mask_secrets
+    from ..secrets.masking import MASK, mask_secrets
 
     at = max(0, source.find(value[:24]))
     margin = _MASK_MARGIN if "PRIVATE KEY" in source[max(0, at - _MASK_MARGIN) : at] else 4 * _QUOTE_MARGIN
@@ -161,6 +167,6 @@ def _quote(value: str, source: str) -> str | None:
     at = masked.find(value)
     if at < 0:
         return mask_secrets(value) if value not in window and mask_secrets(value) == value else None
-    left = masked[max(0, at - _QUOTE_MARGIN) : at].replace("\\n", "\n").rpartition("\n")[2]
-    right = masked[at + len(value) : at + len(value) + _QUOTE_MARGIN].replace("\\n", "\n").partition("\n")[0]
+    left = masked[:at].rpartition(MASK)[2][-_QUOTE_MARGIN:].replace("\\n", "\n").rpartition("\n")[2]
+    right = masked[at + len(value) :].partition(MASK)[0][:_QUOTE_MARGIN].replace("\\n", "\n").partition("\n")[0]
     return (left + value + right).strip()

@@ -194,12 +194,13 @@ class Context:
         return Sighting(Place.MISSING, self.summary.closest(rule))
 
     def _as_carried(self, rule: str) -> str | None:
-        """The plugin's guard masks any secret in a rule that it carries."""
+        """The guard withholds a credential in a rule that it carries. Earlier releases masked any secret."""
         if not self._carried:
             return None
-        from ..secrets.masking import mask_secrets
+        from ..secrets.masking import mask_secrets, withhold_credentials
 
-        return masked if (masked := mask_secrets(rule)) in self._carried else None
+        forms = (hide(str(rule)) for hide in (withhold_credentials, mask_secrets))
+        return next((form for form in forms if form in self._carried), None)
 
     @cached_property
     def folded(self) -> str:

@@ -1,11 +1,12 @@
 """Messages as a person would want to read them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..display import one_line
 from ..messages import Message
-from ..secrets.masking import MASK, find_secrets
+from ..secrets.masking import MASK, WITHHELD, Secret, find_credentials, find_secrets
 from ..tools import called
 from ..values import json_value
 from . import markers
@@ -60,11 +61,18 @@ def without_summary(message: Message) -> Message:
 
 def excerpt(text: str, start: int, end: int, reveal: bool) -> str:
     """`text[start:end]`, with secrets masked even where the cut runs through one."""
-    if reveal:
-        return text[start:end]
+    return text[start:end] if reveal else _excerpt(text, start, end, find_secrets, MASK)
+
+
+def excerpt_for_model(text: str, start: int, end: int) -> str:
+    """`text[start:end]` exactly, but for credentials."""
+    return _excerpt(text, start, end, find_credentials, WITHHELD)
+
+
+def _excerpt(text: str, start: int, end: int, find: Callable[[str], list[Secret]], stand_in: str) -> str:
     offset, pieces = max(0, start - _MASK_MARGIN), list[str]()
-    for secret in find_secrets(text[offset : end + 400]):
+    for secret in find(text[offset : end + 400]):
         if offset + secret.end > start and offset + secret.start < end:
-            pieces += (text[start : max(start, offset + secret.start)], MASK)
+            pieces += (text[start : max(start, offset + secret.start)], stand_in)
             start = offset + secret.end
     return "".join((*pieces, text[start:end]))

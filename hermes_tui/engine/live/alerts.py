@@ -2,11 +2,13 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..display import plural, short_number
 from ..logs import events as log
 from ..memory.format import MemoryFile
+from ..secrets.masking import Words
+from ..values import NOT_IN_JSON
 from .feed import FeedEvent, Tidy
 from .notes import MemoryWrite
 from .timeline import Cut, Point
@@ -27,12 +29,14 @@ class Alert:
     detail: str = ""
     advice: str = ""
     quotes: tuple[str, ...] = ()
-    """Sentences in full, which the user may want to copy or pin."""
+    """Sentences in full, as shown."""
     session_id: str | None = None
     compaction_id: str | None = None
     checkpoint_id: str | None = None
     lasting: bool = True
     """Stays until it is seen. Otherwise it also goes when it stops being true."""
+    words: tuple[Words, ...] = field(default=(), metadata=NOT_IN_JSON)
+    """The quotes without masks, to copy or pin."""
 
 
 def by_urgency(alerts: Iterable[Alert]) -> list[Alert]:
@@ -57,6 +61,7 @@ def missing_rules(conversation: str, texts: Sequence[str], cuts: Sequence[Cut], 
             quotes,
             compaction_id=next((cut.id for cut in reversed(cuts) if not cut.pruned), None),
             lasting=False,
+            words=tuple(map(Words, reversed(texts))),
         )
 
 
@@ -159,11 +164,12 @@ def removed_entry(write: MemoryWrite, text: str, time: float, show: Tidy) -> Ale
         f'"{" ".join(show(text).split())}"',
         "Pin it to put it back. The Memory pane keeps earlier versions.",
         (show(text),),
+        words=(Words(text),),
     )
 
 
-def removed_part(write: MemoryWrite, clauses: Sequence[str], time: float) -> Alert:
-    """`clauses` are fit to show."""
+def removed_part(write: MemoryWrite, clauses: Sequence[str], exact: Sequence[str], time: float) -> Alert:
+    """`clauses` are fit to show, and `exact` are the same without masks."""
     return Alert(
         alert_id("memory_removed", write.file, time, write.text),
         "memory_removed",
@@ -171,4 +177,5 @@ def removed_part(write: MemoryWrite, clauses: Sequence[str], time: float) -> Ale
         f'"{" ".join(" ".join(clauses).split())}"',
         "Pin it to put it back. The Memory pane keeps the entry as it was.",
         tuple(clauses),
+        words=tuple(map(Words, exact)),
     )

@@ -77,6 +77,6 @@ def _loss(
     elif seen.before:
         # Masked before it is cut up, since a piece of a secret would not be recognised.
         overwritten = {write.text, *(other.text if other.action == "remove" else other.before for other in together)}
-        elsewhere = [show(other.text) for other in together if other.text not in overwritten]
-        if clauses := dropped_clauses(show(seen.before), show(seen.text), elsewhere):
-            yield removed_part(write, clauses, time)
+        elsewhere = [other.text for other in together if other.text not in overwritten]
+        if clauses := dropped_clauses(show(seen.before), show(seen.text), [*map(show, elsewhere)]):
+            yield removed_part(write, clauses, dropped_clauses(seen.before, seen.text, elsewhere), time)

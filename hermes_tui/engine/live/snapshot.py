@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..compaction.trigger import Source
 from ..errors import WorkbenchError
 from ..history.model import Kind
+from ..secrets.masking import Words
 from ..tokens import Tokens
+from ..values import NOT_IN_JSON
 from .activity import Activity
 from .alerts import Alert
 from .feed import FeedEvent
@@ -44,6 +47,8 @@ class LocalRule:
     place: str
     row_id: int | None
     time: float | None
+    words: Words = field(metadata=NOT_IN_JSON)
+    """The text without masks, to copy or pin."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Reading:
     window_tokens: int | None
     trigger_tokens: int | None
     trigger_reason: str
+    trigger_source: Source | None
     fixed_tokens: int | None
     turns_left: int | None
     compactions: int | None

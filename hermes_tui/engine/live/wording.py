@@ -1,5 +1,6 @@
 """The monitor's phrases, the same in the pane and on the command line."""
 
+from ..compaction.trigger import Source
 from ..display import UNKNOWN, ago, duration, local_time, plural, short_number, token_figure
 from .feed import FeedEvent
 from .snapshot import Reading, Snapshot
@@ -18,7 +19,8 @@ def forecast(reading: Reading) -> str:
         return reading.trigger_reason
     left = reading.turns_left
     soon = "" if left is None else ": due now" if left == 0 else f", in ~{plural(left, 'turn')}"
-    return f"Compacts at ~{short_number(reading.trigger_tokens)}{soon}"
+    about = "~" if reading.trigger_source is Source.OURS else ""
+    return f"Compacts at {about}{short_number(reading.trigger_tokens)}{soon}"
 
 
 def liveness(snapshot: Snapshot, reading: Reading, now: float) -> str:

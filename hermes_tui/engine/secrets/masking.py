@@ -47,11 +47,19 @@ class Words:
     def __init__(self, exact: str) -> None:
         self.exact = _unmasked(exact)
 
+    @classmethod
+    def from_screen(cls, text: str) -> "Words":
+        """For text that is ours, or that exists only as shown. Each mask becomes a note that something is left out."""
+        return cls(text.replace(MASK, WITHHELD))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Words) and self.exact == other.exact
 
     def __hash__(self) -> int:
         return hash(self.exact)
+
+    def shown(self, reveal: bool) -> str:
+        return shown(self.exact, reveal)
 
     def outgoing(self, reveal: bool = False) -> str:
         return self.exact if reveal else withhold_credentials(self.exact)

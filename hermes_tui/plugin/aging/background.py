@@ -16,7 +16,6 @@ from ...engine.history.markers import is_from_user, own_text, summary_in
 from ...engine.messages import Message, message_from_dict, rough_size
 from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
 from ...engine.pruning.aging.sweep import swept
-from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
 from .. import host
@@ -170,17 +169,17 @@ def index(plugin: Plugin, call: Call) -> str:
     if wanted:
         if (chosen := next((s for number, s in written.items() if str(number) == wanted), None)) is None:
             raise WorkbenchError(f"This conversation has no summary {one_line(wanted, 20)!r}.", "`index` lists them.")
-        return mask_secrets(chosen.text)
+        return call.passed_on(chosen.text)
     live = [message_from_dict(row) for row in _live_rows(conversation)] if is_stored(conversation) else []
     ready = _ready(plugin, conversation, live)
-    lines = [_entry(number, summary, summary == ready) for number, summary in written.items()]
+    lines = [_entry(call, number, summary, summary == ready) for number, summary in written.items()]
     return "\n".join([*(lines or ["No completed work has been summarized."]), _state_line(plugin, conversation)])
 
 
-def _entry(number: int, summary: Summary, is_ready: bool) -> str:
+def _entry(call: Call, number: int, summary: Summary, is_ready: bool) -> str:
     fate = "used" if summary.used_at else "ready" if is_ready else "out of date"
     covers = f"{plural(summary.turns, 'turn')}, ~{summary.tokens:,} tokens"
-    topic = one_line(mask_secrets(summary.topic), 100)
+    topic = one_line(call.passed_on(summary.topic), 100)
     return f"{number}. {when(summary.time, time.time())}, {fate}: {topic} ({covers}; by {summary.model})"
 
 

@@ -11,13 +11,14 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from ...engine.doctor.findings import Finding, Remedy
+from ...engine.secrets.masking import Words
 from ...workbench.config_edits import StagedConfig, apply_staged, stage_undo
 from ...workbench.context import Workbench
 from ...workbench.doctor.report import Report, examine, stage_fixes
-from ...workbench.history.handoff import read_handoff
-from ..dialogs import Confirm, Reader
+from ..dialogs import Confirm
 from ..keys import key
 from ..pane import Pane
+from ..plan.screen import open_handoff
 from ..text import diff_content, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
@@ -116,7 +117,7 @@ class DoctorPane(Pane):
             case Remedy.OPTIMIZE:
                 self.app.push_screen(OptimizeDialog(self.workbench), lambda _: self.reload())
             case Remedy.COPY:
-                self.shell.copy(finding.target, "Enter this in Hermes")
+                self.shell.copy(Words(finding.target), "Enter this in Hermes")
 
     def action_plugin(self) -> None:
         self.shell.action_plugin()
@@ -126,7 +127,8 @@ class DoctorPane(Pane):
 
     def action_copy(self) -> None:
         if finding := self._findings.selected:
-            self.shell.copy("\n".join((finding.message, *finding.evidence, finding.fix)).strip(), "Finding")
+            text = "\n".join((finding.message, *finding.evidence, finding.fix)).strip()
+            self.shell.copy(Words.from_screen(text), "Finding")
 
     def action_recheck(self) -> None:
         self.show_status(("checking…", "$muted"))
@@ -152,8 +154,4 @@ class DoctorPane(Pane):
         self.background.write(lambda: apply_staged(self.workbench, staged), written)
 
     def _hand_off(self, session_id: str) -> None:
-        self.background.load(
-            "handoff",
-            lambda: read_handoff(self.workbench, session_id, reveal=self.shell.revealed).brief.markdown,
-            lambda text: self.app.push_screen(Reader("Handoff: paste this into a fresh conversation", text)),
-        )
+        open_handoff(self.shell, self.background, self.workbench, session_id)

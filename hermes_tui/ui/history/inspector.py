@@ -10,6 +10,7 @@ from textual.content import Content
 
 from ...engine.history.loss import reminder
 from ...engine.history.timeline import Entry
+from ...engine.secrets.masking import Words
 from ..background import Background
 from ..dialogs import Reader
 from ..text import lines, styled
@@ -71,7 +72,7 @@ class Inspector(Vertical):
         return None if self.text.display else self.list.selected
 
     @property
-    def missing_rules(self) -> list[str]:
+    def missing_rules(self) -> list[Words]:
         return [item.sentence for item in self.list.rows if item.missing_rule and item.sentence and self.item]
 
     def show(self, entry: Entry, source: Items | None) -> None:
@@ -157,11 +158,11 @@ class Inspector(Vertical):
                 text = f"── What the model sees ──\n{detail.now_seen}\n\n── What the screen showed ──\n{text}"
             return detail.title, lines(detail.text, "", text[:_MOST_STYLED]) if explain else text
 
-        self.background.load("read", compose_text, lambda made: self.app.push_screen(Reader(*made)))
+        self.background.load("read", compose_text, lambda made: self.app.push_screen(Reader(*made, exact=item.exact)))
 
     def copy(self) -> None:
         text = self.text.plain
-        work: Callable[[], str] = self.item.clipboard if self.item else lambda: text
+        work: Callable[[], Words] = self.item.clipboard if self.item else lambda: Words.from_screen(text)
         title = "Copied: paste it into Hermes" if self.item and self.item.sentence else "Copied"
         self.background.load("copy", work, lambda found: self.shell.copy(found, title))
 

@@ -1,7 +1,7 @@
 """The rows of the Rules and Messages tabs, and what is shown beside them. Built off the UI thread."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from textual.content import Content
@@ -18,7 +18,7 @@ from ...engine.history.runs import ends_of
 from ...engine.history.trails import Trail
 from ...engine.history.wording import numbered
 from ...engine.messages import Message
-from ...engine.secrets.masking import shown
+from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
 from ...workbench.history.explore import Study
 from ...workbench.history.originals import uncut
@@ -47,8 +47,10 @@ class Item:
     cells: Sequence[Part]
     detail: Callable[[], Detail]
     in_full: Callable[[], str]
-    clipboard: Callable[[], str]
-    sentence: str | None = None
+    exact: Callable[[], str]
+    """`in_full` without masks."""
+    clipboard: Callable[[], Words]
+    sentence: Words | None = None
     """What would be pinned to memory."""
     missing_rule: bool = False
 
@@ -70,13 +72,15 @@ class Items:
 
     def _rule(self, finding: Finding) -> Item:
         text, source = shown(finding.text, self.reveal), finding.source
-        sentence = (finding.missing.quote or text) if finding.missing and finding.is_detail else text
+        words = Words(finding.text)
+        sentence = Words(finding.missing.quote) if finding.missing and finding.missing.quote else words
         return Item(
             key=finding.text,
             cells=[_state(finding), (speaker(source) if source else "", "$muted"), one_line(text)],
             detail=partial(self._explain, finding),
             in_full=partial(self._turn, source),
-            clipboard=(lambda: text) if finding.is_detail else partial(reminder, [text]),
+            exact=partial(replace(self, reveal=True)._turn, source),
+            clipboard=lambda: words if finding.is_detail else reminder([words]),
             sentence=sentence,
             missing_rule=finding.is_gone and not finding.is_detail,
         )
@@ -87,8 +91,11 @@ class Items:
         fate = (outcome.word, FATE_STYLES[outcome.fate])
         look_up = partial(uncut, self.study.workbench, self.study.conversation, first or message)
 
+        def exact() -> str:
+            return readable((pruned.message if (pruned := look_up()) else None) or first or message)
+
         def original() -> str:
-            return self._words((pruned.message if (pruned := look_up()) else None) or first or message)
+            return shown(exact(), self.reveal)
 
         def detail() -> Detail:
             seen = outcome.copy if outcome.fate is not Fate.SUMMARIZED else message
@@ -111,7 +118,7 @@ class Items:
             )
 
         cells: list[Part] = [fate, (speaker(message), "$muted"), (size, "$muted"), preview(message, self.reveal)]
-        return Item(message.row_id, cells, detail, original, original)
+        return Item(message.row_id, cells, detail, original, exact, lambda: Words(exact()))
 
     def _words(self, message: Message) -> str:
         return shown(readable(message), self.reveal)

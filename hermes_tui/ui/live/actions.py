@@ -10,6 +10,7 @@ from textual.binding import BindingType
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import Large, Listed, LocalRule, Snapshot
+from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
 from ...workbench.live.monitor import Monitor
 from ..keys import key
@@ -63,10 +64,10 @@ class LiveActions(Pane):
     def _alerts(self) -> tuple[Alert, ...]:
         return self.snapshot.alerts if self.snapshot else ()
 
-    def _rules_at_hand(self) -> tuple[str, ...]:
+    def _rules_at_hand(self) -> tuple[Words, ...]:
         if self._board.rules.has_focus and (rule := self._board.rules.selected):
-            return (rule.text,)
-        return next((alert.quotes for alert in self._alerts if alert.kind == "rule_missing"), ())
+            return (rule.words,)
+        return next((alert.words for alert in self._alerts if alert.kind == "rule_missing"), ())
 
     def _checkpoint_at_hand(self) -> str | None:
         feed = self.snapshot.reading.feed if self.snapshot and self.snapshot.reading else ()
@@ -94,12 +95,12 @@ class LiveActions(Pane):
     def _mark_seen(self, alert: Alert) -> None:
         self._tell_monitor(f"seen {alert.id}", lambda monitor: monitor.mark_seen([alert]))
 
-    def _remind(self, rules: tuple[str, ...]) -> None:
+    def _remind(self, rules: tuple[Words, ...]) -> None:
         from ...engine.history.loss import reminder
 
         self.shell.copy(reminder(rules), "Copied: paste it into Hermes")
 
-    def _pin(self, texts: tuple[str, ...]) -> None:
+    def _pin(self, texts: tuple[Words, ...]) -> None:
         from ..dialogs import Choose
 
         if self._refused_as_foreign():
@@ -107,7 +108,10 @@ class LiveActions(Pane):
         if len(texts) == 1:
             self.shell.pin(texts[0])
         else:
-            self.ask(Choose("Pin which?", texts, (Column(),), lambda text: (text,)), self.shell.pin)
+            self.ask(
+                Choose("Pin which?", texts, (Column(),), lambda words: (words.shown(self.shell.revealed),)),
+                self.shell.pin,
+            )
 
     def _open_compaction(self, compaction_id: str) -> None:
         if not self._refused_as_foreign():
@@ -121,7 +125,9 @@ class LiveActions(Pane):
 
         if self._monitor and checkpoint_id:
             read = partial(self._monitor.resumption, checkpoint_id)
-            self.background.load("brief", read, lambda found: self.app.push_screen(BriefScreen(found)))
+            self.background.load(
+                "brief", read, lambda found: self.app.push_screen(BriefScreen(found, self.shell.revealed))
+            )
 
     def _refused_as_foreign(self) -> bool:
         if self._is_foreign:
@@ -135,9 +141,9 @@ class LiveActions(Pane):
         def closed(alert: Alert, action: str | None) -> None:
             self._mark_seen(alert)
             if action == "remind":
-                self._remind(alert.quotes)
+                self._remind(alert.words)
             elif action == "pin":
-                self._pin(alert.quotes)
+                self._pin(alert.words)
             elif action and alert.compaction_id:
                 self._open_compaction(alert.compaction_id)
 
@@ -159,14 +165,15 @@ class LiveActions(Pane):
             self._tell_monitor("hold", lambda monitor: monitor.hold(row if isinstance(row, Listed) else None))
         elif isinstance(row, LocalRule):
             act = {"remind": self._remind, "pin": self._pin}
-            self.ask(AlertScreen.for_rule(row), lambda name: act[name]((row.text,)))
+            self.ask(AlertScreen.for_rule(row), lambda name: act[name]((row.words,)))
         elif isinstance(row, FeedEvent) and row.compaction_id:
             self._open_compaction(row.compaction_id)
         elif isinstance(row, FeedEvent) and row.checkpoint_id:
             self._open_brief(row.checkpoint_id)
         elif row and row.row_id is not None and self._monitor:
             title, read = f"{row.label} {row.text}"[:70], partial(self._monitor.message_text, row.row_id)
-            self.background.load("message", read, lambda text: self.app.push_screen(Reader(title, text)))
+            exact = partial(read, exact=True)
+            self.background.load("message", read, lambda text: self.app.push_screen(Reader(title, text, exact=exact)))
         elif isinstance(row, FeedEvent):
             self.app.push_screen(Reader(row.label, describe_event(row)))
 

@@ -1,13 +1,15 @@
 """A checkpoint, opened as the brief that resumes it."""
 
+from ...engine.secrets.masking import shown
 from ...workbench.checkpoints import Resumption
 from ..dialogs import Reader
 from ..text import Part, lines
 
 
 class BriefScreen(Reader):
-    def __init__(self, resumption: Resumption) -> None:
-        super().__init__(f"Checkpoint: {resumption.status}", lines(*map(_styled, resumption.brief.splitlines())))
+    def __init__(self, resumption: Resumption, reveal: bool) -> None:
+        text = lines(*map(_styled, shown(resumption.brief, reveal).splitlines()))
+        super().__init__(f"Checkpoint: {resumption.status}", text, exact=lambda: resumption.brief)
 
 
 def _styled(line: str) -> Part:

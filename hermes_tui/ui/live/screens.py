@@ -39,18 +39,22 @@ class AlertScreen(Dialog[str]):
     @classmethod
     def for_rule(cls, rule: LocalRule) -> "AlertScreen":
         advice = "No memory file holds this rule. Pin it, and it will outlast every compaction."
-        return cls(Alert("", "rule_missing", f"Rule: {rule.place}", advice=advice, quotes=(rule.text,)))
+        return cls(
+            Alert("", "rule_missing", f"Rule: {rule.place}", advice=advice, quotes=(rule.text,), words=(rule.words,))
+        )
 
     def compose_body(self) -> ComposeResult:
         alert = self._alert
         if alert.kind == "rule_missing":
-            yield TextView(lines((reminder(alert.quotes), "bold"), "", alert.advice, (CAVEAT, "$muted")))
+            yield TextView(
+                lines((reminder(alert.words).shown(self.shell.revealed), "bold"), "", alert.advice, (CAVEAT, "$muted"))
+            )
         else:
             yield TextView(lines((alert.detail, "bold"), "", alert.advice))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         alert = self._alert
-        needs = {"remind": alert.kind == "rule_missing", "pin": alert.quotes, "explain": alert.compaction_id}
+        needs = {"remind": alert.kind == "rule_missing", "pin": alert.words, "explain": alert.compaction_id}
         return bool(needs.get(action, True))
 
     def action_remind(self) -> None:

@@ -143,7 +143,7 @@ class MemoryEditing(MemoryListing):
         self.redraw()
 
     def action_copy(self) -> None:
-        self.shell.copy(Words(self.row.slot.text).outgoing(self.shell.revealed))
+        self.shell.copy(Words(self.row.slot.text))
 
     @on(RowList.Opened, "#entries")
     def open_entry(self) -> None:

@@ -1,8 +1,8 @@
 """What the next compaction would do: the rules at risk, then each message's fate."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -15,9 +15,11 @@ from ...engine.errors import WorkbenchError
 from ...engine.history.loss import Rule, reminder
 from ...engine.history.model import Fate
 from ...engine.history.reading import speaker
+from ...engine.secrets.masking import Words, shown
 from ...workbench.context import Workbench
 from ...workbench.history.handoff import read_handoff
 from ...workbench.history.plan import Plan, PlannedRow, full_text, read_plan
+from ..background import Background
 from ..dialogs import Reader, RevealingDialog
 from ..graphics import bar
 from ..keys import key
@@ -25,6 +27,9 @@ from ..places import FATE_STYLES
 from ..text import Part, dotted, lines, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
+
+if TYPE_CHECKING:
+    from ..app import WorkbenchApp
 
 _RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"))
 _ROW_COLUMNS = (
@@ -117,38 +122,48 @@ class PlanScreen(RevealingDialog[None]):
     def open_row(self, event: RowList.Opened) -> None:
         row, reveal = event.row, self.shell.revealed
         title = f"{speaker(row.message)}, would be {row.fate}: {row.reason.words}"
-        self.background.load("text", lambda: full_text(row, reveal=reveal), lambda text: self._read(title, text))
+        exact = partial(full_text, row, reveal=True)
+        self.background.load("text", lambda: full_text(row, reveal=reveal), lambda text: self._read(title, text, exact))
 
     @on(RowList.Opened, "#rules")
     def open_rule(self, event: RowList.Opened) -> None:
-        self._read("Rule at risk", event.row.text)
+        if words := self._chosen_rule():
+            self._read("Rule at risk", event.row.text, lambda: words.exact)
+
+    def _chosen_rule(self) -> Words | None:
+        return self._plan.exact_rules[self._rules.cursor] if self._plan and self._rules.selected else None
 
     def action_copy(self) -> None:
         if self._plan:
-            text = reminder(rule.text for rule in self._plan.at_risk)
-            self.app.copy_to_clipboard(text)
-            self._read("Copied. Paste it into Hermes", text)
+            words, reveal = reminder(self._plan.exact_rules), self.shell.revealed
+            self.app.copy_to_clipboard(words.outgoing(reveal))
+            self._read("Copied. Paste it into Hermes", words.shown(reveal), lambda: words.exact)
 
     def action_pin(self) -> None:
-        if rule := self._rules.selected:
+        if words := self._chosen_rule():
             self.close()
-            self.app.call_later(self.shell.pin, rule.text)
+            self.app.call_later(self.shell.pin, words)
 
     def action_handoff(self) -> None:
-        reveal = self.shell.revealed
-        self.background.load(
-            "text",
-            lambda: read_handoff(self._workbench, self._session_id, reveal=reveal).brief.markdown,
-            lambda text: self._read("Handoff, for a fresh conversation", text),
-        )
+        open_handoff(self.shell, self.background, self._workbench, self._session_id)
 
     def action_sort(self) -> None:
         self._by_size = not self._by_size
         if self._plan:
             self._show_rows(self._plan, cursor=0)
 
-    def _read(self, title: str, text: str) -> None:
-        self.app.push_screen(Reader(title, text))
+    def _read(self, title: str, text: str, exact: Callable[[], str]) -> None:
+        self.app.push_screen(Reader(title, text, exact=exact))
+
+
+def open_handoff(shell: "WorkbenchApp", background: Background, workbench: Workbench, session_id: str | None) -> None:
+    reveal = shell.revealed
+
+    def show(brief: str) -> None:
+        title = "Handoff: paste this into a fresh conversation"
+        shell.push_screen(Reader(title, shown(brief, reveal), exact=lambda: brief))
+
+    background.load("handoff", lambda: read_handoff(workbench, session_id, reveal=reveal).brief.markdown, show)
 
 
 def _shares(plan: Plan, width: int) -> Content:

@@ -14,6 +14,7 @@ from ...engine.prompt import outline as wording
 from ...engine.prompt.cuts import command_for, quick_saving
 from ...engine.prompt.model import Cut
 from ...engine.prompt.outline import Row
+from ...engine.secrets.masking import Words
 from ...engine.sessions import Session
 from ...workbench.config_edits import StagedConfig, apply_staged
 from ...workbench.context import Workbench
@@ -146,7 +147,7 @@ class PromptPane(Pane):
         def show(text: str) -> None:
             # Where the detail has no room of its own, it leads the text.
             shown = (f"{about.plain}\n\n{text}" if self.narrow else text) if text else about
-            self.app.push_screen(Reader(part.label, shown))
+            self.app.push_screen(Reader(part.label, shown, exact=partial(text_of, part, reveal=True) if text else None))
 
         self.background.load("text", work, show)
 
@@ -264,7 +265,9 @@ class PromptPane(Pane):
 
     def action_copy_command(self) -> None:
         if self.reading:
-            self.shell.copy(command_for(self.staged, chosen_platform(self.question, self.reading.breakdown.platform)))
+            self.shell.copy(
+                Words(command_for(self.staged, chosen_platform(self.question, self.reading.breakdown.platform)))
+            )
 
     def action_sources(self) -> None:
         if self.reading:

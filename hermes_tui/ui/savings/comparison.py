@@ -11,6 +11,7 @@ from textual.content import Content
 from ...engine.errors import WorkbenchError
 from ...engine.savings.comparison import Comparison
 from ...engine.savings.model import Entry
+from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
 from ...workbench.savings.compare import compare
 from ..dialogs import RevealingDialog
@@ -78,4 +79,4 @@ class ComparisonDialog(RevealingDialog[None]):
     def action_copy(self) -> None:
         sides = self._sides
         side, name = (sides.after, "After") if sides.after.has_focus else (sides.before, "Before")
-        self.shell.copy(side.plain, name)
+        self.shell.copy(Words.from_screen(side.plain), name)

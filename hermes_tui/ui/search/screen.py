@@ -17,6 +17,7 @@ from ...engine.errors import WorkbenchError
 from ...engine.history.loss import reminder
 from ...engine.history.reading import excerpt
 from ...engine.history.search import Sight
+from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
 from ...workbench.history.search import Hit, Progress, search
 from ..dialogs import Reader, RevealingDialog
@@ -40,7 +41,7 @@ _SIGHTS = {Sight.SUMMARY: "in summary", Sight.PROMPT: "in prompt", Sight.NOWHERE
 @dataclass(frozen=True, eq=False)
 class _Row:
     hit: Hit
-    sentence: str
+    sentence: Words
     cells: Sequence[Part]
 
 
@@ -125,7 +126,9 @@ class SearchScreen(RevealingDialog[None]):
             state = ("PRUNED", "bold $warning")
         facts = (when(hit.match.message.time, self._workbench.now()), hit.speaker, hit.title)
         marked = highlighted(line, [(at, at + len(text))] if at >= 0 else [], "bold $accent")
-        return _Row(hit, sentence, [state, *((fact, "$muted") for fact in facts), marked])
+        return _Row(
+            hit, Words(hit.match.found.sentence(reveal=True)), [state, *((fact, "$muted") for fact in facts), marked]
+        )
 
     def _add(self, found: tuple[list[_Row], Progress]) -> None:
         rows, progress = found
@@ -196,7 +199,9 @@ class SearchScreen(RevealingDialog[None]):
         title = f"{event.row.hit.speaker}, row {match.message.row_id}"
 
         def show(text: str) -> None:
-            self.app.push_screen(Reader(title, text, at=min(match.found.start, len(text))))
+            self.app.push_screen(
+                Reader(title, text, at=min(match.found.start, len(text)), exact=lambda: match.found.text)
+            )
 
         self.background.load("read", lambda: excerpt(match.found.text, 0, len(match.found.text), reveal), show)
 

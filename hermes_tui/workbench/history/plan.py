@@ -16,7 +16,7 @@ from ...engine.history.reading import readable
 from ...engine.logs.events import Request
 from ...engine.messages import Message
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
-from ...engine.secrets.masking import shown
+from ...engine.secrets.masking import Words, shown
 from ...engine.sessions import Session
 from ...engine.tokens import Basis, Tokens
 from ...hermes.config import Config
@@ -62,6 +62,8 @@ class Plan:
     source: Source = Source.OURS
     """Whether the installed Hermes gave the fates, or our copy of its rules."""
     trigger_source: Source | None = None
+    exact_rules: tuple[Words, ...] = ()
+    """`at_risk` without masks, to copy or pin."""
 
     @property
     def standing(self) -> str:
@@ -168,6 +170,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
             *map(str, problems.values()),
         ),
         source=ahead.source,
+        exact_rules=tuple(Words(rule.text) for rule in at_risk),
         trigger_source=limits.trigger.source if limits.trigger_tokens else None,
     )
 

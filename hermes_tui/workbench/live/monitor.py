@@ -107,10 +107,10 @@ class Monitor:
                 ordered += _with_subagents(each, everyone)
         return ordered
 
-    def message_text(self, row_id: int) -> str:
+    def message_text(self, row_id: int, *, exact: bool = False) -> str:
         found = messages_by_id(self._profile.workbench.store, [row_id])
         text = found[0].sent_text if found else "This message is no longer in the store."
-        return shown(text, self._reveal)
+        return shown(text, exact or self._reveal)
 
     def resumption(self, checkpoint_id: str) -> "Resumption":
         from ..checkpoints import resume

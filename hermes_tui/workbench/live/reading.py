@@ -19,7 +19,7 @@ from ...engine.live.snapshot import Large, Listed, LocalRule, Reading
 from ...engine.live.timeline import Cut, Point, cuts_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
 from ...engine.logs.events import LogEvent
-from ...engine.secrets.masking import mask_secrets
+from ...engine.secrets.masking import Words, mask_secrets
 from ...engine.sessions import Session, latest_title
 from ...engine.tokens import Basis, Tokens
 from ..roster import Roster
@@ -101,6 +101,7 @@ def read(
         window_tokens=limits.window_tokens,
         trigger_tokens=trigger,
         trigger_reason=limits.trigger.reason,
+        trigger_source=limits.trigger.source if trigger else None,
         fixed_tokens=min(fixed, size.value) if size and with_tools else None,
         turns_left=turns_left(points, cuts, size.value, trigger) if size and trigger else None,
         compactions=_count(followed, cuts),
@@ -151,7 +152,9 @@ def _count(followed: Followed, cuts: list[Cut]) -> int | None:
 
 def _local_rules(followed: Followed, words: Wording) -> list[LocalRule]:
     found = (rule for rule in followed.rules() if rule.place != "in memory")
-    return [LocalRule(words.show(rule.text), rule.place.value, rule.row_id, rule.time) for rule in found]
+    return [
+        LocalRule(words.show(rule.text), rule.place.value, rule.row_id, rule.time, Words(rule.text)) for rule in found
+    ]
 
 
 def _missing_rules(followed: Followed, cuts: list[Cut], words: Wording) -> list[Alert]:

@@ -14,6 +14,7 @@ def summary_of(snapshot: Snapshot) -> dict[str, object]:
         "context_basis": context and context.basis,
         "window_tokens": reading and reading.window_tokens,
         "trigger_tokens": reading and reading.trigger_tokens,
+        "trigger_source": reading and reading.trigger_source,
         "turns_left": reading and reading.turns_left,
         "compactions": reading and reading.compactions,
         "micro_passes": None if kinds is None else kinds[Kind.MICRO],
