@@ -137,7 +137,9 @@ def hermes_results(cases):
     import json
     import os
     import tempfile
+    from functools import cache
 
+    from tools import write_approval
     from tools.memory_tool import MemoryStore, get_memory_dir
     from tools.registry import registry
 
@@ -145,6 +147,9 @@ def hermes_results(cases):
     scratch = tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
     os.environ["HERMES_HOME"] = scratch.name
     get_memory_dir().mkdir(exist_ok=True)
+    # Each call would copy Hermes' whole config to read this one setting, which is nine tenths of its time.
+    uncached = write_approval.write_approval_enabled
+    write_approval.write_approval_enabled = cache(uncached)
     results = []
     for case in cases:
         path = get_memory_dir() / f"{case['call']['target'].upper()}.md"
@@ -156,6 +161,7 @@ def hermes_results(cases):
         except Exception:
             reply = {"raised": True}
         results.append({"reply": reply, "raw": path.read_bytes().hex()})
+    write_approval.write_approval_enabled = uncached
     scratch.cleanup()
     return results
 
