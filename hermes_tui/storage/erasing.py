@@ -53,7 +53,7 @@ def clean_folder(ledger: Ledger, erasure: Erasure, *, write: bool) -> list[Clean
 
 
 def _clean_file(path: Path, kind: str, erasure: Erasure, write: bool) -> Cleaned | None:
-    # A lock file is empty, and closing a descriptor of one can release the lock.
+    # A lock file is empty, and Windows refuses to read one that is held.
     raw = path.read_bytes() if path.stat().st_size else b""
     value = json_value(raw)
     is_batch = kind in ("approved", "exports") and isinstance(value, dict)

@@ -117,6 +117,14 @@ def test_undo_keeps_the_entry_that_a_secret_was_edited_out_of(home, memory):
     assert sorted(home.entries()) == sorted([clean, *FACTS]) and not holding(home.path)
 
 
+def test_undo_keeps_a_rewording_that_still_has_the_secret(home, memory):
+    home.put(ENTRY, *FACTS)
+    reworded = f"Deploy token: {SECRET}"
+    assert not memory("apply", "-", "--json", stdin=batch(swap("deploy token", reworded))).json["forget"]
+    assert entry_id(reworded) in memory("forget", ID).out
+    assert memory("undo").code == 0 and home.entries() == (reworded, *FACTS)
+
+
 def test_an_entry_that_a_file_still_holds(home, memory):
     home.put(ENTRY, *FACTS, ENTRY)
     home.put(ENTRY, twin := f"Token: {SECRET}", name="USER.md")

@@ -288,12 +288,12 @@ async def test_dropping_a_secret_offers_to_forget_it_and_only_y_agrees(home):
     kept = home.path / "hermes-tui/memory.db"
     async with opened(home) as pilot:
         await press(pilot, "d", "w", "enter")
-        await wait_until(pilot, "Erased from")
+        await wait_until(pilot, "Will be erased from")
         assert "cannot be undone" in screen_text(pilot.app) and SECRET[8:20] not in screen_text(pilot.app)
         await press(pilot, "enter", "escape")
         assert SECRET.encode() in kept.read_bytes() and "u undoes it" in said(pilot)
         await press(pilot, "h", "tab", "F")
-        await wait_until(pilot, "Erased from")
+        await wait_until(pilot, "Will be erased from")
         await press(pilot, "y")
         await wait_until(pilot, "No lost entry was found")
         assert SECRET[4:].encode() not in kept.read_bytes()

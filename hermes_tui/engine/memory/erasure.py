@@ -78,9 +78,15 @@ class Erasure:
 
     def heirs(self, before: Sequence[str], after: Sequence[str]) -> list[str]:
         """What a write made of the entries that it edited, as when it took the secret out and kept the rest."""
-        edited = [_words(entry) for entry in before if entry not in after and self.takes_whole(entry)]
-        added = [(entry, _words(entry)) for entry in after if entry not in before and not self.takes_whole(entry)]
+        edited = [_words(entry) for entry in before if entry not in after and self._left_of(entry) is None]
+        left = filter(None, (self._left_of(entry) for entry in after if entry not in before))
+        added = [(entry, _words(entry)) for entry in left] if edited else []
         return [entry for entry, new in added if any(2 * len(old & new) >= min(len(old), len(new)) for old in edited)]
+
+    def _left_of(self, entry: str) -> str | None:
+        if plain(entry) in self._spared:
+            return entry
+        return None if self.takes_whole(entry) else self.cut_from(entry)
 
     def _from_store(self, text: str) -> str:
         if not any(spelling in text for spelling in self._patterns):
@@ -88,9 +94,9 @@ class Erasure:
         body = text.lstrip(BOM).rstrip()
         mark, parts = text[: len(text) - len(text.lstrip(BOM))], ["", *_SEPARATOR.split(body)]
         kept = [
-            (separator, entry if plain(entry) in self._spared else self.cut_from(entry))
+            (separator, left)
             for separator, entry in zip(parts[::2], parts[1::2], strict=True)
-            if plain(entry) in self._spared or not self.takes_whole(entry)
+            if (left := self._left_of(entry)) is not None
         ]
         if not kept:
             return ""

@@ -17,6 +17,8 @@ from ..text import Part, lines, styled
 from ..widgets.text_view import TextView
 from .wording import Wording
 
+_ERASING = ("Erasing…", "$muted")
+
 
 class ForgetDialog(RevealingDialog[bool]):
     """It can open straight after a write, so a second enter must not be what agrees."""
@@ -55,13 +57,16 @@ class ForgetDialog(RevealingDialog[bool]):
         elif planned := self._planned:
             home = self._bench.home.path
             rows += [(REVOKE, "$warning")] if planned.has_secret else []
-            rows += _section("Erased from", planned.steps(home) or ["nothing of ours; it leaves the lost entries"])
-            rows += _section("Stays in", planned.left(home)) + _section("Not searched", planned.problems)
+            rows += _section(
+                "Will be erased from", planned.steps(home) or ["nothing of ours; it leaves the lost entries"]
+            )
+            rows += _section("Will stay in", planned.left(home)) + _section("Not searched", planned.problems)
         self._view.show(lines(*rows))
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "agree" or not self._status
+        """An erasure that has begun cannot be backed out of, and its outcome must be seen."""
+        return not self._status if action == "agree" else action != "back" or self._status != _ERASING
 
     def action_agree(self) -> None:
         def done(result: Forgetting) -> None:
@@ -73,7 +78,7 @@ class ForgetDialog(RevealingDialog[bool]):
             self.close(True)
 
         if planned := self._planned:
-            self._status = ("Erasing…", "$muted")
+            self._status = _ERASING
             self.reload()
             self.background.write(partial(forget, self._bench, planned), done, self._show_failure)
 

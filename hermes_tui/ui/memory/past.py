@@ -149,7 +149,7 @@ class PastScreen(RevealingDialog[Restore | Edit]):
 
     def _forget(self, text: str) -> None:
         def closed(_: bool | None) -> None:
-            # Even after escape, which does not stop an erasure that has begun.
+            # Also after a failure, which may have erased some of it.
             self._read_versions()
             self._search()
 
