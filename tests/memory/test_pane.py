@@ -142,6 +142,8 @@ async def test_an_export_copies_a_secret_only_once_it_is_revealed(home):
         await wait_until(pilot, "verdict")
         await press(pilot, "ctrl+s", "x")
         assert "Not copied" in screen_text(pilot.app) and not pilot.app.clipboard
+        await press(pilot, "y")
+        assert json.loads(pilot.app.clipboard)["operations"] == [add("The deploy token is ghp_[credential withheld]")]
         await press(pilot, "escape", "v", "x")
         assert SECRET in pilot.app.clipboard
 

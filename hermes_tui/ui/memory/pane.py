@@ -172,6 +172,6 @@ class MemoryPane(MemoryWriting):
             if Words(text).outgoing(self.shell.revealed) == text:
                 self.app.copy_to_clipboard(text)
                 title = "Exported, and sent to the clipboard"
-            self.app.push_screen(Reader(title, lines(*rows)))
+            self.app.push_screen(Reader(title, lines(*rows), exact=lambda: text))
 
         self.background.write(partial(export_draft, self.workbench, self.desk.draft), show)

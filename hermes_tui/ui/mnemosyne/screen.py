@@ -148,7 +148,7 @@ class MnemosyneScreen(RevealingDialog[None]):
         self.background.load(
             "open",
             lambda: detail(event.row, listing, reveal),
-            lambda text: self.app.push_screen(Reader("Memory", text)),
+            lambda text: self.app.push_screen(Reader("Memory", text, exact=lambda: event.row.memory.text)),
         )
 
     @on(Input.Submitted)
