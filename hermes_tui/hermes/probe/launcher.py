@@ -9,7 +9,6 @@ import signal
 import sys
 import threading
 import traceback
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TextIO
@@ -25,27 +24,12 @@ _CHANGES = {
     "os.rename": (0, 1),
 }
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_NEW_USER, _NEW_NETWORK = 0x10000000, 0x40000000
 
 
 def refuse_connections(event: str, args: tuple[Any, ...]) -> None:
     # Windows builds its socket pairs, which asyncio needs, from a loopback connection.
     if event in _LOOKUPS or (event in _SENDS and "socketpair" not in sys._getframe(1).f_code.co_name):
         raise OSError(errno.ENETUNREACH, "hermes-tui runs Hermes offline")
-
-
-def leave_the_network() -> None:
-    """Where Linux allows it, cut off child processes too."""
-    if sys.platform != "linux":
-        return
-    with suppress(OSError, ImportError, AttributeError):
-        import ctypes
-
-        user, group, unshare = os.getuid(), os.getgid(), ctypes.CDLL(None).unshare
-        if unshare(_NEW_NETWORK) != 0 and unshare(_NEW_USER | _NEW_NETWORK) == 0:
-            maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
-            for name, text in maps.items():
-                Path("/proc/self", name).write_text(text)
 
 
 def confine_writes(scratch: Path) -> None:
@@ -97,7 +81,6 @@ def main() -> None:
     request = json.loads(requests.readline())
     sys.path[:0] = request["import_paths"]
     if not request["online"]:
-        leave_the_network()
         sys.addaudithook(refuse_connections)
     if request["confined"]:
         confine_writes(Path(request["scratch"]).resolve())

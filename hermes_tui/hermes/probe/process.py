@@ -5,6 +5,7 @@ import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -41,6 +42,16 @@ def ask(
         with suppress(OSError):
             assert child.stdin
             child.stdin.close()
+
+
+@cache
+def without_network() -> tuple[str, ...]:
+    """The words that run a command, and all that it starts, with no network. Empty where the system does not allow it."""
+    for words in (("unshare", "--net"), ("unshare", "--map-current-user", "--net")):
+        with suppress(OSError):
+            if subprocess.run([*words, "true"], capture_output=True).returncode == 0:
+                return words
+    return ()
 
 
 def stop_probes() -> None:

@@ -17,7 +17,7 @@ from ..home import Home
 from ..install import Install
 from . import cache
 from .mirror import build_mirror, mirrored_files, share_logins
-from .process import ask
+from .process import ask, without_network
 
 SCRIPTS = Path(__file__).with_name("scripts")
 _LAUNCHER = Path(__file__).with_name("launcher.py")
@@ -96,7 +96,7 @@ class Probe:
             # A source install looks for its dependencies under the home, and we have already put them on the path.
             environment["HERMES_RUNTIME_DIR"] = str(scratch / "runtime")
         # -E and -P keep our PYTHONPATH and our own modules from shadowing Hermes'.
-        argv = [str(self.install.python), "-B", "-E", "-P", str(_LAUNCHER)]
+        argv = [*(() if online else without_network()), str(self.install.python), "-B", "-E", "-P", str(_LAUNCHER)]
         with tempfile.TemporaryFile(dir=scratch) as log:
             try:
                 line = ask(argv, json.dumps(request).encode(), environment, scratch, log, self.seconds)
