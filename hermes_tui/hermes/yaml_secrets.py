@@ -16,7 +16,7 @@ _SECRET_NAME = re.compile(
     r"|(?:^|[_-])(?:pat|pass|pwd|auth)$",
     re.IGNORECASE,
 )
-_ALL_VALUES_SECRET = re.compile(r"(?:^|_)(?:env|headers)$")
+_ALL_VALUES_SECRET = ("env", "headers")
 _SECRET_FLAG = re.compile(r"-H|-e|-p|-u|--(?:header|env|user)s?")
 _NO_SECRET = re.compile(r"""["']?(?:(?:\w+ )?\$\{[^}]*\})?["']?|true|false|null|~""")
 _PLAIN_ARGUMENT = re.compile(
@@ -50,7 +50,8 @@ def masked_lines(text: str) -> list[str]:
 def _secret_nodes(parent: Node) -> Iterator[Node]:
     for key, value in parent.pairs():
         is_name_of_variable = key.text.endswith("_env") and value.kind == "scalar"
-        if _SECRET_NAME.search(key.text) or (_ALL_VALUES_SECRET.search(key.text) and not is_name_of_variable):
+        holds_secrets = key.text.rpartition("_")[2] in _ALL_VALUES_SECRET and not is_name_of_variable
+        if holds_secrets or _SECRET_NAME.search(key.text):
             yield from _values_in(value)
         elif key.text == "args":
             yield from _secret_arguments(value)
