@@ -264,3 +264,31 @@ def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp
     assert [audit.figures["rules_carried"] for audit in read_audits(Ledger(hermes.home))][:1] == [1]
     assert f"- {rule}" in text_sent(model.turns[-1])
     assert f"user: {rule}" in model.turns[-1].body["messages"][-1]["content"]
+
+
+def install_from_git(url):
+    """Newer builds publish a plugin through a package manager that first downloads a Python, so that step is a move."""
+    import importlib.util
+    import shutil
+
+    from hermes_cli import plugins_cmd
+
+    if importlib.util.find_spec("hermes_cli.plugins_transaction"):
+        from hermes_cli import plugins_transaction
+
+        plugins_transaction.publish_plugin = lambda staged, target, *_, **__: shutil.move(staged, target)
+    plugins_cmd.cmd_install(url, enable=False)
+
+
+def test_hermes_own_installer_takes_the_plugin_from_a_git_url(hermes, model, run, tmp_path):
+    repository = tmp_path / "repository"
+    shutil.copytree(CHECKOUT / "hermes_tui", repository / "hermes_tui", ignore=shutil.ignore_patterns("__pycache__"))
+    for words in ("init -q", "add .", "-c user.name=test -c user.email=test@example.test commit -qm plugin"):
+        subprocess.run(["git", "-C", repository, *words.split()], check=True)
+    hermes.use_model(model)
+    hermes.run(install_from_git, f"{repository.as_uri()}#hermes_tui")
+    hermes.configure({"plugins": {"enabled": ["hermes-tui"]}})
+    plugin = ("--home", hermes.home, "--hermes", hermes.python, "plugin")
+    status = run(*plugin, "status", "--json").json
+    assert (status["state"], status["loaded"]) == ("active", True)
+    assert run(*plugin, "uninstall", "--json").json["removed"]

@@ -127,10 +127,7 @@ def play(hermes, model, reads, stories, sizings):
             chat = open_chat(process, model, enabled_toolsets=["file"])
             chat.run(unwatch)
             for turn, read in enumerate(reads):
-                # Before a turn, a newer build rotates the new request under two uids, and History counts it twice.
-                early = {"role": "assistant", "content": prose(20_500), "tool_calls": read}
-                replies = (early, "Reviewed.") if story == "rotated" and is_newer_hermes() else (read, prose(20_500))
-                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", *replies)
+                outcome = chat.say(f"Review {SECRET_WORD} {turn}.", read, prose(20_500))
                 run.sessions.setdefault(story, outcome["session_id"])
             context = chat.run(compress, "the totals")
             chat.say("And now?")

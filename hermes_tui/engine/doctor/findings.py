@@ -107,3 +107,13 @@ def aged(finding: Finding, happened: float, latest_use: float) -> Finding:
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     severities, kinds = list(Severity), list(KINDS)
     return tuple(sorted(findings, key=lambda found: (severities.index(found.severity), kinds.index(found.kind))))
+
+
+@dataclass(frozen=True)
+class FeatureCheck:
+    """Whether one of our features works on the installed Hermes."""
+
+    feature: str
+    ok: bool | None
+    """None where Hermes could not be asked, or the feature is not in use."""
+    reason: str

@@ -6,8 +6,8 @@ fresh uid each, copies included, so they never repeat here and are left to `copi
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
@@ -31,7 +31,8 @@ class _Extent:
 class UidReader:
     def __init__(self, stream: Sequence[Message], moments: Sequence[float]) -> None:
         """`moments` are times at which some compaction is known to have been under way."""
-        self._stream, self._moments = stream, sorted(moments)
+        stream = self._stream = list(_with_one_uid_each(stream))
+        self._moments = sorted(moments)
         self._twin: list[int] = []
         """For each row, the position of the last one before it with the same uid, or -1."""
         latest: dict[str | None, int] = {}
@@ -147,6 +148,16 @@ class UidReader:
 
     def _has_moment(self, start: float, end: float) -> bool:
         return bisect_left(self._moments, start) < bisect_left(self._moments, end)
+
+
+def _with_one_uid_each(stream: Sequence[Message]) -> Iterator[Message]:
+    """When Hermes rotates just before a turn, it saves the new request in both sessions, under two uids."""
+    last = parents_last = None
+    for row in stream:
+        if last and last.session_id != row.session_id:
+            parents_last = last if last.role == "user" and last.uid and last.time else None
+        is_again = parents_last and (row.time, row.role, row.text) == (parents_last.time, "user", parents_last.text)
+        yield (last := replace(row, uid=parents_last.uid) if parents_last and is_again else row)
 
 
 def _is_summary(row: Message) -> bool:

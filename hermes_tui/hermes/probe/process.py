@@ -46,7 +46,7 @@ def ask(
 
 @cache
 def without_network() -> tuple[str, ...]:
-    """The words that run a command, and all that it starts, with no network. Empty where the system does not allow it."""
+    """The words that cut a command and its children off from the network. Empty where the system cannot."""
     for words in (("unshare", "--net"), ("unshare", "--map-current-user", "--net")):
         with suppress(OSError):
             if subprocess.run([*words, "true"], capture_output=True).returncode == 0:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from ...engine.display import plural
+from ...engine.doctor.findings import FeatureCheck
 from ...engine.errors import WorkbenchError, explain
 from ...engine.prompt.model import Cut, Kind
 from ...hermes.store.schema import schema_version
@@ -10,7 +11,7 @@ from ..asking import ask_compressor, ask_config, ask_plans, plain_reason
 from ..context import Workbench
 from ..history.conversations import chosen_conversation
 from ..limits import context_limits
-from ..memory.compat import FeatureCheck, check_memory_features
+from ..memory.compat import check_memory_features
 from ..plugin.support import feature_support
 from ..probe import NoHermesError, install_of
 from ..prompt.breakdown import breakdown_of

@@ -1,9 +1,9 @@
 """Tries each memory feature against the installed Hermes, offline and on scratch copies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ...engine.display import plural
+from ...engine.doctor.findings import FeatureCheck
 from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
 from ...engine.memory.format import MemoryFile, RulesBasis, Target
@@ -16,14 +16,6 @@ from .scan import Question, try_in_hermes
 
 Finding = tuple[bool | None, str]
 _THREAT = "A zero-width\u200bspace."
-
-
-@dataclass(frozen=True)
-class FeatureCheck:
-    feature: str
-    ok: bool | None
-    """None where Hermes could not be asked, or the feature is not in use."""
-    reason: str
 
 
 def check_memory_features(bench: Workbench) -> list[FeatureCheck]:
