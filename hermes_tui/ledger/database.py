@@ -75,7 +75,7 @@ class Ledger:
         return db
 
     def _version(self, db: sqlite3.Connection) -> int:
-        return format_of(db, self.path, len(MIGRATIONS), "Upgrade hermes-tui, then run `hermes-tui plugin install`.")
+        return format_of(db, self.path, len(MIGRATIONS), "Upgrade hermes-tui, then run `hermes-tui plugin enable`.")
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         if pending := MIGRATIONS[self._version(db) :]:

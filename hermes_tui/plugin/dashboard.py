@@ -79,4 +79,4 @@ def _command() -> list[str]:
             return list(map(str, recorded))
     if on_path := shutil.which("hermes-tui"):
         return [on_path]
-    raise WorkbenchError("hermes-tui is no longer where it was.", "Run `hermes-tui plugin install` again.")
+    raise WorkbenchError("hermes-tui is no longer where it was.", "Run `hermes-tui plugin enable`.")

@@ -20,7 +20,7 @@ from ..ledger.checkpoints.presence import is_alive
 from ..ledger.files import private_file
 from .context import Workbench
 
-HOW_TO_START = "Run `hermes-tui plugin install --checkpoints` to have Hermes write them."
+HOW_TO_START = "Run `hermes-tui plugin enable checkpoints` to have Hermes write them."
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The installer. Only the tests that take `hermes` start Hermes; in the others it is not installed."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -69,6 +70,70 @@ def test_install_turns_on_exactly_the_features_named(plugin, home):
     assert plugin("install", "--guard", "--json").json["turned_off"] == ["tool", "prune"]
     status = plugin("status", "--json").json
     assert (status["state"], status["features"], status["loaded"]) == ("active", ["guard"], None)
+
+
+def test_enable_and_disable_leave_the_rest_as_it_is(plugin, home):
+    mine = "  entries:\n    hermes-tui:\n      settings:\n        warm: false  # later\n        checkpoint_every: 9\n"
+    home.config_file.write_text(CONFIG + mine)
+    untouched = files_of(home.path)
+    assert plugin("enable", "guard", "--dry-run", "--json").json["installed"] is False
+    assert plugin("disable", "guard", "--json").json["installed"] is False
+    assert files_of(home.path) == untouched
+
+    for command, features, turned_off, engine in [
+        ("enable guard", ["guard"], [], True),
+        ("enable prune checkpoints", ["guard", "tool", "prune", "checkpoints"], [], True),
+        ("disable guard warm", ["tool", "prune", "checkpoints"], ["guard"], True),
+        ("disable prune", ["tool", "checkpoints"], ["prune"], False),
+        ("enable", ["tool", "checkpoints"], [], False),
+    ]:
+        changed, status = plugin(*command.split(), "--json").json, plugin("status", "--json").json
+        assert (changed["features"], changed["turned_off"], changed["takes_engine"]) == (features, turned_off, engine)
+        assert (status["state"], status["features"]) == ("active", features)
+        assert (status["configured_engine"] == "hermes-tui") is engine and mine in home.config_file.read_text()
+    assert changed.keys() == plugin("install", "--dry-run", "--json").json.keys()
+    plugin("uninstall")
+    assert home.config_file.read_text() == CONFIG + mine
+
+
+def test_the_tool_cannot_go_while_prune_needs_it(plugin, home):
+    plugin("enable", "prune")
+    edit(home, "        tool: true\n", "")
+    refused = plugin("disable", "tool")
+    assert refused.code and "plugin disable prune tool" in refused.err
+    assert plugin("disable", "prune", "tool", "--dry-run", "--json").json["features"] == []
+    plugin("disable", "prune")
+    assert plugin("status", "--json").json["features"] == ["tool"]
+    assert plugin("enable", "gaurd").code == plugin("disable").code == 2
+
+
+def test_switching_features_respects_another_engine_and_a_disabled_plugin(plugin, home):
+    home.config_file.write_text(CONFIG + "context:\n  engine: lcm\n")
+    assert "--replace-engine" in plugin("enable", "guard").err
+    assert plugin("enable", "guard", "--replace-engine", "--json").json["replaced_engine"] == "lcm"
+    plugin("enable", "tool")
+    plugin("disable", "guard")
+    assert "engine: lcm" in home.config_file.read_text()
+
+    plugin("enable", "guard", "warm", "--replace-engine")
+    edit(home, "engine: hermes-tui", "engine: lcm")
+    assert plugin("enable", "checkpoints").code == plugin("disable", "warm").code == 0
+    edit(home, "    - hermes-tui\n", "")
+    plugin("disable", "tool")
+    status = plugin("status", "--json").json
+    assert (status["state"], status["configured_engine"]) == ("disabled", "lcm")
+    assert status["configured_features"] == ["guard", "checkpoints"]
+
+
+def test_following_our_advice_turns_nothing_off(run, plugin, home):
+    plugin("enable", "guard")
+    (PluginCopy(home).folder / "plugin/entry.py").write_text("# older\n")
+    for asked in ("plugin status", "savings", "checkpoint list"):
+        told = run("--home", home.path, *asked.split())
+        advice = re.search(r"hermes-tui plugin ([a-z -]+)", told.out + told.err)[1]
+        assert plugin(*advice.split(), "--json").json["turned_off"] == []
+        assert plugin("status", "--json").json["state"] == "active"
+    assert plugin("status", "--json").json["features"] == ["guard", "tool", "prune", "checkpoints"]
 
 
 @pytest.mark.parametrize("config", [CONFIG, CONFIG.replace("\n", "\r\n"), "\ufeff" + CONFIG, "context: {}\n", ""])
@@ -178,7 +243,7 @@ def test_status_and_the_doctor_notice_a_stale_copy(plugin, home, run):
     (home.path / "plugins/hermes-tui/engine/tokens.py").write_text("")
     status = plugin("status", "--json")
     assert (status.code, status.json["state"], kinds(status)) == (0, "stale", ["plugin-stale"])
-    assert "plugin install --guard" in status.json["findings"][0]["fix"]
+    assert "`hermes-tui plugin enable`" in status.json["findings"][0]["fix"]
     assert kinds(run("--home", home.path, "doctor", "--json")) == ["plugin-stale"]
     plugin("install", "--guard")
     assert plugin("status", "--json").json["state"] == "active"

@@ -109,14 +109,10 @@ class PluginFacts:
         return "fallback" if self.fallback else "stale" if self.differences else "active"
 
 
-def install_command(features: Sequence[str]) -> str:
-    return " ".join(["hermes-tui plugin install", *(f"--{name}" for name in features)])
-
-
 def plugin_findings(facts: PluginFacts) -> Iterator[Finding]:
     if not facts.wanted:
         return
-    again = f"Run `{install_command(facts.features)}`, then restart Hermes."
+    again = "Run `hermes-tui plugin enable`, which keeps your features, then restart Hermes."
     if reason := facts.fallback:
         message = f"The plugin is turned on, and is not at work: {reason}."
         evidence = ("Hermes compacts without it, and says so only in its log.",)
@@ -124,10 +120,10 @@ def plugin_findings(facts: PluginFacts) -> Iterator[Finding]:
         yield Finding("plugin-fallback", Severity.ERROR, message, fix, evidence, action=Remedy.OPEN_PLUGIN)
     elif facts.engine == PLUGIN_NAME and not facts.needs_engine:
         message = f"context.engine is {PLUGIN_NAME}, although no feature that is on needs the plugin's engine."
-        evidence = ("Installing again gives the place back to the engine that had it before.",)
+        evidence = ("The place then goes back to the engine that had it before.",)
         yield Finding("plugin-engine-unneeded", Severity.WARNING, message, again, evidence, action=Remedy.OPEN_PLUGIN)
     if facts.check and facts.check.unsure_settings:
-        fix = "Upgrade hermes-tui, or install the plugin without --guard, --warm and --prune."
+        fix = "Upgrade hermes-tui, then run `hermes-tui plugin enable`."
         yield Finding("plugin-settings-unsure", Severity.WARNING, unsure_sentence(facts.check.unsure_settings), fix)
     if facts.differences:
         message = f"The plugin's copy in this home is stale: {plural(len(facts.differences), 'file')} changed."
@@ -135,9 +131,9 @@ def plugin_findings(facts: PluginFacts) -> Iterator[Finding]:
         yield Finding("plugin-stale", Severity.WARNING, message, again, evidence, action=Remedy.OPEN_PLUGIN)
     for feature, reason in () if facts.fallback else facts.switched_off.items():
         message = f"The plugin's {feature} feature is off: {reason}."
-        fix = f"Upgrade hermes-tui or Hermes, or turn it off with `{install_command(facts.running)}`."
-        if facts.running == facts.features:
-            fix = "Upgrade hermes-tui or Hermes."
+        fix = "Upgrade hermes-tui or Hermes."
+        if idle := " ".join(name for name in facts.features if name not in facts.running):
+            fix = f"Upgrade hermes-tui or Hermes, or turn it off with `hermes-tui plugin disable {idle}`."
         yield Finding("plugin-feature-off", Severity.WARNING, message, fix, (), feature)
     if facts.setting_problems:
         fix = f"Correct plugins.entries.{PLUGIN_NAME}.settings in config.yaml."

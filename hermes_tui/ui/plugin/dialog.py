@@ -104,6 +104,9 @@ class PluginDialog(Dialog[None]):
             self._tick(self.ticked | {name, "tool" if name == "prune" else name})
 
     def action_install(self) -> None:
+        if self.facts is None:
+            # Nothing is ticked yet, so every feature that is on would go.
+            return
         features = set(self.ticked)
 
         def plan() -> installer.InstallPlan:
@@ -117,6 +120,8 @@ class PluginDialog(Dialog[None]):
     def _review_install(self, plan: installer.InstallPlan) -> None:
         notes: list[Part] = [("Hermes loads it.", "$success")] if plan.check else []
         notes += [(warning, "$warning") for warning in plan.warnings]
+        if plan.turned_off:
+            notes.insert(0, (f"This turns off: {', '.join(plan.turned_off)}.", "bold $warning"))
         if plan.replaced:
             notes.insert(
                 0, (f"This replaces the context engine {plan.replaced}, until you uninstall.", "bold $warning")

@@ -1,8 +1,9 @@
-"""Installing and removing the plugin. An install is tried out on a mirror before anything is written."""
+"""Installing the plugin, switching its features, and removing it. A change is first tried out on a mirror."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 
 from ...engine.config_edits import ABSENT, AddToList, ConfigEdit, DeleteKey, RemoveFromList, SetValue, value_at
@@ -25,9 +26,11 @@ from ...ledger.dashboard import DashboardRecord
 from ...storage.config_changes import ConfigChange
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, text_without, texts_of
 from ..context import Workbench
-from .status import DISABLED, ENABLED, ENGINE, check_loading, engine_in, is_isolated
+from .status import DISABLED, ENABLED, ENGINE, check_loading, engine_in, is_enabled, is_isolated
 
-_INSTALL, _UNINSTALL = "plugin install", "plugin uninstall"
+_INSTALL, _ENABLE, _DISABLE, _UNINSTALL = (f"plugin {verb}" for verb in ("install", "enable", "disable", "uninstall"))
+_MAY_NEED_THE_ENGINE = frozenset({"guard", "warm", "prune"})
+_TURN_ON = (AddToList(ENABLED, PLUGIN_NAME), RemoveFromList(DISABLED, PLUGIN_NAME))
 
 
 class OtherEngineError(RefusedError):
@@ -36,7 +39,7 @@ class OtherEngineError(RefusedError):
     def __init__(self, name: str) -> None:
         super().__init__(
             f"This home uses the context engine {name}, and Hermes runs only one.",
-            "Nothing was changed. Leave out --guard, --warm and --prune, which need ours, "
+            "Nothing was changed. Leave out guard, warm and prune, which need ours, "
             "or add --replace-engine; uninstalling brings it back.",
         )
         self.name = name
@@ -57,6 +60,8 @@ class InstallPlan:
     takes_engine: bool
     switched_off: Mapping[str, str]
     """The reason for each feature, or part of one, that was asked for and cannot work in this Hermes."""
+    copies: bool = True
+    """False if only config.yaml changes: turning a feature off never installs the plugin."""
 
     @property
     def unsure_settings(self) -> Sequence[str]:
@@ -72,13 +77,64 @@ class InstallPlan:
 def plan_install(workbench: Workbench, features: Collection[str], *, replace_engine: bool = False) -> InstallPlan:
     """Exactly those of these features will be on that work in this Hermes. Takes seconds, and changes nothing."""
     PluginCopy(workbench.home).require_ours()
-    wanted = tuple(name for name in FEATURES if name in features or (name == "tool" and "prune" in features))
-    plan = first = try_install(workbench, wanted)
-    if first.check and first.check.loaded:
-        possible, engine_possible = working(wanted, first.switched_off), first.check.engine_possible
-        if possible != wanted or (first.takes_engine and not engine_possible):
-            plan = try_install(workbench, possible, engine_possible=engine_possible)
-            plan = replace(plan, turned_off=first.turned_off, switched_off={**plan.switched_off, **first.switched_off})
+    plan = _what_works(partial(try_install, workbench), _completed(features))
+    return _accepted(workbench, plan, replace_engine)
+
+
+def plan_enable(workbench: Workbench, features: Collection[str], *, replace_engine: bool = False) -> InstallPlan:
+    """These features as well as those that are on. With none, the plugin is only installed or brought up to date."""
+    PluginCopy(workbench.home).require_ours()
+    on = _features_on(workbench)
+    attempt = partial(_try_switching, workbench, " ".join([_ENABLE, *features]))
+    plan = _what_works(attempt, _completed([*on, *features]), kept=on)
+    if plan.replaced and not replace_engine and features and _MAY_NEED_THE_ENGINE.isdisjoint(features):
+        # The user has since chosen another engine, and what they now ask for can do without ours.
+        plan = attempt(plan.features, engine_possible=False)
+    return _accepted(workbench, plan, replace_engine)
+
+
+def plan_disable(workbench: Workbench, features: Collection[str]) -> InstallPlan:
+    """The features that are on, but for these. It displaces no engine, and works even if Hermes cannot load us."""
+    copy, config, title = PluginCopy(workbench.home), workbench.config(), " ".join([_DISABLE, *features])
+    copy.require_ours()
+    on = _features_on(workbench)
+    left = tuple(name for name in on if name not in features)
+    if "prune" in left and "tool" not in left:
+        raise RefusedError(
+            "prune needs tool, through which the agent gets a pruned result back.",
+            "Nothing was changed. To turn both off, run `hermes-tui plugin disable prune tool`.",
+        )
+    if copy.exists and is_enabled(config):
+        attempt = partial(_try_switching, workbench, title)
+        plan = _what_works(attempt, left, kept=left)
+        return attempt(left, engine_possible=False) if plan.replaced else plan
+    edits = list(_switches(workbench, left))
+    edits += [] if _needs_engine(workbench, edits) else _engine_given_back(workbench, config)
+    turned_off = tuple(name for name in on if name in features)
+    return InstallPlan(left, turned_off, None, stage_edits(workbench, edits, title), None, None, False, {}, False)
+
+
+def _features_on(workbench: Workbench) -> tuple[str, ...]:
+    return read_plugin_settings(workbench.config().data)[0].features
+
+
+def _completed(features: Collection[str]) -> tuple[str, ...]:
+    return tuple(name for name in FEATURES if name in features or (name == "tool" and "prune" in features))
+
+
+def _what_works(attempt: Callable[..., InstallPlan], wanted: tuple[str, ...], kept: Sequence[str] = ()) -> InstallPlan:
+    """Leaves off what Hermes shows cannot work, unless it is to be `kept` as the user has it."""
+    first = attempt(wanted)
+    if not (first.check and first.check.loaded):
+        return first
+    possible = tuple(name for name in wanted if name in kept or name in working(wanted, first.switched_off))
+    if possible == wanted and (first.check.engine_possible or not first.takes_engine):
+        return first
+    plan = attempt(possible, engine_possible=first.check.engine_possible)
+    return replace(plan, turned_off=first.turned_off, switched_off={**plan.switched_off, **first.switched_off})
+
+
+def _accepted(workbench: Workbench, plan: InstallPlan, replace_engine: bool) -> InstallPlan:
     if check := plan.check:
         failure = check.load_failure or (check.engine_failure if plan.takes_engine else None)
     else:
@@ -92,10 +148,22 @@ def plan_install(workbench: Workbench, features: Collection[str], *, replace_eng
 
 def try_install(workbench: Workbench, features: tuple[str, ...], *, engine_possible: bool = True) -> InstallPlan:
     """Load the plugin on the mirror with these features, displacing whichever engine is in their way."""
-    config, title = workbench.config(), " ".join([_INSTALL, *(f"--{name}" for name in features)])
-    edits = list(_install_edits(features))
-    settings = read_plugin_settings(parse_config(stage_edits(workbench, edits, title).after).data)[0]
-    takes_engine, engine = settings.needs_engine and engine_possible, engine_in(config)
+    title = " ".join([_INSTALL, *(f"--{name}" for name in features)])
+    return _try(workbench, title, features, [_switch(name, name in features) for name in FEATURES], engine_possible)
+
+
+def _try_switching(
+    workbench: Workbench, title: str, features: tuple[str, ...], *, engine_possible: bool = True
+) -> InstallPlan:
+    return _try(workbench, title, features, list(_switches(workbench, features)), engine_possible)
+
+
+def _try(
+    workbench: Workbench, title: str, features: tuple[str, ...], switches: list[ConfigEdit], engine_possible: bool
+) -> InstallPlan:
+    config = workbench.config()
+    edits: list[ConfigEdit] = [*_TURN_ON, *switches]
+    takes_engine, engine = _needs_engine(workbench, edits) and engine_possible, engine_in(config)
     replaced = engine if takes_engine and engine not in {BUILT_IN, PLUGIN_NAME} else None
     edits += [SetValue(ENGINE, PLUGIN_NAME)] if takes_engine else _engine_given_back(workbench, config)
     staged = stage_edits(workbench, edits, title)
@@ -105,23 +173,34 @@ def try_install(workbench: Workbench, features: tuple[str, ...], *, engine_possi
         replaced = replaced or check.rival
         staged = stage_edits(workbench, [*edits, AddToList(DISABLED, check.rival)], title)
         check, unchecked = check_loading(workbench, staged.after)
-    turned_off = tuple(name for name in read_plugin_settings(config.data)[0].features if name not in features)
+    turned_off = tuple(name for name in _features_on(workbench) if name not in features)
     switched_off = check.switched_off if check else {}
     return InstallPlan(features, turned_off, replaced, staged, check, unchecked, takes_engine, switched_off)
 
 
-def _install_edits(features: Collection[str]) -> Iterator[ConfigEdit]:
-    yield from (AddToList(ENABLED, PLUGIN_NAME), RemoveFromList(DISABLED, PLUGIN_NAME))
-    for name in FEATURES:
-        path = (*SETTINGS_PATH, name)
-        yield SetValue(path, True) if name in features else DeleteKey(path)
+def _needs_engine(workbench: Workbench, edits: Sequence[ConfigEdit]) -> bool:
+    return read_plugin_settings(parse_config(stage_edits(workbench, edits, _INSTALL).after).data)[0].needs_engine
+
+
+def _switch(feature: str, on: bool) -> ConfigEdit:
+    return SetValue((*SETTINGS_PATH, feature), True) if on else DeleteKey((*SETTINGS_PATH, feature))
+
+
+def _switches(workbench: Workbench, features: Collection[str]) -> Iterator[ConfigEdit]:
+    """The fewest edits that leave these features on."""
+    on = _features_on(workbench)
+    yield from (_switch(name, name in features) for name in FEATURES if (name in on) != (name in features))
+    if "prune" in on and "prune" not in features and "tool" in features:
+        # It may have been on only because prune was.
+        yield _switch("tool", True)
 
 
 def install(workbench: Workbench, plan: InstallPlan) -> None:
     workbench.require_writable()
     copy = PluginCopy(workbench.home)
     was_there = copy.exists
-    copy.write()
+    if plan.copies:
+        copy.write()
     try:
         apply_staged(workbench, plan.config)
     except (RefusedError, OSError):
@@ -131,7 +210,7 @@ def install(workbench: Workbench, plan: InstallPlan) -> None:
 
 
 def plan_uninstall(workbench: Workbench) -> StagedConfig:
-    """Takes back every install since the last uninstall. What the user has changed since then stays."""
+    """Takes back every install, enable and disable since the last uninstall. What the user has changed since then stays."""
     PluginCopy(workbench.home).require_ours()
     before = stage_edits(workbench, [], _UNINSTALL).before
     text, installs = before, _installs(workbench)
@@ -141,7 +220,7 @@ def plan_uninstall(workbench: Workbench) -> StagedConfig:
     # For an install that was made by hand, or whose lines have been edited since.
     leftovers: list[ConfigEdit] = [
         RemoveFromList(ENABLED, PLUGIN_NAME),
-        *(DeleteKey((*SETTINGS_PATH, name)) for name in FEATURES),
+        *(_switch(name, False) for name in read_plugin_settings(parse_config(text).data)[0].features),
     ]
     text = edit_yaml(text, [*leftovers, *_engine_given_back(workbench, parse_config(text))])
     return StagedConfig(_UNINSTALL, before, text, installs[0] if len(installs) == 1 else None)
@@ -151,7 +230,7 @@ def _installs(workbench: Workbench) -> list[ConfigChange]:
     """Those since the last uninstall, newest first."""
     in_force = (change for change in config_changes(workbench) if not change.undone)
     since = takewhile(lambda change: change.title != _UNINSTALL, in_force)
-    return [change for change in since if change.title.startswith(_INSTALL)]
+    return [change for change in since if change.title.startswith((_INSTALL, _ENABLE, _DISABLE))]
 
 
 def _engine_given_back(workbench: Workbench, config: Config) -> list[ConfigEdit]:

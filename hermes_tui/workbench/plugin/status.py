@@ -28,7 +28,7 @@ def plugin_status(workbench: Workbench, *, probe: bool = True, config: Config | 
         installed=copy.exists,
         version=copy.version,
         differences=tuple(copy.differences()) if copy.exists else (),
-        enabled=_lists_us(config.data, ENABLED) and not _lists_us(config.data, DISABLED),
+        enabled=is_enabled(config),
         engine=engine_in(config),
         features=settings.features,
         needs_engine=settings.needs_engine,
@@ -43,6 +43,10 @@ def plugin_status(workbench: Workbench, *, probe: bool = True, config: Config | 
 
 def engine_in(config: Config) -> str:
     return str(config.get("context.engine") or BUILT_IN)
+
+
+def is_enabled(config: Config) -> bool:
+    return _lists_us(config.data, ENABLED) and not _lists_us(config.data, DISABLED)
 
 
 def is_isolated(config: Config) -> bool:

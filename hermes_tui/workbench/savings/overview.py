@@ -24,7 +24,7 @@ class Overview:
 
     @property
     def advice(self) -> str:
-        return "" if self.pruning_on else "To turn pruning on: hermes-tui plugin install --prune"
+        return "" if self.pruning_on else "To turn pruning on: hermes-tui plugin enable prune"
 
 
 def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = None) -> Overview:
