@@ -1,4 +1,4 @@
-"""CPU time of pruning one result on arrival."""
+"""CPU time of pruning one result on arrival, as the output of a test run, which is examined the most."""
 
 import json
 import random
@@ -48,7 +48,7 @@ def milliseconds(result: str, runs: int) -> float:
     times = []
     for _ in range(runs):
         start = time.process_time()
-        prune("terminal", {"command": "./run"}, result)
+        prune("terminal", {"command": "make test"}, result)
         times.append(time.process_time() - start)
     return statistics.median(times) * 1000
 

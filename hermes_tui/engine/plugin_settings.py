@@ -46,9 +46,12 @@ class PluginSettings:
     prune_fold_logs: bool = True
     prune_fold_listings: bool = True
     prune_fold_json: bool = True
+    """This and the one above do nothing. They are accepted because configs have them."""
     prune_truncate: bool = True
     prune_max_chars: int = 10_000
-    """Output that is still longer than this after folding is cut to its head and tail."""
+    """A log that is still longer than this after folding is cut to its head and tail."""
+    prune_whole_chars: int = 50_000
+    """Any output beyond this is too large to be wanted whole. It is Hermes' own limit for the terminal."""
     prune_protected_tools: tuple[str, ...] = ()
     """Never pruned, besides those that are always left whole."""
     prune_originals_mb: float = 100.0

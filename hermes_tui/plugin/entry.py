@@ -39,6 +39,7 @@ def register(ctx: Any) -> None:
         "reports": True,
         "recall": True,
         "checkpoints.hooks": settings.checkpoints,
+        "pruning.reads": settings.prune or settings.warm,
         "pruning.arrival": settings.prune,
         "aging.passes": aging,
         "aging.background": aging,

@@ -19,8 +19,9 @@ NAMES = [a + b + c for a in "bdgklmnp" for b in ("al", "eri", "oni", "usk", "ama
 PASSES = [f"tests/test_shop.py::test_{name}_error PASSED [ 50%]" for name in NAMES[:80]]
 LOG = [f"10:{n // 60:02}:{n % 60:02} INFO posted batch {n} in {20 + n * 7 % 30} ms" for n in range(300)]
 CODE = [line for n in range(100) for line in (f"def total_{n}(rows):", f"    return sum(rows) + {n}")]
-ROWS = [{"id": n, "state": "frozen" if n == 70 else "open", "error": None} for n in range(150)]
+ROWS = [{"id": n, "state": "frozen" if n == 70 else "open", "error": None} for n in range(1500)]
 TABLE = [f"{name:20} Running {n % 9} {'.' * 30}" for n, name in enumerate(NAMES)]
+HUGE_TABLE = TABLE * 3
 
 
 def terminal(lines, code=0):
@@ -36,7 +37,7 @@ def among(lines, *odd):
 
 
 @pytest.mark.parametrize("shared", [False, True])
-def test_half_is_saved_and_nothing_needed_is_lost(run, shared):
+def test_a_quarter_is_saved_and_nothing_needed_is_lost(run, shared):
     path = shared_path("inputs/tool-outputs.jsonl") if shared else Path(__file__).with_name("corpus.jsonl")
     printed = run("prune", path).out
     before, after = ([json.loads(line) for line in text.splitlines()] for text in (path.read_text("utf-8"), printed))
@@ -44,7 +45,7 @@ def test_half_is_saved_and_nothing_needed_is_lost(run, shared):
         assert new | {"result": old["result"]} == old
         assert [needed for needed in old["must_keep"] if needed not in new["result"] + unwrap(new["result"]).text] == []
         assert json.loads(new["result"]).get("exit_code") == json.loads(old["result"]).get("exit_code")
-    assert sum(len(new["result"]) for new in after) <= sum(len(old["result"]) for old in before) / 2
+    assert sum(len(new["result"]) for new in after) <= sum(len(old["result"]) for old in before) * 0.75
     assert run("prune", "-", stdin=printed).out == printed
 
 
@@ -82,13 +83,13 @@ def test_an_unusual_line_stays(odd):
 
 
 def test_a_hole_in_a_sequence_stays():
-    assert "139\n141" in shown([str(n) for n in range(1000) if n != 140])
+    assert "step 139 ok\nstep 141 ok\n[…" in shown([f"step {n} ok" for n in range(1000) if n != 140], "make test")
 
 
 def test_every_error_and_warning_outlasts_truncation():
     faults = [f"{level}: unit {n} is stale" for n in range(60) for level in ("error", "warning")]
     faults += [f"shop/tax.py:{n}:5: F841 Local variable is never used" for n in range(20)]
-    text = shown(among(TABLE, *faults, f"{'billing':20} Evicted 1 {'.' * 30}"))
+    text = shown(among(HUGE_TABLE, *faults, f"{'billing':20} Evicted 1 {'.' * 30}"))
     assert all(line in text for line in (*faults, "billing", TABLE[0], TABLE[-1])) and "lines]" in text
 
 
@@ -104,15 +105,15 @@ def test_a_huge_line_keeps_its_errors():
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_json_stays_json(indent):
+def test_huge_json_stays_json(indent):
     document = {"rows": ROWS, "by_id": {f"k{row['id']}": row for row in ROWS}, "next": "abc"}
     folded = json.loads(shown([json.dumps(document, indent=indent)]))
     assert ROWS[70] in folded["rows"] and folded["by_id"]["k70"] == ROWS[70] and folded["next"] == "abc"
-    assert len(folded["rows"]) < 15
+    assert len(folded["rows"]) < 150
 
 
 @pytest.mark.parametrize("result", [ROWS, {"text": "150 rows", "rows": ROWS}, {"result": json.dumps(ROWS)}])
-def test_another_tools_json_is_folded_and_says_where_the_rest_is(result):
+def test_another_tools_huge_json_is_cut_and_says_where_the_rest_is(result):
     pruned = prune("mcp__shop__list", {}, json.dumps(result))
     assert type(json.loads(pruned.result)) is type(result) and "frozen" in pruned.result
     assert pruned_id(pruned.result) == original_id(json.dumps(result))
@@ -149,9 +150,8 @@ def test_what_was_asked_for_is_left_whole(tool, args, lines):
     [
         (Strategy.SHORT_CIRCUIT, "pytest", [*PASSES, "80 passed in 1.2s"]),
         (Strategy.FOLD_LOGS, "./run", LOG[:200]),
-        (Strategy.FOLD_LISTINGS, "find data", [f"data/batch_{n}.csv" for n in range(200)]),
-        (Strategy.FOLD_JSON, "./run", [json.dumps(ROWS)]),
-        (Strategy.TRUNCATE, "./run", TABLE),
+        (Strategy.TRUNCATE, "./run", [json.dumps(ROWS)]),
+        (Strategy.TRUNCATE, "./run", HUGE_TABLE),
     ],
 )
 def test_each_strategy_has_a_switch(strategy, command, lines):
@@ -181,9 +181,9 @@ PIECES = st.sampled_from(
 def test_any_text_stays_valid_and_is_pruned_once(runs, wrapped):
     lines = [line for line, times in runs for _ in range(times)]
     result = terminal(lines, 7) + "\n\n[a hint]" if wrapped else "\n".join(lines)
-    pruned = prune("terminal", {"command": "./run"}, result)
+    pruned = prune("terminal", {"command": "make"}, result)
     assert sum(pruned.saved.values()) == len(result) - len(pruned.result)
-    assert prune("terminal", {"command": "./run"}, pruned.result).result == pruned.result
+    assert prune("terminal", {"command": "make"}, pruned.result).result == pruned.result
     assert ("ERROR 1" in pruned.result) == ("ERROR 1" in result)
     if wrapped:
         assert json.loads(pruned.result.removesuffix("\n\n[a hint]").encode())["exit_code"] == 7
@@ -203,21 +203,14 @@ def test_the_command_names_a_bad_line(run, line, problem):
     assert (outcome.code, outcome.out) == (2, "") and f"line 2 {problem}" in outcome.err
 
 
-def test_listings_say_the_same_in_less():
-    matches = [f"shop/{name}.py:{line}:    if cents > LIMIT:" for name in NAMES[:20] for line in (26, 40)]
-    text = shown(among(matches, "shop/tax.py:8:LIMIT = 7"), "grep -rn LIMIT shop")
-    assert "shop/tax.py:8:LIMIT = 7" in text and f"shop/{NAMES[19]}.py:26 :40]" in text
-
-    folders = [line for name in NAMES[:20] for line in (f"data/{name}:", *(f"part_{n}.csv" for n in range(8)), "")]
-    text = shown(folders, "ls -R data")
-    assert text.count("part_7.csv") == 1 and all(f"data/{name}:" in text for name in NAMES[:20])
-
-    tree = among([f"./node_modules/{name}/index.js" for name in NAMES[:100]], "./shop/tax.py")
-    assert "./shop/tax.py" in shown(tree, "find .") and NAMES[20] not in shown(tree, "find .")
-    assert NAMES[20] in shown(tree, "find ./node_modules")
-
-
-def test_a_diff_keeps_every_change_byte_for_byte():
-    hunks = [(f"@@ -{n},7 +{n},7 @@", *[" context " * 5] * 6, f"-fee = {n}", f"+fee = {n}\r") for n in range(40)]
-    text = shown(["--- a/tax.py", "+++ b/tax.py", *(line for hunk in hunks for line in hunk)], "git diff")
-    assert all(f"-fee = {n}\n+fee = {n}\r" in text for n in range(40)) and text.count(" context " * 5) == 6
+def test_only_what_is_too_large_loses_its_middle():
+    assert not prune("terminal", {"command": "kubectl get pods"}, terminal(TABLE)).saved
+    assert len(shown(HUGE_TABLE, "kubectl get pods")) < 12_000
+    diff = ["--- a/tax.py", "+++ b/tax.py", "@@ -1 +1 @@", *(f"+{row}" for row in HUGE_TABLE)]
+    for tool, args, lines in [
+        ("terminal", {"command": "git diff"}, diff),
+        ("terminal", {"command": "cat NOTES.md"}, HUGE_TABLE),
+        ("terminal", {"command": "./print-source"}, CODE * 15),
+        ("read_file", {"path": "pods.csv"}, HUGE_TABLE),
+    ]:
+        assert not prune(tool, args, terminal(lines)).saved

@@ -80,7 +80,8 @@ def test_a_result_is_cut_counted_and_given_back(hermes, model):
         assert "is on" in agent.run(slash, "/hmc manual on")
         assert "batch 400 " in ask(agent, model, cat())
         assert "is off" in ask(agent, model, deferred("workbench", action="manual", text="off"))
-        assert pruned_id(ask(agent, model, cat()))
+        assert pruned_id(ask(agent, model, call("terminal", command="tail -n 400 worker.log")))
+        assert "batch 400 " in ask(agent, model, cat()), "asked for again, it comes whole"
 
         # Hermes would have sent only a preview of this one, so the cut is no great saving.
         assert "batch 250 rejected" in ask(agent, model, call("terminal", command="cat worker.log worker.log"))

@@ -49,9 +49,9 @@ def home(tmp_path):
     home = HomeBuilder(tmp_path)
     chat = home.chat("Batches").filler(2).user("Read the logs.")
     for time, name in enumerate(("old", "new")):
-        log = "\n".join(f"posted {name} batch {n} to the ledger" for n in range(300))
+        log = "\n".join(f"INFO posted {name} batch {n} to the ledger" for n in range(300))
         result = json.dumps({"output": log, "exit_code": 0})
-        pruned = prune("terminal", {}, result)
+        pruned = prune("terminal", {"command": f"cat {name}.log"}, result)
         chat.tool("terminal", pruned.result, command=f"cat {name}.log")
         with Ledger(home.path).writing() as db:
             saving = replace(SAVING, session_id=chat.id, original_id=pruned.original_id, time=time)
@@ -67,7 +67,7 @@ def test_search_reads_originals_and_says_how_many_are_gone(run, home):
     found = search("NEW batch 150")
     assert found["evicted_originals"] == 1
     assert [(m["text"], m["pruned"], m["in_context"]) for m in found["matches"]] == [
-        ("posted new batch 150 to the ledger", True, False)
+        ("INFO posted new batch 150 to the ledger", True, False)
     ]
     assert [match["pruned"] for match in search("new batch 299")["matches"]] == [False]
     assert search("old batch 150")["matches"] == []

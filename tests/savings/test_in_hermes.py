@@ -18,6 +18,7 @@ from tests.support.scripted_model import call
 FILES = {
     "worker.log": log(),
     "rows.json": json.dumps([{"id": n, "state": "open", "owner": "billing", "cents": n * 7} for n in range(120)]),
+    "server.log": log("served"),
     "tests.out": "".join(f"tests/test_cart.py::test_case_{n} PASSED\n" for n in range(150)) + "150 passed in 1.2s",
     "short.txt": "Nothing to cut.",
 }
@@ -28,7 +29,7 @@ def last_results(hermes, model):
     for name, text in FILES.items():
         (hermes.project / name).write_text(text)
     with hermes.agent(model) as agent:
-        for name in FILES:
+        for name in [*FILES, "worker.log"]:
             agent.say("Look at this.", call("terminal", command=f"cat {name}"), "Seen.")
         agent.say("Thanks.", "Welcome.")
     return [message["content"] for message in model.turns[-1].body["messages"] if message["role"] == "tool"]

@@ -14,7 +14,7 @@ from tests.support.ui import make_app, press, screen_text, settle, wait_until
 def home(tmp_path):
     home = HomeBuilder(tmp_path)
     old = home.chat("Nightly [b]import", cwd="/srv/import")
-    old.user("Look.").terminal("./import", log("read", 120)).end()
+    old.user("Look.").terminal("./import", log("read", 160)).end()
     new = home.chat("Billing", at=home.now + 3 * 86_400, cwd="/srv/billing")
     new.user("Look.").terminal("./worker", f"ERROR token {SECRET} refused\n{log()}")
     return home

@@ -58,20 +58,20 @@ def verdict(text: Lines, routine: set[int]) -> str | None:
     return "; ".join(verdicts) or None
 
 
-def foldable(text: Lines, routine: set[int], *, repeats: bool = True) -> set[int]:
-    """The lines that can go without losing anything unusual."""
+def foldable(text: Lines, routine: set[int], spare: set[int]) -> set[int]:
+    """Those of the spare lines that can go without losing anything unusual."""
     count = len(text.lines)
     if len(text.essential) >= count:
         return set()
-    repeated = text.repetition.repeated() if repeats else set()
+    repeated = text.repetition.repeated() & spare
     if len(repeated) < _FEWEST_REPEATS:
         repeated = set()
-    dropped = repeated | text.quoted_source()
+    dropped = repeated | (text.quoted_source() & spare)
     if len(routine) >= OFTEN:
         dropped |= routine - {min(routine), max(routine)}
     if not dropped:
         return dropped
-    if not text.separate and count - len(dropped) <= max(_FEW_UNUSUAL, count // 10):
+    if count - len(dropped) <= max(_FEW_UNUSUAL, count // 10):
         dropped -= _context_of_unusual(text, dropped, routine) - routine
     return dropped - text.essential - {*range(_EDGE), *range(count - _EDGE, count)}
 

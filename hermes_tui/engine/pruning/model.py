@@ -8,8 +8,6 @@ from enum import StrEnum
 class Strategy(StrEnum):
     SHORT_CIRCUIT = "short_circuit"
     FOLD_LOGS = "fold_logs"
-    FOLD_LISTINGS = "fold_listings"
-    FOLD_JSON = "fold_json"
     TRUNCATE = "truncate"
 
 

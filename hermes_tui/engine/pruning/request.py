@@ -1,8 +1,7 @@
-"""What a call asked for, which decides how much of its result may go."""
+"""What a call asked for: its tool, its command and the files that it shows."""
 
 import re
 from collections.abc import Iterator, Mapping
-from enum import Enum
 from itertools import dropwhile
 from typing import Any
 
@@ -20,24 +19,11 @@ _PROTECTED = frozenset(
 _VIEWERS = {"cat", "head", "tail", "sed", "nl", "bat", "batcat", "less", "more", "tac", "type", "get-content"}
 _WRAPPERS = {"sudo", "time", "do", "then", "command", "xargs"}
 _STEP = re.compile(r"[;&|\n()]+|\s-exec\s")
-_WORD = re.compile(r"""[^\s;'"]+""")
 _REDIRECTED = re.compile(r"(?<!2)>|<<")
 _DATA = re.compile(r"\.(?:log(?:\.\d+)?|out|err|csv|tsv|jsonl?|ndjson|tap|lock)$|(?:^|/)(?:logs?/[^.]*|syslog)$")
-_CONFIG = re.compile(r"(?:package|composer|manifest|config|settings|schema|rc)[^/]{0,12}(?<!-lock)\.json$")
-_PLAIN = re.compile(r"\.(?:txt|dat)$|^[^.]*$")
-_LINE_COUNT = re.compile(r"\b(?:head|tail) +(?:-n ?|-|--lines[ =])(\d{1,9})\b|\bsed +-n +.?(\d{1,9}),(\d{1,9})p")
 _SHOWS_CODE = re.compile(
     r"\b(?:grep|rg)\b[^|;&]{0,200} -(?:[a-zA-Z]{0,5}[ABC] ?\d|-(?:after-|before-)?context)|\bawk .{0,20}\bNR ?[<>=]"
 )
-_MANUAL = re.compile(r"(?:^|[;&|] ?)(?:man|pydoc3?) | --help\b")
-_FEW_LINES = 60
-_FEW_READ_LINES = 200
-
-
-class Freedom(Enum):
-    NONE = "source, or a few lines picked by number"
-    FOLD = "a file that could be anything: only repetition may go"
-    ALL = "output or data"
 
 
 def is_protected(tool: str, settings: PluginSettings) -> bool:
@@ -77,33 +63,10 @@ def _files_in(step: str) -> Iterator[str]:
             yield "{}"
 
 
-def freedom_for(tool: str, args: Mapping[str, Any]) -> Freedom:
-    command, paths = command_of(args), files_shown(tool, args)
-    freedoms = {_freedom_with(path.lower()) for path in paths}
-    unnamed = any(path.startswith(("$", "{}")) and "." not in path for path in paths)
-    if (unnamed or _SHOWS_CODE.search(command)) and not any(map(_DATA.search, _WORD.findall(command[:2000]))):
-        return Freedom.NONE
-    if _MANUAL.search(command):
-        freedoms.add(Freedom.FOLD)
-    limit = args.get("limit") if tool == "read_file" else None
-    if Freedom.NONE in freedoms or (freedoms and _picks_few_lines(command)):
-        return Freedom.NONE
-    if isinstance(limit, int) and limit <= _FEW_READ_LINES:
-        return Freedom.NONE
-    return Freedom.FOLD if Freedom.FOLD in freedoms else Freedom.ALL
-
-
-def _freedom_with(path: str) -> Freedom:
-    name = path.replace("\\", "/").rpartition("/")[2]
-    if _DATA.search(path[-300:]) and not _CONFIG.search(name):
-        return Freedom.ALL
-    by_convention = name.endswith(("file", "cmakelists.txt")) or name.startswith(("requirements", "constraints"))
-    return Freedom.FOLD if _PLAIN.search(name) and not by_convention else Freedom.NONE
-
-
-def _picks_few_lines(command: str) -> bool:
-    counts = [int(count) if count else int(last) - int(first) for count, first, last in _LINE_COUNT.findall(command)]
-    return bool(counts) and max(counts) <= _FEW_LINES
+def shows_source(tool: str, args: Mapping[str, Any]) -> bool:
+    """Whether the call prints a file that is not known to hold data, or code around matches."""
+    files = files_shown(tool, args)
+    return bool(_SHOWS_CODE.search(command_of(args))) or not all(_DATA.search(path[-300:].lower()) for path in files)
 
 
 _CODE = re.compile(

@@ -50,6 +50,7 @@ _ROUTINE = re.compile(
     | \[[ \d]+(?:%|/\d+)\]\ (?:Building|Compiling|Linking|Built\ target)\ .+
     | (?:remote:\ )?(?:Counting|Compressing|Receiving|Resolving|Writing)\ \w+:\ +\d+%.*
     | [0-9a-f]{12}:\ (?:Pull|Waiting|Download|Verifying|Extracting|Already).*
+    | (?:transforming|copying|creating|adding|byte-compiling)\ \S+/\S*(?:\ (?:->|to)\ \S+)?
     | ━+\ .+ | Compiling\ '.+'\.\.\. | make\[\d+\]:\ (?:Entering|Leaving)\ directory\ .+ | (?:CC|CXX|AR|LD)\ +\S+
     | (?:cc|gcc|[gc]\+\+|clang(?:\+\+)?)\ +-.*
     | \[\ +(?:RUN|OK|PASS)\ +\]\ .+ | (?:\[PASS\]|PASS:)\ .+ | Start\ +\d+:\ \S+ | \d+/\d+\ Test\ .+\ Passed\ +\S+\ sec

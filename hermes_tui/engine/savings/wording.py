@@ -12,14 +12,15 @@ _CLAIMS = {Source.PLUGIN: "Pruning kept out", Source.REPLAY: "Pruning would have
 STRATEGIES = {
     "short_circuit": "a success, in brief",
     "fold_logs": "repeated lines",
-    "fold_listings": "long lists of paths",
-    "fold_json": "look-alike records",
     "truncate": "the middle of output",
     "outline": "bodies of old source",
     "superseded_read": "files read again",
     "duplicate": "identical results",
     "near_duplicate": "look-alike results",
     "old_error": "failures long past",
+    # Only in cuts that an earlier version recorded.
+    "fold_listings": "long lists of paths",
+    "fold_json": "look-alike records",
 }
 
 

@@ -16,6 +16,7 @@ from ...engine.pruning.aging.sweep import Change, sweep
 from .. import host
 from ..attempt import Attempt
 from ..host import Row
+from ..pruning import reads
 from ..pruning.cuts import Cut, is_manual, record_cuts
 from ..runtime import Action, Call, Plugin, log, safely
 from ..stored import stored
@@ -69,18 +70,19 @@ def room_at(attempt: Attempt, messages: Sequence[Message], settings: PluginSetti
 
 
 def applied(plugin: Plugin, attempt: Attempt, changes: Sequence[Change]) -> list[Row]:
-    """Raises if the originals cannot be kept, and then nothing is cut."""
+    """Raises if Hermes cannot be told or the originals cannot be kept, and then nothing is cut."""
     cuts = [
         Cut(r.call.id, r.tool, r.args, r.message.text, change.text, {change.strategy: change.saved_chars}, "age")
         for change in changes
         for r in [change.result]
     ]
-    if cuts:
-        record_cuts(plugin, attempt.conversation, cuts)
     rows = list(attempt.messages)
     for change in changes:
-        at = change.result.position
-        rows[at], attempt.reasons[at] = host.with_content(rows[at], change.text), change.strategy
+        rows[change.result.position] = host.with_content(rows[change.result.position], change.text)
+    if cuts:
+        reads.shortened_in(attempt, rows)
+        record_cuts(plugin, attempt.conversation, cuts)
+    attempt.reasons.update({change.result.position: change.strategy for change in changes})
     attempt.figures.update(results_aged=len(changes), tokens_freed=_freed(changes))
     return rows
 

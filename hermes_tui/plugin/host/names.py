@@ -19,7 +19,17 @@ WITH_PREFIX: Name = (f"{_COMPRESSOR}._with_summary_prefix",)
 END_MARKER: Name = ("agent.context_compressor:_SUMMARY_END_MARKER",)
 REDACT: Name = ("agent.redact:redact_sensitive_text",)
 MIDDLEWARE_LIST: Name = ("hermes_cli.middleware:_get_middleware_callbacks", "hermes_cli.plugins:get_plugin_manager")
+READS, READS_LOCK, FORGET_REPEATS, END_READ_STREAK, RESOLVE_PATH = (
+    (f"tools.file_tools_read_tracking:{name}", f"tools.file_tools:{name}")
+    for name in (
+        *("_read_tracker", "_read_tracker_lock", "_invalidate_dedup_for_path"),
+        *("notify_other_tool_call", "_resolve_path_for_task"),
+    )
+)
+RECORD_READ: Name = ("tools.file_state:record_read",)
+CHECK_STALE: Name = ("tools.file_state:check_stale",)
 
+_READ_GUARDS = (READS, READS_LOCK, FORGET_REPEATS, END_READ_STREAK, RESOLVE_PATH, RECORD_READ, CHECK_STALE)
 _MIDDLEWARE: Name = (f"{_CONTEXT}.register_middleware",)
 _TOOL: Name = (f"{_CONTEXT}.register_tool",)
 _STORED_ROWS: Name = ("hermes_state:SessionDB.get_messages",)
@@ -50,7 +60,7 @@ NEEDS: dict[str, tuple[Name, ...]] = {
     # Checked with the first agent, because Hermes loads plugins before it has defined one.
     "warm request": tuple((f"run_agent:AIAgent.{name}",) for name in _AGENT_METHODS),
     "aging.background": (
-        *(_MIDDLEWARE, IN_REVIEW, *_SUMMARY_ROW, REDACT, _STORED_ROWS),
+        *(_MIDDLEWARE, IN_REVIEW, *_SUMMARY_ROW, REDACT, _STORED_ROWS, *_READ_GUARDS),
         (f"{_COMPRESSOR}._serialize_for_summary",),
         *((f"agent.auxiliary_client:{name}",) for name in _AUXILIARY_FUNCTIONS),
     ),
@@ -58,6 +68,7 @@ NEEDS: dict[str, tuple[Name, ...]] = {
     "recall": (_STORED_ROWS, ("hermes_state:SessionDB.get_session",)),
     "tool": (_TOOL,),
     "pruning.arrival": (_MIDDLEWARE, _TOOL),
+    "read guards": _READ_GUARDS,
     "skill": ((f"{_CONTEXT}.register_skill",),),
 }
 

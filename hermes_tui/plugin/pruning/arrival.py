@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any
 
 from ...engine.plugin_settings import TOOL_NAME
-from ...engine.pruning.arrival import prune
+from ...engine.pruning.arrival import is_a_view, prune
 from ...engine.pruning.model import apportion
 from .. import host
 from ..conversations import Conversation
 from ..host import agent as host_agent
 from ..runtime import Plugin
-from . import control, originals
-from .cuts import Cut, confirm_sent, is_manual, record_cuts
+from . import control, originals, reads
+from .cuts import Cut, confirm_sent, is_manual, record_cuts, was_cut_before
 
 
 @dataclass
@@ -36,6 +36,7 @@ def transform(
     args: object = None,
     result: object = None,
     tool_call_id: str = "",
+    task_id: str = "",
     **_: Any,
 ) -> str | None:
     """None leaves the result as it is, and lets other plugins have their turn."""
@@ -46,6 +47,10 @@ def transform(
     pruned = prune(tool_name, arguments, result, plugin.settings)
     if not pruned.saved or is_manual(plugin, conversation):
         return None
+    if is_a_view(tool_name, arguments) and was_cut_before(plugin, conversation, tool_name, arguments):
+        return None
+    if tool_name == "read_file":
+        reads.shortened_on_arrival(task_id, arguments["path"])
     otherwise = host.sent_without_us(tool_name, result, conversation.engine)
     chars = apportion(max(0, len(otherwise) - len(pruned.result)), pruned.saved)
     cut = Cut(tool_call_id, tool_name, arguments, result, pruned.result, chars, instead_of=otherwise)

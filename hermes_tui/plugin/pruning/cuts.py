@@ -101,6 +101,12 @@ def _left_by_an_earlier_process(plugin: Plugin, conversation: Conversation) -> I
             yield _Unsent(saving, original.shown)
 
 
+def was_cut_before(plugin: Plugin, conversation: Conversation, tool: str, args: Mapping[str, Any]) -> bool:
+    """Whether this conversation has had a result of the same command or path shortened, on arrival or with age."""
+    subject, earlier = label_of(args), read_savings(plugin.ledger, lineage_ids(conversation))
+    return any((saving.tool, saving.subject) == (tool, subject) for saving in earlier)
+
+
 def is_manual(plugin: Plugin, conversation: Conversation) -> bool:
     """In manual mode nothing is pruned until `sweep` asks for it."""
     state = conversation.state(_State)

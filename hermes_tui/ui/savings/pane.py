@@ -35,6 +35,7 @@ _NO_TEXTS = "HMC keeps totals only, so there is no before and after."
 class SavingsPane(Pane):
     ABOUT = (
         "Tokens that pruning kept out of requests. Each cut counts once, and only after a request has carried it. "
+        "On arrival only logs, test, build and install runs, and huge output are cut, so expect a small share. "
         "Without the plugin, your stored history is replayed through the same pruner, and nothing is changed. "
         "HMC's own analytics are shown apart."
     )

@@ -210,7 +210,7 @@ def install(workbench: Workbench, plan: InstallPlan) -> None:
 
 
 def plan_uninstall(workbench: Workbench) -> StagedConfig:
-    """Takes back every install, enable and disable since the last uninstall. What the user has changed since then stays."""
+    """Takes back every install, enable and disable since the last uninstall. The user's own edits stay."""
     PluginCopy(workbench.home).require_ours()
     before = stage_edits(workbench, [], _UNINSTALL).before
     text, installs = before, _installs(workbench)

@@ -10,6 +10,7 @@ from .install import try_install
 _PARTS = {
     "audit": "audit",
     **{name: name for name in FEATURES},
+    "shortened reads": "pruning.reads",
     "aging": "aging.passes",
     "background summaries": "aging.background",
     "recall": "recall",

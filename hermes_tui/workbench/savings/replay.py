@@ -10,6 +10,7 @@ from ...engine.courtesy import give_way
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.model import Compaction, Conversation
 from ...engine.plugin_settings import read_plugin_settings
+from ...engine.pruning.arrival import is_a_view
 from ...engine.pruning.model import apportion
 from ...engine.pruning.request import label_of
 from ...engine.savings.model import Entry, Owner, Progress, Report, Source
@@ -109,13 +110,14 @@ class _Replay:
         originals = {message.row_id for message in conversation.originals() if message.session_id in folders}
         self._messages += sum(message.session_id in folders for message in conversation.rows)
         on_arrival: dict[str, str] = {}
+        viewed: set[tuple[str, str]] = set()
         for result in results_in(conversation.rows):
             if result.message.row_id not in originals:
                 continue
             if inherited and inherited[name := _identity(result)] > 0:
                 inherited[name] -= 1
             elif self._scope.covers(result.message.time):
-                if (shorter := self._count(result, owner, project)) is not None:
+                if (shorter := self._count(result, owner, project, viewed)) is not None:
                     on_arrival[result.text] = shorter
                 yield
         due = [
@@ -142,12 +144,16 @@ class _Replay:
         results = results_in(messages_of(self._workbench.store, session.parent_id))
         return Counter(map(_identity, results))
 
-    def _count(self, result: StoredResult, owner: Owner, project: str) -> str | None:
-        """Gives the shorter text, if it would have been cut."""
+    def _count(self, result: StoredResult, owner: Owner, project: str, viewed: set[tuple[str, str]]) -> str | None:
+        """Gives the shorter text, if it would have been cut. What was `viewed` and cut comes whole the next time."""
         give_way()
         tokens, pruned = estimate_tokens(result.text), result.pruned(self._settings)
         self._results += 1
         self._tokens += tokens
+        if pruned.saved and is_a_view(result.tool, result.args):
+            if (view := (result.tool, label_of(result.args))) in viewed:
+                return None
+            viewed.add(view)
         if pruned.saved:
             entry = Entry(
                 id=f"{ROW_PREFIX}{result.message.row_id}",

@@ -113,6 +113,23 @@ class Result:
         return wrapped.rewrap(text, f"{retrieval_note(original_id(self.message.text))}{PASS_MARK}{why}").lstrip("\n")
 
 
+def lost_reads(before: Sequence[Message], after: Sequence[Message | None]) -> dict[str, bool]:
+    """The paths, as written, of the reads that `after` has shortened or dropped. It has a place for each message.
+
+    With each comes whether a later result that stays still shows all of that file.
+    """
+    lost: dict[str, bool] = {}
+    in_view: set[str] = set()
+    for result in reversed(list(results_in(before))):
+        if (now := after[result.position]) and now.text == result.message.text:
+            if result.span == (1, float("inf")):
+                in_view.add(result.path)
+        elif result.tool == "read_file":
+            path = str(result.args.get("path") or "")
+            lost[path] = lost.get(path, True) and result.path in in_view
+    return lost
+
+
 def results_in(messages: Sequence[Message]) -> Iterator[Result]:
     folder, turns_left = "", sum(map(is_from_user, messages))
     for position, (message, call) in enumerate(with_calls(messages)):

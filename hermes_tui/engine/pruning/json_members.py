@@ -1,4 +1,4 @@
-"""Folds long arrays and maps in JSON. What stays is cut from the original text, so no value is rewritten."""
+"""Drops members of long arrays and maps in JSON. What stays is cut from the original text, so no value is rewritten."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def is_json(text: str) -> bool:
         return False
 
 
-def fold_json(text: str, choose: Callable[[Lines], set[int]]) -> str:
+def without_members(text: str, choose: Callable[[Lines], set[int]]) -> str:
     """`text` is valid JSON, and so is the result, on one line. `choose` names the members of a collection to drop."""
     # A raw line break cannot be inside a JSON string.
     flat = _LINE_BREAK.sub("", text.strip().replace("\r", "").replace(",\n", ", \n"))
