@@ -109,8 +109,10 @@ def _groups_json(report: Report) -> dict[str, object]:
 
 
 def _entry_json(entry: Entry) -> dict[str, object]:
-    names = ("id", "time", "project", "tool", "subject", "tokens", "chars", "strategies")
-    return {name: getattr(entry, name) for name in names} | {"conversation": entry.owner.id}
+    names = ("id", "time", "project", "tool", "subject", "tokens", "chars")
+    # Scripts may read the key of a strategy that no longer cuts anything.
+    strategies = dict.fromkeys(wording.STRATEGIES, 0) | dict(entry.strategies)
+    return {name: getattr(entry, name) for name in names} | {"strategies": strategies, "conversation": entry.owner.id}
 
 
 def _print_report(report: Report, only: Axis | None) -> None:

@@ -67,7 +67,7 @@ _SCRIPT = re.compile(r"(?:python[\d.]*|node|ruby|perl|php)(?: -\S+)* -[cer]?(?: 
 _PROGRAM = re.compile(
     r"(?:python[\d.]*|node|ruby|php|java|(?:ba|z)?sh|tsx|ts-node|uvicorn|gunicorn|flask run|celery|http\.server"
     r"|rails s\w*|(?:cargo|go|dotnet|deno) run|(?:npm|pnpm|yarn|bun) (?:run|start|dev)|\S+\.(?:sh|py)"
-    r"|(?:docker|podman)(?:[ -]compose)? up)(?: |$)"
+    r"|(?:docker|podman)(?:[ -]compose)? (?:up|run))(?: |$)"
 )
 
 

@@ -13,7 +13,7 @@ _RUNNER = re.compile(
     r"^(?:=+ test session starts|=* ?\d+ (?:passed|failed)\b.* in [\d.]+s|test result: |Ran \d+ tests? in "
     r"|[#ℹ] tests \d|\[INFO\] BUILD |make(?:\[\d+\])?: "
     r"|Test(?:s| Suites| Files):? +\d+ (?:passed|failed)| *\d+ passing \(|--- (?:PASS|FAIL): |Running migrations:"
-    r"| *Finished .*target\(s\)|Successfully (?:installed|built) |Reading package lists)",
+    r"| *Finished .*target\(s\)|Successfully (?:installed|built) |Reading package lists|Preparing to unpack )",
     re.MULTILINE,
 )
 # A second number on a line that ends in "ok" is a value.

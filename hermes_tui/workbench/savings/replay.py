@@ -10,7 +10,7 @@ from ...engine.courtesy import give_way
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.model import Compaction, Conversation
 from ...engine.plugin_settings import read_plugin_settings
-from ...engine.pruning.arrival import is_a_view
+from ...engine.pruning.arrival import is_a_view, pruned_id
 from ...engine.pruning.model import apportion
 from ...engine.pruning.request import label_of
 from ...engine.savings.model import Entry, Owner, Progress, Report, Source
@@ -150,7 +150,7 @@ class _Replay:
         tokens, pruned = estimate_tokens(result.text), result.pruned(self._settings)
         self._results += 1
         self._tokens += tokens
-        if pruned.saved and is_a_view(result.tool, result.args):
+        if pruned_id(pruned.result) and is_a_view(result.tool, result.args):
             if (view := (result.tool, label_of(result.args))) in viewed:
                 return None
             viewed.add(view)
