@@ -99,6 +99,9 @@ if builder := vars(agent_init).get("_build_context_engine"):
     assert {finding["id"].partition(":")[0] for finding in status["findings"]} == {
         *("plugin-feature-off", "plugin-settings-unsure")
     }
+    # What the user has turned on stays on, for the Hermes that can run it.
+    kept = run(*ours, "plugin", "enable", "guard", "--json").json
+    assert (kept["verified"], kept["turned_off"], kept["diff"], "warm" in kept["features"]) == (True, [], "", True)
     with hermes.agent(model) as agent:
         assert agent.run(engine_has, "tail_mode") == ["legacy" if is_newer_hermes() else None]
         assert RULE in json.dumps(work_then_compress(agent, RULE))
