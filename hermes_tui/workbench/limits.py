@@ -115,7 +115,8 @@ def context_limits(
     if (reported_window or reported_trigger) and not (record and record.source is WindowSource.PLUGIN):
         is_same = record and reported_window in {None, record.window} and reported_trigger in {None, record.trigger}
         record = record if is_same else Recorded(reported_window, reported_trigger, None)
-    is_old = record is not None and _predates_config(workbench, record)
+    # The plugin records each request, so its record is what the conversation uses, whatever the config says now.
+    is_old = record is not None and record.source is not WindowSource.PLUGIN and _predates_config(workbench, record)
     # A window that the config now gives differently was changed since, and took the trigger with it.
     moved = is_old and record and limits.window and record.window not in {None, limits.window_tokens}
     recorded_window = record.window if record and not moved else None

@@ -32,8 +32,9 @@ def test_recordings(name, tmp_path):
     assert_planted_rules_found(recorded_home(name, tmp_path))
 
 
+# In the opposite order to History's tests, so that two workers do not wait for the same recording.
 @pytest.mark.hermes
-@pytest.mark.parametrize("kind", ["in-place", "rotated", "summary-failed", "repeated-text"])
+@pytest.mark.parametrize("kind", ["repeated-text", "summary-failed", "rotated", "in-place"])
 def test_fresh_recordings(kind, recording):
     assert_planted_rules_found(recording(kind).home)
 

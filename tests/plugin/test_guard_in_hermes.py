@@ -7,6 +7,7 @@ import pytest
 
 from hermes_tui.engine.history.carried import BLOCK_OPENING
 from hermes_tui.engine.history.markers import SUMMARY_END
+from hermes_tui.engine.secrets.masking import WITHHELD
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.live.monitor import Monitor
 from tests.support.hermes import Hermes, is_newer_hermes
@@ -79,7 +80,7 @@ def test_every_rule_is_in_the_last_request_in_order_after_the_summary(guarded, c
     block = conversation.last_request.rpartition(SUMMARY_END)[2].partition(BLOCK_OPENING)[2]
     # Newer builds quote the user's messages in the summary that removes them, so the last rule is not missing yet.
     carried = RULES[:-1] if is_newer_hermes() else RULES
-    places = [block.index(rule.replace(KEY, "********")) for rule in carried]
+    places = [block.index(rule.replace(KEY, f"sk-{WITHHELD}")) for rule in carried]
     assert RULES[-1] in conversation.last_request
     assert places == sorted(places)
     assert conversation.last_request.count(BLOCK_OPENING) == 1
