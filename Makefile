@@ -10,13 +10,16 @@ MNEMOSYNE := .cache/mnemosyne/installed
 OWN_HERMES := $(HERMES_TUI_TEST_PYTHON)$(shell test -L .venv-hermes && echo linked)
 TEST_TOOLS := .venv/dev-installed $(VOCABULARY) $(MNEMOSYNE) $(if $(OWN_HERMES),,.venv-hermes/installed)
 
-.PHONY: run test test-october lint bench screenshots
+.PHONY: run test test-slow test-october lint bench screenshots
 
 run: .venv/installed
 	@$(BIN)/hermes-tui $(ARGS)
 
 test: $(TEST_TOOLS)
-	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --dist loadfile -m "not slow" $(ARGS)
+
+test-slow: $(TEST_TOOLS)
+	$(BIN)/pytest -n auto -m slow $(ARGS)
 
 # The tests that start Hermes, on a third party's build of October 2026. docs/development.md says whose.
 test-october: .venv/dev-installed $(VOCABULARY) $(MNEMOSYNE) $(OCTOBER)/installed

@@ -43,6 +43,7 @@ def finish_background():
 
 
 @pytest.mark.parametrize("seed", map(int, SEEDS))
+@pytest.mark.slow
 def test_a_long_run_needs_half_the_summaries_and_keeps_its_cache(tmp_path, hermes, run, seed):
     stock = record(Hermes(tmp_path / "stock"), seed=seed, turns=24)
     ledger = install_plugin(hermes, prune=True)
@@ -65,6 +66,7 @@ def read_a_module(agent, path):
 
 
 @pytest.mark.parametrize("in_place", [True, False])
+@pytest.mark.slow
 def test_sweeps_in_manual_mode_are_known_for_passes(hermes, model, run, in_place):
     ledger = install_plugin(hermes, prune=True, guard=True)
     config = {"compression": {"in_place": in_place, "protect_last_n": 1, "target_ratio": 0.1, "tail_mode": "legacy"}}
@@ -130,6 +132,7 @@ def test_a_background_summary_outlives_a_restart_and_is_guarded(hermes, model, r
     assert not plugin_warnings(hermes)
 
 
+@pytest.mark.slow
 def test_a_failing_auxiliary_model_never_hands_over_to_the_main_one(hermes, model):
     install_plugin(hermes, prune=True, prune_background_at=0.7)
     with ScriptedModel(Refusal(402, "out of credits")) as small, hermes.agent(model, config=auxiliary(small)) as agent:

@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
+import pytest
+
 from hermes_tui.ledger.checkpoints.folder import CheckpointFolder
 from tests.support.hermes import HermesError, is_newer_hermes
 from tests.support.plugin import compress, deferred, install_plugin, plugin_warnings, prose, slash
@@ -59,6 +61,7 @@ def in_mid_turn(agent, prompt, *replies):
         thread.join()
 
 
+@pytest.mark.slow
 def test_a_killed_hermes_leaves_work_to_resume(hermes, model, run):
     install_plugin(hermes, checkpoints=True)
     parser, notes = hermes.project / "parser.py", hermes.project / "notes.txt"

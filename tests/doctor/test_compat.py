@@ -18,6 +18,7 @@ def test_without_hermes_nothing_is_said_to_work_but_reading_the_store(run, tmp_p
 
 
 @pytest.mark.hermes
+@pytest.mark.slow
 def test_one_missing_name_fails_its_own_features_and_doctor_says_so(run, hermes, model, tmp_path):
     hermes.use_model(model)
     python = fenced_python(tmp_path / "python")

@@ -60,6 +60,7 @@ def test_an_argument_that_we_have_never_seen_arrives_or_is_named(hermes, model):
     assert (*held, "may differ from stock: flavour." in status) == ("hermes-tui", *expected)
 
 
+@pytest.mark.slow
 def test_a_hermes_with_names_gone_loses_only_what_needs_them_and_says_so(hermes, model, run):
     # A method that Hermes itself calls cannot be deleted, so it moves to the instances.
     gone = """

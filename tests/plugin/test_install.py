@@ -274,6 +274,7 @@ def test_status_names_a_bad_setting_and_a_damaged_ledger(plugin, home):
     assert kinds(plugin("status", "--json")) == ["plugin-engine-unneeded", "plugin-setting", "plugin-ledger"]
 
 
+@pytest.mark.slow
 def test_an_engine_that_loads_first_is_displaced_only_when_told_and_comes_back(hermes, run):
     folder = hermes.home / "plugins" / "a-rival"
     folder.mkdir(parents=True)
@@ -345,6 +346,7 @@ def install_from_git(url):
     plugins_cmd.cmd_install(url, enable=False)
 
 
+@pytest.mark.slow
 def test_hermes_own_installer_takes_the_plugin_from_a_git_url(hermes, model, run, tmp_path):
     repository = tmp_path / "repository"
     shutil.copytree(CHECKOUT / "hermes_tui", repository / "hermes_tui", ignore=shutil.ignore_patterns("__pycache__"))

@@ -89,8 +89,8 @@ def test_the_probe_sees_what_hermes_sends_and_changes_nothing(real, prompt):
     "cuts",
     [
         ["--toolset", "memory,session_search,file,terminal"],
-        ["--skill", "trip-planner"],
-        ["--mcp", "team-wiki", "--platform", "cli"],
+        pytest.param(["--skill", "trip-planner"], marks=pytest.mark.slow),
+        pytest.param(["--mcp", "team-wiki", "--platform", "cli"], marks=pytest.mark.slow),
     ],
     ids=lambda cuts: cuts[0],
 )
@@ -116,6 +116,7 @@ def test_read_only_starts_no_server(real, prompt):
         assert "The MCP server team-wiki was not started, so its cost is unknown." in report["notes"]
 
 
+@pytest.mark.slow
 def test_a_name_that_hermes_has_moved_costs_one_figure(real, run, tmp_path):
     python = fenced_python(tmp_path / "python")
     remove_name(python, "tools.mcp_tool_discovery:register_mcp_servers", "tools.mcp_tool:register_mcp_servers")

@@ -6,6 +6,8 @@ import sqlite3
 from contextlib import closing
 from itertools import pairwise
 
+import pytest
+
 from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.originals import each_original
 from hermes_tui.ledger.savings import read_savings
@@ -92,6 +94,7 @@ def test_a_result_is_cut_counted_and_given_back(hermes, model):
     assert not plugin_warnings(hermes)
 
 
+@pytest.mark.slow
 def test_originals_follow_their_conversation_alone(hermes, model):
     ledger = install_plugin(hermes, prune=True)
     (hermes.project / "worker.log").write_text(LOG)

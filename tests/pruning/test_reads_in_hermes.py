@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.audits import read_audits
 from tests.aging.talk import source
@@ -108,6 +110,7 @@ def test_on_arrival_and_with_age_beside_another_conversation(hermes, model):
     assert not plugin_warnings(hermes)
 
 
+@pytest.mark.slow
 def test_under_a_background_summary_and_after_a_restart(hermes, model):
     ledger = install_plugin(hermes, prune=True, prune_background_at=0.7)
     early, blind, again, worker = (hermes.project / name for name in ("early.txt", "blind.txt", "again.txt", "a.log"))
@@ -128,6 +131,7 @@ def test_under_a_background_summary_and_after_a_restart(hermes, model):
     assert not plugin_warnings(hermes)
 
 
+@pytest.mark.slow
 def test_under_a_warm_summary(hermes, model):
     ledger = install_plugin(hermes, warm=True)
     (path := hermes.project / "allowlist.txt").write_text(ALLOWLIST)

@@ -42,6 +42,7 @@ def test_json_keys(release, home, tmp_path):
 
 
 @pytest.mark.hermes
+@pytest.mark.slow
 def test_json_keys_of_commands_that_ask_hermes(release, tmp_path, vocabulary):
     now = surface.unpack(release, tmp_path)
     python = fenced_python(tmp_path / "python", with_mnemosyne=True)

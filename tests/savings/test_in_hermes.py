@@ -35,6 +35,7 @@ def last_results(hermes, model):
     return [message["content"] for message in model.turns[-1].body["messages"] if message["role"] == "tool"]
 
 
+@pytest.mark.slow
 def test_the_figure_is_what_the_requests_lost(hermes, model, run, tmp_path, vocabulary):
     stock = Hermes(tmp_path / "stock")
     whole = last_results(stock, model)

@@ -30,6 +30,7 @@ def compact(bench, agent, name, warm):
     return summary, json.dumps(bench.model.requests[-1].body)
 
 
+@pytest.mark.slow
 def test_built_in_warm_built_in_and_a_restart(bench):
     agent = bench.agent()
     bench.talk(agent, 2)
