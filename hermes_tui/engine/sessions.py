@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from .display import one_line
+
 HELPER_PLATFORMS = frozenset({"subagent", "tool"})
+_TITLE_CHARS, _TITLE_READ_CHARS = 80, 4000
 _RACE_S = 2.0
 
 
@@ -70,6 +73,12 @@ def ran_under(child: Session, parent_platform: str, parent_ended_at: float | Non
     return (child.ended_at or parent_ended_at) < parent_ended_at or parent_ended_at - child.started_at > _RACE_S
 
 
-def latest_title(lineage: Sequence[Session]) -> str | None:
-    """A rotation does not always pass the title on."""
-    return next((session.title for session in reversed(lineage) if session.title), None)
+def title_of(lineage: Sequence[Session], first_words: str = "") -> str:
+    """What a conversation is called in every view, with secrets masked. Empty if it has no title and no words.
+
+    A rotation numbers the title or drops it, so the earliest one counts.
+    """
+    from .secrets.masking import mask_secrets  # slow to import
+
+    title = next((session.title for session in lineage if session.title), first_words)
+    return one_line(mask_secrets(title[:_TITLE_READ_CHARS]), _TITLE_CHARS)

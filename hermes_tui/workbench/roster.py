@@ -4,6 +4,7 @@ from ..engine.sessions import HELPER_PLATFORMS, Origin, Session
 from ..hermes.store.activity import recent_activity
 from ..hermes.store.connection import StoreStamp, file_stamp
 from .context import Workbench
+from .titles import read_title
 
 _MOST_SESSIONS = 200
 
@@ -30,6 +31,13 @@ class Roster:
         self._wal = self._store.wal_path
         self._stamp: StoreStamp | None = None
         self._newest_row = 0
+        self._titles: dict[tuple[str, str | None], str] = {}
+
+    def title(self, session: Session) -> str:
+        """Of its conversation. It is read again only when the session's own title changes."""
+        key = session.id, session.title
+        self._titles[key] = self._titles.get(key) or read_title(self._store, session)
+        return self._titles[key]
 
     def stamp(self) -> StoreStamp:
         return StoreStamp(file_stamp(self._store.path), file_stamp(self._wal))
@@ -58,6 +66,7 @@ class Roster:
         if len(self.last_active) > 2 * _MOST_SESSIONS:
             self.last_active = dict(sorted(self.last_active.items(), key=lambda item: item[1])[-_MOST_SESSIONS:])
             self.sessions = {key: session for key, session in self.sessions.items() if key in self.last_active}
+            self._titles.clear()
 
     def current(self) -> list[Session]:
         """Most recently active first, without the sessions that rotation has replaced."""

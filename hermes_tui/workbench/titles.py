@@ -1,22 +1,17 @@
-"""What a conversation is called."""
+"""The title of a conversation that has not been read whole."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
-from ..engine.display import one_line
 from ..engine.errors import WorkbenchError
-from ..engine.secrets.masking import mask_secrets
-from ..engine.sessions import Session, latest_title
+from ..engine.sessions import Session, title_of
 from ..hermes.store.connection import Store
 from ..hermes.store.messages import first_message
+from ..hermes.store.sessions import lineage_of
 
-_READ_CHARS, _TITLE_CHARS = 4000, 80
 
-
-def title_of(store: Store, lineage: Sequence[Session]) -> str | None:
-    """The title from before any rotation numbered it, or else the user's first words."""
-    if title := lineage[0].title or latest_title(lineage):
-        return title
+def read_title(store: Store, session: Session) -> str:
+    """`session` is any of the conversation's. If the store cannot be read, its own title stands in."""
     with suppress(WorkbenchError):
-        return one_line(mask_secrets(first_message(store, lineage[0].id)[:_READ_CHARS]), _TITLE_CHARS) or None
-    return None
+        lineage = lineage_of(store, session)
+        return title_of(lineage) or title_of(lineage, first_message(store, lineage[0].id))
+    return title_of([session])

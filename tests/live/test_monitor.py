@@ -37,7 +37,7 @@ def test_it_follows_a_conversation_through_a_compaction(tmp_path, schema):
     chat.turn("Again.", tokens=9000)
     reading = monitor.poll().reading
     assert (reading.conversation.session_id, reading.context.value, reading.compactions) == (chat.id, 9000, 1)
-    assert [(cut.number, cut.messages_before) for cut in reading.cuts] == [(1, 26)]
+    assert [(rewrite.number, rewrite.messages_before) for rewrite in reading.rewrites] == [(1, 26)]
     assert reading == watch(home).look().reading
 
 

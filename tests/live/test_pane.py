@@ -40,7 +40,7 @@ async def test_pinning_and_opening_a_compaction_go_to_their_panes(home):
     async with app.run_test(size=(120, 36)) as pilot:
         await wait_until(pilot, "possible rule missing")
         await press(pilot, "p", "enter", "enter")
-        assert asked == [Words(RULE), app.pane.snapshot.reading.cuts[0].id]
+        assert asked == [Words(RULE), app.pane.snapshot.reading.rewrites[0].id]
 
 
 async def test_a_new_event_leaves_the_cursor_on_its_row_which_opens_in_full(home):

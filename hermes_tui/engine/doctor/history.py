@@ -31,8 +31,8 @@ def quote(text: str, limit: int = 160) -> str:
 
 
 def name_of(conversation: Conversation) -> str:
-    last = conversation.sessions[-1]
-    return f"“{quote(last.title, 40)}”" if last.title else last.id or "an unknown conversation"
+    has_name = conversation.title != conversation.id
+    return f"“{one_line(conversation.title, 40)}”" if has_name else conversation.id or "an unknown conversation"
 
 
 def failed_summaries(conversation: Conversation, events: Sequence[LogEvent], now: float) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ from ..display import local_time, plural
 from ..secrets.masking import shown
 from .model import Compaction, Conversation, Fate
 from .reading import readable, speaker
-from .timeline import title_of
 from .wording import numbered
 
 
@@ -16,7 +15,7 @@ def as_markdown(conversation: Conversation, compaction: Compaction, reveal: bool
     first = conversation.original_rows()
     counts = ", ".join(f"{compaction.count(fate)} {fate}" for fate in Fate)
     parts = [
-        f"# Compaction {numbered(compaction.number, compaction.passes)} of {_inline(title_of(conversation))}",
+        f"# Compaction {numbered(compaction.number, compaction.passes)} of {_inline(conversation.title)}",
         f"- Id: {compaction.id}\n- Session: {_inline(compaction.session_id)}\n- Time: {_moment(compaction.time)}\n"
         f"- Status: {compaction.status}\n- {plural(len(compaction.outcomes), 'message')}: {counts}",
     ]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ..messages import Message
-from ..sessions import Session
-from .markers import Summary, has_micro_layout, is_from_user, is_trimmed_result, summary_in
+from ..sessions import Session, title_of
+from .markers import Summary, has_micro_layout, is_from_user, is_trimmed_result, own_text, summary_in
 
 
 class Fate(StrEnum):
@@ -119,6 +119,11 @@ class Conversation:
     compactions: tuple[Compaction, ...]
     live: tuple[Message, ...]
     """What the model can see now."""
+
+    @property
+    def title(self) -> str:
+        first_words = next((own_text(row) for row in self.rows if is_from_user(row)), "")
+        return title_of(self.sessions, first_words) or self.id
 
     @property
     def id(self) -> str:

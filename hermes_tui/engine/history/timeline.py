@@ -5,11 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ..display import one_line
 from ..messages import rough_size
-from ..secrets.masking import mask_secrets
 from ..tokens import Tokens
-from . import markers
 from .attempts import Attempt
 from .model import Compaction, Conversation, Fate, Kind, Status
 
@@ -66,6 +63,11 @@ class Entry:
     def took_effect(self) -> bool:
         return self.status in _COMMITTED
 
+    @property
+    def stored_id(self) -> str | None:
+        """Its id, if the store has it and so it can be opened."""
+        return self.id if self.is_stored else None
+
 
 @dataclass(frozen=True, slots=True)
 class Filter:
@@ -85,15 +87,8 @@ class Filter:
         )
 
 
-def title_of(conversation: Conversation) -> str:
-    """Its title, or else how it opened. Secrets are masked, since this is cached."""
-    titled = (session.title for session in conversation.sessions if session.title)
-    openings = (markers.own_text(row) for row in conversation.rows if markers.is_from_user(row))
-    return one_line(mask_secrets(next(titled, None) or next(openings, conversation.id)), 80)
-
-
 def entries_of(conversation: Conversation) -> list[Entry]:
-    title = title_of(conversation)
+    title = conversation.title
     return [_entry(conversation, compaction, title) for compaction in conversation.compactions]
 
 
@@ -168,7 +163,7 @@ def _distance(entry: Entry, attempt: Attempt) -> tuple[bool, float] | None:
 def _with(entry: Entry, attempt: Attempt) -> Entry:
     witnesses = ("log", attempt.source) if attempt.source == "warm_compaction" else (attempt.source,)
     # Rows that are all copies have no time of their own, and `/compress` may come long after the last message.
-    is_later = attempt.source == "log" and entry.is_stored and attempt.time > entry.time + _CLOSE_S
+    is_later = attempt.source == "log" and entry.is_stored and attempt.time > entry.time
     return replace(
         entry,
         time=attempt.time if is_later else entry.time,

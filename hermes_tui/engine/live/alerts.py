@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..display import plural, short_number
+from ..history.model import Kind, Status
+from ..history.timeline import Entry
 from ..logs import events as log
 from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON
 from .feed import FeedEvent, Tidy
 from .notes import MemoryWrite
-from .timeline import Cut, Point
+from .timeline import Point
 
 _MOST_URGENT = (
     *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
@@ -48,9 +50,9 @@ def alert_id(kind: str, *about: object) -> str:
     return f"{kind}:{zlib.crc32(ascii(about).encode()):08x}"
 
 
-def missing_rules(conversation: str, texts: Sequence[str], cuts: Sequence[Cut], show: Tidy) -> Iterator[Alert]:
+def missing_rules(conversation: str, texts: Sequence[str], rewrites: Sequence[Entry], show: Tidy) -> Iterator[Alert]:
     """`texts` are oldest first, and unmasked, so that revealing secrets does not make a new alert."""
-    if texts and cuts:
+    if texts and rewrites:
         quotes = tuple(map(show, reversed(texts)))
         yield Alert(
             alert_id("rule_missing", conversation, *texts),
@@ -59,39 +61,41 @@ def missing_rules(conversation: str, texts: Sequence[str], cuts: Sequence[Cut], 
             f'"{" ".join(quotes[0].split())}"',
             "Paste the reminder into Hermes, or pin the rule to memory.",
             quotes,
-            compaction_id=next((cut.id for cut in reversed(cuts) if not cut.pruned), None),
+            compaction_id=next(
+                (rewrite.stored_id for rewrite in reversed(rewrites) if rewrite.kind is not Kind.PRUNE), None
+            ),
             lasting=False,
             words=tuple(map(Words, reversed(texts))),
         )
 
 
 def failed_summary(
-    conversation: str, events: Sequence[log.LogEvent], cuts: Sequence[Cut], tidy: Tidy
+    conversation: str, events: Sequence[log.LogEvent], rewrites: Sequence[Entry], tidy: Tidy
 ) -> Iterator[Alert]:
     """About the newest attempt only. The earlier ones are in History."""
     failure = next((event for event in reversed(events) if isinstance(event, log.SummaryFailed)), None)
-    cut = next((cut for cut in reversed(cuts) if not cut.pruned), None)
-    uncommitted = failure is not None and (cut is None or failure.time > cut.time)
-    if failure and not uncommitted and cut and failure.time < cut.time - (cut.seconds or 0) - 5:
+    rewrite = next((rewrite for rewrite in reversed(rewrites) if rewrite.kind is not Kind.PRUNE), None)
+    uncommitted = failure is not None and (rewrite is None or failure.time > rewrite.time)
+    if failure and not uncommitted and rewrite and failure.time < rewrite.time - (rewrite.seconds or 0) - 5:
         failure = None
-    if uncommitted or (cut and cut.summary_failed):
+    if uncommitted or (rewrite and rewrite.status is Status.SUMMARY_FAILED):
         yield Alert(
-            alert_id("summary_failed", conversation, round(failure.time) if failure else cut and cut.id),
+            alert_id("summary_failed", conversation, round(failure.time) if failure else rewrite and rewrite.id),
             "summary_failed",
             "The summary failed",
             tidy(failure.reason) if failure else "Messages were dropped with only a stand-in for a summary.",
             "Restate what matters. The Doctor pane checks the summarizer's settings.",
-            compaction_id=None if uncommitted or cut is None else cut.id,
+            compaction_id=None if uncommitted or rewrite is None else rewrite.stored_id,
         )
 
 
 def near_compaction(
-    conversation: str, cuts: Sequence[Cut], size: int, trigger: int, percent: int, exposed: int
+    conversation: str, rewrites: Sequence[Entry], size: int, trigger: int, percent: int, exposed: int
 ) -> Iterator[Alert]:
     if size * 100 >= trigger * percent:
         stake = f", with {plural(exposed, 'rule')} only in this conversation" if exposed else ""
         yield Alert(
-            alert_id("compaction_near", conversation, len(cuts)),
+            alert_id("compaction_near", conversation, len(rewrites)),
             "compaction_near",
             "Compaction is due" if size >= trigger else "Compaction is near",
             f"{short_number(size)} of ~{short_number(trigger)}{stake}",
@@ -101,22 +105,26 @@ def near_compaction(
 
 
 def looping(
-    conversation: str, events: Sequence[log.LogEvent], points: Sequence[Point], cuts: Sequence[Cut], trigger: int | None
+    conversation: str,
+    events: Sequence[log.LogEvent],
+    points: Sequence[Point],
+    rewrites: Sequence[Entry],
+    trigger: int | None,
 ) -> Iterator[Alert]:
-    cuts = [cut for cut in cuts if not cut.pruned]
-    since = cuts[-1].time if cuts else 0
-    after = next((point for point in points if cuts and point.time >= since), None)
-    between = sum(cuts[-3].time <= point.time < since for point in points) if len(cuts) >= 3 else None
+    rewrites = [rewrite for rewrite in rewrites if rewrite.kind is not Kind.PRUNE]
+    since = rewrites[-1].time if rewrites else 0
+    after = next((point for point in points if rewrites and point.time >= since), None)
+    between = sum(rewrites[-3].time <= point.time < since for point in points) if len(rewrites) >= 3 else None
     if any(isinstance(e, log.CompactionSkipped) and e.cause == "gave_up" and e.time > since for e in events):
         detail = "Hermes has stopped compacting, because it no longer helps."
     elif after and trigger and after.tokens >= trigger and not after.estimated:
         detail = f"The last one left {short_number(after.tokens)}, still over the trigger."
-    elif between is not None and points and points[0].time < cuts[-3].time and between <= 2 * _REQUESTS_IN_A_LOOP:
+    elif between is not None and points and points[0].time < rewrites[-3].time and between <= 2 * _REQUESTS_IN_A_LOOP:
         detail = f"Three compactions within {plural(between, 'request')}."
     else:
         return
     yield Alert(
-        alert_id("compaction_looping", conversation, len(cuts)),
+        alert_id("compaction_looping", conversation, len(rewrites)),
         "compaction_looping",
         "Compaction is looping",
         detail,

@@ -48,8 +48,8 @@ def anchored_request(session: Session, transcript: Transcript) -> Request | None
     if type(tokens) is not int or type(sent) is not int or tokens <= 0:
         return None
     place = next((at for at, note in enumerate(transcript.context) if note.row_id == reply.row_id), None)
-    if place is None and (later := [each for each in transcript.boundaries[-2:] if each.time >= reply.time]):
-        place = later[0].messages_before - 1
+    if place is None and (later := [each for each in transcript.entries[-2:] if each.time >= reply.time]):
+        place = (later[0].messages_before or 0) - 1
     return Request(reply.time, None, input_tokens=tokens) if place == sent else None
 
 

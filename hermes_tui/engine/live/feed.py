@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..display import token_figure
+from ..history.model import Kind, Status
+from ..history.timeline import Entry
 from ..logs import events as log
 from ..tokens import Basis
 from .notes import MemoryWrite, Note, gist_of_failure
-from .timeline import AFTER_MICRO_PASS, Cut, Point
+from .timeline import AFTER_MICRO_PASS, Point
 
 Tidy = Callable[[str], str]
 """Makes stored text fit to show: masked, on one line, and short."""
@@ -49,27 +51,31 @@ def feed_of(
     return feed
 
 
-def compaction_event(cut: Cut) -> FeedEvent:
-    before, after = cut.tokens_before, cut.tokens_after
+def compaction_event(rewrite: Entry) -> FeedEvent:
+    before, after = rewrite.tokens_before, rewrite.tokens_after
     parts = (
-        cut.summary_failed and "the summary failed",
-        cut.pruned and "old results pruned, no summary",
+        rewrite.status is Status.SUMMARY_FAILED and "the summary failed",
+        rewrite.kind is Kind.PRUNE and "old results pruned, no summary",
         before and after and f"{token_figure(before)} → {token_figure(after)}",
-        not cut.pruned
-        and cut.messages_before
-        and cut.messages_after
-        and f"{cut.messages_before} → {cut.messages_after} messages",
+        rewrite.kind is not Kind.PRUNE
+        and rewrite.messages_before
+        and rewrite.messages_after
+        and f"{rewrite.messages_before} → {rewrite.messages_after} messages",
     )
     return FeedEvent(
-        time=cut.time,
-        kind="micro_pass" if cut.micro else "compaction",
-        label="micro pass" if cut.micro else f"compaction {cut.number}" if cut.number else "compaction",
+        time=rewrite.time,
+        kind="micro_pass" if rewrite.kind is Kind.MICRO else "compaction",
+        label="micro pass"
+        if rewrite.kind is Kind.MICRO
+        else f"compaction {rewrite.number}"
+        if rewrite.number
+        else "compaction",
         text=", ".join(part for part in parts if isinstance(part, str)),
         change=after.value - before.value if before and after else None,
         estimated=any(size and size.basis is Basis.ESTIMATED for size in (before, after)),
-        seconds=cut.seconds,
-        failed=cut.summary_failed,
-        compaction_id=cut.id,
+        seconds=rewrite.seconds,
+        failed=rewrite.status is Status.SUMMARY_FAILED,
+        compaction_id=rewrite.stored_id,
     )
 
 

@@ -4,34 +4,42 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ..history.model import Kind
+from ..history.timeline import Entry
 from ..tokens import Basis, Tokens
-from .timeline import Cut, Point
+from .timeline import Point
 from .transcript import Transcript
 
 _TURNS_AVERAGED = 8
 
 
-def context_size(points: Sequence[Point], cuts: Sequence[Cut], transcript: Transcript, fixed: int) -> Tokens | None:
+def context_size(
+    points: Sequence[Point], rewrites: Sequence[Entry], transcript: Transcript, fixed: int
+) -> Tokens | None:
     """The last request's size. Between a compaction and the next request there is only an estimate.
 
     A micro pass is no reason for one: it follows every turn, so the gauge would hardly ever show a reported size.
     """
     stored = Tokens(fixed + transcript.tokens, Basis.ESTIMATED) if transcript.context else None
-    if any(not cut.micro for cut in cuts[points[-1].compactions_before if points else 0 :]):
-        return cuts[-1].tokens_after or stored
+    if any(rewrite.kind is not Kind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]):
+        return rewrites[-1].tokens_after or stored
     if not points:
         return stored
     return Tokens(points[-1].tokens, Basis.ESTIMATED if points[-1].estimated else Basis.REPORTED)
 
 
-def turns_left(points: Sequence[Point], cuts: Sequence[Cut], size: int, trigger: int) -> int | None:
+def turns_left(points: Sequence[Point], rewrites: Sequence[Entry], size: int, trigger: int) -> int | None:
     """At the pace of the last few turns, less what micro passes freed. None until the context is seen to grow."""
     if size >= trigger:
         return 0
     # From first request to first request, since the turn under way has not finished growing.
     firsts = list({point.turn: point for point in reversed(points)}.values())[::-1]
-    steps = ((b.tokens - a.tokens, cuts[a.compactions_before : b.compactions_before]) for a, b in pairwise(firsts))
-    growth = [tokens for tokens, between in steps if (all(cut.micro for cut in between) if between else tokens > 0)]
+    steps = ((b.tokens - a.tokens, rewrites[a.compactions_before : b.compactions_before]) for a, b in pairwise(firsts))
+    growth = [
+        tokens
+        for tokens, between in steps
+        if (all(rewrite.kind is Kind.MICRO for rewrite in between) if between else tokens > 0)
+    ]
     recent = growth[-_TURNS_AVERAGED:]
     return math.ceil((trigger - size) * len(recent) / sum(recent)) if sum(recent) > 0 else None
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from ..compaction.trigger import Source
 from ..errors import WorkbenchError
 from ..history.model import Kind
+from ..history.timeline import Entry
 from ..secrets.masking import Words
 from ..tokens import Tokens
 from ..values import NOT_IN_JSON
 from .activity import Activity
 from .alerts import Alert
 from .feed import FeedEvent
-from .timeline import Cut, Point
+from .timeline import Point
 from .timing import LatencyBand, TurnTime
 
 
@@ -73,7 +74,7 @@ class Reading:
     note: str | None
     """Why the size is an estimate."""
     points: tuple[Point, ...]
-    cuts: tuple[Cut, ...]
+    rewrites: tuple[Entry, ...]
     feed: tuple[FeedEvent, ...]
     largest: tuple[Large, ...]
     rules: tuple[LocalRule, ...]
@@ -87,8 +88,8 @@ class Reading:
         """How `compactions` divides."""
         if self.compactions is None:
             return Counter()
-        stored = [cut for cut in self.cuts if cut.id]
-        return Counter(cut.kind for cut in (stored if len(stored) == self.compactions else self.cuts))
+        stored = [rewrite for rewrite in self.rewrites if rewrite.is_stored]
+        return Counter(rewrite.kind for rewrite in (stored if len(stored) == self.compactions else self.rewrites))
 
     @property
     def cache_breaks(self) -> int:

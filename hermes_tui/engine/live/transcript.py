@@ -3,25 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..history.model import Compaction, Conversation, Kind, Status
+from ..history.model import Conversation
+from ..history.timeline import Entry, entries_of
 from ..messages import Message
 from ..tools import called
 from .notes import Call, Note, take_notes
 
 MOST_NOTES = 1500
-
-
-@dataclass(frozen=True, slots=True)
-class Boundary:
-    """A compaction without its messages."""
-
-    id: str
-    number: int
-    time: float
-    status: Status
-    messages_before: int
-    messages_after: int
-    kind: Kind = Kind.SUMMARY
 
 
 @dataclass(frozen=True)
@@ -30,7 +18,7 @@ class Transcript:
     """The newest messages, each once."""
     context: tuple[Note, ...] = ()
     """What the model can see now."""
-    boundaries: tuple[Boundary, ...] = ()
+    entries: tuple[Entry, ...] = ()
 
     @property
     def tokens(self) -> int:
@@ -62,26 +50,19 @@ def transcript_of(conversation: Conversation, earlier: Transcript) -> Transcript
     return Transcript(
         notes=tuple(notes[row.row_id] for row in originals if row.row_id in notes),
         context=tuple(context),
-        boundaries=tuple(map(_boundary, conversation.compactions)),
+        entries=tuple(entries_of(conversation)),
     )
 
 
 def continued(earlier: Transcript, recent: Conversation, start: int) -> Transcript:
     """`recent` was rebuilt from the last generation of `earlier` on, whose copies end at row `start`."""
-    later, passed = transcript_of(recent, earlier), len(earlier.boundaries)
+    later, passed = transcript_of(recent, earlier), len(earlier.entries)
     heard = max((note.row_id or 0 for note in earlier.notes), default=0)
     new = [note for note in later.notes if (note.row_id or 0) > max(heard, start)]
-    boundaries = [replace(boundary, number=passed + boundary.number) for boundary in later.boundaries]
-    return Transcript((*earlier.notes, *new)[-MOST_NOTES:], later.context, (*earlier.boundaries, *boundaries))
+    entries = [replace(entry, number=passed + n) for n, entry in enumerate(later.entries, 1)]
+    return Transcript((*earlier.notes, *new)[-MOST_NOTES:], later.context, (*earlier.entries, *entries))
 
 
 def _as_run(messages: Sequence[Message]) -> list[Message]:
     """With each call that went through `tool_call` under the name that the log gives it."""
     return [replace(m, tool_calls=tuple(map(called, m.tool_calls))) if m.tool_calls else m for m in messages]
-
-
-def _boundary(compaction: Compaction) -> Boundary:
-    before, after = len(compaction.outcomes) + (compaction.lost_rows or 0), len(compaction.after)
-    return Boundary(
-        compaction.id, compaction.number, compaction.time, compaction.status, before, after, compaction.kind
-    )

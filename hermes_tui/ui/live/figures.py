@@ -103,9 +103,12 @@ def history_chart(reading: Reading, width: int, height: int) -> Content:
     if not points:
         return styled((f"The chart starts with the first request. Context: {token_figure(reading.context)}.", "$muted"))
     times = [point.time for point in points]
-    cuts = (cut for cut in reading.cuts if cut.time > times[0] and not cut.micro)
+    rewrites = (rewrite for rewrite in reading.rewrites if rewrite.time > times[0] and rewrite.kind is not Kind.MICRO)
     marks = {
-        min(bisect_left(times, cut.time), len(times) - 1): "▵" if cut.pruned else f"▲{cut.number or ''}" for cut in cuts
+        min(bisect_left(times, rewrite.time), len(times) - 1): "▵"
+        if rewrite.kind is Kind.PRUNE
+        else f"▲{rewrite.number or ''}"
+        for rewrite in rewrites
     }
     return chart([point.tokens for point in points], width, height, limit=reading.trigger_tokens, marks=marks)
 

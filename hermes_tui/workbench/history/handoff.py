@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ...engine.errors import WorkbenchError
 from ...engine.history.handoff import Brief, write_brief
-from ...engine.sessions import latest_title
 from ...hermes.store.health import stored_goals
 from ..context import Workbench
 from .conversations import chosen_conversation
@@ -27,7 +26,7 @@ def read_handoff(workbench: Workbench, session: str | None = None, *, reveal: bo
         conversation.live,
         [past.summary.body for past in conversation.compactions if past.summary and not past.summary.failed],
         goal=str(goal.get("goal") or "") if goal.get("status") in ("active", "paused") else None,
-        title=latest_title(conversation.sessions),
+        title=next((session.title for session in conversation.sessions if session.title), None),
         reveal=reveal,
     )
     return Handoff(newest.id, brief)

@@ -27,7 +27,6 @@ from ..limits import ENGINES_THAT_FOLLOW_CONFIG, ContextLimits, context_limits
 from ..memory.stores import memory_text, read_stores
 from ..probe import NoHermesError
 from ..problems import Problems
-from ..titles import title_of
 from ..tokenizer import count_tokens
 from .conversations import chosen_conversation
 from .logged import logged_events
@@ -142,7 +141,7 @@ def forecast(
 
 def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False, probe: bool = True) -> Plan:
     conversation = chosen_conversation(workbench, session)
-    title, mask = title_of(workbench.store, conversation.sessions), partial(shown, reveal=reveal)
+    mask = partial(shown, reveal=reveal)
     problems = Problems()
     events = problems.attempt("The log", lambda: logged_events(workbench, conversation.sessions)) or []
     since = conversation.compactions[-1].time if conversation.compactions else 0
@@ -158,7 +157,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
     spared = len(risks()) - len(at_risk) if ahead.quoted else 0
     return Plan(
         session_id=conversation.sessions[-1].id,
-        title=title and mask(title),
+        title=conversation.title,
         context_tokens=Tokens(sizes[-1], Basis.REPORTED) if sizes else None,
         trigger_tokens=limits.trigger_tokens,
         tail_tokens=ahead.tail_tokens,

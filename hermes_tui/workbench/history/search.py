@@ -11,7 +11,6 @@ from ...engine.errors import WorkbenchError
 from ...engine.history.model import Conversation
 from ...engine.history.reading import readable, speaker
 from ...engine.history.search import Match, Sight, find_in_original, find_matches, pattern_for
-from ...engine.history.timeline import title_of
 from ...engine.messages import Message
 from ...engine.pruning.arrival import pruned_id
 from ...engine.sessions import Session
@@ -99,7 +98,7 @@ def _hit_in_original(
         return None
     prompt = system_prompt_of(workbench.store, conversation.sessions[-1].id) or ""
     match = find_in_original(conversation, pattern, prompt, pruned, text)
-    return Hit(match, title_of(conversation), pruned=True) if match else None
+    return Hit(match, conversation.title, pruned=True) if match else None
 
 
 def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[Progress]:
@@ -109,7 +108,7 @@ def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[
         conversation = read_conversation(workbench, member)
         prompt = system_prompt_of(store, conversation.sessions[-1].id) or ""
         matches = find_matches(conversation, pattern, prompt)
-        title = title_of(conversation) if matches else ""
+        title = conversation.title if matches else ""
         return {match.message.row_id: Hit(match, title) for match in matches}
 
     @lru_cache(_CONVERSATIONS_AT_HAND)

@@ -6,14 +6,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from ...engine.compaction.audit_reading import as_attempt
-from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.history.attempts import Attempt
 from ...engine.history.model import Kind, row_named_by
 from ...engine.history.rebuild import Sizes
 from ...engine.history.timeline import Entry, Filter, entries_of, join
-from ...engine.secrets.masking import mask_secrets
-from ...engine.sessions import Session
+from ...engine.sessions import Session, title_of
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.connection import file_stamp
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
@@ -204,15 +202,13 @@ class TimelineReader:
             root = self._candidates.get(entry.conversation_id)
             if root is None or not root.title or root.title == entry.title:
                 return entry
-            return replace(entry, title=one_line(mask_secrets(root.title), 80))
+            return replace(entry, title=title_of([], root.title))
         if entry.session_id not in self._owners:
             self._owners[entry.session_id] = lineage_of(self._workbench.store, self._session_named(entry.session_id))
-        root_session = self._owners[entry.session_id][0]
-        indexed = (self._known or {}).get(entry.session_id)
-        title = root_session.title or (indexed.entries[0].title if indexed and indexed.entries else root_session.id)
-        return replace(
-            entry, conversation_id=root_session.id, platform=root_session.platform, title=one_line(mask_secrets(title))
-        )
+        lineage, indexed = self._owners[entry.session_id], (self._known or {}).get(entry.session_id)
+        root_session = lineage[0]
+        title = title_of(lineage) or (indexed.entries[0].title if indexed and indexed.entries else root_session.id)
+        return replace(entry, conversation_id=root_session.id, platform=root_session.platform, title=title)
 
     def _session_named(self, name: str) -> Session:
         return session_by_id(self._workbench.store, name) or Session(name)

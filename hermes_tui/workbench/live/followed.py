@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...engine.history.markers import is_from_user, own_text
+from ...engine.history.markers import is_from_user
 from ...engine.history.model import Conversation, Kind
 from ...engine.history.rebuild import rebuild
 from ...engine.live.estimates import fixed_from_totals
-from ...engine.live.notes import KEPT_CHARS
 from ...engine.live.timeline import committed_attempts
 from ...engine.live.transcript import Transcript, continued, transcript_of
 from ...engine.logs.events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
@@ -40,15 +39,14 @@ class Followed:
         self.transcript = Transcript()
         self.is_complete = False
         """False while only the rows in context have been read."""
-        self.first_words = ""
         self._ids = {session.id}
         self._row_ids: list[int] = []
         self._live: list[Message] = []
-        self._said: list[Message] = []
+        self._user_messages: list[Message] = []
         """The user's messages that give a rule, and those that have not been looked at yet."""
-        self._sifted = 0
+        self._checked_count = 0
         self._ruleless: set[int] = set()
-        """Hashes of messages that give none, since a compaction makes us hear them all again."""
+        """Hashes of messages that give none, since a compaction has them all read again."""
         self._rules: tuple[object, list[Rule]] | None = None
         self._limits: tuple[object, ContextLimits] | None = None
         self._audited: tuple[object, list[tuple[float, str]]] = None, []
@@ -94,7 +92,7 @@ class Followed:
         elif new := messages_by_id(store, row_ids[len(known) :]):
             self.transcript, self._row_ids = self.transcript.extended(new), row_ids
             self._live += new
-            self._hear(new)
+            self._add_user_messages(new)
 
     def _read_micro_passes(self, row_ids: list[int]) -> bool:
         """A pass stores the context again every turn, so only the rows since the last one are read, if that will do."""
@@ -108,7 +106,7 @@ class Followed:
         heard = max(copies_end, *self._row_ids, 0)
         self.transcript = continued(self.transcript, recent, copies_end)
         self._take_context(recent, row_ids)
-        self._hear([row for row in recent.said() if (row.row_id or 0) > heard])
+        self._add_user_messages([row for row in recent.said() if (row.row_id or 0) > heard])
         return True
 
     def _take_context(self, conversation: Conversation, row_ids: list[int]) -> None:
@@ -142,13 +140,11 @@ class Followed:
         last = conversation.compactions[-1] if conversation.compactions else None
         rotation = last.after if last and last.continues_in != last.session_id else ()
         self._is_being_copied = len(sessions) > 1 and len(self._live) <= len(rotation)
-        self._said, self._sifted, self.first_words = [], 0, ""
-        self._hear(conversation.said())
+        self._user_messages, self._checked_count = [], 0
+        self._add_user_messages(conversation.said())
 
-    def _hear(self, messages: list[Message]) -> None:
-        if said := [message for message in messages if is_from_user(message)]:
-            self._said += said
-            self.first_words = self.first_words or own_text(said[0])[:KEPT_CHARS]
+    def _add_user_messages(self, messages: list[Message]) -> None:
+        self._user_messages += filter(is_from_user, messages)
 
     def rules(self) -> "list[Rule]":
         """Looked for again only when a message or memory could have changed the answer."""
@@ -156,13 +152,15 @@ class Followed:
         from ...engine.history.instructions import instructions_in
         from ...engine.history.loss import locate_rules
 
-        memory, new = self.profile.memory, self._said[self._sifted :]
+        memory, new = self.profile.memory, self._user_messages[self._checked_count :]
         self._ruleless |= {hash(m.text) for m in new if hash(m.text) not in self._ruleless and not instructions_in(m)}
-        self._said[self._sifted :] = telling = [message for message in new if hash(message.text) not in self._ruleless]
-        self._sifted = len(self._said)
+        self._user_messages[self._checked_count :] = telling = [
+            message for message in new if hash(message.text) not in self._ruleless
+        ]
+        self._checked_count = len(self._user_messages)
         known = self._rules[1] if self._rules and self._rules[0] is memory else None
         if known is None or telling or (new and any(rule.place != "verbatim" for rule in known)):
-            known = locate_rules(self._said, self._live, memory_text(memory)) if self._said else []
+            known = locate_rules(self._user_messages, self._live, memory_text(memory)) if self._user_messages else []
             self._rules = memory, known
         return known
 

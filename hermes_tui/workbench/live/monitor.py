@@ -174,7 +174,7 @@ class Monitor:
 
     def _listed(self, since: float) -> list[Listed]:
         found = [
-            listed(roster, session, self._words)
+            listed(roster, session)
             for roster in (self._profile.roster, *self._rosters.values())
             for session in roster.current()
             if roster.last_active.get(session.id, 0) >= since

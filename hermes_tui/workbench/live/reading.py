@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 from ...engine.display import one_line
 from ...engine.history.model import Kind, Status
+from ...engine.history.timeline import Entry
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
 from ...engine.live.alerts import Alert
@@ -16,11 +17,11 @@ from ...engine.live.gauge import cache_rate, context_size, turns_left
 from ...engine.live.memory_changes import memory_news
 from ...engine.live.notes import Note
 from ...engine.live.snapshot import Large, Listed, LocalRule, Reading
-from ...engine.live.timeline import Cut, Point, cuts_of, points_of
+from ...engine.live.timeline import Point, compactions_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
 from ...engine.logs.events import LogEvent
 from ...engine.secrets.masking import Words, mask_secrets
-from ...engine.sessions import Session, latest_title
+from ...engine.sessions import Session, title_of
 from ...engine.tokens import Basis, Tokens
 from ..roster import Roster
 from .followed import Followed
@@ -45,11 +46,11 @@ def wording(reveal: bool) -> Wording:
     return Wording(show, lru_cache(maxsize=512)(lambda text: one_line(show(text), 160)))
 
 
-def listed(roster: Roster, session: Session, words: Wording, untitled: str = "") -> Listed:
+def listed(roster: Roster, session: Session, title: str = "") -> Listed:
     return Listed(
         session_id=session.id,
         profile=roster.workbench.home.profile,
-        title=words.tidy(session.title or untitled) or session.id,
+        title=title or roster.title(session) or session.id,
         platform=session.platform,
         model=session.model,
         last_active=roster.last_active.get(session.id) or session.started_at,
@@ -67,14 +68,18 @@ def read(
     measured = fixed_tokens(logged, transcript) or (fixed_tokens([anchored], transcript) if anchored else None)
     fixed, with_tools = (measured, True) if measured else followed.guess_fixed_tokens()
     events = with_anchor(with_estimates(logged, transcript, fixed), anchored)
-    cuts = cuts_of(events, transcript.boundaries)
-    points = points_of(events, cuts)
-    size = context_size(points, cuts, transcript, fixed)
+    rewrites = compactions_of(events, transcript.entries)
+    points = points_of(events, rewrites)
+    size = context_size(points, rewrites, transcript, fixed)
     recent = events[-(_FIRST_EVENTS if brief or hurry else FEED_EVENTS) :]
     # Micro passes and prunes are listed only among the events of their own turns.
-    full = [cut for cut in cuts if cut.kind is Kind.SUMMARY]
-    passes = [cut for cut in cuts if cut.kind is not Kind.SUMMARY and recent and cut.time >= recent[0].time]
-    feed = feed_of(recent, transcript.notes, points, words.tidy) + _cut_events(
+    full = [rewrite for rewrite in rewrites if rewrite.kind is Kind.SUMMARY]
+    passes = [
+        rewrite
+        for rewrite in rewrites
+        if rewrite.kind is not Kind.SUMMARY and recent and rewrite.time >= recent[0].time
+    ]
+    feed = feed_of(recent, transcript.notes, points, words.tidy) + _rewrite_events(
         followed, full[-50:] + passes, brief or hurry
     )
     profile = followed.profile
@@ -84,10 +89,9 @@ def read(
         memory_news(profile.memory_changes, profile.memory_tool_times, transcript.notes, words.tidy, words.show)
     )
     feed = sorted(feed + [item for item in news if isinstance(item, FeedEvent)], key=_order)
-    rules = [] if hurry or (brief and not cuts) else _local_rules(followed, words)
+    rules = [] if hurry or (brief and not rewrites) else _local_rules(followed, words)
     costs = [session.cost_usd for session in followed.sessions if session.cost_usd is not None]
-    title = latest_title(followed.sessions) or followed.first_words
-    conversation = listed(profile.roster, followed.session, words, title)
+    conversation = listed(profile.roster, followed.session, title_of(followed.sessions))
     activity = activity_of(events, transcript, words.tidy)
     trigger = limits.trigger_tokens
     reading = Reading(
@@ -103,14 +107,14 @@ def read(
         trigger_reason=limits.trigger.reason,
         trigger_source=limits.trigger.source if trigger else None,
         fixed_tokens=min(fixed, size.value) if size and with_tools else None,
-        turns_left=turns_left(points, cuts, size.value, trigger) if size and trigger else None,
-        compactions=_count(followed, cuts),
+        turns_left=turns_left(points, rewrites, size.value, trigger) if size and trigger else None,
+        compactions=_count(followed, rewrites),
         cache_rate=cache_rate(points),
         cost_usd=sum(costs) if costs else None,
         activity=activity,
-        note=_why_estimated(size, points, cuts, with_tools),
+        note=_why_estimated(size, points, rewrites, with_tools),
         points=tuple(points),
-        cuts=tuple(cuts),
+        rewrites=tuple(rewrites),
         feed=tuple(feed),
         largest=() if brief else _largest(transcript.context, words.tidy),
         rules=tuple(rules),
@@ -119,23 +123,23 @@ def read(
         latency=tuple(latency_bands(points)),
     )
     raised = [*_alerts(followed, reading, events, words), *(item for item in news if isinstance(item, Alert))]
-    if cuts and (brief or not hurry):
-        search = partial(_missing_rules, followed, cuts, words)
+    if rewrites and (brief or not hurry):
+        search = partial(_missing_rules, followed, rewrites, words)
         raised += remembered(followed, search) if hurry else search()
     return reading, [replace(alert, session_id=followed.session.id) for alert in raised]
 
 
-def _cut_events(followed: Followed, cuts: list[Cut], quick: bool) -> list[FeedEvent]:
-    notes = [] if quick or not cuts else followed.plugin_notes()
+def _rewrite_events(followed: Followed, rewrites: list[Entry], quick: bool) -> list[FeedEvent]:
+    notes = [] if quick or not rewrites else followed.plugin_notes()
 
-    def event_for(cut: Cut) -> FeedEvent:
-        event = compaction_event(cut)
-        if cut.micro:
+    def event_for(rewrite: Entry) -> FeedEvent:
+        event = compaction_event(rewrite)
+        if rewrite.kind is Kind.MICRO:
             return event
-        gap, note = min(((abs(time - cut.time), note) for time, note in notes), default=(0, ""))
+        gap, note = min(((abs(time - rewrite.time), note) for time, note in notes), default=(0, ""))
         return replace(event, text=", ".join(filter(None, [event.text, note]))) if gap < _AUDITED_WITHIN_S else event
 
-    return list(map(event_for, cuts))
+    return list(map(event_for, rewrites))
 
 
 def _order(event: FeedEvent) -> tuple[float, bool]:
@@ -143,11 +147,11 @@ def _order(event: FeedEvent) -> tuple[float, bool]:
     return event.time, event.kind in {"reply", "tool", "memory"}
 
 
-def _count(followed: Followed, cuts: list[Cut]) -> int | None:
+def _count(followed: Followed, rewrites: list[Entry]) -> int | None:
     """The store's count, as History gives it, unless only the log can tell."""
     if followed.is_complete:
-        return sum(boundary.status is not Status.NO_EFFECT for boundary in followed.transcript.boundaries)
-    return len(cuts) if "Store" in followed.profile.problems else None
+        return sum(entry.status is not Status.NO_EFFECT for entry in followed.transcript.entries)
+    return len(rewrites) if "Store" in followed.profile.problems else None
 
 
 def _local_rules(followed: Followed, words: Wording) -> list[LocalRule]:
@@ -157,29 +161,29 @@ def _local_rules(followed: Followed, words: Wording) -> list[LocalRule]:
     ]
 
 
-def _missing_rules(followed: Followed, cuts: list[Cut], words: Wording) -> list[Alert]:
+def _missing_rules(followed: Followed, rewrites: list[Entry], words: Wording) -> list[Alert]:
     missing = [rule.text for rule in followed.rules() if rule.place == "missing"]
-    likely = [cut for cut in cuts if not cut.micro] or cuts
+    likely = [rewrite for rewrite in rewrites if rewrite.kind is not Kind.MICRO] or rewrites
     return list(alerts.missing_rules(followed.sessions[0].id, missing, likely, words.show))
 
 
 def _alerts(followed: Followed, reading: Reading, events: list[LogEvent], words: Wording) -> Iterator[Alert]:
     name, trigger = followed.sessions[0].id, reading.trigger_tokens
     # Micro passes and prunes follow each other by design, and change nothing about the next full compaction.
-    cuts = [cut for cut in reading.cuts if cut.kind is Kind.SUMMARY]
-    yield from alerts.failed_summary(name, events, cuts, words.tidy)
-    yield from alerts.looping(name, events, reading.points, cuts, trigger)
+    rewrites = [rewrite for rewrite in reading.rewrites if rewrite.kind is Kind.SUMMARY]
+    yield from alerts.failed_summary(name, events, rewrites, words.tidy)
+    yield from alerts.looping(name, events, reading.points, rewrites, trigger)
     yield from alerts.failing_tools(name, reading.feed)
     if reading.context and trigger:
         percent = followed.profile.workbench.settings.limits.near_compaction_percent
         exposed = sum(rule.place != "missing" for rule in reading.rules)
-        yield from alerts.near_compaction(name, cuts, reading.context.value, trigger, percent, exposed)
+        yield from alerts.near_compaction(name, rewrites, reading.context.value, trigger, percent, exposed)
 
 
-def _why_estimated(size: Tokens | None, points: list[Point], cuts: list[Cut], with_tools: bool) -> str | None:
+def _why_estimated(size: Tokens | None, points: list[Point], rewrites: list[Entry], with_tools: bool) -> str | None:
     if size is None or size.basis is Basis.REPORTED:
         return None
-    if any(not cut.micro for cut in cuts[points[-1].compactions_before if points else 0 :]):
+    if any(rewrite.kind is not Kind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]):
         return "Estimated until the next request."
     without = "" if with_tools else ", without tool schemas"
     if points and points[-1].seconds is not None:

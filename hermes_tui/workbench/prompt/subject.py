@@ -23,7 +23,7 @@ from ..context import Workbench
 from ..probe import NoHermesError, probe_of
 from ..problems import Problems
 from ..roster import newest_session
-from ..titles import title_of
+from ..titles import read_title
 
 PLATFORMS = (
     "cli",
@@ -60,7 +60,7 @@ class Question:
 def recent_conversations(bench: Workbench, platform: str | None = None) -> list[Session]:
     """Newest first, without subagents or sessions that a rotation has replaced."""
     return [
-        session
+        replace(session, title=read_title(bench.store, session))
         for session in newest_sessions(bench.store, _RECENT)
         if session.origin is not Origin.DELEGATION and session.end_reason != "compression"
         if platform in {None, session.platform}
@@ -79,7 +79,7 @@ class Subject:
         file = question.sizes_file
         self.sizes: SavedSizes | None = read_saved_sizes(read_named(file), str(file)) if file else None
         found = self._session()
-        self.session = found and replace(found, title=title_of(self.bench.store, [found]))
+        self.session = found and replace(found, title=read_title(self.bench.store, found))
         known = self.session or self.sizes
         self.platform = (question.platform or (known.platform if known else "") or "cli").lower()
 

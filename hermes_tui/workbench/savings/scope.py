@@ -11,7 +11,7 @@ from ...engine.sessions import Session
 from ...hermes.store.connection import Store
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench
-from ..titles import title_of
+from ..titles import read_title
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Scope:
         return one_line(shown(text[:4000], self.reveal))
 
     def owner(self, store: Store, lineage: Sequence[Session]) -> Owner:
-        return Owner(lineage[0].id, self.tidy(title_of(store, lineage) or lineage[0].id))
+        return Owner(lineage[0].id, read_title(store, lineage[0]) or lineage[0].id)
 
 
 class Owners:
