@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from hermes_tui.engine.memory.advisor.advise import advise
-from hermes_tui.engine.memory.advisor.flags import Entry, Reference
+from hermes_tui.engine.memory.advisor.flags import AdvisedEntry, Reference
 from hermes_tui.engine.secrets.masking import mask_secrets
 
 from .support.lab import CHECKOUT, Figure, Lab
@@ -20,7 +20,7 @@ _HOSTILE = ("password ", "sk-", "://a:", "eyJ", "key=", "密码", "curl ", "door
 def run(lab: Lab) -> Iterator[Figure]:
     lines = (CHECKOUT / "tests/advisor/stores/development.txt").read_text("utf-8").splitlines()
     words, chance = [word for line in lines for word in line[2:].split()], random.Random(1)
-    entries = [Entry("memory", " ".join(chance.choices(words, k=12))) for _ in range(5000)]
+    entries = [AdvisedEntry("memory", " ".join(chance.choices(words, k=12))) for _ in range(5000)]
     source = "".join(path.read_text("utf-8") for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")))[
         :1_000_000
     ]

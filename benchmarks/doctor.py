@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from statistics import median
 from unittest.mock import patch
 
-from hermes_tui.hermes.store.connection import Reader, Store
+from hermes_tui.hermes.store.connection import Store, StoreReader
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.doctor.report import examine
 
@@ -18,7 +18,7 @@ def run(lab: Lab) -> Iterator[Figure]:
     rounds, visits = [], []
 
     @contextmanager
-    def timed_read(store: Store) -> Iterator[Reader]:
+    def timed_read(store: Store) -> Iterator[StoreReader]:
         start = time.process_time()
         with read(store) as reader:
             yield reader

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from hermes_tui.workbench.context import Workbench, open_workbench
-from hermes_tui.workbench.history.explore import Studies
+from hermes_tui.workbench.history.explore import HistoryCache
 from hermes_tui.workbench.history.timeline import TimelineReader, read_timeline
 
 from .support.lab import BIG, Figure, Lab, at_most
@@ -38,15 +38,15 @@ def run(lab: Lab) -> Iterator[Figure]:
     long = replace(open_workbench(lab.once("long-conversation", _write_long_conversation)), read_only=True)
     ids = [entry.id for entry in read_timeline(long).entries][-5:]
     yield at_most(f"Opening one of {_LONG_COMPACTIONS} in a conversation", _opening(long, ids), 100, " ms")
-    studies = Studies(long)
+    studies = HistoryCache(long)
     yield at_most("Then another of them", median(_open(studies, name) for name in ids), 100, " ms")
 
 
 def _opening(workbench: Workbench, ids: list[str]) -> float:
-    return median(_open(Studies(workbench), name) for name in ids)
+    return median(_open(HistoryCache(workbench), name) for name in ids)
 
 
-def _open(studies: Studies, compaction_id: str) -> float:
+def _open(studies: HistoryCache, compaction_id: str) -> float:
     def work() -> None:
         study, compaction = studies.open(compaction_id)
         assert study.findings(compaction), "it found nothing"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..engine.checkpoints.model import STATE_KEYS, Checkpoint, iso, shared_fields
-from ..engine.checkpoints.standing import QUIET_MINUTES, Status
+from ..engine.checkpoints.standing import QUIET_MINUTES, WorkStatus
 from ..engine.display import UNKNOWN, ago, one_line, plural, when
 from ..workbench.context import Workbench
 from . import output
@@ -65,7 +65,7 @@ def show(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) ->
     calls = "" if shown.tool_count is None else plural(shown.tool_count, "tool call")
     about = (iso(shown.time, "seconds"), f"session {shown.session_id or UNKNOWN}", calls, shown.reason)
     output.line(" · ".join(filter(None, about)), dim=True)
-    output.line(f"{work.status}: {work.why}", color="red" if work.status is Status.ABANDONED else None)
+    output.line(f"{work.status}: {work.why}", color="red" if work.status is WorkStatus.ABANDONED else None)
     lists = {key.replace("_", " ").capitalize(): getattr(shown, key) for key in STATE_KEYS}
     for title, items in {**lists, "Context": [shown.memory_snapshot], "Notes": shown.notes}.items():
         if any(items):
@@ -85,7 +85,7 @@ def resume(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) 
         files = [{"path": path, "change": change} for path, change in result.changes.items()]
         output.print_json({**_json(result.checkpoint, result.status), "files": files, "brief": result.brief})
         return
-    if result.status is not Status.ABANDONED:
+    if result.status is not WorkStatus.ABANDONED:
         output.notice(f"This work does not count as abandoned. {result.why}")
     output.verbatim(result.brief)
 
@@ -106,7 +106,7 @@ def check(workbench: Workbench, quiet_minutes: float, as_json: bool, reveal: boo
     found = survey(workbench, every=False, quiet_minutes=quiet_minutes)
     if as_json:
         abandoned = [_work_json(work, reveal) for work in found.abandoned]
-        running = [_work_json(work, reveal) for work in found.work if work.status is Status.RUNNING]
+        running = [_work_json(work, reveal) for work in found.work if work.status is WorkStatus.RUNNING]
         ok = not (abandoned or found.unreadable)
         output.print_json({"ok": ok, "abandoned": abandoned, "running": running, "unreadable": found.unreadable})
     else:
@@ -140,7 +140,7 @@ def _shown(state: Checkpoint, reveal: bool) -> Checkpoint:
     return state if reveal else masked(state)
 
 
-def _json(state: Checkpoint, status: Status) -> dict[str, Any]:
+def _json(state: Checkpoint, status: WorkStatus) -> dict[str, Any]:
     about = {"status": status, "reason": state.reason or None, "writer": state.writer or None, "notes": state.notes}
     return {"id": state.id, **shared_fields(state), "conversation_id": state.conversation, **about}
 

@@ -9,7 +9,7 @@ from ..engine.display import plural
 from ..engine.doctor.findings import Finding, Severity
 from ..workbench.config_edits import StagedConfig, apply_staged, stage_undo
 from ..workbench.context import Workbench
-from ..workbench.doctor.report import Report, choose_fixes, examine, stage_fixes
+from ..workbench.doctor.report import DoctorReport, choose_fixes, examine, stage_fixes
 from . import output
 from .options import (
     apply_option,
@@ -125,7 +125,7 @@ def findings_json(findings: Sequence[Finding]) -> list[dict[str, object]]:
     return [{**{name: getattr(found, name) for name in names}, "fixable": bool(found.edits)} for found in findings]
 
 
-def _compression_json(report: Report) -> dict[str, object]:
+def _compression_json(report: DoctorReport) -> dict[str, object]:
     limits, sizing = report.limits, report.sizing
     window = limits.summarizer_room
     return {

@@ -7,7 +7,7 @@ import click
 
 from ..engine.display import when
 from ..engine.savings import wording
-from ..engine.savings.model import Axis, Entry, Group, Report, Source
+from ..engine.savings.model import Axis, Group, SavingsEntry, SavingsOrigin, SavingsReport
 from ..engine.tokens import Basis
 from ..workbench.context import Workbench
 from ..workbench.savings.compare import compare
@@ -90,7 +90,7 @@ def show(workbench: Workbench, name: str, as_json: bool, reveal: bool) -> None:
         output.verbatim(side.text)
 
 
-def _report_json(report: Report, top: int) -> dict[str, object]:
+def _report_json(report: SavingsReport, top: int) -> dict[str, object]:
     return {
         "source": report.source,
         "saved_tokens": report.tokens,
@@ -104,18 +104,18 @@ def _report_json(report: Report, top: int) -> dict[str, object]:
     }
 
 
-def _groups_json(report: Report) -> dict[str, object]:
+def _groups_json(report: SavingsReport) -> dict[str, object]:
     return {f"by_{axis}": groups for axis, groups in report.groups.items()}
 
 
-def _entry_json(entry: Entry) -> dict[str, object]:
+def _entry_json(entry: SavingsEntry) -> dict[str, object]:
     names = ("id", "time", "project", "tool", "subject", "tokens", "chars")
     # Scripts may read the key of a strategy that no longer cuts anything.
     strategies = dict.fromkeys(wording.STRATEGIES, 0) | dict(entry.strategies)
     return {name: getattr(entry, name) for name in names} | {"strategies": strategies, "conversation": entry.owner.id}
 
 
-def _print_report(report: Report, only: Axis | None) -> None:
+def _print_report(report: SavingsReport, only: Axis | None) -> None:
     share = "" if report.share is None else f", {report.share:.0%} of tool output"
     output.heading(f"{wording.claim(report)} ~{report.tokens:,} tokens{share}")
     output.line(f"{wording.basis(report)} {wording.aging(report)}".strip(), dim=True)
@@ -127,13 +127,13 @@ def _print_report(report: Report, only: Axis | None) -> None:
                 output.line(f"and {len(groups) - _FEW_ROWS:,} more: --by {axis}", dim=True)
 
 
-def _print_groups(report: Report, axis: Axis, groups: Sequence[Group]) -> None:
-    total, columns = report.tokens or 1, 3 if report.source is Source.HMC else 4
+def _print_groups(report: SavingsReport, axis: Axis, groups: Sequence[Group]) -> None:
+    total, columns = report.tokens or 1, 3 if report.source is SavingsOrigin.HMC else 4
     rows = ((g.label, f"~{g.tokens:,}", f"{g.tokens / total:.0%}", f"{g.cuts:,}")[:columns] for g in groups)
     output.table((axis, "tokens", "share", "cuts")[:columns], rows, right=("tokens", "share", "cuts"))
 
 
-def _print_cuts(entries: Sequence[Entry], now: float) -> None:
+def _print_cuts(entries: Sequence[SavingsEntry], now: float) -> None:
     if entries:
         output.line()
         rows = ((e.id, f"~{e.tokens:,}", when(e.time, now), f"{e.tool} {e.subject}"[:70]) for e in entries)

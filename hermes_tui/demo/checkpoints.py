@@ -9,15 +9,15 @@ from ..engine.checkpoints.model import WRITER, Checkpoint, Turn
 from ..engine.messages import Message
 from ..ledger.checkpoints import writing
 from ..ledger.checkpoints.folder import CheckpointFolder
-from .conversation import Conversation
+from .conversation import ConversationWriter
 from .outputs import Outputs
-from .rows import Call
+from .rows import ScriptedCall
 
 _KEPT = 20
 _AFTER_S = 0.01
 
 
-def save_checkpoint(conversation: Conversation, turn: Turn) -> None:
+def save_checkpoint(conversation: ConversationWriter, turn: Turn) -> None:
     first, setup = conversation.session_ids[0], conversation.setup
     state = Checkpoint(conversation.time + _AFTER_S, conversation.id, 0, turn=turn, writer=WRITER, origin_id=first)
     state = replace(state, platform=setup.platform, folder=setup.cwd, process="ended")
@@ -32,10 +32,10 @@ def save_checkpoint(conversation: Conversation, turn: Turn) -> None:
     writing.prune(folder, conversation.time, _KEPT, 0)
 
 
-def interrupt(conversation: Conversation, script: dict[str, list[str]]) -> None:
+def interrupt(conversation: ConversationWriter, script: dict[str, list[str]]) -> None:
     """A last turn, in the middle of which Hermes was killed."""
     todos = [{"content": step, "status": status} for status in ("completed", "pending") for step in script[status]]
-    conversation.user(*script["prompt"]).tools(Call("todo", {"todos": todos}, json.dumps({"todos": todos})))
+    conversation.user(*script["prompt"]).tools(ScriptedCall("todo", {"todos": todos}, json.dumps({"todos": todos})))
     for name in script["calls"]:
         conversation.tools(Outputs(Random(name)).named(name))
     save_checkpoint(conversation, Turn.WORKING)

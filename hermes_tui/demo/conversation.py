@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from ..engine.tokens import estimate_tokens
-from .rows import Call, Compacted, Row, compact_rows, failed_summary, micro_rows, pruned_rows
+from .rows import Compacted, ScriptedCall, WrittenRow, compact_rows, failed_summary, micro_rows, pruned_rows
 from .store_writer import StoreWriter
 
 _DOLLARS_PER_MILLION = {"input": 3.0, "output": 15.0, "cached": 0.3}
@@ -27,13 +27,13 @@ class Setup:
     priced: bool = False
 
 
-class Conversation:
+class ConversationWriter:
     """Every event moves `time` on by `pace` seconds. `id` changes when a compaction rotates the session."""
 
     def __init__(self, store: StoreWriter, setup: Setup, time: float, title: str | None = None, **columns: Any) -> None:
         self.store, self.setup, self.time, self.title = store, setup, time, title
         self.pace = 2.0
-        self.live: list[Row] = []
+        self.live: list[WrittenRow] = []
         self.compactions: list[Compacted] = []
         self.session_ids: list[str] = []
         self._fixed_tokens = estimate_tokens(setup.system_prompt + (json.dumps(setup.tools) if setup.tools else ""))
@@ -58,11 +58,11 @@ class Conversation:
         facts = f"{self._route} platform={self.setup.platform} history={len(self.live)} msg={opening!r}"
         self.log("turn_context", f"conversation turn: session={self.id} {facts}")
         self._calls_before_turn = self._calls
-        return self.append(Row("user", content), **columns)
+        return self.append(WrittenRow("user", content), **columns)
 
     def assistant(self, text: str, *, tokens: int | None = None, **columns: Any) -> Self:
         """End the turn. `tokens` is the size that the provider reports for the request."""
-        self._answer(Row("assistant", text), tokens, finish_reason="stop", **columns)
+        self._answer(WrittenRow("assistant", text), tokens, finish_reason="stop", **columns)
         calls = self._calls - self._calls_before_turn
         return self.log(
             "conversation_loop",
@@ -71,21 +71,21 @@ class Conversation:
             f"session={self.id}",
         )
 
-    def tools(self, *calls: Call, tokens: int | None = None) -> Self:
+    def tools(self, *calls: ScriptedCall, tokens: int | None = None) -> Self:
         """One reply that makes these calls, and their results."""
         by_id = {f"call_{self.store.new_id(12)}": call for call in calls}
         asked = [
             {"id": key, "type": "function", "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
             for key, call in by_id.items()
         ]
-        self._answer(Row("assistant", "", json.dumps(asked)), tokens, finish_reason="tool_calls")
+        self._answer(WrittenRow("assistant", "", json.dumps(asked)), tokens, finish_reason="tool_calls")
         for call_id, call in by_id.items():
             took = f"{0.02 + len(call.result) / 50_000:.2f}s"
             if call.failed:
                 self.log("tool_executor", f"Tool {call.name} returned error ({took}): {call.result[:200]}", "WARNING")
             else:
                 self.log("tool_executor", f"tool {call.name} completed ({took}, {len(call.result)} chars)")
-            self.append(Row("tool", call.result, tool_call_id=call_id, call=call))
+            self.append(WrittenRow("tool", call.result, tool_call_id=call_id, call=call))
         return self
 
     def compact(
@@ -167,7 +167,7 @@ class Conversation:
         self.store.log(self.time, self.id, logger, message, level)
         return self
 
-    def append(self, row: Row, **columns: Any) -> Self:
+    def append(self, row: WrittenRow, **columns: Any) -> Self:
         time, uid = row.time or self.time, row.uid or self.store.new_id(32)
         values = {
             "session_id": self.id,
@@ -219,7 +219,7 @@ class Conversation:
         config = json.dumps({marker: self.id} if self.store.schema >= since else {})
         return type(self)(self.store, setup, self.time, title, parent_session_id=self.id, model_config=config)
 
-    def _answer(self, reply: Row, tokens: int | None, **columns: Any) -> None:
+    def _answer(self, reply: WrittenRow, tokens: int | None, **columns: Any) -> None:
         self.wait(self.pace)
         size, written = self.context_tokens if tokens is None else tokens, reply.tokens
         cached, self._cached = min(self._cached, size), size
@@ -274,12 +274,12 @@ class Conversation:
         title = self.title and f"{self.title} #{len(self.session_ids) + 1}"
         self._open_session(parent_session_id=self.id, title=title, model_config=config)
 
-    def _archive(self, copied: Sequence[Row]) -> None:
+    def _archive(self, copied: Sequence[WrittenRow]) -> None:
         carried = {row.id for row in copied}
         for row in self.live:
             self.store.update("messages", row.id, active=0, compacted=row.id not in carried)
 
-    def _restart_with(self, rows: Sequence[Row], keep_times: bool) -> None:
+    def _restart_with(self, rows: Sequence[WrittenRow], keep_times: bool) -> None:
         self.live = []
         for position, row in enumerate(rows):
             self.append(row if keep_times and row.time else replace(row, time=self.time + position * 1e-6))

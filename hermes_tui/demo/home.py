@@ -5,7 +5,7 @@ from typing import Any
 
 from ..engine.checkpoints.model import Turn
 from .checkpoints import interrupt, save_checkpoint
-from .conversation import Conversation
+from .conversation import ConversationWriter
 from .furnishing import furnish, setup_for
 from .store_writer import StoreWriter
 from .story import Story
@@ -62,6 +62,6 @@ def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
 
 def _play(store: StoreWriter, script: dict[str, Any], start: float, now: float) -> Story:
     setup = setup_for(script.get("profile", "default"), script["platform"], script.get("project", "shop"), start, now)
-    story = Story(script, Conversation(store, setup, start, script["title"]))
+    story = Story(script, ConversationWriter(store, setup, start, script["title"]))
     story.play_the_past()
     return story

@@ -19,7 +19,7 @@ _LONGEST_UNTRIMMED = 200
 
 
 @dataclass(frozen=True)
-class Call:
+class ScriptedCall:
     name: str
     arguments: dict[str, Any]
     result: str
@@ -27,12 +27,12 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Row:
+class WrittenRow:
     role: str
     content: Any
     tool_calls: str | None = None
     tool_call_id: str | None = None
-    call: Call | None = None
+    call: ScriptedCall | None = None
     """The call that a tool row answers."""
     is_summary: bool = False
     id: int = 0
@@ -52,19 +52,21 @@ class Row:
 
 @dataclass(frozen=True)
 class Compacted:
-    head: list[Row]
-    summary: list[Row]
+    head: list[WrittenRow]
+    summary: list[WrittenRow]
     """Empty when the summary was merged into the tail's first row."""
-    tail: list[Row]
+    tail: list[WrittenRow]
     fates: list[str]
     """What became of each row that was live before."""
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[WrittenRow]:
         return [*self.head, *self.summary, *self.tail]
 
 
-def compact_rows(rows: Sequence[Row], summary: str, head: int, tail: int, merged: bool, trim_tail: bool) -> Compacted:
+def compact_rows(
+    rows: Sequence[WrittenRow], summary: str, head: int, tail: int, merged: bool, trim_tail: bool
+) -> Compacted:
     """The head and the tail both grow until no tool result is parted from its call."""
     cut = max(len(rows) - tail, 0)
     while head < len(rows) and rows[head].role == "tool":
@@ -82,11 +84,11 @@ def compact_rows(rows: Sequence[Row], summary: str, head: int, tail: int, merged
         content = f"{_MERGE_OPENING}\n{last[0].content}\n\n{_MERGE_DIVIDER}\n\n{text}"
         return Compacted(first, [], [replace(last[0], content=content, is_summary=True), *last[1:]], fates)
     return Compacted(
-        first, [Row("assistant" if last[0].role == "user" else "user", text, is_summary=True)], last, fates
+        first, [WrittenRow("assistant" if last[0].role == "user" else "user", text, is_summary=True)], last, fates
     )
 
 
-def micro_rows(rows: Sequence[Row], summary: str) -> Compacted:
+def micro_rows(rows: Sequence[WrittenRow], summary: str) -> Compacted:
     """The first turn past the last micro summary, or else the second turn, gives its replies to a new summary."""
     old = next((at for at, row in enumerate(rows) if row.is_summary and _MICRO_HEADING in row.content), None)
     requests = [at for at, row in enumerate(rows) if row.role == "user" and not row.is_summary]
@@ -100,10 +102,10 @@ def micro_rows(rows: Sequence[Row], summary: str) -> Compacted:
         joined = replace(first, content=f"{first.content}\n\n{second.content}", absorbed=(*first.absorbed, second.uid))
         head[old - 1 :], fates[old - 1 : old + 2] = [joined], ["merged", "summarized", "merged"]
     text = f"{_OPENING}{_MICRO_HEADING}{summary}\n\n{_CLOSING}"
-    return Compacted(head, [Row("assistant", text, is_summary=True)], list(rows[end:]), fates)
+    return Compacted(head, [WrittenRow("assistant", text, is_summary=True)], list(rows[end:]), fates)
 
 
-def pruned_rows(rows: Sequence[Row], spared: int) -> Compacted:
+def pruned_rows(rows: Sequence[WrittenRow], spared: int) -> Compacted:
     """Long results become one line each, but for those in the last `spared` rows."""
     after = [_trimmed(row) if at < len(rows) - spared else row for at, row in enumerate(rows)]
     return Compacted(after, [], [], ["kept" if new is old else "trimmed" for old, new in zip(rows, after, strict=True)])
@@ -113,7 +115,7 @@ def failed_summary(reason: str) -> str:
     return f"## Critical Context\nSummary generation was unavailable, so earlier turns were dropped. Reason: {reason}"
 
 
-def _trimmed(row: Row) -> Row:
+def _trimmed(row: WrittenRow) -> WrittenRow:
     if row.call is None or len(row.content) <= _LONGEST_UNTRIMMED:
         return row
     name, arguments, size = row.call.name, row.call.arguments, f"{len(row.content):,}"

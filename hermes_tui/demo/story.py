@@ -6,7 +6,7 @@ from itertools import count, cycle, islice
 from random import Random
 from typing import Any
 
-from .conversation import Conversation
+from .conversation import ConversationWriter
 from .outputs import Outputs
 from .texts import fill, texts
 
@@ -15,7 +15,7 @@ Turn = tuple[str, list[str], str]
 
 
 class Story:
-    def __init__(self, script: dict[str, Any], conversation: Conversation) -> None:
+    def __init__(self, script: dict[str, Any], conversation: ConversationWriter) -> None:
         self.conversation = conversation
         self._script = script
         self._random = Random(script["title"])

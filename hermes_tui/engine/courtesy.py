@@ -7,7 +7,7 @@ pause: ContextVar[Callable[[], object] | None] = ContextVar("pause", default=Non
 """How this thread waits for more urgent work, if it does."""
 
 
-def give_way() -> None:
+def yield_to_ui() -> None:
     """Call it between small steps, and while holding nothing that Hermes could be waiting for."""
     if wait := pause.get():
         wait()

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..engine.display import one_line
 from ..engine.errors import WorkbenchError
-from ..engine.prompt.model import Cut, Kind
+from ..engine.prompt.model import PartKind, PromptCut
 from ..engine.secrets.masking import mask_secrets
 from ..engine.values import json_value
 from ..ledger.bounded import read_file
@@ -16,9 +16,9 @@ from .home import Home
 from .yaml_text import YamlError, parse_yaml
 
 
-def read_needs(home: Home) -> dict[Cut, list[str]]:
+def read_needs(home: Home) -> dict[PromptCut, list[str]]:
     """Who needs each toolset, server and skill: cron jobs, and pinned skills."""
-    needs: defaultdict[Cut, list[str]] = defaultdict(list)
+    needs: defaultdict[PromptCut, list[str]] = defaultdict(list)
     written = _read_json(home.path / "cron/jobs.json")
     jobs = written.get("jobs") if isinstance(written, dict) else written
     for job in jobs if isinstance(jobs, list) else ():
@@ -62,16 +62,19 @@ def _names(value: object) -> list[str]:
     return [str(name) for name in (value if isinstance(value, list) else [value]) if name]
 
 
-def _toolsets(value: object) -> list[Cut]:
+def _toolsets(value: object) -> list[PromptCut]:
     names = _names(value)
-    return [*(Cut(Kind.TOOLSET, n) for n in names), *(Cut(Kind.SERVER, n.removeprefix("mcp-")) for n in names)]
+    return [
+        *(PromptCut(PartKind.TOOLSET, n) for n in names),
+        *(PromptCut(PartKind.SERVER, n.removeprefix("mcp-")) for n in names),
+    ]
 
 
-def _with_skills(home: Home, names: list[str]) -> list[Cut]:
+def _with_skills(home: Home, names: list[str]) -> list[PromptCut]:
     """The skills, and the toolsets without which Hermes hides them."""
     cuts = []
     for name in (name.rpartition("/")[2] for name in names):
-        cuts.append(Cut(Kind.SKILL, name))
+        cuts.append(PromptCut(PartKind.SKILL, name))
         for file in (home.path / "skills").glob("**/SKILL.md"):
             with suppress(OSError, YamlError, LookupError, TypeError):
                 if file.parent.name == name:

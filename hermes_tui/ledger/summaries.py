@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import asdict, replace
 
-from ..engine.pruning.aging.completed import Summary
+from ..engine.pruning.aging.completed import BackgroundSummary
 from .database import Ledger, among
 from .savings import pack, unpack
 
 MOST_PER_SESSION = 20
 
 
-def add_summary(ledger: Ledger, summary: Summary) -> None:
+def add_summary(ledger: Ledger, summary: BackgroundSummary) -> None:
     with ledger.writing() as db:
         db.execute(
             "INSERT INTO summaries (session_id, time, model, messages, turns, tokens, digest, text)"
@@ -24,12 +24,12 @@ def add_summary(ledger: Ledger, summary: Summary) -> None:
         )
 
 
-def read_summaries(ledger: Ledger, session_ids: Collection[str]) -> list[Summary]:
+def read_summaries(ledger: Ledger, session_ids: Collection[str]) -> list[BackgroundSummary]:
     """Oldest first."""
     query = f"SELECT * FROM summaries WHERE {among(session_ids)} ORDER BY id"
     with ledger.reading() as db:
         rows = db.execute(query, tuple(session_ids)).fetchall()
-    return ledger.decoded(rows, lambda row: replace(Summary(**row), text=unpack(row["text"])))
+    return ledger.decoded(rows, lambda row: replace(BackgroundSummary(**row), text=unpack(row["text"])))
 
 
 def mark_used(ledger: Ledger, summary_id: int, time: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..engine.messages import Message, message_from_dict
-from .conversations import Conversation
+from .conversations import RunningConversation
 from .host import Row
 
 POSITION = "_workbench_position"
@@ -13,8 +13,8 @@ POSITION = "_workbench_position"
 
 
 @dataclass
-class Attempt:
-    conversation: Conversation
+class PendingCompaction:
+    conversation: RunningConversation
     engine: Any
     """This agent's compressor: `model`, `provider`, `base_url`, `api_key`, `api_mode`, `threshold_tokens`…"""
     messages: list[Row]

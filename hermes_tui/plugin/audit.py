@@ -10,7 +10,7 @@ from ..engine.history.model import Fate, Status
 from ..engine.messages import message_from_dict, rough_size
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..ledger.audits import add_audit, mark_committed
-from .attempt import POSITION, Attempt, paired
+from .attempt import POSITION, PendingCompaction, paired
 from .host import Row
 from .host import compressor as host_compressor
 from .runtime import Plugin
@@ -28,7 +28,7 @@ def setup(plugin: Plugin) -> None:
     plugin.after_commit.append(partial(_committed, plugin))
 
 
-def _plan(attempt: Attempt) -> None:
+def _plan(attempt: PendingCompaction) -> None:
     engine, messages = attempt.engine, [message_from_dict(row) for row in attempt.messages]
     pending = attempt.conversation.state(_Pending)
     pending.audit_id, pending.plan = None, []
@@ -40,7 +40,7 @@ def _plan(attempt: Attempt) -> None:
     )
 
 
-def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
+def _record(plugin: Plugin, attempt: PendingCompaction, result: list[Row]) -> None:
     pending = attempt.conversation.state(_Pending)
     plan, pending.plan = pending.plan, []
     after = [message_from_dict(row) for row in result if row.get("role") != "system"]
@@ -65,7 +65,7 @@ def _record(plugin: Plugin, attempt: Attempt, result: list[Row]) -> None:
     pending.audit_id = add_audit(plugin.ledger, audit)
 
 
-def _status(attempt: Attempt, result: list[Row], messages: tuple[AuditedMessage, ...]) -> Status:
+def _status(attempt: PendingCompaction, result: list[Row], messages: tuple[AuditedMessage, ...]) -> Status:
     if result is attempt.messages:
         return Status.FAILED if attempt.raised or host_compressor.was_aborted(attempt.engine) else Status.NO_EFFECT
     if all(message.fate is not Fate.SUMMARIZED for message in messages):
@@ -73,6 +73,6 @@ def _status(attempt: Attempt, result: list[Row], messages: tuple[AuditedMessage,
     return Status.SUMMARY_FAILED if host_compressor.used_stand_in(attempt.engine) else Status.OK
 
 
-def _committed(plugin: Plugin, attempt: Attempt) -> None:
+def _committed(plugin: Plugin, attempt: PendingCompaction) -> None:
     if (audit_id := attempt.conversation.state(_Pending).audit_id) is not None:
         mark_committed(plugin.ledger, audit_id, attempt.conversation.session_id)

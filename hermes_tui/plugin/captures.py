@@ -7,7 +7,7 @@ from typing import Any
 
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..ledger.captures import Capture, save_capture
-from .conversations import Conversation
+from .conversations import RunningConversation
 from .runtime import Plugin
 
 RETRY_AFTER_S = 60
@@ -24,7 +24,7 @@ def setup(plugin: Plugin) -> None:
     plugin.watch_requests(partial(capture, plugin))
 
 
-def capture(plugin: Plugin, conversation: Conversation, request: dict[str, Any], **route: Any) -> None:
+def capture(plugin: Plugin, conversation: RunningConversation, request: dict[str, Any], **route: Any) -> None:
     engine, last = conversation.engine, conversation.state(_Captured)
     ours = PLUGIN_NAME if engine and engine.name == PLUGIN_NAME else ""
     limits = (ours, engine.context_length or None, engine.threshold_tokens or None) if engine else ("", None, None)

@@ -13,8 +13,8 @@ from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import TOOL_NAME
 from ..engine.values import positive_integer
 from . import host
-from .conversations import Conversation
-from .runtime import Action, Call, Plugin, log, safely
+from .conversations import RunningConversation
+from .runtime import Action, ActionCall, Plugin, log, safely
 
 COMMAND = "workbench"
 # Each is another plugin's command, and stays that plugin's while it is enabled.
@@ -69,7 +69,7 @@ def run_command(plugin: Plugin, arguments: str = "") -> str:
         return _run(
             plugin,
             name or "status",
-            Call(safely("a command's conversation", _commanding, plugin, arguments), text.strip()),
+            ActionCall(safely("a command's conversation", _commanding, plugin, arguments), text.strip()),
         )
     except WorkbenchError as error:
         return str(error)
@@ -78,7 +78,7 @@ def run_command(plugin: Plugin, arguments: str = "") -> str:
 def run_tool(plugin: Plugin, arguments: Mapping[str, Any], session_id: object = None, **_: Any) -> str:
     """The conversation comes from Hermes, never from the model's arguments."""
     name, text, named = (str(arguments.get(key) or "").strip() for key in ("action", "text", "id"))
-    call = Call(plugin.caller(session_id), text, named, positive_integer(arguments.get("offset")) or 0, True)
+    call = ActionCall(plugin.caller(session_id), text, named, positive_integer(arguments.get("offset")) or 0, True)
     try:
         reply = {"result": _run(plugin, name or "status", call)}
     except WorkbenchError as error:
@@ -86,7 +86,7 @@ def run_tool(plugin: Plugin, arguments: Mapping[str, Any], session_id: object = 
     return json.dumps(reply, ensure_ascii=False)
 
 
-def _run(plugin: Plugin, name: str, call: Call) -> str:
+def _run(plugin: Plugin, name: str, call: ActionCall) -> str:
     if (action := plugin.actions.get(name.lower())) is None:
         raise WorkbenchError(f"There is no action {name[:40]!r}.", f"Choose from: {', '.join(plugin.actions)}.")
     try:
@@ -118,7 +118,7 @@ def _running_task() -> object:
         return None
 
 
-def _commanding(plugin: Plugin, arguments: str) -> Conversation | None:
+def _commanding(plugin: Plugin, arguments: str) -> RunningConversation | None:
     """Hermes gives a command only its text. The process-wide session id could be anybody's, so it is never used."""
     if (found := _from_gateway(arguments) or host.terminal_session(plugin.ctx)) is None:
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from .attempt import Attempt
+from .attempt import PendingCompaction
 from .host import Row
 from .host import compressor as host_compressor
 from .runtime import Plugin, safely
@@ -11,7 +11,7 @@ from .runtime import Plugin, safely
 R = TypeVar("R")
 
 
-def compact(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
+def compact(plugin: Plugin, attempt: PendingCompaction, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
     """Returns `attempt.messages` itself if nothing is to change. Only the built-in compressor's errors escape."""
     notify(plugin.before_compaction, attempt)
     result = attempt.messages
@@ -38,7 +38,7 @@ def first_answer(steps: Sequence[Callable[..., R | None]], *question: Any) -> R 
     return next((answer for step in steps if (answer := safely(_name(step), step, *question))), None)
 
 
-def _handled(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
+def _handled(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
     rows = first_answer(plugin.handlers, attempt)
     if rows is None or rows == attempt.messages:
         return rows and attempt.messages
@@ -47,7 +47,7 @@ def _handled(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     return rows
 
 
-def _summarized(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
+def _summarized(plugin: Plugin, attempt: PendingCompaction, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
     given = _through(plugin.preparers, attempt, attempt.messages)
     result = built_in(given)
     if host_compressor.was_aborted(attempt.engine) or result == attempt.messages:
@@ -56,7 +56,7 @@ def _summarized(plugin: Plugin, attempt: Attempt, built_in: Callable[[list[Row]]
 
 
 def _through(
-    steps: Sequence[Callable[[Attempt, list[Row]], list[Row]]], attempt: Attempt, rows: list[Row]
+    steps: Sequence[Callable[[PendingCompaction, list[Row]], list[Row]]], attempt: PendingCompaction, rows: list[Row]
 ) -> list[Row]:
     for step in steps:
         rows = safely(_name(step), step, attempt, rows) or rows

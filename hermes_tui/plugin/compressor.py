@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ..engine.compaction.trigger import CompressionSettings, read_compression_settings
 from ..engine.plugin_settings import PLUGIN_NAME, unsure_sentence
 from . import host
-from .attempt import POSITION, Attempt, numbered, unnumbered
+from .attempt import POSITION, PendingCompaction, numbered, unnumbered
 from .compaction import compact, first_answer, notify
-from .conversations import Conversation
+from .conversations import RunningConversation
 from .host import Row
 from .host import agent as host_agent
 from .host import compressor as host_compressor
@@ -27,10 +27,10 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
         self.bound_session = ""
-        self._conversation: Conversation | None = None
+        self._conversation: RunningConversation | None = None
         """Held, so that it lasts for as long as its agent."""
-        self._attempt: Attempt | None = None
-        self._uncommitted: Attempt | None = None
+        self._attempt: PendingCompaction | None = None
+        self._uncommitted: PendingCompaction | None = None
         self.asked_early = False
         self.compression_settings = CompressionSettings()
         super().__init__(model="", config_context_length=_ANY_WINDOW, quiet_mode=True)
@@ -123,11 +123,11 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
             safely("a request's uid", host_compressor.share_uid, messages[-1], result[-1])
         return unnumbered(result)
 
-    def _begin(self, messages: list[Row], tokens: int | None, options: dict[str, Any]) -> Attempt | None:
+    def _begin(self, messages: list[Row], tokens: int | None, options: dict[str, Any]) -> PendingCompaction | None:
         if (conversation := self.plugin.caller(self.bound_session)) is None:
             return None
         focus, manual, memory = options.get("focus_topic"), bool(options.get("force")), options.get("memory_context")
-        return Attempt(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
+        return PendingCompaction(conversation, self, numbered(messages), tokens, focus, manual, memory or "")
 
     def summarize(self, auxiliary: Callable[[list[Row]], str | None], rows: list[Row]) -> str | None:
         if self._attempt and self._attempt.keep_history_on_failure:

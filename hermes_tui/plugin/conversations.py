@@ -11,7 +11,7 @@ MOST_CONVERSATIONS = 256
 """A gateway runs for months. Beyond this many, the longest quiet is forgotten once it has no agent."""
 
 
-class Conversation:
+class RunningConversation:
     """One session, followed through its rotations. Hermes may build several agents for it in turn."""
 
     def __init__(self, session_id: str) -> None:
@@ -43,19 +43,19 @@ class Conversation:
 class Conversations:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._by_session: weakref.WeakValueDictionary[str, Conversation] = weakref.WeakValueDictionary()
-        self._recent: OrderedDict[Conversation, None] = OrderedDict()
+        self._by_session: weakref.WeakValueDictionary[str, RunningConversation] = weakref.WeakValueDictionary()
+        self._recent: OrderedDict[RunningConversation, None] = OrderedDict()
 
-    def get(self, session_id: str) -> Conversation:
+    def get(self, session_id: str) -> RunningConversation:
         with self._lock:
-            conversation = self._by_session.setdefault(session_id, Conversation(session_id))
+            conversation = self._by_session.setdefault(session_id, RunningConversation(session_id))
             self._recent[conversation] = None
             self._recent.move_to_end(conversation)
             if len(self._recent) > MOST_CONVERSATIONS:
                 self._recent.popitem(last=False)
             return conversation
 
-    def rotate(self, conversation: Conversation, session_id: str) -> None:
+    def rotate(self, conversation: RunningConversation, session_id: str) -> None:
         """Its old id and the new one both lead to it from now on."""
         with self._lock:
             conversation.session_id = session_id

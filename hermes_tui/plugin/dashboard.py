@@ -14,7 +14,7 @@ from ..engine.errors import WorkbenchError
 from ..engine.values import json_value
 from ..ledger.dashboard import COMMAND_FILE, DashboardRecord
 from . import host
-from .runtime import Action, Call, Plugin, log
+from .runtime import Action, ActionCall, Plugin, log
 
 _START_S = 20.0
 # Hermes' environment holds its API keys and its own Python's paths. The dashboard needs neither.
@@ -26,7 +26,7 @@ def setup(plugin: Plugin) -> None:
     plugin.actions["dashboard"] = Action(lambda call: dashboard(plugin, call), about, "start|stop|status")
 
 
-def dashboard(plugin: Plugin, call: Call) -> str:
+def dashboard(plugin: Plugin, call: ActionCall) -> str:
     record, word = DashboardRecord(host.home()), call.text.lower() or "status"
     if word not in ("start", "stop", "status"):
         raise WorkbenchError("The dashboard takes start, stop or status.")
@@ -41,7 +41,7 @@ def dashboard(plugin: Plugin, call: Call) -> str:
     return "The dashboard is running. On the machine where Hermes runs, `hermes-tui serve --status` gives its address."
 
 
-def _is_at_the_terminal(plugin: Plugin, call: Call) -> bool:
+def _is_at_the_terminal(plugin: Plugin, call: ActionCall) -> bool:
     """The address opens every conversation. A gateway's user may be anybody, and a tool's reply goes to a provider."""
     terminal = host.terminal_session(plugin.ctx)
     return bool(terminal and not call.from_agent and call.conversation is plugin.conversations.get(terminal[0]))

@@ -10,7 +10,7 @@ from ..engine.history.carried import BLOCK_END, BLOCK_OPENING
 from ..engine.messages import Message, message_from_dict
 from ..ledger.audits import note_carried, once_carried
 from . import host
-from .attempt import POSITION, Attempt
+from .attempt import POSITION, PendingCompaction
 from .host import Row
 from .runtime import Plugin, safely
 from .stored import is_stored, memory_in_prompt, stored
@@ -30,7 +30,7 @@ def setup(plugin: Plugin) -> None:
     plugin.finishers.append(partial(_carry, plugin))
 
 
-def _carry(plugin: Plugin, attempt: Attempt, result: list[Row]) -> list[Row]:
+def _carry(plugin: Plugin, attempt: PendingCompaction, result: list[Row]) -> list[Row]:
     rows = [_restored(attempt, row) for row in result]
     after = [message_from_dict(row) for row in rows]
     written = [at for at, row in enumerate(rows) if markers.summary_in(after[at]) and _is_new(attempt, row)]
@@ -52,7 +52,7 @@ def _carry(plugin: Plugin, attempt: Attempt, result: list[Row]) -> list[Row]:
     return rows
 
 
-def _restored(attempt: Attempt, row: Row) -> Row:
+def _restored(attempt: PendingCompaction, row: Row) -> Row:
     """After a restart, Hermes keeps the last summary beside the new one. It gets its own block back."""
     original = attempt.messages[row[POSITION]] if POSITION in row else row
     if row.get("content") == original.get("content"):
@@ -61,11 +61,11 @@ def _restored(attempt: Attempt, row: Row) -> Row:
     return host.with_content(row, original["content"]) if was_lifted else row
 
 
-def _is_new(attempt: Attempt, row: Row) -> bool:
+def _is_new(attempt: PendingCompaction, row: Row) -> bool:
     return POSITION not in row or row.get("content") != attempt.messages[row[POSITION]].get("content")
 
 
-def _said(attempt: Attempt, before: list[Message]) -> list[Message]:
+def _said(attempt: PendingCompaction, before: list[Message]) -> list[Message]:
     conversation = attempt.conversation
     heard = conversation.state(_Heard)
     past = safely("the stored messages", stored, conversation) if is_stored(conversation) else None
@@ -77,7 +77,7 @@ def _said(attempt: Attempt, before: list[Message]) -> list[Message]:
     return [*earlier, *unsaved]
 
 
-def _carried_before(plugin: Plugin, attempt: Attempt, before: list[Message]) -> list[str]:
+def _carried_before(plugin: Plugin, attempt: PendingCompaction, before: list[Message]) -> list[str]:
     """A branch or a retry leaves the block as the only record. A model could forge one, so each rule is checked."""
     listed = [rule for message in before if (summary := markers.summary_in(message)) for rule in summary.carried]
     ours = attempt.conversation.state(_Heard).carried

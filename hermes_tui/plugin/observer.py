@@ -18,9 +18,9 @@ from ..engine.plugin_settings import BUILT_IN, PLUGIN_NAME
 from ..engine.values import json_object, positive_integer
 from ..ledger.audits import add_audit
 from . import host
-from .attempt import Attempt
+from .attempt import PendingCompaction
 from .compaction import notify
-from .conversations import Conversation
+from .conversations import RunningConversation
 from .host import agent as host_agent
 from .host import compressor as host_compressor
 from .runtime import Plugin, safely
@@ -59,20 +59,20 @@ class Observer(logging.Handler):
     def __init__(self, plugin: Plugin) -> None:
         super().__init__()
         self._plugin, self._home = plugin, host.home()
-        self._counts: WeakKeyDictionary[Any, tuple[Conversation, int]] = WeakKeyDictionary()
+        self._counts: WeakKeyDictionary[Any, tuple[RunningConversation, int]] = WeakKeyDictionary()
         """How often each engine had compacted when it was last seen."""
 
-    def request(self, conversation: Conversation, *_: Any, **__: Any) -> None:
+    def request(self, conversation: RunningConversation, *_: Any, **__: Any) -> None:
         agent = host_agent.calling_agent()
         if agent and agent.session_id == conversation.session_id and self._follow(conversation, agent):
             self.settle(self._count(conversation, agent.context_compressor))
 
-    def turn_ended(self, conversation: Conversation, **_: Any) -> None:
+    def turn_ended(self, conversation: RunningConversation, **_: Any) -> None:
         if (engine := conversation.engine) is not None and engine.name != PLUGIN_NAME:
             conversation = self._count(conversation, engine)
         self.settle(conversation)
 
-    def compacted(self, conversation: Conversation, old_session_id: str | None = None, **details: Any) -> None:
+    def compacted(self, conversation: RunningConversation, old_session_id: str | None = None, **details: Any) -> None:
         """The `post_compaction` hook. It also fires for the small rewrites between attempts, which are not audited."""
         earlier = self._plugin.caller(old_session_id) or conversation
         if (engine := earlier.engine) is None or engine.name == PLUGIN_NAME:
@@ -104,10 +104,12 @@ class Observer(logging.Handler):
             call = host_agent.compaction_under_way()
             manual, tokens = bool(call.get("force")), positive_integer(call.get("approx_tokens"))
             conversation.state(_Observed).attempt = _Seen(agent.session_id, engine, time.time(), None, manual, tokens)
-            attempt = Attempt(conversation, engine, list(call.get("messages") or ()), tokens, None, manual, "")
+            attempt = PendingCompaction(
+                conversation, engine, list(call.get("messages") or ()), tokens, None, manual, ""
+            )
             notify(self._plugin.before_compaction, attempt)
 
-    def _ended(self, conversation: Conversation, session_id: str, line: str) -> None:
+    def _ended(self, conversation: RunningConversation, session_id: str, line: str) -> None:
         if (seen := conversation.state(_Observed).attempt) is None or (seen.ended and not seen.committed):
             return
         telemetry = json_object(line.removeprefix(_TELEMETRY)) if line.startswith(_TELEMETRY) else {}
@@ -117,11 +119,11 @@ class Observer(logging.Handler):
             seen.ended, seen.reason = time.time(), str(telemetry.get("failure_class") or "")
             seen.failed = host_compressor.was_aborted(seen.engine)
 
-    def _commit(self, conversation: Conversation, seen: _Seen, session_id: str) -> None:
+    def _commit(self, conversation: RunningConversation, seen: _Seen, session_id: str) -> None:
         seen.committed, seen.ended = True, seen.ended or time.time()
         self._plugin.conversations.rotate(conversation, session_id)
 
-    def _follow(self, conversation: Conversation, agent: Any) -> bool:
+    def _follow(self, conversation: RunningConversation, agent: Any) -> bool:
         """False for our own engine, which joins its conversation and audits by itself."""
         if agent.context_compressor.name == PLUGIN_NAME:
             return False
@@ -129,7 +131,7 @@ class Observer(logging.Handler):
         conversation.store = host_agent.store_of(agent) or conversation.store
         return True
 
-    def _count(self, conversation: Conversation, engine: Any) -> Conversation:
+    def _count(self, conversation: RunningConversation, engine: Any) -> RunningConversation:
         """Where Hermes logs nothing below a warning, only the engine's own count shows that it has compacted.
 
         Gives the conversation that the engine serves, which after an unseen rotation is the earlier one.
@@ -148,7 +150,7 @@ class Observer(logging.Handler):
         self._counts[engine] = (conversation, count)
         return conversation
 
-    def settle(self, conversation: Conversation) -> None:
+    def settle(self, conversation: RunningConversation) -> None:
         """Record the last attempt. It waits for the next step, since Hermes may store the rows after it has logged."""
         state = conversation.state(_Observed)
         seen, state.attempt = state.attempt, None

@@ -12,7 +12,7 @@ from ..engine.history.reading import excerpt, excerpt_for_model, readable, role_
 from ..engine.messages import Message
 from ..engine.plugin_settings import TOOL_NAME
 from ..engine.pruning.request import tool_behind
-from .runtime import Action, Call, Plugin
+from .runtime import Action, ActionCall, Plugin
 from .stored import stored
 
 Excerpt = Callable[[str, int, int], str]
@@ -29,7 +29,7 @@ def setup(plugin: Plugin) -> None:
     )
 
 
-def recall(call: Call) -> str:
+def recall(call: ActionCall) -> str:
     rows = call.id or (call.text if call.text.startswith("#") and _ROWS.fullmatch(call.text) else "")
     if not (rows or call.text):
         raise WorkbenchError("Give some text to look for, or rows to read, such as #120-124.")

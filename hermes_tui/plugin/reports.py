@@ -7,7 +7,7 @@ from typing import Any
 
 from ..engine.compaction.audit import Audit, audit_messages
 from ..engine.compaction.audit_reading import audit_of
-from ..engine.compaction.plan import Planned, Reason, rules_at_risk
+from ..engine.compaction.plan import FateReason, Planned, rules_at_risk
 from ..engine.compaction.trigger import read_compression_settings
 from ..engine.display import duration, one_line, plural, when
 from ..engine.errors import WorkbenchError
@@ -20,10 +20,10 @@ from ..engine.tokens import rough_tokens
 from ..ledger.audits import read_audits
 from . import host
 from .attempt import numbered, paired
-from .conversations import Conversation
+from .conversations import RunningConversation
 from .host import compressor as host_compressor
 from .host.names import lacking
-from .runtime import Action, Call, Plugin, safely
+from .runtime import Action, ActionCall, Plugin, safely
 from .stored import lineage_ids, memory_in_prompt, stored
 
 MOST_COMPACTIONS = 10
@@ -39,7 +39,7 @@ def setup(plugin: Plugin) -> None:
     )
 
 
-def status(plugin: Plugin, call: Call) -> str:
+def status(plugin: Plugin, call: ActionCall) -> str:
     running = working(("audit", *plugin.settings.features), plugin.switched_off)
     lines = [f"hermes-tui: {', '.join(running)}"]
     lines += [f"Off: {name}, because {reason}" for name, reason in plugin.switched_off.items()]
@@ -59,7 +59,7 @@ def status(plugin: Plugin, call: Call) -> str:
     return "\n".join([*lines, f"Actions: {', '.join(plugin.actions)}"])
 
 
-def _past_line(conversation: Conversation) -> str:
+def _past_line(conversation: RunningConversation) -> str:
     if conversation.store is None:
         return ""
     past = stored(conversation)
@@ -68,7 +68,7 @@ def _past_line(conversation: Conversation) -> str:
     return f"{plural(len(past.live), 'message')} in context after {plural(len(past.compactions), 'compaction')}{note}"
 
 
-def history(plugin: Plugin, call: Call) -> str:
+def history(plugin: Plugin, call: ActionCall) -> str:
     conversation = call.own_conversation()
     audits = safely("the audit", read_audits, plugin.ledger, lineage_ids(conversation)) or []
     events = [(audit.time, _attempt_line(audit)) for audit in audits if audit.continues_in is None]
@@ -97,7 +97,7 @@ def _compaction_line(compaction: Compaction, audit: Audit | None) -> str:
     return "; ".join(parts)
 
 
-def plan(plugin: Plugin, call: Call) -> str:
+def plan(plugin: Plugin, call: ActionCall) -> str:
     conversation = call.own_conversation()
     if (engine := conversation.engine) is None:
         raise WorkbenchError("No agent is running this conversation.", "Send a message first.")
@@ -118,7 +118,7 @@ def plan(plugin: Plugin, call: Call) -> str:
     return "\n".join(lines)
 
 
-def _rehearsed(conversation: Conversation, engine: Any) -> list[Planned]:
+def _rehearsed(conversation: RunningConversation, engine: Any) -> list[Planned]:
     """Hermes' own compressor gives the plan, so it is right for whichever Hermes this is."""
     if engine.name not in {BUILT_IN, PLUGIN_NAME}:
         raise WorkbenchError(f"This conversation runs on the engine {engine.name}, whose plan we cannot tell.")
@@ -126,14 +126,14 @@ def _rehearsed(conversation: Conversation, engine: Any) -> list[Planned]:
         raise WorkbenchError(f"There is no plan to show: {reason}.")
     rows = numbered(conversation.store.get_messages_as_conversation(conversation.session_id))
     before, copies = paired(rows, host_compressor.rehearse(engine, deepcopy(rows)))
-    known = {reason.value: reason for reason in Reason}
+    known = {reason.value: reason for reason in FateReason}
     return [
-        Planned(message, audited.fate, known.get(audited.reason, Reason.TAIL))
+        Planned(message, audited.fate, known.get(audited.reason, FateReason.TAIL))
         for message, audited in zip(before, audit_messages(before, copies), strict=True)
     ]
 
 
-def missing(call: Call) -> str:
+def missing(call: ActionCall) -> str:
     conversation = call.own_conversation()
     past = stored(conversation)
     rules = locate_rules(past.said(), past.live, memory_in_prompt(conversation))
@@ -144,6 +144,6 @@ def missing(call: Call) -> str:
     return f"No instruction is missing ({len(rules)} found)."
 
 
-def _listed(call: Call, rules: list[Rule]) -> list[str]:
+def _listed(call: ActionCall, rules: list[Rule]) -> list[str]:
     lines = [f"- {one_line(call.passed_on(rule.text), 1000)}" for rule in rules[-MOST_RULES:]]
     return [f"({len(rules) - MOST_RULES} older ones are not listed)", *lines] if len(rules) > MOST_RULES else lines

@@ -10,8 +10,8 @@ from ..engine.plugin_settings import PluginSettings
 from ..engine.secrets.masking import mask_secrets, withhold_credentials
 from ..ledger.database import Ledger
 from . import host
-from .attempt import Attempt
-from .conversations import Conversation, Conversations
+from .attempt import PendingCompaction
+from .conversations import Conversations, RunningConversation
 from .host import Row
 from .host.names import lacking
 
@@ -22,10 +22,10 @@ log = logging.getLogger("hermes_plugins.hermes_tui")
 
 
 @dataclass(frozen=True)
-class Call:
+class ActionCall:
     """A request through /workbench or the tool."""
 
-    conversation: Conversation | None
+    conversation: RunningConversation | None
     """None where Hermes does not say whose it is. Then show no message text, and change nothing."""
     text: str = ""
     id: str = ""
@@ -36,7 +36,7 @@ class Call:
         """Stored text as the caller may have it: masked on a screen, and exact but for credentials for the model."""
         return withhold_credentials(text) if self.from_agent else mask_secrets(text)
 
-    def own_conversation(self) -> Conversation:
+    def own_conversation(self) -> RunningConversation:
         if self.conversation is None:
             raise WorkbenchError(
                 "Hermes does not say which conversation this came from, so nothing was shown or changed.",
@@ -47,7 +47,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Action:
-    run: Callable[[Call], str]
+    run: Callable[[ActionCall], str]
     """Returns plain text. A WorkbenchError becomes the reply."""
     help: str
     """A line for /workbench help."""
@@ -61,7 +61,7 @@ class Plugin:
     settings: PluginSettings
     conversations: Conversations = field(default_factory=Conversations)
     actions: dict[str, Action] = field(default_factory=dict)
-    status_lines: list[Callable[[Call], str]] = field(default_factory=list)
+    status_lines: list[Callable[[ActionCall], str]] = field(default_factory=list)
     """Each adds to the reply to `status`."""
     switched_off: dict[str, str] = field(default_factory=dict)
     """The features that could not start, each with the reason."""
@@ -70,20 +70,20 @@ class Plugin:
     agent_checks: list[Callable[[], None]] = field(default_factory=list)
     """Run as an agent is built, for what cannot be looked up while Hermes is loading its plugins."""
 
-    early_compaction: list[Callable[[Conversation], bool]] = field(default_factory=list)
+    early_compaction: list[Callable[[RunningConversation], bool]] = field(default_factory=list)
     """Asked when no compaction is due. Whoever says yes must handle the attempt that follows."""
 
     # The steps of a compaction, in the order in which they run. One that raises is logged and passed over.
-    before_compaction: list[Callable[[Attempt], None]] = field(default_factory=list)
-    handlers: list[Callable[[Attempt], list[Row] | None]] = field(default_factory=list)
+    before_compaction: list[Callable[[PendingCompaction], None]] = field(default_factory=list)
+    handlers: list[Callable[[PendingCompaction], list[Row] | None]] = field(default_factory=list)
     """The first to return rows has done the compaction, and the built-in compressor is not run."""
-    preparers: list[Callable[[Attempt, list[Row]], list[Row]]] = field(default_factory=list)
+    preparers: list[Callable[[PendingCompaction, list[Row]], list[Row]]] = field(default_factory=list)
     """Each may change what the built-in compressor is given."""
-    finishers: list[Callable[[Attempt, list[Row]], list[Row]]] = field(default_factory=list)
+    finishers: list[Callable[[PendingCompaction, list[Row]], list[Row]]] = field(default_factory=list)
     """Each may change a result that is about to be committed."""
-    after_attempt: list[Callable[[Attempt, list[Row]], None]] = field(default_factory=list)
+    after_attempt: list[Callable[[PendingCompaction, list[Row]], None]] = field(default_factory=list)
     """Told the result of every attempt. It is `attempt.messages` itself if nothing changed."""
-    after_commit: list[Callable[[Attempt], None]] = field(default_factory=list)
+    after_commit: list[Callable[[PendingCompaction], None]] = field(default_factory=list)
     """Hermes has stored the result, and `attempt.conversation.session_id` is where it continues."""
 
     @property
@@ -106,7 +106,7 @@ class Plugin:
             self.switched_off[feature] = reason
             log.warning("hermes-tui: %s is off: %s", feature, reason, exc_info=is_bug)
 
-    def caller(self, session_id: object) -> Conversation | None:
+    def caller(self, session_id: object) -> RunningConversation | None:
         """The conversation that a hook or tool call belongs to. None for a background review, which has none."""
         if not (session_id and isinstance(session_id, str)) or host.in_background_review():
             return None

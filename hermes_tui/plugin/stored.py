@@ -11,25 +11,25 @@ from ..engine.memory.format import entries_in_prompt
 from ..engine.messages import Message, message_from_dict
 from ..engine.sessions import Origin, Session, origin_of, ran_under
 from ..engine.values import json_object
-from .conversations import Conversation
+from .conversations import RunningConversation
 from .host.names import lacking
 
 
-def lineage_ids(conversation: Conversation) -> list[str]:
+def lineage_ids(conversation: RunningConversation) -> list[str]:
     """Its session and those that it continues by rotation, oldest first. A subagent's does not hold its parent."""
     return [session.id for session in _lineage(conversation)]
 
 
-def session_exists(conversation: Conversation, session_id: str) -> bool | None:
+def session_exists(conversation: RunningConversation, session_id: str) -> bool | None:
     """Whether any session is still in the store that this conversation uses. None if there is no store to ask."""
     return _record(conversation, session_id) is not None if is_stored(conversation) else None
 
 
-def is_stored(conversation: Conversation) -> bool:
+def is_stored(conversation: RunningConversation) -> bool:
     return conversation.store is not None and not lacking("recall")
 
 
-def stored(conversation: Conversation) -> model.Conversation:
+def stored(conversation: RunningConversation) -> model.Conversation:
     if not is_stored(conversation):
         raise WorkbenchError("This conversation is not open in Hermes' store.", "Send a message first.")
     sessions = _lineage(conversation)
@@ -37,17 +37,17 @@ def stored(conversation: Conversation) -> model.Conversation:
     return rebuild(sessions, [_message(row) for row in rows if row.get("role") != "session_meta"])
 
 
-def memory_in_prompt(conversation: Conversation) -> str:
+def memory_in_prompt(conversation: RunningConversation) -> str:
     """The memory entries that this conversation's model was really given."""
     prompt = (_record(conversation, conversation.session_id) or {}).get("system_prompt") or ""
     return "\n".join(entry for entries in entries_in_prompt(prompt).values() for entry in entries)
 
 
-def _record(conversation: Conversation, session_id: str | None) -> Mapping[str, Any] | None:
+def _record(conversation: RunningConversation, session_id: str | None) -> Mapping[str, Any] | None:
     return conversation.store.get_session(session_id) if session_id and is_stored(conversation) else None
 
 
-def _lineage(conversation: Conversation) -> list[Session]:
+def _lineage(conversation: RunningConversation) -> list[Session]:
     record = _record(conversation, conversation.session_id) or {"id": conversation.session_id}
     chain = [_session(record)]
     while (parent := _record(conversation, chain[0].parent_id)) and all(parent["id"] != s.id for s in chain):

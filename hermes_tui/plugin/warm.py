@@ -12,7 +12,7 @@ from typing import Any
 from ..engine.compaction.trigger import MOST_PROTECTED_ROWS
 from ..engine.compaction.warm.coverage import rows_covered
 from ..engine.compaction.warm.handoff import gated, instruction
-from ..engine.compaction.warm.refusal import NotWarmError, Reason
+from ..engine.compaction.warm.refusal import NotWarmError, RefusalReason
 from ..engine.compaction.warm.reply import Reply
 from ..engine.compaction.warm.request import Body, Mode, warm_request
 from ..engine.compaction.warm.tail import Tail, choose_tail
@@ -21,8 +21,8 @@ from ..engine.history.markers import own_text, summary_in
 from ..engine.messages import Message, message_from_dict
 from ..engine.tokens import estimate_tokens
 from . import host
-from .attempt import Attempt
-from .conversations import Conversation
+from .attempt import PendingCompaction
+from .conversations import RunningConversation
 from .host import Row
 from .host import agent as host_agent
 from .host import compressor as host_compressor
@@ -36,7 +36,7 @@ _TOKENS_PER_ROW = 4
 
 
 @dataclass(frozen=True)
-class Capture:
+class CapturedRequest:
     request: Body
     route: tuple[Any, ...]
 
@@ -51,26 +51,26 @@ class Captures:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._held: OrderedDict[Conversation, Capture] = OrderedDict()
+        self._held: OrderedDict[RunningConversation, CapturedRequest] = OrderedDict()
 
-    def keep(self, conversation: Conversation, request: Body, **route: Any) -> None:
+    def keep(self, conversation: RunningConversation, request: Body, **route: Any) -> None:
         # Hermes goes on to change the request's lists when it retries.
         copy = {key: list(value) if isinstance(value, list) else value for key, value in request.items()}
         with self._lock:
-            self._held[conversation] = Capture(copy, tuple(map(route.get, _ROUTE)))
+            self._held[conversation] = CapturedRequest(copy, tuple(map(route.get, _ROUTE)))
             self._held.move_to_end(conversation)
             if len(self._held) > MOST_CAPTURES:
                 self._held.popitem(last=False)
 
-    def get(self, conversation: Conversation) -> Capture | None:
+    def get(self, conversation: RunningConversation) -> CapturedRequest | None:
         return self._held.get(conversation)
 
-    def drop(self, conversation: Conversation, **_: Any) -> None:
+    def drop(self, conversation: RunningConversation, **_: Any) -> None:
         with self._lock:
             self._held.pop(conversation, None)
 
 
-class WarmCompaction:
+class WarmSummarizer:
     def __init__(self, plugin: Plugin) -> None:
         self.captures = Captures()
         self._plugin = plugin
@@ -80,20 +80,20 @@ class WarmCompaction:
         if reason := lacking("warm request"):
             self._plugin.switch_off("warm", reason)
 
-    def _server_compacts(self, conversation: Conversation) -> bool:
+    def _server_compacts(self, conversation: RunningConversation) -> bool:
         """With native Responses compaction, a request holds the server's own checkpoint in place of the history."""
         capture = self.captures.get(conversation)
         request = {**capture.request, **(capture.request.get("extra_body") or {})} if capture else {}
         return Mode.RESPONSES.list_key in request and bool(request.get("context_management"))
 
-    def compact(self, attempt: Attempt) -> list[Row] | None:
+    def compact(self, attempt: PendingCompaction) -> list[Row] | None:
         """None leaves the attempt to the built-in compressor and its auxiliary route."""
         if "warm" in self._plugin.switched_off:
             return None
         if self._server_compacts(attempt.conversation):
-            attempt.reason = Reason.NATIVE_COMPACTION
+            attempt.reason = RefusalReason.NATIVE_COMPACTION
             return None
-        attempt.path, attempt.reason, attempt.keep_history_on_failure = "fallback", Reason.INTERNAL_ERROR, True
+        attempt.path, attempt.reason, attempt.keep_history_on_failure = "fallback", RefusalReason.INTERNAL_ERROR, True
         rows = [message_from_dict(row) for row in attempt.messages]
         try:
             result = self._compacted(attempt, rows)
@@ -103,7 +103,7 @@ class WarmCompaction:
         attempt.path, attempt.reason = "warm", "accepted"
         return result
 
-    def report(self, attempt: Attempt, result: list[Row]) -> None:
+    def report(self, attempt: PendingCompaction, result: list[Row]) -> None:
         changed, summary = result is not attempt.messages, _latest_summary(result)
         attempt.conversation.state(_Result).summary = summary
         # A pass that only prunes leaves the request usable.
@@ -119,7 +119,7 @@ class WarmCompaction:
             line = " ".join(f"{name}={value}" for name, value in fields.items())
             host.log_for(attempt.conversation.session_id, log, f"warm_compaction: {line}")
 
-    def _compacted(self, attempt: Attempt, rows: Sequence[Message]) -> list[Row]:
+    def _compacted(self, attempt: PendingCompaction, rows: Sequence[Message]) -> list[Row]:
         engine, agent = attempt.engine, host_agent.calling_agent(attempt.engine)
         mode, last = self._last_request(attempt, agent)
         covered, sizes = rows_covered(mode, last, rows), [_size(row) for row in rows]
@@ -137,21 +137,21 @@ class WarmCompaction:
         handoff = host.redacted(gated(self._ask(attempt, agent, mode, warm_request(mode, last, added, room))))
         replaced = [at for at in range(tail.start) if at != tail.request and rows[at].role != "system"]
         if estimate_tokens(handoff) >= sum(sizes[at] for at in replaced):
-            raise NotWarmError(Reason.NO_GAIN)
+            raise NotWarmError(RefusalReason.NO_GAIN)
         return _assembled(attempt, rows, tail, handoff)
 
-    def _last_request(self, attempt: Attempt, agent: Any) -> tuple[Mode, Body]:
+    def _last_request(self, attempt: PendingCompaction, agent: Any) -> tuple[Mode, Body]:
         if agent is None or agent.api_mode not in list(Mode):
-            raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
+            raise NotWarmError(RefusalReason.ROUTE_UNSUPPORTED)
         if (capture := self.captures.get(attempt.conversation)) is None:
-            raise NotWarmError(Reason.NO_CAPTURE)
+            raise NotWarmError(RefusalReason.NO_CAPTURE)
         if capture.route != tuple(getattr(agent, name) for name in _ROUTE):
-            raise NotWarmError(Reason.ROUTE_CHANGED)
+            raise NotWarmError(RefusalReason.ROUTE_CHANGED)
         if not _sees_final_request():
-            raise NotWarmError(Reason.MIDDLEWARE_AFTER_CAPTURE)
+            raise NotWarmError(RefusalReason.MIDDLEWARE_AFTER_CAPTURE)
         return Mode(agent.api_mode), capture.request
 
-    def _ask(self, attempt: Attempt, agent: Any, mode: Mode, request: Body) -> Reply:
+    def _ask(self, attempt: PendingCompaction, agent: Any, mode: Mode, request: Body) -> Reply:
         reply, deadline = Reply(), time.monotonic() + self._timeout
         try:
             with closing(host_agent.stream(agent, mode, request, self._timeout)) as events:
@@ -160,14 +160,14 @@ class WarmCompaction:
                     if reply.runs_on:
                         break
                     if time.monotonic() > deadline and not reply.finished:
-                        raise NotWarmError(Reason.TIMEOUT)
+                        raise NotWarmError(RefusalReason.TIMEOUT)
         except NotWarmError:
             raise
         except Exception as error:
             # A provider's message may quote the request or the key, so only its kind is kept.
             kind, status = type(error).__name__, getattr(error, "status_code", None)
             log.info("The warm request failed with %s (status %s)", kind, status)
-            raise NotWarmError(Reason.TIMEOUT if "Timeout" in kind else Reason.PROVIDER_ERROR) from error
+            raise NotWarmError(RefusalReason.TIMEOUT if "Timeout" in kind else RefusalReason.PROVIDER_ERROR) from error
         finally:
             figures = {name: getattr(reply, name) for name in ("prompt_tokens", "cached_tokens", "output_tokens")}
             attempt.figures.update({name: value for name, value in figures.items() if value is not None})
@@ -185,12 +185,12 @@ def _latest_summary(rows: Sequence[Row]) -> str | None:
     return next((summary.body for summary in summaries if summary), None)
 
 
-def _remember_given(attempt: Attempt) -> None:
+def _remember_given(attempt: PendingCompaction) -> None:
     """The agent may be new, or another may have compacted this conversation since."""
     host_compressor.remember_summary(attempt.engine, _latest_summary(attempt.messages))
 
 
-def _remember_committed(attempt: Attempt) -> None:
+def _remember_committed(attempt: PendingCompaction) -> None:
     """Hermes clears it in the course of committing."""
     host_compressor.remember_summary(attempt.engine, attempt.conversation.state(_Result).summary)
 
@@ -206,7 +206,7 @@ def _overhead(request: Mapping[str, Any]) -> int:
     return estimate_tokens(json.dumps(parts, ensure_ascii=False, default=str))
 
 
-def _assembled(attempt: Attempt, rows: Sequence[Message], tail: Tail, handoff: str) -> list[Row]:
+def _assembled(attempt: PendingCompaction, rows: Sequence[Message], tail: Tail, handoff: str) -> list[Row]:
     given = attempt.messages
     kept = host_compressor.as_tail(given[tail.start :])
     if tail.request is not None:
@@ -222,7 +222,7 @@ def setup(plugin: Plugin) -> None:
     if host_compressor.has_own_warm_handoff(host.config()):
         raise WorkbenchError("Hermes writes warm summaries itself, since compression.warm_handoff is on")
     host.request_middleware()  # Raises if it cannot be read.
-    warm = WarmCompaction(plugin)
+    warm = WarmSummarizer(plugin)
     plugin.agent_checks.append(warm.check_agent)
     plugin.watch_requests(warm.captures.keep)
     plugin.hook("on_session_finalize", warm.captures.drop)

@@ -21,7 +21,7 @@ _BATCH_TEXTS = ("old_text", "content", "new_text", "matched_entry")
 _PAGE = 50
 
 
-class Action(StrEnum):
+class FileTreatment(StrEnum):
     DELETED = "deleted"
     CUT = "cut"
     LEFT = "left"
@@ -30,7 +30,7 @@ class Action(StrEnum):
 @dataclass(frozen=True)
 class Cleaned:
     path: Path
-    action: Action
+    action: FileTreatment
     reason: str | None = None
     """Why it was left."""
 
@@ -42,13 +42,13 @@ def clean_folder(ledger: Ledger, erasure: Erasure, *, write: bool) -> list[Clean
         place = path.relative_to(folder)
         try:
             if path == ledger.path:
-                found += [Cleaned(path, Action.CUT)] if _clean_ledger(ledger, erasure, write) else []
+                found += [Cleaned(path, FileTreatment.CUT)] if _clean_ledger(ledger, erasure, write) else []
             elif path.is_file() and not path.is_symlink() and str(place) not in _DATABASES:
                 found += filter(None, [_clean_file(path, place.parts[0], erasure, write)])
         except FileNotFoundError:
             continue
         except (WorkbenchError, OSError) as error:
-            found.append(Cleaned(path, Action.LEFT, explain(error).message))
+            found.append(Cleaned(path, FileTreatment.LEFT, explain(error).message))
     return list(dict.fromkeys(found))
 
 
@@ -66,13 +66,13 @@ def _clean_file(path: Path, kind: str, erasure: Erasure, write: bool) -> Cleaned
     if is_batch or kind in ("cache", "approved") or erasure.takes_whole(str(dig(value, "row", "content") or "")):
         if write:
             path.unlink()
-        return Cleaned(path, Action.DELETED)
+        return Cleaned(path, FileTreatment.DELETED)
     if b"\0" in raw:
-        return Cleaned(path, Action.LEFT, "It is not text, so nothing can be cut out of it.")
+        return Cleaned(path, FileTreatment.LEFT, "It is not text, so nothing can be cut out of it.")
     if write:
         text = json.dumps(_cut(value, erasure)) if value else erasure.cut_from(raw.decode("utf-8", "surrogateescape"))
         write_atomically(path, text.encode("utf-8", "surrogateescape"))
-    return Cleaned(path, Action.CUT)
+    return Cleaned(path, FileTreatment.CUT)
 
 
 def _clean_config_copies(path: Path, erasure: Erasure, write: bool) -> Cleaned:
@@ -80,11 +80,11 @@ def _clean_config_copies(path: Path, erasure: Erasure, write: bool) -> Cleaned:
     copies = [path.with_name(f"{path.name.partition('.')[0]}.{side}.yaml") for side in ("before", "after")]
     texts = {copy: copy.read_bytes().decode("utf-8", "surrogateescape") for copy in copies if copy.exists()}
     if len({tuple(filter(erasure.is_in, text.splitlines())) for text in texts.values()}) > 1:
-        return Cleaned(path, Action.LEFT, "That change to config.yaml set or removed it, so its undo needs it.")
+        return Cleaned(path, FileTreatment.LEFT, "That change to config.yaml set or removed it, so its undo needs it.")
     for copy, text in texts.items() if write else ():
         # Brackets would be read as a list.
         write_atomically(copy, erasure.cut_from(text, FORGOTTEN.strip("[]")).encode("utf-8", "surrogateescape"))
-    return Cleaned(path.with_name(f"{path.name.partition('.')[0]}.*.yaml"), Action.CUT)
+    return Cleaned(path.with_name(f"{path.name.partition('.')[0]}.*.yaml"), FileTreatment.CUT)
 
 
 def _batch_texts(record: dict[str, Any]) -> Iterator[str]:

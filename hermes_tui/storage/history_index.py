@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..engine.history.model import Kind, Status
-from ..engine.history.timeline import Entry
+from ..engine.history.model import RewriteKind, Status
+from ..engine.history.timeline import TimelineEntry
 from ..ledger.faults import UnusableDatabaseError
 from .database import OwnDatabase
 
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 _RELEASE = f"{__version__}/2"
 """The number rises when the same rows come to be read differently."""
-_FIELDS = [field.name for field in fields(Entry)]
+_FIELDS = [field.name for field in fields(TimelineEntry)]
 
 
 @dataclass(frozen=True, slots=True)
 class Indexed:
     fingerprint: str
-    entries: tuple[Entry, ...]
+    entries: tuple[TimelineEntry, ...]
     """The compactions whose output is in this session."""
 
 
@@ -66,11 +66,11 @@ class HistoryIndex:
                 Path(f"{self._database.path}{suffix}").unlink(missing_ok=True)
 
 
-def _encode(entries: Collection[Entry]) -> str:
+def _encode(entries: Collection[TimelineEntry]) -> str:
     known = ({name: getattr(entry, name) for name in _FIELDS} for entry in entries)
     return json.dumps([{name: value for name, value in item.items() if value not in (None, ())} for item in known])
 
 
-def _entry(stored: dict[str, Any]) -> Entry:
-    stored.update(status=Status(stored["status"]), kind=Kind(stored["kind"]), sources=("store",))
-    return Entry(**stored)
+def _entry(stored: dict[str, Any]) -> TimelineEntry:
+    stored.update(status=Status(stored["status"]), kind=RewriteKind(stored["kind"]), sources=("store",))
+    return TimelineEntry(**stored)

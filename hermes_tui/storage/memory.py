@@ -53,7 +53,7 @@ _VERSIONS = "SELECT v.*, s.note FROM versions v LEFT JOIN saves s ON s.id = v.sa
 
 
 @dataclass(frozen=True)
-class Journal:
+class MemoryJournal:
     database: "Database"
     path: Path
 
@@ -149,16 +149,16 @@ def journal_file(folder: Path) -> Path:
 
 
 @contextmanager
-def reading_journal(folder: Path) -> Iterator[Journal]:
+def reading_journal(folder: Path) -> Iterator[MemoryJournal]:
     with OwnDatabase(journal_file(folder), [create_tables]).reading() as database:
-        yield Journal(database, journal_file(folder))
+        yield MemoryJournal(database, journal_file(folder))
 
 
 @contextmanager
-def writing_journal(folder: Path) -> Iterator[Journal]:
+def writing_journal(folder: Path) -> Iterator[MemoryJournal]:
     """One writer at a time, so that no other window settles a save that is still under way."""
     with locked(folder / "memory.save.lock"), OwnDatabase(journal_file(folder), [create_tables]).writing() as database:
-        yield Journal(database, journal_file(folder))
+        yield MemoryJournal(database, journal_file(folder))
 
 
 def _version(row: dict[str, Any]) -> Version:

@@ -17,7 +17,7 @@ from textual.widget import Widget
 from ..engine.display import plural
 from ..workbench.context import Workbench
 from ..workbench.memory.keeper import MemoryKeeper
-from .background import Background, right_of_way
+from .background import Background, ui_priority
 from .inert import InertApp
 from .keys import REVEAL, key, unknown_ids
 from .pane import NARROW_BELOW, Pane
@@ -98,14 +98,14 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
-            right_of_way.take()
+            ui_priority.take()
         if isinstance(event, Typed) and not event.is_forwarded:
             await self._type_ahead.take(event)
         else:
             await super().on_event(event)
 
     def post_display_hook(self) -> None:
-        right_of_way.release()
+        ui_priority.release()
 
     def _start_chores(self) -> None:
         """Work that can wait until the first screen is up."""
@@ -155,11 +155,11 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def refresh_status(self) -> None:
         if self._shown not in self._panes:
             return
-        bench = self.workbench
+        workbench = self.workbench
         flags = dotted(
-            ("demo", "bold $secondary") if bench.is_demo else None,
-            (bench.home.profile, "bold $secondary") if bench.home.path != bench.home.root else None,
-            ("read-only", "$warning") if bench.read_only else None,
+            ("demo", "bold $secondary") if workbench.is_demo else None,
+            (workbench.home.profile, "bold $secondary") if workbench.home.path != workbench.home.root else None,
+            ("read-only", "$warning") if workbench.read_only else None,
             ("secrets shown", "bold $error") if self.revealed else None,
         )
         self._top_bar.show_status(flags, self.pane.status, tabs=not (self._solo and self._shown == "Live"))

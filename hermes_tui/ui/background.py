@@ -21,7 +21,7 @@ _SLOWEST_RETRY_S = 10.0
 _LONGEST_ANSWER_S = 0.06
 
 
-class _RightOfWay:
+class _UiPriority:
     """From a key to the next paint, loads stand aside."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class _RightOfWay:
             self._painted.wait(left)
 
 
-right_of_way = _RightOfWay()
+ui_priority = _UiPriority()
 
 
 def _ignore(_result: object) -> None:
@@ -156,15 +156,15 @@ async def _in_thread(
 
     def produce() -> None:
         if not writes:
-            courtesy.pause.set(right_of_way.wait)
+            courtesy.pause.set(ui_priority.wait)
         with turn:
             try:
-                courtesy.give_way()
+                courtesy.yield_to_ui()
                 for item in work() if writes or not unwanted.is_set() else ():
                     if unwanted.is_set():
                         break
                     send(item)
-                    courtesy.give_way()
+                    courtesy.yield_to_ui()
             except Exception as error:
                 send(_Failure(error))
         send(_End())

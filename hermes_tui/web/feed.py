@@ -16,7 +16,7 @@ _HEARTBEAT_S = 5.0
 """Writing is the only way to learn that a browser has gone."""
 
 
-class Feed:
+class EventFeed:
     """Each event is the whole state of its part of the page, so a slow browser skips ahead and nothing queues up."""
 
     def __init__(self, workbench: Workbench) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..engine.errors import WorkbenchError
 from ..workbench.context import Workbench
-from .feed import Feed
+from .feed import EventFeed
 
 LOOPBACK = "127.0.0.1"
 MOST_STREAMS, MOST_CONNECTIONS = 8, 32
@@ -42,7 +42,7 @@ class Dashboard(ThreadingTCPServer):
 
     def __init__(self, workbench: Workbench, port: int = 0) -> None:
         self.token = secrets.token_urlsafe(24)
-        self.feed = Feed(workbench)
+        self.feed = EventFeed(workbench)
         self.streams = threading.BoundedSemaphore(MOST_STREAMS)
         self._connections = threading.BoundedSemaphore(MOST_CONNECTIONS)
         try:

@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..engine.checkpoints.brief import Change, masked, resume_brief
+from ..engine.checkpoints.brief import FileChange, masked, resume_brief
 from ..engine.checkpoints.model import Checkpoint, Turn
 from ..engine.checkpoints.reading import read_active_session
-from ..engine.checkpoints.standing import QUIET_MINUTES, Signs, Status, standing
+from ..engine.checkpoints.standing import QUIET_MINUTES, Liveness, WorkStatus, work_status
 from ..engine.errors import WorkbenchError, explain
 from ..engine.secrets.masking import withhold_credentials
 from ..engine.values import digest
@@ -30,7 +30,7 @@ class Work:
     saved: Checkpoint
     """Its last checkpoint, or `latest` if it has none."""
     latest: Checkpoint
-    status: Status
+    status: WorkStatus
     why: str
 
 
@@ -50,15 +50,15 @@ class Survey:
 
     @property
     def abandoned(self) -> list[Work]:
-        return [work for work in self.work if work.status is Status.ABANDONED]
+        return [work for work in self.work if work.status is WorkStatus.ABANDONED]
 
 
 @dataclass(frozen=True)
 class Resumption:
     checkpoint: Checkpoint
-    status: Status
+    status: WorkStatus
     why: str
-    changes: Mapping[str, Change]
+    changes: Mapping[str, FileChange]
     brief: str
 
 
@@ -153,22 +153,22 @@ def _heed(marker: Checkpoint, latest: dict[str, Checkpoint]) -> None:
 
 
 def _judged(workbench: Workbench, saved: Checkpoint, latest: Checkpoint, resumed: float, quiet: float) -> Work:
-    signs = Signs() if latest.turn is Turn.ANSWERED else _signs(workbench, latest)
-    status, why = standing(latest, signs, workbench.now(), quiet)
-    if status is Status.ABANDONED and resumed > latest.time:
-        status, why = Status.RESUMED, "Its brief was given to another conversation."
-    elif status is Status.ABANDONED and _dismissal(workbench, latest).exists():
-        status = Status.DISMISSED
+    signs = Liveness() if latest.turn is Turn.ANSWERED else _signs(workbench, latest)
+    status, why = work_status(latest, signs, workbench.now(), quiet)
+    if status is WorkStatus.ABANDONED and resumed > latest.time:
+        status, why = WorkStatus.RESUMED, "Its brief was given to another conversation."
+    elif status is WorkStatus.ABANDONED and _dismissal(workbench, latest).exists():
+        status = WorkStatus.DISMISSED
     return Work(saved, latest, status, why)
 
 
-def _signs(workbench: Workbench, state: Checkpoint) -> Signs:
+def _signs(workbench: Workbench, state: Checkpoint) -> Liveness:
     alive = is_alive(CheckpointFolder(workbench.home.path).running, state.process)
     # The checkpoint stands on its own where the store cannot be read.
     with suppress(WorkbenchError, UnicodeError):
         if not alive and (session := session_by_id(workbench.store, state.session_id)):
-            return Signs(alive, *last_row(workbench.store, lineage_of(workbench.store, session)[-1].id))
-    return Signs(alive)
+            return Liveness(alive, *last_row(workbench.store, lineage_of(workbench.store, session)[-1].id))
+    return Liveness(alive)
 
 
 def _dismissal(workbench: Workbench, state: Checkpoint) -> Path:

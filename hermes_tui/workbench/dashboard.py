@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from ..engine.display import token_figure, visible
 from ..engine.live import wording as live
 from ..engine.live.feed import FeedEvent
-from ..engine.live.snapshot import Listed, Reading, Snapshot
+from ..engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ..engine.savings import wording
-from ..engine.savings.model import Axis, Report
+from ..engine.savings.model import Axis, SavingsReport
 from ..engine.savings.tally import daily
 from ..ledger.dashboard import DashboardRecord
 from .context import Workbench
@@ -45,7 +45,7 @@ class LiveSource:
             "problems": _problems(snapshot.problems),
         }
 
-    def _conversation(self, each: Listed) -> State:
+    def _conversation(self, each: ConversationRow) -> State:
         names = {name: visible(getattr(each, name)) for name in ("title", "platform", "model")}
         return {"session_id": each.session_id, "last_active": each.last_active, **names}
 
@@ -81,7 +81,7 @@ def _problems(problems: Mapping[str, object]) -> list[str]:
     return [visible(f"{source}: {problem}") for source, problem in problems.items()]
 
 
-def _gauge(snapshot: Snapshot, reading: Reading) -> State:
+def _gauge(snapshot: Snapshot, reading: LiveFigures) -> State:
     points = reading.points[-_POINTS:]
     return {
         "title": visible(reading.conversation.title),
@@ -108,7 +108,7 @@ def _event(event: FeedEvent) -> State:
     }
 
 
-def _savings(report: Report, now: float) -> State:
+def _savings(report: SavingsReport, now: float) -> State:
     strategies = [
         {"label": group.label, "about": wording.STRATEGIES.get(group.key, ""), "tokens": group.tokens}
         for group in report.groups[Axis.STRATEGY]

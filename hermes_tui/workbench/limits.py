@@ -12,8 +12,8 @@ from itertools import islice
 from ..engine.compaction.trigger import (
     DEFAULT_CAP,
     CompressionSettings,
+    FigureSource,
     Formula,
-    Source,
     Trigger,
     effective_trigger,
     formula_for,
@@ -129,7 +129,7 @@ def context_limits(
     if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
         unknown = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
         seen = record and record.trigger and Trigger(record.trigger, f"The context engine {engine} set it.")
-        return _labelled(replace(limits, trigger=replace(seen, source=Source.RECORDED) if seen else unknown))
+        return _labelled(replace(limits, trigger=replace(seen, source=FigureSource.RECORDED) if seen else unknown))
     if asked := ask(workbench, config, limits.question):
         limits = _as_asked(limits, asked)
     if record and record.trigger and limits.settings.enabled and not moved:
@@ -204,14 +204,14 @@ def _as_asked(limits: ContextLimits, asked: CompressorFacts) -> ContextLimits:
     if not limits.settings.enabled:
         return replace(limits, trigger=limits.by_our_rules(window.tokens))
     reason = _explanation(limits, asked.trigger) or f"Its compressor is built with a trigger of {asked.trigger:,}."
-    return replace(limits, trigger=Trigger(asked.trigger, reason, Source.HERMES))
+    return replace(limits, trigger=Trigger(asked.trigger, reason, FigureSource.HERMES))
 
 
 def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool) -> Trigger:
     """A record from before config.yaml was last written counts only if the config, as it is, can account for it."""
     tokens, expected = record.trigger or 0, limits.trigger
     if tokens == expected.tokens:
-        return replace(expected, source=Source.RECORDED)
+        return replace(expected, source=FigureSource.RECORDED)
     capped = replace(limits, settings=replace(limits.settings, threshold_tokens=tokens))
     steps = (_explanation(capped, tokens) or "").rpartition("; ")[0]
     if tokens == DEFAULT_CAP and steps and not limits.settings.threshold_tokens:
@@ -227,9 +227,9 @@ def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool) -> Trigg
     else:
         otherwise = f", where the settings would give {expected.tokens:,}" if expected.tokens else ""
         reason = _explanation(limits, tokens) or f"This trigger was in force{otherwise}."
-    if expected.source is Source.HERMES:
+    if expected.source is FigureSource.HERMES:
         reason = f"{reason.rstrip('.')}; the installed Hermes would give a new conversation {expected.tokens:,}."
-    return Trigger(tokens, reason, Source.RECORDED)
+    return Trigger(tokens, reason, FigureSource.RECORDED)
 
 
 def _explanation(limits: ContextLimits, tokens: int) -> str | None:

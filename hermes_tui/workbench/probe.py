@@ -8,11 +8,11 @@ from .context import Workbench
 __all__ = ["NoHermesError", "install_of", "probe_of", "stop_probes"]
 
 
-def install_of(bench: Workbench) -> Install:
-    if bench.is_demo:
+def install_of(workbench: Workbench) -> Install:
+    if workbench.is_demo:
         raise NoHermesError("The demo does not run Hermes.", "Open your own home to use this.")
-    return find_install(bench.home, bench.hermes_path)
+    return find_install(workbench.home, workbench.hermes_path)
 
 
-def probe_of(bench: Workbench) -> Probe:
-    return Probe(install_of(bench), bench.home, bench.read_only, bench.settings.limits.probe_seconds)
+def probe_of(workbench: Workbench) -> Probe:
+    return Probe(install_of(workbench), workbench.home, workbench.read_only, workbench.settings.limits.probe_seconds)

@@ -51,13 +51,13 @@ _worker = _Worker()
 atexit.register(_worker.stop)
 
 
-def vocabulary_file(bench: Workbench) -> Path | None:
-    return vocabulary.find_vocabulary(bench.tokenizer_file)
+def vocabulary_file(workbench: Workbench) -> Path | None:
+    return vocabulary.find_vocabulary(workbench.tokenizer_file)
 
 
-def count_tokens(bench: Workbench, texts: Sequence[str]) -> Counts:
+def count_tokens(workbench: Workbench, texts: Sequence[str]) -> Counts:
     """The first count takes about half a second, so call it off the UI thread, and with all the texts at once."""
-    file = vocabulary_file(bench)
+    file = vocabulary_file(workbench)
     counted = (_worker.count(file, texts) if texts else ()) if file else None
     if counted is None:
         return Counts(tuple(map(estimate_tokens, texts)), Basis.ESTIMATED)

@@ -10,7 +10,7 @@ from datetime import date
 from pathlib import Path
 
 from hermes_tui.engine.memory.advisor.advise import advise
-from hermes_tui.engine.memory.advisor.flags import Entry
+from hermes_tui.engine.memory.advisor.flags import AdvisedEntry
 
 STORES = Path(__file__).parent / "stores"
 TODAY = date(2026, 6, 1)
@@ -37,7 +37,7 @@ def score(path):
     """Flagged and total entries by label, and the mistakes. Any flag counts, but a secret needs its own."""
     flagged, total, mistakes = Counter(), Counter(), []
     for store in read_stores(path):
-        advice = advise([Entry("memory", text) for _, text in store], [], TODAY)
+        advice = advise([AdvisedEntry("memory", text) for _, text in store], [], TODAY)
         for (label, text), flags in zip(store, advice, strict=True):
             kinds = [flag.kind for flag in flags]
             total[label] += 1

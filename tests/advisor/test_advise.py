@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_tui.engine.memory.advisor.advise import advise
-from hermes_tui.engine.memory.advisor.flags import Entry, Reference
+from hermes_tui.engine.memory.advisor.flags import AdvisedEntry, Reference
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.memory.references import reference_texts
 from tests.advisor.scoring import STORES, TODAY, score
 
 
 def flags_of(*texts, references=(), today=TODAY):
-    return advise([Entry("memory", text) for text in texts], references, today)
+    return advise([AdvisedEntry("memory", text) for text in texts], references, today)
 
 
 def kinds_of(*texts, **options):

@@ -35,10 +35,10 @@ def summary_calls(recording):
 
 def finish_background():
     import harness_agent
-    from hermes_plugins.hermes_tui.plugin.aging.background import Background
+    from hermes_plugins.hermes_tui.plugin.aging.background import SummaryState
     from hermes_plugins.hermes_tui.plugin.entry import loaded
 
-    if thread := loaded.conversations.get(harness_agent.current.agent.session_id).state(Background).thread:
+    if thread := loaded.conversations.get(harness_agent.current.agent.session_id).state(SummaryState).thread:
         thread.join()
 
 

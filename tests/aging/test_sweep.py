@@ -5,7 +5,7 @@ import pytest
 
 from hermes_tui.engine.messages import Message, ToolCall, message_from_dict, rough_size
 from hermes_tui.engine.plugin_settings import PluginSettings
-from hermes_tui.engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
+from hermes_tui.engine.pruning.aging.completed import BackgroundSummary, Room, digest_of, work_to_summarize
 from hermes_tui.engine.pruning.aging.sweep import sweep, swept
 from hermes_tui.engine.pruning.arrival import original_id, prune, pruned_id
 from hermes_tui.engine.pruning.request import tool_behind
@@ -175,7 +175,7 @@ def test_work_is_summarized_only_when_a_pass_will_not_do():
     end = work_to_summarize(prose.messages, room, SETTINGS)
     assert end > 40
     assert prose.messages[end].role == "user"
-    ready = Summary("s", 0, "small", end, 11, 0, digest_of(prose.messages[:end]), "## Goal\nTidy.")
+    ready = BackgroundSummary("s", 0, "small", end, 11, 0, digest_of(prose.messages[:end]), "## Goal\nTidy.")
     assert work_to_summarize(prose.messages, room, SETTINGS, ready) == 0
     assert ready.fits(prose.messages)
     assert not ready.fits([*prose.messages[:4], *prose.messages[8:], *prose.messages[:8]])

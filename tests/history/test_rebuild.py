@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_tui.demo.rows import Row
+from hermes_tui.demo.rows import WrittenRow
 from hermes_tui.engine.history.export import unsaved_note
 from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.history.model import Status
@@ -114,7 +114,7 @@ def test_a_pass_that_only_shortens_results(tmp_path, later):
 def test_an_engine_that_does_not_mark_its_summary(tmp_path, later):
     home = HomeBuilder(tmp_path)
     chat = home.chat().filler(4)
-    commit(home, chat, [Row("user", "So far: four parts."), *chat.live[-3:]])
+    commit(home, chat, [WrittenRow("user", "So far: four parts."), *chat.live[-3:]])
     if later:
         chat.filler(2).compact()
     first = compactions_of(tmp_path, chat.id)[0]
@@ -124,7 +124,7 @@ def test_an_engine_that_does_not_mark_its_summary(tmp_path, later):
 def test_the_exchanges_that_compress_here_holds_back_are_named(tmp_path):
     home = HomeBuilder(tmp_path)
     chat = home.chat().filler(4)
-    commit(home, chat, [Row("assistant", QUOTE), *chat.live[-8:-4]])
+    commit(home, chat, [WrittenRow("assistant", QUOTE), *chat.live[-8:-4]])
     [compaction] = compactions_of(tmp_path, chat.id)
     assert fates(compaction) == "sssssssskkkkssss"
     assert "The last 4 messages had no copy saved" in unsaved_note(compaction)
@@ -136,5 +136,5 @@ def test_the_request_that_hermes_puts_back_counts_as_kept(tmp_path):
     for number in range(5):
         chat.terminal(f"make step{number}", "ok")
     request, tail = chat.live[0], chat.live[-4:]
-    commit(home, chat, [Row("user", QUOTE), *tail[:2], request, *tail[2:]])
+    commit(home, chat, [WrittenRow("user", QUOTE), *tail[:2], request, *tail[2:]])
     assert [fates(c) for c in compactions_of(tmp_path, chat.id)] == ["ksssssskkkk"]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hermes_tui.engine.memory.diff import differences
 from hermes_tui.engine.memory.draft import Draft
 from hermes_tui.engine.memory.format import SEPARATOR, Target, split_entries
-from hermes_tui.engine.memory.shield import Shield
+from hermes_tui.engine.memory.shield import Placeholders
 
 from .support import SECRET
 
@@ -67,6 +67,6 @@ def test_a_reordered_entry_is_shown_as_moved():
 
 
 def test_the_editor_never_holds_a_secret_or_a_control_and_gives_both_back():
-    shield, text = Shield(reveal=False), f"key {SECRET} \x1b[31m a\u200db"
+    shield, text = Placeholders(reveal=False), f"key {SECRET} \x1b[31m a\u200db"
     assert shield.hide(text) == "key ghp_⟦secret 1⟧ ⟦U+001B⟧[31m a⟦U+200D⟧b"
     assert shield.restore(shield.hide(text)) == text

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from hermes_tui.engine.memory.format import Target
-from hermes_tui.engine.memory.threats import Scan
+from hermes_tui.engine.memory.threats import ThreatScan
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.memory.saving import StoreChangedError, plan_draft, write_reviewed
 from hermes_tui.workbench.memory.stores import read_stores
@@ -38,7 +38,7 @@ def plan_to_move(path):
     bench = open_workbench(path)
     stores = read_stores(bench)
     draft = draft_of(stores)
-    return bench, plan_draft(draft.transfer(draft.slots_of(Target.MEMORY)[0].key), stores, Scan())
+    return bench, plan_draft(draft.transfer(draft.slots_of(Target.MEMORY)[0].key), stores, ThreatScan())
 
 
 @pytest.mark.parametrize("renames", [0, 1])

@@ -5,7 +5,7 @@ import yaml
 
 from hermes_tui.hermes.store import tool_use
 from hermes_tui.workbench.prompt.breakdown import read_breakdown
-from hermes_tui.workbench.prompt.subject import Question
+from hermes_tui.workbench.prompt.subject import PromptQuestion
 from tests.support.builders import HomeBuilder, every_schema
 from tests.support.shared import AWKWARD_HOMES, awkward_home, shared_path
 
@@ -65,7 +65,7 @@ def test_copies_are_counted_once(tmp_path, schema):
         chat.user("Again.").terminal(f"make {rotate}", "done").assistant("Done.")
         chat.compact("## Goal", tail=4, rotate=rotate)
     chat.branch().turn("And now?")
-    assert read_breakdown(home.workbench(), Question()).usage.tools["terminal"].calls == 14
+    assert read_breakdown(home.workbench(), PromptQuestion()).usage.tools["terminal"].calls == 14
 
 
 def test_calls_that_share_an_id_are_told_apart(tmp_path):
@@ -74,17 +74,17 @@ def test_calls_that_share_an_id_are_told_apart(tmp_path):
     for path in "abc":
         calls = [{"id": "call_0", "function": {"name": "read_file", "arguments": json.dumps({"path": path})}}]
         chat.raw("assistant", "", tool_calls=json.dumps(calls))
-    assert read_breakdown(home.workbench(), Question()).usage.tools["read_file"].calls == 3
+    assert read_breakdown(home.workbench(), PromptQuestion()).usage.tools["read_file"].calls == 3
 
 
 def test_old_calls_fall_out_and_a_shortened_period_is_reported(home, monkeypatch):
     chat = home.chat(at=home.now + 40 * 86400).tool("patch").wait(5 * 86400).filler(6)
-    usage = read_breakdown(home.workbench(), Question()).usage
+    usage = read_breakdown(home.workbench(), PromptQuestion()).usage
     assert (set(usage.tools), usage.days, usage.conversations) == ({"patch", "read_file"}, 30, 1)
     monkeypatch.setattr(tool_use, "PAGE_IDS", 2)
     monkeypatch.setattr(tool_use, "MOST_ROWS", 6)
     chat.turn("More.")
-    assert read_breakdown(home.workbench(), Question()).usage.days == 1
+    assert read_breakdown(home.workbench(), PromptQuestion()).usage.days == 1
 
 
 def test_unused_schemas_are_recommended_first_and_needs_are_spared(home, prompt):

@@ -6,7 +6,7 @@ import pytest
 
 from hermes_tui.engine.config_edits import edited
 from hermes_tui.engine.prompt.cuts import already_cut, cut_everywhere, edits_for
-from hermes_tui.engine.prompt.model import Cut, Kind
+from hermes_tui.engine.prompt.model import PartKind, PromptCut
 from hermes_tui.engine.prompt.schemas import FirstRequest
 
 ENABLED = {"file": ["patch"], "web": ["web_search"], "notes": ["note"], "kanban": ["card"], "research": ["web_search"]}
@@ -26,7 +26,7 @@ REQUEST = FirstRequest("", (), (), ENABLED, listable=["file", "web"], plugin_too
 )
 def test_toolsets(entries, name, left, elsewhere):
     config = {"platform_toolsets": {"cli": entries}}
-    after = reduce(edited, edits_for([Cut(Kind.TOOLSET, name)], "cli", config, REQUEST), config)
+    after = reduce(edited, edits_for([PromptCut(PartKind.TOOLSET, name)], "cli", config, REQUEST), config)
     assert after == {"platform_toolsets": {"cli": left}, **elsewhere}
 
 
@@ -43,7 +43,7 @@ def test_toolsets(entries, name, left, elsewhere):
 def test_a_server_leaves_one_platform(entries, names, left):
     servers = {"crm": {}, "wiki": {}, "old": {"enabled": False}}
     config = {"mcp_servers": servers, "platform_toolsets": {"telegram": entries}}
-    cuts = [Cut(Kind.SERVER, name) for name in names]
+    cuts = [PromptCut(PartKind.SERVER, name) for name in names]
     edits = edits_for(cuts, "telegram", config, REQUEST)
     after = reduce(edited, edits, config)
     assert (after, cut_everywhere(edits)) == ({**config, "platform_toolsets": {"telegram": left}}, ())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.prompt.model import Kind
+from hermes_tui.engine.prompt.model import PartKind
 from hermes_tui.engine.prompt.parts import system_buckets
 from hermes_tui.engine.prompt.sections import split_prompt
 from tests.support.shared import RECORDINGS, recorded_home
@@ -47,9 +47,12 @@ def test_a_providers_unmarked_text_is_not_charged_to_the_profile():
 def test_skills_and_rules_files_are_parts_of_their_own():
     prompt = PROMPT.replace("  work:\n", "  art [names only]: ascii-art, p5js\n  work:\n    - kit:draw\n")
     buckets = system_buckets(prompt.replace("Run the tests.", "Run.\n\n## .cursor/rules/api.mdc\n\nVersion it."))
-    skills = [part.name for part in buckets["skills"].children if part.kind is Kind.SKILL]
+    skills = [part.name for part in buckets["skills"].children if part.kind is PartKind.SKILL]
     assert skills == ["ascii-art", "p5js", "kit:draw", "sql-review", "trip-planner"]
-    assert [p.name for p in buckets["rules"].children if p.kind is Kind.FILE] == ["AGENTS.md", ".cursor/rules/api.mdc"]
+    assert [p.name for p in buckets["rules"].children if p.kind is PartKind.FILE] == [
+        "AGENTS.md",
+        ".cursor/rules/api.mdc",
+    ]
 
 
 @pytest.mark.parametrize("name", RECORDINGS)

@@ -13,7 +13,7 @@ from hermes_tui.ledger.originals import each_original, keep_original, read_origi
 from hermes_tui.ledger.savings import Saving, add_saving, confirm_savings, read_savings
 from hermes_tui.ui.history.items import Items
 from hermes_tui.workbench.history.conversations import read_conversation
-from hermes_tui.workbench.history.explore import Study
+from hermes_tui.workbench.history.explore import ConversationHistory
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
 
@@ -81,7 +81,9 @@ def test_a_damaged_ledger_does_not_stop_the_search(run, home):
 
 def test_history_shows_the_original_beside_the_cut(home):
     conversation = read_conversation(home.workbench(), next(each_original(Ledger(home.path))).session_id)
-    items = Items(Study(home.workbench(), conversation), conversation.compactions[0], False).messages(by_fate=False)
+    items = Items(ConversationHistory(home.workbench(), conversation), conversation.compactions[0], False).messages(
+        by_fate=False
+    )
     old, new = (detail for item in items if "runed" in (detail := item.detail()).title or "pruning" in detail.title)
     assert "ORIGINAL EVICTED" in old.title
     assert "batch 150" in new.text and "batch 150" not in new.now_seen

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from hermes_tui.workbench.live.monitor import Monitor
-from hermes_tui.workbench.prompt.subject import Question, Subject, recent_conversations
+from hermes_tui.workbench.prompt.subject import PromptQuestion, PromptSources, recent_conversations
 from tests.support.builders import HomeBuilder, every_schema
 
 
@@ -31,5 +31,9 @@ def test_a_rotated_conversation_has_one_name(tmp_path, run):
     workbench = home.workbench()
     monitor = Monitor(workbench)
     monitor.poll()
-    in_pickers = [*monitor.conversations(), *recent_conversations(workbench), Subject(workbench, Question()).session]
+    in_pickers = [
+        *monitor.conversations(),
+        *recent_conversations(workbench),
+        PromptSources(workbench, PromptQuestion()).session,
+    ]
     assert [conversation.title for conversation in in_pickers] == ["Billing"] * 3

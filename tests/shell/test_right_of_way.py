@@ -9,12 +9,12 @@ from tests.support.builders import HomeBuilder
 
 def test_a_load_waits_from_a_key_to_its_paint(monkeypatch):
     monkeypatch.setattr(background, "_LONGEST_ANSWER_S", 60)
-    right_of_way, order, begun = background._RightOfWay(), [], threading.Event()
+    right_of_way, order, begun = background._UiPriority(), [], threading.Event()
 
     def load():
         courtesy.pause.set(right_of_way.wait)
         begun.set()
-        courtesy.give_way()
+        courtesy.yield_to_ui()
         order.append("load")
 
     right_of_way.take()

@@ -12,8 +12,8 @@ import time
 import pytest
 import yaml
 
-from hermes_tui.demo.conversation import Conversation, Setup
-from hermes_tui.demo.rows import Call, Row
+from hermes_tui.demo.conversation import ConversationWriter, Setup
+from hermes_tui.demo.rows import ScriptedCall, WrittenRow
 from hermes_tui.demo.store_writer import StoreWriter
 from hermes_tui.workbench.context import open_workbench
 
@@ -70,7 +70,7 @@ class HomeBuilder(StoreWriter):
         return dataclasses.replace(open_workbench(self.path, **options), now=lambda: self.now + 1)
 
 
-class Chat(Conversation):
+class Chat(ConversationWriter):
     def __init__(self, home, *args, **columns):
         super().__init__(home, *args, **columns)
         home.chats.append(self)
@@ -79,7 +79,7 @@ class Chat(Conversation):
         return self.user(prompt).assistant(reply, tokens=tokens)
 
     def tool(self, name, result="ok", /, *, failed=False, tokens=None, **arguments):
-        return self.tools(Call(name, arguments, result, failed), tokens=tokens)
+        return self.tools(ScriptedCall(name, arguments, result, failed), tokens=tokens)
 
     def terminal(self, command, output, exit_code=0):
         result = json.dumps({"output": output, "exit_code": exit_code, "error": None})
@@ -116,7 +116,7 @@ class Chat(Conversation):
 
     def compact_on_arrival(self, prompt, **options):
         """As on idle: the request is in context, and is first stored among the compaction's copies."""
-        self.wait(self.pace).live.append(Row("user", prompt, time=self.time))
+        self.wait(self.pace).live.append(WrittenRow("user", prompt, time=self.time))
         return self.compact(**options)
 
     def anchor(self, tokens):
@@ -139,4 +139,4 @@ class Chat(Conversation):
 
     def raw(self, role, content, **columns):
         """A row with no log line."""
-        return self.wait(self.pace).append(Row(role, content), **columns)
+        return self.wait(self.pace).append(WrittenRow(role, content), **columns)

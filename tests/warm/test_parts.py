@@ -10,7 +10,7 @@ from hermes_tui.engine.compaction.warm.request import Mode, warm_request
 from hermes_tui.engine.compaction.warm.tail import Tail, choose_tail
 from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.messages import Message, ToolCall, message_from_dict
-from hermes_tui.plugin.conversations import Conversation
+from hermes_tui.plugin.conversations import RunningConversation
 from hermes_tui.plugin.warm import MOST_CAPTURES, Captures
 
 from .support import handoff
@@ -191,7 +191,7 @@ def test_too_little_to_replace(rows):
 
 def test_captures_are_bounded_and_do_not_follow_later_edits():
     captures, request = Captures(), {"messages": ["first"]}
-    first, second, *others, last = (Conversation(str(number)) for number in range(MOST_CAPTURES + 1))
+    first, second, *others, last = (RunningConversation(str(number)) for number in range(MOST_CAPTURES + 1))
     for each in [first, second, *others, first, last]:
         captures.keep(each, request)
     request["messages"].append("later")

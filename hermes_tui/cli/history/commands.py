@@ -18,11 +18,11 @@ from ...engine.history.loss import CAVEAT, Loss
 from ...engine.history.model import Compaction, Status
 from ...engine.history.reading import preview, speaker
 from ...engine.history.runs import grouped
-from ...engine.history.timeline import Entry, Filter
+from ...engine.history.timeline import Filter, TimelineEntry
 from ...engine.secrets.masking import shown
 from ...workbench.context import Workbench
-from ...workbench.history.explore import Study, export_compaction, study_compaction
-from ...workbench.history.search import Hit, Progress
+from ...workbench.history.explore import ConversationHistory, export_compaction, study_compaction
+from ...workbench.history.search import Hit, SearchProgress
 from ...workbench.history.search import search as search_store
 from ...workbench.history.timeline import Timeline, read_timeline
 from .. import output
@@ -88,7 +88,7 @@ def _show_progress(timeline: Timeline) -> None:
         click.echo(f"\r{status:<50}\r", err=True, nl=False)
 
 
-def _entry_json(entry: Entry, reveal: bool = False) -> dict[str, Any]:
+def _entry_json(entry: TimelineEntry, reveal: bool = False) -> dict[str, Any]:
     fields = {field.name: getattr(entry, field.name) for field in dataclasses.fields(entry)}
     for name in ("tokens_before", "tokens_after"):
         tokens = fields[name]
@@ -96,7 +96,7 @@ def _entry_json(entry: Entry, reveal: bool = False) -> dict[str, Any]:
     return fields | {"notes": [shown(note, reveal) for note in entry.notes]}
 
 
-def _print_timeline(entries: Sequence[Entry], now: float) -> None:
+def _print_timeline(entries: Sequence[TimelineEntry], now: float) -> None:
     counts = ("summarized", "trimmed", "kept")
     rows = [
         (
@@ -137,7 +137,9 @@ def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) 
     output.table(("row", "fate", "from", "tokens", "text"), rows, right=("row", "tokens"))
 
 
-def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[int], reveal: bool) -> dict[str, Any]:
+def _report_json(
+    study: ConversationHistory, done: Compaction, loss: Loss, tokens: Sequence[int], reveal: bool
+) -> dict[str, Any]:
     def masked(item: Any, *names: str) -> dict[str, Any]:
         fields = dataclasses.asdict(item)
         return fields | {name: fields[name] and shown(fields[name], reveal) for name in names}
@@ -169,7 +171,7 @@ def _report_json(study: Study, done: Compaction, loss: Loss, tokens: Sequence[in
     }
 
 
-def _print_report(entry: Entry, compaction: Compaction, loss: Loss, reveal: bool, now: float) -> None:
+def _print_report(entry: TimelineEntry, compaction: Compaction, loss: Loss, reveal: bool, now: float) -> None:
     output.heading(
         f"Compaction {wording.numbered(entry.number, entry.passes)} of {entry.title}, {when(entry.time, now)}"
     )
@@ -204,7 +206,7 @@ def search(
     workbench: Workbench, text: str, session: str | None, limit: int | None, as_json: bool, reveal: bool
 ) -> None:
     """Find TEXT in every message, compacted ones included, newest first."""
-    gaps: list[Progress] = []
+    gaps: list[SearchProgress] = []
 
     def each_hit() -> Iterator[Hit]:
         for progress in search_store(workbench, text, session):

@@ -12,7 +12,7 @@ from .. import output
 from ..options import reports_stored_text, session_option
 
 if TYPE_CHECKING:
-    from ...workbench.history.plan import Plan
+    from ...workbench.history.plan import CompactionPlan
 
 
 @click.command()
@@ -30,7 +30,7 @@ def plan(workbench: Workbench, session: str | None, no_probe: bool, as_json: boo
         _print(result)
 
 
-def _as_json(result: "Plan") -> dict[str, object]:
+def _as_json(result: "CompactionPlan") -> dict[str, object]:
     return {
         "session_id": result.session_id,
         "context_tokens": result.context_tokens.value if result.context_tokens else None,
@@ -57,7 +57,7 @@ def _as_json(result: "Plan") -> dict[str, object]:
     }
 
 
-def _print(result: "Plan") -> None:
+def _print(result: "CompactionPlan") -> None:
     output.heading(f"If {result.title or result.session_id} were compacted now")
     output.line(f"{result.standing}; {result.author}", dim=True)
     for fate in Fate:

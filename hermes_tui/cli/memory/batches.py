@@ -28,9 +28,9 @@ target_option = click.option(
 @click.argument("file")
 @target_option
 @reports_stored_text
-def check(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
+def check(workbench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
     """Give Hermes' verdict on a batch. FILE is JSON or YAML, - for stdin, or the id of a pending write."""
-    checked = batches.check(bench, _read_batch(bench, file, target)[0])
+    checked = batches.check(workbench, _read_batch(workbench, file, target)[0])
     report = present.verdict_report(checked, present.masker(reveal))
     (output.print_json if as_json else present.print_verdict)(report)
     sys.exit(0 if checked.verdict.ok else 1)
@@ -40,30 +40,30 @@ def check(bench: Workbench, file: str, target: Target | None, as_json: bool, rev
 @click.argument("file")
 @target_option
 @reports_stored_text
-def apply(bench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
+def apply(workbench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
     """Apply a batch that passes Hermes' rules. Both replace and patch work. The version before is kept."""
-    batch, pending = _read_batch(bench, file, target)
-    checked, plan = batches.apply(bench, batch)
+    batch, pending = _read_batch(workbench, file, target)
+    checked, plan = batches.apply(workbench, batch)
     report = present.verdict_report(checked, present.masker(reveal))
     if checked.verdict.ok and pending:
-        proposals.retire_pending(bench, pending)
+        proposals.retire_pending(workbench, pending)
     if not as_json:
         present.print_verdict(report)
-    present.report_write(bench, plan, True, as_json, reveal, report)
+    present.report_write(workbench, plan, True, as_json, reveal, report)
     sys.exit(0 if checked.verdict.ok else 1)
 
 
 @click.command()
 @reports_stored_text
-def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
+def pending(workbench: Workbench, as_json: bool, reveal: bool) -> None:
     """List the writes that wait for approval, each with its verdict."""
-    reports, waiting = [], proposals.pending_writes(bench)
-    checked = iter(batches.check_all(bench, [each.batch for each in waiting if each.batch]))
+    reports, waiting = [], proposals.pending_writes(workbench)
+    checked = iter(batches.check_all(workbench, [each.batch for each in waiting if each.batch]))
     for each in waiting:
         verdict = each.batch and present.verdict_report(next(checked), present.masker(reveal))
         reports.append({"id": each.id, "time": each.time, "problem": each.problem, "verdict": verdict})
         if not as_json:
-            output.heading(f"{each.id}  {when(each.time, bench.now())}  {each.problem or ''}".rstrip())
+            output.heading(f"{each.id}  {when(each.time, workbench.now())}  {each.problem or ''}".rstrip())
             if verdict:
                 present.print_verdict(verdict)
     if as_json:
@@ -77,11 +77,11 @@ def pending(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @target_option
 @reveal_option
 @pass_workbench
-def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> None:
+def export(workbench: Workbench, file: str, target: Target | None, reveal: bool) -> None:
     """Print the batch that turns a store into FILE, an edited copy."""
     named = Target.USER if Path(file).name == Target.USER.file_name else Target.MEMORY
     _print_batch(
-        batches.export_entries(bench, target or named, split_entries(proposals.read_argument(Path(file)))), reveal
+        batches.export_entries(workbench, target or named, split_entries(proposals.read_argument(Path(file)))), reveal
     )
 
 
@@ -90,21 +90,21 @@ def export(bench: Workbench, file: str, target: Target | None, reveal: bool) -> 
 @target_option
 @reveal_option
 @pass_workbench
-def rewrite(bench: Workbench, send: bool, target: Target | None, reveal: bool) -> None:
+def rewrite(workbench: Workbench, send: bool, target: Target | None, reveal: bool) -> None:
     """Ask your Hermes model for a tighter store. Its answer is printed as a batch, and not written."""
     from ...workbench.memory.rewrite import request_rewrite, rewrite_destination
 
-    stores = read_stores(bench, rules=ask_hermes(bench, ()).rules)
+    stores = read_stores(workbench, rules=ask_hermes(workbench, ()).rules)
     file = stores[target or Target.MEMORY]
     if file.unreadable:
         raise WorkbenchError(file.unreadable, "See `hermes-tui memory repair`.")
-    destination = rewrite_destination(bench)
+    destination = rewrite_destination(workbench)
     output.notice(destination.sentence + ("" if send else " Add --send to go ahead."))
     if send:
-        answer = request_rewrite(bench, file.target, file.loaded, file.limit, destination)
+        answer = request_rewrite(workbench, file.target, file.loaded, file.limit, destination)
         for note in answer.notes:
             output.notice(note)
-        _print_batch(batches.export_entries(bench, file.target, answer.entries, stores), reveal)
+        _print_batch(batches.export_entries(workbench, file.target, answer.entries, stores), reveal)
 
 
 def _print_batch(checked: batches.Checked, reveal: bool) -> None:
@@ -118,10 +118,10 @@ def _print_batch(checked: batches.Checked, reveal: bool) -> None:
         output.notice(f"It was not tried on your Hermes. {checked.verdict.reason}")
 
 
-def _read_batch(bench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
-    if broken := bench.config().error:
+def _read_batch(workbench: Workbench, file: str, target: Target | None) -> tuple[Batch, proposals.Pending | None]:
+    if broken := workbench.config().error:
         output.problem(f"{broken.message} Hermes is on its default limits, so those apply.")
-    waiting = proposals.pending_named(bench, file)
+    waiting = proposals.pending_named(workbench, file)
     path = waiting.path if waiting else Path(file)
     name = "The input" if file == "-" else path.name
     batch = proposals.parse_batch(proposals.read_argument(path), name, target)

@@ -37,13 +37,13 @@ for command in (batches.check, batches.apply, batches.pending, batches.export, b
 
 @memory.command()
 @reports_stored_text
-def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
+def show(workbench: Workbench, as_json: bool, reveal: bool) -> None:
     """List every entry, and say which are withheld or flagged."""
     from ...workbench.memory import overview
 
-    seen = overview.read_overview(bench)
+    seen = overview.read_overview(workbench)
     draft = versions.draft_of(seen.stores)
-    advice, tokens = overview.find_advice(bench, seen, draft), overview.token_costs(bench, seen, draft)
+    advice, tokens = overview.find_advice(workbench, seen, draft), overview.token_costs(workbench, seen, draft)
     stores = {t: present.store_report(t, seen, draft, advice, tokens[t], present.masker(reveal)) for t in Target}
     notes = [
         *(str(problem) for problem in seen.problems.values()),
@@ -69,28 +69,28 @@ def show(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @dry_run_option
 @reports_stored_text
-def drop(bench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
+def drop(workbench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Remove entries by the ids that `show` gives. It reaches ones that no batch can select."""
     from ...workbench.memory import by_id
 
-    _carry_out(bench, lambda stores: by_id.plan_drop(ids, stores), dry_run, as_json, reveal)
+    _carry_out(workbench, lambda stores: by_id.plan_drop(ids, stores), dry_run, as_json, reveal)
 
 
 @memory.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--reset", is_flag=True, help="Bring back every dismissed flag.")
 @pass_workbench
-def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
+def dismiss(workbench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
     """Stop the advisor from flagging these entries."""
     from ...workbench.memory import by_id, dismissals
 
     if reset == bool(ids):
         raise click.UsageError("Give entry ids, or --reset.")
     if reset:
-        dismissals.forget_dismissals(bench)
+        dismissals.forget_dismissals(workbench)
         output.line("No flag is dismissed now.")
     else:
-        output.line(f"Dismissed {plural(by_id.dismiss_flags(bench, ids), 'flag')}.")
+        output.line(f"Dismissed {plural(by_id.dismiss_flags(workbench, ids), 'flag')}.")
 
 
 @memory.command()
@@ -102,7 +102,7 @@ def dismiss(bench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
 @target_option
 @reports_stored_text
 def repair(
-    bench: Workbench,
+    workbench: Workbench,
     apply: bool,
     encoding: str | None,
     split: Split,
@@ -111,15 +111,15 @@ def repair(
     reveal: bool,
 ) -> None:
     """Fix a file that Hermes misreads. It mends a byte-order mark, an encoding or the separators."""
-    files = [file for file in read_stores(bench).values() if target in (None, file.target)]
+    files = [file for file in read_stores(workbench).values() if target in (None, file.target)]
     repairs = [found for file in files if (found := plan_repair(file, encoding, split))]
     if not repairs and (unreadable := next(filter(None, (file.unreadable for file in files)), None)):
         raise WorkbenchError(unreadable, "Name its encoding with --encoding, or restore it from `memory log`.")
     problems = [problem for each in repairs for problem in each.problems]
-    plan = saving.write_reviewed(bench, saving.plan_repairs(repairs)) if apply else saving.plan_repairs(repairs)
+    plan = saving.write_reviewed(workbench, saving.plan_repairs(repairs)) if apply else saving.plan_repairs(repairs)
     if not as_json:
         output.line("\n".join(problem.reason for problem in problems) or "Nothing needs repair.")
-    present.report_write(bench, plan, apply, as_json, reveal, {"problems": problems})
+    present.report_write(workbench, plan, apply, as_json, reveal, {"problems": problems})
     if repairs and not apply and not as_json:
         output.line("Add --apply to write it.")
 
@@ -127,19 +127,19 @@ def repair(
 @memory.command()
 @click.argument("version", type=int, required=False)
 @reports_stored_text
-def log(bench: Workbench, version: int | None, as_json: bool, reveal: bool) -> None:
+def log(workbench: Workbench, version: int | None, as_json: bool, reveal: bool) -> None:
     """List the kept versions, ours and Hermes', newest first. With VERSION, list its entries."""
     with suppress(OSError):  # A home that cannot be written still has a log to show.
-        record_versions(bench)
+        record_versions(workbench)
     mask = present.masker(reveal)
-    found = versions.version_log(bench) if version is None else [versions.find_version(bench, version)]
+    found = versions.version_log(workbench) if version is None else [versions.find_version(workbench, version)]
     if as_json:
         output.print_json({"versions": [present.version_report(each, mask) for each in found]})
     elif version is not None:
         rows = [(entry_id(text), len(text), mask(text)) for text in found[0].entries]
         output.table(["id", "chars", "entry"], rows, right=["chars"])
     elif found:
-        table = [(v.id, when(v.time, bench.now()), v.target.file_name, v.source, v.chars, v.summary) for v in found]
+        table = [(v.id, when(v.time, workbench.now()), v.target.file_name, v.source, v.chars, v.summary) for v in found]
         output.table(["version", "when", "file", "by", "chars", "change"], table, right=["version", "chars"])
     else:
         output.line("No version has been kept yet.")
@@ -147,16 +147,16 @@ def log(bench: Workbench, version: int | None, as_json: bool, reveal: bool) -> N
 
 @memory.command()
 @reports_stored_text
-def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
+def lost(workbench: Workbench, as_json: bool, reveal: bool) -> None:
     """List lost entries. They survive in old versions, stored prompts or memory tool calls."""
-    found, mask = recovery.find_lost(bench), present.masker(reveal)
+    found, mask = recovery.find_lost(workbench), present.masker(reveal)
     for problem in found.problems:
         output.problem(f"not searched: {problem}")
     if as_json:
         entries = [{"id": each.id, **vars(each), "text": mask(each.text)} for each in found.entries]
         output.print_json({"entries": entries, "problems": found.problems, "forgotten": found.forgotten})
     elif found.entries:
-        now = bench.now()
+        now = workbench.now()
         rows = [(e.id, when(e.time, now), e.target.file_name, e.source, one_line(mask(e.text))) for e in found.entries]
         output.table(["id", "last seen", "file", "found in", "entry"], rows)
     else:
@@ -171,15 +171,15 @@ def lost(bench: Workbench, as_json: bool, reveal: bool) -> None:
 @click.option("--drop", is_flag=True, help="Also remove them from MEMORY.md and USER.md, if they are still there.")
 @dry_run_option
 @reports_stored_text
-def forget(bench: Workbench, ids: tuple[str, ...], drop: bool, dry_run: bool, as_json: bool, reveal: bool) -> None:
+def forget(workbench: Workbench, ids: tuple[str, ...], drop: bool, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Erase entries from all that we keep. It cannot be undone. The ids are those of `lost` and `log VERSION`."""
     from ...workbench.memory import forgetting
 
     if not dry_run:
-        bench.require_writable()
-    planned = forgetting.plan_forgetting(bench, ids, drop=drop)
-    result = planned if dry_run else forgetting.forget(bench, planned)
-    present.report_forgetting(bench, result, not dry_run, as_json, present.masker(reveal))
+        workbench.require_writable()
+    planned = forgetting.plan_forgetting(workbench, ids, drop=drop)
+    result = planned if dry_run else forgetting.forget(workbench, planned)
+    present.report_forgetting(workbench, result, not dry_run, as_json, present.masker(reveal))
     sys.exit(0 if result.is_complete else 1)
 
 
@@ -187,22 +187,22 @@ def forget(bench: Workbench, ids: tuple[str, ...], drop: bool, dry_run: bool, as
 @click.argument("name", metavar="VERSION|ID")
 @dry_run_option
 @reports_stored_text
-def restore(bench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: bool) -> None:
+def restore(workbench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Bring back a whole version from `log`, or one entry by its id."""
     from ...workbench.memory import by_id
 
-    _carry_out(bench, by_id.restorer(bench, name), dry_run, as_json, reveal)
+    _carry_out(workbench, by_id.restorer(workbench, name), dry_run, as_json, reveal)
 
 
 @memory.command()
 @dry_run_option
 @reports_stored_text
-def undo(bench: Workbench, dry_run: bool, as_json: bool, reveal: bool) -> None:
+def undo(workbench: Workbench, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Take back our last write, keeping what Hermes wrote since. Repeat it to go further back."""
-    save = versions.last_save(bench)
-    _carry_out(bench, lambda stores: versions.plan_undo(save, stores), dry_run, as_json, reveal)
+    save = versions.last_save(workbench)
+    _carry_out(workbench, lambda stores: versions.plan_undo(save, stores), dry_run, as_json, reveal)
 
 
-def _carry_out(bench: Workbench, make_plan: saving.Planner, dry_run: bool, as_json: bool, reveal: bool) -> None:
-    plan = saving.accepted(make_plan(read_stores(bench))) if dry_run else saving.write_planned(bench, make_plan)
-    present.report_write(bench, plan, not dry_run, as_json, reveal, {})
+def _carry_out(workbench: Workbench, make_plan: saving.Planner, dry_run: bool, as_json: bool, reveal: bool) -> None:
+    plan = saving.accepted(make_plan(read_stores(workbench))) if dry_run else saving.write_planned(workbench, make_plan)
+    present.report_write(workbench, plan, not dry_run, as_json, reveal, {})

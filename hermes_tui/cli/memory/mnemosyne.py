@@ -11,8 +11,8 @@ from .. import output
 from ..options import apply_option, json_option, pass_workbench, reports_stored_text
 
 if TYPE_CHECKING:
-    from ...workbench.mnemosyne.edits import Change
-    from ...workbench.mnemosyne.listing import Listed, Listing
+    from ...workbench.mnemosyne.edits import MnemosyneChange
+    from ...workbench.mnemosyne.listing import FlaggedMemory, Listing
 
 
 @click.group()
@@ -110,7 +110,7 @@ def _list(workbench: Workbench, query: str, flagged: bool, as_json: bool, reveal
         output.notice(problem)
 
 
-def _as_json(listed: "Listed", listing: "Listing", reveal: bool) -> dict[str, object]:
+def _as_json(listed: "FlaggedMemory", listing: "Listing", reveal: bool) -> dict[str, object]:
     flags = [
         {
             "kind": flag.kind,
@@ -122,7 +122,7 @@ def _as_json(listed: "Listed", listing: "Listing", reveal: bool) -> dict[str, ob
     return {**asdict(listed.memory), "text": listed.text(reveal), "flags": flags}
 
 
-def _carry_out(workbench: Workbench, change: "Change", apply: bool, as_json: bool, reveal: bool) -> None:
+def _carry_out(workbench: Workbench, change: "MnemosyneChange", apply: bool, as_json: bool, reveal: bool) -> None:
     from ...workbench.mnemosyne.edits import apply_change
 
     if apply:

@@ -16,12 +16,12 @@ from ...engine.tokens import Tokens
 from ...workbench.context import Workbench
 from ...workbench.memory.forgetting import REVOKE, Forgetting, secrets_dropped
 from ...workbench.memory.recovery import about_holders, holders_of_old_copy
-from ...workbench.memory.saving import Plan
+from ...workbench.memory.saving import WritePlan
 from .. import output
 
 if TYPE_CHECKING:
     from ...workbench.memory.batches import Checked
-    from ...workbench.memory.overview import Advice, Overview
+    from ...workbench.memory.overview import Advice, MemoryOverview
     from ...workbench.memory.versions import LoggedVersion
 
 Mask = Callable[[str], str]
@@ -34,7 +34,7 @@ def masker(reveal: bool) -> Mask:
 
 def store_report(
     target: Target,
-    overview: "Overview",
+    overview: "MemoryOverview",
     draft: Draft,
     advice: Mapping[int, Sequence["Advice"]],
     tokens: Tokens,
@@ -155,7 +155,7 @@ def version_report(version: "LoggedVersion", mask: Mask) -> Report:
     return {**fields, "entries": [{"id": entry_id(text), "text": mask(text)} for text in version.entries]}
 
 
-def plan_report(plan: Plan, mask: Mask) -> Report:
+def plan_report(plan: WritePlan, mask: Mask) -> Report:
     changes = [
         {
             "target": change.target,
@@ -168,7 +168,7 @@ def plan_report(plan: Plan, mask: Mask) -> Report:
     return {"changes": changes, "warnings": plan.warnings}
 
 
-def print_plan(plan: Plan, mask: Mask) -> None:
+def print_plan(plan: WritePlan, mask: Mask) -> None:
     for change in plan.changes:
         before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
         output.heading(f"{change.target.file_name}  {before} -> {after} / {change.after.limit:,} chars")
@@ -181,16 +181,18 @@ def print_plan(plan: Plan, mask: Mask) -> None:
         output.warning(warning)
 
 
-def report_write(bench: Workbench, plan: Plan, wrote: bool, as_json: bool, reveal: bool, extra: Report) -> None:
+def report_write(
+    workbench: Workbench, plan: WritePlan, wrote: bool, as_json: bool, reveal: bool, extra: Report
+) -> None:
     written, mask = wrote and bool(plan.changes), masker(reveal)
-    holders = holders_of_old_copy(bench, plan) if written else []
-    to_forget = list(map(entry_id, secrets_dropped(bench, plan))) if written else []
+    holders = holders_of_old_copy(workbench, plan) if written else []
+    to_forget = list(map(entry_id, secrets_dropped(workbench, plan))) if written else []
     if as_json:
         after = {"written": written, "old_copy_in": holders, "forget": to_forget}
         output.print_json({"ok": True, **plan_report(plan, mask), **extra, **after})
         return
     print_plan(plan, mask)
-    output.line(f"Written. {about_holders(holders, bench.now())}" if written else "Nothing was written.")
+    output.line(f"Written. {about_holders(holders, workbench.now())}" if written else "Nothing was written.")
     if to_forget:
         output.line("A secret went, but the kept versions still hold it, and Hermes' state.db may.", color="yellow")
         output.line("This erases our copies for good, and names Hermes' own:")
@@ -198,7 +200,7 @@ def report_write(bench: Workbench, plan: Plan, wrote: bool, as_json: bool, revea
         output.line(REVOKE)
 
 
-def report_forgetting(bench: Workbench, result: Forgetting, wrote: bool, as_json: bool, mask: Mask) -> None:
+def report_forgetting(workbench: Workbench, result: Forgetting, wrote: bool, as_json: bool, mask: Mask) -> None:
     if as_json:
         texts = {"entries": result.entries, "others": result.others}
         named = {key: [{"id": entry_id(text), "text": mask(text)} for text in each] for key, each in texts.items()}
@@ -210,8 +212,8 @@ def report_forgetting(bench: Workbench, result: Forgetting, wrote: bool, as_json
     for name in result.already:
         output.line(f"{name} was already forgotten.")
     sections = {
-        "Erased from" if wrote else "Would be erased from": result.steps(bench.home.path),
-        "Still in" if wrote else "Would stay in": result.left(bench.home.path),
+        "Erased from" if wrote else "Would be erased from": result.steps(workbench.home.path),
+        "Still in" if wrote else "Would stay in": result.left(workbench.home.path),
         "Not searched": list(result.problems),
     }
     for title, rows in sections.items():

@@ -10,7 +10,7 @@ from ...engine.history.wording import tally
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import Reading, Snapshot
+from ...engine.live.snapshot import LiveFigures, Snapshot
 from ...workbench.live.line_cache import LineCache
 from ...workbench.live.monitor import POLL_S, Monitor
 from ...workbench.live.summary import details_of, summary_of
@@ -74,7 +74,7 @@ def _print_state(snapshot: Snapshot) -> None:
         _print_lists(snapshot, snapshot.reading)
 
 
-def _print_figures(snapshot: Snapshot, reading: Reading) -> None:
+def _print_figures(snapshot: Snapshot, reading: LiveFigures) -> None:
     shown = reading.conversation
     state = (wording.liveness(snapshot, reading, snapshot.time), wording.doing(snapshot, reading))
     output.heading(shown.title)
@@ -92,7 +92,7 @@ def _print_figures(snapshot: Snapshot, reading: Reading) -> None:
         output.line(reading.note, dim=True)
 
 
-def _print_lists(snapshot: Snapshot, reading: Reading) -> None:
+def _print_lists(snapshot: Snapshot, reading: LiveFigures) -> None:
     now = snapshot.time
     times = [
         (when(turn.time, now), *map(wording.seconds, (turn.model_seconds, turn.tool_seconds, turn.overhead_seconds)))

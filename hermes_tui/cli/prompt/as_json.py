@@ -3,16 +3,16 @@
 from typing import Any
 
 from ...engine.prompt import snapcompact
-from ...engine.prompt.model import ABOUT, Breakdown, Kind, Offer, Part, Use
+from ...engine.prompt.model import ABOUT, Breakdown, Offer, Part, PartKind, Use
 from ...engine.tokens import Tokens
-from ...workbench.prompt.cuts import Plan
-from ...workbench.prompt.outcome import Outcome
+from ...workbench.prompt.cuts import CutPlan
+from ...workbench.prompt.outcome import CutOutcome
 
 Json = dict[str, Any]
 LARGEST_MESSAGES = 20
 
 
-def breakdown_json(breakdown: Breakdown, outcome: Outcome | None) -> Json:
+def breakdown_json(breakdown: Breakdown, outcome: CutOutcome | None) -> Json:
     def sized(part: Part) -> Json:
         share = breakdown.share(part)
         rounded = None if share is None else round(share, 5)
@@ -22,7 +22,7 @@ def breakdown_json(breakdown: Breakdown, outcome: Outcome | None) -> Json:
         return {"name": part.name, **sized(part), **_use(part.use)}
 
     reported, usage, reference = breakdown.reported, breakdown.usage, breakdown.reference_tokens
-    messages = sorted(breakdown.parts(Kind.MESSAGE), key=lambda part: -part.size)[:LARGEST_MESSAGES]
+    messages = sorted(breakdown.parts(PartKind.MESSAGE), key=lambda part: -part.size)[:LARGEST_MESSAGES]
     return {
         "session_id": breakdown.session.id if breakdown.session else None,
         "platform": breakdown.platform,
@@ -43,16 +43,16 @@ def breakdown_json(breakdown: Breakdown, outcome: Outcome | None) -> Json:
         "tools": [
             {
                 **used(tool),
-                "toolset": f"mcp-{group.name}" if group.kind is Kind.SERVER else group.name,
+                "toolset": f"mcp-{group.name}" if group.kind is PartKind.SERVER else group.name,
                 "sent": bool(tool.text),
             }
-            for group in breakdown.parts(Kind.TOOLSET, Kind.SERVER)
+            for group in breakdown.parts(PartKind.TOOLSET, PartKind.SERVER)
             for tool in group.children
         ],
-        "toolsets": [used(part) for part in breakdown.parts(Kind.TOOLSET)],
-        "mcp_servers": [used(part) for part in breakdown.parts(Kind.SERVER)],
-        "skills": [used(part) for part in breakdown.parts(Kind.SKILL)],
-        "files": [{"name": part.name, **sized(part)} for part in breakdown.parts(Kind.FILE)],
+        "toolsets": [used(part) for part in breakdown.parts(PartKind.TOOLSET)],
+        "mcp_servers": [used(part) for part in breakdown.parts(PartKind.SERVER)],
+        "skills": [used(part) for part in breakdown.parts(PartKind.SKILL)],
+        "files": [{"name": part.name, **sized(part)} for part in breakdown.parts(PartKind.FILE)],
         "largest_messages": [{"row_id": part.row_id, "name": part.name, **sized(part)} for part in messages],
         "usage": usage and {"days": usage.days, "conversations": usage.conversations},
         "not_sent": breakdown.not_sent,
@@ -75,12 +75,12 @@ def offer_json(offer: Offer) -> Json:
     }
 
 
-def outcome_json(outcome: Outcome) -> Json:
+def outcome_json(outcome: CutOutcome) -> Json:
     figures = {"predicted_tokens": _value(outcome.predicted), "actual_tokens": outcome.actual_tokens}
     return {**figures, "session_id": outcome.session_id}
 
 
-def plan_json(plan: Plan, diff: str, backup: object) -> Json:
+def plan_json(plan: CutPlan, diff: str, backup: object) -> Json:
     return {
         "saved_tokens": _value(plan.saved),
         "basis": _basis(plan.saved),

@@ -13,13 +13,13 @@ from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.prompt import outline as wording
 from ...engine.prompt.compare import compare as compare_breakdowns
 from ...engine.prompt.compare import first_requests, growth
-from ...engine.prompt.model import Breakdown, Bucket, Kind
+from ...engine.prompt.model import Breakdown, Bucket, PartKind
 from ...engine.secrets.masking import mask_secrets
 from ...workbench.config_edits import apply_staged
 from ...workbench.context import Workbench
 from ...workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
 from ...workbench.prompt.cuts import (
-    Plan,
+    CutPlan,
     apply_plan,
     chosen_platform,
     confirm,
@@ -29,7 +29,7 @@ from ...workbench.prompt.cuts import (
     stage_undo_of_cut,
 )
 from ...workbench.prompt.reading import read
-from ...workbench.prompt.subject import Question
+from ...workbench.prompt.subject import PromptQuestion
 from .. import output
 from ..options import (
     apply_option,
@@ -61,7 +61,7 @@ def question_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_question(**options: Any) -> None:
         given = {name: value for name in _QUESTION if (value := options.pop(name))}
         meta = click.get_current_context().meta
-        question = meta["question"] = replace(meta.get("question", Question()), **given)
+        question = meta["question"] = replace(meta.get("question", PromptQuestion()), **given)
         if question.session and question.fresh:
             raise click.UsageError("Give --session or --fresh, not both.")
         command(question=question, **options)
@@ -73,12 +73,12 @@ def question_options(command: Callable[..., None]) -> Callable[..., None]:
 @question_options
 @click.option("--all", "everything", is_flag=True, help="List every tool, skill and file, and the largest messages.")
 @json_option
-def prompt(question: Question, everything: bool, as_json: bool) -> None:
+def prompt(question: PromptQuestion, everything: bool, as_json: bool) -> None:
     """Show what every request carries, beside each part's use."""
     if click.get_current_context().invoked_subcommand:
         return
-    bench = global_options().workbench()
-    reading = read(bench, question)
+    workbench = global_options().workbench()
+    reading = read(workbench, question)
     subject, breakdown, outcome = reading.subject, reading.breakdown, reading.outcome
     if breakdown.total is None:
         for error in (
@@ -91,7 +91,7 @@ def prompt(question: Question, everything: bool, as_json: bool) -> None:
     if as_json:
         output.print_json(breakdown_json(breakdown, outcome))
         return
-    _print_breakdown(breakdown, everything, bench.now())
+    _print_breakdown(breakdown, everything, workbench.now())
     if outcome:
         output.line(outcome.sentence)
 
@@ -102,10 +102,10 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
     about = [session.id if session else "a fresh conversation", breakdown.platform, wording.usage_period(breakdown)]
     output.line(" · ".join(filter(None, about)) + "\n", dim=True)
     opened = {(b,) for b in Bucket} | {
-        (b, part.name) for b in Bucket for part in breakdown.parts(Kind.TOOLSET, Kind.SERVER)
+        (b, part.name) for b in Bucket for part in breakdown.parts(PartKind.TOOLSET, PartKind.SERVER)
     }
     rows = wording.outline(breakdown, opened if everything else wording.OPEN_AT_FIRST)
-    smaller = {row.key for row in [row for row in rows if row.part.kind is Kind.MESSAGE][LARGEST_MESSAGES:]}
+    smaller = {row.key for row in [row for row in rows if row.part.kind is PartKind.MESSAGE][LARGEST_MESSAGES:]}
     table = [_cells(breakdown, row, now) for row in rows if row.key not in smaller]
     output.table(["", "tokens", "window", "calls", "last used", ""], table, right=["tokens", "window", "calls"])
     output.line()
@@ -122,7 +122,7 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
         output.problem(f"{source}: {problem}")
 
 
-def _cells(breakdown: Breakdown, row: wording.Row, now: float) -> list[str]:
+def _cells(breakdown: Breakdown, row: wording.OutlineRow, now: float) -> list[str]:
     part = row.part
     figures = [token_figure(part.tokens, exact=True), wording.percent(breakdown.share(part))]
     return ["  " * row.depth + one_line(part.label, 48), *figures, *wording.use_cells(part, now), wording.verdict(row)]
@@ -132,9 +132,9 @@ def _cells(breakdown: Breakdown, row: wording.Row, now: float) -> list[str]:
 @click.argument("part")
 @question_options
 @reports_stored_text
-def text(bench: Workbench, part: str, question: Question, reveal: bool, as_json: bool) -> None:
+def text(workbench: Workbench, part: str, question: PromptQuestion, reveal: bool, as_json: bool) -> None:
     """Print the text of PART. That is a bucket's id, a toolset, tool, skill or file, or a message's row."""
-    found = find_part(read_breakdown(bench, question), part)
+    found = find_part(read_breakdown(workbench, question), part)
     if (found.size and not found.whole_text) or found.tokens is None:
         raise WorkbenchError(f"The text of {part} is not stored.", "It needs Hermes: name it with --hermes PATH.")
     if as_json:
@@ -148,9 +148,12 @@ def text(bench: Workbench, part: str, question: Question, reveal: bool, as_json:
 @click.argument("after", required=False)
 @json_option
 @pass_workbench
-def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> None:
+def compare(workbench: Workbench, before: str, after: str | None, as_json: bool) -> None:
     """Show what grew from conversation BEFORE to AFTER. AFTER defaults to the newest; either may be `fresh`."""
-    old, new = (read_breakdown(bench, Question(fresh=True) if n == "fresh" else Question(n)) for n in (before, after))
+    old, new = (
+        read_breakdown(workbench, PromptQuestion(fresh=True) if n == "fresh" else PromptQuestion(n))
+        for n in (before, after)
+    )
     changes, first = compare_breakdowns(old, new), first_requests(old, new)
     grew = growth(changes)
     if as_json:
@@ -172,15 +175,21 @@ def compare(bench: Workbench, before: str, after: str | None, as_json: bool) -> 
 @click.option("--force", is_flag=True, help="Apply even if a cron job or pinned skill needs it.")
 @question_options
 @reports_stored_text
-def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool, force: bool, **options: Any) -> None:
+def cut(
+    workbench: Workbench, /, question: PromptQuestion, recommended: bool, apply: bool, force: bool, **options: Any
+) -> None:
     """Switch off toolsets, skills or MCP servers. It first shows what that saves on every call."""
     if apply:
-        bench.require_writable()
-    named = {Kind.TOOLSET: options["toolsets"], Kind.SKILL: options["skills"], Kind.SERVER: options["servers"]}
+        workbench.require_writable()
+    named = {
+        PartKind.TOOLSET: options["toolsets"],
+        PartKind.SKILL: options["skills"],
+        PartKind.SERVER: options["servers"],
+    }
     names = [(kind, name.strip()) for kind, lists in named.items() for name in ",".join(lists).split(",") if name]
     if not names and not recommended:
         raise click.UsageError("Name what to cut with --toolset, --skill or --mcp, or give --recommended.")
-    subject = next_conversation(bench, question)
+    subject = next_conversation(workbench, question)
     breakdown = breakdown_of(subject)
     cuts = [named_cut(subject, kind, name) for kind, name in names]
     cuts += [offer.cut for offer in breakdown.offers if recommended and offer.recommended]
@@ -190,7 +199,7 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
     if apply and plan.warnings and not force:
         raise RefusedError(" ".join(plan.warnings), "Nothing was written. Add --force to cut it anyway.")
     plan = confirm(subject, plan)
-    backup = apply_plan(bench, plan) if apply else None
+    backup = apply_plan(workbench, plan) if apply else None
     diff = plan.staged.diff(options["reveal"])
     if options["as_json"]:
         output.print_json(plan_json(plan, diff, backup))
@@ -198,7 +207,7 @@ def cut(bench: Workbench, /, question: Question, recommended: bool, apply: bool,
         _print_plan(plan, diff, backup)
 
 
-def _print_plan(plan: Plan, diff: str, backup: Path | None) -> None:
+def _print_plan(plan: CutPlan, diff: str, backup: Path | None) -> None:
     output.heading(f"Saves {wording.figure(plan.saved)} on every call, in {plan.reach}.")
     for offer in plan.offers:
         output.line(f"  {offer.cut.name}: loses {', '.join(offer.tools) or one_line(mask_secrets(offer.loses), 100)}")
@@ -216,10 +225,10 @@ def _print_plan(plan: Plan, diff: str, backup: Path | None) -> None:
 @prompt.command()
 @json_option
 @pass_workbench
-def undo(bench: Workbench, as_json: bool) -> None:
+def undo(workbench: Workbench, as_json: bool) -> None:
     """Take back the last cut. Other changes to config.yaml stay."""
-    staged = stage_undo_of_cut(bench)
-    apply_staged(bench, staged)
+    staged = stage_undo_of_cut(workbench)
+    apply_staged(workbench, staged)
     if as_json:
         output.print_json({"title": staged.title, "diff": staged.diff()})
     else:

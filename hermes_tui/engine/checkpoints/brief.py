@@ -12,7 +12,7 @@ from .model import STATE_KEYS, Checkpoint, iso
 _OPENING = "Resume the work of conversation"
 
 
-class Change(StrEnum):
+class FileChange(StrEnum):
     UNCHANGED = "unchanged"
     CHANGED = "changed"
     MISSING = "missing"
@@ -20,19 +20,19 @@ class Change(StrEnum):
 
 
 _REMARKS = {
-    Change.UNCHANGED: "",
-    Change.CHANGED: " (CHANGED since the checkpoint)",
-    Change.MISSING: " (MISSING now)",
-    Change.UNKNOWN: " (could not be checked)",
+    FileChange.UNCHANGED: "",
+    FileChange.CHANGED: " (CHANGED since the checkpoint)",
+    FileChange.MISSING: " (MISSING now)",
+    FileChange.UNKNOWN: " (could not be checked)",
 }
 
 
-def resume_brief(saved: Checkpoint, latest: Checkpoint, changes: Mapping[str, Change]) -> str:
+def resume_brief(saved: Checkpoint, latest: Checkpoint, changes: Mapping[str, FileChange]) -> str:
     """`latest` is the state at the last tool call, which may be later than the `saved` checkpoint."""
     calls = "" if saved.tool_count is None else f", after {plural(saved.tool_count, 'tool call')}"
     later = (latest.tool_count or 0) - (saved.tool_count or 0)
     since = f" The lists also cover the {plural(later, 'call')} after it." if later > 0 else ""
-    differ = any(change in {Change.CHANGED, Change.MISSING} for change in changes.values())
+    differ = any(change in {FileChange.CHANGED, FileChange.MISSING} for change in changes.values())
     sections = (
         f"{_OPENING} `{latest.conversation}`. Its checkpoint is from {iso(saved.time, 'seconds')}{calls}.{since}",
         latest.current_task and f"## Task\n{latest.current_task}",

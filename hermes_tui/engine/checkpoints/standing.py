@@ -8,7 +8,7 @@ from .model import Checkpoint, Turn
 QUIET_MINUTES = 30
 
 
-class Status(StrEnum):
+class WorkStatus(StrEnum):
     RUNNING = "running"
     WAITING = "waiting"
     COMPLETED = "completed"
@@ -19,7 +19,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Signs:
+class Liveness:
     """What is known of a conversation from outside its checkpoint."""
 
     alive: bool | None = None
@@ -29,30 +29,30 @@ class Signs:
     """The store's last row is the agent's reply."""
 
 
-def standing(last: Checkpoint, signs: Signs, now: float, quiet_minutes: float) -> tuple[Status, str]:
+def work_status(last: Checkpoint, signs: Liveness, now: float, quiet_minutes: float) -> tuple[WorkStatus, str]:
     """The status, and a sentence that gives the reason."""
     if last.turn is Turn.ANSWERED:
         if last.pending_work and last.is_ours:
-            return Status.WAITING, "Hermes answered, and its to-do list waits for you."
-        return Status.COMPLETED, "The last request was finished."
+            return WorkStatus.WAITING, "Hermes answered, and its to-do list waits for you."
+        return WorkStatus.COMPLETED, "The last request was finished."
     if signs.answered and signs.last_row > last.time and not (signs.alive and last.turn is Turn.WORKING):
-        return Status.WAITING, "Hermes has answered since the checkpoint."
+        return WorkStatus.WAITING, "Hermes has answered since the checkpoint."
     if signs.alive is None:
         return _by_the_clock(last, now - max(last.time, signs.last_row), quiet_minutes)
     if last.turn is Turn.WORKING:
         if signs.alive:
-            return Status.RUNNING, "Hermes is working on it."
-        return Status.ABANDONED, "Hermes stopped in the middle of a turn."
+            return WorkStatus.RUNNING, "Hermes is working on it."
+        return WorkStatus.ABANDONED, "Hermes stopped in the middle of a turn."
     if last.platform == "cron":
-        return Status.ABANDONED, "The scheduled job was cut short."
+        return WorkStatus.ABANDONED, "The scheduled job was cut short."
     if signs.alive:
-        return Status.WAITING, "The turn was cut short, and Hermes waits for you."
-    return Status.ABANDONED, "The turn was cut short, and Hermes has exited."
+        return WorkStatus.WAITING, "The turn was cut short, and Hermes waits for you."
+    return WorkStatus.ABANDONED, "The turn was cut short, and Hermes has exited."
 
 
-def _by_the_clock(last: Checkpoint, quiet_s: float, quiet_minutes: float) -> tuple[Status, str]:
+def _by_the_clock(last: Checkpoint, quiet_s: float, quiet_minutes: float) -> tuple[WorkStatus, str]:
     if last.turn is None and not last.pending_work:
-        return Status.UNKNOWN, "Nothing is pending, and nothing says that it finished."
+        return WorkStatus.UNKNOWN, "Nothing is pending, and nothing says that it finished."
     if quiet_s < quiet_minutes * 60:
-        return Status.RUNNING, f"It was active in the last {quiet_minutes:g} minutes."
-    return Status.ABANDONED, f"It is unfinished, and has been quiet for over {quiet_minutes:g} minutes."
+        return WorkStatus.RUNNING, f"It was active in the last {quiet_minutes:g} minutes."
+    return WorkStatus.ABANDONED, f"It is unfinished, and has been quiet for over {quiet_minutes:g} minutes."

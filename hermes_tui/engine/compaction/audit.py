@@ -9,7 +9,7 @@ from ..history.model import Fate, Status
 from ..messages import Message
 from ..tokens import rough_tokens
 from ..values import digest
-from .plan import Planned, Reason
+from .plan import FateReason, Planned
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ def audit_messages(
     audited = []
     for at, (message, copy, given, planned) in enumerate(zip_longest(messages, copies, reasons, plan)):
         fate, reason = _outcome(message, copy, None if first_dropped is None else at < first_dropped)
-        if planned and (reason, planned.reason) == (Reason.TAIL, Reason.LAST_EXCHANGE):
+        if planned and (reason, planned.reason) == (FateReason.TAIL, FateReason.LAST_EXCHANGE):
             reason = planned.reason
         foretold, why = (planned.fate, planned.reason) if planned else (None, None)
         size = rough_tokens(message.sent_text)
@@ -85,14 +85,14 @@ def audit_messages(
 
 def _outcome(message: Message, copy: Message | None, in_head: bool | None) -> tuple[Fate, str]:
     if copy is None:
-        return Fate.SUMMARIZED, Reason.OLD_SUMMARY if summary_in(message) else Reason.MIDDLE
+        return Fate.SUMMARIZED, FateReason.OLD_SUMMARY if summary_in(message) else FateReason.MIDDLE
     if copy.images < message.images:
-        return Fate.TRIMMED, Reason.OLD_IMAGE
+        return Fate.TRIMMED, FateReason.OLD_IMAGE
     if copy.tool_calls != message.tool_calls:
         cut = len(copy.tool_calls) == len(message.tool_calls)
-        return Fate.TRIMMED, Reason.LONG_ARGUMENTS if cut else "unanswered_call"
+        return Fate.TRIMMED, FateReason.LONG_ARGUMENTS if cut else "unanswered_call"
     if own_text(copy).strip() != own_text(message).strip():
-        return Fate.TRIMMED, Reason.DUPLICATE if copy.text.startswith("[Duplicate") else Reason.OLD_RESULT
+        return Fate.TRIMMED, FateReason.DUPLICATE if copy.text.startswith("[Duplicate") else FateReason.OLD_RESULT
     if in_head is None:
         return Fate.KEPT, "left_alone"
-    return Fate.KEPT, Reason.HEAD if in_head else Reason.TAIL
+    return Fate.KEPT, FateReason.HEAD if in_head else FateReason.TAIL

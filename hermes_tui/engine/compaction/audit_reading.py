@@ -8,7 +8,7 @@ from ..history.attempts import Attempt
 from ..history.model import Compaction, Status
 from ..tokens import Basis, Tokens
 from .audit import Audit, AuditedMessage, pointer_to
-from .plan import Reason
+from .plan import FateReason
 
 SOURCE = "plugin"
 _STORED_WITHIN_S = 30
@@ -37,7 +37,7 @@ def audited_rows(compaction: Compaction, audit: Audit | None) -> dict[int | None
 
 def explain_fate(message: AuditedMessage) -> str:
     """A feature names its own reasons to be read."""
-    words = next((known.words for known in Reason if known == message.reason), message.reason.replace("_", " "))
+    words = next((known.words for known in FateReason if known == message.reason), message.reason.replace("_", " "))
     return words if message.planned in (None, message.fate) else f"{words}; planned as {message.planned}"
 
 

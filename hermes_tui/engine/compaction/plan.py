@@ -30,7 +30,7 @@ _SMALLEST_TAIL = 3
 _STALE_CHARS, _FRESH_ROUNDS = 1500, 6
 
 
-class Reason(StrEnum):
+class FateReason(StrEnum):
     HEAD = "head"
     TAIL = "tail"
     LAST_EXCHANGE = "last_exchange"
@@ -49,17 +49,17 @@ class Reason(StrEnum):
 
 
 _WORDS = {
-    Reason.HEAD: "opens the conversation",
-    Reason.TAIL: "in the recent tail",
-    Reason.LAST_EXCHANGE: "part of the last exchange",
-    Reason.TOO_SHORT: "too little to compact",
-    Reason.MIDDLE: "older than the tail",
-    Reason.OLD_SUMMARY: "an earlier summary",
-    Reason.OLD_RESULT: "old result, cut to a line",
-    Reason.DUPLICATE: "repeats a later result",
-    Reason.LONG_ARGUMENTS: "long arguments are cut",
-    Reason.OLD_IMAGE: "its image is removed",
-    Reason.UNANSWERED_CALL: "unanswered call",
+    FateReason.HEAD: "opens the conversation",
+    FateReason.TAIL: "in the recent tail",
+    FateReason.LAST_EXCHANGE: "part of the last exchange",
+    FateReason.TOO_SHORT: "too little to compact",
+    FateReason.MIDDLE: "older than the tail",
+    FateReason.OLD_SUMMARY: "an earlier summary",
+    FateReason.OLD_RESULT: "old result, cut to a line",
+    FateReason.DUPLICATE: "repeats a later result",
+    FateReason.LONG_ARGUMENTS: "long arguments are cut",
+    FateReason.OLD_IMAGE: "its image is removed",
+    FateReason.UNANSWERED_CALL: "unanswered call",
 }
 
 
@@ -67,7 +67,7 @@ _WORDS = {
 class Planned:
     message: Message
     fate: Fate
-    reason: Reason
+    reason: FateReason
 
     @property
     def oversized(self) -> bool:
@@ -81,12 +81,16 @@ def planned_by_hermes(ours: Sequence[Planned], changes: Sequence[str]) -> list[P
     def plan(at: int, guess: Planned, change: str) -> Planned:
         message = guess.message
         if change == "gone":
-            return Planned(message, Fate.SUMMARIZED, Reason.OLD_SUMMARY if summary_in(message) else Reason.MIDDLE)
+            return Planned(
+                message, Fate.SUMMARIZED, FateReason.OLD_SUMMARY if summary_in(message) else FateReason.MIDDLE
+            )
         if change != "kept":
-            return Planned(message, Fate.TRIMMED, Reason(change))
+            return Planned(message, Fate.TRIMMED, FateReason(change))
         if first_gone is None or at < first_gone:
-            return Planned(message, Fate.KEPT, Reason.TOO_SHORT if first_gone is None else Reason.HEAD)
-        return Planned(message, Fate.KEPT, guess.reason if guess.reason is Reason.LAST_EXCHANGE else Reason.TAIL)
+            return Planned(message, Fate.KEPT, FateReason.TOO_SHORT if first_gone is None else FateReason.HEAD)
+        return Planned(
+            message, Fate.KEPT, guess.reason if guess.reason is FateReason.LAST_EXCHANGE else FateReason.TAIL
+        )
 
     return [plan(at, *pair) for at, pair in enumerate(zip(ours, changes, strict=True))]
 
@@ -106,12 +110,12 @@ def plan_compaction(
     messages = [message for message in messages if message.role != "system"]
     head = max(0, settings.protect_first_n) if first else 0
     if len(messages) <= head + _SMALLEST_TAIL + 1:
-        return [Planned(message, Fate.KEPT, Reason.TOO_SHORT) for message in messages]
+        return [Planned(message, Fate.KEPT, FateReason.TOO_SHORT) for message in messages]
     budget = tail_budget(settings, trigger_tokens, window)
     head = _past_results(messages, head)
     calls = {call.id: call for message in messages for call in message.tool_calls}
 
-    def size(at: int, trim: Reason | None) -> int:
+    def size(at: int, trim: FateReason | None) -> int:
         return _size(messages[at], trim, calls.get(messages[at].tool_call_id or ""))
 
     if window is None:
@@ -125,10 +129,12 @@ def plan_compaction(
 
     def plan(at: int, message: Message) -> Planned:
         if head <= at < tail:
-            return Planned(message, Fate.SUMMARIZED, Reason.OLD_SUMMARY if summary_in(message) else Reason.MIDDLE)
+            return Planned(
+                message, Fate.SUMMARIZED, FateReason.OLD_SUMMARY if summary_in(message) else FateReason.MIDDLE
+            )
         if at in trims or (message.images and at < newest_image):
-            return Planned(message, Fate.TRIMMED, trims.get(at, Reason.OLD_IMAGE))
-        reason = Reason.HEAD if at < head else Reason.LAST_EXCHANGE if at < affordable else Reason.TAIL
+            return Planned(message, Fate.TRIMMED, trims.get(at, FateReason.OLD_IMAGE))
+        reason = FateReason.HEAD if at < head else FateReason.LAST_EXCHANGE if at < affordable else FateReason.TAIL
         return Planned(message, Fate.KEPT, reason)
 
     return [plan(at, message) for at, message in enumerate(messages)]
@@ -152,11 +158,11 @@ def rules_at_risk(
 def _newer_cut(
     messages: Sequence[Message],
     settings: CompressionSettings,
-    size: Callable[[int, Reason | None], int],
+    size: Callable[[int, FateReason | None], int],
     head: int,
     budget: int,
     window: int,
-) -> tuple[dict[int, Reason], int, int]:
+) -> tuple[dict[int, FateReason], int, int]:
     """The trims, where the tail that fits the budget starts, and where the tail does."""
     count, most = len(messages), int(window * LARGEST_TAIL_SHARE)
     ceiling = max(budget, min(int(budget * TAIL_SLACK), most))
@@ -172,7 +178,7 @@ def _newer_cut(
     for step in (*([at] for at in older), results[:-1], results[-1:]) if recent < count - _SMALLEST_TAIL else ():
         for at in step if sum(sizes[recent:]) > ceiling else ():
             if at < unread and at not in trims and len(messages[at].text) > _LONG_RESULT:
-                trims[at], sizes[at] = Reason.OLD_RESULT, size(at, Reason.OLD_RESULT)
+                trims[at], sizes[at] = FateReason.OLD_RESULT, size(at, FateReason.OLD_RESULT)
     at_least = _least_tail(count, head, settings.protect_last_n)
     start = _walk_back(sizes, head, ceiling, 0)
     if start <= head:
@@ -196,7 +202,7 @@ def _newer_cut(
     for at in (at for at in range(count - 1, tail - 1, -1) if messages[at].role == "tool" and settings.lean_tail):
         rounds += at + 1 == count or messages[at + 1].role != "tool"
         if rounds > _FRESH_ROUNDS and len(messages[at].text) >= _STALE_CHARS:
-            trims.setdefault(at, Reason.OLD_RESULT)
+            trims.setdefault(at, FateReason.OLD_RESULT)
     return trims, affordable, tail
 
 
@@ -207,19 +213,19 @@ def _recent(messages: Sequence[Message], budget: int, protected: int) -> int:
     return max(0, min(recent - 1, len(messages) - protected))
 
 
-def _trims(messages: Sequence[Message], recent: int) -> dict[int, Reason]:
+def _trims(messages: Sequence[Message], recent: int) -> dict[int, FateReason]:
     trims, later_results = {}, set()
     for at, message in reversed(list(enumerate(messages))):
         if message.role == "tool" and message.images:
-            reason = Reason.OLD_IMAGE if at < recent else None
+            reason = FateReason.OLD_IMAGE if at < recent else None
         elif message.role == "tool" and len(message.text) >= _LONG_RESULT and message.text in later_results:
-            reason = Reason.DUPLICATE
+            reason = FateReason.DUPLICATE
         elif message.role == "tool":
             later_results.add(message.text)
-            reason = Reason.OLD_RESULT if at < recent and len(message.text) > _LONG_RESULT else None
+            reason = FateReason.OLD_RESULT if at < recent and len(message.text) > _LONG_RESULT else None
         else:
             is_cut = at < recent and any(_cut_arguments(call) != call.arguments for call in message.tool_calls)
-            reason = Reason.LONG_ARGUMENTS if is_cut else None
+            reason = FateReason.LONG_ARGUMENTS if is_cut else None
         if reason:
             trims[at] = reason
     return trims
@@ -240,12 +246,12 @@ def _cut_arguments(call: ToolCall) -> str:
     return json.dumps(cut(parsed), ensure_ascii=False)
 
 
-def _size(message: Message, trim: Reason | None = None, asked_by: ToolCall | None = None) -> int:
+def _size(message: Message, trim: FateReason | None = None, asked_by: ToolCall | None = None) -> int:
     """Hermes' rough count, which takes in the Python form of each call."""
-    chars = len(message.text) + (0 if trim is Reason.OLD_IMAGE else message.images * _IMAGE_CHARS)
-    if trim is Reason.DUPLICATE:
+    chars = len(message.text) + (0 if trim is FateReason.OLD_IMAGE else message.images * _IMAGE_CHARS)
+    if trim is FateReason.DUPLICATE:
         chars = _DUPLICATE_NOTE_CHARS
-    elif trim is Reason.OLD_RESULT:
+    elif trim is FateReason.OLD_RESULT:
         # The line that is left names the path or the command, which is usually the first argument.
         subject = next(iter(asked_by.parsed_arguments().values()), "") if asked_by else ""
         chars = _ONE_LINER_CHARS + min(len(str(subject)), _SUBJECT_CHARS)

@@ -66,7 +66,7 @@ class CompressionSettings:
     tail_user_messages: int = 1
 
 
-class Source(StrEnum):
+class FigureSource(StrEnum):
     """Whose word a figure is, the most trusted first."""
 
     RECORDED = "recorded"
@@ -76,9 +76,9 @@ class Source(StrEnum):
     @property
     def words(self) -> str:
         return {
-            Source.RECORDED: "as Hermes recorded it",
-            Source.HERMES: "from the installed Hermes",
-            Source.OURS: "by hermes-tui's own copy of Hermes' rules",
+            FigureSource.RECORDED: "as Hermes recorded it",
+            FigureSource.HERMES: "from the installed Hermes",
+            FigureSource.OURS: "by hermes-tui's own copy of Hermes' rules",
         }[self]
 
     @property
@@ -91,7 +91,7 @@ class Trigger:
     tokens: int | None
     """None when it is unknown, or when Hermes never compacts by itself."""
     reason: str
-    source: Source = Source.OURS
+    source: FigureSource = FigureSource.OURS
 
 
 def read_compression_settings(config: Mapping[str, Any]) -> CompressionSettings:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..compaction.trigger import MINIMUM_WINDOW, CompressionSettings, Source, Trigger, threshold_key
+from ..compaction.trigger import MINIMUM_WINDOW, CompressionSettings, FigureSource, Trigger, threshold_key
 from ..compaction.window import Route, Window, WindowSource
 from ..config_edits import DeleteKey, KeyPath, dotted
 from .findings import Finding, Severity
@@ -64,7 +64,7 @@ def trigger_findings(
         return
     share = trigger.tokens / window.tokens
     steps = trigger.reason.removesuffix(trigger.source.sentence).rstrip(". ").split("; ")
-    about = "~" if trigger.source is Source.OURS else ""
+    about = "~" if trigger.source is FigureSource.OURS else ""
     message = f"Hermes compacts at {about}{trigger.tokens:,} tokens, {share:.0%} of the window"
     if any(step.startswith(("a token cap", "compression.threshold_tokens caps")) for step in steps):
         message += f": a token cap, compression.threshold_tokens, overrides the {share_set:.0%} set for this model."

@@ -15,7 +15,7 @@ _OPTIMIZE = "Stop Hermes, then run `hermes-tui store optimize`."
 
 
 @dataclass(frozen=True)
-class Holder:
+class StoreHolder:
     pid: int
     command: str
 
@@ -50,7 +50,7 @@ class StoreFacts:
         return self.disk_free_bytes >= self.vacuum_needs_bytes
 
 
-def describe_store(facts: StoreFacts, holders: Sequence[Holder], locks: int) -> list[tuple[str, str]]:
+def describe_store(facts: StoreFacts, holders: Sequence[StoreHolder], locks: int) -> list[tuple[str, str]]:
     room = f"needs {byte_size(facts.vacuum_needs_bytes)}, {byte_size(facts.disk_free_bytes)} free"
     return [
         ("Size", f"{byte_size(facts.size_bytes)}, schema {facts.schema_version or UNKNOWN}"),
@@ -65,7 +65,7 @@ def describe_store(facts: StoreFacts, holders: Sequence[Holder], locks: int) -> 
 
 
 def store_findings(
-    facts: StoreFacts, holders: Sequence[Holder], locks: Sequence[StoreLocked], latest_use: float, now: float
+    facts: StoreFacts, holders: Sequence[StoreHolder], locks: Sequence[StoreLocked], latest_use: float, now: float
 ) -> Iterator[Finding]:
     held = tuple(f"Open in {holder}" for holder in holders)
     size = byte_size(facts.size_bytes)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..logs import events as log
 from ..tokens import Basis, Tokens
-from .model import Kind, Status
+from .model import RewriteKind, Status
 
 LONGEST_ATTEMPT_S = 900
 """An attempt that began longer ago than this, and has logged no end, never will."""
@@ -34,7 +34,7 @@ class Attempt:
     trigger_tokens: int | None = None
     summarizer: str | None = None
     notes: tuple[str, ...] = ()
-    kind: Kind = Kind.SUMMARY
+    kind: RewriteKind = RewriteKind.SUMMARY
 
     @property
     def committed(self) -> bool:
@@ -174,7 +174,7 @@ class _Thread:
             trigger_tokens=event.trigger_tokens,
             summarizer=event.word("aux_model") or event.word("main_model"),
             notes=() if done else (f"Micro pass not made: {(outcome or 'no outcome').replace('_', ' ')}",),
-            kind=Kind.MICRO,
+            kind=RewriteKind.MICRO,
         )
         self._passes.append(attempt)
         self._awaiting_pass = done

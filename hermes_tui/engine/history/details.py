@@ -49,7 +49,7 @@ _BARE_NAME = 85
 
 
 @dataclass(frozen=True, slots=True)
-class Detail:
+class LostDetail:
     text: str
     label: str
     message: Message
@@ -58,9 +58,9 @@ class Detail:
     """The text that it was found in."""
 
 
-def rank_details(messages: Sequence[Message]) -> list[Detail]:
+def rank_details(messages: Sequence[Message]) -> list[LostDetail]:
     """Who said it counts most, then what it is, whether others repeated it, and how late it came."""
-    best: dict[str, tuple[float, Detail]] = {}
+    best: dict[str, tuple[float, LostDetail]] = {}
     speakers: dict[str, set[str]] = {}
     for position, message in enumerate(messages):
         for speaker, text in _sources(message):
@@ -72,7 +72,7 @@ def rank_details(messages: Sequence[Message]) -> list[Detail]:
                 score = _WHO[speaker] + _WHAT[label] - crowding - bare + position / len(messages)
                 speakers.setdefault(value, set()).add(speaker)
                 if value not in best or int(score) > best[value][0]:
-                    best[value] = score, Detail(value, label, message, text)
+                    best[value] = score, LostDetail(value, label, message, text)
     ranked = sorted(best.values(), key=lambda entry: -entry[0] - 5 * len(speakers[entry[1].text]))
     return [detail for _, detail in ranked]
 

@@ -11,7 +11,7 @@ from .trails import Trail
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class LossFinding:
     text: str
     place: Place
     """Where it was straight after the compaction."""
@@ -39,20 +39,22 @@ def lost_at(trail: Trail) -> str | None:
 
 def list_findings(
     conversation: Conversation, stages: Sequence[Compaction], done: Compaction, loss: Loss, trails: Sequence[Trail]
-) -> list[Finding]:
+) -> list[LossFinding]:
     rows = {row.row_id: row for row in conversation.rows} | conversation.original_rows()
     trail_of = {trail.text: trail for trail in trails}
     lost = {item.text: item for item in loss.instructions}
     rules = [
-        Finding(rule.text, rule.place, rows.get(rule.row_id), rule.line, trail_of.get(rule.text), lost.get(rule.text))
+        LossFinding(
+            rule.text, rule.place, rows.get(rule.row_id), rule.line, trail_of.get(rule.text), lost.get(rule.text)
+        )
         for rule in loss.rules
     ]
     earlier = {stage.id: stage.number for stage in stages if stage.number <= done.number - done.passes}
     listed = {rule.text for rule in rules}
     rules += [
-        Finding(trail.text, Place.MISSING, rows.get(trail.row_id), None, trail, lost_earlier=number)
+        LossFinding(trail.text, Place.MISSING, rows.get(trail.row_id), None, trail, lost_earlier=number)
         for trail in trails
         if trail.place is Place.MISSING and trail.text not in listed and (number := earlier.get(lost_at(trail) or ""))
     ]
     rules.sort(key=lambda rule: (not rule.is_gone, rule.lost_earlier is not None, rule.place is not Place.MISSING))
-    return rules + [Finding(d.text, Place.MISSING, rows.get(d.row_id), d.closest, missing=d) for d in loss.details]
+    return rules + [LossFinding(d.text, Place.MISSING, rows.get(d.row_id), d.closest, missing=d) for d in loss.details]

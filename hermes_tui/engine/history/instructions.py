@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from ..messages import Message
-from .languages.cues import Language, spell_out
+from .languages.cues import RuleCues, spell_out
 from .languages.detect import OTHER, language_of
 from .languages.english import ENGLISH, ERRANDS
 from .speech import introduces_rules, own_words
@@ -200,19 +200,19 @@ def _rule_in(sentence: str, *, opens_line: bool) -> str | None:
     return sentence if mood in {Mood.RULE, Mood.STATEMENT} else None
 
 
-def _stands_alone(clause: str, language: Language) -> bool:
+def _stands_alone(clause: str, language: RuleCues) -> bool:
     """The cue is in this clause, not a later one."""
     join = _JOIN.search(clause)
     return join is None or _mood(clause[: join.start()], language) not in {Mood.REQUEST, Mood.PASSING}
 
 
-def _states_fact(clause: str, language: Language) -> bool:
+def _states_fact(clause: str, language: RuleCues) -> bool:
     """A subject and then a verb such as "is", with no "what" or "that" to make it part of a request."""
     opening = _SUBORDINATE.split(spell_out(clause))[0] + " "
     return language.states.found_in(opening[opening.find(" ", 2) :] if language.states.spaced else opening)
 
 
-def _mood(sentence: str, language: Language | None = None) -> Mood:
+def _mood(sentence: str, language: RuleCues | None = None) -> Mood:
     spelled = spell_out(sentence)
     language = language or language_of(spelled)
     spelled = language.fillers.strip_from(spelled)
@@ -243,7 +243,7 @@ def _word_count(spelled: str) -> int:
     return len(spelled.strip("^$").split()) + unspaced // 2
 
 
-def _is_imperative(spelled: str, language: Language) -> bool:
+def _is_imperative(spelled: str, language: RuleCues) -> bool:
     if language not in (ENGLISH, OTHER):
         return language.requests.found_in(spelled) or _opens_with_object(spelled, language)
     if _OBJECT_FIRST.match(spelled):
@@ -255,7 +255,7 @@ def _is_imperative(spelled: str, language: Language) -> bool:
     return language.requests.found_in(spelled) and not _has_subject(spelled)
 
 
-def _opens_with_object(spelled: str, language: Language) -> bool:
+def _opens_with_object(spelled: str, language: RuleCues) -> bool:
     """An unlisted verb and then an article, as in "ordena las fotos"."""
     first, article = [*spelled.split()[1:3], "", ""][:2]
     is_verb = first not in language.common.split() and not language.states.found_in(spelled)
@@ -268,7 +268,7 @@ def _has_subject(spelled: str) -> bool:
     return nouns and _states_fact(" ".join(words), ENGLISH)
 
 
-def _orders_habit(spelled: str, language: Language) -> bool:
+def _orders_habit(spelled: str, language: RuleCues) -> bool:
     if language not in (ENGLISH, OTHER):
         return language.rules.found_in(spelled)
     main_clause = _SUBORDINATE.split(spelled)[0] + " "

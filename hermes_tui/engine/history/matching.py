@@ -42,7 +42,7 @@ class Sighting:
     """The line that holds the rule or, if it is missing, the closest line of the summary."""
 
 
-class Lines:
+class IndexedLines:
     """Prose, indexed by its terms, and any other text in which only an exact quotation counts."""
 
     def __init__(self, prose: Sequence[str], other: Sequence[str] = ()) -> None:
@@ -172,10 +172,14 @@ class Context:
                 self._carried += summary.carried
             prose.append(text[:_REPLY_CHARS] if message.role == "assistant" else own_words(message))
             other += [text, *(call.arguments for call in message.tool_calls)]
-        self.summary = Lines(summaries)
-        self._listed_rules = Lines([line for body in summaries for line in listed_as_rules(body)])
+        self.summary = IndexedLines(summaries)
+        self._listed_rules = IndexedLines([line for body in summaries for line in listed_as_rules(body)])
         # The most lasting place comes first.
-        self._places = {Place.MEMORY: Lines([memory]), Place.VERBATIM: Lines(prose, other), Place.SUMMARY: self.summary}
+        self._places = {
+            Place.MEMORY: IndexedLines([memory]),
+            Place.VERBATIM: IndexedLines(prose, other),
+            Place.SUMMARY: self.summary,
+        }
 
     def locate(self, rules: Sequence[str]) -> list[Sighting]:
         rivals = Rivals(rules)

@@ -15,7 +15,7 @@ class Fate(StrEnum):
     SUMMARIZED = "summarized"
 
 
-class Kind(StrEnum):
+class RewriteKind(StrEnum):
     SUMMARY = "summary"
     """The middle of the conversation was replaced, whatever set that off."""
     MICRO = "micro"
@@ -40,7 +40,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class MessageOutcome:
     """What became of one message that was in context."""
 
     message: Message
@@ -68,7 +68,7 @@ class Compaction:
     continues_in: str
     """The same session, or its child after a rotation."""
     time: float
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[MessageOutcome, ...]
     after: tuple[Message, ...]
     """The context straight afterwards, the summary included."""
     summary: Summary | None
@@ -81,17 +81,21 @@ class Compaction:
     """More for a run of micro passes that is read as one. `number` is then the last one's."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> RewriteKind:
         if self.summary_row is None:
             # A pass that rewrites the rolling summary can come out with the same words.
             if self.status is Status.NO_EFFECT and any(map(has_micro_layout, self.after)):
-                return Kind.MICRO
-            return Kind.PRUNE if self.status is Status.PRUNED else Kind.SUMMARY
+                return RewriteKind.MICRO
+            return RewriteKind.PRUNE if self.status is Status.PRUNED else RewriteKind.SUMMARY
         if not has_micro_layout(self.summary_row):
-            return Kind.SUMMARY
+            return RewriteKind.SUMMARY
         # A pass drops a request only along with an older summary that was merged into it.
         dropped = (outcome.message for outcome in self.outcomes if outcome.fate is Fate.SUMMARIZED)
-        return Kind.SUMMARY if any(is_from_user(row) and not summary_in(row) for row in dropped) else Kind.MICRO
+        return (
+            RewriteKind.SUMMARY
+            if any(is_from_user(row) and not summary_in(row) for row in dropped)
+            else RewriteKind.MICRO
+        )
 
     @property
     def before(self) -> tuple[Message, ...]:
@@ -132,7 +136,7 @@ class Conversation:
     @property
     def full_compactions(self) -> list[Compaction]:
         """Without micro passes and prunes, which are small and frequent by design."""
-        return [compaction for compaction in self.compactions if compaction.kind is Kind.SUMMARY]
+        return [compaction for compaction in self.compactions if compaction.kind is RewriteKind.SUMMARY]
 
     def originals(self) -> list[Message]:
         """Each message once, as first stored: no copies, and no summaries."""
@@ -181,7 +185,7 @@ class Conversation:
 def compaction_from(
     before: Sequence[Message],
     rows: Sequence[Message],
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[MessageOutcome],
     summary_row: Message | None,
     *,
     inferred: bool = False,
@@ -201,9 +205,9 @@ def compaction_from(
     )
 
 
-def unsaved_outcome(copy: Message) -> Outcome:
+def unsaved_outcome(copy: Message) -> MessageOutcome:
     trimmed = copy.role == "tool" and is_trimmed_result(copy.text)
-    return Outcome(copy, Fate.TRIMMED if trimmed else Fate.KEPT, copy, saved=False)
+    return MessageOutcome(copy, Fate.TRIMMED if trimmed else Fate.KEPT, copy, saved=False)
 
 
 def compaction_id(row_id: int | None) -> str:

@@ -10,12 +10,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..courtesy import give_way
+from ..courtesy import yield_to_ui
 from ..messages import Message
 from ..sessions import Session
 from . import markers
 from .copies import Alignment, align_tail, fate_if_copy, is_proved, is_undone
-from .model import Compaction, Conversation, Fate, Outcome, compaction_from, unsaved_outcome
+from .model import Compaction, Conversation, Fate, MessageOutcome, compaction_from, unsaved_outcome
 from .stamps import Stamp, read_stamps, without_second_saves, written_together
 from .uids import UidReader
 
@@ -38,7 +38,7 @@ def rebuild(
     compactions: list[Compaction] = []
     generation, at = 0, 1
     while at < len(stream):
-        give_way()
+        yield_to_ui()
         child = stream[at].session_id or ""
         if child != stream[at - 1].session_id:
             rotation = by_uid.read(generation, at, started.get(child))
@@ -224,9 +224,9 @@ def _compaction(found: _Generation) -> Compaction:
         extra.remove(restored[1])
     shares = Counter(position for position, _ in pairs.values())
     outcomes = [
-        Outcome(row, pairs[index][1], rows[pairs[index][0]], merged=shares[pairs[index][0]] > 1)
+        MessageOutcome(row, pairs[index][1], rows[pairs[index][0]], merged=shares[pairs[index][0]] > 1)
         if index in pairs
-        else Outcome(row, Fate.SUMMARIZED)
+        else MessageOutcome(row, Fate.SUMMARIZED)
         for index, row in enumerate(before)
         if index in pairs or not is_undone(row)
     ]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from .model import Compaction, Fate, Kind
-from .timeline import Entry
+from .model import Compaction, Fate, RewriteKind
+from .timeline import TimelineEntry
 
 _RUN = re.compile(r"(c?\d+)-(c?\d+)", re.IGNORECASE)
 
@@ -23,7 +23,7 @@ def ends_of(name: str) -> tuple[str, str]:
 
 def with_runs_joined(compactions: Sequence[Compaction]) -> list[Compaction]:
     joined: list[Compaction] = []
-    for is_micro, group in groupby(compactions, lambda compaction: compaction.kind is Kind.MICRO):
+    for is_micro, group in groupby(compactions, lambda compaction: compaction.kind is RewriteKind.MICRO):
         run = list(group)
         joined += [as_one(run)] if is_micro else run
     return joined
@@ -41,14 +41,14 @@ def as_one(passes: Sequence[Compaction]) -> Compaction:
     return replace(run, id=run_id(first.id, last.id), outcomes=tuple(outcomes), passes=len(passes))
 
 
-def grouped(entries: Iterable[Entry]) -> list[Entry]:
+def grouped(entries: Iterable[TimelineEntry]) -> list[TimelineEntry]:
     """Each run stands where its last pass did. Passes that failed are grouped apart, and do not end a run."""
-    groups: list[list[Entry]] = []
-    open_runs: dict[str, dict[str, list[Entry]]] = {}
+    groups: list[list[TimelineEntry]] = []
+    open_runs: dict[str, dict[str, list[TimelineEntry]]] = {}
     for entry in entries:
         runs = open_runs.setdefault(entry.conversation_id, {})
         sort = "stored" if entry.is_stored else entry.status
-        if entry.kind is not Kind.MICRO:
+        if entry.kind is not RewriteKind.MICRO:
             groups.append([entry])
             if entry.took_effect:
                 runs.clear()
@@ -60,19 +60,19 @@ def grouped(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(map(entry_of_run, groups), key=lambda entry: (entry.time, entry.number or 0))
 
 
-def includes(listed: Entry, entry: Entry) -> bool:
+def includes(listed: TimelineEntry, entry: TimelineEntry) -> bool:
     """Whether it is the entry itself, or the run that holds it."""
     if listed.conversation_id != entry.conversation_id or listed.number is None or entry.number is None:
         return listed.id == entry.id
     return listed.number - listed.passes < entry.number <= listed.number
 
 
-def _follows(previous: Entry, entry: Entry) -> bool:
+def _follows(previous: TimelineEntry, entry: TimelineEntry) -> bool:
     """A filter may have left out what lay between them."""
     return entry.number == (previous.number and previous.number + 1)
 
 
-def entry_of_run(passes: Sequence[Entry]) -> Entry:
+def entry_of_run(passes: Sequence[TimelineEntry]) -> TimelineEntry:
     """Its figures agree with `as_one`: the size before is what the context would be without these passes."""
     first, last = passes[0], passes[-1]
     if first is last:

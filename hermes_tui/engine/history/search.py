@@ -8,7 +8,7 @@ from enum import StrEnum
 from ..messages import Message
 from . import markers
 from .copies import is_undone
-from .model import Compaction, Conversation, Outcome
+from .model import Compaction, Conversation, MessageOutcome
 from .reading import excerpt, readable, speaker, without_summary
 
 _LONGEST_LEAD, _LONGEST_REST = 200, 300
@@ -43,7 +43,7 @@ class Spot:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class SearchMatch:
     message: Message
     found: Spot
     sight: Sight
@@ -60,7 +60,7 @@ def pattern_for(text: str) -> re.Pattern[str]:
     return re.compile(re.escape(text), re.IGNORECASE)
 
 
-def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_prompt: str = "") -> list[Match]:
+def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_prompt: str = "") -> list[SearchMatch]:
     """What a compaction wrote is listed only where it holds words that no original has."""
     outcomes = {o.message.row_id: (c, o) for c in conversation.compactions for o in c.outcomes if o.saved}
     made = {row.row_id for compaction in conversation.compactions for row in compaction.after}
@@ -69,11 +69,11 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
 
     ends: dict[int | None, _End] = {}
 
-    def match(row: Message, found: Spot) -> Match:
+    def match(row: Message, found: Spot) -> SearchMatch:
         last, removed_by = _follow(row, outcomes, pattern, ends)
         undone = removed_by is None and is_undone(last)
         if last.row_id in live and speaker(row) != "summary":
-            return Match(row, found, Sight.MESSAGE, None, True, removed_by, undone)
+            return SearchMatch(row, found, Sight.MESSAGE, None, True, removed_by, undone)
         return _seen_elsewhere(row, found, sightings, removed_by, undone)
 
     originals = (without_summary(row) if row.row_id in made else row for row in conversation.originals())
@@ -86,7 +86,7 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
 
 def find_in_original(
     conversation: Conversation, pattern: re.Pattern[str], system_prompt: str, pruned: Message, original: str
-) -> Match | None:
+) -> SearchMatch | None:
     """Text that was cut from a tool result before it was ever stored."""
     if any(row.tool_call_id == pruned.tool_call_id and _search(row, pattern) for row in conversation.rows):
         return None
@@ -99,11 +99,11 @@ def find_in_original(
 
 def _seen_elsewhere(
     row: Message, found: Spot, sightings: list[tuple[Sight, Spot]], removed_by: Compaction | None, undone: bool
-) -> Match:
+) -> SearchMatch:
     sentence = found.sentence(reveal=True).rstrip(".")
     whole = next((sighting for sighting in sightings if sentence in sighting[1].text), None)
     sight, seen = whole or next(iter(sightings), (Sight.NOWHERE, None))
-    return Match(row, found, sight, seen, whole is not None, removed_by, undone)
+    return SearchMatch(row, found, sight, seen, whole is not None, removed_by, undone)
 
 
 def _search(row: Message, pattern: re.Pattern[str]) -> Spot | None:
@@ -128,7 +128,7 @@ def _sightings(holders: Sequence[Message], pattern: re.Pattern[str], system_prom
 
 def _follow(
     row: Message,
-    outcomes: dict[int | None, tuple[Compaction, Outcome]],
+    outcomes: dict[int | None, tuple[Compaction, MessageOutcome]],
     pattern: re.Pattern[str],
     ends: dict[int | None, _End],
 ) -> _End:

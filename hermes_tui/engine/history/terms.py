@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from .languages.cues import Language, spell_out
+from .languages.cues import RuleCues, spell_out
 from .languages.detect import has_exception, language_of
 from .languages.english import CALENDAR, ENGLISH, NUMBER_WORDS, OPPOSITES, SYNONYMS
 
@@ -64,7 +64,7 @@ class Terms:
     """What shares a clause with a negation."""
     denied: frozenset[str]
     """What follows the negation: "spaces" in "tabs not spaces"."""
-    language: Language
+    language: RuleCues
     has_exception: bool
     """Says "without", "unless" or "more than", which turn a ban into a condition."""
 
@@ -144,7 +144,7 @@ def terms_of(sentence: str) -> Terms:
     )
 
 
-def _tokens(clause: str, language: Language) -> list[str]:
+def _tokens(clause: str, language: RuleCues) -> list[str]:
     tokens: list[str] = []
     for token in _ASCII_TOKEN.findall(clause) if clause.isascii() else re.findall(_TOKEN, clause):
         if token.isascii() and token.isalpha():
@@ -161,7 +161,7 @@ def _is_compound(token: str) -> bool:
     return bool(re.fullmatch(r"\d+-[a-z]+", token))
 
 
-def _pairs(run: str, language: Language) -> list[str]:
+def _pairs(run: str, language: RuleCues) -> list[str]:
     """Without spaces to go by, neighbouring characters stand in for words."""
     negations, tokens = _vocabulary(language.negations), []
     for piece in _splitter(language).split(run):
@@ -175,7 +175,7 @@ def _pairs(run: str, language: Language) -> list[str]:
 
 
 @cache
-def _splitter(language: Language) -> re.Pattern[str]:
+def _splitter(language: RuleCues) -> re.Pattern[str]:
     known = sorted(f"{language.negations} {language.common}".split(), key=len, reverse=True)
     return re.compile(f"({'|'.join(map(re.escape, known))})")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ..messages import rough_size
 from ..tokens import Tokens
 from .attempts import Attempt
-from .model import Compaction, Conversation, Fate, Kind, Status
+from .model import Compaction, Conversation, Fate, RewriteKind, Status
 
 _CLOSE_S = 5
 _AGREEING_S = 3600
@@ -17,7 +17,7 @@ _COMMITTED = frozenset({Status.OK, Status.SUMMARY_FAILED, Status.PRUNED, Status.
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TimelineEntry:
     """None is unknown. The fields are the keys of `history --json`."""
 
     id: str
@@ -47,7 +47,7 @@ class Entry:
     summarizer: str | None = None
     notes: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
-    kind: Kind = Kind.SUMMARY
+    kind: RewriteKind = RewriteKind.SUMMARY
     merged: int | None = None
     """How many of the kept messages were joined with a neighbour."""
     inferred: bool = False
@@ -77,7 +77,7 @@ class Filter:
     since: float | None = None
     until: float | None = None
 
-    def passes(self, entry: Entry) -> bool:
+    def passes(self, entry: TimelineEntry) -> bool:
         return (
             self.conversation_id in (None, entry.conversation_id)
             and self.platform in (None, entry.platform)
@@ -87,14 +87,14 @@ class Filter:
         )
 
 
-def entries_of(conversation: Conversation) -> list[Entry]:
+def entries_of(conversation: Conversation) -> list[TimelineEntry]:
     title = conversation.title
     return [_entry(conversation, compaction, title) for compaction in conversation.compactions]
 
 
-def _entry(conversation: Conversation, compaction: Compaction, title: str) -> Entry:
+def _entry(conversation: Conversation, compaction: Compaction, title: str) -> TimelineEntry:
     lost, only_copied = compaction.lost_rows, sum(not outcome.saved for outcome in compaction.outcomes)
-    return Entry(
+    return TimelineEntry(
         id=compaction.id,
         session_id=compaction.session_id,
         time=compaction.time,
@@ -119,7 +119,7 @@ def _entry(conversation: Conversation, compaction: Compaction, title: str) -> En
     )
 
 
-def join(entries: Sequence[Entry], attempts: Iterable[Attempt]) -> list[Entry]:
+def join(entries: Sequence[TimelineEntry], attempts: Iterable[Attempt]) -> list[TimelineEntry]:
     """Add one witness's attempts: each to the entry that it describes, or else as an entry of its own."""
     joined, attempts = list(entries), list(attempts)
     places: defaultdict[str, list[int]] = defaultdict(list)
@@ -129,7 +129,7 @@ def join(entries: Sequence[Entry], attempts: Iterable[Attempt]) -> list[Entry]:
     def near(attempt: Attempt) -> list[int]:
         """There can be thousands of micro passes, and each is stored as it is logged."""
         own = places.get(attempt.session_id, [])
-        if attempt.kind is not Kind.MICRO:
+        if attempt.kind is not RewriteKind.MICRO:
             return own
         start = bisect_left(own, attempt.time - _CLOSE_S - (attempt.seconds or 0), key=lambda at: entries[at].time)
         return own[start : bisect_right(own, attempt.time + _CLOSE_S, key=lambda at: entries[at].time)]
@@ -147,9 +147,9 @@ def join(entries: Sequence[Entry], attempts: Iterable[Attempt]) -> list[Entry]:
     return joined + [_alone(attempt) for number, attempt in enumerate(attempts) if number not in matched]
 
 
-def _distance(entry: Entry, attempt: Attempt) -> tuple[bool, float] | None:
+def _distance(entry: TimelineEntry, attempt: Attempt) -> tuple[bool, float] | None:
     happened = entry.is_stored or entry.took_effect or entry.status is Status.NOT_STORED
-    if happened != attempt.committed or (entry.kind is Kind.MICRO) != (attempt.kind is Kind.MICRO):
+    if happened != attempt.committed or (entry.kind is RewriteKind.MICRO) != (attempt.kind is RewriteKind.MICRO):
         return None
     gap = abs(entry.time - attempt.time)
     rotated = attempt.continues_in == entry.continues_in != entry.session_id
@@ -160,7 +160,7 @@ def _distance(entry: Entry, attempt: Attempt) -> tuple[bool, float] | None:
     return (True, gap) if happened and counts[0] == entry.messages_before and gap <= _AGREEING_S else None
 
 
-def _with(entry: Entry, attempt: Attempt) -> Entry:
+def _with(entry: TimelineEntry, attempt: Attempt) -> TimelineEntry:
     witnesses = ("log", attempt.source) if attempt.source == "warm_compaction" else (attempt.source,)
     # Rows that are all copies have no time of their own, and `/compress` may come long after the last message.
     is_later = attempt.source == "log" and entry.is_stored and attempt.time > entry.time
@@ -179,10 +179,10 @@ def _with(entry: Entry, attempt: Attempt) -> Entry:
     )
 
 
-def _alone(attempt: Attempt) -> Entry:
+def _alone(attempt: Attempt) -> TimelineEntry:
     # The log also tells of work on lists that are never stored, such as a background review's.
     doubtful = attempt.committed and attempt.source == "log"
-    bare = Entry(
+    bare = TimelineEntry(
         id=attempt.id,
         session_id=attempt.session_id,
         time=attempt.time,
@@ -191,6 +191,6 @@ def _alone(attempt: Attempt) -> Entry:
         continues_in=attempt.continues_in,
         messages_before=attempt.messages_before,
         messages_after=attempt.messages_after,
-        kind=Kind.PRUNE if attempt.status is Status.PRUNED else attempt.kind,
+        kind=RewriteKind.PRUNE if attempt.status is Status.PRUNED else attempt.kind,
     )
     return _with(bare, attempt)

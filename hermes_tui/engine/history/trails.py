@@ -21,7 +21,7 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TrailStep:
     event: str
     """`said`, `kept`, `summarized`, `in memory`, `value only`, `missing` or `restated`."""
     time: float | None
@@ -34,14 +34,14 @@ class Trail:
     text: str
     row_id: int | None
     time: float | None
-    steps: tuple[Step, ...]
+    steps: tuple[TrailStep, ...]
     place: Place
     """Where the rule is now."""
 
 
 def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory: str = "") -> list[Trail]:
     """`passages` come oldest first. A rule that stays missing gets one step, at the compaction that lost it."""
-    steps: dict[Instruction, list[Step]] = {}
+    steps: dict[Instruction, list[TrailStep]] = {}
     carried: list[Instruction] = []
     for passage in passages:
         before, after = find_instructions(passage.before), find_instructions(passage.after)
@@ -52,7 +52,7 @@ def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory
         for trail, sighting in zip(steps.values(), sightings, strict=True):
             event = _EVENTS.get(sighting.place, sighting.place.value)
             if event != trail[-1].event or sighting.place in {Place.VERBATIM, Place.SUMMARY}:
-                trail.append(Step(event, passage.time, passage.id))
+                trail.append(TrailStep(event, passage.time, passage.id))
         carried = after
     _hear(steps, find_instructions(current), carried)
     now = Context(current, memory).locate([rule.text for rule in steps])
@@ -62,7 +62,7 @@ def follow_rules(passages: Sequence[Passage], current: Sequence[Message], memory
     ]
 
 
-def _hear(steps: dict[Instruction, list[Step]], heard: list[Instruction], carried: list[Instruction]) -> None:
+def _hear(steps: dict[Instruction, list[TrailStep]], heard: list[Instruction], carried: list[Instruction]) -> None:
     """Note what the user said, leaving out copies of `carried`."""
     copies = {instruction.key for instruction in carried}
     known = {rule.key: rule for rule in steps}
@@ -72,6 +72,6 @@ def _hear(steps: dict[Instruction, list[Step]], heard: list[Instruction], carrie
             continue
         same = known.get(said.key)
         for rule in [same] if same else (rule for rule in lost if restates(said.text, rule.text)):
-            steps[rule].append(Step("restated", said.time, row_id=said.row_id))
+            steps[rule].append(TrailStep("restated", said.time, row_id=said.row_id))
         if same is None:
-            steps[said] = [Step("said", said.time, row_id=said.row_id)]
+            steps[said] = [TrailStep("said", said.time, row_id=said.row_id)]

@@ -14,7 +14,7 @@ from statistics import median
 from ..messages import Message
 from . import markers
 from .copies import fate_if_copy, is_undone
-from .model import Compaction, Fate, Outcome, compaction_from, unsaved_outcome
+from .model import Compaction, Fate, MessageOutcome, compaction_from, unsaved_outcome
 
 _BATCH_S = 1e-4
 _SLOWER_WITH_A_SUMMARY = 3
@@ -164,7 +164,7 @@ def _is_summary(row: Message) -> bool:
     return row.is_summary is not False and markers.summary_in(row) is not None
 
 
-def _outcomes(before: Sequence[Message], rows: Sequence[Message], summary_row: Message | None) -> list[Outcome]:
+def _outcomes(before: Sequence[Message], rows: Sequence[Message], summary_row: Message | None) -> list[MessageOutcome]:
     copies = _pair(before, rows, is_prune=summary_row is None)
     joined = _joined(before, rows, copies)
     hosts = {row.row_id for row in joined.values() if row is not summary_row}
@@ -176,11 +176,11 @@ def _outcomes(before: Sequence[Message], rows: Sequence[Message], summary_row: M
         if undoing:
             continue
         if copy is None or (copy is summary_row and _is_bare_summary(old)):
-            outcomes.append(Outcome(old, Fate.SUMMARIZED))
+            outcomes.append(MessageOutcome(old, Fate.SUMMARIZED))
         elif index in joined or copy.row_id in hosts:
-            outcomes.append(Outcome(old, Fate.KEPT, copy, merged=True))
+            outcomes.append(MessageOutcome(old, Fate.KEPT, copy, merged=True))
         else:
-            outcomes.append(Outcome(old, _fate(old, copy), copy))
+            outcomes.append(MessageOutcome(old, _fate(old, copy), copy))
     known = {old.uid for old in before}
     new = (row for row in rows if row.uid not in known and not markers.is_synthetic(row))
     return outcomes + [unsaved_outcome(row) for row in new if row is not summary_row or _holds_unsaved(row, known)]

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from ..display import duration, plural, short_number, token_figure
-from .model import Kind, Status
-from .timeline import Entry
+from .model import RewriteKind, Status
+from .timeline import TimelineEntry
 
 STATUS_WORDS = {
     Status.OK: "ok",
@@ -28,32 +28,32 @@ STATUS_MEANINGS = {
 }
 
 
-def result(entry: Entry) -> str:
-    if entry.kind is not Kind.MICRO:
+def result(entry: TimelineEntry) -> str:
+    if entry.kind is not RewriteKind.MICRO:
         return STATUS_WORDS[entry.status]
     if entry.took_effect:
         return "micro pass" if entry.passes == 1 else f"{entry.passes:,} micro passes"
     return f"micro {STATUS_WORDS[entry.status]}" + (f" ×{entry.passes:,}" if entry.passes > 1 else "")
 
 
-def meaning(entry: Entry) -> str | None:
+def meaning(entry: TimelineEntry) -> str | None:
     """What the result means, unless that is plain."""
-    if entry.kind is Kind.MICRO and entry.took_effect:
+    if entry.kind is RewriteKind.MICRO and entry.took_effect:
         return "A micro pass folds one turn's replies and results into a rolling summary, and drops the one before."
     return None if entry.status is Status.OK and entry.is_stored else STATUS_MEANINGS[entry.status]
 
 
-def tally(counts: Counter[Kind]) -> list[str]:
+def tally(counts: Counter[RewriteKind]) -> list[str]:
     """2 compactions, 28 micro passes. A kind that has not happened is left out."""
     names = {
-        Kind.SUMMARY: ("compaction", "compactions"),
-        Kind.MICRO: ("micro pass", "micro passes"),
-        Kind.PRUNE: ("prune", "prunes"),
+        RewriteKind.SUMMARY: ("compaction", "compactions"),
+        RewriteKind.MICRO: ("micro pass", "micro passes"),
+        RewriteKind.PRUNE: ("prune", "prunes"),
     }
     return [plural(counts[kind], *words) for kind, words in names.items() if counts[kind]]
 
 
-def token_change(entry: Entry) -> str:
+def token_change(entry: TimelineEntry) -> str:
     """Whole requests where they are known, and else an estimate of the messages alone."""
     if entry.tokens_before and entry.tokens_after:
         return f"{token_figure(entry.tokens_before)} → {token_figure(entry.tokens_after)}"
@@ -62,16 +62,16 @@ def token_change(entry: Entry) -> str:
     return token_figure(entry.tokens_before)
 
 
-def message_change(entry: Entry) -> str:
+def message_change(entry: TimelineEntry) -> str:
     counts = [str(count) for count in (entry.messages_before, entry.messages_after) if count is not None]
     return " → ".join(counts) or "unknown"
 
 
-def logged_facts(entry: Entry) -> list[str]:
+def logged_facts(entry: TimelineEntry) -> list[str]:
     trigger = entry.trigger_tokens and f"trigger {short_number(entry.trigger_tokens)}"
     facts = [
         entry.trigger not in {None, "threshold"} and f"{entry.trigger}".replace("_", " "),
-        entry.kind is not Kind.MICRO and trigger,
+        entry.kind is not RewriteKind.MICRO and trigger,
         entry.seconds is not None and f"took {duration(entry.seconds)}",
         entry.summarizer and f"summarizer {entry.summarizer}",
         entry.is_stored and not (entry.tokens_before and entry.tokens_after) and "tokens count the messages only",

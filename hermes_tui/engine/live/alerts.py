@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..display import plural, short_number
-from ..history.model import Kind, Status
-from ..history.timeline import Entry
+from ..history.model import RewriteKind, Status
+from ..history.timeline import TimelineEntry
 from ..logs import events as log
 from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON
 from .feed import FeedEvent, Tidy
 from .notes import MemoryWrite
-from .timeline import Point
+from .timeline import RequestSize
 
 _MOST_URGENT = (
     *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
@@ -50,7 +50,9 @@ def alert_id(kind: str, *about: object) -> str:
     return f"{kind}:{zlib.crc32(ascii(about).encode()):08x}"
 
 
-def missing_rules(conversation: str, texts: Sequence[str], rewrites: Sequence[Entry], show: Tidy) -> Iterator[Alert]:
+def missing_rules(
+    conversation: str, texts: Sequence[str], rewrites: Sequence[TimelineEntry], show: Tidy
+) -> Iterator[Alert]:
     """`texts` are oldest first, and unmasked, so that revealing secrets does not make a new alert."""
     if texts and rewrites:
         quotes = tuple(map(show, reversed(texts)))
@@ -62,7 +64,7 @@ def missing_rules(conversation: str, texts: Sequence[str], rewrites: Sequence[En
             "Paste the reminder into Hermes, or pin the rule to memory.",
             quotes,
             compaction_id=next(
-                (rewrite.stored_id for rewrite in reversed(rewrites) if rewrite.kind is not Kind.PRUNE), None
+                (rewrite.stored_id for rewrite in reversed(rewrites) if rewrite.kind is not RewriteKind.PRUNE), None
             ),
             lasting=False,
             words=tuple(map(Words, reversed(texts))),
@@ -70,11 +72,11 @@ def missing_rules(conversation: str, texts: Sequence[str], rewrites: Sequence[En
 
 
 def failed_summary(
-    conversation: str, events: Sequence[log.LogEvent], rewrites: Sequence[Entry], tidy: Tidy
+    conversation: str, events: Sequence[log.LogEvent], rewrites: Sequence[TimelineEntry], tidy: Tidy
 ) -> Iterator[Alert]:
     """About the newest attempt only. The earlier ones are in History."""
     failure = next((event for event in reversed(events) if isinstance(event, log.SummaryFailed)), None)
-    rewrite = next((rewrite for rewrite in reversed(rewrites) if rewrite.kind is not Kind.PRUNE), None)
+    rewrite = next((rewrite for rewrite in reversed(rewrites) if rewrite.kind is not RewriteKind.PRUNE), None)
     uncommitted = failure is not None and (rewrite is None or failure.time > rewrite.time)
     if failure and not uncommitted and rewrite and failure.time < rewrite.time - (rewrite.seconds or 0) - 5:
         failure = None
@@ -90,7 +92,7 @@ def failed_summary(
 
 
 def near_compaction(
-    conversation: str, rewrites: Sequence[Entry], size: int, trigger: int, percent: int, exposed: int
+    conversation: str, rewrites: Sequence[TimelineEntry], size: int, trigger: int, percent: int, exposed: int
 ) -> Iterator[Alert]:
     if size * 100 >= trigger * percent:
         stake = f", with {plural(exposed, 'rule')} only in this conversation" if exposed else ""
@@ -107,11 +109,11 @@ def near_compaction(
 def looping(
     conversation: str,
     events: Sequence[log.LogEvent],
-    points: Sequence[Point],
-    rewrites: Sequence[Entry],
+    points: Sequence[RequestSize],
+    rewrites: Sequence[TimelineEntry],
     trigger: int | None,
 ) -> Iterator[Alert]:
-    rewrites = [rewrite for rewrite in rewrites if rewrite.kind is not Kind.PRUNE]
+    rewrites = [rewrite for rewrite in rewrites if rewrite.kind is not RewriteKind.PRUNE]
     since = rewrites[-1].time if rewrites else 0
     after = next((point for point in points if rewrites and point.time >= since), None)
     between = sum(rewrites[-3].time <= point.time < since for point in points) if len(rewrites) >= 3 else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
 from ..sessions import Session
-from .notes import Note
+from .notes import MessageInfo
 from .transcript import Transcript
 
 _STORED_WITHIN_S = 5.0
@@ -86,12 +86,12 @@ def with_estimates(events: Sequence[LogEvent], transcript: Transcript, fixed: in
     return sorted([*_from_notes(earlier, fixed), *kept, *_from_notes(later, fixed)], key=lambda event: event.time)
 
 
-def _reply_to(request: Request, replies: Sequence[Note]) -> Note | None:
+def _reply_to(request: Request, replies: Sequence[MessageInfo]) -> MessageInfo | None:
     index = bisect_left(replies, request.time - 0.005, key=lambda note: note.time)
     return replies[index] if index < len(replies) else None
 
 
-def _sized(event: LogEvent, replies: Sequence[Note], fixed: int) -> LogEvent:
+def _sized(event: LogEvent, replies: Sequence[MessageInfo], fixed: int) -> LogEvent:
     if not isinstance(event, Request) or event.input_tokens or event.background:
         return event
     reply = _reply_to(event, replies)
@@ -99,7 +99,7 @@ def _sized(event: LogEvent, replies: Sequence[Note], fixed: int) -> LogEvent:
     return replace(unsized, input_tokens=fixed + reply.tokens_before) if reply else unsized
 
 
-def _from_notes(notes: Sequence[Note], fixed: int) -> Iterator[LogEvent]:
+def _from_notes(notes: Sequence[MessageInfo], fixed: int) -> Iterator[LogEvent]:
     for note in notes:
         if note.role == "user":
             yield TurnStarted(note.time, None, preview=note.text)

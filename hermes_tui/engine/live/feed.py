@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..display import token_figure
-from ..history.model import Kind, Status
-from ..history.timeline import Entry
+from ..history.model import RewriteKind, Status
+from ..history.timeline import TimelineEntry
 from ..logs import events as log
 from ..tokens import Basis
-from .notes import MemoryWrite, Note, gist_of_failure
-from .timeline import AFTER_MICRO_PASS, Point
+from .notes import MemoryWrite, MessageInfo, gist_of_failure
+from .timeline import AFTER_MICRO_PASS, RequestSize
 
 Tidy = Callable[[str], str]
 """Makes stored text fit to show: masked, on one line, and short."""
@@ -39,7 +39,7 @@ class FeedEvent:
 
 
 def feed_of(
-    events: Sequence[log.LogEvent], notes: Sequence[Note], points: Sequence[Point], tidy: Tidy
+    events: Sequence[log.LogEvent], notes: Sequence[MessageInfo], points: Sequence[RequestSize], tidy: Tidy
 ) -> list[FeedEvent]:
     if not events:
         return []
@@ -51,22 +51,22 @@ def feed_of(
     return feed
 
 
-def compaction_event(rewrite: Entry) -> FeedEvent:
+def compaction_event(rewrite: TimelineEntry) -> FeedEvent:
     before, after = rewrite.tokens_before, rewrite.tokens_after
     parts = (
         rewrite.status is Status.SUMMARY_FAILED and "the summary failed",
-        rewrite.kind is Kind.PRUNE and "old results pruned, no summary",
+        rewrite.kind is RewriteKind.PRUNE and "old results pruned, no summary",
         before and after and f"{token_figure(before)} → {token_figure(after)}",
-        rewrite.kind is not Kind.PRUNE
+        rewrite.kind is not RewriteKind.PRUNE
         and rewrite.messages_before
         and rewrite.messages_after
         and f"{rewrite.messages_before} → {rewrite.messages_after} messages",
     )
     return FeedEvent(
         time=rewrite.time,
-        kind="micro_pass" if rewrite.kind is Kind.MICRO else "compaction",
+        kind="micro_pass" if rewrite.kind is RewriteKind.MICRO else "compaction",
         label="micro pass"
-        if rewrite.kind is Kind.MICRO
+        if rewrite.kind is RewriteKind.MICRO
         else f"compaction {rewrite.number}"
         if rewrite.number
         else "compaction",
@@ -86,16 +86,18 @@ def memory_text(who: str, write: MemoryWrite, tidy: Tidy) -> str:
 class _Rows:
     """Finds the stored row behind a log event. The log names no rows, so order and time have to do."""
 
-    def __init__(self, notes: Sequence[Note], events: Sequence[log.LogEvent]) -> None:
+    def __init__(self, notes: Sequence[MessageInfo], events: Sequence[log.LogEvent]) -> None:
         self._starts = [e.time for e in events if isinstance(e, log.TurnStarted) and not e.background]
-        self._waiting: defaultdict[str, deque[Note]] = defaultdict(deque)
+        self._waiting: defaultdict[str, deque[MessageInfo]] = defaultdict(deque)
         for note in notes[bisect_left(notes, events[0].time - 1, key=lambda note: note.time) :]:
             if note.role == "tool":
                 self._waiting[f"tool {note.calls[0].name}"].append(note)
             elif not note.calls:
                 self._waiting[note.role].append(note)
 
-    def take(self, kind: str, time: float, earliest: float | None = None, chars: int | None = None) -> Note | None:
+    def take(
+        self, kind: str, time: float, earliest: float | None = None, chars: int | None = None
+    ) -> MessageInfo | None:
         """The first row of its kind that was stored in the same turn, and not before `earliest`."""
         queue = self._waiting[kind]
         while queue and queue[0].time < (time if earliest is None else earliest) - _CLOCK_SLACK_S:
@@ -137,7 +139,7 @@ def _whole_words(text: str, was_cut: bool) -> str:
     return text.rpartition(" ")[0] + "…" if was_cut else text
 
 
-def _tool(event: log.ToolFinished, note: Note | None, tidy: Tidy) -> Iterator[FeedEvent]:
+def _tool(event: log.ToolFinished, note: MessageInfo | None, tidy: Tidy) -> Iterator[FeedEvent]:
     failed, call = event.error is not None, note.calls[0] if note else None
     if note and call and call.writes and not (failed or note.failed):
         for write in call.writes:
@@ -177,7 +179,7 @@ def _problem(event: log.LogEvent) -> tuple[str, str] | None:
     return None
 
 
-def _request(point: Point, previous: Point | None) -> Iterator[FeedEvent]:
+def _request(point: RequestSize, previous: RequestSize | None) -> Iterator[FeedEvent]:
     comparable = previous and (previous.compactions_before, previous.estimated) == (
         point.compactions_before,
         point.estimated,

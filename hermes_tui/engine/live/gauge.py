@@ -4,31 +4,33 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..history.model import Kind
-from ..history.timeline import Entry
+from ..history.model import RewriteKind
+from ..history.timeline import TimelineEntry
 from ..tokens import Basis, Tokens
-from .timeline import Point
+from .timeline import RequestSize
 from .transcript import Transcript
 
 _TURNS_AVERAGED = 8
 
 
 def context_size(
-    points: Sequence[Point], rewrites: Sequence[Entry], transcript: Transcript, fixed: int
+    points: Sequence[RequestSize], rewrites: Sequence[TimelineEntry], transcript: Transcript, fixed: int
 ) -> Tokens | None:
     """The last request's size. Between a compaction and the next request there is only an estimate.
 
     A micro pass is no reason for one: it follows every turn, so the gauge would hardly ever show a reported size.
     """
     stored = Tokens(fixed + transcript.tokens, Basis.ESTIMATED) if transcript.context else None
-    if any(rewrite.kind is not Kind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]):
+    if any(
+        rewrite.kind is not RewriteKind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]
+    ):
         return rewrites[-1].tokens_after or stored
     if not points:
         return stored
     return Tokens(points[-1].tokens, Basis.ESTIMATED if points[-1].estimated else Basis.REPORTED)
 
 
-def turns_left(points: Sequence[Point], rewrites: Sequence[Entry], size: int, trigger: int) -> int | None:
+def turns_left(points: Sequence[RequestSize], rewrites: Sequence[TimelineEntry], size: int, trigger: int) -> int | None:
     """At the pace of the last few turns, less what micro passes freed. None until the context is seen to grow."""
     if size >= trigger:
         return 0
@@ -38,12 +40,12 @@ def turns_left(points: Sequence[Point], rewrites: Sequence[Entry], size: int, tr
     growth = [
         tokens
         for tokens, between in steps
-        if (all(rewrite.kind is Kind.MICRO for rewrite in between) if between else tokens > 0)
+        if (all(rewrite.kind is RewriteKind.MICRO for rewrite in between) if between else tokens > 0)
     ]
     recent = growth[-_TURNS_AVERAGED:]
     return math.ceil((trigger - size) * len(recent) / sum(recent)) if sum(recent) > 0 else None
 
 
-def cache_rate(points: Sequence[Point]) -> float | None:
+def cache_rate(points: Sequence[RequestSize]) -> float | None:
     known = [point for point in points if point.cached_tokens is not None]
     return min(1, sum(p.cached_tokens or 0 for p in known) / sum(p.tokens for p in known)) if known else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..memory.diff import dropped_clauses
 from .alerts import Alert, removed_entry, removed_part
 from .feed import FeedEvent, Tidy, memory_text
-from .notes import MemoryWrite, Note
+from .notes import MemoryWrite, MessageInfo
 
 SAME_WRITE_S = 5.0
 """A write is noticed this soon after it is logged."""
@@ -40,7 +40,7 @@ def _share_words(old: str, new: str) -> bool:
 
 
 def memory_news(
-    changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[Note], tidy: Tidy, show: Tidy
+    changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[MessageInfo], tidy: Tidy, show: Tidy
 ) -> Iterator[FeedEvent | Alert]:
     """Events for the changes that the conversation's own rows do not tell, and an alert for each removal,
     be it of an entry or of a part of one.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..history.markers import is_from_user, own_text, summary_in
-from ..memory.calls import Edit, edits_in
+from ..memory.calls import CallOperation, edits_in
 from ..messages import Message, ToolCall
 from ..tokens import estimate_tokens
 from ..tools import called, fields_of, has_failed, subject_of
@@ -27,18 +27,18 @@ class MemoryWrite:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class CallInfo:
     id: str
     name: str
     subject: str
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[CallOperation, ...] = ()
     """What it asks of the memory tool."""
     writes: tuple[MemoryWrite, ...] = ()
     """What came of that. Only a tool row has them."""
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class MessageInfo:
     row_id: int | None
     time: float
     role: str
@@ -46,14 +46,16 @@ class Note:
     tokens: int
     chars: int
     text: str
-    calls: tuple[Call, ...] = ()
+    calls: tuple[CallInfo, ...] = ()
     """An assistant's calls, or the one that a tool row answers."""
     failed: bool = False
     tokens_before: int = 0
     """Of the messages that were in context ahead of it."""
 
 
-def take_notes(messages: Iterable[Message], tokens_before: int = 0, open_calls: Iterable[Call] = ()) -> list[Note]:
+def take_notes(
+    messages: Iterable[Message], tokens_before: int = 0, open_calls: Iterable[CallInfo] = ()
+) -> list[MessageInfo]:
     """`open_calls` were made before these messages, and may be answered in them."""
     notes, calls = [], {call.id: call for call in open_calls}
     for message in messages:
@@ -63,12 +65,12 @@ def take_notes(messages: Iterable[Message], tokens_before: int = 0, open_calls: 
     return notes
 
 
-def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> Note:
+def _note(message: Message, known: Mapping[str, CallInfo], tokens_before: int) -> MessageInfo:
     role, text, failed = message.role, own_text(message), False
     calls = tuple(map(_call, message.tool_calls))
     if role == "tool":
         call_id, fields = message.tool_call_id or "", fields_of(text)
-        call = known.get(call_id) or Call(call_id, message.tool_name or "tool", "")
+        call = known.get(call_id) or CallInfo(call_id, message.tool_name or "tool", "")
         calls = (_answered(call, fields),)
         failed = has_failed(text, fields)
         text = gist_of_failure(text) if failed else ""
@@ -77,23 +79,25 @@ def _note(message: Message, known: Mapping[str, Call], tokens_before: int) -> No
     elif role == "user" and not is_from_user(message):
         role = "hermes"
     tokens, time = estimate_tokens(message.sent_text), message.time or 0.0
-    return Note(message.row_id, time, role, tokens, len(message.text), text[:KEPT_CHARS], calls, failed, tokens_before)
+    return MessageInfo(
+        message.row_id, time, role, tokens, len(message.text), text[:KEPT_CHARS], calls, failed, tokens_before
+    )
 
 
-def _call(written: ToolCall) -> Call:
+def _call(written: ToolCall) -> CallInfo:
     call = called(written)
     arguments = call.parsed_arguments()
     subject = subject_of(arguments, or_any=True)
-    return Call(call.id, call.name, subject[:KEPT_CHARS], edits_in(call))
+    return CallInfo(call.id, call.name, subject[:KEPT_CHARS], edits_in(call))
 
 
-def _answered(call: Call, result: Mapping[str, Any]) -> Call:
+def _answered(call: CallInfo, result: Mapping[str, Any]) -> CallInfo:
     if call.edits and result.get("staged"):
         return replace(call, subject="waits for your approval")
     return replace(call, writes=tuple(_write(edit, result) for edit in call.edits))
 
 
-def _write(edit: Edit, result: Mapping[str, Any]) -> MemoryWrite:
+def _write(edit: CallOperation, result: Mapping[str, Any]) -> MemoryWrite:
     """With whole entries where the result has them, and otherwise with the call's own words."""
     file, before = edit.target.file_name, edit.entry_before(result)
     if edit.action == "remove":

@@ -4,22 +4,22 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..compaction.trigger import Source
+from ..compaction.trigger import FigureSource
 from ..errors import WorkbenchError
-from ..history.model import Kind
-from ..history.timeline import Entry
+from ..history.model import RewriteKind
+from ..history.timeline import TimelineEntry
 from ..secrets.masking import Words
 from ..tokens import Tokens
 from ..values import NOT_IN_JSON
 from .activity import Activity
 from .alerts import Alert
 from .feed import FeedEvent
-from .timeline import Point
+from .timeline import RequestSize
 from .timing import LatencyBand, TurnTime
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ConversationRow:
     """A conversation or a subagent, as the list of them shows it."""
 
     session_id: str
@@ -33,7 +33,7 @@ class Listed:
 
 
 @dataclass(frozen=True, slots=True)
-class Large:
+class LargeMessage:
     row_id: int | None
     label: str
     text: str
@@ -53,17 +53,17 @@ class LocalRule:
 
 
 @dataclass(frozen=True)
-class Reading:
+class LiveFigures:
     """Of the conversation on show."""
 
-    conversation: Listed
+    conversation: ConversationRow
     origin_id: str
     """Its first session, which stays the same when it rotates."""
     context: Tokens | None
     window_tokens: int | None
     trigger_tokens: int | None
     trigger_reason: str
-    trigger_source: Source | None
+    trigger_source: FigureSource | None
     fixed_tokens: int | None
     turns_left: int | None
     compactions: int | None
@@ -73,10 +73,10 @@ class Reading:
     activity: Activity | None
     note: str | None
     """Why the size is an estimate."""
-    points: tuple[Point, ...]
-    rewrites: tuple[Entry, ...]
+    points: tuple[RequestSize, ...]
+    rewrites: tuple[TimelineEntry, ...]
     feed: tuple[FeedEvent, ...]
-    largest: tuple[Large, ...]
+    largest: tuple[LargeMessage, ...]
     rules: tuple[LocalRule, ...]
     turns: tuple[TurnTime, ...]
     latency: tuple[LatencyBand, ...]
@@ -84,7 +84,7 @@ class Reading:
     """The rules have been left to the next poll, so none being listed says nothing."""
 
     @property
-    def kinds(self) -> Counter[Kind]:
+    def kinds(self) -> Counter[RewriteKind]:
         """How `compactions` divides."""
         if self.compactions is None:
             return Counter()
@@ -101,11 +101,11 @@ class Snapshot:
     number: int
     """Rises with each one, for a reader that may get them out of order."""
     time: float
-    reading: Reading | None
+    reading: LiveFigures | None
     held: bool = False
     idle: bool = False
     alerts: tuple[Alert, ...] = ()
-    others: tuple[Listed, ...] = ()
+    others: tuple[ConversationRow, ...] = ()
     """The other conversations and subagents that are active now, in any profile."""
     memory_share: float | None = None
     """How full the fuller memory store is."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..history.attempts import Attempt, read_attempts
-from ..history.model import Kind, Status
-from ..history.timeline import Entry, join
+from ..history.model import RewriteKind, Status
+from ..history.timeline import TimelineEntry, join
 from ..logs import events as log
 from .estimates import EstimatedRequest, StoredRequest
 
@@ -15,7 +15,7 @@ _BREAK_SHARE, _BREAK_TOKENS = 0.8, 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class RequestSize:
     """One request of the conversation itself."""
 
     time: float
@@ -30,7 +30,7 @@ class Point:
     """The likely cause, if the cache fell."""
 
 
-def compactions_of(events: Sequence[log.LogEvent], stored: Sequence[Entry]) -> list[Entry]:
+def compactions_of(events: Sequence[log.LogEvent], stored: Sequence[TimelineEntry]) -> list[TimelineEntry]:
     """Those that took effect, in order. The log may know of one before the store does, and is believed."""
     attempts = committed_attempts(events)
     logged = {attempt.id: attempt.status for attempt in attempts}
@@ -43,8 +43,8 @@ def committed_attempts(events: Sequence[log.LogEvent]) -> list[Attempt]:
     return [attempt for attempt in read_attempts(steps, events[-1].time if events else 0) if attempt.committed]
 
 
-def points_of(events: Sequence[log.LogEvent], rewrites: Sequence[Entry]) -> list[Point]:
-    points: list[Point] = []
+def points_of(events: Sequence[log.LogEvent], rewrites: Sequence[TimelineEntry]) -> list[RequestSize]:
+    points: list[RequestSize] = []
     turn, passed, caches, model = 0, 0, False, ""
     for event in events:
         if event.background:
@@ -58,7 +58,7 @@ def points_of(events: Sequence[log.LogEvent], rewrites: Sequence[Entry]) -> list
             cached = (
                 (event.cached_tokens or 0) if caches and not (estimated or isinstance(event, StoredRequest)) else None
             )
-            point = Point(event.time, event.input_tokens, estimated, cached, event.seconds, turn, passed, None)
+            point = RequestSize(event.time, event.input_tokens, estimated, cached, event.seconds, turn, passed, None)
             between = rewrites[points[-1].compactions_before : passed] if points else ()
             cause = _cache_break(points[-1], point, between, event.model != model) if points else None
             points.append(replace(point, cache_break=cause) if cause else point)
@@ -66,14 +66,18 @@ def points_of(events: Sequence[log.LogEvent], rewrites: Sequence[Entry]) -> list
     return points
 
 
-def _cache_break(previous: Point, point: Point, between: Sequence[Entry], other_model: bool) -> str | None:
+def _cache_break(
+    previous: RequestSize, point: RequestSize, between: Sequence[TimelineEntry], other_model: bool
+) -> str | None:
     if point.cached_tokens is None or not previous.cached_tokens:
         return None
     expected = min(previous.cached_tokens, point.tokens)
     if point.cached_tokens > min(expected * _BREAK_SHARE, expected - _BREAK_TOKENS):
         return None
     if between:
-        return AFTER_MICRO_PASS if all(rewrite.kind is Kind.MICRO for rewrite in between) else "after a compaction"
+        return (
+            AFTER_MICRO_PASS if all(rewrite.kind is RewriteKind.MICRO for rewrite in between) else "after a compaction"
+        )
     if other_model:
         return "after a change of model"
     if point.time - (point.seconds or 0) - previous.time > _CACHE_LIFETIME_S:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..logs import events as log
-from .timeline import Point
+from .timeline import RequestSize
 
 _BANDS = 6
 
@@ -83,7 +83,7 @@ def _compacting(turn: Sequence[log.LogEvent]) -> tuple[float, bool]:
     return total, start is None
 
 
-def latency_bands(points: Sequence[Point]) -> list[LatencyBand]:
+def latency_bands(points: Sequence[RequestSize]) -> list[LatencyBand]:
     """The model's latency against input size, in equal bands of size."""
     timed = [(point.tokens, point.seconds) for point in points if point.seconds is not None]
     if not timed:

@@ -4,27 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..history.model import Conversation
-from ..history.timeline import Entry, entries_of
+from ..history.timeline import TimelineEntry, entries_of
 from ..messages import Message
 from ..tools import called
-from .notes import Call, Note, take_notes
+from .notes import CallInfo, MessageInfo, take_notes
 
 MOST_NOTES = 1500
 
 
 @dataclass(frozen=True)
 class Transcript:
-    notes: tuple[Note, ...] = ()
+    notes: tuple[MessageInfo, ...] = ()
     """The newest messages, each once."""
-    context: tuple[Note, ...] = ()
+    context: tuple[MessageInfo, ...] = ()
     """What the model can see now."""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[TimelineEntry, ...] = ()
 
     @property
     def tokens(self) -> int:
         return self.context[-1].tokens_before + self.context[-1].tokens if self.context else 0
 
-    def open_calls(self) -> list[Call]:
+    def open_calls(self) -> list[CallInfo]:
         """The last request's calls that have no result yet."""
         answered = set()
         for note in reversed(self.context):

@@ -1,35 +1,35 @@
 """The monitor's phrases, the same in the pane and on the command line."""
 
-from ..compaction.trigger import Source
+from ..compaction.trigger import FigureSource
 from ..display import UNKNOWN, ago, duration, local_time, plural, short_number, token_figure
 from .feed import FeedEvent
-from .snapshot import Reading, Snapshot
+from .snapshot import LiveFigures, Snapshot
 
 UNMEASURED = "unmeasured"
 
 
-def size(reading: Reading) -> str:
+def size(reading: LiveFigures) -> str:
     """72k of 128k."""
     window = short_number(reading.window_tokens) if reading.window_tokens else "an unknown window"
     return f"{token_figure(reading.context)} of {window}"
 
 
-def forecast(reading: Reading) -> str:
+def forecast(reading: LiveFigures) -> str:
     if reading.trigger_tokens is None:
         return reading.trigger_reason
     left = reading.turns_left
     soon = "" if left is None else ": due now" if left == 0 else f", in ~{plural(left, 'turn')}"
-    about = "~" if reading.trigger_source is Source.OURS else ""
+    about = "~" if reading.trigger_source is FigureSource.OURS else ""
     return f"Compacts at {about}{short_number(reading.trigger_tokens)}{soon}"
 
 
-def liveness(snapshot: Snapshot, reading: Reading, now: float) -> str:
+def liveness(snapshot: Snapshot, reading: LiveFigures, now: float) -> str:
     if snapshot.idle:
         return f"idle {duration(int(now - reading.conversation.last_active))}"
     return f"last call {ago(reading.points[-1].time, now)}" if reading.points else "starting"
 
 
-def doing(snapshot: Snapshot, reading: Reading) -> str:
+def doing(snapshot: Snapshot, reading: LiveFigures) -> str:
     activity = reading.activity
     if activity is None or (snapshot.idle and activity.state == "waiting"):
         return ""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from ..courtesy import give_way
+from ..courtesy import yield_to_ui
 from ..values import json_object
 from . import events
 from .events import LogEvent
@@ -34,7 +34,7 @@ def parse_log(text: str, utc_offset: float | None = None) -> list[LogEvent]:
     """
     found = []
     for header, message in _records(text):
-        give_way()
+        yield_to_ui()
         reader = _reader_for(message, header[4])
         if reader and (time := _time(header, utc_offset)) is not None and (event := reader(time, header[5], message)):
             found.append(event)

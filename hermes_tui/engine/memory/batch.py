@@ -7,8 +7,8 @@ from enum import StrEnum
 from ..display import plural
 from ..secrets.masking import mask_secrets
 from .format import ACTIONS, SEPARATOR, MemoryFile, Rules, RulesBasis, Target, distinct, size_of, split_entries
-from .matching import Match, look_alike, near_miss, occurrences, select, unique_substring
-from .threats import Scan
+from .matching import EntryMatch, look_alike, near_miss, occurrences, select, unique_substring
+from .threats import ThreatScan
 
 _MATCHES_EXPLAINED = 12
 _INSTEAD = {
@@ -17,7 +17,7 @@ _INSTEAD = {
 }
 
 
-class Outcome(StrEnum):
+class BatchOutcome(StrEnum):
     OK = "ok"
     INVALID = "invalid"
     BLOCKED = "blocked"
@@ -79,28 +79,28 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Step:
+class OperationResult:
     """What one operation did, or why it failed."""
 
     operation: Operation
-    outcome: Outcome
+    outcome: BatchOutcome
     reason: str
-    matches: tuple[Match, ...] = ()
+    matches: tuple[EntryMatch, ...] = ()
     warning: str | None = None
     leaves: str | None = None
     """The whole entry that it adds or rewrites."""
 
     @property
     def ok(self) -> bool:
-        return self.outcome is Outcome.OK
+        return self.outcome is BatchOutcome.OK
 
 
 @dataclass(frozen=True)
 class Verdict:
     file: MemoryFile
-    outcome: Outcome
+    outcome: BatchOutcome
     refusal: str
-    operations: tuple[Step, ...]
+    operations: tuple[OperationResult, ...]
     entries: tuple[str, ...]
     """What the operations that pass would leave. Nothing is written unless the verdict is ok."""
     writes: bool
@@ -109,7 +109,7 @@ class Verdict:
 
     @property
     def ok(self) -> bool:
-        return self.outcome is Outcome.OK
+        return self.outcome is BatchOutcome.OK
 
     @property
     def chars_after(self) -> int | None:
@@ -137,11 +137,16 @@ class Verdict:
 
 
 def check_batch(
-    batch: Batch, file: MemoryFile, scan: Scan | None = None, other: Sequence[str] = (), *, any_action: bool = False
+    batch: Batch,
+    file: MemoryFile,
+    scan: ThreatScan | None = None,
+    other: Sequence[str] = (),
+    *,
+    any_action: bool = False,
 ) -> Verdict:
     """`other` holds the other store's entries, to explain a wrong target. With `any_action`, a replace or a patch
     is carried out even where `file.rules` lack it."""
-    scan, missing = scan or Scan(), missing_actions(batch, file.rules)
+    scan, missing = scan or ThreatScan(), missing_actions(batch, file.rules)
     store = _WorkingCopy(batch, file, scan, other)
     steps = tuple(map(store.run, batch.operations))
     entries = tuple(store.entries)
@@ -152,7 +157,7 @@ def check_batch(
     refusal = _first_refusal(batch, file, steps, () if any_action else missing) or (
         None if idle else _refusal_of_result(batch, file, entries)
     )
-    outcome, reason = refusal or (Outcome.OK, "")
+    outcome, reason = refusal or (BatchOutcome.OK, "")
     warnings = _warnings(batch, file, entries, missing if any_action else ())
     return Verdict(file, outcome, reason, steps, entries, not refusal and not idle, warnings, scan.basis)
 
@@ -163,10 +168,10 @@ def missing_actions(batch: Batch, rules: Rules) -> tuple[str, ...]:
     return distinct(each.action for each in batch.operations if each.action in ACTIONS and each.action not in available)
 
 
-def _unavailable(step: Step) -> Step:
+def _unavailable(step: OperationResult) -> OperationResult:
     action = step.operation.action
     reason = f"This Hermes has no {action}" + (f": {_INSTEAD[action]}." if action in _INSTEAD else ".")
-    return replace(step, outcome=Outcome.INVALID, reason=reason if step.ok else f"{reason} {step.reason}")
+    return replace(step, outcome=BatchOutcome.INVALID, reason=reason if step.ok else f"{reason} {step.reason}")
 
 
 def _is_lone(batch: Batch, action: str) -> bool:
@@ -174,42 +179,45 @@ def _is_lone(batch: Batch, action: str) -> bool:
 
 
 def _first_refusal(
-    batch: Batch, file: MemoryFile, steps: Sequence[Step], missing: Sequence[str]
-) -> tuple[Outcome, str] | None:
+    batch: Batch, file: MemoryFile, steps: Sequence[OperationResult], missing: Sequence[str]
+) -> tuple[BatchOutcome, str] | None:
     """In the order in which Hermes finds them."""
     if not steps:
-        return Outcome.INVALID, "The batch has no operations."
+        return BatchOutcome.INVALID, "The batch has no operations."
     if not file.enabled and file.rules.refuses_disabled_store:
         return (
-            Outcome.REFUSED,
+            BatchOutcome.REFUSED,
             f"{file.target.file_name} is switched off in config.yaml, so Hermes does not write to it.",
         )
     if missing:
-        return Outcome.INVALID, f"This Hermes refuses {' and '.join(missing)} in a tool call, so nothing is applied."
+        return (
+            BatchOutcome.INVALID,
+            f"This Hermes refuses {' and '.join(missing)} in a tool call, so nothing is applied.",
+        )
     failed = [step for step in steps if not step.ok]
     tally = f"{len(failed)} of {plural(len(steps), 'operation')} would fail, so none is applied."
     # New content is scanned before the file is read, but a patched entry only when its turn comes.
-    if any(step.outcome is Outcome.BLOCKED and step.operation.action != "patch" for step in failed):
-        return Outcome.BLOCKED, tally
+    if any(step.outcome is BatchOutcome.BLOCKED and step.operation.action != "patch" for step in failed):
+        return BatchOutcome.BLOCKED, tally
     if file.unreadable:
-        return Outcome.UNREADABLE, file.unreadable
+        return BatchOutcome.UNREADABLE, file.unreadable
     if file.drift and not _is_lone(batch, "add"):
-        return Outcome.DRIFT, f"Hermes refuses to change {file.target.file_name} (drift): {file.drift}."
+        return BatchOutcome.DRIFT, f"Hermes refuses to change {file.target.file_name} (drift): {file.drift}."
     return (failed[0].outcome, tally) if failed else None
 
 
-def _refusal_of_result(batch: Batch, file: MemoryFile, entries: Sequence[str]) -> tuple[Outcome, str] | None:
+def _refusal_of_result(batch: Batch, file: MemoryFile, entries: Sequence[str]) -> tuple[BatchOutcome, str] | None:
     if _is_lone(batch, "remove"):
         return None
     if file.loaded and not entries and not file.rules.batch_may_empty:
         return (
-            Outcome.WOULD_EMPTY,
+            BatchOutcome.WOULD_EMPTY,
             "This Hermes does not let a batch empty a store: the last entry needs a lone remove.",
         )
     exempt = file.rules.removals_skip_budget and all(operation.action == "remove" for operation in batch.operations)
     if (size := size_of(entries)) > file.limit and not exempt:
         excess = plural(size - file.limit, "character")
-        return Outcome.OVER_LIMIT, f"The result is {excess} over the limit: {size:,} of {file.limit:,}."
+        return BatchOutcome.OVER_LIMIT, f"The result is {excess} over the limit: {size:,} of {file.limit:,}."
     return None
 
 
@@ -232,26 +240,26 @@ def _warnings(batch: Batch, file: MemoryFile, entries: Sequence[str], missing: S
 
 
 class _WorkingCopy:
-    def __init__(self, batch: Batch, file: MemoryFile, scan: Scan, other: Sequence[str]) -> None:
+    def __init__(self, batch: Batch, file: MemoryFile, scan: ThreatScan, other: Sequence[str]) -> None:
         self.batch, self.file, self.rules, self.scan, self.other = batch, file, file.rules, scan, other
         self.entries = list(file.loaded)
 
-    def run(self, operation: Operation) -> Step:
+    def run(self, operation: Operation) -> OperationResult:
         written = operation.text if self.rules.new_text_alias else operation.content
         content = written.strip()
         if fault := _fault_in(operation, content, self.rules) or self._fault_of_form(operation):
-            return Step(operation, Outcome.INVALID, fault)
+            return OperationResult(operation, BatchOutcome.INVALID, fault)
         if operation.action == "add":
             return self._scanned(self._add(operation, content), written)
         # A patch's white space is part of its span.
         found = self._find(operation, operation.old_text if operation.action == "patch" else operation.old_text.strip())
         if operation.action == "remove":
-            return found if isinstance(found, Step) else self._remove(operation, found)
+            return found if isinstance(found, OperationResult) else self._remove(operation, found)
         if operation.action == "replace":
             return self._scanned(
-                found if isinstance(found, Step) else self._replace(operation, found, content), written
+                found if isinstance(found, OperationResult) else self._replace(operation, found, content), written
             )
-        step = found if isinstance(found, Step) else self._patch(operation, found.entry, written)
+        step = found if isinstance(found, OperationResult) else self._patch(operation, found.entry, written)
         return self._scanned(step, step.leaves or "")
 
     def _fault_of_form(self, operation: Operation) -> str | None:
@@ -264,7 +272,7 @@ class _WorkingCopy:
             )
         return None
 
-    def _scanned(self, step: Step, text: str) -> Step:
+    def _scanned(self, step: OperationResult, text: str) -> OperationResult:
         operation = step.operation
         if threat := self.scan.threat_in(text):
             is_patch = operation.action == "patch"
@@ -272,74 +280,78 @@ class _WorkingCopy:
                 return replace(step, warning=f"It holds {threat}, so Hermes will leave it out of the prompt.")
             what = "a patched entry" if is_patch else "content"
             also = "" if step.ok else f" {step.reason}"
-            return replace(step, outcome=Outcome.BLOCKED, reason=f"Hermes blocks {what} with {threat}.{also}")
+            return replace(step, outcome=BatchOutcome.BLOCKED, reason=f"Hermes blocks {what} with {threat}.{also}")
         if step.ok and (parts := len(split_entries(text))) > 1:
             return replace(step, warning=f"The content holds a § line, so it becomes {parts} entries on the next load.")
         return step
 
-    def _add(self, operation: Operation, content: str) -> Step:
+    def _add(self, operation: Operation, content: str) -> OperationResult:
         if content in self.entries:
-            return Step(operation, Outcome.OK, "Skipped: this exact entry is already there.", leaves=content)
+            return OperationResult(
+                operation, BatchOutcome.OK, "Skipped: this exact entry is already there.", leaves=content
+            )
         self.entries.append(content)
-        return Step(operation, Outcome.OK, f"Adds {plural(len(content), 'character')}.", leaves=content)
+        return OperationResult(operation, BatchOutcome.OK, f"Adds {plural(len(content), 'character')}.", leaves=content)
 
-    def _find(self, operation: Operation, old_text: str) -> Match | Step:
+    def _find(self, operation: Operation, old_text: str) -> EntryMatch | OperationResult:
         """The one entry that it may change, or its failure."""
         if (pin := operation.matched_entry) is not None:
             if pin not in self.entries:
                 reason = "The entry that this was proposed for has since changed or gone, and no other is touched."
-                return Step(operation, Outcome.NO_MATCH, reason, (Match(pin, 0, 0),))
-            return next(iter(select([pin], old_text, self.rules)), Match(pin, 0, 0))
+                return OperationResult(operation, BatchOutcome.NO_MATCH, reason, (EntryMatch(pin, 0, 0),))
+            return next(iter(select([pin], old_text, self.rules)), EntryMatch(pin, 0, 0))
         matches = select(self.entries, old_text, self.rules)
         if not matches:
-            return Step(operation, Outcome.NO_MATCH, *self._explain_miss(operation, old_text))
+            return OperationResult(operation, BatchOutcome.NO_MATCH, *self._explain_miss(operation, old_text))
         return self._ambiguous(operation, matches) if len({match.entry for match in matches}) > 1 else matches[0]
 
-    def _remove(self, operation: Operation, match: Match) -> Step:
+    def _remove(self, operation: Operation, match: EntryMatch) -> OperationResult:
         self.entries.remove(match.entry)
         copies, size = self.file.entries.count(match.entry), plural(len(match.entry), "character")
         warning = f"All {copies} copies of this entry go, and the fact with them." if copies > 1 else None
-        return Step(operation, Outcome.OK, f"Removes an entry of {size}.", (match,), warning)
+        return OperationResult(operation, BatchOutcome.OK, f"Removes an entry of {size}.", (match,), warning)
 
-    def _replace(self, operation: Operation, match: Match, content: str) -> Step:
+    def _replace(self, operation: Operation, match: EntryMatch, content: str) -> OperationResult:
         self.entries[self.entries.index(match.entry)] = content
         warning = None
         if len(content) * 2 < len(match.entry) != len(operation.old_text.strip()):
             warning = "Most of the entry is lost. To change one part, put the whole new entry in content."
         reason = f"Overwrites the whole entry ({plural(len(match.entry), 'character')}), not just old_text."
-        return Step(operation, Outcome.OK, reason, (match,), warning, content)
+        return OperationResult(operation, BatchOutcome.OK, reason, (match,), warning, content)
 
-    def _patch(self, operation: Operation, entry: str, content: str) -> Step:
+    def _patch(self, operation: Operation, entry: str, content: str) -> OperationResult:
         span = operation.old_text
         if not (count := occurrences(entry, span)):
             reason = "A patch needs old_text exactly as the entry has it."
-            match, detail = near_miss([entry], span) or (Match(entry, 0, 0), "")
-            return Step(
-                operation, Outcome.NO_MATCH, f"{reason} {detail}".strip(), (self._suggesting(operation, match),)
+            match, detail = near_miss([entry], span) or (EntryMatch(entry, 0, 0), "")
+            return OperationResult(
+                operation, BatchOutcome.NO_MATCH, f"{reason} {detail}".strip(), (self._suggesting(operation, match),)
             )
-        match = Match(entry, start := entry.index(span), start + len(span))
+        match = EntryMatch(entry, start := entry.index(span), start + len(span))
         if count > 1:
             reason = f"old_text is in the entry {count} times, and a patch changes one span. Add the words around it."
-            return Step(operation, Outcome.AMBIGUOUS, reason, (match,))
+            return OperationResult(operation, BatchOutcome.AMBIGUOUS, reason, (match,))
         if content == span:
-            return Step(operation, Outcome.INVALID, "It changes nothing: content is the same as old_text.", (match,))
+            return OperationResult(
+                operation, BatchOutcome.INVALID, "It changes nothing: content is the same as old_text.", (match,)
+            )
         patched = self.entries[self.entries.index(entry)] = entry.replace(span, content, 1)
         kept = len(entry) - len(span)
         reason = (
             f"Changes only old_text, and keeps {plural(kept, 'character')}." if kept else "Rewrites the whole entry."
         )
-        return Step(operation, Outcome.OK, reason, (match,), leaves=patched)
+        return OperationResult(operation, BatchOutcome.OK, reason, (match,), leaves=patched)
 
-    def _ambiguous(self, operation: Operation, matches: Sequence[Match]) -> Step:
+    def _ambiguous(self, operation: Operation, matches: Sequence[EntryMatch]) -> OperationResult:
         shown = tuple(self._suggesting(operation, match) for match in matches[:_MATCHES_EXPLAINED])
         reason = f"old_text matches {len({match.entry for match in matches})} different entries; it must match one."
         if operation.action == "patch":
             reason += " Add the words around it, to content too."
         elif any(match.suggestion is None for match in shown):
             reason += " One lies wholly inside another, so no old_text selects it: drop it in the Memory pane."
-        return Step(operation, Outcome.AMBIGUOUS, reason, shown)
+        return OperationResult(operation, BatchOutcome.AMBIGUOUS, reason, shown)
 
-    def _explain_miss(self, operation: Operation, old_text: str) -> tuple[str, tuple[Match, ...]]:
+    def _explain_miss(self, operation: Operation, old_text: str) -> tuple[str, tuple[EntryMatch, ...]]:
         miss = "No entry contains old_text."
         if self.file.unreadable:
             return "There is nothing to match, as the file cannot be read.", ()
@@ -354,7 +366,7 @@ class _WorkingCopy:
             return f"{miss} {near[1]}", (self._suggesting(operation, near[0]),)
         return miss, ()
 
-    def _suggesting(self, operation: Operation, match: Match) -> Match:
+    def _suggesting(self, operation: Operation, match: EntryMatch) -> EntryMatch:
         if operation.action != "patch":
             return replace(match, suggestion=unique_substring(match.entry, self.entries, self.rules))
         # A patch overwrites its old_text, so only the very span that was meant will do.

@@ -19,7 +19,7 @@ _AFTER = {"patch": ("patched_entry_after", "patched_entries_after")}
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class CallOperation:
     """One operation of a call."""
 
     action: str
@@ -42,13 +42,13 @@ class Edit:
         return found if isinstance(found, str) else None
 
 
-def edits_in(call: ToolCall) -> tuple[Edit, ...]:
+def edits_in(call: ToolCall) -> tuple[CallOperation, ...]:
     """Empty unless it calls the memory tool, directly or through `tool_call`."""
     call = called(call)
     return tuple(_edits(call.parsed_arguments())) if call.name == "memory" else ()
 
 
-def _edits(arguments: Mapping[str, Any]) -> Iterator[Edit]:
+def _edits(arguments: Mapping[str, Any]) -> Iterator[CallOperation]:
     target = Target.USER if arguments.get("target") == "user" else Target.MEMORY
     batch = arguments.get("operations")
     batch = json_value(batch) if isinstance(batch, str) else batch
@@ -56,7 +56,7 @@ def _edits(arguments: Mapping[str, Any]) -> Iterator[Edit]:
     for number, operation in enumerate(batch, 1) if batch and isinstance(batch, list) else numbered:
         if (action := dig(operation, "action")) in ACTIONS:
             old_text, content, alias = (_text(operation.get(key)) for key in ("old_text", "content", "new_text"))
-            yield Edit(action, target, old_text, content or alias, number)
+            yield CallOperation(action, target, old_text, content or alias, number)
 
 
 def _text(value: Any) -> str:

@@ -20,7 +20,7 @@ _SAFE_SUGGESTION = 4
 
 
 @dataclass(frozen=True)
-class Match:
+class EntryMatch:
     entry: str
     start: int
     end: int
@@ -28,12 +28,12 @@ class Match:
     """An old_text that selects this entry and no other."""
 
 
-def select(entries: Sequence[str], old_text: str, rules: Rules) -> tuple[Match, ...]:
+def select(entries: Sequence[str], old_text: str, rules: Rules) -> tuple[EntryMatch, ...]:
     if rules.exact_match_wins and old_text in entries:
-        return (Match(old_text, 0, len(old_text)),)
-    found = [Match(entry, at, at + len(old_text)) for entry in entries if (at := entry.find(old_text)) >= 0]
+        return (EntryMatch(old_text, 0, len(old_text)),)
+    found = [EntryMatch(entry, at, at + len(old_text)) for entry in entries if (at := entry.find(old_text)) >= 0]
     if not found and rules.folds_typography and any(map(str.isalnum, folded := _fold_typography(old_text))):
-        found = [Match(entry, 0, len(entry)) for entry in entries if folded in _fold_typography(entry)]
+        found = [EntryMatch(entry, 0, len(entry)) for entry in entries if folded in _fold_typography(entry)]
     return tuple(found)
 
 
@@ -67,17 +67,17 @@ def unique_substring(entry: str, entries: Sequence[str], rules: Rules) -> str | 
     return best
 
 
-def look_alike(entries: Sequence[str], old_text: str) -> Match | None:
+def look_alike(entries: Sequence[str], old_text: str) -> EntryMatch | None:
     """The first span that differs from old_text only in what the eye misses."""
     typed, _ = _fold(old_text[:_LONGEST_COMPARED])
     for entry in entries if typed.strip() else ():
         folded, origins = _fold(entry if len(entry) <= _LONGEST_COMPARED else "")
         if (at := folded.find(typed)) >= 0:
-            return Match(entry, origins[at], origins[at + len(typed)])
+            return EntryMatch(entry, origins[at], origins[at + len(typed)])
     return None
 
 
-def near_miss(entries: Sequence[str], old_text: str) -> tuple[Match, str] | None:
+def near_miss(entries: Sequence[str], old_text: str) -> tuple[EntryMatch, str] | None:
     """The entry that was probably meant, and a sentence that names the first difference."""
     if match := look_alike(entries, old_text):
         return match, f"Near miss: {_difference(old_text, match.entry[match.start :])}."
@@ -102,14 +102,14 @@ def _fold(text: str) -> tuple[str, list[int]]:
     return "".join(kept), [*origins, len(text)]
 
 
-def _likeness(entry: str, old_text: str) -> tuple[float, Match]:
+def _likeness(entry: str, old_text: str) -> tuple[float, EntryMatch]:
     """Line old_text up with the entry at a piece that they share, and compare the two there."""
     typed = old_text[:200]
     anchors = ((offset, entry.find(typed[offset : offset + 4])) for offset in range(0, len(typed) - 3, 2))
     starts = list(dict.fromkeys(max(0, at - offset) for offset, at in anchors if at >= 0))[:4]
     scored = [(SequenceMatcher(None, typed, entry[at : at + len(typed)], autojunk=False).ratio(), at) for at in starts]
     score, start = max(scored, default=(0.0, 0))
-    return score, Match(entry, start, min(len(entry), start + len(old_text)))
+    return score, EntryMatch(entry, start, min(len(entry), start + len(old_text)))
 
 
 def _difference(typed: str, stored: str) -> str:

@@ -11,7 +11,7 @@ _STAND_IN = re.compile("⟦[^⟦⟧\n]{1,20}⟧")
 _BROKEN = re.compile(r"⟦(?:secret|U\+)[\w ]{0,6}⟧?|(?:secret \d+|U\+[0-9A-F]{4,6})⟧|⟦[a-z]{0,6} ?\d{1,3}⟧")
 
 
-class Shield:
+class Placeholders:
     """Secrets, controls and invisible characters become stand-ins such as ⟦secret 1⟧, which can be kept or deleted."""
 
     def __init__(self, *, reveal: bool) -> None:

@@ -14,7 +14,7 @@ _NAMES = {"\ufeff": "byte-order mark", "\n": "line break", "\t": "tab", "\r": "c
 
 
 @dataclass(frozen=True)
-class Scan:
+class ThreatScan:
     """What the installed Hermes said about some texts, and the rules that it follows."""
 
     findings: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..display import one_line
 from ..secrets.masking import mask_secrets
-from .batch import Batch, Outcome, Step, Verdict, missing_actions
+from .batch import Batch, BatchOutcome, OperationResult, Verdict, missing_actions
 from .format import SEPARATOR, Rules, RulesBasis, unix_lines
 
 _UNKNOWN_RULE = "Your Hermes follows a rule that hermes-tui does not know. The result is its own: read the diff."
@@ -34,7 +34,7 @@ def after_trial(batch: Batch, ours: Verdict, trial: Trial) -> Verdict:
     tried = replace(ours, basis=RulesBasis.TRIED)
     if not trial.accepted:
         cause = f"Your Hermes refuses this: {one_line(mask_secrets(trial.error), 400) or 'it gives no reason.'}"
-        return replace(tried, outcome=Outcome.REFUSED, refusal=cause, writes=False) if ours.ok else tried
+        return replace(tried, outcome=BatchOutcome.REFUSED, refusal=cause, writes=False) if ours.ok else tried
     writes = trial.raw != (ours.file.raw or b"")
     text = unix_lines(trial.raw.decode(errors="replace"))
     entries = tuple(filter(None, text.split(SEPARATOR))) if writes else ours.file.loaded
@@ -43,5 +43,7 @@ def after_trial(batch: Batch, ours: Verdict, trial: Trial) -> Verdict:
     # A pin is a promise to the user, whatever this Hermes makes of it. Nor is an unreadable file ever saved over.
     if batch.is_pinned or ours.file.unreadable:
         return ours
-    steps = tuple(Step(operation, Outcome.OK, "Your Hermes carries it out.") for operation in batch.operations)
-    return Verdict(ours.file, Outcome.OK, "", steps, entries, writes, (_UNKNOWN_RULE,), RulesBasis.TRIED)
+    steps = tuple(
+        OperationResult(operation, BatchOutcome.OK, "Your Hermes carries it out.") for operation in batch.operations
+    )
+    return Verdict(ours.file, BatchOutcome.OK, "", steps, entries, writes, (_UNKNOWN_RULE,), RulesBasis.TRIED)

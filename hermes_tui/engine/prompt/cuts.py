@@ -8,24 +8,24 @@ from typing import Any
 from ..config_edits import AddToList, ConfigEdit, RemoveFromList, SetValue, edited, list_in_string, value_at
 from ..errors import RefusedError
 from ..tokens import Basis, Tokens
-from .model import Cut, Kind, Offer, Part, Use
+from .model import Offer, Part, PartKind, PromptCut, Use
 from .parts import CountAll
 from .schemas import SEARCH_BRIDGE, UNGROUPED, FirstRequest
 
-SWITCHABLE = (Kind.TOOLSET, Kind.SERVER, Kind.SKILL)
-SKILLS_TOOLSET = Cut(Kind.TOOLSET, "skills")
+SWITCHABLE = (PartKind.TOOLSET, PartKind.SERVER, PartKind.SKILL)
+SKILLS_TOOLSET = PromptCut(PartKind.TOOLSET, "skills")
 ENOUGH_CALLS = 10
 """With fewer tool calls on record, that something went unused says little."""
 WORTH_CUTTING = 100
 """Tools that are deferred cost a line each, and are worth losing only for this many tokens."""
 SESSION_SEARCH = "session_search"
 # An agent without these is no longer the same agent, however seldom it calls them.
-_ESSENTIAL = frozenset(Cut(Kind.TOOLSET, name) for name in ("terminal", "file", "memory", "skills"))
+_ESSENTIAL = frozenset(PromptCut(PartKind.TOOLSET, name) for name in ("terminal", "file", "memory", "skills"))
 _NO_SERVERS = "no_mcp"
 LOCAL_PLATFORMS = ("cli", "tui")
 _ALL_TOOLSETS, _ALL_SKILLS = _GENERAL_LISTS = ("agent", "disabled_toolsets"), ("skills", "disabled")
 
-Needs = Mapping[Cut, Sequence[str]]
+Needs = Mapping[PromptCut, Sequence[str]]
 """Who depends on each toolset, server or skill."""
 
 
@@ -38,7 +38,7 @@ def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Need
     for cut, part in cuttable.items():
         if (saved := _saving(part, request, count)) is None:
             continue
-        removal = request.without[cut.name] if request and cut.kind is not Kind.SKILL else None
+        removal = request.without[cut.name] if request and cut.kind is not PartKind.SKILL else None
         leaving = tuple(removal.tools if removal else (tool.name for tool in part.children))
         uses = [use for name in leaving if name in tools and (use := tools[name].use)]
         use = sum(uses, Use()) if uses else part.use
@@ -48,11 +48,11 @@ def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Need
         worthwhile = saved.value >= (WORTH_CUTTING if part.is_deferred else 1)
         recommended = seasoned and use is not None and not use.calls and worthwhile and not spared
         offers.append(Offer(cut, saved, use, _loses(part, leaving, request), needed_by, recommended, leaving))
-    return sorted(offers, key=lambda o: (not o.recommended, o.cut.kind is Kind.SKILL, -o.saved.value, o.cut))
+    return sorted(offers, key=lambda o: (not o.recommended, o.cut.kind is PartKind.SKILL, -o.saved.value, o.cut))
 
 
 def _saving(part: Part, request: FirstRequest | None, count: CountAll) -> Tokens | None:
-    if part.kind is Kind.SKILL:
+    if part.kind is PartKind.SKILL:
         return None if request and part.name in request.fixed_skills else part.tokens
     if request is None:
         listed = count([tool.catalogue_entry or "" for tool in part.children]).total.value
@@ -67,21 +67,21 @@ def difference(before: Sequence[str], after: Sequence[str], count: CountAll) -> 
 
 
 def _loses(part: Part, leaving: Sequence[str], request: FirstRequest | None) -> str:
-    if part.kind is Kind.SKILL:
+    if part.kind is PartKind.SKILL:
         return f"the skill {part.text.strip(' -,')}".strip()
     tools = ", ".join(leaving) or part.name
     purpose = request.purposes.get(part.name) if request else None
     return f"{tools}: {purpose}" if purpose else tools
 
 
-def quick_saving(offers: Iterable[Offer], cuts: Collection[Cut]) -> Tokens:
+def quick_saving(offers: Iterable[Offer], cuts: Collection[PromptCut]) -> Tokens:
     """A sum, so an estimate: toolsets share guidance and mention each other. The index leaves with the skill tools."""
-    chosen = [o for o in offers if o.cut in cuts and not (o.cut.kind is Kind.SKILL and SKILLS_TOOLSET in cuts)]
+    chosen = [o for o in offers if o.cut in cuts and not (o.cut.kind is PartKind.SKILL and SKILLS_TOOLSET in cuts)]
     return Tokens(sum(offer.saved.value for offer in chosen), Basis.ESTIMATED)
 
 
 def edits_for(
-    cuts: Collection[Cut],
+    cuts: Collection[PromptCut],
     platform: str,
     config: Mapping[str, Any],
     request: FirstRequest | None,
@@ -96,10 +96,10 @@ def edits_for(
     can_edit = spelled_out or bool(request and request.listable)
     toolsets = [
         name
-        for name in named[Kind.TOOLSET]
+        for name in named[PartKind.TOOLSET]
         if (_list_decides(name, entries, request) if request and request.listable else spelled_out and name in entries)
     ]
-    servers = named[Kind.SERVER] if can_edit and not stop_servers else []
+    servers = named[PartKind.SERVER] if can_edit and not stop_servers else []
     # Hermes learns the platform for skills from its gateway, so a terminal session sees only the general list.
     general = platform in {*LOCAL_PLATFORMS, "cron"}
     skills = _ALL_SKILLS if general else ("skills", "platform_disabled", platform)
@@ -108,9 +108,9 @@ def edits_for(
     return [
         *(_list_edits(toolsets, servers, platform, config, request) if toolsets or servers else ()),
         *(AddToList(("known_plugin_toolsets", path[1]), name) for name in toolsets if name in plugins),
-        *(AddToList(_ALL_TOOLSETS, name) for name in named[Kind.TOOLSET] if name not in toolsets),
-        *(SetValue(("mcp_servers", name, "enabled"), False) for name in named[Kind.SERVER] if name not in servers),
-        *(AddToList(skills, skill) for skill in named[Kind.SKILL]),
+        *(AddToList(_ALL_TOOLSETS, name) for name in named[PartKind.TOOLSET] if name not in toolsets),
+        *(SetValue(("mcp_servers", name, "enabled"), False) for name in named[PartKind.SERVER] if name not in servers),
+        *(AddToList(skills, skill) for skill in named[PartKind.SKILL]),
     ]
 
 
@@ -172,19 +172,19 @@ def cut_everywhere(edits: Iterable[ConfigEdit]) -> tuple[str, ...]:
     )
 
 
-def already_cut(cut: Cut, platform: str, config: Mapping[str, Any]) -> bool:
+def already_cut(cut: PromptCut, platform: str, config: Mapping[str, Any]) -> bool:
     """For a part of an old prompt, when Hermes cannot be asked what it sends now."""
-    if cut.kind is Kind.SERVER:
+    if cut.kind is PartKind.SERVER:
         return cut.name not in servers_on(platform, config)
     spelled_out = _is_spelled_out(value_at(config, _list_path(platform)))
-    if cut.kind is Kind.TOOLSET and spelled_out and cut.name not in _entries(config, platform):
+    if cut.kind is PartKind.TOOLSET and spelled_out and cut.name not in _entries(config, platform):
         return True
     with suppress(RefusedError):
         return all(edited(config, edit) == config for edit in edits_for([cut], platform, config, None))
     return False
 
 
-def command_for(cuts: Iterable[Cut], platform: str | None) -> str:
+def command_for(cuts: Iterable[PromptCut], platform: str | None) -> str:
     flags = (word for cut in cuts for word in (f"--{cut.kind}", cut.name))
     return shlex.join(
         ["hermes-tui", "prompt", "cut", *(("--platform", platform) if platform else ()), *flags, "--apply"]

@@ -56,7 +56,7 @@ ABOUT = {
 }
 
 
-class Kind(StrEnum):
+class PartKind(StrEnum):
     BUCKET = "bucket"
     SECTION = "section"
     TOOLSET = "toolset"
@@ -69,10 +69,10 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, order=True)
-class Cut:
+class PromptCut:
     """A toolset, MCP server or skill to switch off."""
 
-    kind: Kind
+    kind: PartKind
     name: str
 
 
@@ -99,7 +99,7 @@ class Usage:
 class Part:
     """A part with children is exactly their sum. None means unknown."""
 
-    kind: Kind
+    kind: PartKind
     name: str
     text: str = ""
     """Not masked. Empty in a part with children."""
@@ -121,11 +121,11 @@ class Part:
 
     @property
     def label(self) -> str:
-        return self.title or (ABOUT[Bucket(self.name)].label if self.kind is Kind.BUCKET else self.name)
+        return self.title or (ABOUT[Bucket(self.name)].label if self.kind is PartKind.BUCKET else self.name)
 
     @property
-    def cut(self) -> Cut:
-        return Cut(self.kind, self.name)
+    def cut(self) -> PromptCut:
+        return PromptCut(self.kind, self.name)
 
     @property
     def is_deferred(self) -> bool:
@@ -163,7 +163,7 @@ class Reported:
 class Offer:
     """A cut that can be made, and what it saves alone."""
 
-    cut: Cut
+    cut: PromptCut
     saved: Tokens
     use: Use | None
     loses: str
@@ -187,7 +187,7 @@ class Breakdown:
     usage: Usage | None = None
     offers: tuple[Offer, ...] = ()
     """The best first."""
-    switched_off: frozenset[Cut] = frozenset()
+    switched_off: frozenset[PromptCut] = frozenset()
     """Parts of this conversation that config.yaml has since cut."""
     not_sent: tuple[str, ...] = ()
     """Toolsets that are enabled and send nothing."""
@@ -215,5 +215,5 @@ class Breakdown:
     def share(self, part: Part) -> float | None:
         return part.size / self.window_tokens if part.tokens and self.window_tokens else None
 
-    def parts(self, *kinds: Kind) -> list[Part]:
+    def parts(self, *kinds: PartKind) -> list[Part]:
         return [part for top in self.buckets.values() for part in top.walk() if not kinds or part.kind in kinds]

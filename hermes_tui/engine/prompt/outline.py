@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from ..display import UNKNOWN, ago, plural, token_figure
 from ..tokens import Basis, Tokens
 from . import snapcompact
-from .compare import Change
-from .model import ABOUT, Breakdown, Bucket, Kind, Need, Offer, Part
+from .compare import SizeChange
+from .model import ABOUT, Breakdown, Bucket, Need, Offer, Part, PartKind
 from .parts import joined
 
 RowKey = tuple[str, ...]
@@ -15,7 +15,7 @@ OPEN_AT_FIRST: frozenset[RowKey] = frozenset({(Bucket.TOOLS,), (Bucket.MCP,)})
 
 
 @dataclass(frozen=True)
-class Row:
+class OutlineRow:
     key: RowKey
     part: Part
     bucket: Bucket | None
@@ -31,7 +31,7 @@ class Row:
         return len(self.key) - 1
 
 
-def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = False) -> list[Row]:
+def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = False) -> list[OutlineRow]:
     """Schemas, then the system prompt, the conversation and the remainder. Empty buckets are left out."""
     offers = {offer.cut: offer for offer in breakdown.offers}
 
@@ -39,11 +39,11 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
         offer = offers.get(part.cut)
         return (0, -offer.saved.value) if offer and offer.recommended and not by_size else (1, -part.size)
 
-    def rows(part: Part, key: RowKey, bucket: Bucket, scale: int) -> Iterator[Row]:
+    def rows(part: Part, key: RowKey, bucket: Bucket, scale: int) -> Iterator[OutlineRow]:
         children = _merged(part)
-        can_open = len(children) > 1 or any(child.kind is not Kind.SECTION for child in children)
+        can_open = len(children) > 1 or any(child.kind is not PartKind.SECTION for child in children)
         off = part.cut in breakdown.switched_off
-        yield Row(key, part, bucket, offers.get(part.cut), can_open, can_open and key in opened, off, scale)
+        yield OutlineRow(key, part, bucket, offers.get(part.cut), can_open, can_open and key in opened, off, scale)
         largest = max((child.size for child in children), default=0)
         for child in sorted(children, key=order) if can_open and key in opened else ():
             own = Bucket.DELEGATION if child.name == Bucket.DELEGATION and bucket is Bucket.TOOLS else bucket
@@ -54,8 +54,8 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
     found = [row for bucket, part in groups for row in rows(part, (bucket,), bucket, scale)]
     if gap := breakdown.unexplained_tokens:
         note = "The provider's figure less ours: its own tokenizer, message framing, reasoning and images."
-        remainder = Part(Kind.REMAINDER, "Unexplained", tokens=Tokens(gap, Basis.REPORTED), note=note)
-        found.append(Row((Kind.REMAINDER,), remainder, None))
+        remainder = Part(PartKind.REMAINDER, "Unexplained", tokens=Tokens(gap, Basis.REPORTED), note=note)
+        found.append(OutlineRow((PartKind.REMAINDER,), remainder, None))
     return found
 
 
@@ -129,7 +129,7 @@ def use_cells(part: Part, now: float) -> tuple[str, str]:
     return f"{part.use.calls:,}", ago(part.use.last_used, now) if part.use.last_used else "–"
 
 
-def verdict(row: Row) -> str:
+def verdict(row: OutlineRow) -> str:
     """A word on whether the part can go."""
     if row.offer and (row.offer.needed_by or row.offer.recommended):
         return "needed" if row.offer.needed_by else "unused"
@@ -140,7 +140,7 @@ def verdict(row: Row) -> str:
     return ABOUT[row.bucket].need if row.bucket and not row.depth else ""
 
 
-def change_rows(changes: Iterable[Change], indent: str = "") -> Iterator[list[str]]:
+def change_rows(changes: Iterable[SizeChange], indent: str = "") -> Iterator[list[str]]:
     """Label, before, after and growth, for what is not empty on both sides."""
     for change in changes:
         if change.before or change.after:

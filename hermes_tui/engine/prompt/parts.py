@@ -11,7 +11,7 @@ from ..messages import Message, ToolCall
 from ..secrets.masking import mask_secrets
 from ..tokens import Basis, Counts, Tokens
 from ..tools import subject_of, with_calls
-from .model import SCHEMA_BUCKETS, SYSTEM_BUCKETS, Bucket, Cut, Kind, Part, Usage, Use, total_of
+from .model import SCHEMA_BUCKETS, SYSTEM_BUCKETS, Bucket, Part, PartKind, PromptCut, Usage, Use, total_of
 from .schemas import Schema
 from .sections import Section, split_prompt
 
@@ -25,15 +25,15 @@ _FILES = frozenset({Bucket.RULES, Bucket.MEMORY, Bucket.PROFILE})
 
 
 def _bucket(bucket: Bucket, children: Iterable[Part]) -> Part:
-    return Part(Kind.BUCKET, bucket, chars=0, children=tuple(children))
+    return Part(PartKind.BUCKET, bucket, chars=0, children=tuple(children))
 
 
-def _leaf(kind: Kind, name: str, text: str, use: Use | None = None, note: str = "") -> Part:
+def _leaf(kind: PartKind, name: str, text: str, use: Use | None = None, note: str = "") -> Part:
     return Part(kind, name, text, len(text), use=use, note=note)
 
 
 def unknown_buckets() -> Buckets:
-    return {bucket: Part(Kind.BUCKET, bucket) for bucket in Bucket}
+    return {bucket: Part(PartKind.BUCKET, bucket) for bucket in Bucket}
 
 
 def system_buckets(prompt: str, usage: Usage | None = None) -> Buckets:
@@ -42,34 +42,34 @@ def system_buckets(prompt: str, usage: Usage | None = None) -> Buckets:
         if section.bucket is Bucket.SKILLS:
             found[section.bucket] += _skill_parts(section, usage)
         else:
-            kind = Kind.FILE if section.bucket in _FILES and "." in section.name else Kind.SECTION
+            kind = PartKind.FILE if section.bucket in _FILES and "." in section.name else PartKind.SECTION
             found[section.bucket].append(_leaf(kind, mask_secrets(section.name), section.text))
     return {bucket: _bucket(bucket, parts) for bucket, parts in found.items()}
 
 
 def _skill_parts(section: Section, usage: Usage | None) -> Iterator[Part]:
     def skill(name: str, text: str) -> Part:
-        return _leaf(Kind.SKILL, name, text, usage.skills.get(name, Use()) if usage else None)
+        return _leaf(PartKind.SKILL, name, text, usage.skills.get(name, Use()) if usage else None)
 
     lead, tag, rest = section.text.partition("<available_skills>\n")
     index, closing, tail = rest.partition("</available_skills>")
-    yield _leaf(Kind.SECTION, "Instructions", lead + tag)
+    yield _leaf(PartKind.SECTION, "Instructions", lead + tag)
     for line in index.splitlines(keepends=True):
         if listed := _SKILL_LINE.fullmatch(line):
             yield skill(listed[1], line)
         elif names := _NAMES_ONLY.fullmatch(line):
-            yield _leaf(Kind.SECTION, "Instructions", names[1])
+            yield _leaf(PartKind.SECTION, "Instructions", names[1])
             yield from (skill(name.strip(", \n"), name) for name in re.findall(r",?[^,]+|,", names[2]))
         else:
-            yield _leaf(Kind.SECTION, "Instructions", line)
-    yield _leaf(Kind.SECTION, "Instructions", closing + tail)
+            yield _leaf(PartKind.SECTION, "Instructions", line)
+    yield _leaf(PartKind.SECTION, "Instructions", closing + tail)
 
 
 def schema_buckets(sent: Sequence[Schema], deferred: Sequence[Schema], usage: Usage | None) -> Buckets:
-    groups: defaultdict[tuple[Bucket, Cut], list[Part]] = defaultdict(list)
+    groups: defaultdict[tuple[Bucket, PromptCut], list[Part]] = defaultdict(list)
 
     def tool(schema: Schema, text: str, note: str = "") -> Part:
-        return _leaf(Kind.TOOL, schema.name, text, usage.tools.get(schema.name, Use()) if usage else None, note)
+        return _leaf(PartKind.TOOL, schema.name, text, usage.tools.get(schema.name, Use()) if usage else None, note)
 
     for schema in sent:
         groups[schema.bucket, schema.group].append(tool(schema, schema.text))
@@ -85,7 +85,7 @@ def conversation_bucket(messages: Sequence[Message]) -> Part:
     parts = []
     for message, call in with_calls(messages):
         note = f"Also holds {plural(message.images, 'image')}, not counted." if message.images else ""
-        part = _leaf(Kind.MESSAGE, _title(message, call), message.sent_text, note=note)
+        part = _leaf(PartKind.MESSAGE, _title(message, call), message.sent_text, note=note)
         parts.append(replace(part, row_id=message.row_id))
     return _bucket(Bucket.CONVERSATION, parts)
 

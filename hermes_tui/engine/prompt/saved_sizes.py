@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import WorkbenchError
 from ..memory.encodings import unicode_encoding
 from ..tokens import Basis, Tokens
-from .model import Bucket, Kind, Part
+from .model import Bucket, Part, PartKind
 from .parts import Buckets, joined
 
 # Bytes to a token of o200k, measured on Hermes' own prompts and schemas.
@@ -33,7 +33,7 @@ def read_saved_sizes(data: bytes, name: str) -> SavedSizes:
         raise WorkbenchError(f"{name} is not the output of `hermes prompt-size --json`.", hint) from error
 
 
-def _part(kind: Kind, name: str, chars: int, size: int, per_token: float) -> Part:
+def _part(kind: PartKind, name: str, chars: int, size: int, per_token: float) -> Part:
     if min(chars, size) < 0:
         raise ValueError("the sizes do not add up")
     return Part(kind, name, chars=chars, tokens=Tokens(round(size / per_token), Basis.ESTIMATED))
@@ -50,7 +50,7 @@ def _system(sizes: dict[str, Any]) -> Buckets:
         int(whole["chars"]) - sum(chars for chars, _ in known.values()),
         int(whole["bytes"]) - sum(size for _, size in known.values()),
     )
-    return {bucket: _part(Kind.BUCKET, bucket, *figures, _PROSE) for bucket, figures in known.items()}
+    return {bucket: _part(PartKind.BUCKET, bucket, *figures, _PROSE) for bucket, figures in known.items()}
 
 
 def _schemas(sizes: dict[str, Any]) -> Buckets:
@@ -59,7 +59,7 @@ def _schemas(sizes: dict[str, Any]) -> Buckets:
     for entry in sizes.get("toolsets_breakdown") or ():
         name, size = str(entry["toolset"]), int(entry["json_bytes"])
         bucket = Bucket.DELEGATION if name == "delegation" else Bucket.TOOLS
-        found.setdefault(bucket, []).append(_part(Kind.TOOLSET, name, size, size, _SCHEMA))
+        found.setdefault(bucket, []).append(_part(PartKind.TOOLSET, name, size, size, _SCHEMA))
     if not found:
-        return {Bucket.TOOLS: _part(Kind.BUCKET, Bucket.TOOLS, whole, whole, _SCHEMA)}
-    return {bucket: joined(Part(Kind.BUCKET, bucket), parts) for bucket, parts in found.items()}
+        return {Bucket.TOOLS: _part(PartKind.BUCKET, Bucket.TOOLS, whole, whole, _SCHEMA)}
+    return {bucket: joined(Part(PartKind.BUCKET, bucket), parts) for bucket, parts in found.items()}

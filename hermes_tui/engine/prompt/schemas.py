@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..values import dig, json_object
-from .model import Bucket, Cut, Kind
+from .model import Bucket, PartKind, PromptCut
 
 SEARCH_BRIDGE = "tool_search"
 UNGROUPED = "other tools"
@@ -41,11 +41,11 @@ class Schema:
     name: str
     text: str
     """The JSON that a request carries, or for a deferred tool its entry in tool_search's catalogue."""
-    group: Cut
+    group: PromptCut
 
     @property
     def bucket(self) -> Bucket:
-        if self.group.kind is Kind.SERVER:
+        if self.group.kind is PartKind.SERVER:
             return Bucket.MCP
         return Bucket.DELEGATION if self.group.name == "delegation" else Bucket.TOOLS
 
@@ -85,7 +85,7 @@ def cached_schemas(cache: Mapping[str, Any], server: str) -> list[Schema]:
         name = re.sub(r"\W", "_", f"mcp__{server}__{dig(tool, 'name')}")
         function = {"name": name, "description": dig(tool, "description"), "parameters": dig(tool, "inputSchema")}
         text = json.dumps({"type": "function", "function": function}, ensure_ascii=False)
-        schemas.append(Schema(name, text, Cut(Kind.SERVER, server)))
+        schemas.append(Schema(name, text, PromptCut(PartKind.SERVER, server)))
     return schemas
 
 
@@ -94,14 +94,22 @@ def description_in(schema_text: str) -> str:
     return str(tool.get("function", tool).get("description") or "")
 
 
-def _group(tool: str, toolset: str | None, servers: Collection[str]) -> Cut:
+def _group(tool: str, toolset: str | None, servers: Collection[str]) -> PromptCut:
     if toolset:
-        return Cut(Kind.SERVER, toolset[4:]) if toolset.startswith("mcp-") else Cut(Kind.TOOLSET, toolset)
+        return (
+            PromptCut(PartKind.SERVER, toolset[4:])
+            if toolset.startswith("mcp-")
+            else PromptCut(PartKind.TOOLSET, toolset)
+        )
     if tool.startswith("mcp_"):
         rest = tool[4:].lstrip("_")
         fitting = [server for server in servers if rest.startswith(re.sub(r"\W", "_", server) + "_")]
-        return Cut(Kind.SERVER, max(fitting, key=len, default=rest.partition("__" if "__" in rest else "_")[0]))
-    return Cut(Kind.TOOLSET, next((name for name, tools in _TOOLSETS.items() if re.fullmatch(tools, tool)), UNGROUPED))
+        return PromptCut(
+            PartKind.SERVER, max(fitting, key=len, default=rest.partition("__" if "__" in rest else "_")[0])
+        )
+    return PromptCut(
+        PartKind.TOOLSET, next((name for name, tools in _TOOLSETS.items() if re.fullmatch(tools, tool)), UNGROUPED)
+    )
 
 
 @dataclass(frozen=True)

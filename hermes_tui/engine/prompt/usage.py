@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..courtesy import give_way
+from ..courtesy import yield_to_ui
 from ..messages import ToolCall
 from ..tools import calls_in
 from .model import Use
@@ -24,7 +24,7 @@ def count_use(stored: Iterable[StoredCall], since: float) -> tuple[dict[str, Use
     """By tool, and by skill."""
     first_seen: dict[tuple[str, ...], StoredCall] = {}
     for item in stored:
-        give_way()
+        yield_to_ui()
         # Some providers reuse ids, so the arguments count too: only their start, as a copy's may be cut and respaced.
         key = (item.family, item.call.id, item.call.name, _PUNCTUATION.sub("", item.call.arguments[:200])[:80])
         if key not in first_seen or item.time < first_seen[key].time:

@@ -9,9 +9,9 @@ from typing import Any
 from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..values import digest
 from . import folding, truncation
-from .commands import Kind, kind_of
+from .commands import OutputKind, kind_of
 from .json_members import is_json, without_members
-from .lines import Lines, with_marks
+from .lines import OutputLines, with_marks
 from .model import Pruned, Strategy, apportion
 from .request import command_of, is_protected, looks_like_source, shows_source
 from .spare import is_run, logged_lines, repeated_frames, steps_in
@@ -48,7 +48,7 @@ def prune(tool: str, args: Mapping[str, Any], result: str, settings: PluginSetti
     if len(result) < _SMALLEST_RESULT or is_protected(tool, settings) or pruned_id(result):
         return Pruned(result)
     kind = kind_of(tool, args)
-    if kind is Kind.DATA and len(result) <= settings.prune_whole_chars:
+    if kind is OutputKind.DATA and len(result) <= settings.prune_whole_chars:
         return Pruned(result)
     wrapped = unwrap(result)
     if NOTE_KEY in (wrapped.fields or ()):
@@ -68,7 +68,7 @@ def prune(tool: str, args: Mapping[str, Any], result: str, settings: PluginSetti
 
 def is_a_view(tool: str, args: Mapping[str, Any]) -> bool:
     """Whether the call only looks at something. Made again after a cut, it asks for what was left out."""
-    return kind_of(tool, args) in {Kind.DATA, Kind.LOG}
+    return kind_of(tool, args) in {OutputKind.DATA, OutputKind.LOG}
 
 
 def _with_note(wrapped: Wrapped, text: str, note: str) -> str:
@@ -82,7 +82,7 @@ def _with_note(wrapped: Wrapped, text: str, note: str) -> str:
 class _Work:
     """One result's way through the strategies, and what each has taken from it."""
 
-    def __init__(self, tool: str, args: Mapping[str, Any], kind: Kind, settings: PluginSettings) -> None:
+    def __init__(self, tool: str, args: Mapping[str, Any], kind: OutputKind, settings: PluginSettings) -> None:
         self.tool, self.args, self.kind, self.settings = tool, args, kind, settings
         self.saved: Counter[str] = Counter()
 
@@ -90,13 +90,13 @@ class _Work:
         text, numbered = wrapped.text, self.tool == "read_file"
         if is_json(text):
             return self._json(text, may_cut_text=wrapped.key is not None) if self._too_large(text) else text
-        if "\r" in text and self.kind is not Kind.DATA and self.settings.prune_fold_logs and not numbered:
+        if "\r" in text and self.kind is not OutputKind.DATA and self.settings.prune_fold_logs and not numbered:
             drawn, text = text, folding.without_redraws(text)
             self.saved[Strategy.FOLD_LOGS] += len(drawn.replace("\r\n", "\n")) - len(text)
         bare = without_numbers(text) if numbered else text
-        shown, lines = text.split("\n"), Lines(bare.split("\n"))
+        shown, lines = text.split("\n"), OutputLines(bare.split("\n"))
         routine, spare = self._spare(lines, bare)
-        succeeded = wrapped.exit_code == 0 and not wrapped.failed and self.kind is not Kind.LOG
+        succeeded = wrapped.exit_code == 0 and not wrapped.failed and self.kind is not OutputKind.LOG
         if routine and succeeded and self.settings.prune_short_circuit and (verdict := folding.verdict(lines, routine)):
             self.saved[Strategy.SHORT_CIRCUIT] += len(text) - len(verdict)
             return verdict
@@ -109,9 +109,9 @@ class _Work:
             dropped |= self._middle(lines, dropped, among=spare)
         return "\n".join(with_marks(shown, dropped))
 
-    def _spare(self, lines: Lines, text: str) -> tuple[set[int], set[int]]:
+    def _spare(self, lines: OutputLines, text: str) -> tuple[set[int], set[int]]:
         """The routine lines of a run, and all the lines that may go."""
-        if self.kind is Kind.DATA:
+        if self.kind is OutputKind.DATA:
             return set(), set()
         spare = logged_lines(self.kind, lines.lines) | repeated_frames(lines.lines)
         if not is_run(self.kind, text):
@@ -132,7 +132,7 @@ class _Work:
         self.saved[Strategy.TRUNCATE] = len(text) - len(short)
         return self._short_line(short) if may_cut_text and len(short) > self.settings.prune_whole_chars else short
 
-    def _middle(self, lines: Lines, gone: set[int], among: set[int] | None = None) -> set[int]:
+    def _middle(self, lines: OutputLines, gone: set[int], among: set[int] | None = None) -> set[int]:
         more = truncation.beyond_limit(lines, gone, self.settings.prune_max_chars, command_of(self.args))
         more = more if among is None else more & among
         self._count(Strategy.TRUNCATE, lines, more)
@@ -145,5 +145,5 @@ class _Work:
         self.saved[Strategy.TRUNCATE] += len(line) - len(short)
         return short
 
-    def _count(self, strategy: Strategy, lines: Lines, dropped: set[int]) -> None:
+    def _count(self, strategy: Strategy, lines: OutputLines, dropped: set[int]) -> None:
         self.saved[strategy] += len(dropped) + sum(map(len, map(lines.lines.__getitem__, dropped)))

@@ -15,7 +15,7 @@ _LONGEST_COMMAND = 4000
 _DEEPEST = 3
 
 
-class Kind(Enum):
+class OutputKind(Enum):
     DATA = "what the model asked to see"
     SCRIPT = "the output of code that the model wrote into the call"
     PROGRAM = "the output of a program of the project, which could be anything"
@@ -71,27 +71,27 @@ _PROGRAM = re.compile(
 )
 
 
-def kind_of(tool: str, args: Mapping[str, Any]) -> Kind:
+def kind_of(tool: str, args: Mapping[str, Any]) -> OutputKind:
     if tool == "read_file":
         picked = args.get("offset") not in (None, 0, 1) or args.get("limit") is not None
-        return Kind.LOG if _LOG_NAME.search(str(args.get("path"))[-300:]) and not picked else Kind.DATA
+        return OutputKind.LOG if _LOG_NAME.search(str(args.get("path"))[-300:]) and not picked else OutputKind.DATA
     if tool == "terminal":
         return _kind_of_line(command_of(args), _DEEPEST)
-    by_tool = {"execute_code": Kind.SCRIPT, "process": Kind.PROGRAM, "process_manage": Kind.PROGRAM}
-    return by_tool.get(tool, Kind.DATA)
+    by_tool = {"execute_code": OutputKind.SCRIPT, "process": OutputKind.PROGRAM, "process_manage": OutputKind.PROGRAM}
+    return by_tool.get(tool, OutputKind.DATA)
 
 
-def _kind_of_line(command: str, depth: int) -> Kind:
+def _kind_of_line(command: str, depth: int) -> OutputKind:
     """Several commands give one output, so the one that allows least decides."""
     if len(command) > _LONGEST_COMMAND or "<<" in command or not depth:
-        return Kind.DATA
+        return OutputKind.DATA
     try:
         kinds = {_kind_of_pipeline(pipeline, depth) for pipeline in _pipelines(command)}
     except ValueError:
-        return Kind.DATA
+        return OutputKind.DATA
     # A run's output is often sent to a file, which is then shown.
-    order = (Kind.DATA, Kind.SCRIPT, Kind.PROGRAM, Kind.RUN, Kind.LOG)
-    return next((kind for kind in order if kind in kinds), Kind.DATA)
+    order = (OutputKind.DATA, OutputKind.SCRIPT, OutputKind.PROGRAM, OutputKind.RUN, OutputKind.LOG)
+    return next((kind for kind in order if kind in kinds), OutputKind.DATA)
 
 
 def _pipelines(command: str) -> Iterator[list[list[str]]]:
@@ -109,28 +109,28 @@ def _pipelines(command: str) -> Iterator[list[list[str]]]:
             pipeline[-1].append(word)
 
 
-def _kind_of_pipeline(pipeline: list[list[str]], depth: int) -> Kind | None:
+def _kind_of_pipeline(pipeline: list[list[str]], depth: int) -> OutputKind | None:
     """None if it prints next to nothing."""
     first, *filters = map(_unwrapped, pipeline)
     if not all(_PAGER.match(line) and not _picks_few_lines(line) for line in map(" ".join, filters)):
-        return Kind.DATA
+        return OutputKind.DATA
     line = " ".join([first[0].rpartition("/")[2], *first[1:]]) if first else "true"
     if _QUIET.match(line) or line.startswith(("#", ">")):
         return None
     if shell := _SHELL.match(line):
         return _kind_of_line(line[shell.end() :], depth - 1)
     if _SCRIPT.match(line):
-        return Kind.SCRIPT
+        return OutputKind.SCRIPT
     if _ONLY_TELLS.match(line):
-        return Kind.DATA
+        return OutputKind.DATA
     if _RUN.match(line):
-        return Kind.RUN
+        return OutputKind.RUN
     operands = [word for word in line.partition(">")[0].split()[1:] if not re.match(r"-|\+?\d+$", word)]
     logs = [word for word in operands if _LOG_NAME.search(word)]
     if _LOG.match(line) or (_PAGER.match(line) and logs and logs == operands):
-        return Kind.DATA if _picks_few_lines(line) else Kind.LOG
+        return OutputKind.DATA if _picks_few_lines(line) else OutputKind.LOG
     # A program that is given a log is searching it.
-    return Kind.PROGRAM if (_PROGRAM.match(line) or first[0].startswith("./")) and not logs else Kind.DATA
+    return OutputKind.PROGRAM if (_PROGRAM.match(line) or first[0].startswith("./")) and not logs else OutputKind.DATA
 
 
 def _unwrapped(words: list[str]) -> list[str]:

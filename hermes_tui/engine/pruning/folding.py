@@ -2,7 +2,7 @@
 
 import re
 
-from .lines import Lines, with_marks
+from .lines import OutputLines, with_marks
 from .repetition import OFTEN
 from .signals import is_routine
 
@@ -30,20 +30,20 @@ def without_redraws(text: str) -> str:
     for number, line in enumerate(lines):
         if "\r" in line:
             states = line.rstrip("\r").split("\r")
-            redrawn = Lines(states)
+            redrawn = OutputLines(states)
             earlier = {n for n in range(len(states) - 1) if _PROGRESS.search(states[n][:200])}
             dropped = earlier - redrawn.signals.errors - redrawn.signals.warnings if len(earlier) >= OFTEN else set()
             lines[number] = "\n".join(with_marks(states, dropped))
     return "\n".join(lines)
 
 
-def routine_lines(text: Lines) -> set[int]:
+def routine_lines(text: OutputLines) -> set[int]:
     # Lines of one shape are alike in this, so one of them answers for all.
     groups = text.repetition.groups.values()
     return {number for group in groups if is_routine(text.lines[group[0]]) for number in group}
 
 
-def verdict(text: Lines, routine: set[int]) -> str | None:
+def verdict(text: OutputLines, routine: set[int]) -> str | None:
     """One line, if the output holds nothing but routine and the tool's own word that all went well."""
     if text.signals.errors or text.signals.warnings:
         return None
@@ -58,7 +58,7 @@ def verdict(text: Lines, routine: set[int]) -> str | None:
     return "; ".join(verdicts) or None
 
 
-def foldable(text: Lines, routine: set[int], spare: set[int]) -> set[int]:
+def foldable(text: OutputLines, routine: set[int], spare: set[int]) -> set[int]:
     """Those of the spare lines that can go without losing anything unusual."""
     count = len(text.lines)
     if len(text.essential) >= count:
@@ -76,7 +76,7 @@ def foldable(text: Lines, routine: set[int], spare: set[int]) -> set[int]:
     return dropped - text.essential - {*range(_EDGE), *range(count - _EDGE, count)}
 
 
-def _context_of_unusual(text: Lines, dropped: set[int], routine: set[int]) -> set[int]:
+def _context_of_unusual(text: OutputLines, dropped: set[int], routine: set[int]) -> set[int]:
     """A rare line often makes sense only with its record, or with the line before it."""
     context: set[int] = set()
     for number in set(range(len(text.lines))) - dropped - routine:

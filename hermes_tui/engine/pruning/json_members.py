@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
-from .lines import Lines, with_marks
+from .lines import OutputLines, with_marks
 
 _FEWEST_MEMBERS = 20
 _SMALL = 1000
@@ -21,20 +21,20 @@ def is_json(text: str) -> bool:
         return False
 
 
-def without_members(text: str, choose: Callable[[Lines], set[int]]) -> str:
+def without_members(text: str, choose: Callable[[OutputLines], set[int]]) -> str:
     """`text` is valid JSON, and so is the result, on one line. `choose` names the members of a collection to drop."""
     # A raw line break cannot be inside a JSON string.
     flat = _LINE_BREAK.sub("", text.strip().replace("\r", "").replace(",\n", ", \n"))
     return _fold(flat, choose, _DEEPEST)
 
 
-def _fold(text: str, choose: Callable[[Lines], set[int]], depth: int) -> str:
+def _fold(text: str, choose: Callable[[OutputLines], set[int]], depth: int) -> str:
     if len(text) < _SMALL or text[0] not in "[{" or not depth:
         return text
     is_map = text[0] == "{"
     members = [key + _fold(value, choose, depth - 1) for key, value in _members(text, is_map)]
     if len(members) >= _FEWEST_MEMBERS:
-        members = with_marks(members, choose(Lines(members, separate=True)), "item", '"')
+        members = with_marks(members, choose(OutputLines(members, separate=True)), "item", '"')
         if is_map:
             members = [
                 f'"…{n}": {m}' if m.startswith('"[… ') and m.endswith(']"') else m for n, m in enumerate(members)

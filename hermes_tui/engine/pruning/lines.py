@@ -17,7 +17,7 @@ _SMALLEST_GAP = 40
 _SOURCE_QUOTE = re.compile(r" *+\d*+ *+\|(?: |$)| *+[\^~]++ *+$")
 
 
-class Lines:
+class OutputLines:
     def __init__(self, lines: Sequence[str], *, separate: bool = False) -> None:
         """`separate` lines are whole records, so none is the context of another."""
         self.lines = lines

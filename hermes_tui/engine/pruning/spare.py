@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .commands import FEW_LINES, Kind
+from .commands import FEW_LINES, OutputKind
 
 _LEAST_PROGRAM_LOG = 6000
 """Characters. A script may well give its results through a logger, and a short list of them is wanted whole."""
@@ -39,9 +39,9 @@ _LOGGED = re.compile(
 _TABLE_RULE = re.compile(r"^[ +|]?-{2,}(?:[ +|]+-{2,})+[+|]? *$", re.MULTILINE)
 
 
-def is_run(kind: Kind, text: str) -> bool:
+def is_run(kind: OutputKind, text: str) -> bool:
     """A script, or a log, can hold a run too: a runner's own words show it."""
-    return kind is Kind.RUN or _RUNNER.search(text) is not None
+    return kind is OutputKind.RUN or _RUNNER.search(text) is not None
 
 
 def steps_in(lines: Sequence[str]) -> set[int]:
@@ -55,16 +55,16 @@ def repeated_frames(lines: Sequence[str]) -> set[int]:
     return {number for number in again if _FRAME.match(lines[number][:_LOOKED_AT])}
 
 
-def logged_lines(kind: Kind, lines: Sequence[str]) -> set[int]:
+def logged_lines(kind: OutputKind, lines: Sequence[str]) -> set[int]:
     """Lines in the form of a log's, if there are many. Outside a log, a time alone does not make one."""
-    if kind is Kind.SCRIPT or len(lines) <= FEW_LINES:
+    if kind is OutputKind.SCRIPT or len(lines) <= FEW_LINES:
         return set()
-    form = _LOGGED if kind is Kind.LOG else _SURELY_LOGGED
+    form = _LOGGED if kind is OutputKind.LOG else _SURELY_LOGGED
     logged, in_table = set(), False
     for number, line in enumerate(lines):
         start = line[:_LOOKED_AT]
         in_table = bool(start.strip()) and (in_table or ("--" in start and _TABLE_RULE.match(start) is not None))
         if not in_table and form.match(start):
             logged.add(number)
-    is_short = kind is not Kind.LOG and sum(len(lines[number]) for number in logged) < _LEAST_PROGRAM_LOG
+    is_short = kind is not OutputKind.LOG and sum(len(lines[number]) for number in logged) < _LEAST_PROGRAM_LOG
     return set() if is_short or len(logged) <= FEW_LINES else logged

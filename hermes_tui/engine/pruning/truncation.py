@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from .lines import Lines
+from .lines import OutputLines
 from .outliers import odd_rows
 from .signals import signals_within
 
@@ -17,7 +17,7 @@ _WORD = re.compile(r"[A-Za-z][\w.-]{3,}")
 _SEPARATORS = bytes.maketrans(b",|", b"  ")
 
 
-def beyond_limit(text: Lines, gone: set[int], limit: int, command: str = "") -> set[int]:
+def beyond_limit(text: OutputLines, gone: set[int], limit: int, command: str = "") -> set[int]:
     """More lines to drop. Errors and warnings stay even if they pass the limit."""
     left = list(filterfalse(gone.__contains__, range(len(text.lines))))
     if len(left) + sum(map(len, map(text.lines.__getitem__, left))) <= limit:
@@ -29,14 +29,14 @@ def beyond_limit(text: Lines, gone: set[int], limit: int, command: str = "") -> 
     return set(middle).difference(_within(text, notable, int(limit * _UNUSUAL_SHARE)))
 
 
-def _within(text: Lines, numbers: Iterable[int], room: int) -> Iterator[int]:
+def _within(text: OutputLines, numbers: Iterable[int], room: int) -> Iterator[int]:
     for number in numbers:
         if (room := room - min(len(text.lines[number]), 500) - 1) < 0:
             return
         yield number
 
 
-def _notable(text: Lines, numbers: list[int], command: str) -> Iterator[int]:
+def _notable(text: OutputLines, numbers: list[int], command: str) -> Iterator[int]:
     """Most telling first."""
     rows = b"\n".join(map(text.repetition.untimed.__getitem__, numbers)).translate(_SEPARATORS).split(b"\n")
     widths = list(map(len, map(bytes.split, rows)))

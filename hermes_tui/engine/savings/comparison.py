@@ -20,7 +20,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BeforeAndAfter:
     id: str
     title: str
     before: Side

@@ -8,7 +8,7 @@ from enum import StrEnum
 from ..display import UNKNOWN
 
 
-class Source(StrEnum):
+class SavingsOrigin(StrEnum):
     PLUGIN = "plugin"
     REPLAY = "replay"
     HMC = "hmc"
@@ -32,7 +32,7 @@ class Owner:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SavingsEntry:
     """One cut. For HMC, which records no single cuts, a rise in one of its totals."""
 
     id: str
@@ -71,7 +71,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Progress:
+class ReplayProgress:
     """How much of the store a replay has read."""
 
     messages: int = 0
@@ -86,14 +86,14 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Report:
-    source: Source
-    entries: tuple[Entry, ...]
+class SavingsReport:
+    source: SavingsOrigin
+    entries: tuple[SavingsEntry, ...]
     groups: Mapping[Axis, tuple[Group, ...]]
     """Days and months newest first, the others largest first. Each axis adds up to the same total."""
     unsent: int = 0
     """Cuts that no request has carried, which count for nothing."""
-    progress: Progress | None = None
+    progress: ReplayProgress | None = None
     problems: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -105,7 +105,7 @@ class Report:
         """Of all tool output. Only a replay sees the results that were left whole."""
         return self.tokens / self.progress.result_tokens if self.progress and self.progress.result_tokens else None
 
-    def largest(self, axis: Axis = Axis.STRATEGY, key: str | None = None) -> list[Entry]:
+    def largest(self, axis: Axis = Axis.STRATEGY, key: str | None = None) -> list[SavingsEntry]:
         found = self.entries if key is None else [entry for entry in self.entries if key in entry.shares(axis)]
         return sorted(found, key=lambda entry: entry.tokens, reverse=True)
 

@@ -1,14 +1,18 @@
 """The phrases for savings, the same in the pane, the command and the web page."""
 
 from ..display import plural, short_number
-from .model import Report, Source
+from .model import SavingsOrigin, SavingsReport
 
 TITLES = {
-    Source.PLUGIN: "Kept out by the plugin",
-    Source.REPLAY: "Replay of your history",
-    Source.HMC: "HMC's own count",
+    SavingsOrigin.PLUGIN: "Kept out by the plugin",
+    SavingsOrigin.REPLAY: "Replay of your history",
+    SavingsOrigin.HMC: "HMC's own count",
 }
-_CLAIMS = {Source.PLUGIN: "Pruning kept out", Source.REPLAY: "Pruning would have kept out", Source.HMC: "HMC reports"}
+_CLAIMS = {
+    SavingsOrigin.PLUGIN: "Pruning kept out",
+    SavingsOrigin.REPLAY: "Pruning would have kept out",
+    SavingsOrigin.HMC: "HMC reports",
+}
 STRATEGIES = {
     "short_circuit": "a success, in brief",
     "fold_logs": "repeated lines",
@@ -24,7 +28,7 @@ STRATEGIES = {
 }
 
 
-def claim(report: Report) -> str:
+def claim(report: SavingsReport) -> str:
     return _CLAIMS[report.source]
 
 
@@ -32,16 +36,16 @@ def figure(tokens: int) -> str:
     return f"~{short_number(tokens)}"
 
 
-def aging(report: Report) -> str:
+def aging(report: SavingsReport) -> str:
     if not (read := report.progress) or not read.aging_tokens:
         return ""
     return f"Pruning with age could free {figure(read.aging_tokens)} more, at {plural(read.compactions, 'compaction')}."
 
 
-def basis(report: Report) -> str:
+def basis(report: SavingsReport) -> str:
     """What the figure rests on."""
     cuts = len(report.entries)
-    if report.source is Source.HMC:
+    if report.source is SavingsOrigin.HMC:
         return "The highest total of each session and strategy. Not checked against requests, and not added to ours."
     if (read := report.progress) is None:
         unsent = f" {report.unsent:,} more never reached a request, and are not counted." if report.unsent else ""

@@ -7,7 +7,7 @@ from ..values import Span
 from . import words
 from .notes import told_in_a_note
 from .prose import Cue, means_of_access, told_after, told_before
-from .scan import WIDE, Found, Scan, behind, lazy, lower_case
+from .scan import WIDE, Found, SecretScan, behind, lazy, lower_case
 from .values import (
     ORDINARY,
     QUOTED,
@@ -56,7 +56,7 @@ _FINGERPRINT = lazy(r"(?:0x)?[\dA-Fa-f]{8,40}")
 _NAMED = lazy(words.NAMED)
 
 
-def near_cues(scan: Scan) -> Iterator[Found]:
+def near_cues(scan: SecretScan) -> Iterator[Found]:
     vocabulary = lower_case(scan.vocabulary)
     for rarest, longest, word, kind in _CUES:
         for start in scan.occurrences(word, scan.lower) if rarest in vocabulary and longest in vocabulary else ():
@@ -66,7 +66,7 @@ def near_cues(scan: Scan) -> Iterator[Found]:
                 yield *span, PASSWORD if kind in (LOGIN, OPENER, ACCESS) or word == "clave" else kind
 
 
-def _end_of_cue(scan: Scan, start: int, word: str) -> int | None:
+def _end_of_cue(scan: SecretScan, start: int, word: str) -> int | None:
     """None where the letters are only part of another word, or the word has its everyday meaning."""
     if word[0] >= _FIRST_WIDE:
         return start + len(word)
@@ -83,7 +83,7 @@ def _end_of_cue(scan: Scan, start: int, word: str) -> int | None:
     return ending.end()
 
 
-def _guards_something(scan: Scan, start: int, end: int) -> bool:
+def _guards_something(scan: SecretScan, start: int, end: int) -> bool:
     """As in "the door code", but not "exit code"."""
     scan.spend(_TOPIC_STEPS)
     before = behind(scan.lower, start, _TOPIC_CHARS).rpartition("\n")[2]
@@ -91,7 +91,7 @@ def _guards_something(scan: Scan, start: int, end: int) -> bool:
     return bool(_GUARDED().search(around)) and not _PUBLIC_CODE().search(before)
 
 
-def _names_a_credential(scan: Scan, start: int) -> bool:
+def _names_a_credential(scan: SecretScan, start: int) -> bool:
     return bool(_KEY_KIND().search(behind(scan.lower, start, _QUALIFIER_CHARS)))
 
 

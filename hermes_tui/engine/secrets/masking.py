@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .cues import near_cues
-from .scan import MASK, Found, Scan, TooMuchWorkError, behind, lazy
+from .scan import MASK, Found, SecretScan, TooMuchWorkError, behind, lazy
 from .values import is_made_of_words, is_password, is_placeholder, is_random
 
 __all__ = [
@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 WITHHELD = "[credential withheld]"
-_Detector = Callable[[Scan], Iterator[Found]]
+_Detector = Callable[[SecretScan], Iterator[Found]]
 
 
 class Masked(str):
@@ -229,7 +229,7 @@ def _found(text: str, detectors: Sequence[_Detector]) -> list[Secret]:
 
 
 def _hits(text: str, detectors: Sequence[_Detector]) -> Iterator[Found]:
-    scan = Scan(text)
+    scan = SecretScan(text)
     try:
         for start in range(0, len(text), _BLOCK_CHARS):
             scan.move_to(start, start + _BLOCK_CHARS)
@@ -239,7 +239,7 @@ def _hits(text: str, detectors: Sequence[_Detector]) -> Iterator[Found]:
         yield max(0, scan.start - _MARGIN_CHARS), len(text), UNCHECKED
 
 
-def _prefixed(scan: Scan) -> Iterator[Found]:
+def _prefixed(scan: SecretScan) -> Iterator[Found]:
     text = scan.text
     for reason, prefixes, least in _PREFIXED:
         for prefix in filter(scan.vocabulary.__contains__, prefixes.split()):
@@ -259,11 +259,11 @@ def _is_key_body(body: str) -> bool:
     return has_digits and not body.islower()
 
 
-def _logins(scan: Scan) -> Iterator[Found]:
+def _logins(scan: SecretScan) -> Iterator[Found]:
     return _shaped(scan, _LOGINS)
 
 
-def _shaped(scan: Scan, shapes: Sequence[_Shape] = _SHAPES) -> Iterator[Found]:
+def _shaped(scan: SecretScan, shapes: Sequence[_Shape] = _SHAPES) -> Iterator[Found]:
     for shape in shapes:
         covered = 0
         for position in (
@@ -277,7 +277,7 @@ def _shaped(scan: Scan, shapes: Sequence[_Shape] = _SHAPES) -> Iterator[Found]:
                     yield *match.span(1), shape.reason
 
 
-def _password_like(scan: Scan) -> Iterator[Found]:
+def _password_like(scan: SecretScan) -> Iterator[Found]:
     """A word of capitals, small letters, digits and a symbol needs no cue: little else is spelt so."""
     text = scan.text
     for sign in _SYMBOL_BY_DIGIT().finditer(text, scan.start, scan.end + _MARGIN_CHARS):
@@ -287,7 +287,7 @@ def _password_like(scan: Scan) -> Iterator[Found]:
             yield *word.span(), "what looks like a password"
 
 
-def _key_like(scan: Scan) -> Iterator[Found]:
+def _key_like(scan: SecretScan) -> Iterator[Found]:
     """A long random run after a label, unless the label calls it an id or a checksum."""
     for run in _LABELLED_RUN().finditer(scan.text, scan.start, scan.end + _MARGIN_CHARS):
         scan.spend(1 + len(run[0]) // _CHARS_PER_STEP)

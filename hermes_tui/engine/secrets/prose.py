@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..values import Span
 from . import words
-from .scan import MASK, WIDE, Scan, lazy
+from .scan import MASK, WIDE, SecretScan, lazy
 from .values import ORDINARY, QUOTED, STRONG_LENGTH, is_password, is_random, is_strong, is_technical, stands_for_a_value
 from .words import CODE, KEY, LOCK, LOGIN, OPENER, PASSWORD, PHRASE
 
@@ -73,7 +73,7 @@ _ABOUT = lazy(words.ABOUT)
 
 
 class Cue(NamedTuple):
-    scan: Scan
+    scan: SecretScan
     word: str
     kind: str
     start: int

@@ -19,7 +19,7 @@ class TooMuchWorkError(Exception):
     """The text has more possible secrets than can be looked at in a few seconds."""
 
 
-class Scan:
+class SecretScan:
     """Detectors take their leads from `start:end`, and may read on either side of it."""
 
     def __init__(self, text: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...engine.sessions import Session
-from .connection import Reader, Store
+from .connection import Store, StoreReader
 from .sessions import select_sessions
 from .values import as_float
 
@@ -39,7 +39,7 @@ def count_messages(store: Store, session_ids: Iterable[str]) -> int:
         return sum(row[0] for session_id in session_ids for row in reader.rows(sql, [session_id]))
 
 
-def last_written(reader: Reader, session_id: str) -> float | None:
+def last_written(reader: StoreReader, session_id: str) -> float | None:
     return as_float(reader.rows("SELECT max(timestamp) FROM messages WHERE session_id = ?", [session_id])[0][0])
 
 

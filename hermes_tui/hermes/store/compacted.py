@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from .connection import Reader, Store
+from .connection import Store, StoreReader
 from .values import as_float, as_text
 
 _PAGE_SESSIONS = 2000
@@ -47,7 +47,7 @@ def compacted_among(store: Store, session_ids: Collection[str]) -> list[Candidat
         return _candidates(reader, f"s.id IN ({','.join('?' * len(session_ids))})", [*session_ids])
 
 
-def _candidates(reader: Reader, condition: str, parameters: list[object]) -> list[Candidate]:
+def _candidates(reader: StoreReader, condition: str, parameters: list[object]) -> list[Candidate]:
     own = "FROM messages WHERE session_id = s.id"
     archived = f"{own} AND {'active = 0' if 'active' in reader.columns('messages') else '0'}"
     parent_ending = "(SELECT end_reason FROM sessions p WHERE p.id = s.parent_session_id)"

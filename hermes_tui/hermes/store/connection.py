@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...engine.courtesy import give_way
+from ...engine.courtesy import yield_to_ui
 from ...engine.errors import BusyError, WorkbenchError
 from ...ledger.files import real_path
 
@@ -48,7 +48,7 @@ def file_stamp(path: Path) -> FileStamp | None:
     return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
-class Reader:
+class StoreReader:
     """An open store. One that Hermes has not set up yet has no tables, and gives no rows."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -106,9 +106,9 @@ class Store:
         return StoreStamp(file_stamp(self.path), file_stamp(self.wal_path))
 
     @contextmanager
-    def read(self) -> Iterator[Reader]:
+    def read(self) -> Iterator[StoreReader]:
         """Fetch inside the block, and do the thinking outside it. Aim for under 100 ms."""
-        give_way()
+        yield_to_ui()
         with _one_reader:
             before = self.stamp()
             try:
@@ -117,7 +117,7 @@ class Store:
                     connection.row_factory = sqlite3.Row
                     deadline = time.monotonic() + LONGEST_READ_S
                     connection.set_progress_handler(lambda: time.monotonic() > deadline, 200_000)
-                    yield Reader(connection)
+                    yield StoreReader(connection)
             except (sqlite3.Error, OSError) as error:
                 raise self._explain(error) from error
             if frozen and self.stamp() != before:

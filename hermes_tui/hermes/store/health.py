@@ -7,7 +7,7 @@ from typing import Any
 from ...engine.doctor.store import StoreFacts
 from ...engine.sessions import Session
 from ...engine.values import json_object
-from .connection import Reader, Store
+from .connection import Store, StoreReader
 from .schema import schema_version
 from .sessions import select_sessions
 from .values import as_text
@@ -76,7 +76,7 @@ def _estimated(store: Store, table: str, messages: int) -> int:
         return int(_mean_row_bytes(reader, table) * messages) if table.endswith("_content") else 0
 
 
-def _leaf_pages(reader: Reader, table: str) -> int:
+def _leaf_pages(reader: StoreReader, table: str) -> int:
     """A leaf's id is its segment and its page number, so the ends of each segment give its length."""
     pages, segment = 0, 1
     while first := reader.rows(f"SELECT min(id) FROM {table} WHERE id >= ?", [segment << _SEGMENT_SHIFT])[0][0]:
@@ -87,7 +87,7 @@ def _leaf_pages(reader: Reader, table: str) -> int:
     return pages
 
 
-def _mean_row_bytes(reader: Reader, table: str) -> float:
+def _mean_row_bytes(reader: StoreReader, table: str) -> float:
     low, high = reader.rows(f"SELECT (SELECT min(id) FROM {table}), (SELECT max(id) FROM {table})")[0]
     columns = [name for name in reader.columns(table) if name != "id" and name.isidentifier()]
     if low is None or not columns:

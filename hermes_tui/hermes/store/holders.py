@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...engine.display import one_line
-from ...engine.doctor.store import Holder
+from ...engine.doctor.store import StoreHolder
 from ...engine.secrets.masking import mask_secrets
 
 _PROC = Path("/proc")
 
 
-def holders_of(path: Path) -> list[Holder]:
+def holders_of(path: Path) -> list[StoreHolder]:
     """Another user's processes are hidden from us, unless we are root."""
     import psutil
 
@@ -22,7 +22,7 @@ def holders_of(path: Path) -> list[Holder]:
             if any(_is_same(file, store) for file in _open_files(pid, store.name)):
                 process = psutil.Process(pid)
                 words = [Path(word).name if word.startswith("/") else word for word in process.cmdline()]
-                holders.append(Holder(pid, one_line(mask_secrets(" ".join(words) or process.name()), 60)))
+                holders.append(StoreHolder(pid, one_line(mask_secrets(" ".join(words) or process.name()), 60)))
     return sorted(holders, key=lambda holder: holder.pid)
 
 

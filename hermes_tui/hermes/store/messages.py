@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...engine.messages import Message, flatten_content, read_tool_calls, read_uids
 from ...engine.values import json_value
-from .connection import Reader, Store
+from .connection import Store, StoreReader
 from .values import as_float, as_text
 
 PAGE_ROWS = 400
@@ -16,12 +16,12 @@ _COLUMNS = (
 )
 
 
-def select_messages(reader: Reader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
+def select_messages(reader: StoreReader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
     """`clause` is the SQL after FROM, in which the message is `m`. Bookkeeping rows are left out."""
     return [_message(row, {}) for row in _select(reader, clause, parameters)]
 
 
-def _select(reader: Reader, clause: str, parameters: Sequence[object]) -> list[sqlite3.Row]:
+def _select(reader: StoreReader, clause: str, parameters: Sequence[object]) -> list[sqlite3.Row]:
     columns = reader.select_list("messages", _COLUMNS, "m", needed=("id", "session_id", "role", "content"))
     rows = reader.rows(f"SELECT {columns} FROM messages m {clause}", parameters)
     return [row for row in rows if row["role"] != "session_meta"]

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Iterator
 
-from .connection import Reader, Store
+from .connection import Store, StoreReader
 from .messages import newest_row_id
 from .values import as_text
 
@@ -34,7 +34,7 @@ def scan(store: Store, text: str) -> Iterator[tuple[list[tuple[int, str]], float
         yield sorted(((row[0], as_text(row[1]) or "") for row in rows), reverse=True), 1 - top / newest
 
 
-def _condition(reader: Reader, text: str) -> tuple[str, list[str]]:
+def _condition(reader: StoreReader, text: str) -> tuple[str, list[str]]:
     """It may let through too much, and never too little, short of mixed case outside ASCII."""
     anchor = max(_UNSURE.split(text), key=len)[:_LONGEST_ANCHOR]
     if not anchor:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...engine.errors import WorkbenchError
 from ...engine.sessions import Origin, Session, origin_of, ran_under
 from ...engine.values import json_object
-from .connection import Reader, Store
+from .connection import Store, StoreReader
 from .values import as_float, as_int, as_text
 
 _COLUMNS = (
@@ -17,7 +17,7 @@ _COLUMNS = (
 )
 
 
-def select_sessions(reader: Reader, clause: str, parameters: Sequence[object] = ()) -> list[Session]:
+def select_sessions(reader: StoreReader, clause: str, parameters: Sequence[object] = ()) -> list[Session]:
     """`clause` is the SQL after FROM, in which the session is `s`."""
     columns = reader.select_list("sessions", _COLUMNS, "s")
     parent = "(SELECT {0} FROM sessions p WHERE p.id = s.parent_session_id) AS parent_{0}"
@@ -95,7 +95,7 @@ def system_prompt_of(store: Store, session_id: str) -> str | None:
     return as_text(rows[0][0]) if rows else None
 
 
-def prompt_column(reader: Reader) -> str:
+def prompt_column(reader: StoreReader) -> str:
     """The SQL for the system prompt of session `s`. Newer stores keep it in a table of its own."""
     if "system_prompt_hash" in reader.columns("sessions") and reader.columns("system_prompts"):
         return "coalesce(s.system_prompt, (SELECT prompt FROM system_prompts WHERE hash = s.system_prompt_hash))"

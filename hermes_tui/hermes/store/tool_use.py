@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...engine.courtesy import give_way
+from ...engine.courtesy import yield_to_ui
 from ...engine.messages import read_tool_calls
 from ...engine.prompt.usage import StoredCall
 from ...engine.values import json_value
@@ -34,7 +34,7 @@ def recent_calls(store: Store, days: int) -> RecentCalls | None:
         family_of |= _first_ancestors(store, {row[0] for row in page} - family_of.keys())
         newest = max([newest, *times])
         for (session_id, _, stored), time in zip(page, times, strict=True):
-            give_way()
+            yield_to_ui()
             family = family_of[session_id]
             families[family], oldest = max(time, families.get(family, 0.0)), min(oldest, time)
             calls += [StoredCall(family, call, time) for call in read_tool_calls(json_value(stored))]

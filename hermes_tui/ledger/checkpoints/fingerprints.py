@@ -5,7 +5,7 @@ import stat
 from functools import lru_cache
 from pathlib import Path
 
-from ...engine.checkpoints.brief import Change
+from ...engine.checkpoints.brief import FileChange
 from ...engine.checkpoints.model import Checkpoint
 
 _ABSENT = "absent"
@@ -24,19 +24,19 @@ def fingerprint(path: str) -> str:
     return f"{found.st_size}@{found.st_mtime_ns}"
 
 
-def change_since(checkpoint: Checkpoint, path: str) -> Change:
+def change_since(checkpoint: Checkpoint, path: str) -> FileChange:
     """Without a fingerprint, the file's time has to do."""
     whole = Path(path).expanduser() if path.startswith("~/") else Path(checkpoint.folder, path)
     if not whole.is_absolute() or not (now := fingerprint(str(whole))):
-        return Change.UNKNOWN
+        return FileChange.UNKNOWN
     then = checkpoint.fingerprints.get(path)
     if now == _ABSENT:
         # Absent then too: the agent deleted it, or works on another machine.
-        return Change.UNKNOWN if then == _ABSENT else Change.MISSING
+        return FileChange.UNKNOWN if then == _ABSENT else FileChange.MISSING
     if then:
-        return Change.UNCHANGED if now == then else Change.CHANGED
+        return FileChange.UNCHANGED if now == then else FileChange.CHANGED
     is_newer = whole.stat().st_mtime > checkpoint.time + _WHOLE_SECONDS
-    return Change.CHANGED if is_newer or (checkpoint.is_ours and then is None) else Change.UNCHANGED
+    return FileChange.CHANGED if is_newer or (checkpoint.is_ours and then is None) else FileChange.UNCHANGED
 
 
 def touched_between(path: str, start: float, end: float) -> bool:

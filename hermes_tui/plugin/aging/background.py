@@ -14,18 +14,18 @@ from ...engine.display import one_line, plural, when
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.history.markers import is_from_user, own_text, summary_in
 from ...engine.messages import Message, message_from_dict, rough_size
-from ...engine.pruning.aging.completed import Room, Summary, digest_of, work_to_summarize
+from ...engine.pruning.aging.completed import BackgroundSummary, Room, digest_of, work_to_summarize
 from ...engine.pruning.aging.sweep import swept
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
 from .. import host
-from ..attempt import Attempt
-from ..conversations import Conversation
+from ..attempt import PendingCompaction
+from ..conversations import RunningConversation
 from ..host import Row
 from ..host import auxiliary as host_auxiliary
 from ..host import compressor as host_compressor
 from ..pruning.cuts import is_manual
-from ..runtime import Action, Call, Plugin, log, safely
+from ..runtime import Action, ActionCall, Plugin, log, safely
 from ..stored import is_stored, lineage_ids
 from .passes import applied, changes_for, room_at
 
@@ -36,12 +36,12 @@ _LONGEST_WAIT_S = 60
 
 
 @dataclass
-class Background:
+class SummaryState:
     thread: threading.Thread | None = None
     looked_at_tokens: int = 0
     rests_until: float = 0.0
     trouble: str = ""
-    putting_in: Summary | None = None
+    putting_in: BackgroundSummary | None = None
 
     @property
     def running(self) -> bool:
@@ -57,9 +57,9 @@ def setup(plugin: Plugin) -> None:
         plugin.after_commit.append(partial(_committed, plugin))
 
 
-def _consider(plugin: Plugin, conversation: Conversation, *_: Any, **__: Any) -> None:
+def _consider(plugin: Plugin, conversation: RunningConversation, *_: Any, **__: Any) -> None:
     """Runs before every request, so all the real work is left to the thread."""
-    engine, state = conversation.engine, conversation.state(Background)
+    engine, state = conversation.engine, conversation.state(SummaryState)
     if engine is None or state.running or time.monotonic() < state.rests_until:
         return
     used, trigger = engine.last_prompt_tokens, engine.threshold_tokens
@@ -77,8 +77,8 @@ def _consider(plugin: Plugin, conversation: Conversation, *_: Any, **__: Any) ->
         state.thread.start()
 
 
-def _prepare(plugin: Plugin, conversation: Conversation, engine: Any, room: Room) -> None:
-    state, session_id = conversation.state(Background), conversation.session_id
+def _prepare(plugin: Plugin, conversation: RunningConversation, engine: Any, room: Room) -> None:
+    state, session_id = conversation.state(SummaryState), conversation.session_id
     if is_manual(plugin, conversation):
         return
     try:
@@ -96,12 +96,14 @@ def _prepare(plugin: Plugin, conversation: Conversation, engine: Any, room: Room
         return
     done, state.trouble = messages[:end], ""
     turns = sum(map(is_from_user, done))
-    summary = Summary(session_id, time.time(), auxiliary.model, end, turns, rough_size(done), digest_of(done), text)
+    summary = BackgroundSummary(
+        session_id, time.time(), auxiliary.model, end, turns, rough_size(done), digest_of(done), text
+    )
     summaries.add_summary(plugin.ledger, summary)
     log.info("background summary: model=%s messages=%d tokens=~%d", summary.model, end, summary.tokens)
 
 
-def _live_rows(conversation: Conversation) -> list[Row]:
+def _live_rows(conversation: RunningConversation) -> list[Row]:
     rows = conversation.store.get_messages(conversation.session_id)
     return [row for row in rows if row.get("role") not in {"system", "session_meta"}]
 
@@ -123,14 +125,14 @@ def _written(auxiliary: host_auxiliary.Auxiliary, prompt: str) -> str:
         raise RefusedError(f"the last request to the auxiliary model failed ({type(error).__name__}).") from None
 
 
-def _ready(plugin: Plugin, conversation: Conversation, messages: Sequence[Message]) -> Summary | None:
+def _ready(plugin: Plugin, conversation: RunningConversation, messages: Sequence[Message]) -> BackgroundSummary | None:
     written = summaries.read_summaries(plugin.ledger, lineage_ids(conversation))
     return next((s for s in reversed(written) if s.used_at is None and s.fits(messages)), None)
 
 
-def _put_in(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
+def _put_in(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
     """A summary that was written without the user's focus, or a memory provider's notes, cannot honour them."""
-    state, engine = attempt.conversation.state(Background), attempt.engine
+    state, engine = attempt.conversation.state(SummaryState), attempt.engine
     state.putting_in = None
     if attempt.focus or attempt.memory_context.strip():
         return None
@@ -156,14 +158,14 @@ def _put_in(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     return [*rows[:first], written, *host_compressor.as_tail(rows[end:])]
 
 
-def _committed(plugin: Plugin, attempt: Attempt) -> None:
-    state = attempt.conversation.state(Background)
+def _committed(plugin: Plugin, attempt: PendingCompaction) -> None:
+    state = attempt.conversation.state(SummaryState)
     state.looked_at_tokens = 0
     if attempt.path == "background" and state.putting_in:
         summaries.mark_used(plugin.ledger, state.putting_in.id, time.time())
 
 
-def index(plugin: Plugin, call: Call) -> str:
+def index(plugin: Plugin, call: ActionCall) -> str:
     conversation, wanted = call.own_conversation(), (call.id or call.text).lstrip("#")
     written = dict(enumerate(summaries.read_summaries(plugin.ledger, lineage_ids(conversation)), 1))
     if wanted:
@@ -176,14 +178,14 @@ def index(plugin: Plugin, call: Call) -> str:
     return "\n".join([*(lines or ["No completed work has been summarized."]), _state_line(plugin, conversation)])
 
 
-def _entry(call: Call, number: int, summary: Summary, is_ready: bool) -> str:
+def _entry(call: ActionCall, number: int, summary: BackgroundSummary, is_ready: bool) -> str:
     fate = "used" if summary.used_at else "ready" if is_ready else "out of date"
     covers = f"{plural(summary.turns, 'turn')}, ~{summary.tokens:,} tokens"
     topic = one_line(call.passed_on(summary.topic), 100)
     return f"{number}. {when(summary.time, time.time())}, {fate}: {topic} ({covers}; by {summary.model})"
 
 
-def _state_line(plugin: Plugin, conversation: Conversation | None) -> str:
+def _state_line(plugin: Plugin, conversation: RunningConversation | None) -> str:
     if not plugin.settings.prune_background_summaries:
         return "Background summaries are off: prune_background_summaries is false."
     try:
@@ -192,7 +194,7 @@ def _state_line(plugin: Plugin, conversation: Conversation | None) -> str:
             host_auxiliary.auxiliary_for(conversation.engine)
     except RefusedError as refusal:
         return f"Background summaries are off: {refusal}"
-    state = conversation.state(Background) if conversation else Background()
+    state = conversation.state(SummaryState) if conversation else SummaryState()
     if conversation and is_manual(plugin, conversation):
         return "Background summaries are paused in manual mode."
     if state.trouble:

@@ -12,13 +12,13 @@ from ...engine.errors import RefusedError
 from ...engine.messages import Message, message_from_dict, rough_size
 from ...engine.plugin_settings import PluginSettings
 from ...engine.pruning.aging.completed import Room
-from ...engine.pruning.aging.sweep import Change, sweep
+from ...engine.pruning.aging.sweep import AgedResult, sweep
 from .. import host
-from ..attempt import Attempt
+from ..attempt import PendingCompaction
 from ..host import Row
 from ..pruning import reads
-from ..pruning.cuts import Cut, is_manual, record_cuts
-from ..runtime import Action, Call, Plugin, log, safely
+from ..pruning.cuts import PrunedResult, is_manual, record_cuts
+from ..runtime import Action, ActionCall, Plugin, log, safely
 from ..stored import stored
 
 
@@ -34,7 +34,7 @@ def setup(plugin: Plugin) -> None:
     plugin.status_lines.append(_status)
 
 
-def queue(plugin: Plugin, call: Call) -> str:
+def queue(plugin: Plugin, call: ActionCall) -> str:
     """Only Hermes can start a compaction, and it asks before each request."""
     conversation = call.own_conversation()
     if (engine := conversation.engine) is None:
@@ -55,11 +55,11 @@ def queue(plugin: Plugin, call: Call) -> str:
     )
 
 
-def changes_for(messages: Sequence[Message], engine: Any, settings: PluginSettings) -> list[Change]:
+def changes_for(messages: Sequence[Message], engine: Any, settings: PluginSettings) -> list[AgedResult]:
     return sweep(messages, settings, engine.tail_token_budget, min(engine.protect_last_n, MOST_PROTECTED_ROWS))
 
 
-def room_at(attempt: Attempt, messages: Sequence[Message], settings: PluginSettings) -> Room:
+def room_at(attempt: PendingCompaction, messages: Sequence[Message], settings: PluginSettings) -> Room:
     engine, used = attempt.engine, max(attempt.context_tokens or 0, rough_size(messages))
     if attempt.context_tokens == engine.last_prompt_tokens:
         # That is the size of the last request, which did not hold its own reply or the results since.
@@ -69,10 +69,12 @@ def room_at(attempt: Attempt, messages: Sequence[Message], settings: PluginSetti
     return Room(used, min(used, engine.threshold_tokens), engine.tail_token_budget, settings.prune_enough)
 
 
-def applied(plugin: Plugin, attempt: Attempt, changes: Sequence[Change]) -> list[Row]:
+def applied(plugin: Plugin, attempt: PendingCompaction, changes: Sequence[AgedResult]) -> list[Row]:
     """Raises if Hermes cannot be told or the originals cannot be kept, and then nothing is cut."""
     cuts = [
-        Cut(r.call.id, r.tool, r.args, r.message.text, change.text, {change.strategy: change.saved_chars}, "age")
+        PrunedResult(
+            r.call.id, r.tool, r.args, r.message.text, change.text, {change.strategy: change.saved_chars}, "age"
+        )
         for change in changes
         for r in [change.result]
     ]
@@ -87,7 +89,7 @@ def applied(plugin: Plugin, attempt: Attempt, changes: Sequence[Change]) -> list
     return rows
 
 
-def _handle(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
+def _handle(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
     state, engine = attempt.conversation.state(_Sweep), attempt.engine
     queued, early = state.queued, engine.asked_early and not attempt.manual
     state.queued = engine.asked_early = False
@@ -100,7 +102,7 @@ def _handle(plugin: Plugin, attempt: Attempt) -> list[Row] | None:
     return _pass(plugin, attempt, due=True)
 
 
-def _pass(plugin: Plugin, attempt: Attempt, *, due: bool) -> list[Row] | None:
+def _pass(plugin: Plugin, attempt: PendingCompaction, *, due: bool) -> list[Row] | None:
     messages = [message_from_dict(row) for row in attempt.messages]
     changes = changes_for(messages, attempt.engine, plugin.settings)
     if not changes or (due and not room_at(attempt, messages, plugin.settings).is_enough(_freed(changes))):
@@ -112,11 +114,11 @@ def _pass(plugin: Plugin, attempt: Attempt, *, due: bool) -> list[Row] | None:
     return rows
 
 
-def _freed(changes: Sequence[Change]) -> int:
+def _freed(changes: Sequence[AgedResult]) -> int:
     """By Hermes' own estimate, since Hermes decides whether to compact again."""
     return sum(change.saved_chars for change in changes) // 4
 
 
-def _status(call: Call) -> str:
+def _status(call: ActionCall) -> str:
     conversation = call.conversation
     return "A sweep is queued for the next request." if conversation and conversation.state(_Sweep).queued else ""

@@ -17,11 +17,11 @@ from ...engine.messages import flatten_content
 from ...ledger.checkpoints import writing
 from ...ledger.checkpoints.folder import CheckpointFolder
 from .. import host
-from ..attempt import Attempt
-from ..conversations import MOST_CONVERSATIONS, Conversation
-from ..runtime import Action, Call, Plugin, safely
+from ..attempt import PendingCompaction
+from ..conversations import MOST_CONVERSATIONS, RunningConversation
+from ..runtime import Action, ActionCall, Plugin, safely
 from ..stored import lineage_ids
-from .journal import Journal
+from .journal import CheckpointState
 
 _COMPACTION_WAIT_S = 0.1
 _LAST_WAIT_S = 1.0
@@ -32,8 +32,8 @@ _FILE_CLOCK_S = 0.02
 
 @dataclass
 class _Held:
-    journal: Journal | None = None
-    master: Journal | None = None
+    journal: CheckpointState | None = None
+    master: CheckpointState | None = None
     """A subagent has no checkpoints of its own. What it changes goes in those of the conversation that it serves."""
 
 
@@ -41,10 +41,10 @@ class Checkpoints:
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
         self._thread = ThreadPoolExecutor(1, "hermes-tui-checkpoints")
-        self._open: dict[str, Journal] = {}
+        self._open: dict[str, CheckpointState] = {}
         """By Hermes' id for the turn's task, which outlasts a rotation and is all that a script's calls carry."""
 
-    def turn_began(self, conversation: Conversation, platform: str = "", **turn: Any) -> None:
+    def turn_began(self, conversation: RunningConversation, platform: str = "", **turn: Any) -> None:
         if platform == "subagent" or conversation.state(_Held).master:
             return
         journal = self._journal(conversation)
@@ -80,11 +80,11 @@ class Checkpoints:
         if conversation and not held.master:
             self._do(journal.count)
 
-    def replied(self, conversation: Conversation, assistant_response: Any = "", **turn: Any) -> None:
+    def replied(self, conversation: RunningConversation, assistant_response: Any = "", **turn: Any) -> None:
         if journal := self._known(conversation, turn.get("task_id")):
             self._do(setattr, journal, "reply", str(assistant_response or ""))
 
-    def turn_ended(self, conversation: Conversation, completed: bool = False, **turn: Any) -> None:
+    def turn_ended(self, conversation: RunningConversation, completed: bool = False, **turn: Any) -> None:
         journal = self._known(conversation, turn.get("task_id"))
         was_open = [self._open.pop(task, None) for task, held in list(self._open.items()) if held is journal]
         # Hermes says "interrupted" again as it shuts down, even of a conversation that was idle.
@@ -93,7 +93,7 @@ class Checkpoints:
             self._do(journal.end, ending, wait_s=_LAST_WAIT_S)
             self._prune(journal)
 
-    def session_closed(self, conversation: Conversation, **_: Any) -> None:
+    def session_closed(self, conversation: RunningConversation, **_: Any) -> None:
         self.turn_ended(conversation)
 
     def delegated(self, parent_session_id: object = None, child_session_id: object = None, **_: Any) -> None:
@@ -101,14 +101,14 @@ class Checkpoints:
         if parent and child:
             child.state(_Held).master = parent.state(_Held).master or parent.state(_Held).journal
 
-    def before_compaction(self, attempt: Attempt) -> None:
+    def before_compaction(self, attempt: PendingCompaction) -> None:
         if not attempt.conversation.state(_Held).master:
             journal = self._journal(attempt.conversation)
             if not journal.state.time:
                 self._do(journal.catch_up, attempt.messages)
             self._do(journal.save, "compaction", wait_s=_COMPACTION_WAIT_S)
 
-    def on_request(self, call: Call) -> str:
+    def on_request(self, call: ActionCall) -> str:
         conversation = call.own_conversation()
         journal = conversation.state(_Held).master or self._journal(conversation)
         job = self._do(journal.save, "agent" if call.from_agent else "user", call.text, wait_s=_ASKED_WAIT_S)
@@ -117,16 +117,16 @@ class Checkpoints:
         files, steps = plural(len(saved.files_modified), "file"), plural(len(saved.pending_work), "step")
         return f"Saved checkpoint {saved.id}: {files} modified, {steps} pending."
 
-    def _journal(self, conversation: Conversation) -> Journal:
+    def _journal(self, conversation: RunningConversation) -> CheckpointState:
         held = conversation.state(_Held)
         if held.journal is None:
             origin = (safely("a conversation's past", lineage_ids, conversation) or [conversation.session_id])[0]
             state = Checkpoint(0, conversation.session_id, 0, turn=Turn.ANSWERED, writer=WRITER, origin_id=origin)
             state = replace(state, started=time.time(), folder=host.project_folder())
-            held.journal = Journal(CheckpointFolder(host.home()), state, self._plugin.settings)
+            held.journal = CheckpointState(CheckpointFolder(host.home()), state, self._plugin.settings)
         return self._known(conversation, None) or held.journal
 
-    def _known(self, conversation: Conversation | None, task_id: object) -> Journal | None:
+    def _known(self, conversation: RunningConversation | None, task_id: object) -> CheckpointState | None:
         if conversation is None:
             return self._open.get(str(task_id))
         held = conversation.state(_Held)
@@ -137,7 +137,7 @@ class Checkpoints:
             self._do(held.journal.follow, conversation.session_id, tokens)
         return held.journal
 
-    def _prune(self, journal: Journal) -> None:
+    def _prune(self, journal: CheckpointState) -> None:
         settings = self._plugin.settings
         self._do(writing.prune, journal.folder, time.time(), settings.checkpoint_keep, settings.checkpoint_keep_days)
 

@@ -17,7 +17,7 @@ from ...ledger.checkpoints.presence import announce
 from .. import host
 
 
-class Journal:
+class CheckpointState:
     """One conversation's state. Its methods run on the writing thread."""
 
     def __init__(self, folder: CheckpointFolder, state: Checkpoint, settings: PluginSettings) -> None:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from types import FrameType
 from typing import Any
 
-from ...engine.compaction.warm.refusal import NotWarmError, Reason
+from ...engine.compaction.warm.refusal import NotWarmError, RefusalReason
 from ...engine.compaction.warm.reply import Reply
 from ...engine.compaction.warm.request import Body, Mode
 from ...engine.lookup import find
@@ -85,7 +85,7 @@ def stream(agent: Any, mode: Mode, request: Body, timeout: float) -> Generator[d
     with _client(agent, mode, request) as client:
         # Hermes has stand-ins for the SDK on some routes, which make requests of their own.
         if not any(kind.__module__.partition(".")[0] in _SDKS for kind in type(client).__mro__):
-            raise NotWarmError(Reason.ROUTE_UNSUPPORTED)
+            raise NotWarmError(RefusalReason.ROUTE_UNSUPPORTED)
         api = attrgetter(_ENDPOINTS[mode])(client)
         with closing(api.create(**{**request, "timeout": timeout})) as events:
             yield from (event.to_dict(warnings=False) for event in events)

@@ -8,11 +8,11 @@ from ...engine.plugin_settings import TOOL_NAME
 from ...engine.pruning.arrival import is_a_view, prune
 from ...engine.pruning.model import apportion
 from .. import host
-from ..conversations import Conversation
+from ..conversations import RunningConversation
 from ..host import agent as host_agent
 from ..runtime import Plugin
 from . import control, originals, reads
-from .cuts import Cut, confirm_sent, is_manual, record_cuts, was_cut_before
+from .cuts import PrunedResult, confirm_sent, is_manual, record_cuts, was_cut_before
 
 
 @dataclass
@@ -31,7 +31,7 @@ def setup(plugin: Plugin) -> None:
 
 def transform(
     plugin: Plugin,
-    conversation: Conversation,
+    conversation: RunningConversation,
     tool_name: str = "",
     args: object = None,
     result: object = None,
@@ -53,12 +53,12 @@ def transform(
         reads.shortened_on_arrival(task_id, arguments["path"])
     otherwise = host.sent_without_us(tool_name, result, conversation.engine)
     chars = apportion(max(0, len(otherwise) - len(pruned.result)), pruned.saved)
-    cut = Cut(tool_call_id, tool_name, arguments, result, pruned.result, chars, instead_of=otherwise)
+    cut = PrunedResult(tool_call_id, tool_name, arguments, result, pruned.result, chars, instead_of=otherwise)
     record_cuts(plugin, conversation, [cut])
     return pruned.result
 
 
-def _note_tools(conversation: Conversation, request: dict[str, Any], **_: Any) -> None:
+def _note_tools(conversation: RunningConversation, request: dict[str, Any], **_: Any) -> None:
     """A subagent or a job may run without our tool, and could then never get an original back."""
     tools = request.get("tools") or (request.get("toolConfig") or {}).get("tools") or ()
     names = [str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools]

@@ -11,7 +11,7 @@ from ...engine.history.reading import role_of
 from ...engine.pruning.arrival import pruned_id
 from ...engine.tokens import estimate_tokens
 from ...ledger.savings import Saving, read_savings
-from ..runtime import Action, Call, Plugin
+from ..runtime import Action, ActionCall, Plugin
 from ..stored import lineage_ids, stored
 from .cuts import is_manual, set_manual
 
@@ -31,14 +31,14 @@ def setup(plugin: Plugin) -> None:
     plugin.status_lines.append(partial(status_line, plugin))
 
 
-def status_line(plugin: Plugin, call: Call) -> str:
+def status_line(plugin: Plugin, call: ActionCall) -> str:
     if call.conversation is None:
         return ""
     mode = "manual" if is_manual(plugin, call.conversation) else "automatic"
     return f"Pruning: {mode}; {_total(read_savings(plugin.ledger, lineage_ids(call.conversation)))}"
 
 
-def context(call: Call) -> str:
+def context(call: ActionCall) -> str:
     conversation = call.own_conversation()
     live = stored(conversation).live
     sizes: Counter[str] = Counter()
@@ -54,7 +54,7 @@ def context(call: Call) -> str:
     return "\n".join(lines)
 
 
-def stats(plugin: Plugin, call: Call) -> str:
+def stats(plugin: Plugin, call: ActionCall) -> str:
     savings = read_savings(plugin.ledger, lineage_ids(call.own_conversation()))
     lines = [f"This conversation: {_total(savings)}", *_table(_by_strategy(savings))]
     if unsent := sum(saving.sent_at is None for saving in savings):
@@ -62,7 +62,7 @@ def stats(plugin: Plugin, call: Call) -> str:
     return "\n".join(lines)
 
 
-def analytics(plugin: Plugin, call: Call) -> str:
+def analytics(plugin: Plugin, call: ActionCall) -> str:
     """Totals only: on a gateway the other conversations are other people's."""
     savings, now = read_savings(plugin.ledger), time.time()
     lines = [
@@ -72,7 +72,7 @@ def analytics(plugin: Plugin, call: Call) -> str:
     return "\n".join([*lines, f"All time: {_total(savings)}", *_table(_by_strategy(savings))])
 
 
-def manual(plugin: Plugin, call: Call) -> str:
+def manual(plugin: Plugin, call: ActionCall) -> str:
     conversation, word = call.own_conversation(), call.text.lower() or "status"
     if word not in ("on", "off", "status"):
         raise WorkbenchError("Manual mode takes on, off or status.")

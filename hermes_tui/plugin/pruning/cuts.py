@@ -13,7 +13,7 @@ from ...ledger.manual import read_manual, write_manual
 from ...ledger.originals import keep_original, read_original
 from ...ledger.savings import Saving, add_saving, confirm_savings, read_savings
 from .. import host
-from ..conversations import Conversation
+from ..conversations import RunningConversation
 from ..runtime import Plugin
 from ..stored import lineage_ids
 
@@ -21,7 +21,7 @@ _REQUESTS_TO_WAIT = 3
 
 
 @dataclass(frozen=True)
-class Cut:
+class PrunedResult:
     tool_call_id: str
     tool: str
     args: Mapping[str, Any]
@@ -48,7 +48,7 @@ class _State:
     manual: bool | None = None
 
 
-def record_cuts(plugin: Plugin, conversation: Conversation, cuts: Sequence[Cut]) -> None:
+def record_cuts(plugin: Plugin, conversation: RunningConversation, cuts: Sequence[PrunedResult]) -> None:
     """All or none. If this raises, the originals have not been kept, and the cuts must not be made."""
     project, cap = host.project_folder(), int(plugin.settings.prune_originals_mb * 1e6)
     unsent = [_Unsent(_saving(conversation, cut, project), cut.after) for cut in cuts]
@@ -59,7 +59,7 @@ def record_cuts(plugin: Plugin, conversation: Conversation, cuts: Sequence[Cut])
     conversation.state(_State).unsent.extend(unsent)
 
 
-def _saving(conversation: Conversation, cut: Cut, project: str) -> Saving:
+def _saving(conversation: RunningConversation, cut: PrunedResult, project: str) -> Saving:
     return Saving(
         session_id=conversation.session_id,
         tool_call_id=cut.tool_call_id,
@@ -74,7 +74,7 @@ def _saving(conversation: Conversation, cut: Cut, project: str) -> Saving:
     )
 
 
-def confirm_sent(plugin: Plugin, conversation: Conversation, request: dict[str, Any], **_: Any) -> None:
+def confirm_sent(plugin: Plugin, conversation: RunningConversation, request: dict[str, Any], **_: Any) -> None:
     state = conversation.state(_State)
     if not state.caught_up:
         state.caught_up = True
@@ -94,20 +94,20 @@ def confirm_sent(plugin: Plugin, conversation: Conversation, request: dict[str, 
     state.unsent = [waiting for waiting in state.unsent if waiting.requests_left > 0 and waiting not in sent]
 
 
-def _left_by_an_earlier_process(plugin: Plugin, conversation: Conversation) -> Iterator[_Unsent]:
+def _left_by_an_earlier_process(plugin: Plugin, conversation: RunningConversation) -> Iterator[_Unsent]:
     for saving in read_savings(plugin.ledger, [conversation.session_id]):
         original = None if saving.sent_at else read_original(plugin.ledger, [saving.session_id], saving.original_id)
         if original and original.shown:
             yield _Unsent(saving, original.shown)
 
 
-def was_cut_before(plugin: Plugin, conversation: Conversation, tool: str, args: Mapping[str, Any]) -> bool:
+def was_cut_before(plugin: Plugin, conversation: RunningConversation, tool: str, args: Mapping[str, Any]) -> bool:
     """Whether this conversation has had a result of the same command or path shortened, on arrival or with age."""
     subject, earlier = label_of(args), read_savings(plugin.ledger, lineage_ids(conversation))
     return any((saving.tool, saving.subject) == (tool, subject) for saving in earlier)
 
 
-def is_manual(plugin: Plugin, conversation: Conversation) -> bool:
+def is_manual(plugin: Plugin, conversation: RunningConversation) -> bool:
     """In manual mode nothing is pruned until `sweep` asks for it."""
     state = conversation.state(_State)
     if state.manual is None:
@@ -115,6 +115,6 @@ def is_manual(plugin: Plugin, conversation: Conversation) -> bool:
     return state.manual
 
 
-def set_manual(plugin: Plugin, conversation: Conversation, on: bool) -> None:
+def set_manual(plugin: Plugin, conversation: RunningConversation, on: bool) -> None:
     write_manual(plugin.ledger, lineage_ids(conversation), on)
     conversation.state(_State).manual = on

@@ -11,8 +11,8 @@ from ...engine.pruning.wrapping import unwrap
 from ...engine.secrets.masking import shown
 from ...ledger.originals import Original, forget_originals, read_original, sessions_with_originals
 from ...ledger.summaries import forget_summaries, sessions_with_summaries
-from ..conversations import Conversation
-from ..runtime import Action, Call, Plugin
+from ..conversations import RunningConversation
+from ..runtime import Action, ActionCall, Plugin
 from ..stored import is_stored, lineage_ids, session_exists, stored
 
 PAGE_CHARS = 12_000
@@ -27,7 +27,7 @@ def setup(plugin: Plugin) -> None:
     plugin.hook("on_session_end", partial(_tidy, plugin, {}))
 
 
-def original(plugin: Plugin, call: Call) -> str:
+def original(plugin: Plugin, call: ActionCall) -> str:
     name, wanted = (call.id, call.text) if call.id else [*call.text.split(None, 1), "", ""][:2]
     found = _find(plugin, call.own_conversation(), name) if name.isascii() else None
     if found is None:
@@ -52,7 +52,7 @@ def original(plugin: Plugin, call: Call) -> str:
     return f"{page}\n[{len(text) - end:,} more characters: {onward}]"
 
 
-def _find(plugin: Plugin, conversation: Conversation, name: str) -> Original | None:
+def _find(plugin: Plugin, conversation: RunningConversation, name: str) -> Original | None:
     if found := read_original(plugin.ledger, lineage_ids(conversation), name):
         return found
     # A branch starts with copies of its parent's messages, and may ask for the originals of just those.
@@ -63,7 +63,7 @@ def _find(plugin: Plugin, conversation: Conversation, name: str) -> Original | N
     return None
 
 
-def _ancestors(conversation: Conversation) -> list[str]:
+def _ancestors(conversation: RunningConversation) -> list[str]:
     ids = [conversation.session_id]
     while len(ids) < _MOST_ANCESTORS:
         if not (parent := (conversation.store.get_session(ids[-1]) or {}).get("parent_session_id")):
@@ -78,7 +78,7 @@ def _lines_with(text: str, wanted: str) -> str:
     return "\n".join([f"{plural(len(hits), 'line')} with that text:", *hits]) if hits else "No line has that text."
 
 
-def _tidy(plugin: Plugin, due: dict[object, float], conversation: Conversation, **_: Any) -> None:
+def _tidy(plugin: Plugin, due: dict[object, float], conversation: RunningConversation, **_: Any) -> None:
     """Hermes tells no plugin when a conversation is deleted, so look now and then, after a turn."""
     ledger, now = plugin.ledger, time.time()
     if now < due.get(ledger.path, 0) or not is_stored(conversation):

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...engine.errors import WorkbenchError
 from ...engine.pruning.aging.results import lost_reads
-from ..attempt import Attempt, paired
-from ..conversations import Conversation
+from ..attempt import PendingCompaction, paired
+from ..conversations import RunningConversation
 from ..host import Row
 from ..host import agent as host_agent
 from ..host import reads as host_reads
@@ -33,7 +33,9 @@ def setup(plugin: Plugin) -> None:
     plugin.after_attempt.append(_after_a_summary)
 
 
-def _note(conversation: Conversation, tool_name: str = "", args: object = None, task_id: str = "", **_: Any) -> None:
+def _note(
+    conversation: RunningConversation, tool_name: str = "", args: object = None, task_id: str = "", **_: Any
+) -> None:
     if tool_name == "read_file" and isinstance(args, dict) and isinstance(path := args.get("path"), str):
         conversation.state(_Reads).by_path.setdefault(path, set()).add(host_reads.read_of(task_id or "default", path))
 
@@ -45,7 +47,7 @@ def shortened_on_arrival(task_id: str, path: str) -> None:
     host_reads.count_as_unseen(read)
 
 
-def shortened_in(attempt: Attempt, result: Sequence[Row]) -> None:
+def shortened_in(attempt: PendingCompaction, result: Sequence[Row]) -> None:
     """For the reads that are not whole in this result of a compaction. If this raises, they must stay whole."""
     agent, known = host_agent.calling_agent(attempt.engine), attempt.conversation.state(_Reads).by_path
     task_id = host_reads.task_of(agent) or attempt.conversation.session_id
@@ -59,6 +61,6 @@ def shortened_in(attempt: Attempt, result: Sequence[Row]) -> None:
     host_reads.allow_repeats(agent)
 
 
-def _after_a_summary(attempt: Attempt, result: list[Row]) -> None:
+def _after_a_summary(attempt: PendingCompaction, result: list[Row]) -> None:
     if attempt.path in _OUR_SUMMARIES and result is not attempt.messages:
         shortened_in(attempt, result)

@@ -14,7 +14,7 @@ from ...engine.doctor.findings import Finding, Remedy
 from ...engine.secrets.masking import Words
 from ...workbench.config_edits import StagedConfig, apply_staged, stage_undo
 from ...workbench.context import Workbench
-from ...workbench.doctor.report import Report, examine, stage_fixes
+from ...workbench.doctor.report import DoctorReport, examine, stage_fixes
 from ..dialogs import Confirm
 from ..keys import key
 from ..pane import Pane
@@ -43,7 +43,7 @@ class DoctorPane(Pane):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self.report: Report | None = None
+        self.report: DoctorReport | None = None
         self._cards = {title: Drawing(title, classes="box") for title in view.CARDS}
         self._findings: RowList[Finding] = RowList(
             view.COLUMNS, view.finding_cells, key=lambda found: found.id, title="Findings", id="findings", classes="box"
@@ -58,7 +58,7 @@ class DoctorPane(Pane):
     def reload(self) -> None:
         first_look = self.report is None
 
-        def reports() -> Iterator[tuple[Report, bool]]:
+        def reports() -> Iterator[tuple[DoctorReport, bool]]:
             # Asking Hermes can take seconds, so the first screen does not wait for it.
             if first_look:
                 report = examine(self.workbench, probe=False)
@@ -67,7 +67,7 @@ class DoctorPane(Pane):
 
         self.background.stream("examine", reports, lambda found: self._show(*found), self.show_failure)
 
-    def _show(self, report: Report, is_final: bool) -> None:
+    def _show(self, report: DoctorReport, is_final: bool) -> None:
         self.report = report
         for title, card in self._cards.items():
             card.show(partial(view.CARDS[title], report))

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from ...engine.compaction.trigger import Source
+from ...engine.compaction.trigger import FigureSource
 from ...engine.display import byte_size, plural, short_number
 from ...engine.doctor.findings import Finding, Remedy, Severity
-from ...workbench.doctor.report import Report
+from ...workbench.doctor.report import DoctorReport
 from ..graphics import bar
 from ..text import Part, dotted, lines, styled
 from ..widgets.row_list import Column
 
 COLUMNS = (Column(width=7), Column(width=10, needs=100), Column(), Column(width=8, right=True, needs=60))
 _STYLES = {Severity.ERROR: "bold $error", Severity.WARNING: "bold $warning", Severity.INFO: "$muted"}
-_SOURCES = {Source.RECORDED: "recorded", Source.HERMES: "by Hermes", Source.OURS: "by our rules"}
+_SOURCES = {FigureSource.RECORDED: "recorded", FigureSource.HERMES: "by Hermes", FigureSource.OURS: "by our rules"}
 _REMEDIES = {
     Remedy.EDIT_CONFIG: ("fix", "review the config edit, then write it"),
     Remedy.HANDOFF: ("handoff", "write a brief for a fresh conversation"),
@@ -55,17 +55,17 @@ def _with_commands(text: str) -> Content:
     return styled(*((part, "$primary") if index % 2 else part for index, part in enumerate(text.split("`"))))
 
 
-def verdict(report: Report) -> Part:
+def verdict(report: DoctorReport) -> Part:
     worst = report.findings[0]
     return report.verdict, _STYLES[worst.severity] if worst.is_problem or not report.is_complete else "$success"
 
 
-def trigger_card(report: Report, width: int, _height: int) -> Content:
+def trigger_card(report: DoctorReport, width: int, _height: int) -> Content:
     window, trigger = report.limits.window_tokens, report.limits.trigger_tokens
     if not window or not trigger:
         return _blank_card("Off" if not report.limits.settings.enabled else "Unknown", width)
     source = report.limits.trigger.source
-    figure = f"{'~' * (source is Source.OURS)}{trigger:,}"
+    figure = f"{'~' * (source is FigureSource.OURS)}{trigger:,}"
     return lines(
         styled((figure, "bold"), f" of {window:,}"),
         bar(width, window, [(trigger, "$primary")]),
@@ -73,7 +73,7 @@ def trigger_card(report: Report, width: int, _height: int) -> Content:
     )
 
 
-def summarizer_card(report: Report, width: int, _height: int) -> Content:
+def summarizer_card(report: DoctorReport, width: int, _height: int) -> Content:
     sizing, window = report.sizing, report.limits.summarizer_room
     if not sizing or not window:
         return _blank_card("Unknown", width)
@@ -88,7 +88,7 @@ def summarizer_card(report: Report, width: int, _height: int) -> Content:
     )
 
 
-def store_card(report: Report, width: int, _height: int) -> Content:
+def store_card(report: DoctorReport, width: int, _height: int) -> Content:
     if not (facts := report.store):
         return _blank_card("None to read", width)
     total = facts.size_bytes + facts.wal_bytes

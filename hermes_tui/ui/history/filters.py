@@ -11,7 +11,7 @@ from ...engine.display import plural, when
 from ...engine.errors import WorkbenchError
 from ...engine.history.dates import read_moment
 from ...engine.history.runs import grouped
-from ...engine.history.timeline import Entry, Filter
+from ...engine.history.timeline import Filter, TimelineEntry
 from ...engine.history.wording import STATUS_WORDS
 from ..dialogs import Ask, Choose
 from ..text import Part
@@ -31,7 +31,7 @@ class _Option:
 @dataclass(frozen=True)
 class Filters:
     app: App[Any]
-    entries: Sequence[Entry]
+    entries: Sequence[TimelineEntry]
     current: Filter
     now: float
     apply: Callable[[Filter], object]
@@ -57,7 +57,7 @@ class Filters:
         columns = [Column(width=8), Column(), Column(width=6, right=True)]
         self.app.push_screen(Choose("Show only", options, columns, cells), self._chosen)
 
-    def choose_conversation(self, selected: Entry | None) -> None:
+    def choose_conversation(self, selected: TimelineEntry | None) -> None:
         newest = {entry.conversation_id: entry for entry in self.entries}
         counts = Counter(entry.conversation_id for entry in grouped(self.entries) if entry.took_effect)
         latest = sorted(newest.values(), key=lambda entry: entry.time, reverse=True)

@@ -9,7 +9,7 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 
 from ...engine.history.loss import reminder
-from ...engine.history.timeline import Entry
+from ...engine.history.timeline import TimelineEntry
 from ...engine.secrets.masking import Words
 from ..background import Background
 from ..dialogs import Reader
@@ -17,7 +17,7 @@ from ..text import lines, styled
 from ..widgets.bars import Tabs
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
-from .items import MESSAGE_COLUMNS, RULE_COLUMNS, Detail, Item, Items
+from .items import MESSAGE_COLUMNS, RULE_COLUMNS, Item, ItemDetail, Items
 from .summaries import attempt_text, summary_diff, summary_text
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Inspector(Vertical):
         self.now_seen = TextView(title="What the model sees", id="now-seen", classes="box")
         self.text = TextView(id="text", classes="box")
         self.source: Items | None = None
-        self._entry: Entry | None = None
+        self._entry: TimelineEntry | None = None
         self._listed: tuple[str, int] | None = None
         self._by_fate = False
         self._split = Container(id="split")
@@ -75,7 +75,7 @@ class Inspector(Vertical):
     def missing_rules(self) -> list[Words]:
         return [item.sentence for item in self.list.rows if item.missing_rule and item.sentence and self.item]
 
-    def show(self, entry: Entry, source: Items | None) -> None:
+    def show(self, entry: TimelineEntry, source: Items | None) -> None:
         """Without a source, the entry is an attempt that left no rows."""
         self._entry, self.source = entry, source
         self.show_tab(self.tabs.active)
@@ -116,7 +116,7 @@ class Inspector(Vertical):
         self.text.show(text)
         self._bring_forward(text=True)
 
-    def _show_items(self, entry: Entry, tab: int, items: Sequence[Item]) -> None:
+    def _show_items(self, entry: TimelineEntry, tab: int, items: Sequence[Item]) -> None:
         same, self._listed = self._listed == (entry.id, tab), (entry.id, tab)
         self.list.columns = RULE_COLUMNS if tab == RULES else MESSAGE_COLUMNS
         self.list.empty = "No rule or detail was found to be missing."
@@ -139,9 +139,9 @@ class Inspector(Vertical):
     @on(RowList.Highlighted, "#items")
     def describe(self, event: RowList.Highlighted) -> None:
         self.refresh_bindings()
-        self.background.load("detail", event.row.detail if event.row else lambda: Detail("", ""), self._show_detail)
+        self.background.load("detail", event.row.detail if event.row else lambda: ItemDetail("", ""), self._show_detail)
 
-    def _show_detail(self, detail: Detail) -> None:
+    def _show_detail(self, detail: ItemDetail) -> None:
         self.detail.border_title = styled(detail.title)
         self.detail.show(detail.text)
         self.now_seen.display = detail.now_seen is not None

@@ -9,10 +9,10 @@ from textual.content import Content
 from ...engine.compaction.audit import AuditedMessage
 from ...engine.compaction.audit_reading import audited_rows, explain_fate
 from ...engine.display import one_line, token_figure, when
-from ...engine.history.findings import Finding, lost_at
+from ...engine.history.findings import LossFinding, lost_at
 from ...engine.history.loss import CAVEAT, reminder
 from ...engine.history.matching import Place
-from ...engine.history.model import Compaction, Fate, Outcome
+from ...engine.history.model import Compaction, Fate, MessageOutcome
 from ...engine.history.reading import excerpt, preview, readable, speaker
 from ...engine.history.runs import ends_of
 from ...engine.history.trails import Trail
@@ -20,7 +20,7 @@ from ...engine.history.wording import numbered
 from ...engine.messages import Message
 from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
-from ...workbench.history.explore import Study
+from ...workbench.history.explore import ConversationHistory
 from ...workbench.history.originals import uncut
 from ..places import FATE_STYLES, place_label
 from ..text import Part, highlighted, lines, styled
@@ -34,7 +34,7 @@ _STEP_WORDS = {"kept": "kept", "summarized": "in summary", "in memory": "in memo
 
 
 @dataclass(frozen=True)
-class Detail:
+class ItemDetail:
     title: str
     text: str | Content
     now_seen: str | None = None
@@ -45,7 +45,7 @@ class Detail:
 class Item:
     key: Hashable
     cells: Sequence[Part]
-    detail: Callable[[], Detail]
+    detail: Callable[[], ItemDetail]
     in_full: Callable[[], str]
     exact: Callable[[], str]
     """`in_full` without masks."""
@@ -57,7 +57,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Items:
-    study: Study
+    study: ConversationHistory
     compaction: Compaction
     reveal: bool
 
@@ -70,7 +70,7 @@ class Items:
         audited = audited_rows(self.compaction, self.study.audit(self.compaction))
         return [self._message(o, first.get(o.message.row_id), audited.get(o.message.row_id)) for o in outcomes]
 
-    def _rule(self, finding: Finding) -> Item:
+    def _rule(self, finding: LossFinding) -> Item:
         text, source = shown(finding.text, self.reveal), finding.source
         words = Words(finding.text)
         sentence = Words(finding.missing.quote) if finding.missing and finding.missing.quote else words
@@ -85,7 +85,7 @@ class Items:
             missing_rule=finding.is_gone and not finding.is_detail,
         )
 
-    def _message(self, outcome: Outcome, first: Message | None, audited: AuditedMessage | None) -> Item:
+    def _message(self, outcome: MessageOutcome, first: Message | None, audited: AuditedMessage | None) -> Item:
         message = outcome.message
         size = token_figure(Tokens(rough_tokens(message.sent_text), Basis.ESTIMATED))
         fate = (outcome.word, FATE_STYLES[outcome.fate])
@@ -97,7 +97,7 @@ class Items:
         def original() -> str:
             return shown(exact(), self.reveal)
 
-        def detail() -> Detail:
+        def detail() -> ItemDetail:
             seen = outcome.copy if outcome.fate is not Fate.SUMMARIZED else message
             changed = seen and (
                 outcome.fate is Fate.TRIMMED
@@ -110,8 +110,8 @@ class Items:
             now_seen = shown(seen.sent_text, self.reveal) if seen and changed else None
             if pruned := look_up():
                 beside = self._words(seen) if seen and (changed or pruned.message) else None
-                return Detail(f"{pruned.note}: {self._who(first or message)}{note}", original(), beside)
-            return Detail(
+                return ItemDetail(f"{pruned.note}: {self._who(first or message)}{note}", original(), beside)
+            return ItemDetail(
                 f"{'What the screen showed: ' if changed else ''}{self._who(first or message)}{note}",
                 original(),
                 now_seen,
@@ -130,7 +130,7 @@ class Items:
         turn = self.study.conversation.turn_of(source.row_id) if source else []
         return "\n\n".join(f"── {self._who(message)} ──\n{self._words(message)}" for message in turn)
 
-    def _explain(self, finding: Finding) -> Detail:
+    def _explain(self, finding: LossFinding) -> ItemDetail:
         text = shown(finding.text, self.reveal)
         rows: list[Part] = [self._in_its_message(finding.source, finding.text) if finding.source else text, ""]
         if finding.trail:
@@ -147,7 +147,7 @@ class Items:
         if finding.is_gone and not finding.is_detail:
             rows += ["", styled(("y", "bold $accent"), "  copy a reminder for Hermes (works now)")]
             rows.append(styled(("p", "bold $accent"), "  pin to memory (loads at the next compaction)"))
-        return Detail(f"Original: {self._who(finding.source)}" if finding.source else "Original", lines(*rows))
+        return ItemDetail(f"Original: {self._who(finding.source)}" if finding.source else "Original", lines(*rows))
 
     def _in_its_message(self, source: Message, text: str) -> Content:
         whole = readable(source)
@@ -180,7 +180,7 @@ def _differs(first: Message, copy: Message) -> bool:
     return first.role == "tool" and first.text != copy.text
 
 
-def _state(finding: Finding) -> Part:
+def _state(finding: LossFinding) -> Part:
     if finding.missing and finding.is_detail:
         return f"lost {finding.missing.label}", "$warning"
     if finding.lost_earlier:

@@ -13,11 +13,11 @@ from textual.containers import Horizontal
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.curve import Curve
 from ...engine.history.export import as_markdown
-from ...engine.history.model import Kind
+from ...engine.history.model import RewriteKind
 from ...engine.history.runs import ends_of, grouped, includes
-from ...engine.history.timeline import Entry, Filter
+from ...engine.history.timeline import Filter, TimelineEntry
 from ...workbench.context import Workbench
-from ...workbench.history.explore import Studies, export_compaction, study_stamp
+from ...workbench.history.explore import HistoryCache, export_compaction, study_stamp
 from ...workbench.history.timeline import Timeline, TimelineReader
 from ..dialogs import Reader
 from ..keys import key
@@ -62,8 +62,8 @@ class HistoryPane(Pane):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self._reader, self._studies = TimelineReader(workbench), Studies(workbench)
-        self._entries: Sequence[Entry] = ()
+        self._reader, self._studies = TimelineReader(workbench), HistoryCache(workbench)
+        self._entries: Sequence[TimelineEntry] = ()
         self._filter = Filter()
         self._each_pass = self._has_passes = False
         self._missing: dict[str, int] = {}
@@ -74,7 +74,7 @@ class HistoryPane(Pane):
         self._listed_for: object = None
         """The stamp of the timeline on show, if that is whole."""
         self._rest_until = float("inf")
-        self.timeline: RowList[Entry] = RowList(
+        self.timeline: RowList[TimelineEntry] = RowList(
             timeline.COLUMNS,
             lambda entry: timeline.entry_cells(entry, self._missing, workbench.now()),
             key=lambda entry: ends_of(entry.id)[0],
@@ -138,7 +138,7 @@ class HistoryPane(Pane):
 
     def _show_timeline(self, found: Timeline) -> None:
         self._entries = found.entries
-        self._has_passes = any(entry.kind is Kind.MICRO for entry in found.entries)
+        self._has_passes = any(entry.kind is RewriteKind.MICRO for entry in found.entries)
         self._listed_for = self._stamp if found.complete and not found.problems else None
         share = f" {found.indexed / found.sessions:.0%}" if found.sessions > _FEW_SESSIONS else ""
         self._progress = "" if found.complete or found.indexed == found.sessions else f"indexing{share}"
@@ -177,7 +177,7 @@ class HistoryPane(Pane):
         self._show_status()
         self.refresh_bindings()
 
-    def _place_of_wanted(self, rows: Sequence[Entry]) -> int | None:
+    def _place_of_wanted(self, rows: Sequence[TimelineEntry]) -> int | None:
         """A micro pass may be listed as part of its run."""
         wanted = next((entry for entry in self._entries if entry.id == self._wanted), None)
         return next((at for at, row in enumerate(rows) if wanted and includes(row, wanted)), None)
@@ -208,11 +208,11 @@ class HistoryPane(Pane):
     def _unopened(self, error: WorkbenchError) -> None:
         self.inspector.show_message(lines((error.message, "bold"), error.hint))
 
-    def _opened(self, entry: Entry, source: Items) -> None:
+    def _opened(self, entry: TimelineEntry, source: Items) -> None:
         self.inspector.show(entry, source)
         study, at = source.study, self.timeline.cursor
         # The axis has room for few numbers, so prunes get theirs only where nothing larger happened.
-        prunes = (each for each in study.conversation.compactions if each.kind is Kind.PRUNE)
+        prunes = (each for each in study.conversation.compactions if each.kind is RewriteKind.PRUNE)
         numbers = {each.id: each.number for each in study.conversation.full_compactions or prunes}
 
         def draw(curve: Curve) -> None:

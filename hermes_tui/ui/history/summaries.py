@@ -6,13 +6,13 @@ from textual.content import Content
 
 from ...engine.history.export import unsaved_note
 from ...engine.history.model import Compaction, Conversation
-from ...engine.history.timeline import Entry
+from ...engine.history.timeline import TimelineEntry
 from ...engine.history.wording import STATUS_MEANINGS, meaning
 from ...engine.secrets.masking import shown
 from ..text import Part, diff_content, lines, styled
 
 
-def summary_text(compaction: Compaction, entry: Entry, reveal: bool) -> Content:
+def summary_text(compaction: Compaction, entry: TimelineEntry, reveal: bool) -> Content:
     notes: list[Part] = [
         (shown(n, reveal), "$warning") for n in (meaning(entry), *entry.notes, unsaved_note(compaction)) if n
     ]
@@ -36,7 +36,7 @@ def summary_diff(conversation: Conversation, compaction: Compaction, reveal: boo
     return diff_content("\n".join(diff)) if diff else styled((f"Word for word the same as {names[0]}.", "$muted"))
 
 
-def attempt_text(entry: Entry, reveal: bool) -> Content:
+def attempt_text(entry: TimelineEntry, reveal: bool) -> Content:
     """For an entry that left no rows."""
     notes = (shown(note, reveal) for note in entry.notes)
     source = f"Session {entry.session_id}, known from: {', '.join(entry.sources).replace('_', ' ')}"

@@ -9,9 +9,9 @@ from textual.content import Content
 from ...engine.display import plural, when
 from ...engine.history import wording
 from ...engine.history.curve import Curve
-from ...engine.history.model import Kind, Status
+from ...engine.history.model import RewriteKind, Status
 from ...engine.history.runs import ends_of
-from ...engine.history.timeline import Entry
+from ...engine.history.timeline import TimelineEntry
 from ..graphics import chart
 from ..places import FATE_STYLES
 from ..text import Part, dotted, styled
@@ -27,15 +27,15 @@ COLUMNS = (
 )
 
 
-def columns_for(entries: Sequence[Entry]) -> Sequence[Column]:
+def columns_for(entries: Sequence[TimelineEntry]) -> Sequence[Column]:
     """A run of micro passes needs more room for its numbers, its estimates and its result."""
     number = max((len(wording.numbered(entry.number, entry.passes)) for entry in entries), default=0)
-    result = max((len(wording.result(entry)) for entry in entries if entry.kind is Kind.MICRO), default=0)
+    result = max((len(wording.result(entry)) for entry in entries if entry.kind is RewriteKind.MICRO), default=0)
     widths = {2: max(2, number), 3: 15, 5: max(14, result)}
     return [replace(column, width=widths[at]) if at in widths else column for at, column in enumerate(COLUMNS)]
 
 
-def entry_cells(entry: Entry, missing: Mapping[str, int], now: float) -> Sequence[Part]:
+def entry_cells(entry: TimelineEntry, missing: Mapping[str, int], now: float) -> Sequence[Part]:
     return [
         (when(entry.time, now), "$muted"),
         (entry.title, "" if entry.is_stored else "$muted"),
@@ -46,20 +46,20 @@ def entry_cells(entry: Entry, missing: Mapping[str, int], now: float) -> Sequenc
     ]
 
 
-def _result(entry: Entry, missing: int | None) -> Part:
+def _result(entry: TimelineEntry, missing: int | None) -> Part:
     words = wording.result(entry)
     if entry.status in {Status.SUMMARY_FAILED, Status.FAILED}:
         return words, "bold $error"
     if missing:
         return f"{missing} missing", "bold $error"
-    if entry.kind is Kind.MICRO and entry.took_effect:
+    if entry.kind is RewriteKind.MICRO and entry.took_effect:
         return words, "$secondary"
     if entry.status is Status.OK:
         return ("none missing", "$success") if missing == 0 else (words, "$muted")
     return words, "$warning"
 
 
-def facts(entry: Entry, *, with_tokens: bool) -> Content:
+def facts(entry: TimelineEntry, *, with_tokens: bool) -> Content:
     counts = [(getattr(entry, fate), fate) for fate in ("summarized", "trimmed", "kept")]
     fates = [styled((str(n), f"bold {FATE_STYLES[fate]}"), f" {fate}") for n, fate in counts if n is not None]
     unsaved = "some may be unsaved" if entry.unsaved is None else entry.unsaved and f"{entry.unsaved} never saved"
@@ -71,7 +71,7 @@ def facts(entry: Entry, *, with_tokens: bool) -> Content:
     )
 
 
-def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: Entry, width: int, height: int) -> Content:
+def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: TimelineEntry, width: int, height: int) -> Content:
     # Each is marked at its peak, the last request before it.
     peaks = {name: max(at - 1, 0) for name, at in curve.marks.items()}
     marks = {at: str(numbers[name]) for name, at in peaks.items() if name in numbers}
@@ -79,8 +79,8 @@ def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: Entry, width: in
     return chart(curve.values, width, height, limit=limit, marks=marks, selected=peaks.get(ends_of(entry.id)[1]))
 
 
-def status(entries: Sequence[Entry], missing: int | None, progress: str) -> Content:
-    counts = Counter[Kind]()
+def status(entries: Sequence[TimelineEntry], missing: int | None, progress: str) -> Content:
+    counts = Counter[RewriteKind]()
     for entry in entries:
         counts[entry.kind] += entry.passes * entry.took_effect
     return dotted(

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import Large, Listed, LocalRule, Snapshot
+from ...engine.live.snapshot import ConversationRow, LargeMessage, LocalRule, Snapshot
 from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
 from ...workbench.live.monitor import Monitor
@@ -157,12 +157,12 @@ class LiveActions(Pane):
     def open_row(self, event: RowList.Opened) -> None:
         self._open(event.row)
 
-    def _open(self, row: FeedEvent | Large | LocalRule | Listed | str | None) -> None:
+    def _open(self, row: FeedEvent | LargeMessage | LocalRule | ConversationRow | str | None) -> None:
         from ..dialogs import Reader
         from .screens import AlertScreen, describe_event
 
-        if isinstance(row, Listed | str):
-            self._tell_monitor("hold", lambda monitor: monitor.hold(row if isinstance(row, Listed) else None))
+        if isinstance(row, ConversationRow | str):
+            self._tell_monitor("hold", lambda monitor: monitor.hold(row if isinstance(row, ConversationRow) else None))
         elif isinstance(row, LocalRule):
             act = {"remind": self._remind, "pin": self._pin}
             self.ask(AlertScreen.for_rule(row), lambda name: act[name]((row.words,)))
@@ -180,9 +180,9 @@ class LiveActions(Pane):
     def action_choose(self) -> None:
         from ..dialogs import Choose
 
-        def offer(found: list[Listed]) -> None:
+        def offer(found: list[ConversationRow]) -> None:
             cells = partial(rows.conversation_cells, now=self.workbench.now())
-            choices: list[Listed | str] = [_FOLLOW, *found]
+            choices: list[ConversationRow | str] = [_FOLLOW, *found]
             self.app.push_screen(Choose("Hold a conversation", choices, rows.CONVERSATION_COLUMNS, cells), self._open)
 
         if self._monitor:

@@ -13,7 +13,7 @@ from textual.strip import Strip
 
 from ...engine.display import plural
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import Reading, Snapshot
+from ...engine.live.snapshot import LiveFigures, Snapshot
 from ..keys import key
 from ..text import dotted, fit, spread, styled
 from ..widgets.drawing import Drawing
@@ -107,7 +107,7 @@ class Board(Vertical):
         self.set_class(height < 8, "-no-events")
         self.set_class(height < 6, "-gauge-only")
 
-    def show(self, snapshot: Snapshot, reading: Reading) -> None:
+    def show(self, snapshot: Snapshot, reading: LiveFigures) -> None:
         about = reading.conversation
         if self._is_new("title", (about.title, about.platform, about.model)):
             self._head.border_title = styled((about.title, "bold $foreground"))
@@ -135,7 +135,7 @@ class Board(Vertical):
             self.alerts.set_class(len(snapshot.alerts) > 1, "-several")
             self.alerts.show(partial(figures.alert_rows, snapshot.alerts))
 
-    def show_activity(self, snapshot: Snapshot, reading: Reading, now: float) -> None:
+    def show_activity(self, snapshot: Snapshot, reading: LiveFigures, now: float) -> None:
         doing, facts = figures.activity(snapshot, reading, now), figures.facts(snapshot, reading)
 
         def draw(width: int, height: int) -> Content:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from ...engine.display import duration, plural, short_number, token_figure
-from ...engine.history.model import Kind
+from ...engine.history.model import RewriteKind
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
-from ...engine.live.snapshot import Reading, Snapshot
+from ...engine.live.snapshot import LiveFigures, Snapshot
 from ..graphics import bar, chart
 from ..text import Part, dotted, fit, lines, spread, styled
 
@@ -18,7 +18,7 @@ _MOST_IN_A_COLUMN = 3
 _ACTIVITY_STYLES = {"model": "$primary", "tool": "$accent", "compacting": "$secondary", "waiting": "$success"}
 
 
-def gauge(reading: Reading, width: int, height: int) -> Content:
+def gauge(reading: LiveFigures, width: int, height: int) -> Content:
     """The size, its bar and what the bar's parts are. The lines go from the last as room runs out."""
     roomy = width >= _ROOMY
     size = _size(reading, with_basis=width >= 44)
@@ -36,7 +36,7 @@ def _beside(main: Content, extra: Content, width: int) -> Content:
     return fit(main, width) if room < 8 else spread(main, fit(extra, min(room, extra.cell_length)), width)
 
 
-def _size(reading: Reading, with_basis: bool) -> Content:
+def _size(reading: LiveFigures, with_basis: bool) -> Content:
     context, window, trigger = reading.context, reading.window_tokens, reading.trigger_tokens
     over = context and trigger and context.value >= trigger
     figure, _, rest = wording.size(reading).partition(" ")
@@ -45,7 +45,7 @@ def _size(reading: Reading, with_basis: bool) -> Content:
     return dotted(size, share, (context.basis.value, "$muted") if context and with_basis else None)
 
 
-def _bar(reading: Reading, width: int) -> Content:
+def _bar(reading: LiveFigures, width: int) -> Content:
     used, fixed = reading.context.value if reading.context else 0, reading.fixed_tokens or 0
     total = reading.window_tokens or reading.trigger_tokens
     if not total:
@@ -53,7 +53,7 @@ def _bar(reading: Reading, width: int) -> Content:
     return bar(width, total, [(fixed, "$secondary"), (used - fixed, "$primary")], reading.trigger_tokens)
 
 
-def _legend(reading: Reading) -> Content:
+def _legend(reading: LiveFigures) -> Content:
     if reading.note:
         return styled((reading.note, "$warning"))
     parts: list[Part] = []
@@ -66,7 +66,7 @@ def _legend(reading: Reading) -> Content:
     return styled(*parts)
 
 
-def _cache(reading: Reading, roomy: bool) -> list[Part | None]:
+def _cache(reading: LiveFigures, roomy: bool) -> list[Part | None]:
     rate = reading.cache_rate
     if rate is None:
         return [("cache unknown", "$muted")]
@@ -74,7 +74,7 @@ def _cache(reading: Reading, roomy: bool) -> list[Part | None]:
     return [figure, (plural(reading.cache_breaks, "break"), "$muted") if roomy and reading.cache_breaks else None]
 
 
-def facts(snapshot: Snapshot, reading: Reading) -> Content:
+def facts(snapshot: Snapshot, reading: LiveFigures) -> Content:
     def fact(name: str, value: str) -> Content:
         return styled((f"{name} ", "$muted"), value)
 
@@ -82,13 +82,13 @@ def facts(snapshot: Snapshot, reading: Reading) -> Content:
     return dotted(
         None if reading.cost_usd is None else fact("cost", wording.cost(reading.cost_usd)),
         None if snapshot.memory_share is None else fact("memory", f"{int(snapshot.memory_share * 100)}%"),
-        None if reading.compactions is None else fact("compactions", str(kinds[Kind.SUMMARY])),
-        fact("micro passes", str(kinds[Kind.MICRO])) if kinds[Kind.MICRO] else None,
-        fact("prunes", str(kinds[Kind.PRUNE])) if kinds[Kind.PRUNE] else None,
+        None if reading.compactions is None else fact("compactions", str(kinds[RewriteKind.SUMMARY])),
+        fact("micro passes", str(kinds[RewriteKind.MICRO])) if kinds[RewriteKind.MICRO] else None,
+        fact("prunes", str(kinds[RewriteKind.PRUNE])) if kinds[RewriteKind.PRUNE] else None,
     )
 
 
-def activity(snapshot: Snapshot, reading: Reading, now: float) -> Content:
+def activity(snapshot: Snapshot, reading: LiveFigures, now: float) -> Content:
     doing = reading.activity
     if snapshot.idle or doing is None:
         last_seen = wording.doing(snapshot, reading)
@@ -98,15 +98,17 @@ def activity(snapshot: Snapshot, reading: Reading, now: float) -> Content:
     return styled((f"● {timer}", f"bold {_ACTIVITY_STYLES[doing.state]}"), doing.words)
 
 
-def history_chart(reading: Reading, width: int, height: int) -> Content:
+def history_chart(reading: LiveFigures, width: int, height: int) -> Content:
     points = reading.points[-_MOST_IN_A_COLUMN * max(1, width) :]
     if not points:
         return styled((f"The chart starts with the first request. Context: {token_figure(reading.context)}.", "$muted"))
     times = [point.time for point in points]
-    rewrites = (rewrite for rewrite in reading.rewrites if rewrite.time > times[0] and rewrite.kind is not Kind.MICRO)
+    rewrites = (
+        rewrite for rewrite in reading.rewrites if rewrite.time > times[0] and rewrite.kind is not RewriteKind.MICRO
+    )
     marks = {
         min(bisect_left(times, rewrite.time), len(times) - 1): "▵"
-        if rewrite.kind is Kind.PRUNE
+        if rewrite.kind is RewriteKind.PRUNE
         else f"▲{rewrite.number or ''}"
         for rewrite in rewrites
     }

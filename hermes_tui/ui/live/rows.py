@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...engine.display import ago, short_number
 from ...engine.live import wording
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import Large, Listed, LocalRule
+from ...engine.live.snapshot import ConversationRow, LargeMessage, LocalRule
 from ..places import place_label
 from ..text import Part, styled
 from ..widgets.row_list import Column
@@ -60,7 +60,7 @@ def event_cells(event: FeedEvent, wide: bool) -> Sequence[Part]:
     return (clock, "$muted"), (event.label, style), tokens, text, (seconds, "$muted")
 
 
-def large_cells(item: Large) -> Sequence[Part]:
+def large_cells(item: LargeMessage) -> Sequence[Part]:
     is_path = item.text.startswith(("/", "~/")) and " " not in item.text
     return f"~{short_number(item.tokens)}", styled(
         (f"{item.label} ", "$primary"), item.text.rstrip("/").rpartition("/")[2] if is_path else item.text
@@ -71,16 +71,16 @@ def rule_cells(rule: LocalRule) -> Sequence[Part]:
     return place_label(rule.place), rule.text
 
 
-def _named(each: Listed) -> Part:
+def _named(each: ConversationRow) -> Part:
     return styled(("↳ ", "$secondary") if each.parent_id is not None else "", each.title)
 
 
-def other_cells(each: Listed) -> Sequence[Part]:
+def other_cells(each: ConversationRow) -> Sequence[Part]:
     where = each.platform if each.profile == "default" or each.parent_id is not None else each.profile
     return _named(each), (where, "$muted")
 
 
-def conversation_cells(each: Listed | str, now: float) -> Sequence[Part]:
+def conversation_cells(each: ConversationRow | str, now: float) -> Sequence[Part]:
     if isinstance(each, str):
         return (each, "bold $accent"), "", "", ""
     return _named(each), (each.profile, "$muted"), (each.platform, "$muted"), (ago(each.last_active, now), "$muted")

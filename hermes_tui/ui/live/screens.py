@@ -12,7 +12,7 @@ from ...engine.history.loss import CAVEAT, reminder
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import LocalRule, Reading
+from ...engine.live.snapshot import LiveFigures, LocalRule
 from ...engine.live.timing import TurnTime
 from ..dialogs import Dialog
 from ..keys import key
@@ -94,7 +94,7 @@ class TimeScreen(Dialog[None]):
         Column("asked", needs=70),
     )
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: LiveFigures) -> None:
         super().__init__("Where the time went")
         self._reading = reading
         self._longest = max((turn.seconds or 0 for turn in reading.turns), default=0)

@@ -16,7 +16,7 @@ from textual.widgets import TextArea
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
-from ...engine.memory.shield import Shield
+from ...engine.memory.shield import Placeholders
 from ...workbench.memory.batches import Checked, check, check_against
 from ...workbench.memory.proposals import parse_batch, read_text_file
 from ..dialogs import Ask, Dialog
@@ -56,9 +56,9 @@ class BatchEditor(Dialog[Checked]):
     ) -> None:
         super().__init__(title)
         self._pane = pane
-        self._shield = Shield(reveal=pane.shell.revealed)
-        start = self._shield.hide(_written(batch) if batch else text)
-        self._scan = pane.desk.overview.scan
+        self._placeholders = Placeholders(reveal=pane.shell.revealed)
+        start = self._placeholders.hide(_written(batch) if batch else text)
+        self._scan = pane.state.overview.scan
         self._pending = replace(batch, staged=False) if batch and batch.staged else None
         example = _EXAMPLE.format(change=_PATCH if "patch" in self._scan.rules.actions else _REPLACE)
         self._area = TextArea(start, placeholder=example, compact=True, highlight_cursor_line=False, classes="box")
@@ -85,10 +85,10 @@ class BatchEditor(Dialog[Checked]):
         self._check_in_background("check", self._show_first_verdict, ask=False)
 
     def _check_in_background(self, name: str, done: Callable[[Checked], object], *, ask: bool) -> None:
-        text, stores = self._area.text, self._pane.desk.staged_stores()
+        text, stores = self._area.text, self._pane.state.staged_stores()
 
         def work() -> Checked:
-            batch = parse_batch(self._shield.exact(text))
+            batch = parse_batch(self._placeholders.exact(text))
             # Once it is edited, a pending write is the user's own batch. Its pins still hold.
             batch = replace(batch, staged=True) if batch == self._pending else batch
             return check(self._pane.workbench, batch, stores) if ask else check_against(batch, stores, self._scan)
@@ -140,7 +140,7 @@ class BatchEditor(Dialog[Checked]):
             self._load(text)
 
     def _load(self, text: str) -> None:
-        self._area.text = self._shield.hide(self._shield.restore(text))
+        self._area.text = self._placeholders.hide(self._placeholders.restore(text))
 
 
 def _written(batch: Batch) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.tokens import Tokens
-from ...workbench.memory.overview import Advice, Overview
+from ...workbench.memory.overview import Advice, MemoryOverview
 from ...workbench.memory.proposals import Pending
-from ...workbench.memory.saving import Change, Plan
+from ...workbench.memory.saving import StoreChange, WritePlan
 from ...workbench.memory.stores import Stores
 from ...workbench.memory.versions import draft_of
 
@@ -17,7 +17,7 @@ _ORDER = ("duplicate", "stale", "contradiction", "task_note", "secret", "vague")
 
 
 @dataclass(frozen=True)
-class Row:
+class EntryRow:
     slot: Slot
     advice: tuple[Advice, ...]
     threat: str | None
@@ -35,8 +35,8 @@ class Stage:
 
 
 @dataclass
-class Desk:
-    overview: Overview
+class MemoryEditState:
+    overview: MemoryOverview
     stages: list[Stage]
     """The first has no edits, and the last is the current one."""
     advice: dict[int, tuple[Advice, ...]] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Desk:
         if draft != self.draft or approves:
             self.stages.append(Stage(draft, (*self.stages[-1].approves, *filter(None, [approves]))))
 
-    def accept(self, overview: Overview) -> list[Slot]:
+    def accept(self, overview: MemoryOverview) -> list[Slot]:
         """Carry every stage over to a new reading. Returns the edits that a write by Hermes overtook."""
         self.overview, base = overview, draft_of(overview.stores).base
         if base == self.draft.base:
@@ -61,7 +61,7 @@ class Desk:
         self.stages = [replace(stage, draft=stage.draft.rebased(base)[0]) for stage in self.stages]
         return overtaken
 
-    def settle(self, plan: Plan) -> None:
+    def settle(self, plan: WritePlan) -> None:
         """The draft has been written. An edit made while that was under way stays staged."""
         draft, written = self.draft, {change.target: change.after for change in plan.changes}
         self.overview = replace(self.overview, stores=self.overview.stores | written)
@@ -76,12 +76,12 @@ class Desk:
         if len(self.stages) == 1:
             self._ranks = {row.slot.key: _rank(row) for row in self.rows() if row.needs_a_look}
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[EntryRow]:
         gone = {slot.key for slot in self.draft.slots if slot.after is None}
         slots = [slot for target in Target for slot in self.draft.slots_of(target)]
         if self.flagged_first:
             slots.sort(key=lambda slot: self._ranks.get(slot.key, len(_ORDER) + 1))
-        return [Row(slot, self._open_advice(slot, gone), self.overview.threat(slot.text)) for slot in slots]
+        return [EntryRow(slot, self._open_advice(slot, gone), self.overview.threat(slot.text)) for slot in slots]
 
     def _open_advice(self, slot: Slot, gone: set[int]) -> tuple[Advice, ...]:
         """Dropping one of a pair settles the other at once, or a quick second `d` would lose the fact."""
@@ -101,9 +101,9 @@ class Desk:
     def staged_stores(self) -> Stores:
         """The files as writing the draft would leave them, which is what a further batch applies to."""
         stores, draft = self.overview.stores, self.draft
-        return stores | {t: Change.to_entries(stores[t], draft.entries(t)).after for t in draft.changed_targets}
+        return stores | {t: StoreChange.to_entries(stores[t], draft.entries(t)).after for t in draft.changed_targets}
 
 
-def _rank(row: Row) -> int:
+def _rank(row: EntryRow) -> int:
     kind = row.advice[0].flag.kind if row.advice else None
     return _ORDER.index(kind) if kind in _ORDER else len(_ORDER)

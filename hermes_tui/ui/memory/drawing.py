@@ -13,7 +13,7 @@ from ...workbench.memory.overview import Advice, hoarding_note
 from ..graphics import bar
 from ..text import Part, fit, lines, styled
 from ..widgets.row_list import Column
-from .desk import Desk, Row
+from .desk import EntryRow, MemoryEditState
 from .wording import Wording, key_hints
 
 COLUMNS = (Column("", 4), Column("file", 6), Column("chars", 5, right=True), Column("why", 9), Column("entry"))
@@ -22,19 +22,19 @@ _LABELS = {"task_note": "task note", "contradiction": "conflict?", "secret": "se
 _CHANGE_COLOURS = {"drop": "$error", "add": "$success", "edit": "$secondary"}
 
 
-def gauges(desk: Desk, full_percent: int, width: int) -> Content:
-    figures = {target: _figures(desk, target, roomy=width >= 70) for target in Target}
+def gauges(state: MemoryEditState, full_percent: int, width: int) -> Content:
+    figures = {target: _figures(state, target, roomy=width >= 70) for target in Target}
     room = max(4, min(60, width - 11 - max(figure.cell_length for figure in figures.values())))
     return lines(
         *(
-            styled((f"{target.file_name:10}", "bold"), _gauge(desk, target, full_percent, room), " ", figures[target])
+            styled((f"{target.file_name:10}", "bold"), _gauge(state, target, full_percent, room), " ", figures[target])
             for target in Target
         )
     )
 
 
-def _gauge(desk: Desk, target: Target, full_percent: int, width: int) -> Content:
-    file, after = desk.overview.stores[target], desk.draft.chars(target)
+def _gauge(state: MemoryEditState, target: Target, full_percent: int, width: int) -> Content:
+    file, after = state.overview.stores[target], state.draft.chars(target)
     if file.chars is None:
         return bar(width, 1, [])
     colour = "$error" if after > file.limit else "$warning" if after * 100 >= file.limit * full_percent else "$primary"
@@ -42,8 +42,8 @@ def _gauge(desk: Desk, target: Target, full_percent: int, width: int) -> Content
     return bar(width, file.limit, [(kept, colour), (after - kept, "$success"), (file.chars - kept, "$muted")])
 
 
-def _figures(desk: Desk, target: Target, *, roomy: bool) -> Content:
-    file, after = desk.overview.stores[target], desk.draft.chars(target)
+def _figures(state: MemoryEditState, target: Target, *, roomy: bool) -> Content:
+    file, after = state.overview.stores[target], state.draft.chars(target)
     if file.chars is None:
         return styled(("unreadable", "bold $error"))
     parts: list[Part] = [(f"{file.chars:,} → ", "$muted")] if after != file.chars else []
@@ -51,21 +51,21 @@ def _figures(desk: Desk, target: Target, *, roomy: bool) -> Content:
     parts.append((f"  {after * 100 // max(file.limit, 1)}%", "bold $error" if after > file.limit else ""))
     if not file.enabled:
         parts.append(("  off", "bold $warning"))
-    if roomy and target in desk.tokens:
-        parts.append((f"  {token_figure(desk.tokens[target], exact=True)} tokens", "$muted"))
+    if roomy and target in state.tokens:
+        parts.append((f"  {token_figure(state.tokens[target], exact=True)} tokens", "$muted"))
     return styled(*parts)
 
 
-def notices(desk: Desk) -> list[Content]:
+def notices(state: MemoryEditState) -> list[Content]:
     """What is wrong with a whole file, and what is waiting, each with its key."""
-    overview = desk.overview
+    overview = state.overview
     repairable = {repair.file.target.file_name for repair in overview.repairs}
     found = [_notice(problem.reason, "R", "repair") for repair in overview.repairs for problem in repair.problems]
     found += [
         _notice(item.reason) for item in overview.withheld if item.kind != "unreadable" or item.file not in repairable
     ]
     for target, file in overview.stores.items():
-        chars = desk.draft.chars(target)
+        chars = state.draft.chars(target)
         if chars > file.limit:
             found.append(
                 _notice(f"{target.file_name} is {chars - file.limit:,} over its limit: drop or shorten entries.")
@@ -81,7 +81,7 @@ def _notice(text: str, *hint: str) -> Content:
     return styled(("! ", "bold $warning"), (text, "$warning"), *(("  ", key_hints((hint[0], hint[1]))) if hint else ()))
 
 
-def cells(row: Row, wording: Wording, *, narrow: bool) -> Sequence[Part]:
+def cells(row: EntryRow, wording: Wording, *, narrow: bool) -> Sequence[Part]:
     slot = row.slot
     change = (slot.change, f"bold {_CHANGE_COLOURS[slot.change]}") if slot.change else ""
     file = (slot.target.name[: 1 if narrow else None], "$muted" if slot.target is Target.MEMORY else "$secondary")
@@ -91,7 +91,7 @@ def cells(row: Row, wording: Wording, *, narrow: bool) -> Sequence[Part]:
     return [change, file, (f"{len(slot.text):,}", "$muted"), _why(row), text]
 
 
-def _why(row: Row) -> Part:
+def _why(row: EntryRow) -> Part:
     if not (row.threat or row.advice):
         return ""
     grave = row.threat or row.advice[0].flag.kind == "secret"
@@ -103,26 +103,26 @@ def _label(advice: Advice) -> str:
     return _LABELS.get(advice.flag.kind, advice.flag.kind)
 
 
-def detail_title(row: Row, desk: Desk) -> str:
-    return f"{_place(row.slot, desk)} · {plural(len(row.slot.text), 'char')}"
+def detail_title(row: EntryRow, state: MemoryEditState) -> str:
+    return f"{_place(row.slot, state)} · {plural(len(row.slot.text), 'char')}"
 
 
-def _place(slot: Slot, desk: Desk) -> str:
-    keys = [each.key for each in desk.draft.slots_of(slot.target)]
+def _place(slot: Slot, state: MemoryEditState) -> str:
+    keys = [each.key for each in state.draft.slots_of(slot.target)]
     return f"{slot.target.file_name} #{keys.index(slot.key) + 1}" if slot.key in keys else slot.target.file_name
 
 
-def detail(row: Row, desk: Desk, wording: Wording) -> Content:
+def detail(row: EntryRow, state: MemoryEditState, wording: Wording) -> Content:
     slot = row.slot
     if slot.change == "edit":
         parts: list[Part] = [*wording.diff(differences([slot.before or ""], [slot.text]))]
     else:
         parts = [wording.entry(slot.text, [span for advice in row.advice for span in _marks(advice)[0]])]
     parts.append("")
-    if reason := desk.overview.why_withheld(slot.target, slot.text):
+    if reason := state.overview.why_withheld(slot.target, slot.text):
         parts += [styled(("Withheld  ", "bold $error"), reason)]
     for advice in row.advice:
-        parts += _evidence(advice, desk, wording)
+        parts += _evidence(advice, state, wording)
     return lines(*parts)
 
 
@@ -132,17 +132,19 @@ def _marks(advice: Advice) -> tuple[Sequence[Span], Sequence[Span]]:
     return ((), ()) if flag.kind == "duplicate" else (flag.spans, flag.other_spans)
 
 
-def _evidence(advice: Advice, desk: Desk, wording: Wording) -> Iterator[Part]:
+def _evidence(advice: Advice, state: MemoryEditState, wording: Wording) -> Iterator[Part]:
     flag = advice.flag
     freed = f"  frees {plural(flag.chars_freed, 'char')}" if flag.chars_freed else ""
     yield styled((_label(advice).capitalize(), "bold $warning"), (freed, "$muted"), f"  {flag.reason}")
     if advice.other:
-        yield styled((f"{_place(advice.other, desk)}  ", "$muted"), wording.entry(advice.other.text, _marks(advice)[1]))
+        yield styled(
+            (f"{_place(advice.other, state)}  ", "$muted"), wording.entry(advice.other.text, _marks(advice)[1])
+        )
     if flag.quote:
         yield styled((f"{flag.source}  ", "$muted"), flag.quote)
 
 
-def next_steps(row: Row) -> Content:
+def next_steps(row: EntryRow) -> Content:
     if row.slot.after is None:
         return key_hints(("d", "keep it after all"), ("w", "review and write"))
     if any(advice.other for advice in row.advice):
@@ -152,8 +154,8 @@ def next_steps(row: Row) -> Content:
     return key_hints(("e", "edit"), ("S", "split"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
 
 
-def staged(desk: Desk, wording: Wording, width: int, height: int) -> Content:
-    draft = desk.draft
+def staged(state: MemoryEditState, wording: Wording, width: int, height: int) -> Content:
+    draft = state.draft
     signs = {"drop": "-", "add": "+", "edit": "~"}
     rows = [
         styled((f"{signs[slot.change]} {wording.line(slot.text)}", _CHANGE_COLOURS[slot.change]))

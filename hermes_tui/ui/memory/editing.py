@@ -15,7 +15,7 @@ from ..dialogs import Choose
 from ..text import lines
 from ..widgets.row_list import Column, RowList
 from . import drawing
-from .desk import Row
+from .desk import EntryRow
 from .editor import Edit, EntryEditor, suggest_split
 from .entry_view import EntryView
 from .listing import MemoryListing
@@ -25,20 +25,20 @@ _LONGEST_EDITED = 50_000
 
 class MemoryEditing(MemoryListing):
     @property
-    def row(self) -> Row:
+    def row(self) -> EntryRow:
         """`check_action` keeps the keys that need one from running on an empty list."""
         return self.entries.rows[self.entries.cursor]
 
     def stage(self, draft: Draft, approves: Pending | None = None) -> bool:
-        stores = self.desk.overview.stores
+        stores = self.state.overview.stores
         if unreadable := next(filter(None, (stores[target].unreadable for target in draft.changed_targets)), None):
             self.notify(f"{unreadable} Nothing is saved over it; R offers a repair.", severity="error")
             return False
-        self.desk.stage(draft, approves)
+        self.state.stage(draft, approves)
         self.refresh_draft()
         return True
 
-    def go_to(self, wanted: Callable[[Row], bool]) -> bool:
+    def go_to(self, wanted: Callable[[EntryRow], bool]) -> bool:
         """The first such row after the cursor, going round the end."""
         rows, cursor = self.entries.rows, self.entries.cursor
         for step in range(1, len(rows) + 1):
@@ -51,24 +51,24 @@ class MemoryEditing(MemoryListing):
         self.go_to(lambda row: row.needs_a_look)
 
     def action_drop(self) -> None:
-        row, draft = self.row, self.desk.draft
+        row, draft = self.row, self.state.draft
         if row.slot.after is None:
             self.stage(draft.revert(row.slot.key))
         elif self.stage(draft.drop(row.slot.key)) and not (row.needs_a_look and self.go_to(lambda r: r.needs_a_look)):
             self.entries.move_to(self.entries.cursor + 1)
 
     def action_drop_other(self) -> None:
-        if (other := self.other_slot()) and self.stage(self.desk.draft.drop(other.key)):
+        if (other := self.other_slot()) and self.stage(self.state.draft.drop(other.key)):
             self.action_next_flag()
 
     def other_slot(self) -> Slot | None:
         """The entry that the one under the cursor is flagged against, as it is staged now."""
         keys = [advice.other.key for advice in self.row.advice if advice.other]
-        return next((slot for slot in self.desk.draft.slots if slot.key in keys[:1]), None)
+        return next((slot for slot in self.state.draft.slots if slot.key in keys[:1]), None)
 
     def action_ignore(self) -> None:
         advice = self.row.advice
-        self.desk.dismiss(advice)
+        self.state.dismiss(advice)
         self.redraw()
         self.action_next_flag()
         self.background.write(partial(dismiss, self.workbench, [each.flag for each in advice]), lambda _: None)
@@ -107,7 +107,7 @@ class MemoryEditing(MemoryListing):
 
         def outcome(edit: Edit) -> Draft:
             # Hermes may have changed either entry while the editor was open.
-            draft, keys = self.desk.draft, {each.key for each in self.desk.draft.slots}
+            draft, keys = self.state.draft, {each.key for each in self.state.draft.slots}
             draft = draft.drop(absorbs.key) if absorbs and absorbs.key in keys else draft
             return draft.edit(slot.key, edit.text) if slot.key in keys else draft.add(slot.target, edit.text)
 
@@ -120,7 +120,7 @@ class MemoryEditing(MemoryListing):
         self.ask(EntryEditor("Add", start, self, self.with_addition), self.stage_addition)
 
     def with_addition(self, edit: Edit) -> Draft:
-        return self.desk.draft.add(edit.target, edit.text)
+        return self.state.draft.add(edit.target, edit.text)
 
     def stage_addition(self, edit: Edit) -> None:
         if self.stage(self.with_addition(edit)):
@@ -128,18 +128,18 @@ class MemoryEditing(MemoryListing):
 
     def action_transfer(self) -> None:
         slot = self.row.slot
-        if self.stage(self.desk.draft.transfer(slot.key)):
+        if self.stage(self.state.draft.transfer(slot.key)):
             self.go_to(lambda row: row.slot.target is slot.target.other and row.slot.after == slot.text)
 
     def action_move_up(self, step: int = -1) -> None:
-        self.desk.flagged_first = False
-        self.stage(self.desk.draft.shift(self.row.slot.key, step))
+        self.state.flagged_first = False
+        self.stage(self.state.draft.shift(self.row.slot.key, step))
 
     def action_move_down(self) -> None:
         self.action_move_up(1)
 
     def action_sort(self) -> None:
-        self.desk.flagged_first = not self.desk.flagged_first
+        self.state.flagged_first = not self.state.flagged_first
         self.redraw()
 
     def action_copy(self) -> None:
@@ -147,7 +147,7 @@ class MemoryEditing(MemoryListing):
 
     @on(RowList.Opened, "#entries")
     def open_entry(self) -> None:
-        row, desk = self.row, self.desk
-        body = lines(drawing.detail(row, desk, self.wording), "", drawing.next_steps(row))
-        view = EntryView(drawing.detail_title(row, desk), body)
+        row, state = self.row, self.state
+        body = lines(drawing.detail(row, state, self.wording), "", drawing.next_steps(row))
+        view = EntryView(drawing.detail_title(row, state), body)
         self.ask(view, lambda key: self.app.call_later(self.app.simulate_key, key))

@@ -14,7 +14,7 @@ from ...engine.display import plural
 from ...engine.errors import RefusedError
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import SEPARATOR, Target, split_entries
-from ...engine.memory.shield import Shield
+from ...engine.memory.shield import Placeholders
 from ...engine.tokens import estimate_tokens
 from ..dialogs import Dialog
 from ..keys import key
@@ -58,8 +58,8 @@ class EntryEditor(Dialog[Edit]):
         super().__init__(verb)
         self._verb, self._target, self._pane, self._outcome = verb, start.target, pane, outcome
         self._must_fit, self._outside = must_fit, outside
-        self._shield = Shield(reveal=pane.shell.revealed)
-        self._area = TextArea(self._shield.hide(start.text), compact=True, highlight_cursor_line=False)
+        self._placeholders = Placeholders(reveal=pane.shell.revealed)
+        self._area = TextArea(self._placeholders.hide(start.text), compact=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
         self._meter = Static(classes="meter")
 
@@ -75,7 +75,7 @@ class EntryEditor(Dialog[Edit]):
 
     @property
     def edit(self) -> Edit:
-        return Edit(self._target, self._shield.restore(self._area.text))
+        return Edit(self._target, self._placeholders.restore(self._area.text))
 
     @on(TextArea.Changed)
     def measure(self) -> None:
@@ -85,11 +85,11 @@ class EntryEditor(Dialog[Edit]):
         figures: list[Part] = [(plural(len(text), "char"), "bold"), (f"~{estimate_tokens(text)} tokens", "$muted")]
         warnings = [f"The § lines make this {parts} entries."] if parts > 1 else []
         if self._pane.loaded:
-            limit = self._pane.desk.overview.stores[self._target].limit
+            limit = self._pane.state.overview.stores[self._target].limit
             size = self._outcome(self.edit).chars(self._target)
             room = (f"{size - limit:,} over", "bold $error") if size > limit else (f"{limit - size:,} free", "$success")
             figures += [(f"store {size:,} / {limit:,}", "$muted"), room]
-            warnings += filter(None, [self._pane.desk.overview.threat(text)])
+            warnings += filter(None, [self._pane.state.overview.threat(text)])
         self._meter.update(lines(dotted(*figures), *((warning, "$warning") for warning in warnings)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -97,7 +97,7 @@ class EntryEditor(Dialog[Edit]):
 
     def action_confirm(self) -> None:
         try:
-            self._shield.exact(self._area.text)
+            self._placeholders.exact(self._area.text)
         except RefusedError as error:
             self.notify(str(error), severity="error")
             return
@@ -107,8 +107,8 @@ class EntryEditor(Dialog[Edit]):
             self.close(self.edit)
 
     def _excess(self) -> int:
-        desk = self._pane.desk
-        allowed = max(desk.overview.stores[self._target].limit, desk.draft.chars(self._target))
+        state = self._pane.state
+        allowed = max(state.overview.stores[self._target].limit, state.draft.chars(self._target))
         return self._outcome(self.edit).chars(self._target) - allowed
 
     def action_switch_file(self) -> None:
@@ -123,5 +123,5 @@ class EntryEditor(Dialog[Edit]):
 
     def action_outside(self) -> None:
         if (text := edit_outside(self.app, self._area.text, "entry.md")) is not None:
-            self._area.text = self._shield.hide(self._shield.restore(text.strip()))
+            self._area.text = self._placeholders.hide(self._placeholders.restore(text.strip()))
             self._area.move_cursor(self._area.document.end)

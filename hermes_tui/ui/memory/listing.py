@@ -11,10 +11,10 @@ from textual.widgets import Static
 from ...engine.display import plural
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import Target
-from ...engine.memory.threats import Scan
+from ...engine.memory.threats import ThreatScan
 from ...engine.tokens import Tokens
 from ...workbench.context import Workbench
-from ...workbench.memory.overview import Advice, Overview, find_advice, read_overview, token_costs
+from ...workbench.memory.overview import Advice, MemoryOverview, find_advice, read_overview, token_costs
 from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import stores_stamp
 from ...workbench.memory.versions import draft_of
@@ -24,23 +24,23 @@ from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
 from . import drawing
-from .desk import Desk, Row, Stage
+from .desk import EntryRow, MemoryEditState, Stage
 from .wording import Wording
 
-Reading = tuple[Overview, Draft, Mapping[int, tuple[Advice, ...]]]
+Reading = tuple[MemoryOverview, Draft, Mapping[int, tuple[Advice, ...]]]
 _POLL_S = 0.5
-_NOT_ASKED_YET = Scan(partial="Hermes has not answered yet.")
+_NOT_ASKED_YET = ThreatScan(partial="Hermes has not answered yet.")
 
 
 class MemoryListing(Pane):
     LOADING = "Reading memory…"
-    desk: Desk
+    state: MemoryEditState
     """There once `loaded` is true."""
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.loaded = False
-        self.entries: RowList[Row] = RowList(
+        self.entries: RowList[EntryRow] = RowList(
             drawing.COLUMNS,
             lambda row: drawing.cells(row, self.wording, narrow=self.entries.columns is drawing.NARROW_COLUMNS),
             key=lambda row: row.slot.key,
@@ -63,7 +63,7 @@ class MemoryListing(Pane):
 
     @property
     def unsaved(self) -> int:
-        return self.desk.draft.staged if self.loaded and self.desk.draft.changed_targets else 0
+        return self.state.draft.staged if self.loaded and self.state.draft.changed_targets else 0
 
     def compose_body(self) -> ComposeResult:
         yield self._gauges
@@ -88,10 +88,10 @@ class MemoryListing(Pane):
     def reload(self, then: Callable[[], object] | None = None) -> None:
         """`then` runs once the files have been read."""
         self._after_reading += filter(None, [then])
-        scan = self.desk.overview.scan if self.loaded else _NOT_ASKED_YET
+        scan = self.state.overview.scan if self.loaded else _NOT_ASKED_YET
         self.background.stream("read", partial(self._read, scan), self._show_reading, self.show_failure)
 
-    def _read(self, scan: Scan) -> Iterator[Reading]:
+    def _read(self, scan: ThreatScan) -> Iterator[Reading]:
         """First what can be known at once, and then again with Hermes' own scan."""
         for known in (scan, None):
             self._stamp = stores_stamp(self.workbench)
@@ -103,10 +103,10 @@ class MemoryListing(Pane):
     def _show_reading(self, reading: Reading) -> None:
         overview, draft, advice = reading
         if not self.loaded:
-            self.desk, self.loaded = Desk(overview, [Stage(draft)]), True
-            self.desk.advise(advice)
+            self.state, self.loaded = MemoryEditState(overview, [Stage(draft)]), True
+            self.state.advise(advice)
             self._advised = (draft, overview.references, overview.dismissed)
-        elif overtaken := self.desk.accept(overview):
+        elif overtaken := self.state.accept(overview):
             edits = plural(len(overtaken), "entry", "entries")
             self.notify(f"{edits} that you had staged changed on disk. That change is kept.", severity="warning")
         self.show_problems(overview.problems)
@@ -118,36 +118,36 @@ class MemoryListing(Pane):
 
     def refresh_draft(self) -> None:
         """Draw at once, and again when the advice and the token counts have caught up."""
-        bench, overview, draft = self.workbench, self.desk.overview, self.desk.draft
+        workbench, overview, draft = self.workbench, self.state.overview, self.state.draft
         if (subject := (draft, overview.references, overview.dismissed)) != self._advised:
             self._advised = subject
-            self.background.load("advice", lambda: find_advice(bench, overview, draft), self._show_advice)
+            self.background.load("advice", lambda: find_advice(workbench, overview, draft), self._show_advice)
         self._show_advice({})
-        self.background.load("tokens", lambda: token_costs(bench, overview, draft), self._show_tokens)
+        self.background.load("tokens", lambda: token_costs(workbench, overview, draft), self._show_tokens)
 
     def _show_advice(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
-        self.desk.advise(advice)
+        self.state.advise(advice)
         self.redraw()
 
     def _show_tokens(self, tokens: Mapping[Target, Tokens]) -> None:
-        self.desk.tokens = tokens
+        self.state.tokens = tokens
         self._gauges.refresh()
 
-    def scan_of_draft(self, draft: Draft) -> Scan:
+    def scan_of_draft(self, draft: Draft) -> ThreatScan:
         """Slow: for a worker."""
         new = [slot.text for slot in draft.slots if slot.change and slot.after]
-        return ask_hermes(self.workbench, new) if new else Scan()
+        return ask_hermes(self.workbench, new) if new else ThreatScan()
 
     def redraw(self) -> None:
-        desk, rows, notices = self.desk, self.desk.rows(), drawing.notices(self.desk)
+        state, rows, notices = self.state, self.state.rows(), drawing.notices(self.state)
         full = self.workbench.settings.limits.memory_full_percent
-        self._gauges.show(lambda width, _: drawing.gauges(self.desk, full, width))
+        self._gauges.show(lambda width, _: drawing.gauges(self.state, full, width))
         self._notices.update(lines(*notices))
         self._notices.display = bool(notices)
         self.entries.show(rows)
         self._title_entries(rows)
         self._staged.set_class(not self.unsaved, "-empty")
-        self._staged.show(partial(drawing.staged, desk, self.wording))
+        self._staged.show(partial(drawing.staged, state, self.wording))
         self._show_detail()
         flagged = sum(row.needs_a_look for row in rows)
         self.show_status(
@@ -157,17 +157,17 @@ class MemoryListing(Pane):
             )
         )
 
-    def _title_entries(self, rows: list[Row]) -> None:
-        order = "flagged first" if self.desk.flagged_first else "in file order"
+    def _title_entries(self, rows: list[EntryRow]) -> None:
+        order = "flagged first" if self.state.flagged_first else "in file order"
         self.entries.border_title = styled(f"{plural(len(rows), 'entry', 'entries')} · {order}")
-        scan = self.desk.overview.scan
+        scan = self.state.overview.scan
         is_partial = rows and scan.partial and scan is not _NOT_ASKED_YET and not self.workbench.is_demo
         self.entries.border_subtitle = styled("threat check is partial without Hermes" if is_partial else "")
 
     @on(RowList.Highlighted, "#entries")
     def _show_detail(self) -> None:
         row = self.entries.selected
-        self._detail.border_title = styled(drawing.detail_title(row, self.desk) if row else "")
+        self._detail.border_title = styled(drawing.detail_title(row, self.state) if row else "")
         self._detail.border_subtitle = styled(drawing.next_steps(row) if row else "")
-        self._detail.show(drawing.detail(row, self.desk, self.wording) if row else "")
+        self._detail.show(drawing.detail(row, self.state, self.wording) if row else "")
         self.refresh_bindings()

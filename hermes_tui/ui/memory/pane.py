@@ -63,7 +63,7 @@ class MemoryPane(MemoryWriting):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if not self.loaded:
             return False
-        row, overview = self.entries.selected, self.desk.overview
+        row, overview = self.entries.selected, self.state.overview
         if action in _ON_AN_ENTRY:
             return row is not None
         applies = {
@@ -81,8 +81,8 @@ class MemoryPane(MemoryWriting):
         return bool(applies.get(action, True))
 
     def action_notices(self) -> None:
-        caveat = self.desk.overview.scan.caveat or "Your Hermes has scanned every entry."
-        self.app.push_screen(Reader("Notices", lines(*notices(self.desk), (caveat, "$muted"))))
+        caveat = self.state.overview.scan.caveat or "Your Hermes has scanned every entry."
+        self.app.push_screen(Reader("Notices", lines(*notices(self.state), (caveat, "$muted"))))
 
     def action_batch(self) -> None:
         self.ask(BatchEditor(self), self.stage_batch)
@@ -93,7 +93,7 @@ class MemoryPane(MemoryWriting):
 
     def stage_batch(self, checked: Checked, approves: Pending | None = None) -> None:
         file, entries = checked.performed.file, checked.performed.entries
-        self.stage(self.desk.draft.following(file.target, file.entries, entries), approves)
+        self.stage(self.state.draft.following(file.target, file.entries, entries), approves)
         if entries == file.entries:
             self.notify("That changes nothing." + (f" In Hermes: /memory reject {approves.id}" if approves else ""))
 
@@ -109,7 +109,7 @@ class MemoryPane(MemoryWriting):
             what = self._gist(pending.batch) if pending.batch else (pending.problem or "", "$error")
             return [(when(pending.time, self.workbench.now()), "$muted"), what]
 
-        waiting = self.desk.overview.pending
+        waiting = self.state.overview.pending
         if len(waiting) == 1:
             review(waiting[0])
         else:
@@ -120,8 +120,8 @@ class MemoryPane(MemoryWriting):
         return f"{batch.target.file_name}: {'; '.join(steps)}"
 
     def action_rewrite(self) -> None:
-        bench, target = self.workbench, self.row.slot.target
-        stores = self.desk.staged_stores()
+        workbench, target = self.workbench, self.row.slot.target
+        stores = self.state.staged_stores()
         file, title = stores[target], f"Rewrite {target.file_name}"
 
         def confirm(destination: Destination) -> None:
@@ -134,8 +134,8 @@ class MemoryPane(MemoryWriting):
             self.background.load("rewrite", partial(ask, destination), received, failed)
 
         def ask(destination: Destination) -> tuple[Checked, tuple[str, ...]]:
-            answer = request_rewrite(bench, target, file.loaded, file.limit, destination)
-            return export_entries(bench, target, answer.entries, stores), answer.notes
+            answer = request_rewrite(workbench, target, file.loaded, file.limit, destination)
+            return export_entries(workbench, target, answer.entries, stores), answer.notes
 
         def received(answer: tuple[Checked, tuple[str, ...]]) -> None:
             checked, notes = answer
@@ -151,7 +151,7 @@ class MemoryPane(MemoryWriting):
             self.notify(str(error), title=title, severity="error", timeout=15)
 
         self.notify("Asking Hermes which model it uses. Nothing is sent yet.", title=title, timeout=30)
-        self.background.load("rewrite", partial(rewrite_destination, bench), confirm, failed)
+        self.background.load("rewrite", partial(rewrite_destination, workbench), confirm, failed)
 
     def action_mnemosyne(self) -> None:
         from ..mnemosyne.screen import MnemosyneScreen
@@ -174,4 +174,4 @@ class MemoryPane(MemoryWriting):
                 title = "Exported, and sent to the clipboard"
             self.app.push_screen(Reader(title, lines(*rows), exact=lambda: text))
 
-        self.background.write(partial(export_draft, self.workbench, self.desk.draft), show)
+        self.background.write(partial(export_draft, self.workbench, self.state.draft), show)

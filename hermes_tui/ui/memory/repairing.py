@@ -7,14 +7,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ...engine.memory.repair import Repair, Split, plan_repair
-from ...workbench.memory.saving import Plan, plan_repairs
+from ...workbench.memory.saving import WritePlan, plan_repairs
 from ..dialogs import Dialog
 from ..keys import key
 from ..widgets.text_view import TextView
 from .wording import Wording
 
 
-class RepairDialog(Dialog[Plan]):
+class RepairDialog(Dialog[WritePlan]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "repair.confirm", "write", "Write the repair, keeping the old version"),
         key("e", "repair.next_encoding", "other encoding", "Read it as the next likeliest encoding"),

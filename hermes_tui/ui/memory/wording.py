@@ -8,14 +8,14 @@ from textual.content import Content
 
 from ...engine.display import one_line
 from ...engine.memory.advisor.flags import masked_spans
-from ...engine.memory.batch import Step
+from ...engine.memory.batch import OperationResult
 from ...engine.memory.diff import Difference, changed_words
 from ...engine.memory.format import RulesBasis
 from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import mask_secrets
 from ...engine.values import Span
 from ...workbench.memory.batches import Checked
-from ...workbench.memory.saving import Change, Plan
+from ...workbench.memory.saving import StoreChange, WritePlan
 from ..text import Part, lines, styled
 
 _LONGEST_SHOWN = 20_000
@@ -61,7 +61,7 @@ class Wording:
             text = self.entry(each.text, spans.get(index, ()), colour, f"bold underline {colour}")
             yield styled((f"{each.sign} ", f"bold {colour}"), _indented(text))
 
-    def plan(self, plan: Plan, notes: Sequence[str] = ()) -> Content:
+    def plan(self, plan: WritePlan, notes: Sequence[str] = ()) -> Content:
         """Warnings come first, where a long diff cannot push them out of sight."""
         blocks = [lines(*self._change(change)) for change in plan.changes]
         if warnings := [*notes, *plan.warnings]:
@@ -82,7 +82,7 @@ class Wording:
         note = "Tried on your Hermes, on a scratch copy." if tried else "Not tried on your Hermes."
         return lines(*rows, "", (checked.scan.caveat or note, "$muted"))
 
-    def _change(self, change: Change) -> Iterator[Part]:
+    def _change(self, change: StoreChange) -> Iterator[Part]:
         before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
         yield styled(
             (change.target.file_name, "bold"), (f"  {before} → {after} / {change.after.limit:,} chars", "$muted")
@@ -91,7 +91,7 @@ class Wording:
         for text in () if change.differences else change.after.entries:
             yield styled(("= ", "$muted"), _indented(self.entry(text)))
 
-    def _step(self, number: int, step: Step) -> Iterator[Part]:
+    def _step(self, number: int, step: OperationResult) -> Iterator[Part]:
         action = step.operation.action
         state = ("ok", "bold $success") if step.ok else ("FAILS", "bold $error")
         yield styled((f"{number}. {one_line(self._safe(action), 12) or '?'} ", "bold"), state, f"  {step.reason}")

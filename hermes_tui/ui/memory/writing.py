@@ -9,9 +9,9 @@ from ...workbench.memory.forgetting import secrets_dropped
 from ...workbench.memory.proposals import retire_pending
 from ...workbench.memory.recovery import about_holders, holders_of_old_copy
 from ...workbench.memory.saving import (
-    Plan,
     StoreChangedError,
     StoreFullError,
+    WritePlan,
     plan_draft,
     write_planned,
     write_reviewed,
@@ -31,9 +31,9 @@ _MEANWHILE = "Hermes wrote to memory meanwhile. Its change is kept; this is the 
 
 class MemoryWriting(MemoryEditing):
     def action_write(self, notes: tuple[str, ...] = ()) -> None:
-        desk = self.desk
-        draft, stores, approves = desk.draft, desk.overview.stores, desk.stages[-1].approves
-        plan = plan_draft(draft, stores, desk.overview.scan)
+        state = self.state
+        draft, stores, approves = state.draft, state.overview.stores, state.stages[-1].approves
+        plan = plan_draft(draft, stores, state.overview.scan)
         if plan.refusal or not plan.changes:
             self.notify(plan.refusal or "Nothing is staged.", severity="error" if plan.refusal else "information")
             return
@@ -53,19 +53,19 @@ class MemoryWriting(MemoryEditing):
         )
 
     def action_undo(self) -> None:
-        if len(self.desk.stages) > 1:
-            self.desk.stages.pop()
+        if len(self.state.stages) > 1:
+            self.state.stages.pop()
             self.refresh_draft()
         else:
             self._review(lambda: plan_undo(last_save(self.workbench), read_stores(self.workbench)))
 
     def action_discard(self) -> None:
-        self.desk.discard()
+        self.state.discard()
         self.refresh_draft()
 
     def action_repair(self) -> None:
         again = partial(self.reload, self.action_repair)
-        if repairs := self.desk.overview.repairs:
+        if repairs := self.state.overview.repairs:
             self.ask(RepairDialog(repairs, self.wording), lambda plan: self._write(plan, again))
 
     def action_history(self) -> None:
@@ -86,8 +86,8 @@ class MemoryWriting(MemoryEditing):
     def _restore(self, version: LoggedVersion) -> None:
         self._review(lambda: plan_restore(version, read_stores(self.workbench)))
 
-    def _review(self, make_plan: Callable[[], Plan], notes: tuple[str, ...] = ()) -> None:
-        def show(plan: Plan) -> None:
+    def _review(self, make_plan: Callable[[], WritePlan], notes: tuple[str, ...] = ()) -> None:
+        def show(plan: WritePlan) -> None:
             if not plan.changes:
                 self.notify("That is what the file holds now.")
                 return
@@ -99,7 +99,7 @@ class MemoryWriting(MemoryEditing):
 
     def _write(
         self,
-        plan: Plan,
+        plan: WritePlan,
         again: Callable[[], object],
         afterwards: Callable[[], object] = lambda: None,
         *,
@@ -120,7 +120,7 @@ class MemoryWriting(MemoryEditing):
             else:
                 tell()
             if of_draft:
-                self.desk.settle(plan)
+                self.state.settle(plan)
                 self.redraw()
             self.reload()
 
@@ -136,7 +136,7 @@ class MemoryWriting(MemoryEditing):
         self.background.cancel("read")
         self.background.write(work, done, failed)
 
-    def _about_old_copies(self, plan: Plan) -> str:
+    def _about_old_copies(self, plan: WritePlan) -> str:
         return about_holders(holders_of_old_copy(self.workbench, plan), self.workbench.now())
 
     def pin(self, text: str) -> None:

@@ -5,21 +5,21 @@ from textual.content import Content
 from ...engine.display import one_line, plural
 from ...engine.memory.advisor.flags import masked_spans
 from ...engine.values import Span
-from ...workbench.mnemosyne.listing import Listed, Listing
+from ...workbench.mnemosyne.listing import FlaggedMemory, Listing
 from ..text import Part, dotted, highlighted, lines, styled
 from ..widgets.row_list import Column
 
 COLUMNS = (Column("why", 13), Column("layer", 10, needs=70), Column("added", 10, needs=95), Column("memory"))
 
 
-def cells(listed: Listed, reveal: bool) -> list[Part]:
+def cells(listed: FlaggedMemory, reveal: bool) -> list[Part]:
     memory = listed.memory
     colour = "$error" if listed.why == "secret" else "$warning" if listed.flags else "$muted"
     text = (one_line(listed.text(reveal)), "$muted" if memory.is_retired else "")
     return [(listed.why, colour), (memory.layer, "$muted"), (str(memory.created or "")[:10], "$muted"), text]
 
 
-def detail(listed: Listed, listing: Listing, reveal: bool) -> Content:
+def detail(listed: FlaggedMemory, listing: Listing, reveal: bool) -> Content:
     memory = listed.memory
     rows: list[Part] = [_marked(listed, listed.flags[0].spans if listed.flags else (), reveal)]
     for flag in listed.flags:
@@ -40,7 +40,7 @@ def detail(listed: Listed, listing: Listing, reveal: bool) -> Content:
     return lines(*rows, "", dotted(*((str(fact), "$muted") for fact in facts if fact)))
 
 
-def _marked(listed: Listed, spans: tuple[Span, ...], reveal: bool) -> Content:
+def _marked(listed: FlaggedMemory, spans: tuple[Span, ...], reveal: bool) -> Content:
     return highlighted(
         listed.text(reveal), spans if reveal else masked_spans(listed.memory.text, spans), "bold underline"
     )

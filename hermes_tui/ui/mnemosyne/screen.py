@@ -10,12 +10,12 @@ from textual.widgets import Input, Static, TextArea
 
 from ...engine.display import plural, token_figure
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.memory.shield import Shield
+from ...engine.memory.shield import Placeholders
 from ...workbench.context import Workbench
 from ...workbench.memory.dismissals import dismiss
-from ...workbench.mnemosyne.edits import Change, apply_change, plan_change, plan_undo, require_changeable
+from ...workbench.mnemosyne.edits import MnemosyneChange, apply_change, plan_change, plan_undo, require_changeable
 from ...workbench.mnemosyne.listing import (
-    Listed,
+    FlaggedMemory,
     Listing,
     PromptCost,
     list_memories,
@@ -37,8 +37,8 @@ class MnemosyneEditor(Dialog[str]):
 
     def __init__(self, text: str) -> None:
         super().__init__("Edit the memory")
-        self._shield = Shield(reveal=True)
-        self._area = TextArea(self._shield.hide(text), compact=True, highlight_cursor_line=False)
+        self._placeholders = Placeholders(reveal=True)
+        self._area = TextArea(self._placeholders.hide(text), compact=True, highlight_cursor_line=False)
 
     def compose_body(self) -> ComposeResult:
         yield self._area
@@ -47,7 +47,7 @@ class MnemosyneEditor(Dialog[str]):
         self._area.move_cursor(self._area.document.end)
 
     def action_review(self) -> None:
-        self.close(self._shield.restore(self._area.text))
+        self.close(self._placeholders.restore(self._area.text))
 
 
 class MnemosyneScreen(RevealingDialog[None]):
@@ -70,7 +70,7 @@ class MnemosyneScreen(RevealingDialog[None]):
         self._summary = Static(id="summary")
         self._query = Input(placeholder="words to find", compact=True)
         self._query.display = False
-        self._rows: RowList[Listed] = RowList(COLUMNS, lambda listed: cells(listed, self.shell.revealed))
+        self._rows: RowList[FlaggedMemory] = RowList(COLUMNS, lambda listed: cells(listed, self.shell.revealed))
         self._detail = TextView(title="Memory", classes="box")
 
     def compose_body(self) -> ComposeResult:
@@ -107,7 +107,7 @@ class MnemosyneScreen(RevealingDialog[None]):
         self._rows.empty = "No memory holds those words." if query else "No memories."
         self.background.load("search", lambda: listing.search(query, reveal=reveal), self._show_rows)
 
-    def _show_rows(self, rows: list[Listed]) -> None:
+    def _show_rows(self, rows: list[FlaggedMemory]) -> None:
         self._rows.show(rows, self._rows.cursor)
         self._show_detail()
 
@@ -195,14 +195,14 @@ class MnemosyneScreen(RevealingDialog[None]):
 
         self.background.load("plan", editable_text, lambda text: self.app.push_screen(MnemosyneEditor(text), edited))
 
-    def _review(self, verb: str, plan: Callable[[], Change]) -> None:
-        def ask(change: Change) -> None:
+    def _review(self, verb: str, plan: Callable[[], MnemosyneChange]) -> None:
+        def ask(change: MnemosyneChange) -> None:
             dialog = Confirm(f"{verb.capitalize()} in Mnemosyne?", diff_content(change.diff(self.shell.revealed)), verb)
             self.app.push_screen(dialog, lambda agreed: self._apply(change) if agreed else None)
 
         self.background.load("plan", plan, ask)
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: MnemosyneChange) -> None:
         def done(_: None) -> None:
             self.notify("Undone." if change.undoes else "Done. u takes it back.")
             self._read()

@@ -18,7 +18,7 @@ from ...engine.history.reading import speaker
 from ...engine.secrets.masking import Words, shown
 from ...workbench.context import Workbench
 from ...workbench.history.handoff import read_handoff
-from ...workbench.history.plan import Plan, PlannedRow, full_text, read_plan
+from ...workbench.history.plan import CompactionPlan, PlannedRow, full_text, read_plan
 from ..background import Background
 from ..dialogs import Reader, RevealingDialog
 from ..graphics import bar
@@ -53,7 +53,7 @@ class PlanScreen(RevealingDialog[None]):
     def __init__(self, workbench: Workbench, session_id: str | None = None) -> None:
         super().__init__("Next compaction")
         self._workbench, self._session_id = workbench, session_id
-        self._plan: Plan | None = None
+        self._plan: CompactionPlan | None = None
         self._by_size = False
         self._overview = Static(styled(("Working out the plan…", "$muted")), id="overview")
         self._shares = Drawing(id="shares")
@@ -71,7 +71,7 @@ class PlanScreen(RevealingDialog[None]):
         reveal = self.shell.revealed
         read = partial(read_plan, self._workbench, reveal=reveal)
 
-        def plans() -> Iterator[tuple[Plan, bool]]:
+        def plans() -> Iterator[tuple[CompactionPlan, bool]]:
             # Hermes takes seconds to answer, so our own estimate is shown meanwhile.
             estimate = read(self._session_id, probe=False)
             if self._plan is None:
@@ -80,7 +80,7 @@ class PlanScreen(RevealingDialog[None]):
 
         self.background.stream("plan", plans, lambda found: self._show(*found), self._show_failure)
 
-    def _show(self, plan: Plan, is_final: bool) -> None:
+    def _show(self, plan: CompactionPlan, is_final: bool) -> None:
         is_first, self._plan, self._session_id = self._plan is None, plan, plan.session_id
         self.frame.border_title = styled(f"If compacted now: {plan.title or plan.session_id}")
         safe = None if plan.at_risk else ("no rule at risk", "$success")
@@ -97,7 +97,7 @@ class PlanScreen(RevealingDialog[None]):
             (self._rules if plan.at_risk else self._rows).focus()
         self.refresh_bindings()
 
-    def _show_rows(self, plan: Plan, cursor: int | None = None) -> None:
+    def _show_rows(self, plan: CompactionPlan, cursor: int | None = None) -> None:
         oversized = sum(row.oversized for row in plan.rows)
         order = "largest first" if self._by_size else None
         self._rows.border_title = dotted("Messages", f"{oversized} oversized" if oversized else None, order)
@@ -166,7 +166,7 @@ def open_handoff(shell: "WorkbenchApp", background: Background, workbench: Workb
     background.load("handoff", lambda: read_handoff(workbench, session_id, reveal=reveal).brief.markdown, show)
 
 
-def _shares(plan: Plan, width: int) -> Content:
+def _shares(plan: CompactionPlan, width: int) -> Content:
     styles = {Fate(name): style for name, style in FATE_STYLES.items()}
     parts = [(plan.tokens(fate).value, style) for fate, style in styles.items()]
     legend = [

@@ -11,21 +11,23 @@ from ...engine.prompt.compare import compare, first_requests, growth
 from ...engine.prompt.model import Breakdown
 from ...engine.secrets.masking import mask_secrets
 from ...engine.sessions import Session
-from ...workbench.prompt.cuts import Plan
-from ...workbench.prompt.subject import PLATFORMS, Question
+from ...workbench.prompt.cuts import CutPlan
+from ...workbench.prompt.subject import PLATFORMS, PromptQuestion
 from ..dialogs import Choose, Dialog
 from ..text import Part, diff_content, lines, styled
 from ..widgets.row_list import Column, RowList
 
-Choice = tuple[Question, str, str, str]
+Choice = tuple[PromptQuestion, str, str, str]
 """What to ask, then its title, platform and time."""
 
 
 def chooser(title: str, sessions: Sequence[Session], now: float) -> Choose[Choice]:
     """A fresh conversation in the terminal, the stored ones, then a fresh one on each other platform."""
     platforms = dict.fromkeys([*PLATFORMS, *(session.platform for session in sessions if session.platform)])
-    fresh = [(Question(fresh=True, platform=name), "A fresh conversation", name, "") for name in platforms]
-    stored = [(Question(s.id), mask_secrets(s.title or s.id), s.platform, when(s.started_at, now)) for s in sessions]
+    fresh = [(PromptQuestion(fresh=True, platform=name), "A fresh conversation", name, "") for name in platforms]
+    stored = [
+        (PromptQuestion(s.id), mask_secrets(s.title or s.id), s.platform, when(s.started_at, now)) for s in sessions
+    ]
     columns = [Column("conversation"), Column("platform", 10), Column("started", 12, needs=50)]
     return Choose(title, [fresh[0], *stored, *fresh[1:]], columns, lambda choice: choice[1:])
 
@@ -59,7 +61,7 @@ def _change_cells(row: list[str]) -> Sequence[Part]:
     return [(label, "$muted" if label.startswith(" ") else "bold"), before, after, (grew, colour)]
 
 
-def review(plan: Plan, revealed: bool) -> Content:
+def review(plan: CutPlan, revealed: bool) -> Content:
     names = styled("Switches off ", (", ".join(offer.cut.name for offer in plan.offers), "bold"), ".")
     saving = styled("Saves ", (wording.figure(plan.saved), "bold $success"), f" on every call, in {plan.reach}.")
     diff = diff_content(plan.staged.diff(revealed))

@@ -12,8 +12,8 @@ from textual.containers import Horizontal, Vertical
 
 from ...engine.prompt import outline as wording
 from ...engine.prompt.cuts import command_for, quick_saving
-from ...engine.prompt.model import Cut
-from ...engine.prompt.outline import Row
+from ...engine.prompt.model import PromptCut
+from ...engine.prompt.outline import OutlineRow
 from ...engine.secrets.masking import Words
 from ...engine.sessions import Session
 from ...workbench.config_edits import StagedConfig, apply_staged
@@ -21,7 +21,7 @@ from ...workbench.context import Workbench
 from ...workbench.probe import stop_probes
 from ...workbench.prompt.breakdown import read_breakdown, text_of
 from ...workbench.prompt.cuts import (
-    Plan,
+    CutPlan,
     apply_plan,
     chosen_platform,
     confirm,
@@ -29,8 +29,8 @@ from ...workbench.prompt.cuts import (
     record_plan,
     stage_undo_of_cut,
 )
-from ...workbench.prompt.reading import Reading, read_in_stages
-from ...workbench.prompt.subject import Question, recent_conversations
+from ...workbench.prompt.reading import PromptReport, read_in_stages
+from ...workbench.prompt.subject import PromptQuestion, recent_conversations
 from ...workbench.tokenizer import SOURCE, fetch_vocabulary
 from ..dialogs import Confirm, Reader
 from ..keys import key
@@ -70,13 +70,13 @@ class PromptPane(Pane):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self.question = Question()
-        self.reading: Reading | None = None
-        self.staged: list[Cut] = []
-        self._confirmed: Plan | None = None
+        self.question = PromptQuestion()
+        self.reading: PromptReport | None = None
+        self.staged: list[PromptCut] = []
+        self._confirmed: CutPlan | None = None
         self._opened, self._by_size, self._placed = set(wording.OPEN_AT_FIRST), False, False
         self._headline = Drawing(id="headline", classes="box")
-        self._parts = RowList[Row](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
+        self._parts = RowList[OutlineRow](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
         self._detail = TextView(id="detail", classes="box")
         self._basis = TextView(title="Sources", id="basis", classes="box")
         self._detail.can_focus = self._basis.can_focus = False
@@ -96,14 +96,14 @@ class PromptPane(Pane):
     def reload(self) -> None:
         self._load(self.question)
 
-    def _load(self, question: Question) -> None:
+    def _load(self, question: PromptQuestion) -> None:
         work = partial(read_in_stages, self.workbench, question, preview=self.reading is None)
         self.background.stream("read", work, self._show, self.show_failure)
 
     def on_unmount(self) -> None:
         stop_probes()
 
-    def _show(self, reading: Reading) -> None:
+    def _show(self, reading: PromptReport) -> None:
         self.reading, breakdown = reading, reading.breakdown
         self.show_problems(reading.subject.problems)
         if breakdown.total is None:
@@ -124,7 +124,7 @@ class PromptPane(Pane):
         if self.reading:
             self._parts.show(wording.outline(self.reading.breakdown, self._opened, self._by_size))
 
-    def _cells(self, row: Row) -> view.Cells:
+    def _cells(self, row: OutlineRow) -> view.Cells:
         assert self.reading
         return view.cells(self.reading.breakdown, row, self.staged, self.workbench.now())
 
@@ -183,7 +183,7 @@ class PromptPane(Pane):
             best = [offer.cut for offer in self.reading.breakdown.offers if offer.recommended]
             self._stage(list(dict.fromkeys([*self.staged, *best])))
 
-    def _stage(self, cuts: list[Cut]) -> None:
+    def _stage(self, cuts: list[PromptCut]) -> None:
         self.staged, self._confirmed = cuts, None
         self.background.cancel("confirm")
         if cuts:
@@ -192,18 +192,18 @@ class PromptPane(Pane):
         self._summarize()
         self.refresh_bindings()
 
-    def _plan(self) -> Callable[[], Plan]:
+    def _plan(self) -> Callable[[], CutPlan]:
         assert self.reading
         subject, breakdown = self.reading.subject, self.reading.breakdown
         stop_servers = not chosen_platform(self.question, subject.platform)
         return partial(plan_cuts, subject, breakdown, self.staged, stop_servers=stop_servers)
 
-    def _ask_exact_saving(self, cuts: list[Cut]) -> None:
+    def _ask_exact_saving(self, cuts: list[PromptCut]) -> None:
         if self.reading and cuts is self.staged:
             subject, plan = self.reading.subject, self._plan()
             self.background.load("confirm", lambda: confirm(subject, plan()), self._summarize)
 
-    def _summarize(self, confirmed: Plan | None = None) -> None:
+    def _summarize(self, confirmed: CutPlan | None = None) -> None:
         assert self.reading
         self._confirmed, breakdown = confirmed, self.reading.breakdown
         saved = confirmed.saved if confirmed else quick_saving(breakdown.offers, self.staged) if self.staged else None
@@ -215,7 +215,7 @@ class PromptPane(Pane):
         plan = self._plan()
         self.background.load("review", lambda: confirmed or plan(), self._review)
 
-    def _review(self, plan: Plan) -> None:
+    def _review(self, plan: CutPlan) -> None:
         assert self.reading
         subject, after = self.reading.subject, self.reading.without(self.staged)
 
@@ -278,7 +278,7 @@ class PromptPane(Pane):
         self._load(replace(self.question, refresh=True))
 
     def action_choose(self) -> None:
-        def show(question: Question) -> None:
+        def show(question: PromptQuestion) -> None:
             self.question, self.staged = question, []
             self.show_status("asking Hermes…")
             self.reload()
@@ -286,14 +286,14 @@ class PromptPane(Pane):
         self._pick("Weigh which conversation?", show)
 
     def action_compare(self) -> None:
-        def against(question: Question) -> None:
+        def against(question: PromptQuestion) -> None:
             assert self.reading
             shown, work = self.reading.breakdown, partial(read_breakdown, self.workbench, question)
             self.background.load("compare", work, lambda before: self.app.push_screen(Comparison(before, shown)))
 
         self._pick("What grew since which conversation?", against)
 
-    def _pick(self, title: str, then: Callable[[Question], None]) -> None:
+    def _pick(self, title: str, then: Callable[[PromptQuestion], None]) -> None:
         def offer(sessions: list[Session]) -> None:
             self.ask(chooser(title, sessions, self.workbench.now()), lambda choice: then(choice[0]))
 

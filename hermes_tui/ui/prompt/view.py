@@ -6,8 +6,18 @@ from textual.content import Content
 
 from ...engine.display import ago, one_line, plural, short_number, token_figure
 from ...engine.prompt import outline as wording
-from ...engine.prompt.model import ABOUT, SCHEMA_BUCKETS, SYSTEM_BUCKETS, Breakdown, Bucket, Cut, Kind, Offer, total_of
-from ...engine.prompt.outline import Row
+from ...engine.prompt.model import (
+    ABOUT,
+    SCHEMA_BUCKETS,
+    SYSTEM_BUCKETS,
+    Breakdown,
+    Bucket,
+    Offer,
+    PartKind,
+    PromptCut,
+    total_of,
+)
+from ...engine.prompt.outline import OutlineRow
 from ...engine.prompt.schemas import description_in
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import Basis, Tokens
@@ -36,7 +46,7 @@ _VERDICT_STYLES = {"unused": "$warning", "needed": "$success", "cut": "bold $err
 _PREVIEW_CHARS = 600
 
 
-def cells(breakdown: Breakdown, row: Row, staged: Collection[Cut], now: float) -> Cells:
+def cells(breakdown: Breakdown, row: OutlineRow, staged: Collection[PromptCut], now: float) -> Cells:
     part, is_cut = row.part, row.offer is not None and row.offer.cut in staged
     arrow = "▾ " if row.is_open else "▸ " if row.can_open and not row.offer else "  "
     box: Part = ("[ ] ", "$error") if is_cut else ("[x] ", "$muted") if row.offer else ""
@@ -54,7 +64,7 @@ def cells(breakdown: Breakdown, row: Row, staged: Collection[Cut], now: float) -
     ]
 
 
-def _bar(row: Row) -> Part:
+def _bar(row: OutlineRow) -> Part:
     """Buckets are drawn to one scale. The parts of each, in a lighter line, have a scale of their own."""
     if row.bucket is None or row.part.size <= 0:
         return ""
@@ -93,7 +103,7 @@ def _staged(fixed: Tokens | None, saved: Tokens) -> Content:
     return styled("With staged cuts: ", (figures, "bold $success"), (f"  {saving}", "$muted"))
 
 
-def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) -> Content:
+def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool = True) -> Content:
     part = row.part
     share = wording.percent(breakdown.share(part))
     calls, last = (plural(part.use.calls, "call"), part.use.last_used) if part.use else (None, None)
@@ -110,7 +120,7 @@ def detail(breakdown: Breakdown, row: Row, now: float, *, preview: bool = True) 
         remarks.append(wording.snapcompact_estimate(breakdown))
     for remark in filter(None, remarks):
         facts += ["", remark]
-    if part.kind in {Kind.TOOLSET, Kind.SERVER}:
+    if part.kind in {PartKind.TOOLSET, PartKind.SERVER}:
         for tool in sorted(part.children, key=lambda tool: -tool.size):
             facts += ["", dotted((tool.name, "bold"), token_figure(tool.tokens, exact=True))]
             facts.append((one_line(mask_secrets(description_in(tool.text)), 160) or tool.note, "$muted"))
@@ -129,7 +139,7 @@ def _offer(offer: Offer) -> list[Part]:
     return said
 
 
-def _preview(row: Row) -> str:
+def _preview(row: OutlineRow) -> str:
     if row.can_open and row.bucket in {*SCHEMA_BUCKETS, Bucket.CONVERSATION}:
         return ""
     text = mask_secrets("".join(part.text[:4000] for part in list(row.part.walk())[:8])).strip()

@@ -9,8 +9,8 @@ from textual.containers import Container
 from textual.content import Content
 
 from ...engine.errors import WorkbenchError
-from ...engine.savings.comparison import Comparison
-from ...engine.savings.model import Entry
+from ...engine.savings.comparison import BeforeAndAfter
+from ...engine.savings.model import SavingsEntry
 from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
 from ...workbench.savings.compare import compare
@@ -20,10 +20,10 @@ from ..text import styled
 from ..widgets.text_view import TextView
 from . import view
 
-Shown = tuple[Comparison, str | Content, str | Content]
+Shown = tuple[BeforeAndAfter, str | Content, str | Content]
 
 
-def prepare(workbench: Workbench, entry: Entry, reveal: bool) -> Shown:
+def prepare(workbench: Workbench, entry: SavingsEntry, reveal: bool) -> Shown:
     found = compare(workbench, entry.id, reveal=reveal)
     return found, view.side_text(found.before, "$muted"), view.side_text(found.after, "$accent")
 
@@ -57,7 +57,7 @@ class ComparisonDialog(RevealingDialog[None]):
         key("y", "savings.copy", "copy", "Copy this side"),
     ]
 
-    def __init__(self, workbench: Workbench, entry: Entry) -> None:
+    def __init__(self, workbench: Workbench, entry: SavingsEntry) -> None:
         super().__init__(f"{entry.tool} {entry.subject}")
         self._workbench, self._entry = workbench, entry
         self._sides = Sides()

@@ -11,10 +11,10 @@ from textual.containers import Horizontal, Vertical
 
 from ...engine.errors import WorkbenchError
 from ...engine.savings import wording
-from ...engine.savings.model import Axis, Entry, Group, Report, Source
+from ...engine.savings.model import Axis, Group, SavingsEntry, SavingsOrigin, SavingsReport
 from ...workbench.context import Workbench
 from ...workbench.plugin.records import ledger_of
-from ...workbench.savings.overview import Overview, read_overview
+from ...workbench.savings.overview import SavingsOverview, read_overview
 from ...workbench.savings.replay import FIRST_MESSAGES, replay
 from ...workbench.savings.scope import Scope
 from ..keys import key
@@ -52,12 +52,12 @@ class SavingsPane(Pane):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self.report: Report | None = None
-        self._overview: Overview | None = None
-        self._chosen: Source | None = None
+        self.report: SavingsReport | None = None
+        self._overview: SavingsOverview | None = None
+        self._chosen: SavingsOrigin | None = None
         self._axis = _AXES[0]
         self._largest = 0
-        self._replayed: Report | None = None
+        self._replayed: SavingsReport | None = None
         self._replayed_for: tuple[Scope, object] | None = None
         self._replaying = False
         self._limit: int | None = FIRST_MESSAGES
@@ -67,7 +67,7 @@ class SavingsPane(Pane):
             view.GROUP_COLUMNS, self._group_cells, key=lambda g: g.key, empty="Nothing to cut so far.", id="groups"
         )
         self._days = Drawing("By day", id="days", classes="box")
-        self._cuts: RowList[Entry] = RowList(
+        self._cuts: RowList[SavingsEntry] = RowList(
             view.CUT_COLUMNS,
             lambda e: view.cut_cells(workbench.now(), self._axis, e),
             key=lambda e: e.id,
@@ -99,38 +99,38 @@ class SavingsPane(Pane):
     def reload(self) -> None:
         scope = Scope(reveal=self.shell.revealed)
 
-        def read() -> tuple[Overview, Scope, object]:
+        def read() -> tuple[SavingsOverview, Scope, object]:
             return read_overview(self.workbench, scope), scope, self.workbench.store.stamp()
 
         self.background.load("overview", read, self._read, self.show_failure)
 
-    def _read(self, result: tuple[Overview, Scope, object]) -> None:
+    def _read(self, result: tuple[SavingsOverview, Scope, object]) -> None:
         self._overview, scope, stamp = result
         if self._replayed_for is None or scope != self._replayed_for[0]:
             self._replayed = self._replayed_for = None
         # Replaying everything can take minutes, so a new message does not start that again.
         is_kept = self._replayed_for and (self._replaying or self._limit is None or stamp == self._replayed_for[1])
-        if self._source is Source.REPLAY and not is_kept:
+        if self._source is SavingsOrigin.REPLAY and not is_kept:
             self._replayed_for = scope, stamp
             self._replay()
         self._show()
         self._preview_cut()
 
     @property
-    def _reports(self) -> dict[Source, Report | None]:
+    def _reports(self) -> dict[SavingsOrigin, SavingsReport | None]:
         """The sources on offer. The replay always is, even before it has run."""
         plugin, hmc = (self._overview.plugin, self._overview.hmc) if self._overview else (None, None)
-        reports = {Source.PLUGIN: plugin, Source.REPLAY: self._replayed, Source.HMC: hmc}
-        return {source: report for source, report in reports.items() if report or source is Source.REPLAY}
+        reports = {SavingsOrigin.PLUGIN: plugin, SavingsOrigin.REPLAY: self._replayed, SavingsOrigin.HMC: hmc}
+        return {source: report for source, report in reports.items() if report or source is SavingsOrigin.REPLAY}
 
     @property
-    def _source(self) -> Source:
+    def _source(self) -> SavingsOrigin:
         return self._chosen if self._chosen and self._chosen in self._reports else next(iter(self._reports))
 
     def _replay(self) -> None:
-        latest: Report | None = None
+        latest: SavingsReport | None = None
 
-        def grown(report: Report) -> None:
+        def grown(report: SavingsReport) -> None:
             nonlocal latest
             latest = report
             # The last replay's figures stay until this one has caught up.
@@ -161,8 +161,8 @@ class SavingsPane(Pane):
         if report.progress and not report.progress.results and not self._replaying and len(self._reports) == 1:
             self.show_empty("No tool results yet", "Once Hermes has used a tool, this shows what pruning would save.")
             return
-        hmc = self._overview.hmc if report.source is not Source.HMC else None
-        off = not self._overview.pruning_on and report.source is not Source.HMC
+        hmc = self._overview.hmc if report.source is not SavingsOrigin.HMC else None
+        off = not self._overview.pruning_on and report.source is not SavingsOrigin.HMC
         self._headline.border_title = styled(wording.TITLES[report.source])
         self._headline.border_subtitle = dotted(
             f"HMC reports {wording.figure(hmc.tokens)} apart" if hmc else None,
@@ -175,7 +175,7 @@ class SavingsPane(Pane):
         self._list_cuts()
         self.ready()
 
-    def _status(self, report: Report) -> Part:
+    def _status(self, report: SavingsReport) -> Part:
         if (read := report.progress) is None:
             return dotted(str(report.source), ("estimated", "$muted"))
         if self._replaying:
@@ -190,7 +190,7 @@ class SavingsPane(Pane):
     def _list_cuts(self) -> None:
         report, axis, group = self.report, self._axis, self._groups.selected
 
-        def listed(entries: list[Entry]) -> None:
+        def listed(entries: list[SavingsEntry]) -> None:
             title = dotted("Largest first", group.label if group else None)
             stays = self._cuts.cursor and self._cuts.border_title == title.markup
             self._cuts.border_title = title
@@ -201,7 +201,7 @@ class SavingsPane(Pane):
     @on(RowList.Highlighted, "#cuts")
     def _preview_cut(self) -> None:
         entry, reveal = self._cuts.selected, self.shell.revealed
-        if entry is None or self._source is Source.HMC:
+        if entry is None or self._source is SavingsOrigin.HMC:
             self.background.cancel("preview")
             self._sides.explain(_NO_TEXTS if entry else "")
         else:
@@ -216,7 +216,7 @@ class SavingsPane(Pane):
 
     @on(RowList.Opened, "#cuts")
     def _open_cut(self, event: RowList.Opened) -> None:
-        if self._source is Source.HMC:
+        if self._source is SavingsOrigin.HMC:
             self.notify(_NO_TEXTS)
         else:
             self.app.push_screen(ComparisonDialog(self.workbench, event.row))

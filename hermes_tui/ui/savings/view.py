@@ -8,7 +8,7 @@ from textual.content import Content
 from ...engine.display import when
 from ...engine.savings import wording
 from ...engine.savings.comparison import Side
-from ...engine.savings.model import Axis, Entry, Group, Report, Source
+from ...engine.savings.model import Axis, Group, SavingsEntry, SavingsOrigin, SavingsReport
 from ...engine.savings.tally import daily
 from ..graphics import bar, chart
 from ..text import Part, highlighted, lines, spread, styled
@@ -28,12 +28,12 @@ GROUP_COLUMNS = (
 CUT_COLUMNS = (Column("tokens", 6, right=True), Column("call"), Column("when", 12, right=True, needs=54))
 
 
-def colour_of(report: Report, strategy: str) -> str:
+def colour_of(report: SavingsReport, strategy: str) -> str:
     ranked = [group.key for group in report.groups[Axis.STRATEGY]]
     return _COLOURS[ranked.index(strategy) % len(_COLOURS)] if strategy in ranked else "$muted"
 
 
-def headline(report: Report, width: int, height: int) -> Content:
+def headline(report: SavingsReport, width: int, height: int) -> Content:
     """The total, its strategies as one bar, and what the figure rests on."""
     strategies = report.groups[Axis.STRATEGY]
     whole = report.progress.result_tokens if report.progress else report.tokens
@@ -58,7 +58,7 @@ def headline(report: Report, width: int, height: int) -> Content:
     return lines(*rows[:height])
 
 
-def by_day(report: Report, now: float, width: int, height: int) -> Content:
+def by_day(report: SavingsReport, now: float, width: int, height: int) -> Content:
     days = daily(report, now, max(1, width - 6))
     marks = {index: _short_date(day) for index, (day, _) in enumerate(days) if (len(days) - 1 - index) % 14 == 0}
     return chart([tokens for _, tokens in days], width, height, marks=marks)
@@ -68,8 +68,8 @@ def _short_date(day: date) -> str:
     return f"{day.day} {day:%b}"
 
 
-def group_cells(report: Report, axis: Axis, largest: int, group: Group) -> Sequence[Part]:
-    is_strategy, is_ours = axis is Axis.STRATEGY, report.source is not Source.HMC
+def group_cells(report: SavingsReport, axis: Axis, largest: int, group: Group) -> Sequence[Part]:
+    is_strategy, is_ours = axis is Axis.STRATEGY, report.source is not SavingsOrigin.HMC
     length = round(_BAR_WIDTH * group.tokens / max(largest, 1))
     about = wording.STRATEGIES.get(group.key, "") if is_strategy and is_ours else ""
     return [
@@ -81,7 +81,7 @@ def group_cells(report: Report, axis: Axis, largest: int, group: Group) -> Seque
     ]
 
 
-def cut_cells(now: float, axis: Axis, entry: Entry) -> Sequence[Part]:
+def cut_cells(now: float, axis: Axis, entry: SavingsEntry) -> Sequence[Part]:
     what = entry.subject or entry.tool or ", ".join(entry.strategies)
     return [
         (wording.figure(entry.tokens), "$success"),

@@ -19,7 +19,7 @@ from ...engine.history.reading import excerpt
 from ...engine.history.search import Sight
 from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
-from ...workbench.history.search import Hit, Progress, search
+from ...workbench.history.search import Hit, SearchProgress, search
 from ..dialogs import Reader, RevealingDialog
 from ..keys import key
 from ..text import Part, dotted, highlighted, lines, styled
@@ -100,7 +100,7 @@ class SearchScreen(RevealingDialog[None]):
         if self._searching:
             self.background.stream("search", lambda: self._find(text, reveal), self._add, self._failed, self._finished)
 
-    def _find(self, text: str, reveal: bool) -> Iterator[tuple[list[_Row], Progress]]:
+    def _find(self, text: str, reveal: bool) -> Iterator[tuple[list[_Row], SearchProgress]]:
         """The first hits go at once, and later ones in batches."""
         rows: list[_Row] = []
         count, sent_at = 0, time.monotonic()
@@ -130,7 +130,7 @@ class SearchScreen(RevealingDialog[None]):
             hit, Words(hit.match.found.sentence(reveal=True)), [state, *((fact, "$muted") for fact in facts), marked]
         )
 
-    def _add(self, found: tuple[list[_Row], Progress]) -> None:
+    def _add(self, found: tuple[list[_Row], SearchProgress]) -> None:
         rows, progress = found
         self._caveat = progress.caveat
         if rows:

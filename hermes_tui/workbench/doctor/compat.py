@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from ...engine.display import plural
 from ...engine.doctor.findings import FeatureCheck
 from ...engine.errors import WorkbenchError, explain
-from ...engine.prompt.model import Cut, Kind
+from ...engine.prompt.model import PartKind, PromptCut
 from ...hermes.store.schema import schema_version
 from ..asking import ask_compressor, ask_config, ask_plans, plain_reason
 from ..context import Workbench
@@ -16,7 +16,7 @@ from ..plugin.support import feature_support
 from ..probe import NoHermesError, install_of
 from ..prompt.breakdown import breakdown_of
 from ..prompt.cuts import confirm, plan_cuts
-from ..prompt.subject import Question, Subject
+from ..prompt.subject import PromptQuestion, PromptSources
 from ..roster import newest_session
 
 Verdict = tuple[bool | None, str]
@@ -34,7 +34,7 @@ def hermes_in_use(workbench: Workbench) -> str | None:
 
 def check_features(workbench: Workbench) -> Iterator[FeatureCheck]:
     """One at a time, since each takes seconds. No MCP server is started."""
-    subject = Subject(workbench, Question(fresh=True, start_servers=False))
+    subject = PromptSources(workbench, PromptQuestion(fresh=True, start_servers=False))
     checks: dict[str, Callable[[], Verdict]] = {
         "history": lambda: _history(workbench),
         "config": lambda: _config(workbench),
@@ -87,7 +87,7 @@ def _plan(workbench: Workbench) -> Verdict:
     return _unless(facts.failed, "Hermes' own compressor planned a sample conversation.")
 
 
-def _prompt(subject: Subject) -> Verdict:
+def _prompt(subject: PromptSources) -> Verdict:
     request = subject.ask()
     tools = plural(len(request.tool_names), "tool")
     unmeasured = [name for name, state in request.servers.items() if state in {"remote", "unstarted"}]
@@ -95,10 +95,10 @@ def _prompt(subject: Subject) -> Verdict:
     return _unless(request.failed, f"Hermes built a first request, with {tools}.{left}")
 
 
-def _cuts(subject: Subject) -> Verdict:
+def _cuts(subject: PromptSources) -> Verdict:
     subject.ask()
     breakdown = breakdown_of(subject)
-    toolsets: list[Cut] = [offer.cut for offer in breakdown.offers if offer.cut.kind is Kind.TOOLSET]
+    toolsets: list[PromptCut] = [offer.cut for offer in breakdown.offers if offer.cut.kind is PartKind.TOOLSET]
     if not toolsets:
         return None, "There is no toolset to cut."
     plan = confirm(subject, plan_cuts(subject, breakdown, toolsets[:1], stop_servers=False))

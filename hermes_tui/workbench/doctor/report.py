@@ -28,14 +28,14 @@ from ..memory.stores import read_stores
 from ..memory.withheld import SOUL, find_withheld
 from ..plugin.status import plugin_status
 from ..probe import NoHermesError, install_of
-from ..prompt.subject import Question, Subject
+from ..prompt.subject import PromptQuestion, PromptSources
 from .compression import KnownWindows, ask_windows, compression_findings, sizing_of, with_summarizer_window
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
 from .store import inspect_store
 
 
 @dataclass(frozen=True)
-class Report:
+class DoctorReport:
     findings: tuple[Finding, ...]
     limits: ContextLimits
     sizing: Sizing | None
@@ -61,7 +61,7 @@ class Report:
         return self.tally or ("No problems" if self.is_complete else "Not fully checked")
 
 
-def examine(workbench: Workbench, *, probe: bool = True) -> Report:
+def examine(workbench: Workbench, *, probe: bool = True) -> DoctorReport:
     """With `probe`, the installed Hermes is asked, which can take seconds."""
     found: list[Finding] = []
     absent = _why_not_asked(workbench) if probe else WorkbenchError("Hermes was not asked.", "Leave out --no-probe.")
@@ -106,7 +106,7 @@ def examine(workbench: Workbench, *, probe: bool = True) -> Report:
         found += plugin_findings(plugin)
         if plugin.unchecked:
             _note_failure(found, "whether it loads the plugin", plugin.unchecked)
-    return Report(
+    return DoctorReport(
         ranked(map(_masked, found)), limits, sizing_of(limits), len(conversations), store.facts if store else None
     )
 
@@ -116,7 +116,7 @@ def stage_fixes(workbench: Workbench, findings: Sequence[Finding]) -> StagedConf
     return stage_edits(workbench, [edit for finding in findings for edit in finding.edits], title)
 
 
-def choose_fixes(report: Report, names: Sequence[str]) -> list[Finding]:
+def choose_fixes(report: DoctorReport, names: Sequence[str]) -> list[Finding]:
     """A name is a finding's id or its kind. With none: every error and warning that a config edit fixes."""
     if not names:
         if broken := [finding for finding in report.findings if finding.kind == "config-broken"]:
@@ -182,7 +182,9 @@ def _ask_hermes(workbench: Workbench, found: list[Finding]) -> tuple[Config, Con
         known = ask_windows(workbench, config, limits)
     with asking("its prompt"):
         # With the config's text given, Hermes builds one request and not one for each cut.
-        failed |= Subject(workbench, Question(fresh=True, start_servers=False)).ask(config.text_in_force).failed
+        failed |= (
+            PromptSources(workbench, PromptQuestion(fresh=True, start_servers=False)).ask(config.text_in_force).failed
+        )
     for question, reason in failed.items():
         _note_failure(found, question, reason)
     return config, with_summarizer_window(limits, known), known

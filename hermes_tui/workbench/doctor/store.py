@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...engine.display import byte_size, plural
 from ...engine.doctor.findings import Finding, ranked
-from ...engine.doctor.store import Holder, StoreFacts, store_findings
+from ...engine.doctor.store import StoreFacts, StoreHolder, store_findings
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.logs.events import StoreLocked
 from ...engine.secrets.masking import mask_secrets
@@ -30,7 +30,7 @@ _SHARED_IF_THERE = (".anthropic_oauth.json", "mcp-tokens", "skills", "plugins", 
 @dataclass(frozen=True)
 class StoreReport:
     facts: StoreFacts
-    holders: tuple[Holder, ...]
+    holders: tuple[StoreHolder, ...]
     lock_errors: int
     findings: tuple[Finding, ...]
 

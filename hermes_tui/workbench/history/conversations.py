@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ...engine.errors import WorkbenchError
 from ...engine.history.attempts import Attempt
-from ...engine.history.model import Compaction, Conversation, Kind, row_named_by
+from ...engine.history.model import Compaction, Conversation, RewriteKind, row_named_by
 from ...engine.history.rebuild import Sizes, rebuild
 from ...engine.history.runs import as_one, ends_of
 from ...engine.messages import Message
@@ -28,7 +28,7 @@ def rebuilt(
 ) -> Conversation:
     """What was `logged` settles the few things that the rows leave open."""
     names = {session.id for session in sessions}
-    done = [a for a in logged if a.committed and a.session_id in names and a.kind is not Kind.MICRO]
+    done = [a for a in logged if a.committed and a.session_id in names and a.kind is not RewriteKind.MICRO]
     paid = summary_times(workbench.store, names) if rows and rows[-1].uid else []
     return rebuild(sessions, rows, rotation_sizes(done), [*paid, *(attempt.time for attempt in done)])
 
@@ -66,4 +66,4 @@ def compaction_named(conversation: Conversation, name: str) -> Compaction | None
     if first is None or last is None or first > last:
         return None
     passes = conversation.compactions[first : last + 1]
-    return as_one(passes) if first == last or all(each.kind is Kind.MICRO for each in passes) else None
+    return as_one(passes) if first == last or all(each.kind is RewriteKind.MICRO for each in passes) else None

@@ -14,12 +14,12 @@ from ...engine.errors import RefusedError
 from ...engine.history.attempts import read_attempts
 from ...engine.history.curve import Curve, curve_of
 from ...engine.history.export import as_markdown
-from ...engine.history.findings import Finding, list_findings, lost_at
+from ...engine.history.findings import LossFinding, list_findings, lost_at
 from ...engine.history.loss import Loss, check_loss
 from ...engine.history.matching import Place
 from ...engine.history.model import Compaction, Conversation
 from ...engine.history.runs import entry_of_run, with_runs_joined
-from ...engine.history.timeline import Entry, entries_of, join
+from ...engine.history.timeline import TimelineEntry, entries_of, join
 from ...engine.history.trails import Passage, Trail, follow_rules
 from ...engine.logs.events import LogEvent
 from ...engine.messages import Message
@@ -32,7 +32,7 @@ from .logged import logged_events
 
 
 @dataclass(frozen=True)
-class Study:
+class ConversationHistory:
     """The log and the memory files are read only when something is asked that needs them."""
 
     workbench: Workbench
@@ -88,11 +88,11 @@ class Study:
         return audit_of(compaction, self.audits)
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[TimelineEntry]:
         entries = join(entries_of(self.conversation), read_attempts(self.events, self.workbench.now()))
         return join(entries, map(as_attempt, self.audits))
 
-    def entry(self, compaction: Compaction) -> Entry:
+    def entry(self, compaction: Compaction) -> TimelineEntry:
         return entry_of_run(self._entries[compaction.number - compaction.passes : compaction.number])
 
     def loss(self, compaction: Compaction, *, details: bool = True) -> Loss:
@@ -101,7 +101,7 @@ class Study:
         limit = {} if details else {"max_details": 0}
         return check_loss(compaction.before, compaction.after, self.memory, earlier=earlier, **limit)
 
-    def findings(self, compaction: Compaction, *, details: bool = True) -> list[Finding]:
+    def findings(self, compaction: Compaction, *, details: bool = True) -> list[LossFinding]:
         return list_findings(
             self.conversation, self.stages, compaction, self.loss(compaction, details=details), self.trails
         )
@@ -117,16 +117,18 @@ def study_stamp(workbench: Workbench) -> object:
     return workbench.store.stamp(), stores_stamp(workbench), ledger_of(workbench).stamp()
 
 
-def study_compaction(workbench: Workbench, name: str) -> tuple[Study, Compaction]:
+def study_compaction(workbench: Workbench, name: str) -> tuple[ConversationHistory, Compaction]:
     conversation, compaction = find_compaction(workbench, name)
-    study = Study(workbench, conversation)
+    study = ConversationHistory(workbench, conversation)
     if any(found.lost_rows is None or found.inferred for found in conversation.compactions):
         logged = read_attempts(study.events, workbench.now())
-        study = Study(workbench, rebuilt(workbench, conversation.sessions, conversation.rows, logged))
+        study = ConversationHistory(workbench, rebuilt(workbench, conversation.sessions, conversation.rows, logged))
     return study, study.compaction(compaction.id) or compaction
 
 
-def export_compaction(study: Study, compaction: Compaction, reveal: bool, path: Path | None = None) -> Path:
+def export_compaction(
+    study: ConversationHistory, compaction: Compaction, reveal: bool, path: Path | None = None
+) -> Path:
     """Without a path it goes to our own folder, where a new export replaces the last."""
     study.workbench.require_writable()
     if path is not None and (path.exists() or path.is_symlink()):
@@ -136,14 +138,14 @@ def export_compaction(study: Study, compaction: Compaction, reveal: bool, path: 
     return path
 
 
-class Studies:
+class HistoryCache:
     """Keeps the last conversation at hand, since its compactions tend to be opened one after another."""
 
     def __init__(self, workbench: Workbench) -> None:
         self._workbench = workbench
-        self._last: tuple[object, Study] | None = None
+        self._last: tuple[object, ConversationHistory] | None = None
 
-    def open(self, compaction_id: str) -> tuple[Study, Compaction]:
+    def open(self, compaction_id: str) -> tuple[ConversationHistory, Compaction]:
         stamp = study_stamp(self._workbench)
         if self._last and self._last[0] == stamp and (compaction := self._last[1].compaction(compaction_id)):
             return self._last[1], compaction
@@ -151,7 +153,7 @@ class Studies:
         self._last = stamp, study
         return study, compaction
 
-    def count_missing(self, first: Study, compaction_ids: Iterable[str]) -> Iterator[dict[str, int]]:
+    def count_missing(self, first: ConversationHistory, compaction_ids: Iterable[str]) -> Iterator[dict[str, int]]:
         """`missing_rules` for one study, and then for the conversation of each of these compactions."""
         counted = first.missing_rules()
         yield dict(counted)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...engine.compaction.plan import Planned, Reason, plan_compaction, planned_by_hermes, rules_at_risk
-from ...engine.compaction.trigger import Formula, Source, tail_budget
+from ...engine.compaction.plan import FateReason, Planned, plan_compaction, planned_by_hermes, rules_at_risk
+from ...engine.compaction.trigger import FigureSource, Formula, tail_budget
 from ...engine.display import one_line, plural, short_number, token_figure
 from ...engine.errors import WorkbenchError, explain
 from ...engine.history.loss import Rule
@@ -40,14 +40,14 @@ _ASSUMED_WINDOW = 256_000
 class PlannedRow:
     message: Message
     fate: Fate
-    reason: Reason
+    reason: FateReason
     oversized: bool
     tokens: Tokens
     preview: str
 
 
 @dataclass(frozen=True)
-class Plan:
+class CompactionPlan:
     session_id: str
     title: str | None
     context_tokens: Tokens | None
@@ -58,21 +58,21 @@ class Plan:
     at_risk: tuple[Rule, ...]
     notes: tuple[str, ...]
     """Why the real compaction may differ."""
-    source: Source = Source.OURS
+    source: FigureSource = FigureSource.OURS
     """Whether the installed Hermes gave the fates, or our copy of its rules."""
-    trigger_source: Source | None = None
+    trigger_source: FigureSource | None = None
     exact_rules: tuple[Words, ...] = ()
     """`at_risk` without masks, to copy or pin."""
 
     @property
     def standing(self) -> str:
-        about = "~" if self.trigger_source is Source.OURS else ""
+        about = "~" if self.trigger_source is FigureSource.OURS else ""
         trigger = f"compacts at {about}{short_number(self.trigger_tokens)}" if self.trigger_tokens else ""
         return f"Context {token_figure(self.context_tokens)}, {trigger or 'no known trigger'}"
 
     @property
     def author(self) -> str:
-        return "planned by the installed Hermes" if self.source is Source.HERMES else "estimated by our own rules"
+        return "planned by the installed Hermes" if self.source is FigureSource.HERMES else "estimated by our own rules"
 
     def count(self, fate: Fate) -> int:
         return sum(row.fate is fate for row in self.rows)
@@ -87,7 +87,7 @@ class Forecast:
     planned: list[Planned]
     limits: ContextLimits
     tail_tokens: int
-    source: Source
+    source: FigureSource
     unasked: str | None = None
     """Why Hermes gave no plan, where that was wanted."""
     quoted: str = ""
@@ -133,13 +133,15 @@ def forecast(
     )
     if asked and asked.plans:
         changes, quoted = asked.plans[0]["changes"], asked.plans[0]["quoted"]
-        return Forecast(planned_by_hermes(planned, changes), limits, tail, Source.HERMES, quoted=quoted)
+        return Forecast(planned_by_hermes(planned, changes), limits, tail, FigureSource.HERMES, quoted=quoted)
     if asked and "the plan" in asked.failed:
         unasked = f"The installed Hermes gave no plan: {plain_reason(asked.failed['the plan'])}"
-    return Forecast(planned, limits, tail, Source.OURS, unasked)
+    return Forecast(planned, limits, tail, FigureSource.OURS, unasked)
 
 
-def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool = False, probe: bool = True) -> Plan:
+def read_plan(
+    workbench: Workbench, session: str | None = None, *, reveal: bool = False, probe: bool = True
+) -> CompactionPlan:
     conversation = chosen_conversation(workbench, session)
     mask = partial(shown, reveal=reveal)
     problems = Problems()
@@ -155,7 +157,7 @@ def read_plan(workbench: Workbench, session: str | None = None, *, reveal: bool 
     risks = partial(rules_at_risk, planned, conversation.said(), memory_text(read_stores(workbench)))
     at_risk = risks(ahead.quoted)
     spared = len(risks()) - len(at_risk) if ahead.quoted else 0
-    return Plan(
+    return CompactionPlan(
         session_id=conversation.sessions[-1].id,
         title=conversation.title,
         context_tokens=Tokens(sizes[-1], Basis.REPORTED) if sizes else None,

@@ -10,7 +10,7 @@ from ...engine.display import plural
 from ...engine.errors import WorkbenchError
 from ...engine.history.model import Conversation
 from ...engine.history.reading import readable, speaker
-from ...engine.history.search import Match, Sight, find_in_original, find_matches, pattern_for
+from ...engine.history.search import SearchMatch, Sight, find_in_original, find_matches, pattern_for
 from ...engine.messages import Message
 from ...engine.pruning.arrival import pruned_id
 from ...engine.sessions import Session
@@ -27,7 +27,7 @@ _ALMOST = 0.99
 
 @dataclass(frozen=True)
 class Hit:
-    match: Match = field(repr=False)
+    match: SearchMatch = field(repr=False)
     title: str
     pruned: bool = False
     """The text is only in the original of a pruned result."""
@@ -42,7 +42,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Progress:
+class SearchProgress:
     hits: tuple[Hit, ...]
     """Only those that are new."""
     done: float
@@ -56,7 +56,7 @@ class Progress:
         return self.problem or (f"{plural(self.evicted, 'evicted original')} not searched" if self.evicted else "")
 
 
-def search(workbench: Workbench, text: str, session: str | None = None) -> Iterator[Progress]:
+def search(workbench: Workbench, text: str, session: str | None = None) -> Iterator[SearchProgress]:
     """Newest first, ignoring case, and then the originals of pruned results. Stop iterating to cancel it."""
     if not text.strip():
         raise WorkbenchError("There is nothing to search for.", "Give some text.")
@@ -64,10 +64,10 @@ def search(workbench: Workbench, text: str, session: str | None = None) -> Itera
     try:
         yield from _in_originals(workbench, pattern_for(text), session)
     except WorkbenchError as error:
-        yield Progress((), 1.0, problem=f"The originals of pruned results were not searched: {error.message}")
+        yield SearchProgress((), 1.0, problem=f"The originals of pruned results were not searched: {error.message}")
 
 
-def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str | None) -> Iterator[Progress]:
+def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str | None) -> Iterator[SearchProgress]:
     ledger, evicted = ledger_of(workbench), 0
     if ledger.stamp() is None:
         return
@@ -86,8 +86,8 @@ def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str |
             conversation := conversation_of(original.session_id)
         ):
             hit = _hit_in_original(workbench, conversation, pattern, original.id, original.text)
-        yield Progress((hit,) if hit else (), _ALMOST)
-    yield Progress((), 1.0, evicted)
+        yield SearchProgress((hit,) if hit else (), _ALMOST)
+    yield SearchProgress((), 1.0, evicted)
 
 
 def _hit_in_original(
@@ -101,7 +101,7 @@ def _hit_in_original(
     return Hit(match, conversation.title, pruned=True) if match else None
 
 
-def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[Progress]:
+def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[SearchProgress]:
     pattern, store = pattern_for(text), workbench.store
 
     def hits_in(member: Session | str) -> dict[int | None, Hit]:
@@ -117,12 +117,12 @@ def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[
 
     if session is not None:
         hits = sorted(hits_in(session).values(), key=lambda hit: hit.match.message.row_id or 0, reverse=True)
-        yield Progress(tuple(hits), 1.0)
+        yield SearchProgress(tuple(hits), 1.0)
         return
     reached = 0.0
     for rows, done in scan(store, text):
         for session_id, run in groupby(rows, key=lambda row: row[1]):
             found = hits_around(session_id)
-            yield Progress(tuple(found[row_id] for row_id, _ in run if row_id in found), reached)
+            yield SearchProgress(tuple(found[row_id] for row_id, _ in run if row_id in found), reached)
         reached = done
-        yield Progress((), done)
+        yield SearchProgress((), done)

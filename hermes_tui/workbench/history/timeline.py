@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from ...engine.compaction.audit_reading import as_attempt
 from ...engine.errors import WorkbenchError
 from ...engine.history.attempts import Attempt
-from ...engine.history.model import Kind, row_named_by
+from ...engine.history.model import RewriteKind, row_named_by
 from ...engine.history.rebuild import Sizes
-from ...engine.history.timeline import Entry, Filter, entries_of, join
+from ...engine.history.timeline import Filter, TimelineEntry, entries_of, join
 from ...engine.sessions import Session, title_of
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.connection import file_stamp
@@ -32,7 +32,7 @@ _LOG_OVERLAP_S = 1800
 
 @dataclass(frozen=True)
 class Timeline:
-    entries: tuple[Entry, ...]
+    entries: tuple[TimelineEntry, ...]
     """Oldest first."""
     indexed: int
     sessions: int
@@ -70,7 +70,7 @@ class TimelineReader:
         self._logged_until: float | None = None
         self._tuned: list[Attempt] = []
         self._audited: dict[str, Attempt] = {}
-        self._settled: dict[str, Entry] = {}
+        self._settled: dict[str, TimelineEntry] = {}
         self._owners: dict[str, list[Session]] = {}
         self._problems = Problems()
 
@@ -174,7 +174,7 @@ class TimelineReader:
         sizes = rotation_sizes(self._logged)
         counts: dict[str, set[int | None]] = {}
         for attempt in self._logged:
-            if attempt.committed and attempt.kind is not Kind.MICRO:
+            if attempt.committed and attempt.kind is not RewriteKind.MICRO:
                 counts.setdefault(attempt.session_id, set()).add(attempt.messages_after)
         stored = [self._settle(entry, sizes, counts) for item in known.values() for entry in item.entries]
         # What is said of a session that has yet to be read would look like a compaction without rows.
@@ -185,7 +185,7 @@ class TimelineReader:
         total = len(self._candidates)
         return Timeline(tuple(entries), total - left, total, complete, dict(self._problems))
 
-    def _settle(self, entry: Entry, sizes: Sizes, counts: Mapping[str, set[int | None]]) -> Entry:
+    def _settle(self, entry: TimelineEntry, sizes: Sizes, counts: Mapping[str, set[int | None]]) -> TimelineEntry:
         """Where the store leaves a compaction's size open, the log may still have it."""
         size = entry.messages_after or 0
         disputed = entry.inferred and not counts.get(entry.session_id, set()).isdisjoint((size - 1, size + 1))
@@ -196,7 +196,7 @@ class TimelineReader:
             self._settled |= {settled.id: settled for settled in entries_of(conversation)}
         return self._settled.get(entry.id, entry)
 
-    def _named(self, entry: Entry) -> Entry:
+    def _named(self, entry: TimelineEntry) -> TimelineEntry:
         """Titles are given and changed at any time, and a witness knows only the session's id."""
         if entry.is_stored:
             root = self._candidates.get(entry.conversation_id)

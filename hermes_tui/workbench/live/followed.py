@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...engine.history.markers import is_from_user
-from ...engine.history.model import Conversation, Kind
+from ...engine.history.model import Conversation, RewriteKind
 from ...engine.history.rebuild import rebuild
 from ...engine.live.estimates import fixed_from_totals
 from ...engine.live.timeline import committed_attempts
@@ -101,7 +101,11 @@ class Followed:
         start, copies_end = self._generation
         rows = messages_of(self.profile.workbench.store, self.session.id, after_row=start - 1)
         recent = rebuild([self.session], rows)
-        if not recent.compactions or recent.undone() or any(c.kind is not Kind.MICRO for c in recent.compactions):
+        if (
+            not recent.compactions
+            or recent.undone()
+            or any(c.kind is not RewriteKind.MICRO for c in recent.compactions)
+        ):
             return False
         heard = max(copies_end, *self._row_ids, 0)
         self.transcript = continued(self.transcript, recent, copies_end)
@@ -115,7 +119,7 @@ class Followed:
         newest = max((row.row_id or 0 for row in conversation.rows), default=0)
         self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
         last = conversation.compactions[-1] if conversation.compactions else None
-        is_micro = last and last.kind is Kind.MICRO and last.continues_in == self.session.id
+        is_micro = last and last.kind is RewriteKind.MICRO and last.continues_in == self.session.id
         self._generation = (last.after[0].row_id or 0, last.after[-1].row_id or 0) if last and is_micro else None
 
     def _read_all(self, hurry: bool) -> None:

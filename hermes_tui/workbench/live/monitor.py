@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency, full_memory
 from ...engine.live.feed import Tidy
-from ...engine.live.snapshot import Listed, Reading, Snapshot
+from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ...engine.secrets.masking import shown
 from ...engine.sessions import Session
 from ...hermes.store.messages import messages_by_id
@@ -74,7 +74,7 @@ class Monitor:
             assert self._snapshot is not None
             return self._snapshot
 
-    def hold(self, conversation: Listed | None) -> None:
+    def hold(self, conversation: ConversationRow | None) -> None:
         """None goes back to following the newest conversation of our own profile."""
         with self._lock:
             name = conversation.profile if conversation else self._workbench.home.profile
@@ -96,7 +96,7 @@ class Monitor:
             self._seen.add(alert.id for alert in alerts)
             self._dirty = True
 
-    def conversations(self) -> list[Listed]:
+    def conversations(self) -> list[ConversationRow]:
         """Of every profile, the most recently active first, each followed by its subagents."""
         with self._lock:
             self._read_other_profiles()
@@ -172,7 +172,7 @@ class Monitor:
                 with suppress(WorkbenchError):  # its own pane would name the fault
                     roster.read([])
 
-    def _listed(self, since: float) -> list[Listed]:
+    def _listed(self, since: float) -> list[ConversationRow]:
         found = [
             listed(roster, session)
             for roster in (self._profile.roster, *self._rosters.values())
@@ -181,7 +181,7 @@ class Monitor:
         ]
         return sorted(found, key=lambda each: each.last_active, reverse=True)
 
-    def _read(self, brief: bool, hurry: bool) -> Reading | None:
+    def _read(self, brief: bool, hurry: bool) -> LiveFigures | None:
         reading, raised = read(self._followed, self._words, brief=brief, hurry=hurry) if self._followed else (None, [])
         raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)
         raised += self._profile.checkpoints.alerts(self._words.tidy)
@@ -190,7 +190,7 @@ class Monitor:
         self._alerts = dict([item for item in current.items() if item[0] not in self._seen.ids][-_MOST_ALERTS:])
         return reading
 
-    def _around(self, reading: Reading | None, now: float) -> Snapshot:
+    def _around(self, reading: LiveFigures | None, now: float) -> Snapshot:
         since = now - self._workbench.settings.limits.idle_after_seconds
         others = [each for each in self._listed(since) if not (self._followed and self._followed.owns(each.session_id))]
         ours = reading.conversation if reading else None
@@ -220,6 +220,6 @@ def _masked(alert: Alert, show: Tidy) -> Alert:
     return replace(alert, detail=show(alert.detail), quotes=tuple(map(show, alert.quotes)))
 
 
-def _with_subagents(conversation: Listed, everyone: list[Listed]) -> list[Listed]:
+def _with_subagents(conversation: ConversationRow, everyone: list[ConversationRow]) -> list[ConversationRow]:
     subagents = (each for each in everyone if each.parent_id == conversation.session_id)
     return [conversation, *(each for subagent in subagents for each in _with_subagents(subagent, everyone))]

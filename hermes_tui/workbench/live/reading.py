@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from ...engine.display import one_line
-from ...engine.history.model import Kind, Status
-from ...engine.history.timeline import Entry
+from ...engine.history.model import RewriteKind, Status
+from ...engine.history.timeline import TimelineEntry
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
 from ...engine.live.alerts import Alert
@@ -15,9 +15,9 @@ from ...engine.live.estimates import anchored_request, fixed_tokens, with_anchor
 from ...engine.live.feed import FeedEvent, Tidy, compaction_event, feed_of
 from ...engine.live.gauge import cache_rate, context_size, turns_left
 from ...engine.live.memory_changes import memory_news
-from ...engine.live.notes import Note
-from ...engine.live.snapshot import Large, Listed, LocalRule, Reading
-from ...engine.live.timeline import Point, compactions_of, points_of
+from ...engine.live.notes import MessageInfo
+from ...engine.live.snapshot import ConversationRow, LargeMessage, LiveFigures, LocalRule
+from ...engine.live.timeline import RequestSize, compactions_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
 from ...engine.logs.events import LogEvent
 from ...engine.secrets.masking import Words, mask_secrets
@@ -35,19 +35,19 @@ _ROLE_LABELS = {"user": "you", "assistant": "agent"}
 
 
 @dataclass(frozen=True)
-class Wording:
+class TextFilters:
     show: Callable[[str], str]
     """Masks secrets, unless they are revealed."""
     tidy: Tidy
 
 
-def wording(reveal: bool) -> Wording:
+def wording(reveal: bool) -> TextFilters:
     show = str if reveal else lru_cache(maxsize=512)(mask_secrets)
-    return Wording(show, lru_cache(maxsize=512)(lambda text: one_line(show(text), 160)))
+    return TextFilters(show, lru_cache(maxsize=512)(lambda text: one_line(show(text), 160)))
 
 
-def listed(roster: Roster, session: Session, title: str = "") -> Listed:
-    return Listed(
+def listed(roster: Roster, session: Session, title: str = "") -> ConversationRow:
+    return ConversationRow(
         session_id=session.id,
         profile=roster.workbench.home.profile,
         title=title or roster.title(session) or session.id,
@@ -59,8 +59,8 @@ def listed(roster: Roster, session: Session, title: str = "") -> Listed:
 
 
 def read(
-    followed: Followed, words: Wording, *, brief: bool = False, hurry: bool = False
-) -> tuple[Reading, list[Alert]]:
+    followed: Followed, words: TextFilters, *, brief: bool = False, hurry: bool = False
+) -> tuple[LiveFigures, list[Alert]]:
     """`brief` leaves out what a status line does not need, and `hurry` what a first screen can do without."""
     transcript, limits = followed.transcript, followed.limits()
     logged = list(followed.events)
@@ -73,11 +73,11 @@ def read(
     size = context_size(points, rewrites, transcript, fixed)
     recent = events[-(_FIRST_EVENTS if brief or hurry else FEED_EVENTS) :]
     # Micro passes and prunes are listed only among the events of their own turns.
-    full = [rewrite for rewrite in rewrites if rewrite.kind is Kind.SUMMARY]
+    full = [rewrite for rewrite in rewrites if rewrite.kind is RewriteKind.SUMMARY]
     passes = [
         rewrite
         for rewrite in rewrites
-        if rewrite.kind is not Kind.SUMMARY and recent and rewrite.time >= recent[0].time
+        if rewrite.kind is not RewriteKind.SUMMARY and recent and rewrite.time >= recent[0].time
     ]
     feed = feed_of(recent, transcript.notes, points, words.tidy) + _rewrite_events(
         followed, full[-50:] + passes, brief or hurry
@@ -94,7 +94,7 @@ def read(
     conversation = listed(profile.roster, followed.session, title_of(followed.sessions))
     activity = activity_of(events, transcript, words.tidy)
     trigger = limits.trigger_tokens
-    reading = Reading(
+    reading = LiveFigures(
         conversation=replace(
             conversation,
             model=limits.route.model,
@@ -129,12 +129,12 @@ def read(
     return reading, [replace(alert, session_id=followed.session.id) for alert in raised]
 
 
-def _rewrite_events(followed: Followed, rewrites: list[Entry], quick: bool) -> list[FeedEvent]:
+def _rewrite_events(followed: Followed, rewrites: list[TimelineEntry], quick: bool) -> list[FeedEvent]:
     notes = [] if quick or not rewrites else followed.plugin_notes()
 
-    def event_for(rewrite: Entry) -> FeedEvent:
+    def event_for(rewrite: TimelineEntry) -> FeedEvent:
         event = compaction_event(rewrite)
-        if rewrite.kind is Kind.MICRO:
+        if rewrite.kind is RewriteKind.MICRO:
             return event
         gap, note = min(((abs(time - rewrite.time), note) for time, note in notes), default=(0, ""))
         return replace(event, text=", ".join(filter(None, [event.text, note]))) if gap < _AUDITED_WITHIN_S else event
@@ -147,30 +147,30 @@ def _order(event: FeedEvent) -> tuple[float, bool]:
     return event.time, event.kind in {"reply", "tool", "memory"}
 
 
-def _count(followed: Followed, rewrites: list[Entry]) -> int | None:
+def _count(followed: Followed, rewrites: list[TimelineEntry]) -> int | None:
     """The store's count, as History gives it, unless only the log can tell."""
     if followed.is_complete:
         return sum(entry.status is not Status.NO_EFFECT for entry in followed.transcript.entries)
     return len(rewrites) if "Store" in followed.profile.problems else None
 
 
-def _local_rules(followed: Followed, words: Wording) -> list[LocalRule]:
+def _local_rules(followed: Followed, words: TextFilters) -> list[LocalRule]:
     found = (rule for rule in followed.rules() if rule.place != "in memory")
     return [
         LocalRule(words.show(rule.text), rule.place.value, rule.row_id, rule.time, Words(rule.text)) for rule in found
     ]
 
 
-def _missing_rules(followed: Followed, rewrites: list[Entry], words: Wording) -> list[Alert]:
+def _missing_rules(followed: Followed, rewrites: list[TimelineEntry], words: TextFilters) -> list[Alert]:
     missing = [rule.text for rule in followed.rules() if rule.place == "missing"]
-    likely = [rewrite for rewrite in rewrites if rewrite.kind is not Kind.MICRO] or rewrites
+    likely = [rewrite for rewrite in rewrites if rewrite.kind is not RewriteKind.MICRO] or rewrites
     return list(alerts.missing_rules(followed.sessions[0].id, missing, likely, words.show))
 
 
-def _alerts(followed: Followed, reading: Reading, events: list[LogEvent], words: Wording) -> Iterator[Alert]:
+def _alerts(followed: Followed, reading: LiveFigures, events: list[LogEvent], words: TextFilters) -> Iterator[Alert]:
     name, trigger = followed.sessions[0].id, reading.trigger_tokens
     # Micro passes and prunes follow each other by design, and change nothing about the next full compaction.
-    rewrites = [rewrite for rewrite in reading.rewrites if rewrite.kind is Kind.SUMMARY]
+    rewrites = [rewrite for rewrite in reading.rewrites if rewrite.kind is RewriteKind.SUMMARY]
     yield from alerts.failed_summary(name, events, rewrites, words.tidy)
     yield from alerts.looping(name, events, reading.points, rewrites, trigger)
     yield from alerts.failing_tools(name, reading.feed)
@@ -180,10 +180,14 @@ def _alerts(followed: Followed, reading: Reading, events: list[LogEvent], words:
         yield from alerts.near_compaction(name, rewrites, reading.context.value, trigger, percent, exposed)
 
 
-def _why_estimated(size: Tokens | None, points: list[Point], rewrites: list[Entry], with_tools: bool) -> str | None:
+def _why_estimated(
+    size: Tokens | None, points: list[RequestSize], rewrites: list[TimelineEntry], with_tools: bool
+) -> str | None:
     if size is None or size.basis is Basis.REPORTED:
         return None
-    if any(rewrite.kind is not Kind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]):
+    if any(
+        rewrite.kind is not RewriteKind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]
+    ):
         return "Estimated until the next request."
     without = "" if with_tools else ", without tool schemas"
     if points and points[-1].seconds is not None:
@@ -191,10 +195,10 @@ def _why_estimated(size: Tokens | None, points: list[Point], rewrites: list[Entr
     return f"Estimated{without}: " + ("the log lacks this request." if points else "no request has finished.")
 
 
-def _largest(context: tuple[Note, ...], tidy: Tidy) -> tuple[Large, ...]:
-    def describe(note: Note) -> Large:
+def _largest(context: tuple[MessageInfo, ...], tidy: Tidy) -> tuple[LargeMessage, ...]:
+    def describe(note: MessageInfo) -> LargeMessage:
         if note.calls and note.role != "summary" and (note.role == "tool" or not note.text):
-            return Large(note.row_id, note.calls[0].name, tidy(note.calls[0].subject), note.tokens)
-        return Large(note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(note.text), note.tokens)
+            return LargeMessage(note.row_id, note.calls[0].name, tidy(note.calls[0].subject), note.tokens)
+        return LargeMessage(note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(note.text), note.tokens)
 
     return tuple(map(describe, heapq.nlargest(_LARGEST, context, key=lambda note: note.tokens)))

@@ -1,6 +1,6 @@
 """A snapshot under the keys that scripts rely on."""
 
-from ...engine.history.model import Kind
+from ...engine.history.model import RewriteKind
 from ...engine.live.snapshot import Snapshot
 
 
@@ -17,8 +17,8 @@ def summary_of(snapshot: Snapshot) -> dict[str, object]:
         "trigger_source": reading and reading.trigger_source,
         "turns_left": reading and reading.turns_left,
         "compactions": reading and reading.compactions,
-        "micro_passes": None if kinds is None else kinds[Kind.MICRO],
-        "prunes": None if kinds is None else kinds[Kind.PRUNE],
+        "micro_passes": None if kinds is None else kinds[RewriteKind.MICRO],
+        "prunes": None if kinds is None else kinds[RewriteKind.PRUNE],
         "idle": snapshot.idle,
         "alerts": [{"id": a.id, "kind": a.kind, "message": a.message, "detail": a.detail} for a in snapshot.alerts],
     }

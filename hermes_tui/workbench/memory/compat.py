@@ -7,31 +7,33 @@ from ...engine.doctor.findings import FeatureCheck
 from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
 from ...engine.memory.format import MemoryFile, RulesBasis, Target
-from ...engine.memory.threats import Scan
+from ...engine.memory.threats import ThreatScan
 from ..context import Workbench
 from ..mnemosyne.listing import has_mnemosyne
 from ..probe import install_of, probe_of
 from .rewrite import destination_in
-from .scan import Question, try_in_hermes
+from .scan import BatchQuestion, try_in_hermes
 
 Finding = tuple[bool | None, str]
 _THREAT = "A zero-width\u200bspace."
 
 
-def check_memory_features(bench: Workbench) -> list[FeatureCheck]:
+def check_memory_features(workbench: Workbench) -> list[FeatureCheck]:
     """memory_validation, threat_scan, mnemosyne and memory_rewrite. Takes seconds, sends nothing and never raises."""
     try:
-        install_of(bench)
+        install_of(workbench)
     except WorkbenchError as error:
         features = ("memory_validation", "threat_scan", "mnemosyne", "memory_rewrite")
         return [FeatureCheck(feature, None, error.message) for feature in features]
-    sample = Question.of(Batch(Target.MEMORY, (Operation("add", "Milk."),)), MemoryFile(Target.MEMORY, b"Tea.", 100))
-    scan, trials = try_in_hermes(bench, [_THREAT], [sample])
+    sample = BatchQuestion.of(
+        Batch(Target.MEMORY, (Operation("add", "Milk."),)), MemoryFile(Target.MEMORY, b"Tea.", 100)
+    )
+    scan, trials = try_in_hermes(workbench, [_THREAT], [sample])
     checks: dict[str, Callable[[], Finding]] = {
         "memory_validation": lambda: _validation(scan, bool(trials[sample])) if trials else (None, scan.partial or ""),
         "threat_scan": lambda: _threat_scan(scan) if trials else (None, scan.partial or ""),
-        "mnemosyne": lambda: _mnemosyne(bench),
-        "memory_rewrite": lambda: _rewrite(bench),
+        "mnemosyne": lambda: _mnemosyne(workbench),
+        "memory_rewrite": lambda: _rewrite(workbench),
     }
     return [FeatureCheck(feature, *_attempt(check)) for feature, check in checks.items()]
 
@@ -43,7 +45,7 @@ def _attempt(check: Callable[[], Finding]) -> Finding:
         return False, explain(error).message
 
 
-def _validation(scan: Scan, tried: bool) -> Finding:
+def _validation(scan: ThreatScan, tried: bool) -> Finding:
     if scan.basis is not RulesBasis.LEARNED or not tried:
         cause = scan.failed.get("tool") or scan.failed.get("actions") or "it gave no answer"
         return False, f"Hermes' memory tool could not be tried: {cause}. Batches are checked by our copy of its rules."
@@ -53,7 +55,7 @@ def _validation(scan: Scan, tried: bool) -> Finding:
     return True, works
 
 
-def _threat_scan(scan: Scan) -> Finding:
+def _threat_scan(scan: ThreatScan) -> Finding:
     if scan.partial:
         return False, f"Only invisible characters are checked. {scan.partial}"
     if not scan.findings[_THREAT]:
@@ -61,10 +63,10 @@ def _threat_scan(scan: Scan) -> Finding:
     return True, "Entries are checked by Hermes' own threat scan."
 
 
-def _mnemosyne(bench: Workbench) -> Finding:
-    if not has_mnemosyne(bench):
+def _mnemosyne(workbench: Workbench) -> Finding:
+    if not has_mnemosyne(workbench):
         return None, "This home does not use Mnemosyne."
-    answer = probe_of(bench).run("mnemosyne_api", {"rehearse": True}, refresh=True)
+    answer = probe_of(workbench).run("mnemosyne_api", {"rehearse": True}, refresh=True)
     if "refused" in answer:
         return False, answer["refused"]
     unloaded = (
@@ -73,6 +75,6 @@ def _mnemosyne(bench: Workbench) -> Finding:
     return True, f"A memory in a scratch bank was restored, edited and deleted.{unloaded}"
 
 
-def _rewrite(bench: Workbench) -> Finding:
-    destination = destination_in(probe_of(bench).run("ask_model", {"rehearse": True}, refresh=True))
+def _rewrite(workbench: Workbench) -> Finding:
+    destination = destination_in(probe_of(workbench).run("ask_model", {"rehearse": True}, refresh=True))
     return True, f"A rewrite would go to {destination.model} at {destination.host}. Nothing was sent."

@@ -7,21 +7,21 @@ from ...storage.memory import journal_file, reading_journal, writing_journal
 from ..context import Workbench
 
 
-def dismissed_keys(bench: Workbench) -> frozenset[str]:
-    if not journal_file(bench.home.our_folder).exists():
+def dismissed_keys(workbench: Workbench) -> frozenset[str]:
+    if not journal_file(workbench.home.our_folder).exists():
         return frozenset()
-    with reading_journal(bench.home.our_folder) as journal:
+    with reading_journal(workbench.home.our_folder) as journal:
         return journal.dismissed()
 
 
-def dismiss(bench: Workbench, flags: Iterable[Flag]) -> None:
-    bench.require_writable()
-    with writing_journal(bench.home.our_folder) as journal:
+def dismiss(workbench: Workbench, flags: Iterable[Flag]) -> None:
+    workbench.require_writable()
+    with writing_journal(workbench.home.our_folder) as journal:
         for flag in flags:
-            journal.dismiss(flag.key, bench.now())
+            journal.dismiss(flag.key, workbench.now())
 
 
-def forget_dismissals(bench: Workbench) -> None:
-    bench.require_writable()
-    with writing_journal(bench.home.our_folder) as journal:
+def forget_dismissals(workbench: Workbench) -> None:
+    workbench.require_writable()
+    with writing_journal(workbench.home.our_folder) as journal:
         journal.forget_dismissals()

@@ -15,12 +15,12 @@ from ...hermes.store.connection import Store
 from ...hermes.store.memory_traces import messages_with, stored_prompts
 from ...ledger.database import Ledger
 from ...neighbours.mnemosyne import find_banks, read_memories
-from ...storage.erasing import Action, Cleaned, clean_folder
+from ...storage.erasing import Cleaned, FileTreatment, clean_folder
 from ...storage.memory import reading_journal, writing_journal
 from ..context import Workbench
 from .record import on_disk
 from .recovery import find_lost
-from .saving import Change, Plan, write_planned
+from .saving import StoreChange, WritePlan, write_planned
 from .stores import Stores, read_stores
 from .versions import version_log
 
@@ -64,10 +64,10 @@ class Forgetting:
     @property
     def is_complete(self) -> bool:
         """As far as our own files go."""
-        return all(file.action is not Action.LEFT for file in self.files)
+        return all(file.action is not FileTreatment.LEFT for file in self.files)
 
     def steps(self, home: Path) -> list[str]:
-        verbs = {Action.DELETED: "the whole file", Action.CUT: "cut out"}
+        verbs = {FileTreatment.DELETED: "the whole file", FileTreatment.CUT: "cut out"}
         erasure = Erasure(self.entries)
         whole = sum(map(erasure.takes_whole, self.others))
         counted = (
@@ -82,25 +82,25 @@ class Forgetting:
         ]
 
     def left(self, home: Path) -> list[str]:
-        files = [(file.path, file.reason) for file in self.files if file.action is Action.LEFT]
+        files = [(file.path, file.reason) for file in self.files if file.action is FileTreatment.LEFT]
         places = [*files, *((remnant.path, remnant.reason) for remnant in self.remnants)]
         return [f"{_within(home, path)}: {reason}" for path, reason in places]
 
 
-def secrets_dropped(bench: Workbench, plan: Plan) -> list[str]:
+def secrets_dropped(workbench: Workbench, plan: WritePlan) -> list[str]:
     """The entries that a write took out or edited, and with them a secret that neither store holds any more."""
     removed = [each.text for change in plan.changes for each in change.differences if each.change == "removed"]
     flagged = {entry: secrets for entry in removed if (secrets := secrets_in(entry))}
-    stored = "\n".join(_entries(read_stores(bench))) if flagged else ""
+    stored = "\n".join(_entries(read_stores(workbench))) if flagged else ""
     return [entry for entry, secrets in flagged.items() if any(secret not in stored for secret in secrets)]
 
 
-def plan_forgetting(bench: Workbench, ids: Sequence[str], *, drop: bool = False) -> Forgetting:
+def plan_forgetting(workbench: Workbench, ids: Sequence[str], *, drop: bool = False) -> Forgetting:
     """Writes nothing. Slow: it reads every message. `drop` allows an entry that a memory file still holds."""
-    stores, log, lost = read_stores(bench), version_log(bench), find_lost(bench, with_forgotten=True)
+    stores, log, lost = read_stores(workbench), version_log(workbench), find_lost(workbench, with_forgotten=True)
     texts = [*(text for version in log for text in version.entries), *(each.text for each in lost.entries)]
     known = {entry_id(text): text for text in (*texts, *_entries(stores))}
-    with reading_journal(bench.home.our_folder) as journal:
+    with reading_journal(workbench.home.our_folder) as journal:
         forgotten, contents = journal.forgotten(), journal.contents()
     ids = list(dict.fromkeys(ids))
     if unknown := [name for name in ids if name not in known and name not in forgotten]:
@@ -117,7 +117,7 @@ def plan_forgetting(bench: Workbench, ids: Sequence[str], *, drop: bool = False)
     remnants: list[Remnant] = []
     for search in (partial(_in_stores, stores), _in_prompts, _in_messages, _in_mnemosyne, _in_files) if entries else ():
         try:
-            remnants += search(bench, erasure)
+            remnants += search(workbench, erasure)
         except (WorkbenchError, OSError) as error:
             problems.append(explain(error).message)
     return Forgetting(
@@ -126,25 +126,25 @@ def plan_forgetting(bench: Workbench, ids: Sequence[str], *, drop: bool = False)
         tuple(others),
         tuple(change.target.file_name for change in dropping.changes),
         sum(erasure.from_version(content) != content for content in contents.values()),
-        tuple(clean_folder(Ledger(bench.home.path), erasure, write=False)),
+        tuple(clean_folder(Ledger(workbench.home.path), erasure, write=False)),
         tuple(remnants),
         tuple(dict.fromkeys(problems)),
     )
 
 
-def forget(bench: Workbench, planned: Forgetting) -> Forgetting:
+def forget(workbench: Workbench, planned: Forgetting) -> Forgetting:
     """memory.db goes last: while it has the entry's text, a run that was cut short can be repeated."""
-    bench.require_writable()
+    workbench.require_writable()
     if planned.dropped_from:
-        write_planned(bench, partial(_plan_dropping, planned.entries))
-    with writing_journal(bench.home.our_folder) as journal:
-        journal.observe(on_disk(bench), bench.now())
-        _refuse_stored(planned.entries, stores := read_stores(bench))
+        write_planned(workbench, partial(_plan_dropping, planned.entries))
+    with writing_journal(workbench.home.our_folder) as journal:
+        journal.observe(on_disk(workbench), workbench.now())
+        _refuse_stored(planned.entries, stores := read_stores(workbench))
         erasure = Erasure(planned.entries, _entries(stores))
-        files = clean_folder(Ledger(bench.home.path), erasure, write=True)
+        files = clean_folder(Ledger(workbench.home.path), erasure, write=True)
         heirs = [
             (version.id, entry_id(heir))
-            for version in version_log(bench)
+            for version in version_log(workbench)
             for heir in erasure.heirs(version.previous or (), version.entries)
         ]
         versions = journal.erase(erasure, map(entry_id, (*planned.entries, *planned.others)), heirs)
@@ -155,12 +155,14 @@ def _entries(stores: Stores) -> tuple[str, ...]:
     return tuple(entry for file in stores.values() for entry in readable_entries(file))
 
 
-def _plan_dropping(entries: Sequence[str], stores: Stores) -> Plan:
+def _plan_dropping(entries: Sequence[str], stores: Stores) -> WritePlan:
     """Every copy, in both stores."""
     going = set(map(plain, entries))
     holding = [file for file in stores.values() if going.intersection(map(plain, readable_entries(file)))]
-    changes = (Change.to_entries(file, [each for each in file.entries if plain(each) not in going]) for file in holding)
-    return Plan("drop", tuple(changes))
+    changes = (
+        StoreChange.to_entries(file, [each for each in file.entries if plain(each) not in going]) for file in holding
+    )
+    return WritePlan("drop", tuple(changes))
 
 
 def _refuse_stored(entries: Sequence[str], stores: Stores) -> None:
@@ -173,40 +175,40 @@ def _refuse_stored(entries: Sequence[str], stores: Stores) -> None:
             )
 
 
-def _in_stores(stores: Stores, bench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
+def _in_stores(stores: Stores, workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
     for target, file in stores.items():
         if ids := [entry_id(entry) for entry in readable_entries(file) if erasure.is_in(plain(entry))]:
             reason = f"inside {', '.join(ids)}, and so in the versions of that. Edit or drop it, then forget it too."
-            yield Remnant("memory", memory_path(bench.home, target), len(ids), reason)
+            yield Remnant("memory", memory_path(workbench.home, target), len(ids), reason)
 
 
-def _in_prompts(bench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
-    if sessions := tuple(name for name, _, prompt in stored_prompts(bench.store) if erasure.is_in(prompt)):
+def _in_prompts(workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
+    if sessions := tuple(name for name, _, prompt in stored_prompts(workbench.store) if erasure.is_in(prompt)):
         reason = f"the system prompt of {_named(sessions)}"
-        yield Remnant("prompts", bench.store.path, len(sessions), reason, sessions)
+        yield Remnant("prompts", workbench.store.path, len(sessions), reason, sessions)
 
 
-def _in_messages(bench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
+def _in_messages(workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
     found = {
         message.row_id: message.session_id or ""
         for telltale in erasure.telltales
-        for message in messages_with(bench.store, telltale)
+        for message in messages_with(workbench.store, telltale)
         if any(map(erasure.is_in, [message.text, *(call.arguments for call in message.tool_calls)]))
     }
     if sessions := tuple(dict.fromkeys(found.values())):
         reason = f"{plural(len(found), 'message')} of {_named(sessions)}"
-        yield Remnant("messages", bench.store.path, len(found), reason, sessions)
+        yield Remnant("messages", workbench.store.path, len(found), reason, sessions)
 
 
-def _in_mnemosyne(bench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
-    for bank, path in find_banks(bench.home).items():
-        memories = read_memories(bank, Store(path, bench.read_only), bench.now())
+def _in_mnemosyne(workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
+    for bank, path in find_banks(workbench.home).items():
+        memories = read_memories(bank, Store(path, workbench.read_only), workbench.now())
         if ids := [memory.id for memory in memories if erasure.is_in(memory.text)]:
             yield Remnant("mnemosyne", path, len(ids), f"Mnemosyne's {', '.join(ids)}.")
 
 
-def _in_files(bench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
-    home = bench.home
+def _in_files(workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
+    home = workbench.home
     places = (
         ("backup", home.memories.glob("*.bak.*"), "Hermes' copy of a store that it refused. You can delete it."),
         ("pending", pending_folder(home).glob("*.json"), "a write that waits for approval. Reject it."),

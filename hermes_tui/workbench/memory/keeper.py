@@ -8,11 +8,11 @@ class MemoryKeeper:
     def __init__(self) -> None:
         self._seen: object = None
 
-    def look(self, bench: Workbench) -> None:
+    def look(self, workbench: Workbench) -> None:
         """Costs a few `stat` calls while nothing changes. A failure is raised once for each change."""
-        stamp = (bench.home, stores_stamp(bench))
+        stamp = (workbench.home, stores_stamp(workbench))
         if stamp != self._seen:
             from .record import record_versions  # Slow to import, and not needed for the first screen.
 
             self._seen = stamp
-            record_versions(bench)
+            record_versions(workbench)

@@ -6,11 +6,11 @@ from datetime import date
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.advise import MOST_ENTRIES, advise
-from ...engine.memory.advisor.flags import Entry, Flag, Reference
+from ...engine.memory.advisor.flags import AdvisedEntry, Flag, Reference
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import HOARDING_CHARS, SEPARATOR, Target, distinct
 from ...engine.memory.repair import Repair, plan_repair
-from ...engine.memory.threats import Scan
+from ...engine.memory.threats import ThreatScan
 from ...engine.tokens import Basis, Tokens
 from ..context import Workbench
 from ..mnemosyne.listing import has_mnemosyne
@@ -26,9 +26,9 @@ from .withheld import Withheld, threat_reason, withheld_files, withheld_store
 
 
 @dataclass(frozen=True)
-class Overview:
+class MemoryOverview:
     stores: Stores
-    scan: Scan
+    scan: ThreatScan
     withheld: Sequence[Withheld]
     """Whole files. For an entry, see `why_withheld`."""
     repairs: Sequence[Repair]
@@ -55,35 +55,37 @@ class Advice:
     """The entry that this one repeats, contradicts or gave way to."""
 
 
-def read_overview(bench: Workbench, known: Scan | None = None) -> Overview:
+def read_overview(workbench: Workbench, known: ThreatScan | None = None) -> MemoryOverview:
     """Given a `known` scan, even an empty one, it does not wait for Hermes."""
-    config = bench.config()
-    scan = known or ask_hermes(bench, [text for file in read_stores(bench, config).values() for text in file.loaded])
-    stores = read_stores(bench, config, scan.rules)
+    config = workbench.config()
+    scan = known or ask_hermes(
+        workbench, [text for file in read_stores(workbench, config).values() for text in file.loaded]
+    )
+    stores = read_stores(workbench, config, scan.rules)
     problems = Problems()
     if config.error:
         problems["Settings"] = WorkbenchError(config.error.message, "Hermes is on its default limits, shown here.")
     if sum(len(file.loaded) for file in stores.values()) > MOST_ENTRIES:
         problems["Advice"] = WorkbenchError(f"Only the first {MOST_ENTRIES:,} entries are checked.")
-    problems.attempt("Versions", lambda: record_versions(bench))
-    return Overview(
+    problems.attempt("Versions", lambda: record_versions(workbench))
+    return MemoryOverview(
         stores,
         scan,
-        withheld_files(bench, stores, probe=known is None),
+        withheld_files(workbench, stores, probe=known is None),
         [repair for file in stores.values() if (repair := plan_repair(file))],
-        pending_writes(bench),
-        reference_texts(bench),
-        problems.attempt("Versions", lambda: dismissed_keys(bench)) or frozenset(),
+        pending_writes(workbench),
+        reference_texts(workbench),
+        problems.attempt("Versions", lambda: dismissed_keys(workbench)) or frozenset(),
         problems,
-        has_mnemosyne(bench),
+        has_mnemosyne(workbench),
     )
 
 
-def find_advice(bench: Workbench, overview: Overview, draft: Draft) -> dict[int, tuple[Advice, ...]]:
+def find_advice(workbench: Workbench, overview: MemoryOverview, draft: Draft) -> dict[int, tuple[Advice, ...]]:
     """For each entry as the draft would leave it, by its slot's key."""
     slots = [slot for slot in draft.slots if slot.after is not None]
-    entries = [Entry(slot.target.value, slot.text) for slot in slots]
-    advice = advise(entries, overview.references, date.fromtimestamp(bench.now()))
+    entries = [AdvisedEntry(slot.target.value, slot.text) for slot in slots]
+    advice = advise(entries, overview.references, date.fromtimestamp(workbench.now()))
 
     def holds(slot: Slot, flag: Flag) -> bool:
         """An entry that the model never sees cannot stand in for one that it does."""
@@ -97,10 +99,10 @@ def find_advice(bench: Workbench, overview: Overview, draft: Draft) -> dict[int,
     }
 
 
-def token_costs(bench: Workbench, overview: Overview, draft: Draft) -> dict[Target, Tokens]:
+def token_costs(workbench: Workbench, overview: MemoryOverview, draft: Draft) -> dict[Target, Tokens]:
     """What the entries add to every request. A withheld store adds nothing."""
     sent = (() if withheld_store(overview.stores, target) else distinct(draft.entries(target)) for target in Target)
-    counts = count_tokens(bench, [SEPARATOR.join(entries) for entries in sent])
+    counts = count_tokens(workbench, [SEPARATOR.join(entries) for entries in sent])
     nothing = Tokens(0, Basis.COUNTED)
     return {target: counts.tokens(index) if counts.values[index] else nothing for index, target in enumerate(Target)}
 

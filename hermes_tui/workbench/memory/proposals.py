@@ -189,15 +189,17 @@ def _operation(value: Any, target: Target) -> Operation:
     return Operation(**fields, stray_target=value.get("target") not in (None, target), matched_entry=pin, extras=extras)
 
 
-def pending_writes(bench: Workbench) -> list[Pending]:
+def pending_writes(workbench: Workbench) -> list[Pending]:
     """Oldest first."""
-    found = map(_read_pending, pending_folder(bench.home).glob("*.json"))
+    found = map(_read_pending, pending_folder(workbench.home).glob("*.json"))
     return sorted(found, key=lambda pending: (pending.time or 0, pending.id))
 
 
-def pending_named(bench: Workbench, name: str) -> Pending | None:
+def pending_named(workbench: Workbench, name: str) -> Pending | None:
     """By its id or its path."""
-    return next((each for each in pending_writes(bench) if each.id == name or each.path == Path(name).absolute()), None)
+    return next(
+        (each for each in pending_writes(workbench) if each.id == name or each.path == Path(name).absolute()), None
+    )
 
 
 def _read_pending(path: Path) -> Pending:
@@ -209,7 +211,7 @@ def _read_pending(path: Path) -> Pending:
         return Pending(path.stem, path, None, None, explain(error).message)
 
 
-def retire_pending(bench: Workbench, pending: Pending) -> None:
+def retire_pending(workbench: Workbench, pending: Pending) -> None:
     """Take an applied write out of Hermes' queue, so that it is not approved a second time. The record is kept."""
     with suppress(FileNotFoundError):
-        pending.path.replace(private_folder(bench.home.our_folder / "approved") / pending.path.name)
+        pending.path.replace(private_folder(workbench.home.our_folder / "approved") / pending.path.name)

@@ -8,18 +8,20 @@ from ...storage.memory import Contents, journal_file, writing_journal
 from ..context import Workbench
 
 
-def record_versions(bench: Workbench) -> None:
+def record_versions(workbench: Workbench) -> None:
     """Call it when `stores_stamp` changes. It does nothing under --read-only."""
-    if bench.read_only or not (any(on_disk(bench).values()) or journal_file(bench.home.our_folder).exists()):
+    if workbench.read_only or not (
+        any(on_disk(workbench).values()) or journal_file(workbench.home.our_folder).exists()
+    ):
         return
-    with writing_journal(bench.home.our_folder) as journal:
-        journal.observe(on_disk(bench), bench.now())
+    with writing_journal(workbench.home.our_folder) as journal:
+        journal.observe(on_disk(workbench), workbench.now())
 
 
-def on_disk(bench: Workbench) -> Contents:
+def on_disk(workbench: Workbench) -> Contents:
     """A file that cannot be opened is left out: that does not make it deleted."""
     contents: dict[Target, bytes | None] = {}
     for target in Target:
         with suppress(OSError):
-            contents[target] = read_bytes(memory_path(bench.home, target))
+            contents[target] = read_bytes(memory_path(workbench.home, target))
     return contents

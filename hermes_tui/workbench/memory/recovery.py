@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...engine.display import ago, one_line, plural
 from ...engine.errors import WorkbenchError, explain
-from ...engine.memory.calls import Edit, edits_in
+from ...engine.memory.calls import CallOperation, edits_in
 from ...engine.memory.diff import entry_id
 from ...engine.memory.format import BOM, MemoryFile, Target, entries_in_prompt, is_placeholder, split_entries
 from ...engine.memory.repair import readable_entries
@@ -18,7 +18,7 @@ from ...hermes.store.memory_traces import memory_tool_messages, open_conversatio
 from ...hermes.store.sessions import system_prompt_of
 from ...storage.memory import reading_journal
 from ..context import Workbench
-from .saving import Plan
+from .saving import WritePlan
 from .stores import read_stores
 from .versions import version_log
 
@@ -58,27 +58,27 @@ class Recovery:
 
 
 @dataclass(frozen=True)
-class Holder:
+class OldCopyHolder:
     session_id: str
     title: str | None
     platform: str
     last_active: float
 
 
-def find_lost(bench: Workbench, *, with_forgotten: bool = False) -> Recovery:
-    return list(search_lost(bench, with_forgotten=with_forgotten))[-1]
+def find_lost(workbench: Workbench, *, with_forgotten: bool = False) -> Recovery:
+    return list(search_lost(workbench, with_forgotten=with_forgotten))[-1]
 
 
-def search_lost(bench: Workbench, *, with_forgotten: bool = False) -> Iterator[Recovery]:
+def search_lost(workbench: Workbench, *, with_forgotten: bool = False) -> Iterator[Recovery]:
     """What is found so far, after each source, the quick ones first. The last reads every message."""
-    present = {entry.lstrip(BOM) for file in read_stores(bench).values() for entry in readable_entries(file)}
-    forgotten = frozenset() if with_forgotten else _forgotten_ids(bench)
+    present = {entry.lstrip(BOM) for file in read_stores(workbench).values() for entry in readable_entries(file)}
+    forgotten = frozenset() if with_forgotten else _forgotten_ids(workbench)
     found: dict[str, LostEntry] = {}
     hidden: dict[str, None] = {}
     problems: list[str] = []
     for source in (_from_versions, _from_backups, _from_prompts, _from_tool_calls):
         try:
-            for lost in source(bench):
+            for lost in source(workbench):
                 if lost.text.lstrip(BOM) in present or is_placeholder(lost.text):
                     continue
                 # A forgotten entry is in a version only if it was saved again afterwards.
@@ -92,36 +92,36 @@ def search_lost(bench: Workbench, *, with_forgotten: bool = False) -> Iterator[R
         yield Recovery(entries, list(dict.fromkeys(problems)), tuple(hidden))
 
 
-def _forgotten_ids(bench: Workbench) -> frozenset[str]:
+def _forgotten_ids(workbench: Workbench) -> frozenset[str]:
     """What is wrong with memory.db is reported by the search of its versions."""
-    with suppress(WorkbenchError, OSError), reading_journal(bench.home.our_folder) as journal:
+    with suppress(WorkbenchError, OSError), reading_journal(workbench.home.our_folder) as journal:
         return journal.forgotten()
     return frozenset()
 
 
-def _from_versions(bench: Workbench) -> Iterator[LostEntry]:
-    for version in version_log(bench):
+def _from_versions(workbench: Workbench) -> Iterator[LostEntry]:
+    for version in version_log(workbench):
         for entries in (version.previous or (), version.entries):
             yield from (LostEntry(version.target, text, "version", version.time) for text in entries)
 
 
-def _from_backups(bench: Workbench) -> Iterator[LostEntry]:
+def _from_backups(workbench: Workbench) -> Iterator[LostEntry]:
     for target in Target:
-        for time, raw in drift_backups(bench.home, target):
+        for time, raw in drift_backups(workbench.home, target):
             yield from (
                 LostEntry(target, text, "backup", time) for text in readable_entries(MemoryFile(target, raw, 0))
             )
 
 
-def _from_prompts(bench: Workbench) -> Iterator[LostEntry]:
-    for session_id, started_at, prompt in stored_prompts(bench.store):
+def _from_prompts(workbench: Workbench) -> Iterator[LostEntry]:
+    for session_id, started_at, prompt in stored_prompts(workbench.store):
         for target, entries in entries_in_prompt(prompt).items():
             yield from (LostEntry(target, text, "prompt", started_at, session_id) for text in entries)
 
 
-def _from_tool_calls(bench: Workbench) -> Iterator[LostEntry]:
-    calls: dict[tuple[str | None, str | None], tuple[Edit, ...]] = {}
-    for message in memory_tool_messages(bench.store):
+def _from_tool_calls(workbench: Workbench) -> Iterator[LostEntry]:
+    calls: dict[tuple[str | None, str | None], tuple[CallOperation, ...]] = {}
+    for message in memory_tool_messages(workbench.store):
         for target, written in _texts_in(message, calls):
             # Compaction cuts long arguments short in the copies that it makes.
             whole = () if written.endswith("...[truncated]") else split_entries(written)
@@ -129,7 +129,7 @@ def _from_tool_calls(bench: Workbench) -> Iterator[LostEntry]:
 
 
 def _texts_in(
-    message: Message, calls: dict[tuple[str | None, str | None], tuple[Edit, ...]]
+    message: Message, calls: dict[tuple[str | None, str | None], tuple[CallOperation, ...]]
 ) -> Iterator[tuple[Target, str]]:
     """The whole entries that a call tried to save, or that its result names. A patch's content is no entry.
 
@@ -148,24 +148,24 @@ def _texts_in(
     yield from ((target, text) for text in named if isinstance(text, str))
 
 
-def holders_of_old_copy(bench: Workbench, plan: Plan) -> list[Holder] | None:
+def holders_of_old_copy(workbench: Workbench, plan: WritePlan) -> list[OldCopyHolder] | None:
     """The running conversations whose prompt differs from what `plan` wrote. None when the store cannot say."""
     try:
         return [
-            Holder(session.id, session.title and mask_secrets(session.title), session.platform, last_active)
-            for session, last_active in sorted(open_conversations(bench.store), key=lambda pair: -pair[1])
-            if bench.now() - last_active < _RUNNING_FOR_S and _is_behind(bench, session.id, plan)
+            OldCopyHolder(session.id, session.title and mask_secrets(session.title), session.platform, last_active)
+            for session, last_active in sorted(open_conversations(workbench.store), key=lambda pair: -pair[1])
+            if workbench.now() - last_active < _RUNNING_FOR_S and _is_behind(workbench, session.id, plan)
         ]
     except WorkbenchError:
         return None
 
 
-def _is_behind(bench: Workbench, session_id: str, plan: Plan) -> bool:
-    frozen = entries_in_prompt(system_prompt_of(bench.store, session_id) or "")
+def _is_behind(workbench: Workbench, session_id: str, plan: WritePlan) -> bool:
+    frozen = entries_in_prompt(system_prompt_of(workbench.store, session_id) or "")
     return any(change.after.enabled and frozen.get(change.target, ()) != change.after.loaded for change in plan.changes)
 
 
-def about_holders(holders: list[Holder] | None, now: float) -> str:
+def about_holders(holders: list[OldCopyHolder] | None, now: float) -> str:
     if holders is None:
         return "Any running conversation keeps its old copy until it compacts; state.db could not say which."
     if not holders:

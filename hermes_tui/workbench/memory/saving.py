@@ -11,7 +11,7 @@ from ...engine.memory.draft import Draft
 from ...engine.memory.erasure import FORGOTTEN
 from ...engine.memory.format import MemoryFile, Rules, Target, distinct, size_of
 from ...engine.memory.repair import Repair, readable_entries
-from ...engine.memory.threats import Scan
+from ...engine.memory.threats import ThreatScan
 from ...engine.secrets.masking import MASK, WITHHELD
 from ...hermes.memory_files import file_bytes, hermes_locks, write_memory
 from ...storage.memory import writing_journal
@@ -29,12 +29,12 @@ class StoreChangedError(RefusedError):
 
 
 @dataclass(frozen=True)
-class Change:
+class StoreChange:
     before: MemoryFile
     raw: bytes | None
 
     @classmethod
-    def to_entries(cls, before: MemoryFile, entries: Iterable[str]) -> "Change":
+    def to_entries(cls, before: MemoryFile, entries: Iterable[str]) -> "StoreChange":
         """Refuses a file that cannot be read, since its own entries would be lost."""
         if before.unreadable:
             raise RefusedError(before.unreadable, "Nothing was saved over it; see `hermes-tui memory repair`.")
@@ -57,11 +57,11 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Plan:
+class WritePlan:
     """A write that can be shown before it is made."""
 
     title: str
-    changes: tuple[Change, ...]
+    changes: tuple[StoreChange, ...]
     notes: tuple[str, ...] = ()
     refusal: str | None = None
     """Why it does not fit."""
@@ -78,19 +78,19 @@ class Plan:
         return found or "no entry changed"
 
 
-Planner = Callable[[Stores], Plan]
+Planner = Callable[[Stores], WritePlan]
 
 
-def plan_draft(draft: Draft, stores: Stores, scan: Scan, title: str = "edit") -> Plan:
+def plan_draft(draft: Draft, stores: Stores, scan: ThreatScan, title: str = "edit") -> WritePlan:
     """Growth past the limit is refused. Shrinking never is, however far over the store stays."""
-    changes = tuple(Change.to_entries(stores[target], draft.entries(target)) for target in draft.changed_targets)
+    changes = tuple(StoreChange.to_entries(stores[target], draft.entries(target)) for target in draft.changed_targets)
     notes = tuple(
         f"A new entry of {slot.target.file_name} holds {threat}, so Hermes will leave it out of the prompt."
         for slot in draft.slots
         if slot.change and slot.after and (threat := scan.threat_in(slot.after))
     )
     refusals = (overgrown(change.before, draft.entries(change.target)) for change in changes)
-    return Plan(title, changes, notes, next(filter(None, refusals), None))
+    return WritePlan(title, changes, notes, next(filter(None, refusals), None))
 
 
 def overgrown(file: MemoryFile, entries: Sequence[str]) -> str | None:
@@ -101,65 +101,67 @@ def overgrown(file: MemoryFile, entries: Sequence[str]) -> str | None:
     return f"{name} would grow to {size:,} of {file.limit:,} chars. Free {size - allowed:,} first."
 
 
-def plan_repairs(repairs: Iterable[Repair]) -> Plan:
-    return Plan("repair", tuple(Change(repair.file, file_bytes(repair.entries)) for repair in repairs))
+def plan_repairs(repairs: Iterable[Repair]) -> WritePlan:
+    return WritePlan("repair", tuple(StoreChange(repair.file, file_bytes(repair.entries)) for repair in repairs))
 
 
-def write_reviewed(bench: Workbench, plan: Plan) -> Plan:
+def write_reviewed(workbench: Workbench, plan: WritePlan) -> WritePlan:
     """Write exactly what was shown, or nothing."""
 
-    def unless_changed(stores: Stores) -> Plan:
+    def unless_changed(stores: Stores) -> WritePlan:
         for change in plan.changes:
             if stores[change.target].raw != change.before.raw:
                 raise StoreChangedError(f"{change.target.file_name} changed meanwhile.", "Nothing was written.")
         return plan
 
-    return write_planned(bench, unless_changed)
+    return write_planned(workbench, unless_changed)
 
 
-def write_planned(bench: Workbench, make_plan: Planner, rules: Rules | None = None) -> Plan:
+def write_planned(workbench: Workbench, make_plan: Planner, rules: Rules | None = None) -> WritePlan:
     """`make_plan` runs again under the lock, so it must be quick. The first run keeps a refusal from leaving traces."""
-    bench.require_writable()
-    config = bench.config()
-    if not accepted(make_plan(read_stores(bench, config, rules))).changes:
-        return Plan("nothing", ())
-    with writing_journal(bench.home.our_folder) as journal, hermes_locks(bench.home, Target):
-        stores = read_stores(bench, config, rules)
+    workbench.require_writable()
+    config = workbench.config()
+    if not accepted(make_plan(read_stores(workbench, config, rules))).changes:
+        return WritePlan("nothing", ())
+    with writing_journal(workbench.home.our_folder) as journal, hermes_locks(workbench.home, Target):
+        stores = read_stores(workbench, config, rules)
         plan = accepted(make_plan(stores))
         if closed := next(filter(None, (stores[change.target].open_error for change in plan.changes)), None):
             raise RefusedError(closed, "Nothing was saved over it.")
-        journal.observe(on_disk(bench), bench.now())
-        journal.announce({change.target: change.raw for change in plan.changes}, plan.title, bench.now(), plan.undoes)
+        journal.observe(on_disk(workbench), workbench.now())
+        journal.announce(
+            {change.target: change.raw for change in plan.changes}, plan.title, workbench.now(), plan.undoes
+        )
         try:
-            _write_all(bench, plan.changes)
+            _write_all(workbench, plan.changes)
         finally:
             # If this fails, the next look at the disk settles the save instead.
             with suppress(WorkbenchError):
-                journal.observe(on_disk(bench), bench.now())
+                journal.observe(on_disk(workbench), workbench.now())
     return plan
 
 
-def accepted(plan: Plan) -> Plan:
+def accepted(plan: WritePlan) -> WritePlan:
     if plan.refusal:
         raise StoreFullError(plan.refusal, "Nothing was written.")
     return plan
 
 
-def _write_all(bench: Workbench, changes: Sequence[Change]) -> None:
+def _write_all(workbench: Workbench, changes: Sequence[StoreChange]) -> None:
     """The file that gains entries goes first, so a kill between the two cannot lose one that is being moved."""
-    written: list[Change] = []
+    written: list[StoreChange] = []
     try:
         for change in sorted(changes, key=lambda change: set(change.after.entries) <= set(change.before.entries)):
-            write_memory(bench.home, change.target, change.raw)
+            write_memory(workbench.home, change.target, change.raw)
             written.append(change)
     except OSError:
         for change in written:
             with suppress(OSError):
-                write_memory(bench.home, change.target, change.before.raw)
+                write_memory(workbench.home, change.target, change.before.raw)
         raise
 
 
-def _warning(change: Change) -> str | None:
+def _warning(change: StoreChange) -> str | None:
     after, name = change.after, change.target.file_name
     if after.unreadable:
         return f"Hermes will not be able to read {name}."
@@ -170,7 +172,7 @@ def _warning(change: Change) -> str | None:
     return None
 
 
-def _stand_in_warning(change: Change) -> str | None:
+def _stand_in_warning(change: StoreChange) -> str | None:
     """As when an entry was copied from a masked screen."""
     added, removed = ("\n".join(d.text for d in change.differences if d.change == way) for way in ("added", "removed"))
     for mark in (MASK, WITHHELD, FORGOTTEN):

@@ -18,10 +18,10 @@ _SETTINGS = {
 }
 
 
-def read_stores(bench: Workbench, config: "Config | None" = None, rules: Rules | None = None) -> Stores:
+def read_stores(workbench: Workbench, config: "Config | None" = None, rules: Rules | None = None) -> Stores:
     """Never raises: a file that cannot be read says why in `unreadable`."""
-    config = config or bench.config()
-    return {target: _read_store(bench, target, config, rules or Rules()) for target in Target}
+    config = config or workbench.config()
+    return {target: _read_store(workbench, target, config, rules or Rules()) for target in Target}
 
 
 def memory_text(stores: Stores) -> str:
@@ -29,19 +29,19 @@ def memory_text(stores: Stores) -> str:
     return "\n".join(entry for store in stores.values() if store.enabled for entry in store.loaded)
 
 
-def stores_stamp(bench: Workbench) -> tuple[FileStamp | None, ...]:
+def stores_stamp(workbench: Workbench) -> tuple[FileStamp | None, ...]:
     """Changes whenever a store, its limits or the waiting proposals may have."""
-    home = bench.home
+    home = workbench.home
     paths = [*(memory_path(home, target) for target in Target), home.config_file, pending_folder(home)]
     return tuple(map(file_stamp, paths))
 
 
-def _read_store(bench: Workbench, target: Target, config: "Config", rules: Rules) -> MemoryFile:
+def _read_store(workbench: Workbench, target: Target, config: "Config", rules: Rules) -> MemoryFile:
     limit_key, default_limit, switch = _SETTINGS[target]
     limit = config.integer(f"memory.{limit_key}")
     raw, problem = None, None
     try:
-        raw = read_bytes(memory_path(bench.home, target))
+        raw = read_bytes(memory_path(workbench.home, target))
     except OSError as error:
         problem = f"{target.file_name} cannot be read: {error.strerror}."
     enabled = bool(config.get(f"memory.{switch}", True))

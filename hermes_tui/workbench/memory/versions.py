@@ -8,11 +8,11 @@ from ...engine.memory.diff import Difference, differences, entry_id, summary
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import MemoryFile, Target, distinct, size_of
 from ...engine.memory.repair import readable_entries
-from ...engine.memory.threats import Scan
+from ...engine.memory.threats import ThreatScan
 from ...storage.memory import Save, reading_journal
 from ..context import Workbench
 from .record import record_versions
-from .saving import Change, Plan, plan_draft
+from .saving import StoreChange, WritePlan, plan_draft
 from .stores import Stores
 
 
@@ -44,9 +44,9 @@ class LoggedVersion:
         return f"{self.note}: {what}" if self.note else what
 
 
-def version_log(bench: Workbench) -> list[LoggedVersion]:
+def version_log(workbench: Workbench) -> list[LoggedVersion]:
     """Newest first."""
-    with reading_journal(bench.home.our_folder) as journal:
+    with reading_journal(workbench.home.our_folder) as journal:
         versions = journal.versions()
     log: list[LoggedVersion] = []
     latest: dict[Target, tuple[str, ...]] = {}
@@ -58,22 +58,22 @@ def version_log(bench: Workbench) -> list[LoggedVersion]:
     return log[::-1]
 
 
-def find_version(bench: Workbench, number: int) -> LoggedVersion:
-    if found := next((version for version in version_log(bench) if version.id == number), None):
+def find_version(workbench: Workbench, number: int) -> LoggedVersion:
+    if found := next((version for version in version_log(workbench) if version.id == number), None):
         return found
     raise WorkbenchError(f"There is no version {number}.", "`hermes-tui memory log` lists them.")
 
 
-def last_save(bench: Workbench) -> Save:
-    record_versions(bench)
-    with reading_journal(bench.home.our_folder) as journal:
+def last_save(workbench: Workbench) -> Save:
+    record_versions(workbench)
+    with reading_journal(workbench.home.our_folder) as journal:
         save = journal.newest_save()
     if save is None:
         raise RefusedError("There is nothing to undo.", "Hermes' own edits can be restored from the version log.")
     return save
 
 
-def plan_undo(save: Save, stores: Stores) -> Plan:
+def plan_undo(save: Save, stores: Stores) -> WritePlan:
     """Byte for byte, unless Hermes has written since: then its changes stay and only ours are taken back."""
     changes, notes = [], []
     for target, written in save.after.items():
@@ -84,26 +84,26 @@ def plan_undo(save: Save, stores: Stores) -> Plan:
         if heirs or written == save.before[target]:
             notes.append(f"What that save took out of {target.file_name} has been forgotten, and does not come back.")
         if file.raw == written and not heirs:
-            changes.append(Change(file, save.before[target]))
+            changes.append(StoreChange(file, save.before[target]))
             continue
         backwards = draft_of(stores).following(target, [entry for entry in ours if entry not in heirs], before)
-        changes.append(Change.to_entries(file, backwards.entries(target)))
+        changes.append(StoreChange.to_entries(file, backwards.entries(target)))
         if file.raw != written:
             notes.append(f"{target.file_name} has changed since that save. Those changes are kept.")
-    return Plan(f"undo {save.note}", tuple(changes), tuple(notes), undoes=save.id)
+    return WritePlan(f"undo {save.note}", tuple(changes), tuple(notes), undoes=save.id)
 
 
-def plan_restore(version: LoggedVersion, stores: Stores) -> Plan:
+def plan_restore(version: LoggedVersion, stores: Stores) -> WritePlan:
     file = stores[version.target]
-    changes = (Change(file, version.content),) if file.raw != version.content else ()
-    return Plan(f"restore version {version.id}", changes)
+    changes = (StoreChange(file, version.content),) if file.raw != version.content else ()
+    return WritePlan(f"restore version {version.id}", changes)
 
 
-def plan_additions(entries: Iterable[tuple[Target, str]], stores: Stores, title: str) -> Plan:
+def plan_additions(entries: Iterable[tuple[Target, str]], stores: Stores, title: str) -> WritePlan:
     draft = draft_of(stores)
     for target, text in entries:
         draft = draft.add(target, text)
-    return plan_draft(draft, stores, Scan(), title)
+    return plan_draft(draft, stores, ThreatScan(), title)
 
 
 def draft_of(stores: Stores) -> Draft:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...engine.memory.format import BOM, MemoryFile, Target, is_placeholder, unix_lines
-from ...engine.memory.threats import Scan
+from ...engine.memory.threats import ThreatScan
 from ...hermes.memory_files import read_bytes
 from ..context import Workbench
 from .scan import ask_hermes
@@ -22,28 +22,30 @@ class Withheld:
     """Of the entry on disk. None when the whole file is withheld."""
 
 
-def find_withheld(bench: Workbench, *, probe: bool = True) -> list[Withheld]:
+def find_withheld(workbench: Workbench, *, probe: bool = True) -> list[Withheld]:
     """Without `probe`, or without Hermes, the threat scan covers invisible characters only."""
-    stores = read_stores(bench)
-    scan = ask_hermes(bench, [entry for file in stores.values() for entry in file.loaded]) if probe else Scan()
-    stores = read_stores(bench, rules=scan.rules)
+    stores = read_stores(workbench)
+    scan = (
+        ask_hermes(workbench, [entry for file in stores.values() for entry in file.loaded]) if probe else ThreatScan()
+    )
+    stores = read_stores(workbench, rules=scan.rules)
     entries = [
         Withheld(target.file_name, "threat", f"Entry {index + 1} of {target.file_name} {reason}", index)
         for target, file in stores.items()
         for index, entry in enumerate(file.entries)
         if (reason := threat_reason(entry, scan))
     ]
-    return [*withheld_files(bench, stores, probe=probe), *entries]
+    return [*withheld_files(workbench, stores, probe=probe), *entries]
 
 
-def threat_reason(entry: str, scan: Scan) -> str | None:
+def threat_reason(entry: str, scan: ThreatScan) -> str | None:
     threat = None if is_placeholder(entry) else scan.threat_in(entry)
     return threat and f"holds {threat}, so Hermes leaves it out of the prompt."
 
 
-def withheld_files(bench: Workbench, stores: Stores, *, probe: bool) -> list[Withheld]:
+def withheld_files(workbench: Workbench, stores: Stores, *, probe: bool) -> list[Withheld]:
     found = [withheld_store(stores, target) for target in Target]
-    return [item for item in (*found, _withheld_soul(bench, probe)) if item]
+    return [item for item in (*found, _withheld_soul(workbench, probe)) if item]
 
 
 def withheld_store(stores: Stores, target: Target) -> Withheld | None:
@@ -66,10 +68,10 @@ def _stops_loading(file: MemoryFile) -> bool:
     return file.raw is not None and file.text is None and not file.rules.strips_bom
 
 
-def _withheld_soul(bench: Workbench, probe: bool) -> Withheld | None:
+def _withheld_soul(workbench: Workbench, probe: bool) -> Withheld | None:
     try:
-        text = unix_lines((read_bytes(bench.home.path / SOUL) or b"").decode()).strip().removeprefix(BOM)
+        text = unix_lines((read_bytes(workbench.home.path / SOUL) or b"").decode()).strip().removeprefix(BOM)
     except (OSError, UnicodeDecodeError):
         return Withheld(SOUL, "unreadable", f"{SOUL} cannot be read as UTF-8, so Hermes uses its default identity.")
-    threat = (ask_hermes(bench, [text], scope="context") if probe and text else Scan()).threat_in(text)
+    threat = (ask_hermes(workbench, [text], scope="context") if probe and text else ThreatScan()).threat_in(text)
     return Withheld(SOUL, "threat", f"{SOUL} holds {threat}, so Hermes leaves all of it out.") if threat else None

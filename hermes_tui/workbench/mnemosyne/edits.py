@@ -15,7 +15,7 @@ from .listing import list_memories
 
 
 @dataclass(frozen=True)
-class Change:
+class MnemosyneChange:
     bank: str
     layer: str
     row: dict[str, object]
@@ -56,7 +56,7 @@ def require_changeable(memory: Memory, *, editing: bool) -> None:
         raise RefusedError("Mnemosyne's API cannot edit an episodic memory.", "It can be deleted.")
 
 
-def plan_change(workbench: Workbench, memory: Memory, text: str | None) -> Change:
+def plan_change(workbench: Workbench, memory: Memory, text: str | None) -> MnemosyneChange:
     """An edit, or with no text a deletion."""
     require_changeable(memory, editing=text is not None)
     if text is not None:
@@ -68,10 +68,10 @@ def plan_change(workbench: Workbench, memory: Memory, text: str | None) -> Chang
     row = whole_row(Store(_database(workbench, memory.bank), workbench.read_only), memory)
     if row is None or row["content"] != memory.text:
         raise RefusedError("That memory has changed in the meantime.", "Look at it again.")
-    return Change(memory.bank, memory.layer, row, memory.text, text)
+    return MnemosyneChange(memory.bank, memory.layer, row, memory.text, text)
 
 
-def plan_undo(workbench: Workbench) -> Change:
+def plan_undo(workbench: Workbench) -> MnemosyneChange:
     """Takes back our newest change that still stands as we left it."""
     files = _files(workbench)
     listing = list_memories(workbench)
@@ -81,11 +81,11 @@ def plan_undo(workbench: Workbench) -> Change:
     for path in files.newest_first():
         saved = files.read(path)
         if texts.get((saved.bank, saved.layer, str(saved.row["id"]))) == saved.after:
-            return Change(saved.bank, saved.layer, saved.row, saved.after, str(saved.row["content"]), path)
+            return MnemosyneChange(saved.bank, saved.layer, saved.row, saved.after, str(saved.row["content"]), path)
     raise RefusedError("There is no change to Mnemosyne that can be undone.")
 
 
-def apply_change(workbench: Workbench, change: Change) -> None:
+def apply_change(workbench: Workbench, change: MnemosyneChange) -> None:
     """The old row is on disk before Mnemosyne is asked, so that no failure can lose it."""
     workbench.require_writable()
     probe, files = probe_of(workbench), _files(workbench)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from ...engine.errors import WorkbenchError
-from ...engine.memory.advisor.flags import KINDS, Entry, Flag
+from ...engine.memory.advisor.flags import KINDS, AdvisedEntry, Flag
 from ...engine.secrets.masking import shown
 from ...engine.tokens import Tokens
 from ...hermes.store.connection import Store
@@ -17,7 +17,7 @@ __all__ = ["Memory"]
 
 
 @dataclass(frozen=True)
-class Listed:
+class FlaggedMemory:
     memory: Memory
     flags: tuple[Flag, ...] = ()
 
@@ -31,16 +31,16 @@ class Listed:
 
 @dataclass(frozen=True)
 class Listing:
-    memories: tuple[Listed, ...]
+    memories: tuple[FlaggedMemory, ...]
     """A flag's `other` is a position in this."""
     problems: tuple[WorkbenchError, ...]
     is_provider: bool
 
-    def search(self, query: str = "", *, flagged: bool = False, reveal: bool = False) -> list[Listed]:
+    def search(self, query: str = "", *, flagged: bool = False, reveal: bool = False) -> list[FlaggedMemory]:
         """Memories that hold every word, by gravest flag and then newest first. What is masked is not searched."""
         words = query.casefold().split()
 
-        def matches(listed: Listed) -> bool:
+        def matches(listed: FlaggedMemory) -> bool:
             is_stored = all(word in listed.memory.text.casefold() for word in words)
             return is_stored and all(word in listed.text(reveal).casefold() for word in words)
 
@@ -75,7 +75,7 @@ def list_memories(workbench: Workbench) -> Listing:
             memories += read_memories(bank, Store(path, workbench.read_only), workbench.now())
         except WorkbenchError as problem:
             problems.append(problem)
-    return Listing(tuple(map(Listed, memories)), tuple(problems), _is_provider(workbench))
+    return Listing(tuple(map(FlaggedMemory, memories)), tuple(problems), _is_provider(workbench))
 
 
 def with_flags(workbench: Workbench, listing: Listing) -> Listing:
@@ -92,11 +92,11 @@ def with_flags(workbench: Workbench, listing: Listing) -> Listing:
         groups.setdefault((listed.memory.bank, listed.memory.is_retired), []).append(position)
     flagged = list(listing.memories)
     for (bank, is_retired), positions in groups.items():
-        entries = [Entry(bank, flagged[position].memory.text) for position in positions]
+        entries = [AdvisedEntry(bank, flagged[position].memory.text) for position in positions]
         for position, flags in zip(positions, advise(entries, () if is_retired else references, today), strict=True):
             kept = (flag for flag in flags if flag.key not in dismissed and (flag.kind == "secret" or not is_retired))
             placed = (replace(flag, other=None if flag.other is None else positions[flag.other]) for flag in kept)
-            flagged[position] = Listed(flagged[position].memory, tuple(placed))
+            flagged[position] = FlaggedMemory(flagged[position].memory, tuple(placed))
     return replace(listing, memories=tuple(flagged))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
-from ...engine.prompt.model import Breakdown, Bucket, Kind, Offer, Part, Reported, Usage
+from ...engine.prompt.model import Breakdown, Bucket, Offer, Part, PartKind, Reported, Usage
 from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
 from ...engine.prompt.snapcompact import reference_rows
 from ...engine.secrets.masking import shown
@@ -16,24 +16,24 @@ from ..context import Workbench
 from ..limits import context_limits
 from ..tokenizer import count_tokens
 from .schema_sources import find_schemas
-from .subject import PLATFORMS, Question, Subject
+from .subject import PLATFORMS, PromptQuestion, PromptSources
 from .use import read_usage
 
 _UNMEASURED = {"remote": "is remote, and Hermes is asked offline", "unstarted": "was not started"}
 
 
-def read_breakdown(bench: Workbench, question: Question) -> Breakdown:
-    return breakdown_of(Subject(bench, question))
+def read_breakdown(workbench: Workbench, question: PromptQuestion) -> Breakdown:
+    return breakdown_of(PromptSources(workbench, question))
 
 
-def breakdown_of(subject: Subject) -> Breakdown:
+def breakdown_of(subject: PromptSources) -> Breakdown:
     usage = None if subject.question.quick else read_usage(subject)
     system_source, system = _system(subject, usage)
     schema_source, schemas = find_schemas(subject, usage)
     buckets = unknown_buckets() | system | schemas
     if subject.messages is not None and (subject.session or system):
         buckets[Bucket.CONVERSATION] = conversation_bucket(subject.messages)
-    buckets = weigh(buckets, partial(count_tokens, subject.bench))
+    buckets = weigh(buckets, partial(count_tokens, subject.workbench))
     messages, reference = buckets[Bucket.CONVERSATION].children, reference_rows(subject.messages or ())
     present = {part.cut for top in buckets.values() for part in top.walk() if part.kind in SWITCHABLE}
     offers = _offers(subject, buckets, usage)
@@ -44,7 +44,7 @@ def breakdown_of(subject: Subject) -> Breakdown:
         platform=subject.platform,
         buckets=buckets,
         session=subject.session,
-        window_tokens=context_limits(subject.bench, subject.session, config=subject.config).window_tokens,
+        window_tokens=context_limits(subject.workbench, subject.session, config=subject.config).window_tokens,
         system_source=system_source,
         schema_source=schema_source,
         first_request_tokens=subject.first_request.input_tokens if subject.first_request else None,
@@ -59,7 +59,7 @@ def breakdown_of(subject: Subject) -> Breakdown:
     )
 
 
-def _system(subject: Subject, usage: Usage | None) -> tuple[str | None, Buckets]:
+def _system(subject: PromptSources, usage: Usage | None) -> tuple[str | None, Buckets]:
     if subject.system_prompt:
         return "stored with the conversation", system_buckets(subject.system_prompt, usage)
     if subject.request and subject.request.system_prompt is not None:
@@ -69,7 +69,7 @@ def _system(subject: Subject, usage: Usage | None) -> tuple[str | None, Buckets]
     return None, {}
 
 
-def _reported(subject: Subject, parts: tuple[Part, ...]) -> Reported | None:
+def _reported(subject: PromptSources, parts: tuple[Part, ...]) -> Reported | None:
     request, messages = subject.last_request, subject.messages
     if not (request and request.input_tokens and messages):
         return None
@@ -78,13 +78,13 @@ def _reported(subject: Subject, parts: tuple[Part, ...]) -> Reported | None:
     return Reported(request.input_tokens, request.cached_tokens, sum(part.size for part in parts[reply:]))
 
 
-def _offers(subject: Subject, buckets: Buckets, usage: Usage | None) -> list[Offer]:
+def _offers(subject: PromptSources, buckets: Buckets, usage: Usage | None) -> list[Offer]:
     """A cut changes the next conversation, so it is weighed on that one wherever Hermes can be asked."""
-    count, request = partial(count_tokens, subject.bench), subject.request
+    count, request = partial(count_tokens, subject.workbench), subject.request
     if request:
         coming = system_buckets(request.system_prompt, usage) if request.system_prompt else {}
         buckets = weigh(buckets | coming | schema_buckets(request.schemas, request.deferred, usage), count)
-    needs = subject.attempt("cron jobs and pinned skills", lambda: read_needs(subject.bench.home))
+    needs = subject.attempt("cron jobs and pinned skills", lambda: read_needs(subject.workbench.home))
     parts = [part for top in buckets.values() for part in top.walk()]
     offers = make_offers(parts, request, needs or {}, count)
     if request is None:
@@ -92,7 +92,7 @@ def _offers(subject: Subject, buckets: Buckets, usage: Usage | None) -> list[Off
     return offers if needs is not None else [replace(offer, recommended=False) for offer in offers]
 
 
-def _not_sent(subject: Subject) -> tuple[str, ...]:
+def _not_sent(subject: PromptSources) -> tuple[str, ...]:
     request = subject.request
     if request is None:
         return ()
@@ -100,10 +100,10 @@ def _not_sent(subject: Subject) -> tuple[str, ...]:
     return tuple(name for name, tools in request.enabled.items() if name not in others and offered.isdisjoint(tools))
 
 
-def _notes(subject: Subject, newcomers: list[str]) -> Iterator[str]:
+def _notes(subject: PromptSources, newcomers: list[str]) -> Iterator[str]:
     if newcomers:
         yield f"A fresh conversation would also carry {one_line(', '.join(newcomers), 120)}."
-    if subject.no_hermes and not subject.bench.is_demo:
+    if subject.no_hermes and not subject.workbench.is_demo:
         yield f"{subject.no_hermes} Or save `hermes prompt-size --json` where it runs, and pass it as --sizes FILE."
     if request := subject.request:
         if not request.schemas and subject.platform not in PLATFORMS:
@@ -118,7 +118,7 @@ def _notes(subject: Subject, newcomers: list[str]) -> Iterator[str]:
 
 def find_part(breakdown: Breakdown, name: str) -> Part:
     """A bucket by its id, a message by its row, or anything else by its name."""
-    parts = sorted(breakdown.parts(), key=lambda part: part.kind is not Kind.BUCKET)
+    parts = sorted(breakdown.parts(), key=lambda part: part.kind is not PartKind.BUCKET)
     if found := next((part for part in parts if name in {part.name, str(part.row_id or "")}), None):
         return found
     raise WorkbenchError(f"The prompt has no part named {name!r}.", f"Its buckets are {', '.join(Bucket)}.")
@@ -128,6 +128,8 @@ def text_of(part: Part, *, reveal: bool = False) -> str:
     """Schemas and messages get a line break between them, and messages a heading."""
     pieces = []
     for leaf in part.walk():
-        heading = f"── {leaf.name}\n" if leaf.kind is Kind.MESSAGE and leaf is not part else ""
-        pieces.append(heading + leaf.text + ("\n\n" if leaf.text and leaf.kind in {Kind.TOOL, Kind.MESSAGE} else ""))
+        heading = f"── {leaf.name}\n" if leaf.kind is PartKind.MESSAGE and leaf is not part else ""
+        pieces.append(
+            heading + leaf.text + ("\n\n" if leaf.text and leaf.kind in {PartKind.TOOL, PartKind.MESSAGE} else "")
+        )
     return shown("".join(pieces), reveal)

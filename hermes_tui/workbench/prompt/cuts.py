@@ -9,19 +9,19 @@ from pathlib import Path
 from ...engine.config_edits import ABSENT, value_at
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.prompt.cuts import SESSION_SEARCH, already_cut, cut_everywhere, difference, edits_for, quick_saving
-from ...engine.prompt.model import Breakdown, Cut, Kind, Offer
+from ...engine.prompt.model import Breakdown, Offer, PartKind, PromptCut
 from ...engine.tokens import Tokens
 from ...storage.predictions import Prediction, record_prediction
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, stage_undo
 from ..context import Workbench
 from ..tokenizer import count_tokens
-from .subject import Question, Subject
+from .subject import PromptQuestion, PromptSources
 
 TITLE = "Cut from the prompt: "
 
 
 @dataclass(frozen=True)
-class Plan:
+class CutPlan:
     platform: str
     offers: tuple[Offer, ...]
     staged: StagedConfig
@@ -59,38 +59,42 @@ class Plan:
         return [*said, *self.notes]
 
 
-def next_conversation(bench: Workbench, question: Question) -> Subject:
+def next_conversation(workbench: Workbench, question: PromptQuestion) -> PromptSources:
     """What a cut will change: a fresh conversation like the last. Without Hermes, the last has to stand in for it."""
-    last = Subject(bench, question if question.session else replace(question, platform=question.platform or "cli"))
-    coming = Subject(bench, replace(question, session=None, fresh=True, platform=last.platform, cwd=last.cwd))
+    last = PromptSources(
+        workbench, question if question.session else replace(question, platform=question.platform or "cli")
+    )
+    coming = PromptSources(workbench, replace(question, session=None, fresh=True, platform=last.platform, cwd=last.cwd))
     if coming.request is None and "Hermes" in coming.problems:
         raise coming.problems["Hermes"]
     return coming if coming.request else last
 
 
-def named_cut(subject: Subject, kind: Kind, name: str) -> Cut:
+def named_cut(subject: PromptSources, kind: PartKind, name: str) -> PromptCut:
     """Hermes lists an MCP server among the toolsets, with or without `mcp-` before its name."""
-    if kind is Kind.TOOLSET and (name.startswith("mcp-") or name in (subject.config.get("mcp_servers") or ())):
-        return Cut(Kind.SERVER, name.removeprefix("mcp-"))
-    return Cut(kind, name)
+    if kind is PartKind.TOOLSET and (name.startswith("mcp-") or name in (subject.config.get("mcp_servers") or ())):
+        return PromptCut(PartKind.SERVER, name.removeprefix("mcp-"))
+    return PromptCut(kind, name)
 
 
-def chosen_platform(question: Question, platform: str) -> str | None:
+def chosen_platform(question: PromptQuestion, platform: str) -> str | None:
     """None for the terminal by default, where cutting an MCP server means that it need not run at all."""
     return platform if question.platform or platform != "cli" else None
 
 
-def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut], *, stop_servers: bool) -> Plan:
+def plan_cuts(
+    subject: PromptSources, breakdown: Breakdown, cuts: Collection[PromptCut], *, stop_servers: bool
+) -> CutPlan:
     """Quick: the saving is a sum until `confirm` has asked Hermes."""
-    offers, config = {offer.cut: offer for offer in breakdown.offers}, subject.bench.config().data
+    offers, config = {offer.cut: offer for offer in breakdown.offers}, subject.workbench.config().data
     idle = {cut: _why_idle(subject, breakdown, cut) for cut in cuts if cut not in offers}
-    unmeasured = [cut for cut in idle if cut.kind is Kind.SERVER and not already_cut(cut, subject.platform, config)]
+    unmeasured = [cut for cut in idle if cut.kind is PartKind.SERVER and not already_cut(cut, subject.platform, config)]
     made = [cut for cut in cuts if cut in offers or cut in unmeasured]
     edits = edits_for(made, subject.platform, config, subject.request, stop_servers=stop_servers)
-    return Plan(
+    return CutPlan(
         platform=subject.platform,
         offers=tuple(offers[cut] for cut in cuts if cut in offers),
-        staged=stage_edits(subject.bench, edits, TITLE + ", ".join(sorted(cut.name for cut in made))),
+        staged=stage_edits(subject.workbench, edits, TITLE + ", ".join(sorted(cut.name for cut in made))),
         everywhere=cut_everywhere(edits),
         saved=None if unmeasured else quick_saving(breakdown.offers, cuts),
         notes=tuple(idle.values()),
@@ -98,41 +102,41 @@ def plan_cuts(subject: Subject, breakdown: Breakdown, cuts: Collection[Cut], *, 
     )
 
 
-def _why_idle(subject: Subject, breakdown: Breakdown, cut: Cut) -> str:
+def _why_idle(subject: PromptSources, breakdown: Breakdown, cut: PromptCut) -> str:
     """Why a cut is not on offer. A name that means nothing is an error."""
     request, config = subject.request, subject.config.data
-    if cut.kind is Kind.SERVER and value_at(config, ("mcp_servers", cut.name)) is not ABSENT:
+    if cut.kind is PartKind.SERVER and value_at(config, ("mcp_servers", cut.name)) is not ABSENT:
         off = already_cut(cut, subject.platform, config)
         return f"{cut.name} is already off." if off else f"{cut.name} could not be measured, so the saving is unknown."
-    if cut.kind is Kind.SKILL and request and cut.name in request.fixed_skills:
+    if cut.kind is PartKind.SKILL and request and cut.name in request.fixed_skills:
         return f"Hermes does not let {cut.name} be switched off."
-    if cut.kind is Kind.TOOLSET and request and cut.name in request.enabled:
+    if cut.kind is PartKind.TOOLSET and request and cut.name in request.enabled:
         why = "is enabled but not sent" if cut.name in breakdown.not_sent else "has only tools that others bring too"
         return f"{cut.name} {why}, so cutting it saves nothing. It is left as it is."
-    if cut.kind is Kind.TOOLSET and request and cut.name in request.purposes:
+    if cut.kind is PartKind.TOOLSET and request and cut.name in request.purposes:
         return f"{cut.name} is already off for {subject.platform}."
-    if cut in breakdown.switched_off or (cut.kind is Kind.SKILL and already_cut(cut, subject.platform, config)):
+    if cut in breakdown.switched_off or (cut.kind is PartKind.SKILL and already_cut(cut, subject.platform, config)):
         return f"{cut.name} is already off."
-    if request is None and cut.kind is Kind.TOOLSET and not breakdown.parts(Kind.TOOLSET):
+    if request is None and cut.kind is PartKind.TOOLSET and not breakdown.parts(PartKind.TOOLSET):
         cause = subject.no_hermes or subject.problems.get("Hermes")
         raise WorkbenchError(f"What {cut.name} costs is not known without Hermes.", str(cause or ""))
     names = [offer.cut.name for offer in breakdown.offers if offer.cut.kind is cut.kind]
     near = get_close_matches(cut.name, names) or names[:15]
-    noun = "MCP server" if cut.kind is Kind.SERVER else cut.kind
+    noun = "MCP server" if cut.kind is PartKind.SERVER else cut.kind
     raise WorkbenchError(
         f"The {subject.platform} prompt has no {noun} named {cut.name!r}.", f"Try: {', '.join(near)}." if near else ""
     )
 
 
-def confirm(subject: Subject, plan: Plan) -> Plan:
+def confirm(subject: PromptSources, plan: CutPlan) -> CutPlan:
     """Slow: Hermes builds its first request again, on the edited config."""
     if (before := subject.request) is None or plan.saved is None:
         return plan
     after = subject.ask(plan.staged.after) if plan.staged.changed else before
-    if stuck := [o.cut.name for o in plan.offers if o.cut.kind is not Kind.SKILL and o.cut.name in after.enabled]:
+    if stuck := [o.cut.name for o in plan.offers if o.cut.kind is not PartKind.SKILL and o.cut.name in after.enabled]:
         hint = "Something other than the toolset lists chooses it, such as agent.coding_context: focus."
         raise RefusedError(f"Hermes would still load {', '.join(stuck)} after this edit.", hint)
-    saved = difference(before.texts, after.texts, partial(count_tokens, subject.bench))
+    saved = difference(before.texts, after.texts, partial(count_tokens, subject.workbench))
     chars = sum(map(len, before.texts)) - sum(map(len, after.texts))
     if gained := sorted(after.tool_names - before.tool_names):
         hint = "Nothing was written. `hermes tools` can make this change."
@@ -143,20 +147,20 @@ def confirm(subject: Subject, plan: Plan) -> Plan:
     return replace(plan, saved=saved, saved_chars=chars, confirmed=True, tools=leaving)
 
 
-def apply_plan(bench: Workbench, plan: Plan) -> Path | None:
+def apply_plan(workbench: Workbench, plan: CutPlan) -> Path | None:
     """Returns the backup, or None if there was nothing to write."""
-    backup = apply_staged(bench, plan.staged)
+    backup = apply_staged(workbench, plan.staged)
     if backup:
-        record_plan(bench, plan)
+        record_plan(workbench, plan)
     return backup
 
 
-def record_plan(bench: Workbench, plan: Plan) -> None:
+def record_plan(workbench: Workbench, plan: CutPlan) -> None:
     """Keep the predicted saving of the newest cut, to set against the next conversation."""
-    change = next(change for change in config_changes(bench) if change.title == plan.staged.title)
+    change = next(change for change in config_changes(workbench) if change.title == plan.staged.title)
     if plan.saved:
-        record_prediction(bench.home.our_folder, Prediction(change.number, plan.platform, plan.saved))
+        record_prediction(workbench.home.our_folder, Prediction(change.number, plan.platform, plan.saved))
 
 
-def stage_undo_of_cut(bench: Workbench) -> StagedConfig:
-    return stage_undo(bench, TITLE)
+def stage_undo_of_cut(workbench: Workbench) -> StagedConfig:
+    return stage_undo(workbench, TITLE)

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 from ...engine.display import plural, token_figure
 from ...engine.prompt.cuts import quick_saving
-from ...engine.prompt.model import Breakdown, Cut
+from ...engine.prompt.model import Breakdown, PromptCut
 from ..context import Workbench
 from ..tokenizer import vocabulary_file
 from .breakdown import breakdown_of
-from .outcome import Outcome, last_outcome
-from .subject import Question, Subject
+from .outcome import CutOutcome, last_outcome
+from .subject import PromptQuestion, PromptSources
 
 
 @dataclass(frozen=True)
-class Reading:
-    subject: Subject
+class PromptReport:
+    subject: PromptSources
     breakdown: Breakdown
-    outcome: Outcome | None
+    outcome: CutOutcome | None
     has_tokenizer: bool
 
     @property
@@ -38,7 +38,7 @@ class Reading:
         saved = token_figure(quick_saving(self.breakdown.offers, unused), exact=True)
         return f"{saved} of it went unused: {plural(len(unused), 'part')} to cut."
 
-    def without(self, cuts: Collection[Cut]) -> "Reading":
+    def without(self, cuts: Collection[PromptCut]) -> "PromptReport":
         """As it stands once these are written, until Hermes has been asked again."""
         offers = tuple(offer for offer in self.breakdown.offers if offer.cut not in cuts)
         off = self.breakdown.switched_off.union(cuts)
@@ -50,13 +50,13 @@ class Reading:
         return [self.outcome.sentence if self.outcome else "", estimated]
 
 
-def read(bench: Workbench, question: Question) -> Reading:
-    subject = Subject(bench, question)
-    outcome = subject.attempt("last cut", lambda: last_outcome(bench))
-    return Reading(subject, breakdown_of(subject), outcome, vocabulary_file(bench) is not None)
+def read(workbench: Workbench, question: PromptQuestion) -> PromptReport:
+    subject = PromptSources(workbench, question)
+    outcome = subject.attempt("last cut", lambda: last_outcome(workbench))
+    return PromptReport(subject, breakdown_of(subject), outcome, vocabulary_file(workbench) is not None)
 
 
-def read_in_stages(bench: Workbench, question: Question, *, preview: bool) -> Iterator[Reading]:
-    if preview and not bench.is_demo:
-        yield read(bench, replace(question, quick=True))
-    yield read(bench, question)
+def read_in_stages(workbench: Workbench, question: PromptQuestion, *, preview: bool) -> Iterator[PromptReport]:
+    if preview and not workbench.is_demo:
+        yield read(workbench, replace(question, quick=True))
+    yield read(workbench, question)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...engine.prompt.cuts import servers_on
-from ...engine.prompt.model import Bucket, Kind, Part, Usage
+from ...engine.prompt.model import Bucket, Part, PartKind, Usage
 from ...engine.prompt.parts import Buckets, schema_buckets
 from ...engine.prompt.schemas import Schema, cached_schemas, read_catalogue, read_schemas
 from ...engine.tokens import Basis, Tokens
@@ -16,12 +16,12 @@ from ...ledger.bounded import read_file
 from ...ledger.captures import captured_tools
 from ..plugin.records import ledger_of
 from ..tokenizer import count_tokens
-from .subject import Subject
+from .subject import PromptSources
 
-Source = Callable[[Subject, Usage | None], Buckets | None]
+Source = Callable[[PromptSources, Usage | None], Buckets | None]
 
 
-def from_tools(subject: Subject, tools: list[Any], usage: Usage | None) -> Buckets | None:
+def from_tools(subject: PromptSources, tools: list[Any], usage: Usage | None) -> Buckets | None:
     """For a source that has the `tools` of a request."""
     written = subject.config.get("mcp_servers")
     servers = [str(name) for name in written] if isinstance(written, dict) else []
@@ -30,8 +30,8 @@ def from_tools(subject: Subject, tools: list[Any], usage: Usage | None) -> Bucke
     return schema_buckets(schemas, read_catalogue(schemas, toolset_of, servers), usage) if schemas else None
 
 
-def _captured(subject: Subject, usage: Usage | None) -> Buckets | None:
-    ledger, session = ledger_of(subject.bench), subject.session
+def _captured(subject: PromptSources, usage: Usage | None) -> Buckets | None:
+    ledger, session = ledger_of(subject.workbench), subject.session
     tools = subject.attempt("the plugin's ledger", lambda: captured_tools(ledger, session.id)) if session else None
     if tools is None:
         return None
@@ -39,17 +39,17 @@ def _captured(subject: Subject, usage: Usage | None) -> Buckets | None:
     return from_tools(subject, tools, usage) or schema_buckets((), (), usage)
 
 
-def _stored_tools(subject: Subject) -> list[Any]:
+def _stored_tools(subject: PromptSources) -> list[Any]:
     if (session := subject.session) is None:
         return []
-    return subject.attempt("state.db", lambda: stored_tools(subject.bench.store, session.id)) or []
+    return subject.attempt("state.db", lambda: stored_tools(subject.workbench.store, session.id)) or []
 
 
-def _stored(subject: Subject, usage: Usage | None) -> Buckets | None:
+def _stored(subject: PromptSources, usage: Usage | None) -> Buckets | None:
     return from_tools(subject, _stored_tools(subject), usage)
 
 
-def _probed(subject: Subject, usage: Usage | None) -> Buckets | None:
+def _probed(subject: PromptSources, usage: Usage | None) -> Buckets | None:
     """Today's tools, less those that the store or the log shows this conversation did not have."""
     if (request := subject.request) is None:
         return None
@@ -62,28 +62,30 @@ def _probed(subject: Subject, usage: Usage | None) -> Buckets | None:
     return schema_buckets([schema for schema in request.schemas if was_sent(schema.name)], request.deferred, usage)
 
 
-def _saved(subject: Subject, usage: Usage | None) -> Buckets | None:
+def _saved(subject: PromptSources, usage: Usage | None) -> Buckets | None:
     return subject.sizes.schemas if subject.sizes else None
 
 
-def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
+def _inferred(subject: PromptSources, usage: Usage | None) -> Buckets | None:
     opener, first, prompt = subject.opener, subject.first_request, subject.system_prompt
     if not (opener and first and first.input_tokens and prompt):
         return None
-    said = subject.attempt("state.db", lambda: first_message(subject.bench.store, opener.id)) or ""
+    said = subject.attempt("state.db", lambda: first_message(subject.workbench.store, opener.id)) or ""
     servers = servers_on(subject.platform, subject.config.data)
     cached = _cached_servers(subject, servers)
     # The builds that cache schemas also defer every MCP tool, unless tool search is off.
     search = subject.config.get("tools.tool_search.enabled", subject.config.get("tools.tool_search"))
     sent = cached if str(search).lower() in {"off", "false", "no", "0"} else []
-    rest = first.input_tokens - count_tokens(subject.bench, [prompt, said, *(tool.text for tool in sent)]).total.value
+    rest = (
+        first.input_tokens - count_tokens(subject.workbench, [prompt, said, *(tool.text for tool in sent)]).total.value
+    )
     if rest <= 0:
         return None
     lumped = [name for name in servers if all(tool.group.name != name for tool in cached)]
     named = f"the MCP server{'s' * (len(lumped) > 1)} {', '.join(lumped)}"
     included = f"delegation and {named}" if lumped else "delegation"
     tools = Part(
-        Kind.BUCKET,
+        PartKind.BUCKET,
         Bucket.TOOLS,
         tokens=Tokens(rest, Basis.ESTIMATED),
         title=f"Tools, with {named}" if lumped else "",
@@ -93,7 +95,7 @@ def _inferred(subject: Subject, usage: Usage | None) -> Buckets | None:
     return {Bucket.TOOLS: tools} | ({Bucket.MCP: schema_buckets(sent, deferred, usage)[Bucket.MCP]} if cached else {})
 
 
-def _cached_servers(subject: Subject, servers: list[str]) -> list[Schema]:
+def _cached_servers(subject: PromptSources, servers: list[str]) -> list[Schema]:
     if not (servers and subject.mcp_cache.exists()):
         return []
     cache = json_object(subject.attempt("Hermes' MCP cache", lambda: read_file(subject.mcp_cache)))
@@ -109,7 +111,7 @@ SOURCES: dict[str, Source] = {
 }
 
 
-def find_schemas(subject: Subject, usage: Usage | None) -> tuple[str | None, Buckets]:
+def find_schemas(subject: PromptSources, usage: Usage | None) -> tuple[str | None, Buckets]:
     for name, source in SOURCES.items():
         if (buckets := source(subject, usage)) is not None:
             return name, buckets

@@ -42,7 +42,7 @@ _RECENT = 200
 
 
 @dataclass(frozen=True)
-class Question:
+class PromptQuestion:
     """With nothing set: the newest conversation, or a fresh one if there is none."""
 
     session: str | None = None
@@ -57,44 +57,44 @@ class Question:
     """Whether stdio MCP servers may be started to list their tools. Under --read-only they never are."""
 
 
-def recent_conversations(bench: Workbench, platform: str | None = None) -> list[Session]:
+def recent_conversations(workbench: Workbench, platform: str | None = None) -> list[Session]:
     """Newest first, without subagents or sessions that a rotation has replaced."""
     return [
-        replace(session, title=read_title(bench.store, session))
-        for session in newest_sessions(bench.store, _RECENT)
+        replace(session, title=read_title(workbench.store, session))
+        for session in newest_sessions(workbench.store, _RECENT)
         if session.origin is not Origin.DELEGATION and session.end_reason != "compression"
         if platform in {None, session.platform}
     ]
 
 
-class Subject:
-    def __init__(self, bench: Workbench, question: Question) -> None:
-        self.bench, self.question = bench, question
+class PromptSources:
+    def __init__(self, workbench: Workbench, question: PromptQuestion) -> None:
+        self.workbench, self.question = workbench, question
         self.problems = Problems()
         self.attempt = self.problems.attempt
         self.no_hermes: NoHermesError | None = None
-        self.config = bench.config()
+        self.config = workbench.config()
         if self.config.error:
             self.problems["config.yaml"] = self.config.error
         file = question.sizes_file
         self.sizes: SavedSizes | None = read_saved_sizes(read_named(file), str(file)) if file else None
         found = self._session()
-        self.session = found and replace(found, title=read_title(self.bench.store, found))
+        self.session = found and replace(found, title=read_title(self.workbench.store, found))
         known = self.session or self.sizes
         self.platform = (question.platform or (known.platform if known else "") or "cli").lower()
 
     def _session(self) -> Session | None:
         if self.question.session:
-            return find_session(self.bench.store, self.question.session)
+            return find_session(self.workbench.store, self.question.session)
         if self.question.fresh:
             return None
         return self.attempt("state.db", self._newest)
 
     def _newest(self) -> Session | None:
-        newest, platform = newest_session(self.bench), self.question.platform
+        newest, platform = newest_session(self.workbench), self.question.platform
         if newest is None or platform in {None, newest.platform}:
             return newest
-        recent = recent_conversations(self.bench, platform)
+        recent = recent_conversations(self.workbench, platform)
         return next((session for session in recent if session.api_calls), recent[0] if recent else None)
 
     @cached_property
@@ -125,19 +125,19 @@ class Subject:
     @property
     def mcp_cache(self) -> Path:
         """Where newer builds keep the tools that each MCP server last offered."""
-        return self.bench.home.path / "cache" / "mcp_schema_cache.json"
+        return self.workbench.home.path / "cache" / "mcp_schema_cache.json"
 
     def ask(self, config_text: str | None = None) -> FirstRequest:
         model = self.session.model if self.session and self.session.model != self.config.model else ""
         arguments = {"platform": self.platform, "cwd": str(self.cwd), "model": model, "each_cut": config_text is None}
-        start = self.question.start_servers and not self.bench.read_only and bool(self.config.get("mcp_servers"))
+        start = self.question.start_servers and not self.workbench.read_only and bool(self.config.get("mcp_servers"))
         arguments |= {"mcp_cache": str(self.mcp_cache), "start_servers": start}
         files = [
             self.mcp_cache,
             *(self.cwd / name for name in RULES_FILES),
             *sorted(self.cwd.glob(".cursor/rules/*.mdc")),
         ]
-        answer = probe_of(self.bench).run(
+        answer = probe_of(self.workbench).run(
             "first_request", arguments, config_text=config_text, depends_on=files, refresh=self.question.refresh
         )
         return read_first_request(answer)
@@ -145,23 +145,23 @@ class Subject:
     @cached_property
     def system_prompt(self) -> str | None:
         session = self.session
-        return self.attempt("state.db", lambda: system_prompt_of(self.bench.store, session.id)) if session else None
+        return self.attempt("state.db", lambda: system_prompt_of(self.workbench.store, session.id)) if session else None
 
     @cached_property
     def messages(self) -> list[Message] | None:
         if (session := self.session) is None:
             return []
-        return self.attempt("state.db", lambda: messages_of(self.bench.store, session.id, live_only=True))
+        return self.attempt("state.db", lambda: messages_of(self.workbench.store, session.id, live_only=True))
 
     @cached_property
     def opener(self) -> Session | None:
         """The session that began the conversation, before any rotation."""
         session = self.session
-        return self.attempt("state.db", lambda: lineage_of(self.bench.store, session)[0]) if session else None
+        return self.attempt("state.db", lambda: lineage_of(self.workbench.store, session)[0]) if session else None
 
     @cached_property
     def _log(self) -> Log:
-        return open_log(self.bench.home, self.bench.store)
+        return open_log(self.workbench.home, self.workbench.store)
 
     @cached_property
     def first_request(self) -> Request | None:

@@ -8,16 +8,16 @@ from ...engine.prompt.usage import count_use
 from ...hermes.dependents import skills_last_used
 from ...hermes.store.connection import Store, StoreStamp
 from ...hermes.store.tool_use import recent_calls
-from .subject import Subject
+from .subject import PromptSources
 
 
-def read_usage(subject: Subject) -> Usage | None:
-    store, days = subject.bench.store, subject.bench.settings.limits.usage_days
+def read_usage(subject: PromptSources) -> Usage | None:
+    store, days = subject.workbench.store, subject.workbench.settings.limits.usage_days
     if (counted := subject.attempt("state.db", lambda: _count(store, days, store.stamp()))) is None:
         return None
     since, usage = counted
     skills = dict(usage.skills)
-    for name, time in (subject.attempt("skills", lambda: skills_last_used(subject.bench.home)) or {}).items():
+    for name, time in (subject.attempt("skills", lambda: skills_last_used(subject.workbench.home)) or {}).items():
         use = skills.get(name, Use()) + Use(0, time)
         skills[name] = Use(use.calls or int(time >= since), use.last_used)
     return Usage(usage.days, usage.conversations, usage.tools, skills)

@@ -3,7 +3,7 @@
 from ...engine.errors import WorkbenchError
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.request import label_of
-from ...engine.savings.comparison import Comparison, Side, differences, readable
+from ...engine.savings.comparison import BeforeAndAfter, Side, differences, readable
 from ...engine.savings.replay import results_in
 from ...engine.secrets.masking import shown
 from ...engine.tokens import estimate_tokens
@@ -16,7 +16,7 @@ from .recorded import LEDGER_PREFIX
 from .replay import ROW_PREFIX
 
 
-def compare(workbench: Workbench, name: str, *, reveal: bool = False) -> Comparison:
+def compare(workbench: Workbench, name: str, *, reveal: bool = False) -> BeforeAndAfter:
     read, digits = {LEDGER_PREFIX: _recorded, ROW_PREFIX: _replayed}.get(name[:1]), name[1:]
     found = read(workbench, int(digits)) if read and digits.isdecimal() and len(digits) < 19 else None
     if found is None:
@@ -27,7 +27,7 @@ def compare(workbench: Workbench, name: str, *, reveal: bool = False) -> Compari
         Side(shown(result, reveal), text, estimate_tokens(result), own)
         for result, text, own in zip(results, texts, differences(*texts), strict=True)
     )
-    return Comparison(name, title.strip(), before, after)
+    return BeforeAndAfter(name, title.strip(), before, after)
 
 
 def _recorded(workbench: Workbench, number: int) -> tuple[str, str, str] | None:

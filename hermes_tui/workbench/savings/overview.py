@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...engine.plugin_settings import read_plugin_settings
-from ...engine.savings.model import Report
+from ...engine.savings.model import SavingsReport
 from ...hermes.plugin_copy import PluginCopy
 from ..context import Workbench
 from ..problems import Problems
@@ -15,10 +15,10 @@ from .scope import Scope
 
 
 @dataclass(frozen=True)
-class Overview:
-    plugin: Report | None
+class SavingsOverview:
+    plugin: SavingsReport | None
     """None until the plugin has made a cut."""
-    hmc: Report | None
+    hmc: SavingsReport | None
     pruning_on: bool
     problems: dict[str, str]
 
@@ -27,7 +27,7 @@ class Overview:
         return "" if self.pruning_on else "To turn pruning on: hermes-tui plugin enable prune"
 
 
-def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = None) -> Overview:
+def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = None) -> SavingsOverview:
     scope.sessions(workbench)  # An unknown conversation is the user's mistake, not one source's.
     problems = Problems()
     plugin = problems.attempt("Ledger", lambda: plugin_report(workbench, scope))
@@ -36,8 +36,8 @@ def read_overview(workbench: Workbench, scope: Scope, hmc_file: Path | None = No
         raise problems["HMC"]
     pruning_on = PluginCopy(workbench.home).exists and read_plugin_settings(workbench.config().data)[0].prune
     worded = {source: str(problem) for source, problem in problems.items()}
-    return Overview(plugin if plugin and (plugin.entries or plugin.unsent) else None, hmc, pruning_on, worded)
+    return SavingsOverview(plugin if plugin and (plugin.entries or plugin.unsent) else None, hmc, pruning_on, worded)
 
 
-def replay_report(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Report:
+def replay_report(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> SavingsReport:
     return deque(replay(workbench, scope, limit), maxlen=1)[0]

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ...engine.courtesy import give_way
+from ...engine.courtesy import yield_to_ui
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.model import Compaction, Conversation
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.arrival import is_a_view, pruned_id
 from ...engine.pruning.model import apportion
 from ...engine.pruning.request import label_of
-from ...engine.savings.model import Entry, Owner, Progress, Report, Source
+from ...engine.savings.model import Owner, ReplayProgress, SavingsEntry, SavingsOrigin, SavingsReport
 from ...engine.savings.replay import StoredResult, freed_by_a_pass, results_in
 from ...engine.savings.tally import Tally
 from ...engine.sessions import Origin, Session
@@ -33,7 +33,7 @@ _PAGE = 200
 _RETRIES = 2
 
 
-def replay(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Iterator[Report]:
+def replay(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Iterator[SavingsReport]:
     """Gives the totals so far a few times a second, and then the last. Stop iterating to cancel."""
     run, due = _Replay(workbench, scope), time.monotonic() + _REPORT_EVERY_S
     for _ in run.steps(limit):
@@ -50,15 +50,15 @@ class _Replay:
         self._settings = read_plugin_settings(config.data)[0]
         self._chosen = scope.sessions(workbench)
         self._stored = len(self._chosen) if self._chosen else session_count(workbench.store)
-        self._tally = Tally(Source.REPLAY)
+        self._tally = Tally(SavingsOrigin.REPLAY)
         self._seen: set[str] = set()
         self._messages = self._results = self._tokens = self._compactions = self._aged = 0
         self._complete = False
         self._problems = {"Config": str(config.error)} if config.error else {}
 
-    def report(self) -> Report:
+    def report(self) -> SavingsReport:
         read = len(self._seen)
-        progress = Progress(
+        progress = ReplayProgress(
             self._messages,
             self._results,
             self._tokens,
@@ -146,7 +146,7 @@ class _Replay:
 
     def _count(self, result: StoredResult, owner: Owner, project: str, viewed: set[tuple[str, str]]) -> str | None:
         """Gives the shorter text, if it would have been cut. What was `viewed` and cut comes whole the next time."""
-        give_way()
+        yield_to_ui()
         tokens, pruned = estimate_tokens(result.text), result.pruned(self._settings)
         self._results += 1
         self._tokens += tokens
@@ -155,7 +155,7 @@ class _Replay:
                 return None
             viewed.add(view)
         if pruned.saved:
-            entry = Entry(
+            entry = SavingsEntry(
                 id=f"{ROW_PREFIX}{result.message.row_id}",
                 owner=owner,
                 time=result.message.time,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...history.markers import without_placeholders
 from ...messages import Message, flatten_content
-from .refusal import NotWarmError, Reason
+from .refusal import NotWarmError, RefusalReason
 from .request import Body, Mode
 
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9]")
@@ -39,7 +39,7 @@ def rows_covered(mode: Mode, request: Body, rows: Sequence[Message]) -> int:
         if marks:
             place, covered = reached, count
     if not covered or place[0] != len(sent) - 1:
-        raise NotWarmError(Reason.HISTORY_CHANGED)
+        raise NotWarmError(RefusalReason.HISTORY_CHANGED)
     return covered
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from ...history import markers
-from .refusal import NotWarmError, Reason
+from .refusal import NotWarmError, RefusalReason
 from .reply import MOST_BYTES, Reply
 
 SECTIONS = {
@@ -46,21 +46,21 @@ def _quoted(text: str) -> str:
 def gated(reply: Reply) -> str:
     """The handoff, if the reply is one."""
     for failed, reason in (
-        (reply.calls_tool, Reason.TOOL_CALL),
-        (reply.refused, Reason.REFUSAL),
-        (len(reply.text.encode("utf-8", "replace")) > MOST_BYTES, Reason.TOO_LONG),
-        (not reply.finished, Reason.UNFINISHED),
+        (reply.calls_tool, RefusalReason.TOOL_CALL),
+        (reply.refused, RefusalReason.REFUSAL),
+        (len(reply.text.encode("utf-8", "replace")) > MOST_BYTES, RefusalReason.TOO_LONG),
+        (not reply.finished, RefusalReason.UNFINISHED),
     ):
         if failed:
             raise NotWarmError(reason)
     text = _unwrapped(reply.text)
     if any(marker in text for marker in _MARKERS):
-        raise NotWarmError(Reason.MARKER)
+        raise NotWarmError(RefusalReason.MARKER)
     sections = _sections(text)
     if [title for title, _ in sections] != list(SECTIONS):
-        raise NotWarmError(Reason.HEADINGS)
+        raise NotWarmError(RefusalReason.HEADINGS)
     if any(title in _NEVER_EMPTY and not any(map(str.strip, lines)) for title, lines in sections):
-        raise NotWarmError(Reason.EMPTY_SECTION)
+        raise NotWarmError(RefusalReason.EMPTY_SECTION)
     return text
 
 

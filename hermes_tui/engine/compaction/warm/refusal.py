@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Reason(StrEnum):
+class RefusalReason(StrEnum):
     NO_CAPTURE = "no_capture"
     NATIVE_COMPACTION = "native_compaction"
     ROUTE_UNSUPPORTED = "route_unsupported"
@@ -27,6 +27,6 @@ class Reason(StrEnum):
 
 
 class NotWarmError(Exception):
-    def __init__(self, reason: Reason) -> None:
+    def __init__(self, reason: RefusalReason) -> None:
         super().__init__(reason)
         self.reason = reason

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from .refusal import NotWarmError, Reason
+from .refusal import NotWarmError, RefusalReason
 
 Body = Mapping[str, Any]
 
@@ -28,10 +28,10 @@ def warm_request(mode: Mode, last: Body, added: Sequence[Body], room: int) -> di
     Tools, tool choice and reasoning settings stay, though no tool is wanted: they are part of what is cached.
     """
     if _dictates_reply({**last, **(last.get("extra_body") or {})}):
-        raise NotWarmError(Reason.SETTINGS_UNSUPPORTED)
+        raise NotWarmError(RefusalReason.SETTINGS_UNSUPPORTED)
     least = LEAST_REPLY_TOKENS + ((last.get("thinking") or {}).get("budget_tokens") or 0)
     if room < least:
-        raise NotWarmError(Reason.CAPACITY)
+        raise NotWarmError(RefusalReason.CAPACITY)
     limits = {key: min(max(last[key], least), room) for key in _REPLY_LIMITS if isinstance(last.get(key), int)}
     streaming = {"stream": True, **({"stream_options": {"include_usage": True}} if mode is Mode.CHAT else {})}
     return {**last, mode.list_key: [*last[mode.list_key], *added], **limits, **streaming}

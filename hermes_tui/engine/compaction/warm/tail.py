@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...history.markers import is_from_user, summary_in
 from ...messages import Message
-from .refusal import NotWarmError, Reason
+from .refusal import NotWarmError, RefusalReason
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +32,9 @@ def choose_tail(rows: Sequence[Message], tokens: Sequence[int], *, budget: int, 
             break
         start = index
     if start is None:
-        raise NotWarmError(Reason.NOTHING_TO_REPLACE)
+        raise NotWarmError(RefusalReason.NOTHING_TO_REPLACE)
     latest = max((index for index, row in enumerate(rows) if is_from_user(row)), default=start)
     tail = Tail(start, latest if latest < start else None)
     if all(row.role == "system" or summary_in(row) or index == tail.request for index, row in enumerate(rows[:start])):
-        raise NotWarmError(Reason.NOTHING_TO_REPLACE)
+        raise NotWarmError(RefusalReason.NOTHING_TO_REPLACE)
     return tail

@@ -1,8 +1,8 @@
 """Cues for Chinese, Japanese and Korean. They are found anywhere in a sentence, without regard to spaces."""
 
-from .cues import Language, openers, unspaced
+from .cues import RuleCues, openers, unspaced
 
-CHINESE = Language(
+CHINESE = RuleCues(
     name="Chinese",
     common="""从现在开始 从现在起 请记住 记住 以后 今后 一律 始终 统一 总是 永远 千万 必须 一定 用户 要求 我们 使用
         的 了 请 都 要 把 是 在 我 你 吧""",
@@ -36,7 +36,7 @@ CHINESE = Language(
     negations="不 别 別 勿 禁止 严禁 避免 没 无需",
 )
 
-JAPANESE = Language(
+JAPANESE = RuleCues(
     name="Japanese",
     common="""してください ください これからは これから 今後は 今後 必ず 常に 絶対に 絶対 ユーザー 覚えておいて
         します です ます する こと して は が を に で の と も へ""",
@@ -59,7 +59,7 @@ JAPANESE = Language(
     negations="ない ません 禁止 不可 だめ ダメ 避け せず",
 )
 
-KOREAN = Language(
+KOREAN = RuleCues(
     name="Korean",
     common="앞으로 항상 반드시 절대로 절대 하세요 해주세요 주세요 합니다 입니다 사용자",
     fillers=openers("그리고, 그럼, 참고로, 이제", spaced=False),

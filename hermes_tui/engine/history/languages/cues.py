@@ -54,7 +54,7 @@ def unspaced(listed: str) -> Cues:
 
 
 @dataclass(frozen=True, eq=False)
-class Language:
+class RuleCues:
     name: str
     common: str
     """Words that identify the language and carry no content."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from .asian import CHINESE, JAPANESE, KOREAN
-from .cues import Cues, Language
+from .cues import Cues, RuleCues
 from .english import ENGLISH
 from .european import FRENCH, GERMAN, ITALIAN, PORTUGUESE, RUSSIAN, SPANISH
 
@@ -38,8 +38,8 @@ OTHER = replace(
 
 
 @cache
-def _speakers() -> dict[str, list[Language]]:
-    speakers: dict[str, list[Language]] = {}
+def _speakers() -> dict[str, list[RuleCues]]:
+    speakers: dict[str, list[RuleCues]] = {}
     for language in _LATIN:
         verbs = [phrase.strip("^ ") for phrase in language.requests.phrases + language.states.phrases]
         for word in {*language.common.split(), *language.negations.split(), *verbs}:
@@ -47,7 +47,7 @@ def _speakers() -> dict[str, list[Language]]:
     return speakers
 
 
-def _is_marked(spelled: str, language: Language) -> bool:
+def _is_marked(spelled: str, language: RuleCues) -> bool:
     negated = not set(language.negations.split()).isdisjoint(spelled.split())
     return negated or language.rules.found_in(spelled) or language.fillers.found_in(spelled)
 
@@ -58,7 +58,7 @@ def has_exception(spelled: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def language_of(spelled: str) -> Language:
+def language_of(spelled: str) -> RuleCues:
     if not spelled.isascii() and max(spelled) >= "\u0400":
         for script, language in _SCRIPTS:
             if re.search(script, spelled):

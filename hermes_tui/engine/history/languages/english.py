@@ -1,6 +1,6 @@
 """English cues."""
 
-from .cues import Cues, Language, openers
+from .cues import Cues, RuleCues, openers
 
 # These look at or repair what exists, so a plural object does not make them a habit: "list files in src".
 _ERRANDS = """analyse, analyze, audit, browse, calculate, check, clean, clone, compare, compute, confirm, count, debug,
@@ -22,7 +22,7 @@ _DEEDS = """adjust, answer, append, apply, archive, ask, attach, back, begin, bu
         translate, trim, turn, tweak, upload, validate, wait, work, wrap, write"""
 ERRANDS = openers(_ERRANDS)
 
-ENGLISH = Language(
+ENGLISH = RuleCues(
     name="English",
     common="""a about after all also always an and any anything are as at be because been before being btw but by
         can could did do does during each ever every everything for forward from fyi get gets go goes going had

@@ -1,8 +1,8 @@
 """Cues for Spanish, Portuguese, French, Italian, German and Russian."""
 
-from .cues import Cues, Language, openers
+from .cues import Cues, RuleCues, openers
 
-SPANISH = Language(
+SPANISH = RuleCues(
     name="Spanish",
     articles="el la los las un una este esta estos estas",
     common="""el la los las un una unos de del al a en y o que qué por para con es son está están se su sus mi mis
@@ -42,7 +42,7 @@ SPANISH = Language(
     negations="no nunca jamás ni nada nadie evita evitar prohibido tampoco",
 )
 
-PORTUGUESE = Language(
+PORTUGUESE = RuleCues(
     name="Portuguese",
     articles="o a os as um uma este esta esse essa",
     common="""o a os as um uma de do da dos das no na nos nas em e ou que por para com é são está estão se seu sua
@@ -82,7 +82,7 @@ PORTUGUESE = Language(
     negations="não nunca jamais nem nada ninguém evite evita evitar proibido",
 )
 
-FRENCH = Language(
+FRENCH = RuleCues(
     name="French",
     articles="le la les un une ce cet cette ces",
     common="""le la les un une des de du au aux à en et ou que qui pour par avec dans sur est sont se son sa ses
@@ -123,7 +123,7 @@ FRENCH = Language(
     negations="ne pas jamais aucun aucune rien ni évite évitez éviter interdit interdite",
 )
 
-ITALIAN = Language(
+ITALIAN = RuleCues(
     name="Italian",
     articles="il lo la i gli le un una questo questa",
     common="""il lo la i gli le un una di del della dei delle al alla nel nella in e o che per con è sono si mio
@@ -150,7 +150,7 @@ ITALIAN = Language(
     negations="non mai né niente nessun nessuno evita evitare vietato",
 )
 
-GERMAN = Language(
+GERMAN = RuleCues(
     name="German",
     articles="den einen diesen mir mal bitte",
     common="""der die das den dem des ein eine einen einem einer und oder zu zum zur im in am an auf aus bei mit
@@ -194,7 +194,7 @@ GERMAN = Language(
         tabu statt""",
 )
 
-RUSSIAN = Language(
+RUSSIAN = RuleCues(
     name="Russian",
     common="""и в во на с со к по за из у о от до для что как это этот эта эти я ты мы вы он она они мне мой моя
         наш наша но а или же бы все всё всегда только уже ещё теперь пожалуйста запомни должен должна должны нужно

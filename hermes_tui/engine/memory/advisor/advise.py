@@ -6,10 +6,10 @@ from datetime import date
 from ...secrets.masking import find_secrets, mask_secrets
 from ..format import SEPARATOR
 from .alone import judge_alone
-from .flags import KINDS, Entry, Finding, Flag, Reference, flag_key, stored_spans
-from .pairs import Verdict, judge_pairs
+from .flags import KINDS, AdvisedEntry, AdvisorFinding, Flag, Reference, flag_key, stored_spans
+from .pairs import PairVerdict, judge_pairs
 from .references import judge_references
-from .terms import Reading, read
+from .terms import ParsedText, read
 
 MOST_ENTRIES = 5000
 """Those after it get no flags. A store at Hermes' default limit holds about twenty."""
@@ -17,11 +17,11 @@ _EXACT = 3
 """Stronger than any other verdict."""
 
 
-def advise(entries: Sequence[Entry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
+def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
     """Each entry's flags, the gravest first. Give entries oldest first: of two alike, the later one is flagged."""
     entries, unread = entries[:MOST_ENTRIES], entries[MOST_ENTRIES:]
     readings = [read(mask_secrets(entry.text)) for entry in entries]
-    findings: list[dict[str, Finding]] = [{} for _ in entries]
+    findings: list[dict[str, AdvisorFinding]] = [{} for _ in entries]
     for position, reading in enumerate(readings):
         if finding := judge_alone(reading, today):
             findings[position][finding.kind] = finding
@@ -43,18 +43,20 @@ def advise(entries: Sequence[Entry], references: Sequence[Reference], today: dat
     return [_flags(entry, found, entries) for entry, found in zip(entries, findings, strict=True)] + [()] * len(unread)
 
 
-def _copies(entries: Sequence[Entry]) -> Iterator[Verdict]:
+def _copies(entries: Sequence[AdvisedEntry]) -> Iterator[PairVerdict]:
     seen: dict[str, int] = {}
     for position, entry in enumerate(entries):
         first = seen.setdefault(" ".join(entry.text.split()), position)
         if first != position:
             spans = ((0, len(mask_secrets(entry.text))),)
-            yield Verdict(
-                position, _EXACT, Finding("duplicate", "Another entry is the same, word for word.", spans, first)
+            yield PairVerdict(
+                position, _EXACT, AdvisorFinding("duplicate", "Another entry is the same, word for word.", spans, first)
             )
 
 
-def _is_sound(verdict: Verdict, entries: Sequence[Entry], readings: Sequence[Reading], doomed: set[int]) -> bool:
+def _is_sound(
+    verdict: PairVerdict, entries: Sequence[AdvisedEntry], readings: Sequence[ParsedText], doomed: set[int]
+) -> bool:
     """Following every flag must not lose a fact, so none may rest on an entry that is itself flagged."""
     position, other = verdict.position, verdict.finding.other
     if entries[position].text == (None if other is None else entries[other].text):
@@ -64,7 +66,9 @@ def _is_sound(verdict: Verdict, entries: Sequence[Entry], readings: Sequence[Rea
     return other not in doomed and (is_read_whole or verdict.finding.kind != "duplicate")
 
 
-def _flags(entry: Entry, findings: dict[str, Finding], entries: Sequence[Entry]) -> tuple[Flag, ...]:
+def _flags(
+    entry: AdvisedEntry, findings: dict[str, AdvisorFinding], entries: Sequence[AdvisedEntry]
+) -> tuple[Flag, ...]:
     freed = len(entry.text) + len(SEPARATOR)
     flags = []
     if secrets := find_secrets(entry.text):

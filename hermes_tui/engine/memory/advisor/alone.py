@@ -7,9 +7,9 @@ from datetime import date
 from ...values import Span
 from .cues import cue_pattern, find_cues
 from .dates import Mention, find_dates
-from .flags import Finding
+from .flags import AdvisorFinding
 from .languages.glossary import CLEAR_ABBREVIATIONS
-from .terms import Reading, Sort
+from .terms import ParsedText, Sort
 
 _CLEAR = frozenset(CLEAR_ABBREVIATIONS.split())
 _DECORATION = " \t\n*_`#>|-–—=~•·.。()[]（）\"'?…"
@@ -20,19 +20,19 @@ _MARKUP = re.compile(r"<!--[^>]*>|</?\w+>|\{\{[^}]*\}\}|```\w*|\[object object\]
 _ABBREVIATION = re.compile(r"(?<![A-Za-z\d/_.+-])[A-Z]{2,3}(?![A-Za-z\d/_+-]| ?[(（\d])")
 
 
-def judge_alone(reading: Reading, today: date) -> Finding | None:
+def judge_alone(reading: ParsedText, today: date) -> AdvisorFinding | None:
     dates = find_dates(reading.lower, today)
     return _leftover(reading) or _task_note(reading, dates, today) or _expired(reading, dates, today) or _vague(reading)
 
 
-def _quoted(reading: Reading, spans: Iterable[Span]) -> str:
+def _quoted(reading: ParsedText, spans: Iterable[Span]) -> str:
     return ", ".join(list(dict.fromkeys(f"“{reading.quote(span)}”" for span in sorted(spans)))[:3])
 
 
-def _expired(reading: Reading, dates: list[Mention], today: date) -> Finding | None:
+def _expired(reading: ParsedText, dates: list[Mention], today: date) -> AdvisorFinding | None:
     lower = reading.lower
     if obsolete := find_cues("obsolete", lower):
-        return Finding("stale", f"It says that it is out of date: {_quoted(reading, obsolete)}.", obsolete)
+        return AdvisorFinding("stale", f"It says that it is out of date: {_quoted(reading, obsolete)}.", obsolete)
     dates = [mention for mention in dates if mention.has_year] or dates
     last = max(dates, key=lambda mention: mention.last_day, default=None)
     if last is None or last.last_day >= today:
@@ -54,7 +54,7 @@ def _expired(reading: Reading, dates: list[Mention], today: date) -> Finding | N
     if not is_over:
         return None
     guess = "" if last.has_year else f", if it means {last.last_day.year}"
-    return Finding(
+    return AdvisorFinding(
         "stale", f"Its date has passed{guess}: “{reading.quote(last.span)}”.", (*deadlines, *passing, last.span)
     )
 
@@ -63,7 +63,7 @@ def _is_recent(mention: Mention, today: date) -> bool:
     return mention.has_year and (today - mention.last_day).days <= 300
 
 
-def _task_note(reading: Reading, dates: list[Mention], today: date) -> Finding | None:
+def _task_note(reading: ParsedText, dates: list[Mention], today: date) -> AdvisorFinding | None:
     lower = reading.lower
     progress, done, moment = (find_cues(name, lower) for name in ("progress", "done", "moment"))
     match = cue_pattern("past_opening").match(lower)
@@ -83,16 +83,16 @@ def _task_note(reading: Reading, dates: list[Mention], today: date) -> Finding |
         return None
     spans = tuple(sorted({*progress, *done, *moment, *opening, *items}))
     what = "the state of one task" if progress or not (done or opening) else "finished work"
-    return Finding("task_note", f"It records {what}, not a lasting fact: {_quoted(reading, spans)}.", spans)
+    return AdvisorFinding("task_note", f"It records {what}, not a lasting fact: {_quoted(reading, spans)}.", spans)
 
 
-def _leftover(reading: Reading) -> Finding | None:
+def _leftover(reading: ParsedText) -> AdvisorFinding | None:
     whole = ((0, len(reading.text)),)
     bare = _MARKUP.sub("", reading.lower).strip(_DECORATION)
     label, colon, value = bare.replace("：", ":").rpartition(":")
     value = value.strip(_DECORATION)
     if not any(map(str.isalnum, bare)) or cue_pattern("leftover").fullmatch(bare):
-        return Finding("vague", "It has no content, and looks left over from an import.", whole)
+        return AdvisorFinding("vague", "It has no content, and looks left over from an import.", whole)
     is_placeholder = cue_pattern("leftover").fullmatch(value) and value not in ("none", "test", "无", "ninguno")
     if (
         colon
@@ -101,7 +101,7 @@ def _leftover(reading: Reading) -> Finding | None:
         and (not value or is_placeholder)
         and "****" not in reading.text
     ):
-        return Finding("vague", "It is a label with no value.", whole)
+        return AdvisorFinding("vague", "It is a label with no value.", whole)
     is_heading = re.fullmatch(
         r"#{1,6} [^\n:：]{1,40}|\*\*[^\n*:：]{1,30}\*\*|[=-]{2,}[^\n]{1,40}[=-]{2,}|[\[【][^\n]{1,30}[\]】]",
         reading.text,
@@ -109,11 +109,11 @@ def _leftover(reading: Reading) -> Finding | None:
     rows = [row for row in reading.text.splitlines() if any(map(str.isalnum, row))]
     is_outline = len(rows) > 1 and all(re.fullmatch(r"#{1,6} .{1,30}", row) for row in rows)
     if is_outline or (is_heading and reading.weight <= 4):
-        return Finding("vague", "It is a heading with nothing under it.", whole)
+        return AdvisorFinding("vague", "It is a heading with nothing under it.", whole)
     return None
 
 
-def _vague(reading: Reading) -> Finding | None:
+def _vague(reading: ParsedText) -> AdvisorFinding | None:
     hedges = find_cues("hedge", reading.lower)
     rest = [
         term for term in reading.terms.values() if not any(a < term.span[1] and term.span[0] < b for a, b in hedges)
@@ -121,11 +121,11 @@ def _vague(reading: Reading) -> Finding | None:
     weight = sum(term.weight for term in rest)
     is_concrete = any(term.sort in (Sort.NUMBER, Sort.LITERAL) or term.group.startswith("value") for term in rest)
     if hedges and not is_concrete and weight <= min(2 * len(hedges), 5) + 0.5 * (reading.script == "han"):
-        return Finding("vague", f"It gives the model nothing to act on: {_quoted(reading, hedges)}.", hedges)
+        return AdvisorFinding("vague", f"It gives the model nothing to act on: {_quoted(reading, hedges)}.", hedges)
     is_sentence = len(reading.text.split()) > 5 or reading.weight > 5 or re.search("[:：=]", reading.text)
     unclear = tuple(match.span() for match in _ABBREVIATION.finditer(reading.text) if match[0].lower() not in _CLEAR)
     is_bare_label = len(reading.terms) >= len(reading.text.split())
     unclear = tuple(span for span in unclear if is_bare_label or span[1] - span[0] == 2)
     if unclear and not is_sentence and not (reading.text.isascii() and reading.text.isupper()):
-        return Finding("vague", f"A model has to guess what {_quoted(reading, unclear)} stands for.", unclear)
+        return AdvisorFinding("vague", f"A model has to guess what {_quoted(reading, unclear)} stands for.", unclear)
     return None

@@ -11,7 +11,7 @@ KINDS = ("secret", "stale", "duplicate", "contradiction", "task_note", "vague")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class AdvisedEntry:
     store: str
     text: str
 
@@ -25,7 +25,7 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class AdvisorFinding:
     """One rule's verdict on an entry. Its spans count characters of the masked text, which is all that rules see."""
 
     kind: str

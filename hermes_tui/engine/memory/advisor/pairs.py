@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .cues import find_cues
-from .flags import Finding
-from .terms import Reading, Sort
+from .flags import AdvisorFinding
+from .terms import ParsedText, Sort
 
 _MOST_POSTINGS = 60
 _MOST_CANDIDATES = 8
@@ -16,7 +16,7 @@ _MOST_CANDIDATES = 8
 class TermIndex:
     """Names the few texts worth comparing with one, which keeps the work linear in their number."""
 
-    def __init__(self, readings: Sequence[Reading]) -> None:
+    def __init__(self, readings: Sequence[ParsedText]) -> None:
         self._postings: dict[str, list[int]] = defaultdict(list)
         self._sizes = [len(reading.terms) for reading in readings]
         for position, reading in enumerate(readings):
@@ -28,7 +28,7 @@ class TermIndex:
         shared = Counter(position for key in keys for position in self._postings[key][:_MOST_POSTINGS])
         return any(count >= 3 and count >= 0.6 * self._sizes[position] for position, count in shared.items())
 
-    def candidates(self, reading: Reading) -> list[int]:
+    def candidates(self, reading: ParsedText) -> list[int]:
         rarest = sorted((self._postings[key] for key in reading.terms if key in self._postings), key=len)
         shared: Counter[int] = Counter()
         for rank, positions in enumerate(rarest):
@@ -38,10 +38,10 @@ class TermIndex:
 
 
 @dataclass(frozen=True)
-class Side:
+class ComparedText:
     """One text, seen against another."""
 
-    reading: Reading
+    reading: ParsedText
     shared: set[str]
 
     @cached_property
@@ -69,18 +69,18 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PairVerdict:
     position: int
     strength: float
-    finding: Finding
+    finding: AdvisorFinding
 
 
-def sides(one: Reading, two: Reading) -> tuple[Side, Side]:
+def sides(one: ParsedText, two: ParsedText) -> tuple[ComparedText, ComparedText]:
     shared = one.terms.keys() & two.terms.keys()
-    return Side(one, shared), Side(two, shared)
+    return ComparedText(one, shared), ComparedText(two, shared)
 
 
-def judge_pairs(readings: Sequence[Reading]) -> Iterator[Verdict]:
+def judge_pairs(readings: Sequence[ParsedText]) -> Iterator[PairVerdict]:
     counts = Counter(key for reading in readings for key in reading.terms)
     # A word that is all over the store, such as its owner's name, links nothing.
     common = {key for key, count in counts.items() if count >= max(5, 0.3 * len(readings))}
@@ -96,7 +96,7 @@ def judge_pairs(readings: Sequence[Reading]) -> Iterator[Verdict]:
             yield verdict
 
 
-def _judge(first: int, second: int, early: Side, late: Side) -> Verdict | None:
+def _judge(first: int, second: int, early: ComparedText, late: ComparedText) -> PairVerdict | None:
     strength = early.covered + late.covered
     if strength < 0.25 or early.own_groups("subject") & late.own_groups("subject"):
         return None
@@ -107,7 +107,9 @@ def _judge(first: int, second: int, early: Side, late: Side) -> Verdict | None:
             cue = new.reading.replacing[0]
             reason = f"Another entry replaces it: that one says “{new.reading.quote(cue)}”."
             evidence = (*new.reading.replacing, *new.reading.spans(new.shared))
-            return Verdict(position, strength, Finding("stale", reason, old.reading.spans(old.shared), other, evidence))
+            return PairVerdict(
+                position, strength, AdvisorFinding("stale", reason, old.reading.spans(old.shared), other, evidence)
+            )
     if clash := _clash(early, late):
         if not _is_same_question(early, late, clash):
             return None
@@ -116,17 +118,19 @@ def _judge(first: int, second: int, early: Side, late: Side) -> Verdict | None:
         reason = f"It says “{here}” where another entry says “{there}”."
         if clash <= early.shared:
             reason = f"It disagrees with another entry about “{here}”."
-        return Verdict(first, strength, Finding("contradiction", reason, spans, second, other_spans))
+        return PairVerdict(first, strength, AdvisorFinding("contradiction", reason, spans, second, other_spans))
     is_early_smaller = early.covered >= 0.75 and early.covered > late.covered + 0.2
     copy, kept, position, other = (early, late, first, second) if is_early_smaller else (late, early, second, first)
     if not _repeats(copy, kept):
         return None
     reason = "Another entry already says this." if copy.own else "Another entry says all of this."
-    finding = Finding("duplicate", reason, copy.reading.spans(copy.shared), other, kept.reading.spans(kept.shared))
-    return Verdict(position, strength, finding)
+    finding = AdvisorFinding(
+        "duplicate", reason, copy.reading.spans(copy.shared), other, kept.reading.spans(kept.shared)
+    )
+    return PairVerdict(position, strength, finding)
 
 
-def _are_numbered_apart(one: Reading, two: Reading) -> bool:
+def _are_numbered_apart(one: ParsedText, two: ParsedText) -> bool:
     """Room 1 has 4 beds and room 2 has 6: the first number names the subject."""
     numbers = [[key for key in reading.terms if key[0].isdigit()] for reading in (one, two)]
     if not all(
@@ -136,13 +140,13 @@ def _are_numbered_apart(one: Reading, two: Reading) -> bool:
     return numbers[0][0] != numbers[1][0] and numbers[0][1:] != numbers[1][1:]
 
 
-def is_restated(entry: Side, passage: Side) -> bool:
+def is_restated(entry: ComparedText, passage: ComparedText) -> bool:
     """Stricter than between entries: among thousands of passages, a loose match is bound to turn up."""
     is_whole = entry.shared_weight >= 3 and entry.covered >= 0.75 and passage.covered >= 0.3
     return is_whole and not entry.own_of(Sort.NUMBER, Sort.LITERAL) and not _clash(entry, passage)
 
 
-def _replaces(new: Side, old: Side) -> bool:
+def _replaces(new: ComparedText, old: ComparedText) -> bool:
     if not new.reading.replacing or old.reading.replacing or new.covered < 0.15 or not new.own:
         return False
     if old.shared_weight >= 2 and old.covered >= 0.4 and new.covered >= 0.25:
@@ -156,7 +160,7 @@ def _replaces(new: Side, old: Side) -> bool:
     return is_named_former and is_specific and old.covered >= 0.2
 
 
-def _clash(one: Side, two: Side) -> set[str]:
+def _clash(one: ComparedText, two: ComparedText) -> set[str]:
     """The terms on which the two cannot both be right, if they are about the same thing."""
     if groups := one.own_groups("value") & two.own_groups("value"):
         return {key for side in (one, two) for key in side.own if side.reading.terms[key].group in groups}
@@ -170,7 +174,7 @@ def _clash(one: Side, two: Side) -> set[str]:
     return _swapped(one, two)
 
 
-def _swapped(one: Side, two: Side) -> set[str]:
+def _swapped(one: ComparedText, two: ComparedText) -> set[str]:
     """The same sentence with a name or two exchanged."""
     if not (one.own and two.own) or one.reading.script != two.reading.script:
         return set()
@@ -188,7 +192,7 @@ def _swapped(one: Side, two: Side) -> set[str]:
     return one.own | two.own if places[0] == places[1] and len(places[0]) == 1 else set()
 
 
-def _is_same_question(one: Side, two: Side, clash: set[str]) -> bool:
+def _is_same_question(one: ComparedText, two: ComparedText, clash: set[str]) -> bool:
     if _have_own_subjects(one, two, clash):
         return False
     least, most = sorted(sum(side.reading.terms[key].weight for key in side.own - clash) for side in (one, two))
@@ -202,7 +206,7 @@ def _is_same_question(one: Side, two: Side, clash: set[str]) -> bool:
     return shared / (shared + least) >= 0.6 and shared / (shared + most) >= 0.35
 
 
-def _have_own_subjects(one: Side, two: Side, clash: set[str]) -> bool:
+def _have_own_subjects(one: ComparedText, two: ComparedText, clash: set[str]) -> bool:
     """Mia swims on Monday and Leo swims on Friday: both are true."""
     if not (one.opens_alone and two.opens_alone):
         return False
@@ -213,7 +217,7 @@ def _have_own_subjects(one: Side, two: Side, clash: set[str]) -> bool:
     return not answers and not all(term.sort is Sort.MEANING for _, term in openers)
 
 
-def _repeats(copy: Side, kept: Side) -> bool:
+def _repeats(copy: ComparedText, kept: ComparedText) -> bool:
     if not copy.own:
         return copy.shared_weight >= 2 or not kept.own
     if copy.own_of(Sort.NUMBER, Sort.LITERAL) and copy.covered < 0.7:

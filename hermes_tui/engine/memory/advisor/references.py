@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from ...display import one_line
 from ...secrets.masking import mask_secrets
-from .flags import Finding, Reference
-from .pairs import TermIndex, Verdict, is_restated, sides
-from .terms import Reading, read, term_keys
+from .flags import AdvisorFinding, Reference
+from .pairs import PairVerdict, TermIndex, is_restated, sides
+from .terms import ParsedText, read, term_keys
 
 _PASSAGE_END = re.compile(r"\n(?![ \t]*[a-zа-я])")
 
 
-def judge_references(readings: Sequence[Reading], references: Sequence[Reference]) -> Iterator[Verdict]:
+def judge_references(readings: Sequence[ParsedText], references: Sequence[Reference]) -> Iterator[PairVerdict]:
     index = TermIndex(readings)
     known = {key for reading in readings for key in reading.terms}
     for reference in references:
@@ -26,6 +26,8 @@ def judge_references(readings: Sequence[Reading], references: Sequence[Reference
                 if is_restated(entry, other):
                     reason = f"{reference.name} already says this."
                     spans, quote = entry.reading.spans(entry.shared), one_line(passage.text, 300)
-                    yield Verdict(
-                        position, entry.covered, Finding("duplicate", reason, spans, source=reference.name, quote=quote)
+                    yield PairVerdict(
+                        position,
+                        entry.covered,
+                        AdvisorFinding("duplicate", reason, spans, source=reference.name, quote=quote),
                     )

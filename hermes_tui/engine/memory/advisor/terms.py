@@ -36,7 +36,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedText:
     text: str
     lower: str
     terms: dict[str, Term]
@@ -50,7 +50,7 @@ class Reading:
     def spans(self, keys: set[str]) -> tuple[Span, ...]:
         return tuple(term.span for key, term in self.terms.items() if key in keys)
 
-    def without(self, keys: set[str]) -> "Reading":
+    def without(self, keys: set[str]) -> "ParsedText":
         terms = {key: term for key, term in self.terms.items() if key not in keys}
         return replace(self, terms=terms, weight=sum(term.weight for term in terms.values()))
 
@@ -90,7 +90,7 @@ def _glossary() -> _Glossary:
     return _Glossary(words, frozenset(word for language in (*SPACED, *UNSPACED) for word in language.fillers.split()))
 
 
-def read(text: str) -> Reading:
+def read(text: str) -> ParsedText:
     text = text[:LONGEST_READ]
     lower = lower_case(text)
     terms: dict[str, Term] = {}
@@ -98,7 +98,7 @@ def read(text: str) -> Reading:
         terms.setdefault(key, term)
     negated = frozenset(key for cue in find_cues("negation", lower) for key in _denied(lower, terms, cue))
     weight = sum(term.weight for term in terms.values())
-    return Reading(text, lower, terms, weight, _script(lower), negated, find_cues("replacing", lower))
+    return ParsedText(text, lower, terms, weight, _script(lower), negated, find_cues("replacing", lower))
 
 
 def term_keys(text: str) -> set[str]:

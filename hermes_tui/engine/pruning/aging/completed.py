@@ -47,7 +47,7 @@ class Room:
 
 
 @dataclass(frozen=True)
-class Summary:
+class BackgroundSummary:
     """Stands for the first `messages` of a context."""
 
     session_id: str
@@ -77,7 +77,7 @@ def digest_of(messages: Sequence[Message]) -> str:
 
 
 def work_to_summarize(
-    messages: Sequence[Message], room: Room, settings: PluginSettings, ready: Summary | None = None
+    messages: Sequence[Message], room: Room, settings: PluginSettings, ready: BackgroundSummary | None = None
 ) -> int:
     """How many of the first messages to summarize now. 0 if a pass, or the summary that is ready, will do."""
     # What is still to come will push that much out of the tail.

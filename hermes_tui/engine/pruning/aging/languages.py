@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 
 @dataclass(frozen=True)
-class Language:
+class SourceSyntax:
     prose: re.Pattern[str]
     """Comments and strings, whose content must not be taken for code. One left open runs to the end."""
     declaration: re.Pattern[str]
@@ -32,24 +32,24 @@ _RUST_PREFIX = r"(?:(?:pub(?:\([\w: ]*\))?|default|const|async|unsafe|extern|\"+
 _JS_PREFIX = r"(?:(?:export|default|declare|abstract|async|public|private|protected|static|override|get|set) +)*+"
 _JS_NAME = r"(?!(?:if|for|while|switch|catch|with|return|function|await)\b)[*#]?[\w$]++"
 
-PYTHON = Language(
+PYTHON = SourceSyntax(
     prose=_any_of(r"#[^\n]*", _quoted('"""', lines=True), _quoted("'''", lines=True), _quoted('"'), _quoted("'")),
     declaration=_any_of(r"(?:async +)?def \w", r"class \w"),
     container=_any_of(r"(?:class|import|from|try|except|else|elif|if(?! __name__)|__all__)\b"),
 )
-RUST = Language(
+RUST = SourceSyntax(
     prose=_any_of(
         *_COMMENTS, r'\bb?r(#{0,9})".*?(?:"\1|\Z)', _quoted('"', lines=True), r"'(?:\\.[^'\n]{0,8}|[^'\\\n])'"
     ),
     declaration=_any_of(rf"{_RUST_PREFIX}(?:fn|struct|enum|trait) +[\w$]", r"(?:unsafe )?impl[ <]"),
     container=_any_of(rf"{_RUST_PREFIX}(?:(?:use|mod|impl|trait|struct|enum|union|type)\b|\{{)", r"[A-Z]\w* *[{(]$"),
 )
-GO = Language(
+GO = SourceSyntax(
     prose=_any_of(*_COMMENTS, r"`[^`]*`?", _quoted('"'), _quoted("'")),
     declaration=_any_of(r"func (?:\w|\([^()]*\) *\w+[(\[])"),
     container=_any_of(r"(?:import|type)\b", r"(?:const|var) \($", r"[^=]*\b(?:struct|interface) \{$"),
 )
-JAVASCRIPT = Language(
+JAVASCRIPT = SourceSyntax(
     prose=_any_of(
         *_COMMENTS,
         _quoted("`", lines=True),
@@ -80,5 +80,5 @@ _BY_SUFFIX = {
 }
 
 
-def language_of(path: str) -> Language | None:
+def language_of(path: str) -> SourceSyntax | None:
     return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())

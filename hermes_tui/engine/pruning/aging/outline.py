@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from .languages import PYTHON, Language
+from .languages import PYTHON, SourceSyntax
 
 GAP = "…"
 _LONGEST_SIGNATURE = 80
@@ -30,7 +30,7 @@ class _Line:
     """It starts inside a string or a comment."""
 
 
-def outline(lines: Sequence[str], language: Language, labels: Sequence[str] = (), *, partial: bool = False) -> str:
+def outline(lines: Sequence[str], language: SourceSyntax, labels: Sequence[str] = (), *, partial: bool = False) -> str:
     """`labels` go before the lines, as their numbers do. A `partial` text starts somewhere after the file's top."""
     scanned = _best_scan(lines, language) if partial else _scan(lines, language)
     kept = _Reader(scanned, language).kept(partial)
@@ -44,7 +44,7 @@ def outline(lines: Sequence[str], language: Language, labels: Sequence[str] = ()
     return "\n".join(shown)
 
 
-def _best_scan(lines: Sequence[str], language: Language) -> list[_Line]:
+def _best_scan(lines: Sequence[str], language: SourceSyntax) -> list[_Line]:
     """The text may start inside a string or comment. The reading that finds the most declarations is right."""
     ends = {'"""': '"""', "'''": "'''"} if language is PYTHON else {"*/": "/*", "`": "`", '"#': 'r#"'}
     text = "\n".join(lines)
@@ -53,7 +53,7 @@ def _best_scan(lines: Sequence[str], language: Language) -> list[_Line]:
     return max(scans, key=lambda scan: sum(bool(language.declaration.match(line.code)) for line in scan))
 
 
-def _scan(lines: Sequence[str], language: Language) -> list[_Line]:
+def _scan(lines: Sequence[str], language: SourceSyntax) -> list[_Line]:
     def emptied(found: re.Match[str]) -> str:
         is_comment = found[0].startswith(("#", "//", "/*"))
         return ("" if is_comment else '""') + "\n\0" * found[0].count("\n")
@@ -70,7 +70,7 @@ def _ends(code: str) -> str:
 
 
 class _Reader:
-    def __init__(self, lines: Sequence[_Line], language: Language) -> None:
+    def __init__(self, lines: Sequence[_Line], language: SourceSyntax) -> None:
         self._lines, self._language = lines, language
         self._kept: set[int] = set()
         self._body: int | None = None

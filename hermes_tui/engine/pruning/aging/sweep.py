@@ -34,7 +34,7 @@ class AgeStrategy(StrEnum):
 
 
 @dataclass(frozen=True)
-class Change:
+class AgedResult:
     result: Result
     text: str
     strategy: AgeStrategy
@@ -44,7 +44,9 @@ class Change:
         return len(self.result.message.text) - len(self.text)
 
 
-def sweep(messages: Sequence[Message], settings: PluginSettings, tail_tokens: int, tail_rows: int = 0) -> list[Change]:
+def sweep(
+    messages: Sequence[Message], settings: PluginSettings, tail_tokens: int, tail_rows: int = 0
+) -> list[AgedResult]:
     """What a pass would change, oldest first. A second pass over the outcome changes nothing."""
     results = {result.position: result for result in results_in(messages)}
     tail, later, changes = tail_start(messages, tail_tokens, tail_rows), _Later(settings), []
@@ -59,7 +61,7 @@ def sweep(messages: Sequence[Message], settings: PluginSettings, tail_tokens: in
     return changes[::-1]
 
 
-def swept(messages: Sequence[Message], changes: Sequence[Change]) -> list[Message]:
+def swept(messages: Sequence[Message], changes: Sequence[AgedResult]) -> list[Message]:
     texts = {change.result.position: change.text for change in changes}
     return [replace(m, text=texts[at], api_text=None) if at in texts else m for at, m in enumerate(messages)]
 
@@ -80,7 +82,7 @@ def _may_change(result: Result, settings: PluginSettings) -> bool:
     return not is_protected(result.tool, settings)
 
 
-def _is_worthwhile(change: Change) -> bool:
+def _is_worthwhile(change: AgedResult) -> bool:
     return change.saved_chars >= max(_LEAST_SAVED_CHARS, _LEAST_SAVED_SHARE * len(change.result.message.text))
 
 
@@ -122,19 +124,19 @@ class _Later:
             asked == lines and (path.endswith(named) or named.endswith(path)) for named, *asked in self._stubs
         )
 
-    def changes_to(self, result: Result) -> Iterator[Change]:
+    def changes_to(self, result: Result) -> Iterator[AgedResult]:
         """Those that apply, the most thorough first."""
         settings = self._settings
         if settings.prune_superseded_reads and (newer := self._superseding(result)):
             why = f"this file was {'written' if newer.tool == 'write_file' else 'read'} again later ({newer.call.id})"
-            yield Change(result, result.reduced("", why), AgeStrategy.SUPERSEDED_READ)
+            yield AgedResult(result, result.reduced("", why), AgeStrategy.SUPERSEDED_READ)
         if settings.prune_duplicates and (newer := self._newest.get(likeness.exactly(result))):
             why = f"same as a later result ({newer.call.id})"
-            yield Change(result, _reduced(result, "", why), AgeStrategy.DUPLICATE)
+            yield AgedResult(result, _reduced(result, "", why), AgeStrategy.DUPLICATE)
         if settings.prune_near_duplicates and not result.path:
             yield from self._near_duplicate(result)
         if settings.prune_old_errors and result.failed and self._is_past(result):
-            yield Change(result, _reduced(result, "", "an old failure, cut to its errors"), AgeStrategy.OLD_ERROR)
+            yield AgedResult(result, _reduced(result, "", "an old failure, cut to its errors"), AgeStrategy.OLD_ERROR)
         if settings.prune_outlines and result.is_whole and not result.failed:
             yield from _outlined(result)
 
@@ -144,14 +146,14 @@ class _Later:
         copies = self._copies_of[result.path]
         return next((c for c in copies if c.span and c.span[0] <= span[0] and span[1] <= c.span[1]), None)
 
-    def _near_duplicate(self, result: Result) -> Iterator[Change]:
+    def _near_duplicate(self, result: Result) -> Iterator[AgedResult]:
         own: list[str] | None = []
         if not (newer := self._newest.get(likeness.but_for_times(result))):
             newer = self._next_run.get(result.request)
             own = likeness.own_lines(result, newer) if newer else None
         if newer and own is not None:
             why = f"nearly the same as a later result ({newer.call.id}){', which lacks these lines' if own else ''}"
-            yield Change(result, _reduced(result, "\n".join(own), why), AgeStrategy.NEAR_DUPLICATE)
+            yield AgedResult(result, _reduced(result, "\n".join(own), why), AgeStrategy.NEAR_DUPLICATE)
 
     def _is_past(self, failure: Result) -> bool:
         return failure.turns_since >= self._settings.prune_error_turns or failure.request in self._succeeded
@@ -171,9 +173,9 @@ def _reduced(result: Result, text: str, why: str) -> str:
     return result.reduced(text, why, **({"error": gist(error)} if error and isinstance(error, str) else {}))
 
 
-def _outlined(result: Result) -> Iterator[Change]:
+def _outlined(result: Result) -> Iterator[AgedResult]:
     if result.wrapped.key and (language := language_of(result.path)):
         labels, lines = result.numbered
         partial = not labels or labels[0].strip(" |\t") != "1"
         text = result.reduced(outline(lines, language, labels, partial=partial), "outline only, bodies left out")
-        yield Change(result, text, AgeStrategy.OUTLINE)
+        yield AgedResult(result, text, AgeStrategy.OUTLINE)

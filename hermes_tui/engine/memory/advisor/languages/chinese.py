@@ -1,6 +1,6 @@
-from .language import Language
+from .language import AdvisorCues
 
-CHINESE = Language(
+CHINESE = AdvisorCues(
     fillers="的 了 是 在 和 与 及 或 也 都 就 要 会 把 被 给 对 从 到 为 有 个 这 那 他 她 我 们 其 用户 喜欢 偏好 "
     "希望 使用 用 需要 必须 应该 可以 请 一律 总是 始终 一定 每 所有 不 不要 别 没有 时 时候 现在 目前 已 已经 "
     "进行 一个 位于 放在 叫 里 上 中 很 只 得 统一 是 加 一些 时 为 之 以 于 做 去 来 让 能 再 还",

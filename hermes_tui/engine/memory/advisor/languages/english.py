@@ -1,6 +1,6 @@
-from .language import Language
+from .language import AdvisorCues
 
-ENGLISH = Language(
+ENGLISH = AdvisorCues(
     fillers="a an the and or but of in on at to for from by with as is are was were be been being am has have had "
     "do does did it its this that these those he she they him her his their them i my me we our you your user "
     "users s t so if then than there here when while which who what will would should must can could may also very "

@@ -1,6 +1,6 @@
-from .language import Language
+from .language import AdvisorCues
 
-GERMAN = Language(
+GERMAN = AdvisorCues(
     fillers="der die das den dem des ein eine einen einem einer eines und oder aber von vom im am an auf aus bei "
     "beim mit nach zu zum zur für fürs über unter um als ist sind war wird werden wurde hat haben sein seine "
     "seiner ihr ihre er sie es ich wir man sich nutzer nutzerin benutzer benutzerin nicht kein keine keinen nie "

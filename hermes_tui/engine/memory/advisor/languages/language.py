@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Language:
+class AdvisorCues:
     """Cues are lower-case regular expressions. They match whole words, and `~` stands for any ending."""
 
     fillers: str

@@ -1,6 +1,6 @@
-from .language import Language
+from .language import AdvisorCues
 
-SPANISH = Language(
+SPANISH = AdvisorCues(
     fillers="el la los las un una unos unas y e o u pero de del en al con por para sin sobre como que se su sus le "
     "les lo es está están ser hay ha han tiene tienen usuario usuaria él ella yo mi siempre nunca jamás ni todo "
     "todos toda todas cada solo sólo muy más también debe deben puede prefiere quiere gusta gustan usa usar "
