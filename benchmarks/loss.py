@@ -4,9 +4,9 @@ import random
 import statistics
 import time
 
-from hermes_tui.engine.history.loss import check_loss
-from hermes_tui.engine.history.markers import SUMMARY_OPENING
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation.markers import SUMMARY_OPENING
+from hermes_tui.engine.conversation.messages import Message
+from hermes_tui.engine.words.loss import check_loss
 
 
 def context(turns: int, seed: int) -> list[Message]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.prompt.breakdown import read_breakdown
-from hermes_tui.workbench.prompt.subject import PromptQuestion
+from hermes_tui.workbench.prompt.sources import PromptQuestion
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ from hermes_tui.engine.compaction.warm.handoff import instruction
 from hermes_tui.engine.compaction.warm.reply import Reply
 from hermes_tui.engine.compaction.warm.request import Body, Mode, warm_request
 from hermes_tui.engine.compaction.warm.tail import choose_tail
-from hermes_tui.engine.messages import message_from_dict
+from hermes_tui.engine.conversation.messages import message_from_dict
 from hermes_tui.engine.tokens import estimate_tokens
 
 WINDOW = 8192

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .engine.compaction import guard, plan, trigger
-from .engine.history import loss
-from .engine.messages import Message, message_from_dict
+from .engine.conversation.messages import Message, message_from_dict
 from .engine.plugin_settings import PluginSettings
 from .engine.pruning import arrival
 from .engine.secrets.masking import mask_secrets, withhold_credentials
 from .engine.tokens import estimate_tokens
+from .engine.words import loss
 
 __all__ = [
     "Decision",

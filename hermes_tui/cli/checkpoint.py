@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..engine.checkpoints.model import STATE_KEYS, Checkpoint, iso, shared_fields
-from ..engine.checkpoints.standing import QUIET_MINUTES, WorkStatus
+from ..engine.checkpoints.status import QUIET_MINUTES, WorkStatus
 from ..engine.display import UNKNOWN, ago, one_line, plural, when
 from ..workbench.context import Workbench
 from . import output

@@ -6,7 +6,7 @@ from random import Random
 
 from ..engine.checkpoints import progress
 from ..engine.checkpoints.model import WRITER, Checkpoint, Turn
-from ..engine.messages import Message
+from ..engine.conversation.messages import Message
 from ..ledger.checkpoints import writing
 from ..ledger.checkpoints.folder import CheckpointFolder
 from .conversation import ConversationWriter

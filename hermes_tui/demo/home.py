@@ -6,7 +6,7 @@ from typing import Any
 from ..engine.checkpoints.model import Turn
 from .checkpoints import interrupt, save_checkpoint
 from .conversation import ConversationWriter
-from .furnishing import furnish, setup_for
+from .files import furnish, setup_for
 from .store_writer import StoreWriter
 from .story import Story
 from .texts import texts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ..engine.messages import flatten_content
+from ..engine.conversation.messages import flatten_content
 from ..engine.tokens import estimate_tokens
 from ..engine.values import json_object
 

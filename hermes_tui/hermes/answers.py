@@ -13,8 +13,8 @@ from typing import Any
 
 from .. import __version__
 from ..engine.values import digest, json_object
+from ..files import write_atomically
 from ..ledger.bounded import read_file
-from ..ledger.files import write_atomically
 from .home import Home
 from .store.connection import file_stamp
 

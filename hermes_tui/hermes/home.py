@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import WorkbenchError
+from ..files import our_folder
 from ..ledger.bounded import read_file
-from ..ledger.files import our_folder
 
 DEFAULT_PROFILE = "default"
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from ..engine.conversation.logs.events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
+from ..engine.conversation.logs.parser import first_time, parse_log
+from ..engine.conversation.logs.threads import Threads, infer_utc_offset
 from ..engine.errors import WorkbenchError
-from ..engine.logs.events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
-from ..engine.logs.parser import first_time, parse_log
-from ..engine.logs.threads import Threads, infer_utc_offset
 from ..ledger.bounded import open_file
 from .home import Home
 from .store.connection import Store

@@ -13,9 +13,9 @@ from .. import __version__
 from ..engine.errors import RefusedError
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..engine.values import json_object
+from ..files import private_file, private_folder
 from ..ledger.bounded import read_file
 from ..ledger.dashboard import COMMAND_FILE
-from ..ledger.files import private_file, private_folder
 from .config import parse_config
 from .home import Home
 

@@ -2,8 +2,8 @@
 
 import re
 
-from ..engine.logs.parser import first_time
-from ..engine.sessions import Session
+from ..engine.conversation.logs.parser import first_time
+from ..engine.conversation.sessions import Session
 from .log import Log
 
 _FAILED = re.compile(rb"check_fn (\w+) (?:returned False|raised)")

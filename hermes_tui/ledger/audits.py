@@ -7,7 +7,7 @@ from dataclasses import astuple, fields, replace
 from typing import Any
 
 from ..engine.compaction.audit import Audit, AuditedMessage
-from ..engine.history.model import Fate, Status
+from ..engine.conversation.model import Fate, Status
 from ..engine.values import digest
 from .database import Ledger, among
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..engine.errors import WorkbenchError
+from ..files import our_folder, private_file
 from .faults import CHECK_IT, MOVE_IT, UnusableDatabaseError, explained, format_of
-from .files import our_folder, private_file
 from .schema import MIGRATIONS
 
 WAIT_S = 0.25

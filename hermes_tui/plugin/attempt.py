@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.messages import Message, message_from_dict
+from ..engine.conversation.messages import Message, message_from_dict
 from .conversations import RunningConversation
 from .host import Row
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from ..engine.compaction.audit import Audit, AuditedMessage, audit_messages
 from ..engine.compaction.plan import Planned, plan_compaction
-from ..engine.history.model import Fate, Status
-from ..engine.messages import message_from_dict, rough_size
+from ..engine.conversation.messages import message_from_dict, rough_size
+from ..engine.conversation.model import Fate, Status
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..ledger.audits import add_audit, mark_committed
 from .attempt import POSITION, PendingCompaction, paired

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..engine.compaction.guard import carry_rules
-from ..engine.history import markers
-from ..engine.history.carried import BLOCK_END, BLOCK_OPENING
-from ..engine.messages import Message, message_from_dict
+from ..engine.conversation import markers
+from ..engine.conversation.carried import BLOCK_END, BLOCK_OPENING
+from ..engine.conversation.messages import Message, message_from_dict
 from ..ledger.audits import note_carried, once_carried
 from . import host
 from .attempt import POSITION, PendingCompaction

@@ -12,8 +12,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..engine.compaction.audit import Audit, audit_messages
-from ..engine.history.model import Compaction, Status
-from ..engine.messages import Message, rough_size
+from ..engine.conversation.messages import Message, rough_size
+from ..engine.conversation.model import Compaction, Status
 from ..engine.plugin_settings import BUILT_IN, PLUGIN_NAME
 from ..engine.values import json_object, positive_integer
 from ..ledger.audits import add_audit

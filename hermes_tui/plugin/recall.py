@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from ..engine.conversation import model
+from ..engine.conversation.messages import Message
+from ..engine.conversation.model import Fate
 from ..engine.display import one_line, plural
 from ..engine.errors import WorkbenchError
-from ..engine.history import model
-from ..engine.history.model import Fate
 from ..engine.history.reading import excerpt, excerpt_for_model, readable, role_of, without_summary
-from ..engine.messages import Message
 from ..engine.plugin_settings import TOOL_NAME
 from ..engine.pruning.request import tool_behind
 from .runtime import Action, ActionCall, Plugin

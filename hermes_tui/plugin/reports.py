@@ -9,14 +9,14 @@ from ..engine.compaction.audit import Audit, audit_messages
 from ..engine.compaction.audit_reading import audit_of
 from ..engine.compaction.plan import FateReason, Planned, rules_at_risk
 from ..engine.compaction.trigger import read_compression_settings
+from ..engine.conversation.markers import summary_in
+from ..engine.conversation.model import Compaction, Fate
 from ..engine.display import duration, one_line, plural, when
 from ..engine.errors import WorkbenchError
-from ..engine.history.loss import CAVEAT, Rule, locate_rules
-from ..engine.history.markers import summary_in
-from ..engine.history.matching import Place
-from ..engine.history.model import Compaction, Fate
 from ..engine.plugin_settings import BUILT_IN, PLUGIN_NAME, unsure_sentence, working
 from ..engine.tokens import rough_tokens
+from ..engine.words.loss import CAVEAT, Rule, locate_rules
+from ..engine.words.matching import Place
 from ..ledger.audits import read_audits
 from . import host
 from .attempt import numbered, paired

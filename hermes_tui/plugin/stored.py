@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..engine.conversation import model
+from ..engine.conversation.messages import Message, message_from_dict
+from ..engine.conversation.rebuild import rebuild
+from ..engine.conversation.sessions import Origin, Session, origin_of, ran_under
 from ..engine.errors import WorkbenchError
-from ..engine.history import model
-from ..engine.history.rebuild import rebuild
 from ..engine.memory.format import entries_in_prompt
-from ..engine.messages import Message, message_from_dict
-from ..engine.sessions import Origin, Session, origin_of, ran_under
 from ..engine.values import json_object
 from .conversations import RunningConversation
 from .host.names import lacking

@@ -16,9 +16,9 @@ from ..engine.compaction.warm.refusal import NotWarmError, RefusalReason
 from ..engine.compaction.warm.reply import Reply
 from ..engine.compaction.warm.request import Body, Mode, warm_request
 from ..engine.compaction.warm.tail import Tail, choose_tail
+from ..engine.conversation.markers import own_text, summary_in
+from ..engine.conversation.messages import Message, message_from_dict
 from ..engine.errors import WorkbenchError
-from ..engine.history.markers import own_text, summary_in
-from ..engine.messages import Message, message_from_dict
 from ..engine.tokens import estimate_tokens
 from . import host
 from .attempt import PendingCompaction

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine.errors import BusyError
+from ..files import locked, private_file
 from ..ledger.faults import explained, format_of
-from ..ledger.files import locked, private_file
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

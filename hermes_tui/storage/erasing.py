@@ -10,8 +10,8 @@ from typing import Any
 from ..engine.errors import WorkbenchError, explain
 from ..engine.memory.erasure import FORGOTTEN, Erasure
 from ..engine.values import dig, json_value, strings_in
+from ..files import LOCK_WAIT_S, write_atomically
 from ..ledger.database import Ledger
-from ..ledger.files import LOCK_WAIT_S, write_atomically
 from ..ledger.savings import pack, unpack
 from .database import rebuild
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..engine.history.model import RewriteKind, Status
-from ..engine.history.timeline import TimelineEntry
+from ..engine.conversation.model import RewriteKind, Status
+from ..engine.conversation.timeline import TimelineEntry
 from ..ledger.faults import UnusableDatabaseError
 from .database import OwnDatabase
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..engine.memory.erasure import Erasure
 from ..engine.memory.format import Target
+from ..files import locked
 from ..ledger.faults import MOVE_IT, UnusableDatabaseError
-from ..ledger.files import locked
 from .database import OwnDatabase, rebuild
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..engine.errors import WorkbenchError
-from ..ledger.files import write_atomically
+from ..files import write_atomically
 
 SOURCE = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from textual.widget import Widget
 
-from ..engine import courtesy
+from ..engine import yielding
 from ..engine.errors import WorkbenchError, debugging, explain
 
 T = TypeVar("T")
@@ -156,15 +156,15 @@ async def _in_thread(
 
     def produce() -> None:
         if not writes:
-            courtesy.pause.set(ui_priority.wait)
+            yielding.pause.set(ui_priority.wait)
         with turn:
             try:
-                courtesy.yield_to_ui()
+                yielding.yield_to_ui()
                 for item in work() if writes or not unwanted.is_set() else ():
                     if unwanted.is_set():
                         break
                     send(item)
-                    courtesy.yield_to_ui()
+                    yielding.yield_to_ui()
             except Exception as error:
                 send(_Failure(error))
         send(_End())

@@ -8,16 +8,16 @@ from pathlib import Path
 from ..engine.checkpoints.brief import FileChange, masked, resume_brief
 from ..engine.checkpoints.model import Checkpoint, Turn
 from ..engine.checkpoints.reading import read_active_session
-from ..engine.checkpoints.standing import QUIET_MINUTES, Liveness, WorkStatus, work_status
+from ..engine.checkpoints.status import QUIET_MINUTES, Liveness, WorkStatus, work_status
 from ..engine.errors import WorkbenchError, explain
 from ..engine.secrets.masking import withhold_credentials
 from ..engine.values import digest
+from ..files import private_file
 from ..hermes.store.activity import last_row
 from ..hermes.store.sessions import lineage_of, session_by_id
 from ..ledger.checkpoints.fingerprints import change_since
 from ..ledger.checkpoints.folder import CheckpointFolder, bytes_of, load
 from ..ledger.checkpoints.presence import is_alive
-from ..ledger.files import private_file
 from .context import Workbench
 
 HOW_TO_START = "Run `hermes-tui plugin enable checkpoints` to have Hermes write them."

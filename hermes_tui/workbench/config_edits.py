@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..engine.config_edits import ConfigEdit, DropShadowed, edits_between, reverted
 from ..engine.errors import RefusedError
+from ..files import locked, write_atomically
 from ..hermes.config import Config, parse_config
 from ..hermes.yaml_edit import edit_yaml, means
 from ..hermes.yaml_secrets import masked_lines
 from ..hermes.yaml_text import DuplicateKeyError
-from ..ledger.files import locked, write_atomically
 from ..storage.config_changes import ChangeRecord, ConfigChange
 from .context import Workbench
 

@@ -22,10 +22,10 @@ from ..engine.compaction.trigger import (
     threshold_key,
 )
 from ..engine.compaction.window import Recorded, Route, Window, WindowSource
+from ..engine.conversation.logs.events import CompactionTelemetry, CompactionTriggered
+from ..engine.conversation.sessions import Origin, Session
 from ..engine.errors import WorkbenchError
-from ..engine.logs.events import CompactionTelemetry, CompactionTriggered
 from ..engine.plugin_settings import PLUGIN_NAME
-from ..engine.sessions import Origin, Session
 from ..engine.values import positive_integer
 from ..hermes import windows
 from ..hermes.config import Config

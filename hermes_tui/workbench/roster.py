@@ -1,6 +1,6 @@
 """Which conversations are active, and which is "the newest" that every pane and command starts on."""
 
-from ..engine.sessions import HELPER_PLATFORMS, Origin, Session
+from ..engine.conversation.sessions import HELPER_PLATFORMS, Origin, Session
 from ..hermes.store.activity import recent_activity
 from ..hermes.store.connection import StoreStamp, file_stamp
 from .context import Workbench

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from ..engine.conversation.sessions import Session, title_of
 from ..engine.errors import WorkbenchError
-from ..engine.sessions import Session, title_of
 from ..hermes.store.connection import Store
 from ..hermes.store.messages import first_message
 from ..hermes.store.sessions import lineage_of

@@ -2,7 +2,7 @@
 
 import json
 
-from hermes_tui.engine.messages import Message, ToolCall
+from hermes_tui.engine.conversation.messages import Message, ToolCall
 from hermes_tui.engine.plugin_settings import PluginSettings
 from hermes_tui.engine.pruning.aging.sweep import sweep
 

@@ -1,8 +1,8 @@
+from hermes_tui.engine.conversation.logs.parser import parse_log
+from hermes_tui.engine.conversation.messages import Message
+from hermes_tui.engine.conversation.model import Compaction, Conversation, Fate, MessageOutcome
+from hermes_tui.engine.conversation.sessions import Session
 from hermes_tui.engine.doctor.history import compaction_loop
-from hermes_tui.engine.history.model import Compaction, Conversation, Fate, MessageOutcome
-from hermes_tui.engine.logs.parser import parse_log
-from hermes_tui.engine.messages import Message
-from hermes_tui.engine.sessions import Session
 
 DONE = "2026-01-05 10:00:00,000 INFO agent.conversation_compression: context compression done: session=s messages=2->2"
 

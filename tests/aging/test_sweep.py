@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from hermes_tui.engine.messages import Message, ToolCall, message_from_dict, rough_size
+from hermes_tui.engine.conversation.messages import Message, ToolCall, message_from_dict, rough_size
 from hermes_tui.engine.plugin_settings import PluginSettings
 from hermes_tui.engine.pruning.aging.completed import BackgroundSummary, Room, digest_of, work_to_summarize
 from hermes_tui.engine.pruning.aging.sweep import sweep, swept

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from hermes_tui.engine.errors import BusyError
-from hermes_tui.ledger.files import locked, private_file, write_atomically
+from hermes_tui.files import locked, private_file, write_atomically
 
 
 def mode(path):

@@ -4,7 +4,7 @@ import pytest
 
 from hermes_tui.engine.checkpoints.model import Checkpoint
 from hermes_tui.engine.checkpoints.progress import after_call, after_request, paths_named
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation.messages import Message
 
 START = Checkpoint(0, "s", 0, "Build the parser", folder="/p")
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from hermes_tui.demo.home import build_demo
-from hermes_tui.engine.sessions import Origin
+from hermes_tui.engine.conversation.sessions import Origin
 from hermes_tui.hermes.store.messages import messages_of, newest_row_id
 from hermes_tui.hermes.store.sessions import find_session, newest_sessions
 from hermes_tui.workbench.context import open_workbench

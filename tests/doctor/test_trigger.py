@@ -7,7 +7,7 @@ import pytest
 
 from hermes_tui.engine.compaction.trigger import Formula, effective_trigger, read_compression_settings
 from hermes_tui.engine.compaction.window import WindowSource
-from hermes_tui.engine.sessions import Session
+from hermes_tui.engine.conversation.sessions import Session
 from hermes_tui.hermes.probe.runner import Probe
 from hermes_tui.workbench.asking import ask_compressor
 from hermes_tui.workbench.context import open_workbench

@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.history import markers
-from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING, Summary, own_text, split_summary
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation import markers
+from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING, Summary, own_text, split_summary
+from hermes_tui.engine.conversation.messages import Message
 
 MARKS = (
     SUMMARY_OPENING,

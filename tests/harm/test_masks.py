@@ -6,8 +6,8 @@ from hermes_tui import api
 from hermes_tui.engine.checkpoints.model import Checkpoint
 from hermes_tui.engine.checkpoints.progress import after_request
 from hermes_tui.engine.compaction.guard import carry_rules
+from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.history.reading import excerpt_for_model
-from hermes_tui.engine.messages import Message
 from hermes_tui.engine.secrets.masking import MASK, WITHHELD, Words, mask_secrets
 from tests.support.builders import HomeBuilder
 from tests.support.shared import shared_path

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_tui.engine.sessions import Origin
+from hermes_tui.engine.conversation.sessions import Origin
 from hermes_tui.hermes.store.messages import messages_of
 from hermes_tui.hermes.store.sessions import lineage_of, session_by_id, system_prompt_of
 from tests.support.builders import HomeBuilder, every_schema

@@ -1,5 +1,5 @@
-from hermes_tui.engine.history.details import details_in, rank_details
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation.messages import Message
+from hermes_tui.engine.words.details import details_in, rank_details
 
 
 def test_a_bare_file_name_does_not_lead():

@@ -1,8 +1,8 @@
 import pytest
 
-from hermes_tui.engine.history import markers
-from hermes_tui.engine.history.markers import MERGED_DIVIDER, SUMMARY_END, SUMMARY_OPENING, Summary
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation import markers
+from hermes_tui.engine.conversation.markers import MERGED_DIVIDER, SUMMARY_END, SUMMARY_OPENING, Summary
+from hermes_tui.engine.conversation.messages import Message
 
 OPEN, END = f"{SUMMARY_OPENING} Background only:\n", f"\n\n{SUMMARY_END} — answer below ---"
 

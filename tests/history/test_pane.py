@@ -1,7 +1,7 @@
 import pytest
 
-from hermes_tui.engine.history.loss import reminder
 from hermes_tui.engine.secrets.masking import Words
+from hermes_tui.engine.words.loss import reminder
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hermes_tui.engine.history.instructions import find_instructions
-from hermes_tui.engine.history.loss import check_loss
+from hermes_tui.engine.words.instructions import find_instructions
+from hermes_tui.engine.words.loss import check_loss
 from tests.support.builders import PIXEL
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import ScriptedModel, call

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hermes_tui.demo.rows import WrittenRow
+from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
+from hermes_tui.engine.conversation.model import Status
 from hermes_tui.engine.history.export import unsaved_note
-from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
-from hermes_tui.engine.history.model import Status
 from tests.support.builders import HomeBuilder, every_schema
 
 from .support import compactions_of, fates

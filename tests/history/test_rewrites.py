@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from hermes_tui.engine.history.loss import check_loss
-from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
-from hermes_tui.engine.messages import Message, ToolCall
-from hermes_tui.engine.tools import called
+from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
+from hermes_tui.engine.conversation.messages import Message, ToolCall
+from hermes_tui.engine.conversation.tools import called
+from hermes_tui.engine.words.loss import check_loss
 from hermes_tui.workbench.history.explore import study_compaction
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from hermes_tui.engine.history.loss import reminder
 from hermes_tui.engine.secrets.masking import Words
+from hermes_tui.engine.words.loss import reminder
 from hermes_tui.workbench.live.monitor import Monitor
 from tests.logs.lines import REVIEW, turn
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.live.notes import gist_of_failure, take_notes
-from hermes_tui.engine.messages import Message
 
 
 @pytest.mark.parametrize(

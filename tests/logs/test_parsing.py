@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.logs import events as e
-from hermes_tui.engine.logs.parser import parse_log
-from hermes_tui.engine.logs.threads import Threads, infer_utc_offset
+from hermes_tui.engine.conversation.logs import events as e
+from hermes_tui.engine.conversation.logs.parser import parse_log
+from hermes_tui.engine.conversation.logs.threads import Threads, infer_utc_offset
 
 from .lines import REVIEW, T0, done, ended, record, request, started, turn
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.logs.events import CompactionDone, CompactionTelemetry, Request
+from hermes_tui.engine.conversation.logs.events import CompactionDone, CompactionTelemetry, Request
 from hermes_tui.hermes import log as log_module
 from hermes_tui.hermes.log import Log, LogFollower, open_log
 from hermes_tui.workbench.context import open_workbench

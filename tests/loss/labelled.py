@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hermes_tui.engine.history.loss import check_loss
-from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
+from hermes_tui.engine.conversation.messages import Message
+from hermes_tui.engine.words.loss import check_loss
 
 SETS = ("tuning", "held_out_1", "held_out_2")
 

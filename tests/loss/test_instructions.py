@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.history.instructions import find_instructions
-from hermes_tui.engine.history.loss import check_loss
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation.messages import Message
+from hermes_tui.engine.words.instructions import find_instructions
+from hermes_tui.engine.words.loss import check_loss
 
 from .labelled import SETS, score, summary
 

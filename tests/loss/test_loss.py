@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from hermes_tui.engine.history.loss import check_loss, locate_rules, reminder
-from hermes_tui.engine.history.matching import Place
-from hermes_tui.engine.history.trails import Passage, follow_rules
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.secrets.masking import Words
+from hermes_tui.engine.words.loss import check_loss, locate_rules, reminder
+from hermes_tui.engine.words.matching import Place
+from hermes_tui.engine.words.trails import Passage, follow_rules
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.history.conversations import read_conversation
 from tests.support.shared import RECORDINGS, recorded_home

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hermes_tui.engine.memory.diff import differences
 from hermes_tui.engine.memory.draft import Draft
 from hermes_tui.engine.memory.format import SEPARATOR, Target, split_entries
-from hermes_tui.engine.memory.shield import Placeholders
+from hermes_tui.engine.memory.placeholders import Placeholders
 
 from .support import SECRET
 

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_tui.engine.compaction.guard import carry_rules
-from hermes_tui.engine.history import markers
-from hermes_tui.engine.history.carried import write_block
-from hermes_tui.engine.history.loss import locate_rules
-from hermes_tui.engine.messages import Message
+from hermes_tui.engine.conversation import markers
+from hermes_tui.engine.conversation.carried import write_block
+from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.tokens import estimate_tokens
+from hermes_tui.engine.words.loss import locate_rules
 
 TABS, SPACES = "Always indent with tabs.", "From now on indent with four spaces."
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from hermes_tui.engine.history.carried import BLOCK_OPENING
-from hermes_tui.engine.history.markers import SUMMARY_END
+from hermes_tui.engine.conversation.carried import BLOCK_OPENING
+from hermes_tui.engine.conversation.markers import SUMMARY_END
 from hermes_tui.engine.secrets.masking import WITHHELD
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.live.monitor import Monitor

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from hermes_tui.engine.history.carried import BLOCK_OPENING, write_block
-from hermes_tui.engine.history.markers import SUMMARY_END
+from hermes_tui.engine.conversation.carried import BLOCK_OPENING, write_block
+from hermes_tui.engine.conversation.markers import SUMMARY_END
 from hermes_tui.engine.plugin_settings import FEATURES
 from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.captures import captured_tools

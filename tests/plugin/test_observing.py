@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import pytest
 
-from hermes_tui.engine.history.model import Status
+from hermes_tui.engine.conversation.model import Status
 from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.captures import captured_tools, read_capture
 from hermes_tui.ledger.database import Ledger

@@ -5,7 +5,7 @@ import yaml
 
 from hermes_tui.hermes.store import tool_use
 from hermes_tui.workbench.prompt.breakdown import read_breakdown
-from hermes_tui.workbench.prompt.subject import PromptQuestion
+from hermes_tui.workbench.prompt.sources import PromptQuestion
 from tests.support.builders import HomeBuilder, every_schema
 from tests.support.shared import AWKWARD_HOMES, awkward_home, shared_path
 

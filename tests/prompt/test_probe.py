@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hermes_tui.engine.conversation.sessions import Session
 from hermes_tui.engine.errors import RefusedError, WorkbenchError
-from hermes_tui.engine.sessions import Session
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.install import Install, NoHermesError, find_install
 from hermes_tui.hermes.log import Log

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from hermes_tui.workbench.live.monitor import Monitor
-from hermes_tui.workbench.prompt.subject import PromptQuestion, PromptSources, recent_conversations
+from hermes_tui.workbench.prompt.sources import PromptQuestion, PromptSources, recent_conversations
 from tests.support.builders import HomeBuilder, every_schema
 
 

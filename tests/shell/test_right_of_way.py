@@ -1,6 +1,6 @@
 import threading
 
-from hermes_tui.engine import courtesy
+from hermes_tui.engine import yielding
 from hermes_tui.ui import background
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.history.timeline import read_timeline
@@ -12,9 +12,9 @@ def test_a_load_waits_from_a_key_to_its_paint(monkeypatch):
     right_of_way, order, begun = background._UiPriority(), [], threading.Event()
 
     def load():
-        courtesy.pause.set(right_of_way.wait)
+        yielding.pause.set(right_of_way.wait)
         begun.set()
-        courtesy.yield_to_ui()
+        yielding.yield_to_ui()
         order.append("load")
 
     right_of_way.take()
@@ -31,9 +31,9 @@ def test_indexing_gives_way_at_least_once_a_conversation(tmp_path):
     home, pauses = HomeBuilder(tmp_path), []
     for number in range(20):
         home.chat(f"Chat {number}").filler(8).compact()
-    token = courtesy.pause.set(lambda: pauses.append(None))
+    token = yielding.pause.set(lambda: pauses.append(None))
     try:
         assert len(read_timeline(open_workbench(tmp_path)).entries) == 20
     finally:
-        courtesy.pause.reset(token)
+        yielding.pause.reset(token)
     assert len(pauses) >= 20

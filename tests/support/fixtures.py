@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from hermes_tui.ledger.files import locked
+from hermes_tui.files import locked
 
 from .hermes import Hermes, hermes_python, unavailable
 from .recorder import Recording, record

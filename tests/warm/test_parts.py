@@ -8,8 +8,8 @@ from hermes_tui.engine.compaction.warm.refusal import NotWarmError
 from hermes_tui.engine.compaction.warm.reply import Reply
 from hermes_tui.engine.compaction.warm.request import Mode, warm_request
 from hermes_tui.engine.compaction.warm.tail import Tail, choose_tail
-from hermes_tui.engine.history.markers import SUMMARY_END, SUMMARY_OPENING
-from hermes_tui.engine.messages import Message, ToolCall, message_from_dict
+from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
+from hermes_tui.engine.conversation.messages import Message, ToolCall, message_from_dict
 from hermes_tui.plugin.conversations import RunningConversation
 from hermes_tui.plugin.warm import MOST_CAPTURES, Captures
 

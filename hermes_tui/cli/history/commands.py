@@ -10,16 +10,16 @@ from typing import Any
 import click
 
 from ...engine.compaction.audit_reading import audited_rows
+from ...engine.conversation.model import Compaction, Status
+from ...engine.conversation.runs import grouped
+from ...engine.conversation.timeline import Filter, TimelineEntry
 from ...engine.display import one_line, plural, token_figure, when
 from ...engine.history import wording
 from ...engine.history.dates import read_moment
 from ...engine.history.export import as_markdown, unsaved_note
-from ...engine.history.loss import CAVEAT, Loss
-from ...engine.history.model import Compaction, Status
 from ...engine.history.reading import preview, speaker
-from ...engine.history.runs import grouped
-from ...engine.history.timeline import Filter, TimelineEntry
 from ...engine.secrets.masking import shown
+from ...engine.words.loss import CAVEAT, Loss
 from ...workbench.context import Workbench
 from ...workbench.history.explore import ConversationHistory, export_compaction, study_compaction
 from ...workbench.history.search import Hit, SearchProgress

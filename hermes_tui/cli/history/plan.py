@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...engine.conversation.model import Fate
 from ...engine.display import one_line, plural, token_figure
-from ...engine.history.model import Fate
 from ...engine.history.reading import speaker
 from ...workbench.context import Workbench
 from .. import output

@@ -28,8 +28,8 @@ from ...workbench.prompt.cuts import (
     plan_cuts,
     stage_undo_of_cut,
 )
-from ...workbench.prompt.reading import read
-from ...workbench.prompt.subject import PromptQuestion
+from ...workbench.prompt.report import read
+from ...workbench.prompt.sources import PromptQuestion
 from .. import output
 from ..options import (
     apply_option,

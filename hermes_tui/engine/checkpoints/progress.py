@@ -7,13 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..conversation.markers import own_text
+from ..conversation.messages import Message
+from ..conversation.tools import (
+    TODO_TOOLS,
+    WRITING_TOOLS,
+    fields_of,
+    has_failed,
+    is_harmless_exit,
+    subject_of,
+    with_calls,
+)
 from ..display import one_line, plural
-from ..history.markers import own_text
-from ..history.speech import own_words
-from ..history.terms import terms_of
-from ..messages import Message
 from ..secrets.masking import withhold_credentials, withhold_secrets
-from ..tools import TODO_TOOLS, WRITING_TOOLS, fields_of, has_failed, is_harmless_exit, subject_of, with_calls
+from ..words.speech import own_words
+from ..words.terms import terms_of
 from .model import Checkpoint
 
 _MOST_FILES, _MOST_LINES, _MOST_ERRORS, _MOST_WORDS = 200, 40, 10, 100

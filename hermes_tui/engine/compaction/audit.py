@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from ..history.markers import own_text, summary_in, without_placeholders
-from ..history.model import Fate, Status
-from ..messages import Message
+from ..conversation.markers import own_text, summary_in, without_placeholders
+from ..conversation.messages import Message
+from ..conversation.model import Fate, Status
 from ..tokens import rough_tokens
 from ..values import digest
 from .plan import FateReason, Planned

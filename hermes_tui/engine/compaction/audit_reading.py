@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
+from ..conversation.attempts import Attempt
+from ..conversation.model import Compaction, Status
 from ..display import plural
-from ..history.attempts import Attempt
-from ..history.model import Compaction, Status
 from ..tokens import Basis, Tokens
 from .audit import Audit, AuditedMessage, pointer_to
 from .plan import FateReason

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..history import carried, markers
-from ..history.instructions import Instruction, instructions_in, is_explicit_rule
-from ..history.matching import Context, Place
-from ..history.terms import terms_of
-from ..messages import Message
+from ..conversation import carried, markers
+from ..conversation.messages import Message
 from ..secrets.masking import MASK, WITHHELD, withhold_credentials
 from ..tokens import TokenCounter, estimate_tokens
+from ..words.instructions import Instruction, instructions_in, is_explicit_rule
+from ..words.matching import Context, Place
+from ..words.terms import terms_of
 
 # A rule that quoted one of these would break the summary row apart, for Hermes or for us.
 _MARKERS = (markers.SUMMARY_END, markers.MERGED_DIVIDER, carried.BLOCK_OPENING, carried.BLOCK_END)

@@ -12,12 +12,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..history.loss import Rule, locate_rules
-from ..history.markers import summary_in
-from ..history.matching import Context, Place
-from ..history.model import Fate
-from ..messages import Message, ToolCall
+from ..conversation.markers import summary_in
+from ..conversation.messages import Message, ToolCall
+from ..conversation.model import Fate
 from ..values import json_value
+from ..words.loss import Rule, locate_rules
+from ..words.matching import Context, Place
 from .trigger import LARGEST_TAIL_SHARE, MOST_PROTECTED_ROWS, TAIL_SLACK, CompressionSettings, tail_budget
 
 OVERSIZED_CHARS = 6000

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ..compaction.window import Route
-from ..display import one_line, plural, when
-from ..history.model import Conversation, Fate, Status
-from ..logs.events import (
+from ..conversation.logs.events import (
     CompactionDone,
     CompactionSkipped,
     CompactionTelemetry,
@@ -16,6 +14,8 @@ from ..logs.events import (
     SummarizerFellBack,
     SummaryFailed,
 )
+from ..conversation.model import Conversation, Fate, Status
+from ..display import one_line, plural, when
 from ..secrets.masking import mask_secrets
 from .findings import Finding, Remedy, Severity, aged
 

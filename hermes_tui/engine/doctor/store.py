@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..conversation.logs.events import StoreLocked
 from ..display import UNKNOWN, byte_size, plural, when
-from ..logs.events import StoreLocked
 from .findings import Finding, Remedy, Severity, aged
 from .history import SHOWN, quote
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..history.markers import is_from_user
-from ..history.model import Conversation
-from ..tools import fields_of, has_failed, with_calls
+from ..conversation.markers import is_from_user
+from ..conversation.model import Conversation
+from ..conversation.tools import fields_of, has_failed, with_calls
 from .findings import Finding, Severity
 from .history import SHOWN, name_of, quote
 

@@ -1,1 +1,1 @@
-"""What past compactions did, and what they lost."""
+"""Searching, reading and exporting past messages."""

@@ -3,9 +3,9 @@
 import re
 from itertools import takewhile
 
+from ..conversation.model import Compaction, Conversation, Fate
 from ..display import local_time, plural
 from ..secrets.masking import shown
-from .model import Compaction, Conversation, Fate
 from .reading import readable, speaker
 from .wording import numbered
 

@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
+from ..conversation import markers
+from ..conversation.messages import Message
+from ..conversation.tools import called
 from ..display import one_line
-from ..messages import Message
 from ..secrets.masking import MASK, WITHHELD, Secret, find_credentials, find_secrets
-from ..tools import called
 from ..values import json_value
-from . import markers
 
 _MASK_MARGIN = 8000
 """Far enough back to see the header of a private key."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from ..messages import Message
-from . import markers
-from .copies import is_undone
-from .model import Compaction, Conversation, MessageOutcome
+from ..conversation import markers
+from ..conversation.copies import is_undone
+from ..conversation.messages import Message
+from ..conversation.model import Compaction, Conversation, MessageOutcome
 from .reading import excerpt, readable, speaker, without_summary
 
 _LONGEST_LEAD, _LONGEST_REST = 200, 300

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from ..conversation.model import RewriteKind, Status
+from ..conversation.timeline import TimelineEntry
 from ..display import duration, plural, short_number, token_figure
-from .model import RewriteKind, Status
-from .timeline import TimelineEntry
 
 STATUS_WORDS = {
     Status.OK: "ok",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..logs import events as log
+from ..conversation.logs import events as log
 from .feed import Tidy
 from .transcript import Transcript
 

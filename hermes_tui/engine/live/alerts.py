@@ -4,10 +4,10 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ..conversation.logs import events as log
+from ..conversation.model import RewriteKind, Status
+from ..conversation.timeline import TimelineEntry
 from ..display import plural, short_number
-from ..history.model import RewriteKind, Status
-from ..history.timeline import TimelineEntry
-from ..logs import events as log
 from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
-from ..sessions import Session
+from ..conversation.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
+from ..conversation.sessions import Session
 from .notes import MessageInfo
 from .transcript import Transcript
 

@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ..conversation.logs import events as log
+from ..conversation.model import RewriteKind, Status
+from ..conversation.timeline import TimelineEntry
 from ..display import token_figure
-from ..history.model import RewriteKind, Status
-from ..history.timeline import TimelineEntry
-from ..logs import events as log
 from ..tokens import Basis
 from .notes import MemoryWrite, MessageInfo, gist_of_failure
 from .timeline import AFTER_MICRO_PASS, RequestSize

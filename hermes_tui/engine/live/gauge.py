@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..history.model import RewriteKind
-from ..history.timeline import TimelineEntry
+from ..conversation.model import RewriteKind
+from ..conversation.timeline import TimelineEntry
 from ..tokens import Basis, Tokens
 from .timeline import RequestSize
 from .transcript import Transcript

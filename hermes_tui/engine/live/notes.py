@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..history.markers import is_from_user, own_text, summary_in
+from ..conversation.markers import is_from_user, own_text, summary_in
+from ..conversation.messages import Message, ToolCall
+from ..conversation.tools import called, fields_of, has_failed, subject_of
 from ..memory.calls import CallOperation, edits_in
-from ..messages import Message, ToolCall
 from ..tokens import estimate_tokens
-from ..tools import called, fields_of, has_failed, subject_of
 
 KEPT_CHARS = 1000
 _FIRST_STRING = re.compile(r'\{(?:"success": false, )?"(?:output|error)": "(?:\\n)*((?:[^"\\]|\\.)*)')

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..compaction.trigger import FigureSource
+from ..conversation.model import RewriteKind
+from ..conversation.timeline import TimelineEntry
 from ..errors import WorkbenchError
-from ..history.model import RewriteKind
-from ..history.timeline import TimelineEntry
 from ..secrets.masking import Words
 from ..tokens import Tokens
 from ..values import NOT_IN_JSON

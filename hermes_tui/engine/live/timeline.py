@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..history.attempts import Attempt, read_attempts
-from ..history.model import RewriteKind, Status
-from ..history.timeline import TimelineEntry, join
-from ..logs import events as log
+from ..conversation.attempts import Attempt, read_attempts
+from ..conversation.logs import events as log
+from ..conversation.model import RewriteKind, Status
+from ..conversation.timeline import TimelineEntry, join
 from .estimates import EstimatedRequest, StoredRequest
 
 AFTER_MICRO_PASS = "after a micro pass"

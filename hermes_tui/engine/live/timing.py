@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..logs import events as log
+from ..conversation.logs import events as log
 from .timeline import RequestSize
 
 _BANDS = 6

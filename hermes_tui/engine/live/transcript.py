@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..history.model import Conversation
-from ..history.timeline import TimelineEntry, entries_of
-from ..messages import Message
-from ..tools import called
+from ..conversation.messages import Message
+from ..conversation.model import Conversation
+from ..conversation.timeline import TimelineEntry, entries_of
+from ..conversation.tools import called
 from .notes import CallInfo, MessageInfo, take_notes
 
 MOST_NOTES = 1500

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..messages import ToolCall
-from ..tools import called
+from ..conversation.messages import ToolCall
+from ..conversation.tools import called
 from ..values import dig, json_value
 from .format import ACTIONS, Target
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ..sessions import Session
+from ..conversation.sessions import Session
 from ..tokens import Basis, Tokens
 
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from ..conversation.markers import summary_in
+from ..conversation.messages import Message, ToolCall
+from ..conversation.tools import subject_of, with_calls
 from ..display import one_line, plural
-from ..history.markers import summary_in
-from ..messages import Message, ToolCall
 from ..secrets.masking import mask_secrets
 from ..tokens import Basis, Counts, Tokens
-from ..tools import subject_of, with_calls
 from .model import SCHEMA_BUCKETS, SYSTEM_BUCKETS, Bucket, Part, PartKind, PromptCut, Usage, Use, total_of
 from .schemas import Schema
 from .sections import Section, split_prompt

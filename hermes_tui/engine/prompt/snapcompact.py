@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..messages import Message
+from ..conversation.messages import Message
 
 CAVEAT = "Not applied, and lossy: the published ratio needs a font so dense that models misread it."
 # Image tokens over text tokens for a full frame, at four characters a token.

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..courtesy import yield_to_ui
-from ..messages import ToolCall
-from ..tools import calls_in
+from ..conversation.messages import ToolCall
+from ..conversation.tools import calls_in
+from ..yielding import yield_to_ui
 from .model import Use
 
 _PUNCTUATION = re.compile(r"\W+")

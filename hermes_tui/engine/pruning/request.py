@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from itertools import dropwhile
 from typing import Any
 
+from ..conversation.messages import ToolCall
+from ..conversation.tools import subject_of
 from ..display import one_line
-from ..messages import ToolCall
 from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..secrets.masking import mask_secrets
-from ..tools import subject_of
 
 # Edits, instructions to follow, documents and pages asked for by name, and the agent's own state.
 _PROTECTED = frozenset(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..tools import has_failed, split_result
+from ..conversation.tools import has_failed, split_result
 
 NOTE_KEY = "pruned"
 _TEXT_KEYS = ("output", "content", "result", "stdout", "text", "output_preview")

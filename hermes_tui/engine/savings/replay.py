@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..compaction.trigger import MOST_PROTECTED_ROWS, CompressionSettings
-from ..messages import Message, ToolCall, rough_size
+from ..conversation.messages import Message, ToolCall, rough_size
+from ..conversation.tools import with_calls
 from ..plugin_settings import PluginSettings
 from ..pruning.aging.sweep import sweep
 from ..pruning.arrival import prune
 from ..pruning.model import Pruned
 from ..tokens import estimate_tokens
-from ..tools import with_calls
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...engine.sessions import Session
+from ...engine.conversation.sessions import Session
 from .connection import Store, StoreReader
 from .sessions import select_sessions
 from .values import as_float

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...engine.courtesy import yield_to_ui
 from ...engine.errors import BusyError, WorkbenchError
-from ...ledger.files import real_path
+from ...engine.yielding import yield_to_ui
+from ...files import real_path
 
 BUSY_TIMEOUT_S = 1.5
 LONGEST_READ_S = 5.0

@@ -4,8 +4,8 @@ import shutil
 from itertools import pairwise
 from typing import Any
 
+from ...engine.conversation.sessions import Session
 from ...engine.doctor.store import StoreFacts
-from ...engine.sessions import Session
 from ...engine.values import json_object
 from .connection import Store, StoreReader
 from .schema import schema_version

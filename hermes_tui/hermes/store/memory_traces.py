@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...engine.conversation.messages import Message
+from ...engine.conversation.sessions import Origin, Session
 from ...engine.memory.format import OCTOBER_RULES
-from ...engine.messages import Message
-from ...engine.sessions import Origin, Session
 from ...engine.values import dig
 from .activity import last_written
 from .connection import Store

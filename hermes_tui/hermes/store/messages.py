@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
-from ...engine.messages import Message, flatten_content, read_tool_calls, read_uids
+from ...engine.conversation.messages import Message, flatten_content, read_tool_calls, read_uids
 from ...engine.values import json_value
 from .connection import Store, StoreReader
 from .values import as_float, as_text

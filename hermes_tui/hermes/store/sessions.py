@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...engine.conversation.sessions import Origin, Session, origin_of, ran_under
 from ...engine.errors import WorkbenchError
-from ...engine.sessions import Origin, Session, origin_of, ran_under
 from ...engine.values import json_object
 from .connection import Store, StoreReader
 from .values import as_float, as_int, as_text

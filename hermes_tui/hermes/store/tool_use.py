@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...engine.courtesy import yield_to_ui
-from ...engine.messages import read_tool_calls
+from ...engine.conversation.messages import read_tool_calls
 from ...engine.prompt.usage import StoredCall
 from ...engine.values import json_value
+from ...engine.yielding import yield_to_ui
 from .connection import Store
 from .messages import newest_row_id
 from .values import as_float, as_text

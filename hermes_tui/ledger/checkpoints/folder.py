@@ -12,7 +12,7 @@ from ...engine.checkpoints.model import Checkpoint
 from ...engine.checkpoints.reading import MOST_BYTES, read_checkpoint
 from ...engine.errors import WorkbenchError
 from ...engine.values import digest
-from ..files import our_folder
+from ...files import our_folder
 
 _OUR_NAME = re.compile(r"\d{8}-\d{6}-\d{3}-([0-9a-f]{8})\.json")
 

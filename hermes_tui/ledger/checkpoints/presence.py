@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from ..files import locked
+from ...files import locked
 
 _held = ExitStack()
 

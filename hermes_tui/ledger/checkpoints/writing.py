@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engine.checkpoints.model import Checkpoint, Turn, active_session_bytes, checkpoint_bytes, daily_line, iso
-from ..files import locked, private_file, write_atomically
+from ...files import locked, private_file, write_atomically
 from .fingerprints import fingerprint
 from .folder import CheckpointFolder, key_of, name_of, readable
 from .presence import is_alive

@@ -10,10 +10,10 @@ from typing import Any
 
 from ...engine.compaction.warm.handoff import gated, instruction
 from ...engine.compaction.warm.refusal import NotWarmError
+from ...engine.conversation.markers import is_from_user, own_text, summary_in
+from ...engine.conversation.messages import Message, message_from_dict, rough_size
 from ...engine.display import one_line, plural, when
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.history.markers import is_from_user, own_text, summary_in
-from ...engine.messages import Message, message_from_dict, rough_size
 from ...engine.pruning.aging.completed import BackgroundSummary, Room, digest_of, work_to_summarize
 from ...engine.pruning.aging.sweep import swept
 from ...engine.tokens import rough_tokens

@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from ...engine.compaction.trigger import MOST_PROTECTED_ROWS
+from ...engine.conversation.messages import Message, message_from_dict, rough_size
 from ...engine.display import plural
 from ...engine.errors import RefusedError
-from ...engine.messages import Message, message_from_dict, rough_size
 from ...engine.plugin_settings import PluginSettings
 from ...engine.pruning.aging.completed import Room
 from ...engine.pruning.aging.sweep import AgedResult, sweep

@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any
 
 from ...engine.checkpoints.model import WRITER, Checkpoint, Turn
+from ...engine.conversation.messages import flatten_content
 from ...engine.display import plural
 from ...engine.errors import WorkbenchError
-from ...engine.messages import flatten_content
 from ...ledger.checkpoints import writing
 from ...ledger.checkpoints.folder import CheckpointFolder
 from .. import host

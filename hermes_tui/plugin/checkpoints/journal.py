@@ -8,7 +8,7 @@ from typing import Any
 from ...engine.checkpoints import progress
 from ...engine.checkpoints.brief import pasted_task, resumed_in
 from ...engine.checkpoints.model import Checkpoint, Turn
-from ...engine.messages import Message, message_from_dict
+from ...engine.conversation.messages import Message, message_from_dict
 from ...engine.plugin_settings import PluginSettings
 from ...ledger.checkpoints import writing
 from ...ledger.checkpoints.fingerprints import touched_between

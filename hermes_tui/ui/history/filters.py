@@ -7,11 +7,11 @@ from typing import Any
 
 from textual.app import App
 
+from ...engine.conversation.runs import grouped
+from ...engine.conversation.timeline import Filter, TimelineEntry
 from ...engine.display import plural, when
 from ...engine.errors import WorkbenchError
 from ...engine.history.dates import read_moment
-from ...engine.history.runs import grouped
-from ...engine.history.timeline import Filter, TimelineEntry
 from ...engine.history.wording import STATUS_WORDS
 from ..dialogs import Ask, Choose
 from ..text import Part

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
 
-from ...engine.history.loss import reminder
-from ...engine.history.timeline import TimelineEntry
+from ...engine.conversation.timeline import TimelineEntry
 from ...engine.secrets.masking import Words
+from ...engine.words.loss import reminder
 from ..background import Background
 from ..dialogs import Reader
 from ..text import lines, styled

@@ -8,18 +8,18 @@ from textual.content import Content
 
 from ...engine.compaction.audit import AuditedMessage
 from ...engine.compaction.audit_reading import audited_rows, explain_fate
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Compaction, Fate, MessageOutcome
+from ...engine.conversation.runs import ends_of
 from ...engine.display import one_line, token_figure, when
-from ...engine.history.findings import LossFinding, lost_at
-from ...engine.history.loss import CAVEAT, reminder
-from ...engine.history.matching import Place
-from ...engine.history.model import Compaction, Fate, MessageOutcome
 from ...engine.history.reading import excerpt, preview, readable, speaker
-from ...engine.history.runs import ends_of
-from ...engine.history.trails import Trail
 from ...engine.history.wording import numbered
-from ...engine.messages import Message
 from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
+from ...engine.words.findings import LossFinding, lost_at
+from ...engine.words.loss import CAVEAT, reminder
+from ...engine.words.matching import Place
+from ...engine.words.trails import Trail
 from ...workbench.history.explore import ConversationHistory
 from ...workbench.history.originals import uncut
 from ..places import FATE_STYLES, place_label

@@ -10,12 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
+from ...engine.conversation.curve import Curve
+from ...engine.conversation.model import RewriteKind
+from ...engine.conversation.runs import ends_of, grouped, includes
+from ...engine.conversation.timeline import Filter, TimelineEntry
 from ...engine.errors import BusyError, WorkbenchError
-from ...engine.history.curve import Curve
 from ...engine.history.export import as_markdown
-from ...engine.history.model import RewriteKind
-from ...engine.history.runs import ends_of, grouped, includes
-from ...engine.history.timeline import Filter, TimelineEntry
 from ...workbench.context import Workbench
 from ...workbench.history.explore import HistoryCache, export_compaction, study_stamp
 from ...workbench.history.timeline import Timeline, TimelineReader

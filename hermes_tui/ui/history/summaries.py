@@ -4,9 +4,9 @@ from difflib import unified_diff
 
 from textual.content import Content
 
+from ...engine.conversation.model import Compaction, Conversation
+from ...engine.conversation.timeline import TimelineEntry
 from ...engine.history.export import unsaved_note
-from ...engine.history.model import Compaction, Conversation
-from ...engine.history.timeline import TimelineEntry
 from ...engine.history.wording import STATUS_MEANINGS, meaning
 from ...engine.secrets.masking import shown
 from ..text import Part, diff_content, lines, styled

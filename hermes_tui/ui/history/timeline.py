@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from textual.content import Content
 
+from ...engine.conversation.curve import Curve
+from ...engine.conversation.model import RewriteKind, Status
+from ...engine.conversation.runs import ends_of
+from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import plural, when
 from ...engine.history import wording
-from ...engine.history.curve import Curve
-from ...engine.history.model import RewriteKind, Status
-from ...engine.history.runs import ends_of
-from ...engine.history.timeline import TimelineEntry
 from ..graphics import chart
 from ..places import FATE_STYLES
 from ..text import Part, dotted, styled

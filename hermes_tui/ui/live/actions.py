@@ -96,7 +96,7 @@ class LiveActions(Pane):
         self._tell_monitor(f"seen {alert.id}", lambda monitor: monitor.mark_seen([alert]))
 
     def _remind(self, rules: tuple[Words, ...]) -> None:
-        from ...engine.history.loss import reminder
+        from ...engine.words.loss import reminder
 
         self.shell.copy(reminder(rules), "Copied: paste it into Hermes")
 

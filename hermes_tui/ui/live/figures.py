@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from ...engine.conversation.model import RewriteKind
 from ...engine.display import duration, plural, short_number, token_figure
-from ...engine.history.model import RewriteKind
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.snapshot import LiveFigures, Snapshot

@@ -8,12 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from ...engine.history.loss import CAVEAT, reminder
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import LiveFigures, LocalRule
 from ...engine.live.timing import TurnTime
+from ...engine.words.loss import CAVEAT, reminder
 from ..dialogs import Dialog
 from ..keys import key
 from ..text import Part, lines

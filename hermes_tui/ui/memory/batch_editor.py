@@ -16,7 +16,7 @@ from textual.widgets import TextArea
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
-from ...engine.memory.shield import Placeholders
+from ...engine.memory.placeholders import Placeholders
 from ...workbench.memory.batches import Checked, check, check_against
 from ...workbench.memory.proposals import parse_batch, read_text_file
 from ..dialogs import Ask, Dialog

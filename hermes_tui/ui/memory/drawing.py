@@ -13,7 +13,7 @@ from ...workbench.memory.overview import Advice, hoarding_note
 from ..graphics import bar
 from ..text import Part, fit, lines, styled
 from ..widgets.row_list import Column
-from .desk import EntryRow, MemoryEditState
+from .state import EntryRow, MemoryEditState
 from .wording import Wording, key_hints
 
 COLUMNS = (Column("", 4), Column("file", 6), Column("chars", 5, right=True), Column("why", 9), Column("entry"))

@@ -15,10 +15,10 @@ from ..dialogs import Choose
 from ..text import lines
 from ..widgets.row_list import Column, RowList
 from . import drawing
-from .desk import EntryRow
 from .editor import Edit, EntryEditor, suggest_split
 from .entry_view import EntryView
 from .listing import MemoryListing
+from .state import EntryRow
 
 _LONGEST_EDITED = 50_000
 

@@ -14,7 +14,7 @@ from ...engine.display import plural
 from ...engine.errors import RefusedError
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import SEPARATOR, Target, split_entries
-from ...engine.memory.shield import Placeholders
+from ...engine.memory.placeholders import Placeholders
 from ...engine.tokens import estimate_tokens
 from ..dialogs import Dialog
 from ..keys import key

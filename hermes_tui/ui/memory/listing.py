@@ -24,7 +24,7 @@ from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
 from . import drawing
-from .desk import EntryRow, MemoryEditState, Stage
+from .state import EntryRow, MemoryEditState, Stage
 from .wording import Wording
 
 Reading = tuple[MemoryOverview, Draft, Mapping[int, tuple[Advice, ...]]]

@@ -10,7 +10,7 @@ from textual.widgets import Input, Static, TextArea
 
 from ...engine.display import plural, token_figure
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.memory.shield import Placeholders
+from ...engine.memory.placeholders import Placeholders
 from ...workbench.context import Workbench
 from ...workbench.memory.dismissals import dismiss
 from ...workbench.mnemosyne.edits import MnemosyneChange, apply_change, plan_change, plan_undo, require_changeable

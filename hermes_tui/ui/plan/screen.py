@@ -10,12 +10,12 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
+from ...engine.conversation.model import Fate
 from ...engine.display import plural, token_figure, when
 from ...engine.errors import WorkbenchError
-from ...engine.history.loss import Rule, reminder
-from ...engine.history.model import Fate
 from ...engine.history.reading import speaker
 from ...engine.secrets.masking import Words, shown
+from ...engine.words.loss import Rule, reminder
 from ...workbench.context import Workbench
 from ...workbench.history.handoff import read_handoff
 from ...workbench.history.plan import CompactionPlan, PlannedRow, full_text, read_plan

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.content import Content
 
+from ...engine.conversation.sessions import Session
 from ...engine.display import one_line, when
 from ...engine.prompt import outline as wording
 from ...engine.prompt.compare import compare, first_requests, growth
 from ...engine.prompt.model import Breakdown
 from ...engine.secrets.masking import mask_secrets
-from ...engine.sessions import Session
 from ...workbench.prompt.cuts import CutPlan
-from ...workbench.prompt.subject import PLATFORMS, PromptQuestion
+from ...workbench.prompt.sources import PLATFORMS, PromptQuestion
 from ..dialogs import Choose, Dialog
 from ..text import Part, diff_content, lines, styled
 from ..widgets.row_list import Column, RowList

@@ -10,12 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
+from ...engine.conversation.sessions import Session
 from ...engine.prompt import outline as wording
 from ...engine.prompt.cuts import command_for, quick_saving
 from ...engine.prompt.model import PromptCut
 from ...engine.prompt.outline import OutlineRow
 from ...engine.secrets.masking import Words
-from ...engine.sessions import Session
 from ...workbench.config_edits import StagedConfig, apply_staged
 from ...workbench.context import Workbench
 from ...workbench.probe import stop_probes
@@ -29,8 +29,8 @@ from ...workbench.prompt.cuts import (
     record_plan,
     stage_undo_of_cut,
 )
-from ...workbench.prompt.reading import PromptReport, read_in_stages
-from ...workbench.prompt.subject import PromptQuestion, recent_conversations
+from ...workbench.prompt.report import PromptReport, read_in_stages
+from ...workbench.prompt.sources import PromptQuestion, recent_conversations
 from ...workbench.tokenizer import SOURCE, fetch_vocabulary
 from ..dialogs import Confirm, Reader
 from ..keys import key

@@ -14,10 +14,10 @@ from textual.widgets import Input, Static
 
 from ...engine.display import one_line, plural, when
 from ...engine.errors import WorkbenchError
-from ...engine.history.loss import reminder
 from ...engine.history.reading import excerpt
 from ...engine.history.search import Sight
 from ...engine.secrets.masking import Words
+from ...engine.words.loss import reminder
 from ...workbench.context import Workbench
 from ...workbench.history.search import Hit, SearchProgress, search
 from ..dialogs import Reader, RevealingDialog

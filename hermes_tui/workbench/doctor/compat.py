@@ -16,7 +16,7 @@ from ..plugin.support import feature_support
 from ..probe import NoHermesError, install_of
 from ..prompt.breakdown import breakdown_of
 from ..prompt.cuts import confirm, plan_cuts
-from ..prompt.subject import PromptQuestion, PromptSources
+from ..prompt.sources import PromptQuestion, PromptSources
 from ..roster import newest_session
 
 Verdict = tuple[bool | None, str]

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...engine.conversation.logs.events import (
+    CompactionEvent,
+    CompactionSkipped,
+    CompactionTriggered,
+    LogEvent,
+    SummaryFailed,
+)
+from ...engine.conversation.model import Conversation
+from ...engine.conversation.sessions import Session
 from ...engine.doctor.findings import Finding, aged
 from ...engine.doctor.goals import goal_placeholder
 from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summarizer_fallback
 from ...engine.doctor.tool_failures import repeated_failures
-from ...engine.history.model import Conversation
-from ...engine.logs.events import CompactionEvent, CompactionSkipped, CompactionTriggered, LogEvent, SummaryFailed
-from ...engine.sessions import Session
 from ...hermes.config import Config
 from ...hermes.log import open_log
 from ...hermes.store.connection import file_stamp

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...engine.compaction.trigger import MINIMUM_WINDOW, Formula
+from ...engine.conversation.logs.events import CompactionEvent, LogEvent
+from ...engine.conversation.model import Conversation
 from ...engine.display import plural
 from ...engine.doctor.config import NEWER_STRING_LISTS, broken_config, check_config, duplicate_key, fatal_duplicate
 from ...engine.doctor.findings import Finding, Remedy, Severity, ranked
@@ -12,8 +14,6 @@ from ...engine.doctor.plugin import plugin_findings
 from ...engine.doctor.sizing import Sizing
 from ...engine.doctor.store import StoreFacts
 from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain
-from ...engine.history.model import Conversation
-from ...engine.logs.events import CompactionEvent, LogEvent
 from ...engine.secrets.masking import mask_secrets
 from ...hermes.config import Config, TopLevelError, parse_config
 from ...hermes.log import open_log
@@ -28,7 +28,7 @@ from ..memory.stores import read_stores
 from ..memory.withheld import SOUL, find_withheld
 from ..plugin.status import plugin_status
 from ..probe import NoHermesError, install_of
-from ..prompt.subject import PromptQuestion, PromptSources
+from ..prompt.sources import PromptQuestion, PromptSources
 from .compression import KnownWindows, ask_windows, compression_findings, sizing_of, with_summarizer_window
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
 from .store import inspect_store

@@ -7,18 +7,18 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...engine.conversation.logs.events import StoreLocked
 from ...engine.display import byte_size, plural
 from ...engine.doctor.findings import Finding, ranked
 from ...engine.doctor.store import StoreFacts, StoreHolder, store_findings
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.logs.events import StoreLocked
 from ...engine.secrets.masking import mask_secrets
+from ...files import private_file, private_folder
 from ...hermes.home import Home
 from ...hermes.log import open_log
 from ...hermes.maintenance import run_hermes, sessions_commands
 from ...hermes.store.health import store_facts
 from ...hermes.store.holders import can_see_holders, holders_of
-from ...ledger.files import private_file, private_folder
 from ..context import Workbench
 from ..probe import install_of
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from ...engine.conversation.attempts import Attempt
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Compaction, Conversation, RewriteKind, row_named_by
+from ...engine.conversation.rebuild import Sizes, rebuild
+from ...engine.conversation.runs import as_one, ends_of
+from ...engine.conversation.sessions import Session
 from ...engine.errors import WorkbenchError
-from ...engine.history.attempts import Attempt
-from ...engine.history.model import Compaction, Conversation, RewriteKind, row_named_by
-from ...engine.history.rebuild import Sizes, rebuild
-from ...engine.history.runs import as_one, ends_of
-from ...engine.messages import Message
-from ...engine.sessions import Session
 from ...hermes.store.compacted import summary_times
 from ...hermes.store.messages import messages_by_id, messages_of
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id

@@ -10,20 +10,20 @@ from pathlib import Path
 
 from ...engine.compaction.audit import Audit
 from ...engine.compaction.audit_reading import as_attempt, audit_of
+from ...engine.conversation.attempts import read_attempts
+from ...engine.conversation.curve import Curve, curve_of
+from ...engine.conversation.logs.events import LogEvent
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Compaction, Conversation
+from ...engine.conversation.runs import entry_of_run, with_runs_joined
+from ...engine.conversation.timeline import TimelineEntry, entries_of, join
 from ...engine.errors import RefusedError
-from ...engine.history.attempts import read_attempts
-from ...engine.history.curve import Curve, curve_of
 from ...engine.history.export import as_markdown
-from ...engine.history.findings import LossFinding, list_findings, lost_at
-from ...engine.history.loss import Loss, check_loss
-from ...engine.history.matching import Place
-from ...engine.history.model import Compaction, Conversation
-from ...engine.history.runs import entry_of_run, with_runs_joined
-from ...engine.history.timeline import TimelineEntry, entries_of, join
-from ...engine.history.trails import Passage, Trail, follow_rules
-from ...engine.logs.events import LogEvent
-from ...engine.messages import Message
-from ...ledger.files import write_atomically
+from ...engine.words.findings import LossFinding, list_findings, lost_at
+from ...engine.words.loss import Loss, check_loss
+from ...engine.words.matching import Place
+from ...engine.words.trails import Passage, Trail, follow_rules
+from ...files import write_atomically
 from ..context import Workbench
 from ..memory.stores import memory_text, read_stores, stores_stamp
 from ..plugin.records import audits_of, ledger_of

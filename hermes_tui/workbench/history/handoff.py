@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...engine.errors import WorkbenchError
-from ...engine.history.handoff import Brief, write_brief
+from ...engine.words.handoff import Brief, write_brief
 from ...hermes.store.health import stored_goals
 from ..context import Workbench
 from .conversations import chosen_conversation

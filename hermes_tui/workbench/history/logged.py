@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...engine.history.attempts import LONGEST_ATTEMPT_S, Attempt, read_attempts
-from ...engine.logs.events import CompactionDone, CompactionEvent, LogEvent
-from ...engine.sessions import Session
+from ...engine.conversation.attempts import LONGEST_ATTEMPT_S, Attempt, read_attempts
+from ...engine.conversation.logs.events import CompactionDone, CompactionEvent, LogEvent
+from ...engine.conversation.sessions import Session
 from ...hermes.log import open_log
 from ..context import Workbench
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Conversation
 from ...engine.errors import WorkbenchError
-from ...engine.history.model import Conversation
-from ...engine.messages import Message
 from ...engine.pruning.arrival import pruned_id
 from ...ledger.originals import read_original
 from ..context import Workbench

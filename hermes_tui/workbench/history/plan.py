@@ -7,18 +7,18 @@ from functools import partial
 
 from ...engine.compaction.plan import FateReason, Planned, plan_compaction, planned_by_hermes, rules_at_risk
 from ...engine.compaction.trigger import FigureSource, Formula, tail_budget
+from ...engine.conversation.logs.events import Request
+from ...engine.conversation.markers import own_text, summary_in
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Fate
+from ...engine.conversation.sessions import Session
 from ...engine.display import one_line, plural, short_number, token_figure
 from ...engine.errors import WorkbenchError, explain
-from ...engine.history.loss import Rule
-from ...engine.history.markers import own_text, summary_in
-from ...engine.history.model import Fate
 from ...engine.history.reading import readable
-from ...engine.logs.events import Request
-from ...engine.messages import Message
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ...engine.secrets.masking import Words, shown
-from ...engine.sessions import Session
 from ...engine.tokens import Basis, Tokens
+from ...engine.words.loss import Rule
 from ...hermes.config import Config
 from ...hermes.stored_context import stored_context
 from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config, plain_reason

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Conversation
+from ...engine.conversation.sessions import Session
 from ...engine.display import plural
 from ...engine.errors import WorkbenchError
-from ...engine.history.model import Conversation
 from ...engine.history.reading import readable, speaker
 from ...engine.history.search import SearchMatch, Sight, find_in_original, find_matches, pattern_for
-from ...engine.messages import Message
 from ...engine.pruning.arrival import pruned_id
-from ...engine.sessions import Session
 from ...hermes.store.search import scan
 from ...hermes.store.sessions import session_by_id, system_prompt_of
 from ...ledger.originals import each_original

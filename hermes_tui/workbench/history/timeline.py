@@ -6,17 +6,17 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from ...engine.compaction.audit_reading import as_attempt
+from ...engine.conversation.attempts import Attempt
+from ...engine.conversation.model import RewriteKind, row_named_by
+from ...engine.conversation.rebuild import Sizes
+from ...engine.conversation.sessions import Session, title_of
+from ...engine.conversation.timeline import Filter, TimelineEntry, entries_of, join
 from ...engine.errors import WorkbenchError
-from ...engine.history.attempts import Attempt
-from ...engine.history.model import RewriteKind, row_named_by
-from ...engine.history.rebuild import Sizes
-from ...engine.history.timeline import Filter, TimelineEntry, entries_of, join
-from ...engine.sessions import Session, title_of
+from ...hermes.neighbours.context_tuner import tuner_attempts, tuner_store
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.connection import file_stamp
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ...ledger.audits import read_audits
-from ...neighbours.context_tuner import tuner_attempts, tuner_store
 from ...storage.history_index import HistoryIndex, Indexed
 from ..context import Workbench
 from ..plugin.records import ledger_of

@@ -5,15 +5,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...engine.history.markers import is_from_user
-from ...engine.history.model import Conversation, RewriteKind
-from ...engine.history.rebuild import rebuild
+from ...engine.conversation.logs.events import (
+    CompactionDone,
+    CompactionTelemetry,
+    CompactionTriggered,
+    LogEvent,
+    Request,
+)
+from ...engine.conversation.markers import is_from_user
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Conversation, RewriteKind
+from ...engine.conversation.rebuild import rebuild
+from ...engine.conversation.sessions import Session
 from ...engine.live.estimates import fixed_from_totals
 from ...engine.live.timeline import committed_attempts
 from ...engine.live.transcript import Transcript, continued, transcript_of
-from ...engine.logs.events import CompactionDone, CompactionTelemetry, CompactionTriggered, LogEvent, Request
-from ...engine.messages import Message
-from ...engine.sessions import Session
 from ...engine.tokens import estimate_tokens
 from ...hermes.store.activity import count_messages
 from ...hermes.store.messages import messages_by_id, messages_of, row_ids_of
@@ -25,7 +31,7 @@ from ..plugin.records import audits_of, ledger_of
 from .profile import Profile
 
 if TYPE_CHECKING:
-    from ...engine.history.loss import Rule
+    from ...engine.words.loss import Rule
 
 MOST_EVENTS = 1500
 _QUICK_ROWS = 600
@@ -153,8 +159,8 @@ class Followed:
     def rules(self) -> "list[Rule]":
         """Looked for again only when a message or memory could have changed the answer."""
         # Slow to import, and neither a first screen nor most status lines need them.
-        from ...engine.history.instructions import instructions_in
-        from ...engine.history.loss import locate_rules
+        from ...engine.words.instructions import instructions_in
+        from ...engine.words.loss import locate_rules
 
         memory, new = self.profile.memory, self._user_messages[self._checked_count :]
         self._ruleless |= {hash(m.text) for m in new if hash(m.text) not in self._ruleless and not instructions_in(m)}

@@ -25,7 +25,7 @@ class LastAnswer:
 
     def keep(self, answer: object) -> None:
         if self._writable:
-            from ...ledger.files import write_atomically
+            from ...files import write_atomically
 
             with suppress(OSError):
                 write_atomically(self._path, json.dumps({self._key: answer}).encode())

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ...engine.conversation.sessions import Session
 from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency, full_memory
 from ...engine.live.feed import Tidy
 from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ...engine.secrets.masking import shown
-from ...engine.sessions import Session
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session
 from ..context import Workbench

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ...engine.conversation.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
+from ...engine.conversation.sessions import Session
 from ...engine.errors import BusyError, WorkbenchError, explain
 from ...engine.live.memory_changes import MemoryChange, changes_between
-from ...engine.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
-from ...engine.sessions import Session
 from ...hermes.answers import answers_stamp
 from ...hermes.log import LogFollower, open_log
 from ..context import Workbench

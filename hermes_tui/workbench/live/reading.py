@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
+from ...engine.conversation.logs.events import LogEvent
+from ...engine.conversation.model import RewriteKind, Status
+from ...engine.conversation.sessions import Session, title_of
+from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import one_line
-from ...engine.history.model import RewriteKind, Status
-from ...engine.history.timeline import TimelineEntry
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
 from ...engine.live.alerts import Alert
@@ -19,9 +21,7 @@ from ...engine.live.notes import MessageInfo
 from ...engine.live.snapshot import ConversationRow, LargeMessage, LiveFigures, LocalRule
 from ...engine.live.timeline import RequestSize, compactions_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
-from ...engine.logs.events import LogEvent
 from ...engine.secrets.masking import Words, mask_secrets
-from ...engine.sessions import Session, title_of
 from ...engine.tokens import Basis, Tokens
 from ..roster import Roster
 from .followed import Followed

@@ -40,7 +40,7 @@ class SeenAlerts:
         return True
 
     def add(self, ids: Iterable[str]) -> None:
-        from ...ledger.files import write_atomically
+        from ...files import write_atomically
 
         self.read()
         self.ids = dict.fromkeys([*self.ids, *ids][-_MOST_IDS:])

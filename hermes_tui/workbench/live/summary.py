@@ -1,6 +1,6 @@
 """A snapshot under the keys that scripts rely on."""
 
-from ...engine.history.model import RewriteKind
+from ...engine.conversation.model import RewriteKind
 from ...engine.live.snapshot import Snapshot
 
 

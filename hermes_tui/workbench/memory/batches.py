@@ -20,7 +20,7 @@ from ...engine.memory.export import accepted_form, batch_as_json, batch_between
 from ...engine.memory.format import OCTOBER_RULES, MemoryFile, Rules, RulesBasis, Target
 from ...engine.memory.threats import ThreatScan
 from ...engine.memory.trial import after_trial, is_understood
-from ...ledger.files import write_atomically
+from ...files import write_atomically
 from ..context import Workbench
 from .saving import StoreChange, StoreChangedError, WritePlan, write_planned
 from .scan import BatchQuestion, Trials, ask_hermes, assumed_for, try_in_hermes, with_records

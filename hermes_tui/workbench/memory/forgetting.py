@@ -11,10 +11,10 @@ from ...engine.memory.diff import entry_id
 from ...engine.memory.erasure import Erasure, plain, secrets_in
 from ...engine.memory.repair import readable_entries
 from ...hermes.memory_files import memory_path, pending_folder
+from ...hermes.neighbours.mnemosyne import find_banks, read_memories
 from ...hermes.store.connection import Store
 from ...hermes.store.memory_traces import messages_with, stored_prompts
 from ...ledger.database import Ledger
-from ...neighbours.mnemosyne import find_banks, read_memories
 from ...storage.erasing import Cleaned, FileTreatment, clean_folder
 from ...storage.memory import reading_journal, writing_journal
 from ..context import Workbench

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ...engine.conversation.messages import Message
+from ...engine.conversation.tools import fields_of
 from ...engine.display import ago, one_line, plural
 from ...engine.errors import WorkbenchError, explain
 from ...engine.memory.calls import CallOperation, edits_in
 from ...engine.memory.diff import entry_id
 from ...engine.memory.format import BOM, MemoryFile, Target, entries_in_prompt, is_placeholder, split_entries
 from ...engine.memory.repair import readable_entries
-from ...engine.messages import Message
 from ...engine.secrets.masking import mask_secrets
-from ...engine.tools import fields_of
 from ...hermes.memory_files import drift_backups
 from ...hermes.store.memory_traces import memory_tool_messages, open_conversations, stored_prompts
 from ...hermes.store.sessions import system_prompt_of

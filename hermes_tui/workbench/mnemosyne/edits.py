@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.secrets.masking import MASK, WITHHELD, shown
+from ...files import locked
+from ...hermes.neighbours.mnemosyne import Memory, find_banks, whole_row
 from ...hermes.store.connection import Store
-from ...ledger.files import locked
-from ...neighbours.mnemosyne import Memory, find_banks, whole_row
 from ...storage.mnemosyne_changes import ChangeFiles, SavedChange
 from ..context import Workbench
 from ..probe import probe_of

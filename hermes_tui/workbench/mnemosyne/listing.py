@@ -8,8 +8,8 @@ from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.flags import KINDS, AdvisedEntry, Flag
 from ...engine.secrets.masking import shown
 from ...engine.tokens import Tokens
+from ...hermes.neighbours.mnemosyne import Memory, find_banks, read_memories
 from ...hermes.store.connection import Store
-from ...neighbours.mnemosyne import Memory, find_banks, read_memories
 from ..context import Workbench
 from ..memory.dismissals import dismissed_keys
 

@@ -16,7 +16,7 @@ from ..context import Workbench
 from ..limits import context_limits
 from ..tokenizer import count_tokens
 from .schema_sources import find_schemas
-from .subject import PLATFORMS, PromptQuestion, PromptSources
+from .sources import PLATFORMS, PromptQuestion, PromptSources
 from .use import read_usage
 
 _UNMEASURED = {"remote": "is remote, and Hermes is asked offline", "unstarted": "was not started"}

@@ -15,7 +15,7 @@ from ...storage.predictions import Prediction, record_prediction
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, stage_undo
 from ..context import Workbench
 from ..tokenizer import count_tokens
-from .subject import PromptQuestion, PromptSources
+from .sources import PromptQuestion, PromptSources
 
 TITLE = "Cut from the prompt: "
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from ...engine.conversation.sessions import Origin, Session
 from ...engine.display import token_figure
 from ...engine.prompt.model import Bucket, total_of
 from ...engine.prompt.sections import split_prompt
-from ...engine.sessions import Origin, Session
 from ...engine.tokens import Tokens
 from ...hermes.log import open_log
 from ...hermes.store.messages import first_message

@@ -16,7 +16,7 @@ from ...ledger.bounded import read_file
 from ...ledger.captures import captured_tools
 from ..plugin.records import ledger_of
 from ..tokenizer import count_tokens
-from .subject import PromptSources
+from .sources import PromptSources
 
 Source = Callable[[PromptSources, Usage | None], Buckets | None]
 

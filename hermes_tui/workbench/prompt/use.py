@@ -8,7 +8,7 @@ from ...engine.prompt.usage import count_use
 from ...hermes.dependents import skills_last_used
 from ...hermes.store.connection import Store, StoreStamp
 from ...hermes.store.tool_use import recent_calls
-from .subject import PromptSources
+from .sources import PromptSources
 
 
 def read_usage(subject: PromptSources) -> Usage | None:

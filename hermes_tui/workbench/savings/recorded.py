@@ -6,8 +6,8 @@ from pathlib import Path
 from ...engine.errors import WorkbenchError
 from ...engine.savings.model import SavingsEntry, SavingsOrigin, SavingsReport
 from ...engine.savings.tally import Tally
+from ...hermes.neighbours.hmc import analytics_in, read_rises
 from ...ledger.savings import read_savings
-from ...neighbours.hmc import analytics_in, read_rises
 from ..context import Workbench
 from ..plugin.records import ledger_of
 from .scope import Owners, Scope

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ...engine.courtesy import yield_to_ui
+from ...engine.conversation.model import Compaction, Conversation
+from ...engine.conversation.sessions import Origin, Session
 from ...engine.errors import BusyError, WorkbenchError
-from ...engine.history.model import Compaction, Conversation
 from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.arrival import is_a_view, pruned_id
 from ...engine.pruning.model import apportion
@@ -16,9 +16,9 @@ from ...engine.pruning.request import label_of
 from ...engine.savings.model import Owner, ReplayProgress, SavingsEntry, SavingsOrigin, SavingsReport
 from ...engine.savings.replay import StoredResult, freed_by_a_pass, results_in
 from ...engine.savings.tally import Tally
-from ...engine.sessions import Origin, Session
 from ...engine.tokens import estimate_tokens
 from ...engine.values import digest
+from ...engine.yielding import yield_to_ui
 from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import newest_sessions, session_count
 from ..context import Workbench

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...engine.conversation.sessions import Session
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.savings.model import Owner
 from ...engine.secrets.masking import shown
-from ...engine.sessions import Session
 from ...hermes.store.connection import Store
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...history.markers import without_placeholders
-from ...messages import Message, flatten_content
+from ...conversation.markers import without_placeholders
+from ...conversation.messages import Message, flatten_content
 from .refusal import NotWarmError, RefusalReason
 from .request import Body, Mode
 

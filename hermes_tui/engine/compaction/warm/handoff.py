@@ -3,7 +3,7 @@
 import json
 import re
 
-from ...history import markers
+from ...conversation import markers
 from .refusal import NotWarmError, RefusalReason
 from .reply import MOST_BYTES, Reply
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...history.markers import is_from_user, summary_in
-from ...messages import Message
+from ...conversation.markers import is_from_user, summary_in
+from ...conversation.messages import Message
 from .refusal import NotWarmError, RefusalReason
 
 

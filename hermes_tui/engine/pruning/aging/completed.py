@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...compaction.audit import pointer_to
 from ...compaction.trigger import TAIL_SLACK
-from ...history.markers import is_from_user, summary_in
-from ...messages import Message, rough_size
+from ...conversation.markers import is_from_user, summary_in
+from ...conversation.messages import Message, rough_size
 from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
 from ...values import digest

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...history.markers import PASS_MARK, has_cut_arguments, is_from_user
-from ...messages import Message, ToolCall
-from ...tools import with_calls
+from ...conversation.markers import PASS_MARK, has_cut_arguments, is_from_user
+from ...conversation.messages import Message, ToolCall
+from ...conversation.tools import with_calls
 from ..arrival import original_id, pruned_id, retrieval_note
 from ..request import command_of, files_shown, tool_behind
 from ..wrapping import NOTE_KEY, Wrapped, unwrap

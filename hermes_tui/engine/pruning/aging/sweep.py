@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from ...messages import Message
+from ...conversation.messages import Message
 from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
 from ..request import is_protected

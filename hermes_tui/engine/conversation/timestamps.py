@@ -7,8 +7,8 @@ of a conversation are saved one at a time, each clearly later than all before it
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from ..messages import Message
 from .markers import summary_in
+from .messages import Message
 
 _STEP_S = 2e-6
 _SLACK_S = 20e-6

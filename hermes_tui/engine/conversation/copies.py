@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
-from ..messages import Message, ToolCall
 from . import markers
+from .messages import Message, ToolCall
 from .model import Fate
 
 _MOST_STARTS = 40

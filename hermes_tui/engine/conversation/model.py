@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..messages import Message
-from ..sessions import Session, title_of
 from .markers import Summary, has_micro_layout, is_from_user, is_trimmed_result, own_text, summary_in
+from .messages import Message
+from .sessions import Session, title_of
 
 
 class Fate(StrEnum):

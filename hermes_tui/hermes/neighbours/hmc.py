@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..hermes.store.connection import Store
-from ..hermes.store.values import as_int, as_text
+from ..store.connection import Store
+from ..store.values import as_int, as_text
 
 _PAGE = 5000
 _COLUMNS = ("id", "timestamp", "session_id", "project_path", "strategy", "saved_tokens")

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ..messages import rough_size
 from ..tokens import Tokens
 from .attempts import Attempt
+from .messages import rough_size
 from .model import Compaction, Conversation, Fate, RewriteKind, Status
 
 _CLOSE_S = 5

@@ -2,13 +2,13 @@
 
 import sqlite3
 
-from ..engine.history.attempts import Attempt
-from ..engine.history.model import Status
-from ..engine.tokens import Basis, Tokens
-from ..engine.values import json_object
-from ..hermes.home import Home
-from ..hermes.store.connection import Store
-from ..hermes.store.values import as_float, as_int, as_text
+from ...engine.conversation.attempts import Attempt
+from ...engine.conversation.model import Status
+from ...engine.tokens import Basis, Tokens
+from ...engine.values import json_object
+from ..home import Home
+from ..store.connection import Store
+from ..store.values import as_float, as_int, as_text
 
 _TABLE = "compression_events"
 _COLUMNS = (

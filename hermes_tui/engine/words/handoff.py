@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ..conversation.markers import own_text
+from ..conversation.messages import Message
+from ..conversation.tools import TODO_TOOLS, WRITING_TOOLS, fields_of, is_harmless_exit, with_calls
 from ..display import one_line
-from ..messages import Message
 from ..secrets.masking import withhold_credentials, withhold_secrets
-from ..tools import TODO_TOOLS, WRITING_TOOLS, fields_of, is_harmless_exit, with_calls
 from .details import details_in
 from .instructions import is_request
 from .loss import Rule, locate_rules
-from .markers import own_text
 from .speech import own_words
 from .terms import fold, sentences, terms_of, without_bullet
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from ..courtesy import yield_to_ui
-from ..values import json_object
+from ...values import json_object
+from ...yielding import yield_to_ui
 from . import events
 from .events import LogEvent
 

@@ -1,4 +1,4 @@
-"""Private folders, locks and atomic writes. They live here because the plugin needs them too."""
+"""File I/O for the workbench and the plugin: bounded reads, private folders, locks and atomic writes."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..engine.errors import BusyError
+from .engine.errors import BusyError
 
 LOCK_WAIT_S = 10.0
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
-from ..messages import Message
 from . import markers
 from .copies import fate_if_copy, is_undone
+from .messages import Message
 from .model import Compaction, Fate, MessageOutcome, compaction_from, unsaved_outcome
 
 _BATCH_S = 1e-4

@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..courtesy import yield_to_ui
-from ..messages import Message
-from ..sessions import Session
+from ..yielding import yield_to_ui
 from . import markers
 from .copies import Alignment, align_tail, fate_if_copy, is_proved, is_undone
+from .messages import Message
 from .model import Compaction, Conversation, Fate, MessageOutcome, compaction_from, unsaved_outcome
-from .stamps import Stamp, read_stamps, without_second_saves, written_together
+from .sessions import Session
+from .timestamps import Stamp, read_stamps, without_second_saves, written_together
 from .uids import UidReader
 
 Sizes = Mapping[str, tuple[int, int]]

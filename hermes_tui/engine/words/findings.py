@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..messages import Message
+from ..conversation.messages import Message
+from ..conversation.model import Compaction, Conversation
 from .loss import Loss, Missing
 from .matching import Place
-from .model import Compaction, Conversation
 from .trails import Trail
 
 

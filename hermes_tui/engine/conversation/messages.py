@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .tokens import rough_tokens
-from .values import json_object, json_value
+from ..tokens import rough_tokens
+from ..values import json_object, json_value
 
 _IMAGE_PARTS = frozenset({"image", "image_url", "input_image"})
 

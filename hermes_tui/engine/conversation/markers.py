@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..messages import Message
 from .carried import split_block
+from .messages import Message
 
 SUMMARY_OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY]"
 SUMMARY_END = "--- END OF CONTEXT SUMMARY"

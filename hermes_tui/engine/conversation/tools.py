@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ..values import json_value
 from .messages import Message, ToolCall
-from .values import json_value
 
 WRITING_TOOLS = frozenset({"write_file", "patch"})
 TODO_TOOLS = frozenset({"todo", "todo_list"})

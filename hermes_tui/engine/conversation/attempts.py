@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..logs import events as log
 from ..tokens import Basis, Tokens
+from .logs import events as log
 from .model import RewriteKind, Status
 
 LONGEST_ATTEMPT_S = 900

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from .display import one_line
+from ..display import one_line
 
 HELPER_PLATFORMS = frozenset({"subagent", "tool"})
 _TITLE_CHARS, _TITLE_READ_CHARS = 80, 4000
@@ -78,7 +78,7 @@ def title_of(lineage: Sequence[Session], first_words: str = "") -> str:
 
     A rotation numbers the title or drops it, so the earliest one counts.
     """
-    from .secrets.masking import mask_secrets  # slow to import
+    from ..secrets.masking import mask_secrets
 
     title = next((session.title for session in lineage if session.title), first_words)
     return one_line(mask_secrets(title[:_TITLE_READ_CHARS]), _TITLE_CHARS)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from ...engine.conversation.logs.events import CompactionDone, Request
+from ...engine.conversation.messages import Message
+from ...engine.conversation.sessions import Origin, Session
 from ...engine.errors import explain
-from ...engine.logs.events import CompactionDone, Request
-from ...engine.messages import Message
 from ...engine.prompt.cuts import LOCAL_PLATFORMS
 from ...engine.prompt.saved_sizes import SavedSizes, read_saved_sizes
 from ...engine.prompt.schemas import FirstRequest, read_first_request
-from ...engine.sessions import Origin, Session
 from ...hermes.home import RULES_FILES
 from ...hermes.log import Log, open_log
 from ...hermes.probe.runner import ProbeError

@@ -2,8 +2,8 @@
 
 import re
 
-from ..messages import Message
-from .markers import is_from_user, own_text
+from ..conversation.markers import is_from_user, own_text
+from ..conversation.messages import Message
 
 REMINDER_HEADING = "Reminder: these instructions of mine still apply, and a later one overrides an earlier one:"
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..hermes.home import Home
-from ..hermes.store.connection import Store
-from ..ledger.bounded import read_file
+from ...ledger.bounded import read_file
+from ..home import Home
+from ..store.connection import Store
 
 _PAGE = 1000
 _DATA_DIR = re.compile(r"^(?:export +)?MNEMOSYNE_DATA_DIR *= *[\"']?([^\"'\r\n#]+)", re.MULTILINE)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..messages import Message
+from ..conversation.messages import Message
 from .instructions import Instruction, find_instructions
 from .matching import Context, Place, Sighting
 from .speech import REMINDER_HEADING

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..messages import Message
+from ..conversation.messages import Message
 from .instructions import Instruction, find_instructions
 from .matching import Context, Place, restates
 

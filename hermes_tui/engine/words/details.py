@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..messages import Message
-from ..tools import fields_of
-from .markers import own_text, summary_in
+from ..conversation.markers import own_text, summary_in
+from ..conversation.messages import Message
+from ..conversation.tools import fields_of
 from .speech import own_words
 
 _PATTERN = re.compile(

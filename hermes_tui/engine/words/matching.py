@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from ..messages import Message
+from ..conversation.markers import own_text, summary_in
+from ..conversation.messages import Message
 from .instructions import MAX_SENTENCE_CHARS
-from .markers import own_text, summary_in
 from .paraphrase import LEAST_SHARED, contradicts, is_translation, listed_as_rules, rewords, swaps_a_word
 from .speech import own_words
 from .terms import Terms, clauses, fold, sentences, terms_of, without_reason

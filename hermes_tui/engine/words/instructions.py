@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from ..messages import Message
+from ..conversation.messages import Message
 from .languages.cues import RuleCues, spell_out
 from .languages.detect import OTHER, language_of
 from .languages.english import ENGLISH, ERRANDS

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ..logs.events import LogEvent, Request
-from ..messages import rough_size
 from ..tokens import rough_tokens
 from .copies import is_undone
+from .logs.events import LogEvent, Request
+from .messages import rough_size
 from .model import Conversation
 
 

@@ -10,7 +10,7 @@ from ..context import Workbench
 from ..tokenizer import vocabulary_file
 from .breakdown import breakdown_of
 from .outcome import CutOutcome, last_outcome
-from .subject import PromptQuestion, PromptSources
+from .sources import PromptQuestion, PromptSources
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The user's words: which are instructions, and which of them a compaction lost."""
