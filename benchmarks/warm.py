@@ -16,11 +16,7 @@ from typing import Any
 import click
 import psutil
 
-from hermes_tui.engine.compaction.warm.coverage import rows_covered
-from hermes_tui.engine.compaction.warm.handoff import instruction
-from hermes_tui.engine.compaction.warm.reply import Reply
-from hermes_tui.engine.compaction.warm.request import Body, Mode, warm_request
-from hermes_tui.engine.compaction.warm.tail import choose_tail
+from hermes_tui.engine.compaction.warm import Body, Mode, Reply, choose_tail, instruction, rows_covered, warm_request
 from hermes_tui.engine.conversation.messages import message_from_dict
 from hermes_tui.engine.tokens import estimate_tokens
 

@@ -9,7 +9,58 @@ from pathlib import Path
 from typing import Any
 
 from ..hermes.home import Home
-from .schema import create_schema
+
+_COUNT = "INTEGER DEFAULT 0"
+_USAGE = (
+    f"api_call_count {_COUNT}, input_tokens {_COUNT}, output_tokens {_COUNT}, cache_read_tokens {_COUNT}, "
+    f"cache_write_tokens {_COUNT}, reasoning_tokens {_COUNT}, estimated_cost_usd REAL, actual_cost_usd REAL, "
+    "cost_status TEXT, billing_provider TEXT, billing_base_url TEXT"
+)
+
+# Each table's columns, and each index, under the first version that has them.
+_TABLES = {
+    "schema_version": {11: "version INTEGER NOT NULL"},
+    "state_meta": {11: "key TEXT PRIMARY KEY, value TEXT"},
+    "sessions": {
+        11: "id TEXT PRIMARY KEY, source TEXT NOT NULL, user_id TEXT, model TEXT, model_config TEXT, title TEXT, "
+        "system_prompt TEXT, parent_session_id TEXT, started_at REAL NOT NULL, ended_at REAL, end_reason TEXT, "
+        f"message_count {_COUNT}, tool_call_count {_COUNT}, {_USAGE}",
+        14: f"cwd TEXT, rewind_count {_COUNT}, archived {_COUNT}",
+        17: "compression_failure_cooldown_until REAL, compression_failure_error TEXT",
+        22: f"profile_name TEXT, compression_fallback_streak {_COUNT}",
+        31: "system_prompt_hash TEXT, tool_names TEXT, created_source TEXT, last_activity_at REAL, "
+        f"pinned {_COUNT}, hidden {_COUNT}, compression_ineffective_count {_COUNT}",
+    },
+    "messages": {
+        11: "id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL, content TEXT, "
+        "tool_call_id TEXT, tool_calls TEXT, tool_name TEXT, timestamp REAL NOT NULL, token_count INTEGER, "
+        "finish_reason TEXT, reasoning TEXT, reasoning_content TEXT, reasoning_details TEXT, "
+        "codex_reasoning_items TEXT, codex_message_items TEXT",
+        14: "active INTEGER NOT NULL DEFAULT 1",
+        17: f"compacted {_COUNT}",
+        22: "api_content TEXT",
+        31: f"_compressed_summary {_COUNT}, display_kind TEXT, message_uid TEXT, "
+        "absorbed_message_uids TEXT, display_metadata TEXT",
+    },
+    "compression_locks": {14: "session_id TEXT PRIMARY KEY, holder TEXT, acquired_at REAL, expires_at REAL"},
+    "session_model_usage": {
+        22: f"session_id TEXT, model TEXT, task TEXT, first_seen REAL, last_seen REAL, {_USAGE}, "
+        "PRIMARY KEY (session_id, model, task)"
+    },
+    "system_prompts": {31: "hash TEXT PRIMARY KEY, prompt TEXT NOT NULL"},
+}
+_INDEXES = (
+    (11, "INDEX idx_sessions_source ON sessions(source)"),
+    (11, "INDEX idx_sessions_parent ON sessions(parent_session_id)"),
+    (11, "INDEX idx_sessions_started ON sessions(started_at DESC)"),
+    (11, "UNIQUE INDEX idx_sessions_title_unique ON sessions(title) WHERE title IS NOT NULL"),
+    (11, "INDEX idx_messages_session ON messages(session_id, timestamp)"),
+    (14, "INDEX idx_messages_session_active ON messages(session_id, active, timestamp)"),
+    (22, "INDEX idx_sessions_source_id ON sessions(source, id)"),
+    (31, "INDEX idx_messages_session_id ON messages(session_id, id)"),
+    (31, "INDEX idx_messages_session_uid ON messages(session_id, message_uid) WHERE active = 1"),
+)
+_SEARCHED = "coalesce(new.content, '') || ' ' || coalesce(new.tool_name, '') || ' ' || coalesce(new.tool_calls, '')"
 
 
 class StoreWriter:
@@ -87,3 +138,27 @@ class StoreWriter:
 
     def _known(self, table: str, values: Mapping[str, object]) -> dict[str, object]:
         return {name: value for name, value in values.items() if name in self.columns(table)}
+
+
+def create_schema(connection: sqlite3.Connection, version: int, search_index: bool) -> None:
+    for table, additions in _TABLES.items():
+        if columns := [added for since, added in additions.items() if since <= version]:
+            connection.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+    for since, index in _INDEXES:
+        if since <= version:
+            connection.execute(f"CREATE {index}")
+    connection.execute("INSERT INTO schema_version VALUES (?)", [version])
+    if search_index:
+        _create_search_index(connection, "messages_fts", "unicode61")
+        _create_search_index(connection, "messages_fts_trigram", "trigram")
+
+
+def _create_search_index(connection: sqlite3.Connection, name: str, tokenizer: str) -> None:
+    connection.execute(f"CREATE VIRTUAL TABLE {name} USING fts5(content, tokenize='{tokenizer}')")
+    connection.execute(
+        f"CREATE TRIGGER {name}_insert AFTER INSERT ON messages "
+        f"BEGIN INSERT INTO {name}(rowid, content) VALUES (new.id, {_SEARCHED}); END"
+    )
+    connection.execute(
+        f"CREATE TRIGGER {name}_delete AFTER DELETE ON messages BEGIN DELETE FROM {name} WHERE rowid = old.id; END"
+    )

@@ -13,8 +13,7 @@ from typing import Any
 
 from .. import __version__
 from ..engine.values import digest, json_object
-from ..files import write_atomically
-from ..ledger.bounded import read_file
+from ..files import read_file, write_atomically
 from .home import Home
 from .store.connection import file_stamp
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..engine.errors import WorkbenchError, explain
 from ..engine.values import dig
-from ..ledger.bounded import open_file
+from ..files import open_file
 from .answers import CHECK_SCRIPT, Answers
 from .home import Home
 from .store.connection import Store

@@ -11,7 +11,7 @@ from ..engine.errors import WorkbenchError
 from ..engine.prompt.model import PartKind, PromptCut
 from ..engine.secrets.masking import mask_secrets
 from ..engine.values import json_value
-from ..ledger.bounded import read_file
+from ..files import read_file
 from .home import Home
 from .yaml_text import YamlError, parse_yaml
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import WorkbenchError
-from ..files import our_folder
-from ..ledger.bounded import read_file
+from ..files import our_folder, read_file
 
 DEFAULT_PROFILE = "default"
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")

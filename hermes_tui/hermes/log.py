@@ -12,7 +12,7 @@ from ..engine.conversation.logs.events import CompactionEvent, LogEvent, Request
 from ..engine.conversation.logs.parser import first_time, parse_log
 from ..engine.conversation.logs.threads import Threads, infer_utc_offset
 from ..engine.errors import WorkbenchError
-from ..ledger.bounded import open_file
+from ..files import open_file
 from .home import Home
 from .store.connection import Store
 from .store.values import as_float

@@ -6,8 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..engine.memory.format import SEPARATOR, Target
-from ..files import locked, write_atomically
-from ..ledger.bounded import read_file
+from ..files import locked, read_file, write_atomically
 from .home import Home
 
 

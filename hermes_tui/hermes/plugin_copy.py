@@ -13,8 +13,7 @@ from .. import __version__
 from ..engine.errors import RefusedError
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..engine.values import json_object
-from ..files import private_file, private_folder
-from ..ledger.bounded import read_file
+from ..files import private_file, private_folder, read_file
 from ..ledger.dashboard import COMMAND_FILE
 from .config import parse_config
 from .home import Home

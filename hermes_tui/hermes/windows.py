@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..engine.compaction.window import Route, Window, WindowSource
+from ..engine.compaction.trigger import Route, Window, WindowSource
 from ..engine.values import dig, json_object, positive_integer
-from ..ledger.bounded import read_file
+from ..files import read_file
 from .config import Config
 from .home import Home
 from .yaml_text import YamlError, parse_yaml

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..engine.errors import BusyError
-from ..files import locked, our_folder, write_atomically
-from .bounded import read_file
+from ..files import locked, our_folder, read_file, write_atomically
 
 COMMAND_FILE = ".command.json"
 """In the plugin's folder: the words that run the hermes-tui which installed it."""

@@ -10,12 +10,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..engine.compaction.trigger import MOST_PROTECTED_ROWS
-from ..engine.compaction.warm.coverage import rows_covered
-from ..engine.compaction.warm.handoff import gated, instruction
-from ..engine.compaction.warm.refusal import NotWarmError, RefusalReason
-from ..engine.compaction.warm.reply import Reply
-from ..engine.compaction.warm.request import Body, Mode, warm_request
-from ..engine.compaction.warm.tail import Tail, choose_tail
+from ..engine.compaction.warm import (
+    Body,
+    Mode,
+    NotWarmError,
+    RefusalReason,
+    Reply,
+    Tail,
+    choose_tail,
+    gated,
+    instruction,
+    rows_covered,
+    warm_request,
+)
 from ..engine.conversation.markers import own_text, summary_in
 from ..engine.conversation.messages import Message, message_from_dict
 from ..engine.errors import WorkbenchError

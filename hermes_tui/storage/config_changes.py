@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ..engine.errors import WorkbenchError
 from ..engine.values import json_object
-from ..files import write_atomically
-from ..ledger.bounded import read_file
+from ..files import read_file, write_atomically
 
 FORMAT = 1
 _KINDS = (("title", str), ("time", int | float), ("undoes", int | None))

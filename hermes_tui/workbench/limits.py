@@ -14,14 +14,17 @@ from ..engine.compaction.trigger import (
     CompressionSettings,
     FigureSource,
     Formula,
+    Recorded,
+    Route,
     Trigger,
+    Window,
+    WindowSource,
     effective_trigger,
     formula_for,
     read_compression_settings,
     tail_budget,
     threshold_key,
 )
-from ..engine.compaction.window import Recorded, Route, Window, WindowSource
 from ..engine.conversation.logs.events import CompactionTelemetry, CompactionTriggered
 from ..engine.conversation.sessions import Origin, Session
 from ..engine.errors import WorkbenchError

@@ -11,7 +11,7 @@ from ..engine.memory.encodings import unicode_encoding
 from ..engine.pruning.arrival import prune
 from ..engine.pruning.wrapping import dump
 from ..engine.values import json_object
-from ..ledger.bounded import read_named
+from ..files import read_named
 
 MOST_BYTES = 200_000_000
 _FORM = 'Each line must be an object such as {"tool": "terminal", "args": {"command": "ls"}, "result": "..."}.'

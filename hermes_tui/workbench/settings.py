@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.errors import WorkbenchError
-from ..ledger.bounded import read_file
+from ..files import read_file
 
 THEMES = ("dark", "light")
 

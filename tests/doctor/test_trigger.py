@@ -5,8 +5,7 @@ import time
 
 import pytest
 
-from hermes_tui.engine.compaction.trigger import Formula, effective_trigger, read_compression_settings
-from hermes_tui.engine.compaction.window import WindowSource
+from hermes_tui.engine.compaction.trigger import Formula, WindowSource, effective_trigger, read_compression_settings
 from hermes_tui.engine.conversation.sessions import Session
 from hermes_tui.hermes.probe.runner import Probe
 from hermes_tui.workbench.asking import ask_compressor

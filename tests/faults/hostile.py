@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from hermes_tui.demo.checkpoints import interrupt
+from hermes_tui.demo.home import interrupt
 from hermes_tui.engine.pruning.arrival import original_id
 from hermes_tui.ledger.database import Ledger
 from hermes_tui.ledger.savings import Saving, add_saving

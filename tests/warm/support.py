@@ -5,7 +5,7 @@ import re
 import threading
 from contextlib import contextmanager
 
-from hermes_tui.engine.compaction.warm.handoff import OPENING
+from hermes_tui.engine.compaction.warm import OPENING
 from hermes_tui.engine.conversation.markers import split_summary
 from hermes_tui.ledger.audits import read_audits
 from tests.support.hermes import Agent, _start_agent

@@ -2,12 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_tui.engine.compaction.warm.coverage import rows_covered
-from hermes_tui.engine.compaction.warm.handoff import SECTIONS, gated, instruction
-from hermes_tui.engine.compaction.warm.refusal import NotWarmError
-from hermes_tui.engine.compaction.warm.reply import Reply
-from hermes_tui.engine.compaction.warm.request import Mode, warm_request
-from hermes_tui.engine.compaction.warm.tail import Tail, choose_tail
+from hermes_tui.engine.compaction.warm import (
+    SECTIONS,
+    Mode,
+    NotWarmError,
+    Reply,
+    Tail,
+    choose_tail,
+    gated,
+    instruction,
+    rows_covered,
+    warm_request,
+)
 from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.conversation.messages import Message, ToolCall, message_from_dict
 from hermes_tui.plugin.conversations import RunningConversation

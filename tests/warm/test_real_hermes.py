@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from hermes_tui.engine.compaction.warm.request import Mode
+from hermes_tui.engine.compaction.warm import Mode
 from tests.history.support import compactions_of, fates
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import Refusal, call

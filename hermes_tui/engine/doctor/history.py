@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ..compaction.window import Route
+from ..compaction.trigger import Route
 from ..conversation.logs.events import (
     CompactionDone,
     CompactionSkipped,

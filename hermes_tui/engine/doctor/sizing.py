@@ -3,8 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..compaction.trigger import MINIMUM_WINDOW, CompressionSettings, FigureSource, Trigger, threshold_key
-from ..compaction.window import Route, Window, WindowSource
+from ..compaction.trigger import (
+    MINIMUM_WINDOW,
+    CompressionSettings,
+    FigureSource,
+    Route,
+    Trigger,
+    Window,
+    WindowSource,
+    threshold_key,
+)
 from ..config_edits import DeleteKey, KeyPath, dotted
 from .findings import Finding, Severity
 

@@ -10,11 +10,11 @@ from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..values import digest
 from . import folding, truncation
 from .commands import OutputKind, kind_of
-from .json_members import is_json, without_members
 from .lines import OutputLines, with_marks
 from .model import Pruned, Strategy, apportion
 from .request import command_of, is_protected, looks_like_source, shows_source
 from .spare import is_run, logged_lines, repeated_frames, steps_in
+from .truncation import is_json, without_members
 from .wrapping import NOTE_KEY, Wrapped, dump, unwrap, without_numbers
 
 _SMALLEST_RESULT = 600

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from ..values import Span
 from . import words
-from .notes import told_in_a_note
-from .prose import Cue, means_of_access, told_after, told_before
+from .prose import Cue, means_of_access, told_after, told_before, told_in_a_note
 from .scan import WIDE, Found, SecretScan, behind, lazy, lower_case
 from .values import (
     ORDINARY,

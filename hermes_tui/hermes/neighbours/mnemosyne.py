@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...ledger.bounded import read_file
+from ...files import read_file
 from ..home import Home
 from ..store.connection import Store
 

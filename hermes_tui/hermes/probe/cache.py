@@ -9,8 +9,7 @@ from pathlib import Path
 
 from ...engine.secrets.masking import find_secrets
 from ...engine.values import digest, json_object, strings_in
-from ...files import write_atomically
-from ...ledger.bounded import read_file
+from ...files import read_file, write_atomically
 from ..home import Home
 from ..store.connection import file_stamp
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...engine.compaction.warm.handoff import gated, instruction
-from ...engine.compaction.warm.refusal import NotWarmError
+from ...engine.compaction.warm import NotWarmError, gated, instruction
 from ...engine.conversation.markers import is_from_user, own_text, summary_in
 from ...engine.conversation.messages import Message, message_from_dict, rough_size
 from ...engine.display import one_line, plural, when

@@ -8,9 +8,7 @@ from operator import attrgetter
 from types import FrameType
 from typing import Any
 
-from ...engine.compaction.warm.refusal import NotWarmError, RefusalReason
-from ...engine.compaction.warm.reply import Reply
-from ...engine.compaction.warm.request import Body, Mode
+from ...engine.compaction.warm import Body, Mode, NotWarmError, RefusalReason, Reply
 from ...engine.lookup import find
 from . import Row, accepted
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...engine.compaction.warm.reply import Reply
+from ...engine.compaction.warm import Reply
 from ...engine.errors import RefusedError
 from ...engine.lookup import require
 from . import Row, accepted

@@ -15,8 +15,7 @@ from ..dialogs import Choose
 from ..text import lines
 from ..widgets.row_list import Column, RowList
 from . import drawing
-from .editor import Edit, EntryEditor, suggest_split
-from .entry_view import EntryView
+from .editor import Edit, EntryEditor, EntryView, suggest_split
 from .listing import MemoryListing
 from .state import EntryRow
 

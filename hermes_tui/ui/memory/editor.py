@@ -1,13 +1,14 @@
-"""Edits one entry, counting characters and tokens as they are typed."""
+"""The dialogs for one entry: its editor, which counts characters and tokens as they are typed, and its full view."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.content import Content
 from textual.widgets import Static, TextArea
 
 from ...engine.display import plural
@@ -19,10 +20,12 @@ from ...engine.tokens import estimate_tokens
 from ..dialogs import Dialog
 from ..keys import key
 from ..text import Part, dotted, lines, styled
+from ..widgets.text_view import TextView
 from .listing import MemoryListing
 from .outside import edit_outside
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) +|(?<=[。！？；])")
+_PANE_KEYS = frozenset("dDeEmistwy")
 
 
 @dataclass(frozen=True)
@@ -125,3 +128,21 @@ class EntryEditor(Dialog[Edit]):
         if (text := edit_outside(self.app, self._area.text, "entry.md")) is not None:
             self._area.text = self._placeholders.hide(self._placeholders.restore(text.strip()))
             self._area.move_cursor(self._area.document.end)
+
+
+class EntryView(Dialog[str]):
+    """Closes with a key that is meant for the pane, so the hints that it shows work here too."""
+
+    LARGE = True
+
+    def __init__(self, title: str, body: Content) -> None:
+        super().__init__(title)
+        self._body = body
+
+    def compose_body(self) -> ComposeResult:
+        yield TextView(self._body)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in _PANE_KEYS:
+            event.stop()
+            self.close(event.key)

@@ -6,11 +6,14 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
-from ...engine.display import plural, token_figure
+from ...engine.display import one_line, plural, token_figure
 from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.memory.advisor.flags import masked_spans
 from ...engine.memory.placeholders import Placeholders
+from ...engine.values import Span
 from ...workbench.context import Workbench
 from ...workbench.memory.dismissals import dismiss
 from ...workbench.mnemosyne.edits import MnemosyneChange, apply_change, plan_change, plan_undo, require_changeable
@@ -24,10 +27,11 @@ from ...workbench.mnemosyne.listing import (
 )
 from ..dialogs import Confirm, Dialog, Reader, RevealingDialog
 from ..keys import key
-from ..text import Part, diff_content, dotted, lines
-from ..widgets.row_list import RowList
+from ..text import Part, diff_content, dotted, highlighted, lines, styled
+from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
-from .detail import COLUMNS, cells, detail
+
+COLUMNS = (Column("why", 13), Column("layer", 10, needs=70), Column("added", 10, needs=95), Column("memory"))
 
 
 class MnemosyneEditor(Dialog[str]):
@@ -213,3 +217,37 @@ class MnemosyneScreen(RevealingDialog[None]):
 
         self._show_activity("writing…")
         self.background.write(lambda: apply_change(self._workbench, change), done, failed)
+
+
+def cells(listed: FlaggedMemory, reveal: bool) -> list[Part]:
+    memory = listed.memory
+    colour = "$error" if listed.why == "secret" else "$warning" if listed.flags else "$muted"
+    text = (one_line(listed.text(reveal)), "$muted" if memory.is_retired else "")
+    return [(listed.why, colour), (memory.layer, "$muted"), (str(memory.created or "")[:10], "$muted"), text]
+
+
+def detail(listed: FlaggedMemory, listing: Listing, reveal: bool) -> Content:
+    memory = listed.memory
+    rows: list[Part] = [_marked(listed, listed.flags[0].spans if listed.flags else (), reveal)]
+    for flag in listed.flags:
+        rows += ["", styled((flag.reason, "$warning"), (f" Frees {len(memory.text):,} characters.", "$muted"))]
+        if flag.other is not None:
+            rows.append(styled(("other  ", "$muted"), _marked(listing.memories[flag.other], flag.other_spans, reveal)))
+        elif flag.quote:
+            rows.append(styled(("there  ", "$muted"), flag.quote))
+    facts = (
+        memory.id,
+        memory.layer,
+        memory.bank != "default" and f"bank {memory.bank}",
+        memory.source,
+        memory.scope and f"{memory.scope} scope",
+        memory.recalls is not None and f"recalled {plural(memory.recalls, 'time')}",
+        memory.is_retired and "no longer recalled",
+    )
+    return lines(*rows, "", dotted(*((str(fact), "$muted") for fact in facts if fact)))
+
+
+def _marked(listed: FlaggedMemory, spans: tuple[Span, ...], reveal: bool) -> Content:
+    return highlighted(
+        listed.text(reveal), spans if reveal else masked_spans(listed.memory.text, spans), "bold underline"
+    )

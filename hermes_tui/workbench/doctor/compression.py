@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import astuple, replace
 from typing import Any
 
-from ...engine.compaction.trigger import Formula, reply_tokens
-from ...engine.compaction.window import Route, Window, WindowSource
+from ...engine.compaction.trigger import Formula, Route, Window, WindowSource, reply_tokens
 from ...engine.doctor.findings import Finding
 from ...engine.doctor.sizing import (
     NEWER_SUMMARY_CHARS,

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -12,7 +13,7 @@ from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import one_line
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
-from ...engine.live.alerts import Alert
+from ...engine.live.alerts import Alert, alert_id
 from ...engine.live.estimates import anchored_request, fixed_tokens, with_anchor, with_estimates
 from ...engine.live.feed import FeedEvent, Tidy, compaction_event, feed_of
 from ...engine.live.gauge import cache_rate, context_size, turns_left
@@ -25,7 +26,7 @@ from ...engine.secrets.masking import Words, mask_secrets
 from ...engine.tokens import Basis, Tokens
 from ..roster import Roster
 from .followed import Followed
-from .rule_cache import remembered
+from .line_cache import LastAnswer
 
 FEED_EVENTS = 300
 _FIRST_EVENTS = 40
@@ -202,3 +203,20 @@ def _largest(context: tuple[MessageInfo, ...], tidy: Tidy) -> tuple[LargeMessage
         return LargeMessage(note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(note.text), note.tokens)
 
     return tuple(map(describe, heapq.nlargest(_LARGEST, context, key=lambda note: note.tokens)))
+
+
+def remembered(followed: Followed, search: Callable[[], list[Alert]]) -> list[Alert]:
+    """Only the ids and headlines are kept, so the file holds no stored text.
+
+    The last search for missing rules, which is a quarter of a status line's time and changes once a turn.
+    """
+    context = followed.transcript.context
+    spoken = [(note.row_id, note.chars) for note in context if note.role in {"user", "summary"}]
+    memory = [(file.raw, file.enabled) for file in followed.profile.memory.values()]
+    key = alert_id(followed.session.id, followed.is_complete, spoken, memory)
+    last = LastAnswer(followed.profile.workbench, "missing-rules.json", key)
+    with suppress(TypeError, ValueError):
+        return [Alert(str(id_), "rule_missing", str(message)) for id_, message in last.read()]
+    found = search()
+    last.keep([(alert.id, alert.message) for alert in found])
+    return found

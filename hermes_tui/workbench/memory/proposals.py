@@ -14,10 +14,9 @@ from ...engine.memory.encodings import unicode_encoding
 from ...engine.memory.format import BOM, Target, unix_lines
 from ...engine.secrets.masking import mask_secrets
 from ...engine.values import json_object, json_value
-from ...files import private_folder
+from ...files import private_folder, read_named
 from ...hermes.memory_files import pending_folder, read_bytes
 from ...hermes.store.values import as_float
-from ...ledger.bounded import read_named
 from ..context import Workbench
 
 SHAPE = 'A batch looks like {"target": "memory", "operations": [{"action": "remove", "old_text": "…"}]}.'

@@ -1,23 +1,26 @@
 """Explains one request: a stored conversation's newest, or a fresh conversation's first."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
-from ...engine.prompt.model import Breakdown, Bucket, Offer, Part, PartKind, Reported, Usage
+from ...engine.prompt.model import Breakdown, Bucket, Offer, Part, PartKind, Reported, Usage, Use
 from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
 from ...engine.prompt.snapcompact import reference_rows
+from ...engine.prompt.usage import count_use
 from ...engine.secrets.masking import shown
-from ...hermes.dependents import read_needs
+from ...hermes.dependents import read_needs, skills_last_used
+from ...hermes.store.connection import Store, StoreStamp
+from ...hermes.store.tool_use import recent_calls
 from ..context import Workbench
 from ..limits import context_limits
 from ..tokenizer import count_tokens
 from .schema_sources import find_schemas
 from .sources import PLATFORMS, PromptQuestion, PromptSources
-from .use import read_usage
 
 _UNMEASURED = {"remote": "is remote, and Hermes is asked offline", "unstarted": "was not started"}
 
@@ -133,3 +136,23 @@ def text_of(part: Part, *, reveal: bool = False) -> str:
             heading + leaf.text + ("\n\n" if leaf.text and leaf.kind in {PartKind.TOOL, PartKind.MESSAGE} else "")
         )
     return shown("".join(pieces), reveal)
+
+
+def read_usage(subject: PromptSources) -> Usage | None:
+    store, days = subject.workbench.store, subject.workbench.settings.limits.usage_days
+    if (counted := subject.attempt("state.db", lambda: _count(store, days, store.stamp()))) is None:
+        return None
+    since, usage = counted
+    skills = dict(usage.skills)
+    for name, time in (subject.attempt("skills", lambda: skills_last_used(subject.workbench.home)) or {}).items():
+        use = skills.get(name, Use()) + Use(0, time)
+        skills[name] = Use(use.calls or int(time >= since), use.last_used)
+    return Usage(usage.days, usage.conversations, usage.tools, skills)
+
+
+@lru_cache(maxsize=2)
+def _count(store: Store, days: int, _unchanged: StoreStamp) -> tuple[float, Usage] | None:
+    if (recent := recent_calls(store, days)) is None:
+        return None
+    covered = min(days, max(1, math.ceil((recent.until - recent.since) / 86400)))
+    return recent.since, Usage(covered, recent.conversations, *count_use(recent.calls, recent.since))

@@ -10,9 +10,9 @@ from ...engine.prompt.parts import Buckets, schema_buckets
 from ...engine.prompt.schemas import Schema, cached_schemas, read_catalogue, read_schemas
 from ...engine.tokens import Basis, Tokens
 from ...engine.values import json_object
+from ...files import read_file
 from ...hermes.store.messages import first_message
 from ...hermes.store.tool_use import stored_tools
-from ...ledger.bounded import read_file
 from ...ledger.captures import captured_tools
 from ..plugin.records import ledger_of
 from ..tokenizer import count_tokens

@@ -1,20 +1,22 @@
 """Runs every rule over a set of entries."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from ...display import one_line
 from ...secrets.masking import find_secrets, mask_secrets
 from ..format import SEPARATOR
 from .alone import judge_alone
 from .flags import KINDS, AdvisedEntry, AdvisorFinding, Flag, Reference, flag_key, stored_spans
-from .pairs import PairVerdict, judge_pairs
-from .references import judge_references
-from .terms import ParsedText, read
+from .pairs import PairVerdict, TermIndex, is_restated, judge_pairs, sides
+from .terms import ParsedText, read, term_keys
 
 MOST_ENTRIES = 5000
 """Those after it get no flags. A store at Hermes' default limit holds about twenty."""
 _EXACT = 3
 """Stronger than any other verdict."""
+_PASSAGE_END = re.compile(r"\n(?![ \t]*[a-zа-я])")
 
 
 def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
@@ -86,3 +88,24 @@ def _flags(
             Flag(found.kind, found.reason, spans, found.other, other_spans, found.source, found.quote, freed, key)
         )
     return tuple(flags)
+
+
+def judge_references(readings: Sequence[ParsedText], references: Sequence[Reference]) -> Iterator[PairVerdict]:
+    index = TermIndex(readings)
+    known = {key for reading in readings for key in reading.terms}
+    for reference in references:
+        for text in _PASSAGE_END.split(reference.text):
+            # Skills run to megabytes, so most passages must be turned away cheaply.
+            if len(text) < 8 or len(keys := term_keys(text) & known) < 3 or not index.could_cover(keys):
+                continue
+            passage = read(mask_secrets(text))
+            for position in index.candidates(passage):
+                entry, other = sides(readings[position], passage)
+                if is_restated(entry, other):
+                    reason = f"{reference.name} already says this."
+                    spans, quote = entry.reading.spans(entry.shared), one_line(passage.text, 300)
+                    yield PairVerdict(
+                        position,
+                        entry.covered,
+                        AdvisorFinding("duplicate", reason, spans, source=reference.name, quote=quote),
+                    )

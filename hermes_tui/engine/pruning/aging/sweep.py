@@ -1,7 +1,7 @@
 """One pass over a context. It only ever shortens old tool results, so every call keeps its result."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -10,9 +10,8 @@ from ...conversation.messages import Message
 from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
 from ..request import is_protected
-from ..signals import has_error
-from . import likeness
-from .errors import gist
+from ..signals import Signals, has_error
+from ..wrapping import NOTE_KEY
 from .languages import language_of
 from .outline import outline
 from .results import Result, results_in
@@ -23,6 +22,20 @@ _CALL_ID = re.compile(r"[\w-]{5,}")
 _READ_DEFAULTS = {"path": "", "offset": 1, "limit": 500}
 _LEAST_SAVED_CHARS = 100
 _LEAST_SAVED_SHARE = 0.2
+_MOST_LINES = 8
+_LONGEST_LINE = 240
+_TIMES = re.compile(
+    r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?\b"
+    r"|(?:\b(?:in|took|after) |\()\d{1,9}(?:\.\d{1,9})? ?(?:[mµn]?s|sec(?:ond)?s?)\b|\b\d{1,9}\.\d{1,9}m?s\b"
+)
+_IDS = re.compile(
+    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]{8,16}\b|\b(?=\d{0,63}[a-f])[0-9a-f]{12,64}\b"
+    r"|/tmp/(?:tmp[\w.-]{1,40}|pytest-of-[\w.-]{1,40}/pytest-\d{1,9})|\bpid[ =:]{1,2}\d{1,9}",
+    re.IGNORECASE,
+)
+_VOLATILE_FIELDS = frozenset({NOTE_KEY, "duration_seconds", "_warning"})
+_MOST_DIFFERENT_LINES = 12
+_MOST_DIFFERENT_SHARE = 0.1
 
 
 class AgeStrategy(StrEnum):
@@ -105,9 +118,9 @@ class _Later:
         if not result.failed:
             self._stubs.discard(_region(result))
             self._succeeded.add(result.request)
-        self._newest.setdefault(likeness.exactly(result), result)
+        self._newest.setdefault(exactly(result), result)
         if not result.path:
-            self._newest.setdefault(likeness.but_for_times(result), result)
+            self._newest.setdefault(but_for_times(result), result)
         if not changed:
             self._next_run[result.request] = result
         if result.span:
@@ -130,7 +143,7 @@ class _Later:
         if settings.prune_superseded_reads and (newer := self._superseding(result)):
             why = f"this file was {'written' if newer.tool == 'write_file' else 'read'} again later ({newer.call.id})"
             yield AgedResult(result, result.reduced("", why), AgeStrategy.SUPERSEDED_READ)
-        if settings.prune_duplicates and (newer := self._newest.get(likeness.exactly(result))):
+        if settings.prune_duplicates and (newer := self._newest.get(exactly(result))):
             why = f"same as a later result ({newer.call.id})"
             yield AgedResult(result, _reduced(result, "", why), AgeStrategy.DUPLICATE)
         if settings.prune_near_duplicates and not result.path:
@@ -148,9 +161,9 @@ class _Later:
 
     def _near_duplicate(self, result: Result) -> Iterator[AgedResult]:
         own: list[str] | None = []
-        if not (newer := self._newest.get(likeness.but_for_times(result))):
+        if not (newer := self._newest.get(but_for_times(result))):
             newer = self._next_run.get(result.request)
-            own = likeness.own_lines(result, newer) if newer else None
+            own = own_lines(result, newer) if newer else None
         if newer and own is not None:
             why = f"nearly the same as a later result ({newer.call.id}){', which lacks these lines' if own else ''}"
             yield AgedResult(result, _reduced(result, "\n".join(own), why), AgeStrategy.NEAR_DUPLICATE)
@@ -179,3 +192,56 @@ def _outlined(result: Result) -> Iterator[AgedResult]:
         partial = not labels or labels[0].strip(" |\t") != "1"
         text = result.reduced(outline(lines, language, labels, partial=partial), "outline only, bodies left out")
         yield AgedResult(result, text, AgeStrategy.OUTLINE)
+
+
+def gist(text: str) -> str:
+    """The first and last lines that report an error, each once, and the closing line.
+
+    What is left of an old failure: still a failure, with the lines that name its cause.
+    """
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    telling = sorted(Signals(lines).errors or range(len(lines)))
+    chosen = list(dict.fromkeys([*(lines[at] for at in telling), *lines[-1:]]))
+    if (left_out := len(chosen) - _MOST_LINES) > 1:
+        chosen[_MOST_LINES // 2 : -_MOST_LINES // 2] = [f"… {left_out} more lines like these"]
+    half = _LONGEST_LINE // 2
+    return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:half]}…{line[-half:]}" for line in chosen)
+
+
+def exactly(result: Result) -> Hashable:
+    """Two files with the same content are still two files."""
+    return result.tool, result.path, result.message.text.removesuffix(result.wrapped.trailer)
+
+
+def but_for_times(result: Result) -> Hashable:
+    return result.tool, result.path, _outcome(result), _TIMES.sub("", result.wrapped.text)
+
+
+def own_lines(earlier: Result, later: Result) -> list[str] | None:
+    """For two runs of one call: the earlier one's lines that the later lacks. None if they are not much alike."""
+    if _outcome(earlier) != _outcome(later):
+        return None
+    lines, mine, theirs = earlier.wrapped.text.split("\n"), _steady_lines(earlier), _steady_lines(later)
+    unmatched, own = Counter(theirs), []
+    for line, steady in zip(lines, mine, strict=True):
+        unmatched[steady] -= 1
+        if unmatched[steady] < 0:
+            own.append(line)
+    added = list(unmatched.elements())
+    if max(len(own), len(added)) > min(_MOST_DIFFERENT_LINES, _MOST_DIFFERENT_SHARE * len(lines)):
+        return None
+    # A pipe hides an exit code, so the lines have to agree about failure too.
+    if Signals([*own, *added]).errors:
+        return None
+    # Hermes fences text from the web as untrusted, and a quoted line would leave the fence.
+    return None if own and earlier.wrapped.fields is None else own
+
+
+def _outcome(result: Result) -> Hashable:
+    others = result.fields.items() if result.wrapped.key else ()
+    told = [(key, value) for key, value in others if key != result.wrapped.key and key not in _VOLATILE_FIELDS]
+    return result.failed, repr(told)
+
+
+def _steady_lines(result: Result) -> list[str]:
+    return _IDS.sub("", _TIMES.sub("", result.wrapped.text)).split("\n")

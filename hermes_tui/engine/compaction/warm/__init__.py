@@ -1,1 +1,0 @@
-"""Warm compaction: the main model writes the summary, on the prefix that its server has cached."""
