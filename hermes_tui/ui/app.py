@@ -28,6 +28,7 @@ from .widgets.bars import KeyBar, Tabs, TopBar
 
 if TYPE_CHECKING:
     from ..engine.secrets.masking import Words
+    from .shell import Shell
 
 PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
 
@@ -78,7 +79,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         self._shown = pane
         self._panes: dict[str, Pane] = {}
         self._memory_keeper = MemoryKeeper()
-        self._type_ahead = TypeAhead(self, super().on_event)
+        self._type_ahead = TypeAhead(self, super().on_event, lambda: self.pane_has_loaded)
         self._top_bar = TopBar(PANES)
         self._stage = Container(id="stage")
         install_themes(self, workbench.settings.theme)
@@ -251,3 +252,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         self.pane.ask(
             Confirm("Staged, and not written", "\n".join(staged), f"discard and {verb}"), lambda _: go_ahead()
         )
+
+
+if TYPE_CHECKING:
+    _is_a_shell: type[Shell] = WorkbenchApp

@@ -1,7 +1,7 @@
 """What opens over a pane. Enter goes ahead and escape backs out, in all of them."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 from textual import on
 from textual.app import ComposeResult
@@ -13,13 +13,11 @@ from textual.widgets import Input, Static
 
 from .background import Background
 from .keys import REVEAL, key
+from .shell import Shell
 from .text import Part, styled
 from .widgets.bars import KeyBar
 from .widgets.row_list import Column, RowList
 from .widgets.text_view import TextView
-
-if TYPE_CHECKING:
-    from .app import WorkbenchApp
 
 T = TypeVar("T")
 
@@ -41,8 +39,8 @@ class Dialog(ModalScreen[T | None]):
         self.frame.border_title = styled(title)
 
     @property
-    def shell(self) -> "WorkbenchApp":
-        return cast("WorkbenchApp", self.app)
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
 
     def compose(self) -> ComposeResult:
         with self.frame:

@@ -11,10 +11,10 @@ from textual.widgets import Static
 from ..engine.errors import WorkbenchError
 from ..workbench.context import Workbench
 from .background import Background
+from .shell import Shell
 from .text import Part, lines, styled
 
 if TYPE_CHECKING:
-    from .app import WorkbenchApp
     from .dialogs import Dialog
 
 T = TypeVar("T")
@@ -62,8 +62,8 @@ class Pane(Vertical):
         return 0
 
     @property
-    def shell(self) -> "WorkbenchApp":
-        return cast("WorkbenchApp", self.app)
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
 
     @property
     def narrow(self) -> bool:

@@ -8,14 +8,11 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from textual import events
+from textual.app import App
 from textual.message_pump import MessagePump
 from textual.worker import Worker
-
-if TYPE_CHECKING:
-    from .app import WorkbenchApp
 
 LONGEST_WAIT_S = 3.0
 _GLANCE_S = 0.01
@@ -24,7 +21,10 @@ Typed = events.Key | events.Paste
 
 
 class TypeAhead:
-    def __init__(self, app: "WorkbenchApp", deliver: Callable[[Typed], Awaitable[None]]) -> None:
+    def __init__(
+        self, app: App[None], deliver: Callable[[Typed], Awaitable[None]], has_loaded: Callable[[], bool]
+    ) -> None:
+        self._has_loaded = has_loaded
         self._app, self._deliver = app, deliver
         self._waiting: deque[tuple[Typed, float]] = deque()
         self._feeding = False
@@ -58,7 +58,7 @@ class TypeAhead:
         app, name = self._app, event.key if isinstance(event, events.Key) else ""
         if name == "enter" and any(not work.is_finished for work in set(app.workers) - self._older_work):
             return True
-        if len(app.screen_stack) > 1 or app.pane_has_loaded:
+        if len(app.screen_stack) > 1 or self._has_loaded():
             return False
         return (bound := app.active_bindings.get(name)) is None or bound.node is not app
 

@@ -154,4 +154,4 @@ class DoctorPane(Pane):
         self.background.write(lambda: apply_staged(self.workbench, staged), written)
 
     def _hand_off(self, session_id: str) -> None:
-        open_handoff(self.shell, self.background, self.workbench, session_id)
+        open_handoff(self, self.workbench, session_id)

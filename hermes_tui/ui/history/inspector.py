@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual import on
 from textual.app import ComposeResult
@@ -17,14 +17,12 @@ from ...engine.secrets.masking import Words, shown
 from ...engine.words.loss import reminder
 from ..background import Background
 from ..dialogs import Reader
+from ..shell import Shell
 from ..text import Part, diff_content, lines, styled
 from ..widgets.bars import Tabs
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
 from .items import MESSAGE_COLUMNS, RULE_COLUMNS, Item, ItemDetail, Items
-
-if TYPE_CHECKING:
-    from ..app import WorkbenchApp
 
 TABS = ("Rules", "Messages", "Summary", "Summary diff")
 RULES, MESSAGES, SUMMARY, DIFF = range(len(TABS))
@@ -59,8 +57,8 @@ class Inspector(Vertical):
         yield self.text
 
     @property
-    def shell(self) -> "WorkbenchApp":
-        return cast("WorkbenchApp", self.app)
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
 
     @property
     def roomy(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -19,17 +19,14 @@ from ...engine.words.loss import Rule, reminder
 from ...workbench.context import Workbench
 from ...workbench.history.handoff import read_handoff
 from ...workbench.history.plan import CompactionPlan, PlannedRow, full_text, read_plan
-from ..background import Background
-from ..dialogs import Reader, RevealingDialog
+from ..dialogs import Dialog, Reader, RevealingDialog
 from ..graphics import bar
 from ..keys import key
+from ..pane import Pane
 from ..places import FATE_STYLES
 from ..text import Part, dotted, lines, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
-
-if TYPE_CHECKING:
-    from ..app import WorkbenchApp
 
 _RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"))
 _ROW_COLUMNS = (
@@ -145,7 +142,7 @@ class PlanScreen(RevealingDialog[None]):
             self.app.call_later(self.shell.pin, words)
 
     def action_handoff(self) -> None:
-        open_handoff(self.shell, self.background, self._workbench, self._session_id)
+        open_handoff(self, self._workbench, self._session_id)
 
     def action_sort(self) -> None:
         self._by_size = not self._by_size
@@ -156,14 +153,14 @@ class PlanScreen(RevealingDialog[None]):
         self.app.push_screen(Reader(title, text, exact=exact))
 
 
-def open_handoff(shell: "WorkbenchApp", background: Background, workbench: Workbench, session_id: str | None) -> None:
-    reveal = shell.revealed
+def open_handoff(owner: Pane | Dialog[Any], workbench: Workbench, session_id: str | None) -> None:
+    reveal = owner.shell.revealed
 
     def show(brief: str) -> None:
         title = "Handoff: paste this into a fresh conversation"
-        shell.push_screen(Reader(title, shown(brief, reveal), exact=lambda: brief))
+        owner.app.push_screen(Reader(title, shown(brief, reveal), exact=lambda: brief))
 
-    background.load("handoff", lambda: read_handoff(workbench, session_id, reveal=reveal).brief.markdown, show)
+    owner.background.load("handoff", lambda: read_handoff(workbench, session_id, reveal=reveal).brief.markdown, show)
 
 
 def _shares(plan: CompactionPlan, width: int) -> Content:
