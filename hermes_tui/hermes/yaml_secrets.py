@@ -16,49 +16,61 @@ _SECRET_NAME = re.compile(
     r"|(?:^|[_-])(?:pat|pass|pwd|auth)$",
     re.IGNORECASE,
 )
-_ALL_VALUES_SECRET = ("env", "headers")
-_SECRET_FLAG = re.compile(r"-H|-e|-p|-u|--(?:header|env|user)s?")
+_ALL_VALUES_SECRET = ("env", "environment", "headers", "args")
+_SERVERS = "mcp_servers"
+# A server can take a credential anywhere, so only these of its settings are shown.
+_SHOWN_OF_A_SERVER = re.compile(r"url|enabled|transport|include|exclude|\w*timeout")
+_PROGRAM = re.compile(r"[\w./~-]+")
+_FLAG_OR_PACKAGE = re.compile(r"--?[a-z][a-z-]{0,30}|-[A-Z]|@[a-z][a-z-]*/[a-z][a-z-]*(?:@[\w.]{1,12})?")
 _NO_SECRET = re.compile(r"""["']?(?:(?:\w+ )?\$\{[^}]*\})?["']?|true|false|null|~""")
-_PLAIN_ARGUMENT = re.compile(
-    r"--?[A-Za-z][A-Za-z-]*|[@~./]*[A-Za-z_.-]*(?:/[A-Za-z_.-]*)*(?:(?:@|==)[\w.]{1,12})?|\d{1,5}"
-)
-_QUERY_VALUE = re.compile(r"[?&][\w.-]+=([^\s&\"'#]+)")
-_URL = re.compile(r"://(?:([^\s/@\"']+)@)?[^\s\"']*")
+_URL = re.compile(r"""://(?:([^\s"']+)@(?=[\w\[]))?[^\s"'/?#;]*([^\s"'?#;]*)(?:[?#;]([^\s"']+))?""")
+_SEGMENT = re.compile(r"[^/]+")
+_PLAIN_SEGMENT = re.compile(r"[a-z]{1,12}(?:[-_.][a-z]{1,12}){0,3}|v\d{1,2}[a-z]{0,5}\d?")
 _LONG_RUN = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{16,}")
-_SETTING = re.compile(r"([\w-]+)[\"']?[ \t]*[:=][ \t]*(\S.*)")
+_SETTING = re.compile(r"([\w-]+)[\"']?[ \t]*[:=][ \t]*(\S.*)|# *- +(\S.*)")
 _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
 
 
 def masked_lines(text: str) -> list[str]:
     """One line for each of `text.splitlines()`, so that a diff of the real lines can show these."""
-    spans = [(secret.start, secret.end) for secret in find_secrets(text)]
+    spans = [*((secret.start, secret.end) for secret in find_secrets(text)), *_in_addresses(text)]
     root = None
     with suppress(yaml.YAMLError):
         root = layout_of(text)
+    servers = range(0)
     if root:
         nodes = list(_secret_nodes(root))
         aliased = {node.anchor for node in nodes if node.kind == "alias"}
         nodes += [inner for node in root.walk() if node.anchor in aliased for inner in _values_in(node)]
         spans += [_value_span(node, text) for node in nodes if node.kind == "scalar"]
-        spans += _in_addresses(text, 0)
+        for key, _ in root.pairs_named(_SERVERS):
+            following = (other.start for other, _ in root.pairs() if other.start > key.start)
+            servers = range(key.start, next(following, len(text)))
     # People comment old keys out. Text that is not YAML can only be read in the same way.
     for loose in _COMMENT.finditer(text) if root else re.finditer(r".+", text):
-        spans += _in_loose_text(loose[0], loose.start())
+        spans += _in_loose_text(loose[0], loose.start(), any_setting=loose.start() in servers)
     return _with_masks(text, [span for span in spans if not _NO_SECRET.fullmatch(text[span[0] : span[1]])]).splitlines()
 
 
-def _secret_nodes(parent: Node) -> Iterator[Node]:
+def _secret_nodes(parent: Node, in_server: bool = False) -> Iterator[Node]:
     for key, value in parent.pairs():
         is_name_of_variable = key.text.endswith("_env") and value.kind == "scalar"
-        holds_secrets = key.text.rpartition("_")[2] in _ALL_VALUES_SECRET and not is_name_of_variable
-        if holds_secrets or _SECRET_NAME.search(key.text):
-            yield from _values_in(value)
-        elif key.text == "args":
+        if key.text == "args" and value.kind == "list":
             yield from _secret_arguments(value)
-        elif key.text == "command" and value.kind == "scalar" and not all(map(_is_plain, value.text.split())):
-            yield value
-    for child in parent.children:
-        yield from _secret_nodes(child)
+        elif _SECRET_NAME.search(key.text) or (_holds_secrets(key.text) and not is_name_of_variable):
+            yield from _values_in(value)
+        elif key.text == "command" and value.kind == "scalar":
+            yield from [] if _PROGRAM.fullmatch(value.text) else [value]
+        elif in_server and value.kind != "block":
+            yield from [] if _SHOWN_OF_A_SERVER.fullmatch(key.text) else _values_in(value)
+        else:
+            yield from _secret_nodes(value, in_server or key.text == _SERVERS)
+    for item in parent.children if parent.kind == "list" else ():
+        yield from _secret_nodes(item)
+
+
+def _holds_secrets(name: str) -> bool:
+    return name.rpartition("_")[2] in _ALL_VALUES_SECRET
 
 
 def _values_in(node: Node) -> Iterator[Node]:
@@ -69,20 +81,12 @@ def _values_in(node: Node) -> Iterator[Node]:
 
 
 def _secret_arguments(arguments: Node) -> Iterator[Node]:
-    """Only what is plainly a flag, a package or a path is shown."""
-    if arguments.kind != "list":
-        yield arguments
-        return
+    """Any word can be a password, so only the names of flags and of scoped packages are shown."""
     flag = ""
     for argument in arguments.children:
-        is_announced = _SECRET_NAME.search(flag) or _SECRET_FLAG.fullmatch(flag)
-        if is_announced or argument.kind != "scalar" or not _is_plain(argument.text):
+        if _SECRET_NAME.search(flag) or not _FLAG_OR_PACKAGE.fullmatch(argument.text):
             yield from _values_in(argument)
-        flag = argument.text if argument.text.startswith("-") else ""
-
-
-def _is_plain(word: str) -> bool:
-    return bool(_PLAIN_ARGUMENT.fullmatch(word)) or is_made_of_words(word.strip("@~./"))
+        flag = argument.text
 
 
 def _value_span(scalar: Node, text: str) -> Span:
@@ -91,21 +95,22 @@ def _value_span(scalar: Node, text: str) -> Span:
     return scalar.start + (len(text[scalar.start : scalar.end].splitlines()[0]) if is_block else 0), scalar.end
 
 
-def _in_addresses(text: str, offset: int) -> Iterator[Span]:
+def _in_addresses(text: str) -> Iterator[Span]:
+    """The login, the query, and each part of the path that is not a plain word."""
     for url in _URL.finditer(text):
-        found = [url.span(1)] if url[1] else []
-        found += [value.span(1) for value in _QUERY_VALUE.finditer(text, *url.span())]
-        found += [run.span() for run in _LONG_RUN.finditer(text, *url.span()) if not is_made_of_words(run[0])]
-        yield from ((offset + start, offset + end) for start, end in found)
+        yield from (url.span(group) for group in (1, 3) if url[group])
+        segments = _SEGMENT.finditer(text, *url.span(2))
+        yield from (segment.span() for segment in segments if not _PLAIN_SEGMENT.fullmatch(segment[0].rstrip(".,)]}")))
 
 
-def _in_loose_text(line: str, offset: int) -> Iterator[Span]:
-    yield from _in_addresses(line, offset)
+def _in_loose_text(line: str, offset: int, *, any_setting: bool) -> Iterator[Span]:
     for run in _LONG_RUN.finditer(line):
         if not is_made_of_words(run[0]):
             yield offset + run.start(), offset + run.end()
-    if (setting := _SETTING.search(line)) and _SECRET_NAME.search(setting[1]):
-        yield offset + setting.start(2), offset + setting.start(2) + len(setting[2].rstrip())
+    if setting := _SETTING.search(line):
+        name, value = setting[1] or "", setting.lastindex or 0
+        if any_setting or _SECRET_NAME.search(name) or _holds_secrets(name):
+            yield offset + setting.start(value), offset + setting.start(value) + len(setting[value].rstrip())
 
 
 def _with_masks(text: str, spans: list[Span]) -> str:

@@ -16,6 +16,7 @@ MAX_VALUES = 500_000
 
 SHORT_BOOLEAN = re.compile(r"[yYnN]$")
 BARE_EXPONENT = re.compile(r"[-+]?[0-9][0-9_]*(?:\.[0-9_]*)?[eE][-+]?[0-9]+$")
+_QUOTED = re.compile(r"(?<= ')[^'<][^']{2,}(?=')")
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -35,10 +36,10 @@ class YamlError(WorkbenchError):
     HINT = "Correct the file in an editor."
 
     def __init__(self, name: str, problem: str, line: int | None = None, column: int | None = None) -> None:
-        from ..engine.secrets.masking import mask_secrets  # slow to import, and the parser may quote a value
+        from ..engine.secrets.masking import MASK, mask_secrets  # slow to import, and the parser may quote a value
 
         place = f" at line {line}, column {column}" if line else ""
-        super().__init__(f"{name} cannot be read{place}: {mask_secrets(problem)}.", self.HINT)
+        super().__init__(f"{name} cannot be read{place}: {mask_secrets(_QUOTED.sub(MASK, problem))}.", self.HINT)
         self.line = line
         self.column = column
 

@@ -132,6 +132,7 @@ Preparing to unpack libsecret-1-0_0.20.5-3_amd64.deb
 Fix the password prompt. Closes: Bug#130662
 Log in to server01 and open port 8080.
 The account was opened in 2019 and has 1200 followers.
+The docs use AKIAIOSFODNN7EXAMPLE, and the hot key ctrl+shift+F12.
 Folder id: 1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs
 Keep the Redis key session:cart:v3 untouched.
 The sort key is created_at#2026, do not rename it.

@@ -31,6 +31,15 @@ mcp_servers:
       ANYTHING: 'LEAK'
   c:
     url: https://mcp.test/s/LEAKc1d07be24f6a8c55e0b1d/mcp
+    client_cert: [/a.pem, /a.key, LEAK]
+    # args: ["--password", "LEAK"]
+  d: {url: "https://bob:a/LEAK+7@mcp.test/k/LEAKq/mcp?LEAK", args: [localhost, root, LEAK, --licence, LEAK-PLMZ]}
+  e:
+    url: https://mcp.test/sse#token=LEAK
+    environment: {SERVICE: LEAK}
+    args:
+      - -y
+      # - LEAK
 """
 HARMLESS = """\
 model:
@@ -42,7 +51,8 @@ model:
 mcp_servers:
   files:
     command: /usr/bin/python3
-    args: [-y, "@scope/server-files@1.2.0", /home/ann/notes, --port, 8080]
+    args: [-y, "@scope/server-files@1.2.0", --verbose]
+    timeout: 8080
     headers: {Authorization: "Bearer ${TOKEN}"}
 """
 
@@ -64,10 +74,19 @@ def test_text_that_is_not_yaml_is_masked_by_the_line():
     assert "LEAK" not in StagedConfig("", "a: [\napi_key: LEAK\n", "").diff()
 
 
-@pytest.mark.parametrize("before", ["", HARMLESS.replace("4096", "1").replace("8080]", "1]"), HARMLESS + "x: 1\n"])
+@pytest.mark.parametrize("before", ["", HARMLESS.replace("4096", "1").replace("--verbose", "-v"), HARMLESS + "x: 1\n"])
 def test_the_rest_is_an_ordinary_diff(before):
     usual = difflib.unified_diff(before.splitlines(), HARMLESS.splitlines(), *["config.yaml"] * 2, n=2, lineterm="")
     assert StagedConfig("", before, HARMLESS).diff() == "\n".join(usual)
+
+
+@pytest.mark.parametrize("value", ["!LEAKhunter2 x", "*LEAKhunter2", "!!int LEAKhunter2"])
+def test_a_parsers_error_quotes_no_value(run, tmp_path, value):
+    (tmp_path / "config.yaml").write_text(f"mcp_servers:\n  a:\n    env:\n      PW: {value}\n")
+    for command in (["doctor"], ["prompt"], ["prompt", "cut", "--mcp", "a"]):
+        outcome = run("--home", tmp_path, *command)
+        said = outcome.out + outcome.err
+        assert "config.yaml cannot be read" in said and "LEAK" not in said and "config.yaml: config.yaml" not in said
 
 
 def test_cutting_the_sample_servers_prints_none_of_their_keys(run, tmp_path):

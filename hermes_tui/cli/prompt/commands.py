@@ -119,7 +119,7 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
     if any(offer.recommended for offer in breakdown.offers):
         output.line("`hermes-tui prompt cut --recommended` shows what cutting the unused parts would save.")
     for source, problem in breakdown.problems.items():
-        output.problem(f"{source}: {problem}")
+        output.problem(problem if source in problem else f"{source}: {problem}")
 
 
 def _cells(breakdown: Breakdown, row: wording.OutlineRow, now: float) -> list[str]:

@@ -122,7 +122,7 @@ _PEM_BODY = (
     rf"(?:{_BASE64}{{16,}}+|{_BASE64}++(?=(?:\s|\\+n|\d+\|){{1,9}}-----)))*+)"  # Only the last may be short.
 )
 _SHAPES = (
-    _shape("AKIA", r"(?<![A-Za-z0-9])AKIA([A-Z0-9]{16})\b", "an AWS access key"),
+    _shape("AKIA", r"(?<![A-Za-z0-9])AKIA([A-Z0-9]{16})\b(?<!EXAMPLE)", "an AWS access key"),
     _shape("ASIA", r"(?<![A-Za-z0-9])ASIA((?=[A-Z]{0,15}\d)[A-Z0-9]{16})\b", "an AWS access key"),
     _shape("eyJ", r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)", "a signed web token"),
     # redis://ann:hunter2@host

@@ -65,7 +65,7 @@ KEY_KINDS = (
 # These make a key or token one that is meant to be seen, however it is spelt.
 PUBLIC_KEY_KINDS = (
     r"(?<![a-z])(?:public|publishable|kms|cache|primary|foreign|unique|partition|sort|shard|routing|idempotency|citation"
-    r"|translation|i18n|flag|design|colou?r|pad|stop|end|eos|bos|special)[ _-]$"
+    r"|translation|i18n|flag|design|colou?r|pad|stop|end|eos|bos|special|hot|shortcut)[ _-]$"
 )
 SIGNING_KEY_KINDS = r"(?:gpg|pgp) $"
 NAMED = r"\b(?:named|called|namens|llamad[oa])\b"

@@ -105,6 +105,8 @@ def plan_cuts(
 def _why_idle(subject: PromptSources, breakdown: Breakdown, cut: PromptCut) -> str:
     """Why a cut is not on offer. A name that means nothing is an error."""
     request, config = subject.request, subject.config.data
+    if subject.config.error:
+        raise subject.config.error
     if cut.kind is PartKind.SERVER and value_at(config, ("mcp_servers", cut.name)) is not ABSENT:
         off = already_cut(cut, subject.platform, config)
         return f"{cut.name} is already off." if off else f"{cut.name} could not be measured, so the saving is unknown."
