@@ -8,12 +8,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from .engine.errors import BusyError
 
 LOCK_WAIT_S = 10.0
 MOST_BYTES = 32_000_000
+
+
+class FileStamp(NamedTuple):
+    inode: int
+    size: int
+    modified_ns: int
+
+
+def file_stamp(path: Path) -> FileStamp | None:
+    """What changes when the file does. None if it is missing or empty: reading a store can leave an empty WAL."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
 def our_folder(home: Path) -> Path:

@@ -13,9 +13,8 @@ from typing import Any
 
 from .. import __version__
 from ..engine.values import digest, json_object
-from ..files import read_file, write_atomically
+from ..files import file_stamp, read_file, write_atomically
 from .home import Home
-from .store.connection import file_stamp
 
 CHECK_SCRIPT, COMPRESSOR_SCRIPT = "config_check", "compressor"
 _MOST_KEPT = 12

@@ -30,10 +30,10 @@ from ..engine.conversation.sessions import Origin, Session
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import PLUGIN_NAME
 from ..engine.values import positive_integer
+from ..files import file_stamp
 from ..hermes import windows
 from ..hermes.config import Config
 from ..hermes.log import open_log
-from ..hermes.store.connection import file_stamp
 from ..hermes.store.schema import schema_version
 from ..hermes.store.sessions import newest_sessions, session_by_id
 from .asking import CompressorFacts, Question, ask_compressor, ask_config, known_compressor, known_config

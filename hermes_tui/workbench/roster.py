@@ -1,8 +1,9 @@
 """Which conversations are active, and which is "the newest" that every pane and command starts on."""
 
 from ..engine.conversation.sessions import HELPER_PLATFORMS, Origin, Session
+from ..files import file_stamp
 from ..hermes.store.activity import recent_activity
-from ..hermes.store.connection import StoreStamp, file_stamp
+from ..hermes.store.connection import StoreStamp
 from .context import Workbench
 from .titles import read_title
 

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from ...engine.secrets.masking import find_secrets
 from ...engine.values import digest, json_object, strings_in
-from ...files import read_file, write_atomically
+from ...files import file_stamp, read_file, write_atomically
 from ..home import Home
-from ..store.connection import file_stamp
 
 LIFETIME_S = 24 * 3600
 """Some inputs cannot be watched, such as the tools that an MCP server offers."""

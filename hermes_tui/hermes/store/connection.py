@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.yielding import yield_to_ui
-from ...files import real_path
+from ...files import FileStamp, file_stamp, real_path
 
 BUSY_TIMEOUT_S = 1.5
 LONGEST_READ_S = 5.0
@@ -26,26 +26,11 @@ LONGEST_READ_S = 5.0
 _one_reader = threading.RLock()
 
 
-class FileStamp(NamedTuple):
-    inode: int
-    size: int
-    modified_ns: int
-
-
 class StoreStamp(NamedTuple):
     """Changes whenever Hermes commits."""
 
     main: FileStamp | None
     wal: FileStamp | None
-
-
-def file_stamp(path: Path) -> FileStamp | None:
-    """None for a missing or empty file: our own visit can leave an empty WAL behind."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
 class StoreReader:

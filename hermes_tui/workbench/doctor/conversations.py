@@ -15,9 +15,9 @@ from ...engine.doctor.findings import Finding, aged
 from ...engine.doctor.goals import goal_placeholder
 from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summarizer_fallback
 from ...engine.doctor.tool_failures import repeated_failures
+from ...files import file_stamp
 from ...hermes.config import Config
 from ...hermes.log import open_log
-from ...hermes.store.connection import file_stamp
 from ...hermes.store.health import last_written_sessions, stored_goals
 from ...hermes.store.sessions import newest_sessions, session_by_id
 from ..context import Workbench

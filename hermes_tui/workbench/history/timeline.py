@@ -12,9 +12,9 @@ from ...engine.conversation.rebuild import Sizes
 from ...engine.conversation.sessions import Session, title_of
 from ...engine.conversation.timeline import Filter, TimelineEntry, entries_of, join
 from ...engine.errors import WorkbenchError
+from ...files import file_stamp
 from ...hermes.neighbours.context_tuner import tuner_attempts, tuner_store
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
-from ...hermes.store.connection import file_stamp
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ...ledger.audits import read_audits
 from ...storage.history_index import HistoryIndex, Indexed

@@ -6,9 +6,8 @@ from typing import Any
 
 from ... import __version__
 from ...engine.values import json_object
-from ...files import read_file
+from ...files import file_stamp, read_file
 from ...hermes.answers import answers_stamp
-from ...hermes.store.connection import file_stamp
 from ..context import Workbench
 from ..memory.stores import stores_stamp
 from .seen import seen_file

@@ -6,8 +6,7 @@ from json import dumps
 from pathlib import Path
 
 from ...engine.values import json_object
-from ...files import read_file
-from ...hermes.store.connection import FileStamp, file_stamp
+from ...files import FileStamp, file_stamp, read_file
 from ..context import Workbench
 
 _FORMAT = 1

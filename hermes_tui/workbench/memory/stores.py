@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ...engine.memory.format import MemoryFile, Rules, Target
+from ...files import FileStamp, file_stamp
 from ...hermes.memory_files import memory_path, pending_folder, read_bytes
-from ...hermes.store.connection import FileStamp, file_stamp
 from ..context import Workbench
 
 if TYPE_CHECKING:
