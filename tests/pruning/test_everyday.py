@@ -1,6 +1,7 @@
 """What stays whole on arrival, and what still shrinks. The outputs are invented, in the real tools' formats."""
 
 import json
+import re
 
 import pytest
 
@@ -153,3 +154,67 @@ def test_the_reported_results_come_back_unchanged(run):
 def test_runs_and_logs_shrink_and_keep_their_failure(command, lines, failure):
     cut = pruned(command, [*lines[:90], failure, *lines[90:]], 1)
     assert failure in unwrap(cut.result).text and len(cut.result) < len("".join(lines)) / 3
+
+
+@pytest.mark.parametrize("every", [200, 33, 10, 2])
+@pytest.mark.parametrize(
+    ("command", "form", "good", "bad"),
+    [
+        ("docker logs api", "2026-03-02 {t} INFO GET /api/items/{n} # {v}ms", "200", "500"),
+        ("journalctl -u job", "Mar 03 {t} web1 job[1]: task {n} exited with code #", "0", "1"),
+        ("journalctl -u job", "Mar 03 {t} web1 job[1]: task {n} left in state #", "0", "3"),
+        ("cat app.log", "{t} INFO login {n} #", "accepted", "denied"),
+        ("kubectl logs api", '{{"level":#,"time":17000{n:05},"msg":"request completed"}}', "30", "50"),
+        ("kubectl logs api", '{{"level":30,"time":17000{n:05},"msg":"served","statusCode":#}}', "200", "503"),
+        ("cat access.log", '10.0.0.1 - - [02/Mar/2026:{t} +0000] "GET /a/{n} HTTP/1.1" # 512', "200", "401"),
+        ("npm install --verbose", "npm http fetch GET # http://mirror.test/p{n} {v}ms", "200", "404"),
+    ],
+)
+def test_a_failure_stays_however_often_it_comes(command, form, good, bad, every):
+    lines = each(form.replace("#", good))
+    lines[every // 2 :: every] = failures = each(form.replace("#", bad))[every // 2 :: every]
+    cut = pruned(command, lines)
+    assert set(failures) <= set(unwrap(cut.result).text.split("\n"))
+    assert cut.saved or every < 30
+
+
+def test_a_log_of_nothing_but_failures_stays_whole():
+    assert not pruned("docker logs api", each("2026-03-02 {t} INFO GET /api/items/{n} 500 {v}ms")).saved
+
+
+@pytest.mark.parametrize("failure", ["INFO GET /health 503", "ERROR no database"])
+def test_the_mark_counts_a_failure_that_is_repeated_word_for_word(failure):
+    text = unwrap(pruned("docker logs api", each(f"2026-03-02 {{t}} {failure}")).result).text
+    counted = re.search(r"(\d+) repeating a failure", text)
+    assert text.count(failure) + int(counted[1]) == 200
+
+
+WORDS = ("budget", "review", "friday", "client", "release", "late", "move")
+
+
+@pytest.mark.parametrize(
+    ("command", "lines"),
+    [
+        ("make status", each("✓ shop-{n} running version 1.{v}.9 on port 3{v}", 40)),
+        ("make -C ops hosts", ["make: Entering directory '/ops'", *each("node{n} ... ok")]),
+        ("make check", each("checking node{n} ... ok")),
+        ("make test", each("✓ shop-{n} running on port 3{v}", 40)),
+        ("npm run check:links", each("✓ https://shop.test/p{n} -> 301", 40)),
+        ("npm run verify", [f"✓ {a} {b} is signed" for a in WORDS for b in WORDS]),
+        ("cat irclogs/team.log", [f"10:00:00 <ann> {a} {b} {c}" for a in WORDS for b in WORDS for c in WORDS]),
+        ("cat trades.log", each("2026-03-02 {t} BUY {n} ACME at {v}.55 USD filled")),
+        ("cat query.out", each("2026-03-02 {t} finn paid {v} EUR")),
+        ("cat ~/notes/logs/workouts", each("2026-03-02 {t} ran {n} km in {v} min")),
+        ("python cleanup.py --dry", each("2026-03-02 {t} INFO would delete account {n}")),
+        ("python cleanup.py", each("2026-03-02 {t} INFO deleted /srv/data/file{n}.csv")),
+        ("python report.py", each("2026-03-02 {t} INFO customer {n} balance {v}.26")),
+        ("python unpaid.py", each("2026-03-02 {t} INFO invoice {v} is unpaid")),
+        ("python keys.py", each("2026-03-02 {t} INFO made key {h}")),
+    ],
+)
+def test_lines_with_values_of_their_own_are_data(command, lines):
+    assert not pruned(command, lines).saved
+
+
+def test_ticks_go_where_a_test_runner_signs_for_them():
+    assert pruned("npm run check", [*each("  ✓ adds {n} to {v}"), "  200 passing (2s)"]).saved

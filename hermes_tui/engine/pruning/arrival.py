@@ -9,11 +9,11 @@ from typing import Any
 from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..values import digest
 from . import folding, truncation
-from .commands import OutputKind, kind_of
+from .commands import OutputKind, kind_of, runs_tests
 from .lines import OutputLines, with_marks
 from .model import Pruned, Strategy, apportion
 from .request import command_of, is_protected, looks_like_source, shows_source
-from .spare import is_run, logged_lines, repeated_frames, steps_in
+from .spare import is_run, logged_lines, repeated_frames, steps_in, ticked_data
 from .truncation import is_json, without_members
 from .wrapping import NOTE_KEY, Wrapped, dump, unwrap, without_numbers
 
@@ -103,21 +103,24 @@ class _Work:
 
         dropped = folding.foldable(lines, routine, spare) if spare and self.settings.prune_fold_logs else set()
         self._count(Strategy.FOLD_LOGS, lines, dropped)
-        if self._too_large("\n".join(with_marks(shown, dropped))):
-            return "\n".join(map(self._short_line, with_marks(shown, dropped | self._middle(lines, dropped))))
-        if spare and self.settings.prune_truncate:
-            dropped |= self._middle(lines, dropped, among=spare)
-        return "\n".join(with_marks(shown, dropped))
+        too_large = self._too_large("\n".join(with_marks(shown, dropped)))
+        if too_large or (spare and self.settings.prune_truncate):
+            dropped |= self._middle(lines, dropped, among=None if too_large else spare)
+        kept = with_marks(shown, dropped, faults=lines.faults if dropped else ())
+        return "\n".join(map(self._short_line, kept) if too_large else kept)
 
     def _spare(self, lines: OutputLines, text: str) -> tuple[set[int], set[int]]:
         """The routine lines of a run, and all the lines that may go."""
         if self.kind is OutputKind.DATA:
             return set(), set()
-        spare = logged_lines(self.kind, lines.lines) | repeated_frames(lines.lines)
+        if spare := logged_lines(self.kind, lines.lines):
+            spare -= lines.signals.trouble() - lines.faults
+        spare |= repeated_frames(lines.lines)
         if not is_run(self.kind, text):
             return set(), spare
-        routine = folding.routine_lines(lines)
-        return routine, spare | routine | steps_in(lines.lines) | lines.quoted_source()
+        data = ticked_data(lines.lines, text, runs_tests(self.args))
+        routine = folding.routine_lines(lines) - data
+        return routine, spare | routine | (steps_in(lines.lines) - data) | lines.quoted_source()
 
     def _too_large(self, text: str) -> bool:
         """Hermes pages a read itself. Source and diffs are of no use without their middle."""

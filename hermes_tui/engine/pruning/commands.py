@@ -31,9 +31,9 @@ _LINE_COUNT = re.compile(r" (?:-n ?|-|--(?:lines|tail)[ =])(\d{1,9})\b")
 
 # Each of these is matched against a command's words, joined by spaces, with the program's folder left out.
 _WRAPPER = re.compile(
-    r"(?:sudo(?: -u \S+)?|time|env|nice|nohup|exec|stdbuf|xvfb-run|npx|bunx|uvx|timeout(?: -\S+)* \d\S*"
+    r"(?:time|sudo|env|nice|nohup|exec|stdbuf|xvfb-run|npx|bunx|uvx|timeout(?: -\S+)* \d\S*"
     r"|(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm|npm|yarn) exec|python[\d.]*(?: -[uBI])* -m"
-    r"|(?:docker|podman)(?:[ -]compose)? exec(?: -\S+)* \S+)(?: -\S+)* "
+    r"|(?:docker|podman)(?:[ -]compose)? exec(?: -\S+)* \S+)(?: -u \S+| -\S+)* "
 )
 _SHELL = re.compile(r"(?:ba|z|da)?sh -\w*c |ssh(?: -[ipolF] \S+| -\S+)* \S+ ")
 _QUIET = re.compile(
@@ -41,7 +41,7 @@ _QUIET = re.compile(
     r"|venv|uv venv|conda activate|git (?:add|checkout|switch|stash(?: pop)?$))(?: |$)"
 )
 _ONLY_TELLS = re.compile(
-    r".* (?:--(?:help|version|list\S*|collect-only|co|dry-run|just-print|simulate|json|grep\S*)(?:[ =]|$))"
+    r".* (?:--(?:help|version|list\S*|collect-only|co|dry(?:-?run)?|just-print|simulate|json|grep\S*)(?:[ =]|$))"
     r"|(?:g?make|ninja)\b.* -[npt]\b|apt(?:-get)?\b.* -s\b|journalctl\b.* -[gp]"
 )
 _TASK = (
@@ -56,9 +56,11 @@ _RUN = re.compile(
     r"|(?:pip[\d.]*|uv|uv pip|pipx|poetry|pipenv|pdm|conda|(?:micro)?mamba|gem|bundle|composer|brew|apt|apt-get|dnf|yum"
     r"|apk|npm|pnpm|yarn|bun)(?: -\S+)* (?:install|i|ci|add|sync|update|(?:dist-|full-)?upgrade|download|wheel|build)"
     r"|yarn$|dpkg -i|(?:docker|podman)(?:[ -]compose| buildx)? (?:build|pull|push)|git (?:clone|fetch|push)"
-    rf"|(?:npm|pnpm|yarn|bun|mvnw?|gradlew?|just|rake)(?: \S+)*? {_TASK}"
-    r"|g?make)(?: |$)"
+    rf"|(?:npm|pnpm|yarn|bun|mvnw?|gradlew?|just|rake)(?: \S+)*? {_TASK})(?: |$)"
+    # Any other target, such as `status`, may print anything.
+    rf"|g?make(?: -[CfIjl] \S+| -\S+| \w+=\S*| >.*| {_TASK}| \S+\.(?:o|a|so))*$"
 )
+_TESTS = re.compile(r"(?<![\w:./-])(?:tests?|py\.?test|unittest|jest|vitest|mocha|ava|rspec|bats)(?![\w:./-])")
 _LOG = re.compile(
     r"(?:journalctl|dmesg|adb logcat|(?:docker|docker-compose|podman|kubectl|oc|pm2)(?: \S+){0,4} logs)(?: |$)"
 )
@@ -79,6 +81,10 @@ def kind_of(tool: str, args: Mapping[str, Any]) -> OutputKind:
         return _kind_of_line(command_of(args), _DEEPEST)
     by_tool = {"execute_code": OutputKind.SCRIPT, "process": OutputKind.PROGRAM, "process_manage": OutputKind.PROGRAM}
     return by_tool.get(tool, OutputKind.DATA)
+
+
+def runs_tests(args: Mapping[str, Any]) -> bool:
+    return _TESTS.search(command_of(args)[:_LONGEST_COMMAND]) is not None
 
 
 def _kind_of_line(command: str, depth: int) -> OutputKind:

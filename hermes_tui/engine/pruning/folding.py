@@ -38,14 +38,12 @@ def without_redraws(text: str) -> str:
 
 
 def routine_lines(text: OutputLines) -> set[int]:
-    # Lines of one shape are alike in this, so one of them answers for all.
-    groups = text.repetition.groups.values()
-    return {number for group in groups if is_routine(text.lines[group[0]]) for number in group}
+    return {number for number, line in enumerate(text.lines) if is_routine(line)}
 
 
 def verdict(text: OutputLines, routine: set[int]) -> str | None:
     """One line, if the output holds nothing but routine and the tool's own word that all went well."""
-    if text.signals.errors or text.signals.warnings:
+    if text.faults:
         return None
     verdicts = []
     for number, line in enumerate(text.lines):

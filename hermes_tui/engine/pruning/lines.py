@@ -32,10 +32,14 @@ class OutputLines:
         return Repetition(self.lines)
 
     @cached_property
+    def faults(self) -> set[int]:
+        return self.signals.errors | self.signals.warnings | self.signals.failures()
+
+    @cached_property
     def essential(self) -> set[int]:
-        """Every error and warning, with the lines that explain it."""
-        errors, warnings = self.signals.errors, self.signals.warnings
-        essential = (errors | warnings) - self._echoes()
+        """Every error, warning and failure, with the lines that explain it."""
+        errors = self.signals.errors
+        essential = self.faults - self._echoes()
         if self.separate:
             return essential
         shown: set[str] = set()
@@ -57,7 +61,7 @@ class OutputLines:
     def _echoes(self) -> set[int]:
         """Log lines that many others repeat word for word, but for the time. The first and the last stay."""
         same: dict[bytes, list[int]] = {}
-        for number in sorted(self.signals.errors | self.signals.warnings):
+        for number in sorted(self.faults):
             line, before = self.repetition.untimed[number], self.repetition.untimed[number - 1]
             if b"\0" in line or line == before:
                 same.setdefault(line, []).append(number)
@@ -99,10 +103,15 @@ def gaps_in(lines: Sequence[str], dropped: Collection[int]) -> list[range]:
     return [run for run in runs if len(run) + sum(map(len, lines[run.start : run.stop])) >= _SMALLEST_GAP]
 
 
-def with_marks(lines: Sequence[str], dropped: Collection[int], noun: str = "line", quote: str = "") -> list[str]:
+def with_marks(
+    lines: Sequence[str], dropped: Collection[int], noun: str = "line", quote: str = "", faults: Collection[int] = ()
+) -> list[str]:
+    """A mark counts the `faults` behind it, so that what is left does not look healthier than the whole."""
     kept: list[str] = []
     position = 0
     for gap in gaps_in(lines, dropped):
-        kept += [*lines[position : gap.start], f"{quote}[… {plural(len(gap), noun)}]{quote}"]
+        hidden = sum(map(faults.__contains__, gap))
+        among = f", {hidden:,} repeating a failure or warning above" if hidden else ""
+        kept += [*lines[position : gap.start], f"{quote}[… {plural(len(gap), noun)}{among}]{quote}"]
         position = gap.stop
     return [*kept, *lines[position:]]

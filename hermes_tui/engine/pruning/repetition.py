@@ -2,14 +2,12 @@
 
 import re
 import string
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from .outliers import odd_rows
 
 OFTEN = 8
-_MANY_RECORDS = 40
-_COMMON_WORD = 5
 
 _TIME = re.compile(rb"[0-9][0-9](?:[0-9][0-9][-/][0-9][0-9][-/][0-9][0-9][T ][0-9][0-9])?:[0-9][0-9]:[0-9:.,]++")
 _ID = re.compile(
@@ -19,10 +17,7 @@ _ID = re.compile(
 # Times and ids are slow to look for, so each search is skipped unless digits and letters fall as they would.
 _KINDS = bytes.maketrans((string.digits + string.ascii_letters).encode(), b"0" * 10 + b"a" * 52)
 _FILLER = (string.digits + "#=>").encode()
-_LETTERS = string.ascii_letters.encode() + bytes(range(128, 256))
-_ONLY_WORDS = bytes(byte if byte in _LETTERS else 32 for byte in range(256))
 _ONLY_NUMBERS = bytes(byte if chr(byte) in "0123456789.\n" else 32 for byte in range(256))
-_RECORD = re.compile(rb".{0,50}\0|\W{0,3}(?:INFO|DEBUG|TRACE|info|debug)\b|\{|(?:[^,\t|]*+[,\t|](?! [a-z])){3}")
 
 
 class Repetition:
@@ -49,38 +44,7 @@ class Repetition:
         """All but the first, the last and the outliers of each kind of line that comes often."""
         kinds = [group for group in self.groups.values() if len(group) >= OFTEN]
         repeated = set[int]().union(*(group[1:-1] for group in kinds))
-        if len(self.groups) >= _MANY_RECORDS // 2:
-            records = list(self._records())
-            if records:
-                # Every line is compared with all the records of its form, however few share its shape.
-                taken = {number for group, _ in records for number in group}
-                kinds = [group for group in kinds if group[0] not in taken] + [group for group, _ in records]
-                repeated = (repeated - taken).union(*(ordinary for _, ordinary in records))
         figures = self._masked.translate(_ONLY_NUMBERS).replace(b" .", b"  ").split(b"\n") if kinds else []
         for group in kinds:
             repeated.difference_update(map(group.__getitem__, odd_rows(list(map(figures.__getitem__, group)))))
         return repeated
-
-    def _records(self) -> Iterator[tuple[list[int], set[int]]]:
-        """Log lines and rows in which words vary too: all of one form, and those with no new or rare word."""
-        forms: dict[bytes, list[list[int]]] = defaultdict(list)
-        for shape, group in self.groups.items():
-            forms[shape.translate(None, _LETTERS + b"/_")].append(group)
-        masked: list[bytes] = []
-        for groups in forms.values():
-            if len(groups) < OFTEN or sum(map(len, groups)) < _MANY_RECORDS:
-                continue
-            if not _RECORD.match(self.untimed[groups[1][0]]):
-                continue
-            masked = masked or self._masked.split(b"\n")
-            numbers = sorted(number for group in groups for number in group)
-            counts = Counter(b" ".join(map(masked.__getitem__, numbers)).translate(_ONLY_WORDS).split())
-            rare = {word for word, count in counts.items() if count < min(_COMMON_WORD, 2 + len(numbers) / 100)}
-            seen: set[bytes] = set()
-            ordinary: set[int] = set()
-            for group in groups:
-                words = masked[group[0]].translate(_ONLY_WORDS).split()
-                if rare.isdisjoint(words):
-                    ordinary.update(group if seen.issuperset(words) else group[1:])
-                    seen.update(words)
-            yield numbers, ordinary - {numbers[-1]}

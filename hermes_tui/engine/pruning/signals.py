@@ -32,6 +32,18 @@ _TROUBLE = _words(
     "denied,refused,rejected,timed out,timeout,cannot,can't,could not,couldn't,unable,missing,not found,no such,"
     "invalid,killed,abort,corrupt,mismatch,unexpected,exceed,out of memory,crash,vulnerab,unhealthy,skip,truncated"
 )
+# A failure that only a number tells of: an HTTP status, an exit code, or a level as pino and bunyan give it.
+_FAILURES = _patterns(
+    *(
+        rf'{method} +(?:"?\S*/\S* +(?:http/[\d.]+"? )?(?:[-=]>? )?)?[45]\d\d\b'
+        for method in ("get", "post", "put", "patch", "delete", "head", "options")
+    ),
+    r'status(?:_?code)?"?[=: ]+"?[45]\d\d\b',
+    r'exit(?:ed)?(?: with)?[ _]?(?:code|status)?"?[=: ]+-?[1-9]',
+    r'code(?:(?<![a-z_]code)|(?<=returncode)|(?<=return_code))"?[=: ]+"?(?:[45]\d\d|-?[1-9]\d?)\b',
+    r"rc=-?[1-9]",
+    r'"level": ?[456]0\b',
+)
 
 _ROUTINE = re.compile(
     r"""[ \t]{0,16}(?:
@@ -77,6 +89,10 @@ class Signals:
         self._starts: list[int] = []
         self.errors = self._found(_ERRORS)
         self.warnings = self._found(_WARNINGS) - self.errors
+
+    def failures(self) -> set[int]:
+        """Lines that give a failing status or code, often at the level INFO."""
+        return self._found(_FAILURES)
 
     def trouble(self) -> set[int]:
         """Lines with a word that often means a fault, and often does not."""

@@ -109,7 +109,9 @@ def _fold(text: str, choose: Callable[[OutputLines], set[int]], depth: int) -> s
     is_map = text[0] == "{"
     members = [key + _fold(value, choose, depth - 1) for key, value in _members(text, is_map)]
     if len(members) >= _FEWEST_MEMBERS:
-        members = with_marks(members, choose(OutputLines(members, separate=True)), "item", '"')
+        items = OutputLines(members, separate=True)
+        dropped = choose(items)
+        members = with_marks(members, dropped, "item", '"', items.faults if dropped else ())
         if is_map:
             members = [
                 f'"…{n}": {m}' if m.startswith('"[… ') and m.endswith(']"') else m for n, m in enumerate(members)
