@@ -4,6 +4,7 @@ from hermes_tui.engine.conversation.sessions import Origin
 from hermes_tui.hermes.store.messages import messages_of
 from hermes_tui.hermes.store.sessions import lineage_of, session_by_id, system_prompt_of
 from tests.support.builders import HomeBuilder, every_schema
+from tests.support.hermes import is_newer_hermes
 
 
 @every_schema
@@ -63,4 +64,6 @@ def test_built_columns_and_indexes_are_those_of_real_hermes(hermes, tmp_path):
 
     built = HomeBuilder(tmp_path / "built", 22, search_index=True)
     with hermes.process() as process:
-        assert set(process.run(layout, built.home.store_file)) <= set(process.run(layout, hermes.home / "state.db"))
+        ours, real = (set(process.run(layout, path)) for path in (built.home.store_file, hermes.home / "state.db"))
+    # A new store of a newer build has a search index that keeps no copy of the text.
+    assert {name for name in ours - real if not (is_newer_hermes() and "_content." in name)} == set()
