@@ -24,6 +24,15 @@ class BusyError(WorkbenchError):
     """Another process holds what we need. The same request may work in a moment."""
 
 
+class EncodingError(WorkbenchError):
+    """A file that `decode_text` could not read, with the line where it stopped."""
+
+    def __init__(self, name: str, error: UnicodeDecodeError) -> None:
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        encoding = error.encoding.upper().removesuffix("-LE").removesuffix("-BE")
+        super().__init__(f"{name} is not {encoding} (line {line}).", "Save it as UTF-8.")
+
+
 def debugging() -> bool:
     """Whether a bug should show its traceback."""
     return bool(os.environ.get("HERMES_TUI_DEBUG"))

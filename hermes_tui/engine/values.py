@@ -1,4 +1,4 @@
-"""Plain values out of data that anyone may have written. What cannot be read gives None."""
+"""Plain values out of data that anyone may have written. A value that cannot be read gives None."""
 
 import hashlib
 import json
@@ -27,6 +27,11 @@ def positive_integer(value: Any) -> int | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return parsed if 0 < parsed < 10**15 and not isinstance(value, bool) else None
+
+
+def decode_text(raw: bytes, errors: str = "strict") -> str:
+    """The text of a file in UTF-8, UTF-16 or UTF-32, without its byte-order mark. Raises as `bytes.decode` does."""
+    return raw.decode(json.detect_encoding(raw), errors)
 
 
 def json_value(text: object) -> Any:

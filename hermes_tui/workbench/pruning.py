@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..engine.errors import WorkbenchError
-from ..engine.memory.encodings import unicode_encoding
+from ..engine.errors import EncodingError, WorkbenchError
 from ..engine.pruning.arrival import prune
 from ..engine.pruning.wrapping import dump
-from ..engine.values import json_object
+from ..engine.values import decode_text, json_object
 from ..files import read_named
 
 MOST_BYTES = 200_000_000
@@ -32,9 +31,9 @@ def prune_file(path: Path) -> list[PrunedRecord]:
 def prune_records(data: bytes, name: str) -> list[PrunedRecord]:
     """Blank lines and code fences are passed over. A bad line fails the whole file, before anything is printed."""
     try:
-        text = data.decode(unicode_encoding(data) or "utf-8-sig")
-    except UnicodeError as error:
-        raise WorkbenchError(f"{name} is not UTF-8 or UTF-16 text.", "Save it as UTF-8.") from error
+        text = decode_text(data)
+    except UnicodeDecodeError as error:
+        raise EncodingError(name, error) from error
     lines = enumerate(text.split("\n"), 1)
     return [_pruned(_record(line, f"{name}, line {n}")) for n, line in lines if line.strip() and line[:3] != "```"]
 

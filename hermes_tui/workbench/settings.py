@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from ..engine.errors import WorkbenchError
+from ..engine.errors import EncodingError, WorkbenchError
+from ..engine.values import decode_text
 from ..files import read_file
 
 THEMES = ("dark", "light")
@@ -48,11 +49,10 @@ def read_settings() -> Settings:
         return Settings()
     import tomllib
 
-    from ..engine.memory.encodings import unicode_encoding
-
     try:
-        raw = read_file(path)
-        return _settings(tomllib.loads(raw.decode(unicode_encoding(raw) or "utf-8-sig")))
+        return _settings(tomllib.loads(decode_text(read_file(path))))
+    except UnicodeDecodeError as error:
+        raise EncodingError(str(path), error) from error
     except (ValueError, RecursionError) as error:
         raise WorkbenchError(f"{path}: {error}.", "Correct it, or delete it to use the defaults.") from error
 

@@ -32,7 +32,7 @@ def read(raw):
 @pytest.mark.parametrize(
     "raw",
     [
-        *(TEXT.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        *(TEXT.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
         TEXT.replace("\n", "\r\n"),
         f"Here it is:\n```json\n{TEXT}\n```\n",
         f"// saved by hand\n{TEXT[:-2]}, /* end */\n}}",
@@ -48,6 +48,12 @@ def read(raw):
 )
 def test_the_ways_in_which_others_write_it(raw):
     assert read(raw) == EXPECTED
+
+
+def test_one_in_a_code_page_opens_and_says_what_it_lost():
+    found = read(TEXT.encode("cp1252"))
+    assert (found.current_task[:5], found.pending_work) == ("Pr\ufffdfe", ("x", "y"))
+    assert "not UTF-8" in found.notes[0]
 
 
 @pytest.mark.parametrize("text", ["2026-04-26T00:15:00Z", "2026-04-26 00:15:00 UTC", "2026-04-26 02:15:00 +0200", TIME])

@@ -5,7 +5,7 @@ import pytest
 from hermes_tui.engine.errors import WorkbenchError
 from hermes_tui.engine.memory.batch import Batch, Operation
 from hermes_tui.engine.memory.format import Target
-from hermes_tui.workbench.memory.proposals import decode_text, parse_batch
+from hermes_tui.workbench.memory.proposals import parse_batch, text_of
 
 from .support import batch, swap
 
@@ -17,7 +17,7 @@ WANTED = Batch(Target.USER, (Operation("replace", "Señor §1", "café, ]"),))
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("text", [JSON, YAML])
 def test_files_are_read_however_they_were_saved(text, encoding):
-    assert parse_batch(decode_text(text.replace("\n", "\r\n").encode(encoding), "b")) == WANTED
+    assert parse_batch(text_of(text.replace("\n", "\r\n").encode(encoding), "b")) == WANTED
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_what_cannot_be_known_is_refused_with_its_cause(text, cause):
 
 def test_a_legacy_encoding_is_not_guessed():
     with pytest.raises(WorkbenchError, match=r"not UTF-8 \(line 4\)"):
-        decode_text(YAML.encode("cp1252"), "b")
+        text_of(YAML.encode("cp1252"), "b")
 
 
 def test_a_value_that_yaml_reads_as_a_number_asks_for_quotes():

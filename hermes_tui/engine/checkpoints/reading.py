@@ -10,8 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from ..errors import WorkbenchError
-from ..memory.encodings import decode, likely_encodings, unicode_encoding
-from ..values import json_value
+from ..values import decode_text, json_value
 from .model import STATE_KEYS, WRITER, Checkpoint, Turn
 
 MOST_BYTES = 2_000_000
@@ -28,7 +27,7 @@ _TURNS = dict.fromkeys(_FINISHED, Turn.ANSWERED) | dict.fromkeys(("active", "in_
 
 def read_checkpoint(raw: bytes, name: str, modified: float) -> Checkpoint:
     """`modified` is the file's time, which stands in for a timestamp that cannot be read."""
-    top = _keyed(_document(_decoded(raw)))
+    top = _keyed(_document(text := _decoded(raw)))
     fields = top | _keyed(json_value(state) if isinstance(state := top.get("state"), str) else state)
     if not any(_key(key) in fields for key in ("current_task", *STATE_KEYS)):
         raise WorkbenchError("It has no current_task or state, so it is not a checkpoint.")
@@ -37,6 +36,8 @@ def read_checkpoint(raw: bytes, name: str, modified: float) -> Checkpoint:
     notes = (
         [] if time else [f"Its timestamp ({_text(written)[:40] or 'missing'}) is not ISO, so the file's time is used."]
     )
+    if "\ufffd" in text and not ours:
+        notes.append("It has characters that are not UTF-8, shown as \ufffd. Save it as UTF-8.")
     if state and not isinstance(state, Mapping) and fields == top:
         notes.append(f"Its state is not an object: {_text(state)[:200]}")
     return Checkpoint(
@@ -92,11 +93,7 @@ def read_time(value: object) -> float | None:
 def _decoded(raw: bytes) -> str:
     if len(raw) > MOST_BYTES:
         raise WorkbenchError("It is over 2 MB, too large for a checkpoint.")
-    with suppress(UnicodeError):
-        return raw.decode(unicode_encoding(raw) or "utf-8").lstrip("\ufeff")
-    for encoding in likely_encodings(raw):
-        return decode(raw, encoding)
-    raise WorkbenchError("It is not text.")
+    return decode_text(raw, "replace")
 
 
 def _document(text: str) -> object:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import WorkbenchError
-from ..memory.encodings import unicode_encoding
 from ..tokens import Basis, Tokens
+from ..values import decode_text
 from .model import Bucket, Part, PartKind
 from .parts import Buckets, joined
 
@@ -23,9 +23,9 @@ class SavedSizes:
 
 def read_saved_sizes(data: bytes, name: str) -> SavedSizes:
     """Warnings or a code fence around the JSON are passed over."""
-    text = data.decode(unicode_encoding(data) or "utf-8", "replace")
+    text = decode_text(data, "replace")
     try:
-        start = 0 if text.lstrip("\ufeff \r\n").startswith("{") else text.index("\n{")
+        start = 0 if text.lstrip().startswith("{") else text.index("\n{")
         sizes, _ = json.JSONDecoder().raw_decode(text, text.index("{", start))
         return SavedSizes(str(sizes.get("platform") or "cli"), _system(sizes), _schemas(sizes))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import EncodingError, WorkbenchError, explain
 from ...engine.memory.batch import Batch, Operation
-from ...engine.memory.encodings import unicode_encoding
 from ...engine.memory.format import BOM, Target, unix_lines
 from ...engine.secrets.masking import mask_secrets
-from ...engine.values import json_object, json_value
+from ...engine.values import decode_text, json_object, json_value
 from ...files import private_folder, read_named
 from ...hermes.memory_files import pending_folder, read_bytes
 from ...hermes.store.values import as_float
@@ -44,23 +43,22 @@ def read_text_file(path: Path) -> str:
     raw = read_bytes(path.expanduser())
     if raw is None:
         raise WorkbenchError(f"There is no file {path}.", "Check the path.")
-    return decode_text(raw, path.name)
+    return text_of(raw, path.name)
 
 
 def read_argument(path: Path) -> str:
     """Like `read_text_file`, for a command: a pipe will do, and - is standard input."""
     if str(path) == "-":
-        return decode_text(read_named(path), "The input")
-    return decode_text(read_named(path), path.name) if path.is_fifo() else read_text_file(path)
+        return text_of(read_named(path), "The input")
+    return text_of(read_named(path), path.name) if path.is_fifo() else read_text_file(path)
 
 
-def decode_text(raw: bytes, name: str) -> str:
-    """An encoding that cannot be known for sure is refused: a wrong guess would be saved into memory."""
+def text_of(raw: bytes, name: str) -> str:
+    """A file's text, with Unix line endings. A code page is refused: a wrong guess would be saved into memory."""
     try:
-        return unix_lines(raw.decode(unicode_encoding(raw) or "utf-8")).lstrip(BOM)
+        return unix_lines(decode_text(raw)).lstrip(BOM)
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise WorkbenchError(f"{name} is not UTF-8 (line {line}).", "Save it as UTF-8 or UTF-16.") from error
+        raise EncodingError(name, error) from error
 
 
 def parse_batch(text: str, name: str = "The batch", target: Target | None = None) -> Batch:

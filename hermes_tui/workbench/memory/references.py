@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.flags import Reference
+from ...engine.values import decode_text
 from ...hermes.home import RULES_FILES
 from ...hermes.store.sessions import newest_sessions
 from ..context import Workbench
@@ -25,8 +26,7 @@ def reference_texts(workbench: Workbench) -> list[Reference]:
                 with path.open("rb") as file:
                     raw = file.read(_LONGEST_FILE)
                 room -= len(raw)
-                encoding = "utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-                references.append(Reference(name, raw.decode(encoding, "replace")))
+                references.append(Reference(name, decode_text(raw, "replace")))
     return references
 
 
