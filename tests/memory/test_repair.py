@@ -19,6 +19,8 @@ TEXTS = {
     "cp949": ("사용자는 짧은 답변을 선호한다.", "매일 밤 백업한다."),
     "cp1251": ("Пользователь любит краткие ответы.", "Сервер staging работает на Debian."),
     "cp1252": ("Müller prüft größere Änderungen.", "El señor está aquí — ¿sí?"),
+    "cp1250": ("Użytkownik woli krótkie odpowiedzi.", "Nie wdrażać w piątek."),
+    "cp1253": ("Ο χρήστης θέλει σύντομες απαντήσεις.", "Αντίγραφα κάθε βράδυ."),
     "mac-roman": ("Müller prüft größere Änderungen.", "El señor está aquí."),
     "utf-16": ("Plain words.", "用户"),
     "utf-16-le": ("Plain words.", "More words."),
@@ -37,6 +39,16 @@ def test_an_encoding_is_recognised(encoding, count):
 def test_one_line_appended_in_a_legacy_encoding_does_not_garble_the_rest():
     raw = "Größe 用户\n§\n".encode() + "café".encode("cp1252")
     assert plan_repair(file_of(raw=raw)).entries == ("Größe 用户", "café")
+
+
+@pytest.mark.parametrize("start", ["Пользователь любит краткие ответы.", "Café.\n§\nTea.", "\ufeffCafé."])
+def test_bytes_pasted_into_an_entry_do_not_garble_it(start):
+    repair = plan_repair(file_of(raw=start.encode() + " “It’s” new".encode("cp1252")[: 7 if "§" in start else 2]))
+    assert SEPARATOR.join(repair.entries).startswith(start.lstrip("\ufeff") + " “")
+
+
+def test_a_few_zeros_in_utf8_are_no_other_encoding():
+    assert plan_repair(file_of("Tea\0 at four.", "Coffee\0 at nine.", "Water\0.")) is None
 
 
 def test_the_lines_that_cause_drift_are_named():

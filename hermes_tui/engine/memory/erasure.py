@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..secrets.masking import UNCHECKED, find_credentials, find_secrets
-from .encodings import MIXED, decode, likely_encodings, unicode_encoding
+from .encodings import MIXED, decode, likely_encodings
 from .format import BOM, unix_lines
 
 FORGOTTEN = "[forgotten]"
@@ -68,7 +68,8 @@ class Erasure:
             with suppress(UnicodeDecodeError):
                 return self._from_store(raw.decode()).encode()
         # Every reading is tried, since the user may have repaired the file by another than the likeliest.
-        for name in likely_encodings(raw):
+        # One that misses the separators sees a single entry and could take all of it, so it comes last.
+        for name in sorted(likely_encodings(raw), key=lambda name: -len(_SEPARATOR.findall(decode(raw, name)))):
             with suppress(UnicodeError):
                 codec = _with_byte_order(name, raw)
                 if (left := self._from_store(text := decode(raw, codec))) != text:
@@ -157,8 +158,8 @@ def _spellings(text: str) -> set[str]:
 
 
 def _with_byte_order(name: str, raw: bytes) -> str:
-    """Such a codec leaves the mark in the text, so it is written back as it was."""
-    if name in ("utf-16", "utf-32") and name == unicode_encoding(raw):
+    """The codec that names its byte order. It leaves the mark in the text, so it is written back as it was."""
+    if name in ("utf-16", "utf-32"):
         return f"{name}-le" if raw.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"
     return name
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ..display import plural
 from ..errors import WorkbenchError
-from .encodings import decode, likely_encodings, unicode_encoding
+from .encodings import decode, likely_encodings
 from .format import BOM, MemoryFile, split_entries, unix_lines
 
 _SEPARATOR_LINES = {"§", "Â§"}
@@ -45,8 +45,10 @@ def plan_repair(file: MemoryFile, encoding: str | None = None, split: Split = Sp
         return None
     name, text, problems = file.target.file_name, file.text, []
     encodings: list[str] = []
-    if text is None or unicode_encoding(file.raw):
+    # UTF-16 without a mark can pass for UTF-8 that is full of zeros.
+    if text is None or text.count("\0") > max(1, len(text) // 50):
         encodings = likely_encodings(file.raw)
+    if text is None or (encodings and not encodings[0].startswith("utf-8")):
         if not (encoding := encoding or next(iter(encodings), None)):
             return None
         text = _decode(file.raw, encoding, name)
