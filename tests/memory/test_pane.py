@@ -8,6 +8,7 @@ from textual.widgets import TextArea
 
 from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.ui.memory import pane as pane_module
+from hermes_tui.ui.memory import reviews
 from hermes_tui.workbench.memory.rewrite import Destination, Rewrite
 from tests.support.shared import AWKWARD_HOMES, awkward_home
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
@@ -225,7 +226,7 @@ async def test_a_rewrite_is_sent_only_once_agreed_and_arrives_staged(home, monke
         sent.append(agreed.host)
         return Rewrite(("Kiln: Fridays.", *entries[1:]), ())
 
-    monkeypatch.setattr(pane_module, "rewrite_destination", lambda bench: Destination("custom", "m", "localhost"))
+    monkeypatch.setattr(reviews, "rewrite_destination", lambda bench: Destination("custom", "m", "localhost"))
     monkeypatch.setattr(pane_module, "request_rewrite", rewrite)
     async with opened(home) as pilot:
         await press(pilot, "W")

@@ -17,14 +17,16 @@ from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
 from ...engine.memory.placeholders import Placeholders
+from ...workbench.context import Workbench
 from ...workbench.memory.batches import Checked, check, check_against
 from ...workbench.memory.proposals import parse_batch, read_text_file
 from ..dialogs import Ask, Dialog
 from ..keys import key
 from ..text import lines, styled
 from ..widgets.text_view import TextView
-from .listing import MemoryListing
-from .outside import edit_outside
+from .editor import edit_outside
+from .state import MemoryEditState
+from .wording import Wording
 
 _EXAMPLE = """\
 Paste or type a batch, as JSON or YAML:
@@ -52,13 +54,19 @@ class BatchEditor(Dialog[Checked]):
     LARGE = True
 
     def __init__(
-        self, pane: MemoryListing, batch: Batch | None = None, *, text: str = "", title: str = "Batch"
+        self,
+        workbench: Workbench,
+        state: MemoryEditState,
+        batch: Batch | None = None,
+        *,
+        text: str = "",
+        title: str = "Batch",
     ) -> None:
         super().__init__(title)
-        self._pane = pane
-        self._placeholders = Placeholders(reveal=pane.shell.revealed)
+        self._workbench, self._state, self._wording = workbench, state, Wording(self.shell.revealed)
+        self._placeholders = Placeholders(reveal=self.shell.revealed)
         start = self._placeholders.hide(_written(batch) if batch else text)
-        self._scan = pane.state.overview.scan
+        self._scan = state.overview.scan
         self._pending = replace(batch, staged=False) if batch and batch.staged else None
         example = _EXAMPLE.format(change=_PATCH if "patch" in self._scan.rules.actions else _REPLACE)
         self._area = TextArea(start, placeholder=example, compact=True, highlight_cursor_line=False, classes="box")
@@ -85,13 +93,13 @@ class BatchEditor(Dialog[Checked]):
         self._check_in_background("check", self._show_first_verdict, ask=False)
 
     def _check_in_background(self, name: str, done: Callable[[Checked], object], *, ask: bool) -> None:
-        text, stores = self._area.text, self._pane.state.staged_stores()
+        text, stores = self._area.text, self._state.staged_stores()
 
         def work() -> Checked:
             batch = parse_batch(self._placeholders.exact(text))
             # Once it is edited, a pending write is the user's own batch. Its pins still hold.
             batch = replace(batch, staged=True) if batch == self._pending else batch
-            return check(self._pane.workbench, batch, stores) if ask else check_against(batch, stores, self._scan)
+            return check(self._workbench, batch, stores) if ask else check_against(batch, stores, self._scan)
 
         self.background.load(name, work, done, self._show_failure)
 
@@ -101,13 +109,13 @@ class BatchEditor(Dialog[Checked]):
 
     def _show_verdict(self, checked: Checked) -> None:
         self._checked = checked
-        self._verdict.show(self._pane.wording.verdict(checked))
+        self._verdict.show(self._wording.verdict(checked))
         self.refresh_bindings()
 
     def _show_failure(self, error: WorkbenchError) -> None:
         self._checked = None
         waiting = styled(("Every operation is checked as you type.", "$muted"))
-        problem = lines((self._pane.wording.line(error.message), "bold $error"), (error.hint, "$muted"))
+        problem = lines((self._wording.line(error.message), "bold $error"), (error.hint, "$muted"))
         self._verdict.show(problem if self._area.text.strip() else waiting)
         self.refresh_bindings()
 

@@ -1,28 +1,33 @@
 """The dialogs for one entry: its editor, which counts characters and tokens as they are typed, and its full view."""
 
+import os
 import re
+import shlex
+import subprocess
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 from textual import events, on
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static, TextArea
 
 from ...engine.display import plural
-from ...engine.errors import RefusedError
+from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.memory.draft import Draft
 from ...engine.memory.format import SEPARATOR, Target, split_entries
 from ...engine.memory.placeholders import Placeholders
 from ...engine.tokens import estimate_tokens
+from ...workbench.memory.proposals import read_text_file
 from ..dialogs import Dialog
 from ..keys import key
 from ..text import Part, dotted, lines, styled
 from ..widgets.text_view import TextView
-from .listing import MemoryListing
-from .outside import edit_outside
+from .state import MemoryEditState
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) +|(?<=[。！？；])")
 _PANE_KEYS = frozenset("dDeEmistwy")
@@ -51,17 +56,20 @@ class EntryEditor(Dialog[Edit]):
         self,
         verb: str,
         start: Edit,
-        pane: MemoryListing,
+        state: Callable[[], MemoryEditState | None],
         outcome: Callable[[Edit], Draft],
         *,
         must_fit: bool = False,
         outside: bool = False,
     ) -> None:
-        """`must_fit` is for an entry that exists: it stays in its file, and may not grow past the limit."""
+        """`state` gives None until the stores are read, and `outcome` the draft that an edit would lead to.
+
+        `must_fit` is for an entry that exists: it stays in its file, and may not grow past the limit.
+        """
         super().__init__(verb)
-        self._verb, self._target, self._pane, self._outcome = verb, start.target, pane, outcome
+        self._verb, self._target, self._state, self._outcome = verb, start.target, state, outcome
         self._must_fit, self._outside = must_fit, outside
-        self._placeholders = Placeholders(reveal=pane.shell.revealed)
+        self._placeholders = Placeholders(reveal=self.shell.revealed)
         self._area = TextArea(self._placeholders.hide(start.text), compact=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
         self._meter = Static(classes="meter")
@@ -87,12 +95,12 @@ class EntryEditor(Dialog[Edit]):
         parts = len(split_entries(text))
         figures: list[Part] = [(plural(len(text), "char"), "bold"), (f"~{estimate_tokens(text)} tokens", "$muted")]
         warnings = [f"The § lines make this {parts} entries."] if parts > 1 else []
-        if self._pane.loaded:
-            limit = self._pane.state.overview.stores[self._target].limit
+        if state := self._state():
+            limit = state.overview.stores[self._target].limit
             size = self._outcome(self.edit).chars(self._target)
             room = (f"{size - limit:,} over", "bold $error") if size > limit else (f"{limit - size:,} free", "$success")
             figures += [(f"store {size:,} / {limit:,}", "$muted"), room]
-            warnings += filter(None, [self._pane.state.overview.threat(text)])
+            warnings += filter(None, [state.overview.threat(text)])
         self._meter.update(lines(dotted(*figures), *((warning, "$warning") for warning in warnings)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -110,7 +118,8 @@ class EntryEditor(Dialog[Edit]):
             self.close(self.edit)
 
     def _excess(self) -> int:
-        state = self._pane.state
+        if not (state := self._state()):
+            return 0
         allowed = max(state.overview.stores[self._target].limit, state.draft.chars(self._target))
         return self._outcome(self.edit).chars(self._target) - allowed
 
@@ -131,7 +140,7 @@ class EntryEditor(Dialog[Edit]):
 
 
 class EntryView(Dialog[str]):
-    """Closes with a key that is meant for the pane, so the hints that it shows work here too."""
+    """An entry in full. It closes with any key that is meant for the pane, so the hints that it shows work here."""
 
     LARGE = True
 
@@ -146,3 +155,32 @@ class EntryView(Dialog[str]):
         if event.key in _PANE_KEYS:
             event.stop()
             self.close(event.key)
+
+
+def edit_outside(app: App[Any], text: str, file_name: str) -> str | None:
+    """Hand text to the user's own editor, and wait for it. None, after saying why, when there is no result."""
+    try:
+        with app.suspend():
+            outcome = _run_editor(text, file_name)
+    except SuspendNotSupported:
+        outcome = WorkbenchError("This terminal cannot be handed to an editor.")
+    if isinstance(outcome, str):
+        return outcome
+    app.notify(str(outcome), severity="error")
+    return None
+
+
+def _run_editor(text: str, file_name: str) -> str | WorkbenchError:
+    """The edited text, or the error: one raised through `suspend` would not give the terminal back."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    try:
+        with tempfile.TemporaryDirectory(prefix="hermes-tui-") as folder:
+            path = Path(folder, file_name)
+            path.write_text(text, "utf-8")
+            if code := subprocess.call([*shlex.split(editor, posix=os.name != "nt"), str(path)]):
+                return WorkbenchError(f"{editor} exited with {code}, so its text was not used.")
+            return read_text_file(path)
+    except (OSError, ValueError) as error:
+        return WorkbenchError(f"The editor {editor!r} cannot be run: {error}.", "Set $EDITOR to one that can.")
+    except WorkbenchError as error:
+        return error

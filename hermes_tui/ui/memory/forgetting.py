@@ -27,7 +27,7 @@ class ForgetDialog(RevealingDialog[bool]):
 
     def __init__(self, workbench: Workbench, entries: Sequence[str], title: str = "Forget for good?") -> None:
         super().__init__(title)
-        self._bench, self._entries = workbench, entries
+        self._workbench, self._entries = workbench, entries
         self._planned: Forgetting | None = None
         self._status: Part | None = ("Looking for every copy…", "$muted")
         self._view = TextView()
@@ -37,7 +37,7 @@ class ForgetDialog(RevealingDialog[bool]):
 
     def on_mount(self) -> None:
         self.reload()
-        plan = partial(plan_forgetting, self._bench, list(map(entry_id, self._entries)), drop=True)
+        plan = partial(plan_forgetting, self._workbench, list(map(entry_id, self._entries)), drop=True)
         self.background.load("plan", plan, self._show_plan, self._show_failure)
 
     def _show_plan(self, planned: Forgetting) -> None:
@@ -55,7 +55,7 @@ class ForgetDialog(RevealingDialog[bool]):
         if self._status:
             rows += ["", self._status]
         elif planned := self._planned:
-            home = self._bench.home.path
+            home = self._workbench.home.path
             rows += [(REVOKE, "$warning")] if planned.has_secret else []
             rows += _section(
                 "Will be erased from", planned.steps(home) or ["nothing of ours; it leaves the lost entries"]
@@ -70,7 +70,7 @@ class ForgetDialog(RevealingDialog[bool]):
 
     def action_agree(self) -> None:
         def done(result: Forgetting) -> None:
-            if left := result.left(self._bench.home.path):
+            if left := result.left(self._workbench.home.path):
                 places = ", ".join(dict.fromkeys(each.partition(": ")[0] for each in left))
                 self.notify(f"It is still in {places}.", title="Forgotten", severity="warning", timeout=15)
             else:
@@ -80,7 +80,7 @@ class ForgetDialog(RevealingDialog[bool]):
         if planned := self._planned:
             self._status = _ERASING
             self.reload()
-            self.background.write(partial(forget, self._bench, planned), done, self._show_failure)
+            self.background.write(partial(forget, self._workbench, planned), done, self._show_failure)
 
 
 def _section(title: str, rows: Sequence[str]) -> list[Part]:

@@ -1,31 +1,66 @@
-"""The Memory pane: its keys, and the ones that deal in Hermes' batches."""
+"""The Memory pane: both stores as one list, with the keys that stage edits and write them."""
 
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual import events
+from textual import events, on
+from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.widgets import Static
 
-from ...engine.display import when
+from ...engine.display import plural, when
 from ...engine.errors import WorkbenchError
-from ...engine.memory.batch import Batch
+from ...engine.memory.draft import Draft, Slot
+from ...engine.memory.format import Target
+from ...engine.memory.repair import Split, split_markdown
+from ...engine.memory.threats import ThreatScan
 from ...engine.secrets.masking import Words
+from ...engine.tokens import Tokens
+from ...workbench.context import Workbench
 from ...workbench.memory.batches import Checked, export_draft, export_entries
+from ...workbench.memory.dismissals import dismiss
+from ...workbench.memory.overview import Advice, MemoryOverview, find_advice, read_overview, token_costs
 from ...workbench.memory.proposals import Pending
-from ...workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
+from ...workbench.memory.rewrite import Destination, request_rewrite
+from ...workbench.memory.saving import (
+    StoreChangedError,
+    StoreFullError,
+    WritePlan,
+    plan_draft,
+)
+from ...workbench.memory.stores import read_stores, stores_stamp
+from ...workbench.memory.versions import LoggedVersion, draft_of, last_save, plan_restore, plan_undo
+from ...workbench.memory.writing import Written, pin_entry, write_plan
 from ..dialogs import Choose, Confirm, Reader
 from ..keys import key
-from ..text import Part, lines
-from ..widgets.row_list import Column
+from ..pane import Pane
+from ..text import Part, dotted, lines, staged_status, styled
+from ..widgets.drawing import Drawing
+from ..widgets.row_list import Column, RowList
+from ..widgets.text_view import TextView
+from . import drawing
 from .batch_editor import BatchEditor
-from .drawing import notices
-from .writing import MemoryWriting
+from .editor import Edit, EntryEditor, EntryView, suggest_split
+from .forgetting import ForgetDialog
+from .past import PastScreen, Restore
+from .reviews import RepairDialog, RewriteDialog, WriteDialog
+from .state import EntryRow, MemoryEditState, Stage
+from .wording import Wording
 
+_Reading = tuple[MemoryOverview, Draft, Mapping[int, tuple[Advice, ...]]]
+_POLL_S = 0.5
+_NOT_ASKED_YET = ThreatScan(partial="Hermes has not answered yet.")
+_LONGEST_EDITED = 50_000
+_MEANWHILE = "Hermes wrote to memory meanwhile. Its change is kept; this is the diff now."
 _ON_AN_ENTRY = {"drop", "edit", "edit_outside", "merge", "split", "transfer", "move_up", "move_down", "copy"}
 
 
-class MemoryPane(MemoryWriting):
+class MemoryPane(Pane):
+    """Shows a `MemoryEditState`. Keys stage drafts in it, and only `_write` and `_pin` touch the files."""
+
     ABOUT = (
         "MEMORY.md and USER.md, which Hermes sends with every request. Flagged entries come first, each with its "
         "evidence. Edits are only staged until w shows the diff and enter writes it, and every version is kept. "
@@ -59,6 +94,59 @@ class MemoryPane(MemoryWriting):
         key("y", "memory.copy", "copy", "Copy the entry", show=False),
         key("U", "memory.discard", "discard", "Discard every staged edit", show=False),
     ]
+    LOADING = "Reading memory…"
+    state: MemoryEditState
+    """The stores and the staged edits. Set once `loaded` is true."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.loaded = False
+        self.entries: RowList[EntryRow] = RowList(
+            drawing.COLUMNS,
+            lambda row: drawing.cells(row, self.wording, narrow=self.entries.columns is drawing.NARROW_COLUMNS),
+            key=lambda row: row.slot.key,
+            empty="Nothing is remembered yet. Press a to add an entry, or h to look for lost ones.",
+            id="entries",
+            classes="box",
+        )
+        self._gauges = Drawing("Sent with every request", id="gauges", classes="box")
+        self._notices = Static(id="notices")
+        self._detail = TextView(id="detail", classes="box")
+        self._staged = Drawing("Staged", id="staged", classes="box")
+        self._stamp: object = None
+        """The files' stamp as last read. None pauses the watch."""
+        self._advised: object = None
+        self._after_reading: list[Callable[[], object]] = []
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.shell.revealed)
+
+    @property
+    def unsaved(self) -> int:
+        return self.state.draft.staged if self.loaded and self.state.draft.changed_targets else 0
+
+    @property
+    def row(self) -> EntryRow:
+        """The row under the cursor. `check_action` keeps the keys that need one from running on an empty list."""
+        return self.entries.rows[self.entries.cursor]
+
+    def _loaded_state(self) -> MemoryEditState | None:
+        return self.state if self.loaded else None
+
+    def compose_body(self) -> ComposeResult:
+        yield self._gauges
+        yield self._notices
+        yield self.entries
+        yield Horizontal(self._detail, self._staged, id="below")
+
+    def on_mount(self) -> None:
+        self.background.poll(_POLL_S, self._files_changed, lambda _: self.reload())
+
+    def on_resize(self) -> None:
+        self.entries.columns = drawing.NARROW_COLUMNS if self.narrow else drawing.COLUMNS
+        if self.loaded:
+            self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if not self.loaded:
@@ -80,16 +168,233 @@ class MemoryPane(MemoryWriting):
         }
         return bool(applies.get(action, True))
 
+    # Reading the files, and drawing
+
+    def _files_changed(self) -> bool | None:
+        if self._stamp is None or not self.display or (stamp := stores_stamp(self.workbench)) == self._stamp:
+            return None
+        self._stamp = stamp
+        return True
+
+    def reload(self, then: Callable[[], object] | None = None) -> None:
+        """Read the files again, and then run `then`."""
+        self._after_reading += filter(None, [then])
+        scan = self.state.overview.scan if self.loaded else _NOT_ASKED_YET
+        self.background.stream("read", partial(self._read, scan), self._show_reading, self.show_failure)
+
+    def _read(self, scan: ThreatScan) -> Iterator[_Reading]:
+        """Read the stores twice: at once with the known scan, and then with Hermes' own."""
+        for known in (scan, None):
+            self._stamp = stores_stamp(self.workbench)
+            overview = read_overview(self.workbench, known)
+            draft = draft_of(overview.stores)
+            # The first screen waits for the advice, so that the cursor starts on the first flag.
+            yield overview, draft, find_advice(self.workbench, overview, draft) if known is _NOT_ASKED_YET else {}
+
+    def _show_reading(self, reading: _Reading) -> None:
+        overview, draft, advice = reading
+        if not self.loaded:
+            self.state, self.loaded = MemoryEditState(overview, [Stage(draft)]), True
+            self.state.advise(advice)
+            self._advised = (draft, overview.references, overview.dismissed)
+        elif overtaken := self.state.accept(overview):
+            edits = plural(len(overtaken), "entry", "entries")
+            self.notify(f"{edits} that you had staged changed on disk. That change is kept.", severity="warning")
+        self.show_problems(overview.problems)
+        self.refresh_draft()
+        self.ready()
+        waiting, self._after_reading = self._after_reading, []
+        for step in waiting:
+            step()
+
+    def refresh_draft(self) -> None:
+        """Draw at once, and again when the advice and the token counts have caught up."""
+        workbench, overview, draft = self.workbench, self.state.overview, self.state.draft
+        if (subject := (draft, overview.references, overview.dismissed)) != self._advised:
+            self._advised = subject
+            self.background.load("advice", lambda: find_advice(workbench, overview, draft), self._show_advice)
+        self._show_advice({})
+        self.background.load("tokens", lambda: token_costs(workbench, overview, draft), self._show_tokens)
+
+    def _show_advice(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
+        self.state.advise(advice)
+        self.redraw()
+
+    def _show_tokens(self, tokens: Mapping[Target, Tokens]) -> None:
+        self.state.tokens = tokens
+        self._gauges.refresh()
+
+    def redraw(self) -> None:
+        state, rows, notices = self.state, self.state.rows(), drawing.notices(self.state)
+        full = self.workbench.settings.limits.memory_full_percent
+        self._gauges.show(lambda width, _: drawing.gauges(self.state, full, width))
+        self._notices.update(lines(*notices))
+        self._notices.display = bool(notices)
+        self.entries.show(rows)
+        self._title_entries(rows)
+        self._staged.set_class(not self.unsaved, "-empty")
+        self._staged.show(partial(drawing.staged, state, self.wording))
+        self._show_detail()
+        flagged = sum(row.needs_a_look for row in rows)
+        self.show_status(
+            dotted(
+                staged_status(self.unsaved) if self.unsaved else None,
+                (f"{flagged} to look at", "$warning") if flagged else ("nothing flagged", "$muted"),
+            )
+        )
+
+    def _title_entries(self, rows: list[EntryRow]) -> None:
+        order = "flagged first" if self.state.flagged_first else "in file order"
+        self.entries.border_title = styled(f"{plural(len(rows), 'entry', 'entries')} · {order}")
+        scan = self.state.overview.scan
+        is_partial = rows and scan.partial and scan is not _NOT_ASKED_YET and not self.workbench.is_demo
+        self.entries.border_subtitle = styled("threat check is partial without Hermes" if is_partial else "")
+
+    @on(RowList.Highlighted, "#entries")
+    def _show_detail(self) -> None:
+        row = self.entries.selected
+        self._detail.border_title = styled(drawing.detail_title(row, self.state) if row else "")
+        self._detail.border_subtitle = styled(drawing.next_steps(row) if row else "")
+        self._detail.show(drawing.detail(row, self.state, self.wording) if row else "")
+        self.refresh_bindings()
+
     def action_notices(self) -> None:
         caveat = self.state.overview.scan.caveat or "Your Hermes has scanned every entry."
-        self.app.push_screen(Reader("Notices", lines(*notices(self.state), (caveat, "$muted"))))
+        self.app.push_screen(Reader("Notices", lines(*drawing.notices(self.state), (caveat, "$muted"))))
+
+    # Staging an edit to the entry under the cursor
+
+    def stage(self, draft: Draft, approves: Pending | None = None) -> bool:
+        stores = self.state.overview.stores
+        if unreadable := next(filter(None, (stores[target].unreadable for target in draft.changed_targets)), None):
+            self.notify(f"{unreadable} Nothing is saved over it; R offers a repair.", severity="error")
+            return False
+        self.state.stage(draft, approves)
+        self.refresh_draft()
+        return True
+
+    def go_to(self, wanted: Callable[[EntryRow], bool]) -> bool:
+        """Move to the next such row, going round the end. False if there is none."""
+        rows, cursor = self.entries.rows, self.entries.cursor
+        for step in range(1, len(rows) + 1):
+            if wanted(rows[(cursor + step) % len(rows)]):
+                self.entries.move_to((cursor + step) % len(rows))
+                return True
+        return False
+
+    def action_next_flag(self) -> None:
+        self.go_to(lambda row: row.needs_a_look)
+
+    def action_drop(self) -> None:
+        row, draft = self.row, self.state.draft
+        if row.slot.after is None:
+            self.stage(draft.revert(row.slot.key))
+        elif self.stage(draft.drop(row.slot.key)) and not (row.needs_a_look and self.go_to(lambda r: r.needs_a_look)):
+            self.entries.move_to(self.entries.cursor + 1)
+
+    def action_drop_other(self) -> None:
+        if (other := self.other_slot()) and self.stage(self.state.draft.drop(other.key)):
+            self.action_next_flag()
+
+    def other_slot(self) -> Slot | None:
+        """The entry that the one under the cursor is flagged against, as it is staged now."""
+        keys = [advice.other.key for advice in self.row.advice if advice.other]
+        return next((slot for slot in self.state.draft.slots if slot.key in keys[:1]), None)
+
+    def action_ignore(self) -> None:
+        advice = self.row.advice
+        self.state.dismiss(advice)
+        self.redraw()
+        self.action_next_flag()
+        self.background.write(partial(dismiss, self.workbench, [each.flag for each in advice]), lambda _: None)
+
+    def action_edit(self, outside: bool = False) -> None:
+        self._edit("Edit", self.row.slot, self.row.slot.text, outside=outside)
+
+    def action_edit_outside(self) -> None:
+        self.action_edit(outside=True)
+
+    def action_split(self) -> None:
+        slot = self.row.slot
+        pieces = split_markdown(slot.text, Split.HEADING)
+        self._edit("Split", slot, "\n§\n".join(pieces if len(pieces) > 1 else suggest_split(slot.text)))
+
+    def action_merge(self) -> None:
+        slot = self.row.slot
+
+        def merge_with(other: Slot) -> None:
+            longer = max(slot.text, other.text, key=len)
+            same = slot.text in longer and other.text in longer
+            self._edit("Merge", slot, longer if same else f"{slot.text}\n{other.text}", absorbs=other)
+
+        if other := self.other_slot():
+            merge_with(other)
+            return
+        others = [row.slot for row in self.entries.rows if row.slot.after and row.slot != slot]
+        columns, wording = [Column(width=6), Column()], self.wording
+        chooser = Choose("Merge with", others, columns, lambda s: [(s.target.name, "$muted"), wording.line(s.text)])
+        self.ask(chooser, merge_with)
+
+    def _edit(self, verb: str, slot: Slot, text: str, *, absorbs: Slot | None = None, outside: bool = False) -> None:
+        if len(text) > _LONGEST_EDITED:
+            self.notify(f"This is too long to edit here. R may split it; or edit {slot.target.file_name} itself.")
+            return
+
+        def outcome(edit: Edit) -> Draft:
+            # Hermes may have changed either entry while the editor was open.
+            draft, keys = self.state.draft, {each.key for each in self.state.draft.slots}
+            draft = draft.drop(absorbs.key) if absorbs and absorbs.key in keys else draft
+            return draft.edit(slot.key, edit.text) if slot.key in keys else draft.add(slot.target, edit.text)
+
+        editor = EntryEditor(verb, Edit(slot.target, text), self._loaded_state, outcome, must_fit=True, outside=outside)
+        self.ask(editor, lambda edit: self.stage(outcome(edit)))
+
+    def action_add(self) -> None:
+        selected = self.entries.selected
+        start = Edit(selected.slot.target if selected else Target.MEMORY, "")
+        self.ask(EntryEditor("Add", start, self._loaded_state, self.with_addition), self.stage_addition)
+
+    def with_addition(self, edit: Edit) -> Draft:
+        return self.state.draft.add(edit.target, edit.text)
+
+    def stage_addition(self, edit: Edit) -> None:
+        if self.stage(self.with_addition(edit)):
+            self.go_to(lambda row: row.slot.target is edit.target and row.slot.after == edit.text.strip())
+
+    def action_transfer(self) -> None:
+        slot = self.row.slot
+        if self.stage(self.state.draft.transfer(slot.key)):
+            self.go_to(lambda row: row.slot.target is slot.target.other and row.slot.after == slot.text)
+
+    def action_move_up(self, step: int = -1) -> None:
+        self.state.flagged_first = False
+        self.stage(self.state.draft.shift(self.row.slot.key, step))
+
+    def action_move_down(self) -> None:
+        self.action_move_up(1)
+
+    def action_sort(self) -> None:
+        self.state.flagged_first = not self.state.flagged_first
+        self.redraw()
+
+    def action_copy(self) -> None:
+        self.shell.copy(Words(self.row.slot.text))
+
+    @on(RowList.Opened, "#entries")
+    def open_entry(self) -> None:
+        row, state = self.row, self.state
+        body = lines(drawing.detail(row, state, self.wording), "", drawing.next_steps(row))
+        view = EntryView(drawing.detail_title(row, state), body)
+        self.ask(view, lambda key: self.app.call_later(self.app.simulate_key, key))
+
+    # Batches, pending writes and rewrites
 
     def action_batch(self) -> None:
-        self.ask(BatchEditor(self), self.stage_batch)
+        self.ask(BatchEditor(self.workbench, self.state), self.stage_batch)
 
     def on_paste(self, event: events.Paste) -> None:
         if self.loaded:
-            self.ask(BatchEditor(self, text=event.text), self.stage_batch)
+            self.ask(BatchEditor(self.workbench, self.state, text=event.text), self.stage_batch)
 
     def stage_batch(self, checked: Checked, approves: Pending | None = None) -> None:
         file, entries = checked.performed.file, checked.performed.entries
@@ -100,13 +405,13 @@ class MemoryPane(MemoryWriting):
     def action_pending(self) -> None:
         def review(pending: Pending) -> None:
             if pending.batch:
-                editor = BatchEditor(self, pending.batch, title=f"Pending write {pending.id}")
+                editor = BatchEditor(self.workbench, self.state, pending.batch, title=f"Pending write {pending.id}")
                 self.ask(editor, partial(self.stage_batch, approves=pending))
             else:
                 self.notify(pending.problem or "", severity="error")
 
         def cells(pending: Pending) -> list[Part]:
-            what = self._gist(pending.batch) if pending.batch else (pending.problem or "", "$error")
+            what = self.wording.gist(pending.batch) if pending.batch else (pending.problem or "", "$error")
             return [(when(pending.time, self.workbench.now()), "$muted"), what]
 
         waiting = self.state.overview.pending
@@ -115,19 +420,10 @@ class MemoryPane(MemoryWriting):
         else:
             self.ask(Choose("Waiting for approval", waiting, [Column(width=12), Column()], cells), review)
 
-    def _gist(self, batch: Batch) -> str:
-        steps = (f"{each.action} {self.wording.line(each.content or each.old_text)}" for each in batch.operations[:3])
-        return f"{batch.target.file_name}: {'; '.join(steps)}"
-
     def action_rewrite(self) -> None:
         workbench, target = self.workbench, self.row.slot.target
         stores = self.state.staged_stores()
         file, title = stores[target], f"Rewrite {target.file_name}"
-
-        def confirm(destination: Destination) -> None:
-            self.app.clear_notifications()
-            body = lines(destination.sentence, "", ("Its answer is only staged: you see the diff first.", "$muted"))
-            self.ask(Confirm(title, body, "send"), lambda _: send(destination))
 
         def send(destination: Destination) -> None:
             self.notify(f"Waiting for {destination.model}. You can go on working.", title=title, timeout=300)
@@ -144,14 +440,13 @@ class MemoryPane(MemoryWriting):
                 self.stage_batch(checked)
                 self.action_write(notes)
             else:
-                self.ask(BatchEditor(self, checked.batch, title=title), self.stage_batch)
+                self.ask(BatchEditor(self.workbench, self.state, checked.batch, title=title), self.stage_batch)
 
         def failed(error: WorkbenchError) -> None:
             self.app.clear_notifications()
             self.notify(str(error), title=title, severity="error", timeout=15)
 
-        self.notify("Asking Hermes which model it uses. Nothing is sent yet.", title=title, timeout=30)
-        self.background.load("rewrite", partial(rewrite_destination, workbench), confirm, failed)
+        self.ask(RewriteDialog(workbench, title), send)
 
     def action_mnemosyne(self) -> None:
         from ..mnemosyne.screen import MnemosyneScreen
@@ -160,18 +455,124 @@ class MemoryPane(MemoryWriting):
 
     def action_export(self) -> None:
         def show(exports: list[tuple[Checked, Path | None]]) -> None:
-            rows: list[Part] = []
-            for checked, path in exports:
-                verdict = (checked.verdict.reason, "bold $success" if checked.verdict.ok else "bold $error")
-                rows += [verdict, (f"Saved as {path}" if path else "Not saved: read-only.", "$muted")]
-                rows += [self.wording.entry(checked.as_json), ""]
-            text, title = (
-                "\n".join(checked.as_json for checked, _ in exports),
-                "Exported. Not copied: it holds a credential",
-            )
+            text = "\n".join(checked.as_json for checked, _ in exports)
+            title = "Exported. Not copied: it holds a credential"
             if Words(text).outgoing(self.shell.revealed) == text:
                 self.app.copy_to_clipboard(text)
                 title = "Exported, and sent to the clipboard"
-            self.app.push_screen(Reader(title, lines(*rows), exact=lambda: text))
+            self.app.push_screen(Reader(title, self.wording.exports(exports), exact=lambda: text))
 
         self.background.write(partial(export_draft, self.workbench, self.state.draft), show)
+
+    # Writing
+
+    def action_write(self, notes: tuple[str, ...] = ()) -> None:
+        state = self.state
+        draft, stores, approves = state.draft, state.overview.stores, state.stages[-1].approves
+        plan = plan_draft(draft, stores, state.overview.scan)
+        if plan.refusal or not plan.changes:
+            self.notify(plan.refusal or "Nothing is staged.", severity="error" if plan.refusal else "information")
+            return
+
+        again = partial(self.reload, partial(self.action_write, (_MEANWHILE,)))
+        dialog = WriteDialog(self.workbench, plan, draft, stores, notes)
+        self.ask(dialog, lambda _: self._write(plan, again, approves, of_draft=True))
+
+    def action_undo(self) -> None:
+        if len(self.state.stages) > 1:
+            self.state.stages.pop()
+            self.refresh_draft()
+        else:
+            self._review(lambda: plan_undo(last_save(self.workbench), read_stores(self.workbench)))
+
+    def action_discard(self) -> None:
+        self.state.discard()
+        self.refresh_draft()
+
+    def action_repair(self) -> None:
+        again = partial(self.reload, self.action_repair)
+        if repairs := self.state.overview.repairs:
+            self.ask(RepairDialog(repairs, self.wording), lambda plan: self._write(plan, again))
+
+    def action_history(self) -> None:
+        def chosen(choice: Restore | Edit) -> None:
+            if isinstance(choice, Restore):
+                self._restore(choice.version)
+            else:
+                self.stage_addition(choice)
+
+        self.ask(PastScreen(self.workbench), chosen)
+
+    def action_forget(self) -> None:
+        if stored := self.row.slot.before:
+            self.ask(
+                ForgetDialog(self.workbench, [stored], "Drop it, and forget it for good?"), lambda _: self.reload()
+            )
+
+    def _restore(self, version: LoggedVersion) -> None:
+        self._review(lambda: plan_restore(version, read_stores(self.workbench)))
+
+    def _review(self, make_plan: Callable[[], WritePlan], notes: tuple[str, ...] = ()) -> None:
+        def show(plan: WritePlan) -> None:
+            if not plan.changes:
+                self.notify("That is what the file holds now.")
+                return
+            again = partial(self._review, make_plan, (_MEANWHILE,))
+            dialog = Confirm(plan.title.capitalize(), self.wording.plan(plan, notes), "write")
+            self.ask(dialog, lambda _: self._write(plan, again))
+
+        self.background.load("review", make_plan, show, lambda error: self.notify(str(error), severity="warning"))
+
+    def _write(
+        self, plan: WritePlan, again: Callable[[], object], approves: Sequence[Pending] = (), *, of_draft: bool = False
+    ) -> None:
+        """Write a reviewed plan. `again` reopens the review if Hermes has changed a file since."""
+
+        def done(written: Written) -> None:
+            tell = partial(self.notify, written.message, title=f"Written: {plan.summary}. u undoes it.", timeout=10)
+            if written.secrets:
+                # The notice would cover the dialog, and after a yes there is no undo to tell of.
+                offer = ForgetDialog(self.workbench, written.secrets, "Written. Forget the secret too?")
+                self.app.push_screen(offer, lambda agreed: None if agreed else tell())
+            else:
+                tell()
+            if of_draft:
+                self.state.settle(plan)
+                self.redraw()
+            self.reload()
+
+        def failed(error: WorkbenchError) -> None:
+            if isinstance(error, StoreChangedError):
+                again()
+            else:
+                self.notify(str(error), title="Not written", severity="error", timeout=15)
+                self.reload()
+
+        # Our own write must not be taken for one of Hermes'.
+        self._stamp = None
+        self.background.cancel("read")
+        self.background.write(partial(write_plan, self.workbench, plan, approves), done, failed)
+
+    def pin(self, text: str) -> None:
+        """Offer the text as an entry, which enter writes alone. One that does not fit is staged instead."""
+        editor = EntryEditor("Pin to memory", Edit(Target.MEMORY, text), self._loaded_state, self.with_addition)
+        self.reload(editor.measure)
+        self.ask(editor, self._pin)
+
+    def _pin(self, edit: Edit) -> None:
+        def done(message: str) -> None:
+            self.notify(message, title=f"Pinned to {edit.target.file_name}", timeout=10)
+            self.reload(lambda: self.go_to(lambda row: row.slot.after == edit.text.strip()))
+
+        def begin_cleanup() -> None:
+            self.stage(self.with_addition(edit))
+            self.entries.move_to(0)
+
+        def failed(error: WorkbenchError) -> None:
+            full = isinstance(error, StoreFullError)
+            hint = "It is staged: make room with d, then write with w." if full else error.hint
+            self.notify(f"{error.message} {hint}", title="Not pinned yet", severity="warning", timeout=15)
+            self.reload(begin_cleanup)
+
+        if edit.text.strip():
+            self.background.write(partial(pin_entry, self.workbench, edit.target, edit.text), done, failed)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 from textual.content import Content
 
 from ...engine.display import one_line
 from ...engine.memory.advisor.flags import masked_spans
-from ...engine.memory.batch import OperationResult
+from ...engine.memory.batch import Batch, OperationResult
 from ...engine.memory.diff import Difference, changed_words
 from ...engine.memory.format import RulesBasis
 from ...engine.memory.threats import spell_invisible
@@ -81,6 +82,20 @@ class Wording:
         tried = verdict.basis is RulesBasis.TRIED
         note = "Tried on your Hermes, on a scratch copy." if tried else "Not tried on your Hermes."
         return lines(*rows, "", (checked.scan.caveat or note, "$muted"))
+
+    def gist(self, batch: Batch) -> str:
+        """A batch's first operations, on one line."""
+        steps = (f"{each.action} {self.line(each.content or each.old_text)}" for each in batch.operations[:3])
+        return f"{batch.target.file_name}: {'; '.join(steps)}"
+
+    def exports(self, exports: Iterable[tuple[Checked, Path | None]]) -> Content:
+        """Each exported batch, with its verdict and the file that it was saved as."""
+        rows: list[Part] = []
+        for checked, path in exports:
+            rows.append((checked.verdict.reason, "bold $success" if checked.verdict.ok else "bold $error"))
+            rows.append((f"Saved as {path}" if path else "Not saved: read-only.", "$muted"))
+            rows += [self.entry(checked.as_json), ""]
+        return lines(*rows)
 
     def _change(self, change: StoreChange) -> Iterator[Part]:
         before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
