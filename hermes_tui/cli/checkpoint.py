@@ -12,7 +12,7 @@ from . import output
 from .options import json_option, pass_workbench, reports_stored_text, session_option
 
 if TYPE_CHECKING:
-    from ..workbench.checkpoints import Survey, Work
+    from ..workbench.checkpoints import CheckpointListing, Work
 
 _name_argument = click.argument("name", metavar="[ID]", required=False)
 
@@ -30,9 +30,9 @@ def checkpoint() -> None:
 @reports_stored_text
 def list_(workbench: Workbench, session: str | None, as_json: bool, reveal: bool) -> None:
     """List checkpoints, newest first."""
-    from ..workbench.checkpoints import HOW_TO_START, find, survey
+    from ..workbench.checkpoints import HOW_TO_START, find, list_checkpoints
 
-    found = survey(workbench)
+    found = list_checkpoints(workbench)
     only = find(workbench, session).latest.conversation if session else None
     listed = [_shown(each, reveal) for each in found.checkpoints if only in (None, each.conversation)]
     status = {work.latest.conversation: work.status for work in found.work}
@@ -101,9 +101,9 @@ def resume(workbench: Workbench, name: str | None, as_json: bool, reveal: bool) 
 @reports_stored_text
 def check(workbench: Workbench, quiet_minutes: float, as_json: bool, reveal: bool) -> None:
     """Exit 1 if work was abandoned. Silent otherwise, to suit cron."""
-    from ..workbench.checkpoints import survey
+    from ..workbench.checkpoints import list_checkpoints
 
-    found = survey(workbench, every=False, quiet_minutes=quiet_minutes)
+    found = list_checkpoints(workbench, every=False, quiet_minutes=quiet_minutes)
     if as_json:
         abandoned = [_work_json(work, reveal) for work in found.abandoned]
         running = [_work_json(work, reveal) for work in found.work if work.status is WorkStatus.RUNNING]
@@ -154,6 +154,6 @@ def _cells(state: Checkpoint, status: str, now: float) -> tuple[object, ...]:
     return state.id, when(state.time, now), calls, status, one_line(state.current_task, 50)
 
 
-def _name_unreadable(found: "Survey") -> None:
+def _name_unreadable(found: "CheckpointListing") -> None:
     for file in found.unreadable:
         output.notice(f"{file.path} cannot be read. {file.reason}")

@@ -18,10 +18,10 @@ from .options import GlobalOptions
 COMMAND_MODULES = {
     "demo": "app",
     "monitor": "monitor.commands",
-    "history": "history.commands",
+    "history": "history",
     "handoff": "handoff",
     "memory": "memory.commands",
-    "prompt": "prompt.commands",
+    "prompt": "prompt",
     "tokenizer": "tokenizer",
     "doctor": "doctor",
     "store": "store",

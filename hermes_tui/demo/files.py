@@ -15,7 +15,7 @@ _DAY = 86_400
 _MODEL, _PROVIDER = "anthropic/claude-sonnet-4.5", "openrouter"
 
 
-def furnish(home: Home, profile: str, now: float) -> None:
+def write_files(home: Home, profile: str, now: float) -> None:
     text = texts("files")
     files = {
         "config.yaml": text["config"],

@@ -12,7 +12,7 @@ from ..engine.conversation.messages import Message
 from ..ledger.checkpoints import writing
 from ..ledger.checkpoints.folder import CheckpointFolder
 from .conversation import ConversationWriter
-from .files import furnish, setup_for
+from .files import setup_for, write_files
 from .outputs import Outputs
 from .rows import ScriptedCall
 from .store_writer import StoreWriter
@@ -58,7 +58,7 @@ def build_demo(folder: Path, now: float) -> Demo:
 
 def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
     store = StoreWriter(folder, _SCHEMA)
-    furnish(store.home, profile, now)
+    write_files(store.home, profile, now)
     with store.transaction():
         for script in texts("stories")["story"]:
             if script.get("profile", "default") == profile:
@@ -73,7 +73,7 @@ def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
 def _play(store: StoreWriter, script: dict[str, Any], start: float, now: float) -> Story:
     setup = setup_for(script.get("profile", "default"), script["platform"], script.get("project", "shop"), start, now)
     story = Story(script, ConversationWriter(store, setup, start, script["title"]))
-    story.play_the_past()
+    story.play_until_now()
     return story
 
 

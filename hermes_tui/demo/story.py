@@ -26,7 +26,7 @@ class Story:
         self._routine_is_due = True
         self._begin_chapter()
 
-    def play_the_past(self) -> None:
+    def play_until_now(self) -> None:
         """Play up to the last chapter's `fill`, spreading the turns over the story's `minutes`."""
         conversation = self.conversation
         start, seconds = conversation.time, self._script["minutes"] * 60
@@ -57,7 +57,7 @@ class Story:
 
     def _delegate(self, goal: str) -> None:
         subagent = Story(texts("stories")["subagents"][goal] | {"title": goal}, self.conversation.delegate(goal))
-        subagent.play_the_past()
+        subagent.play_until_now()
         self.conversation.time = subagent.conversation.end("agent_close").time
 
     def _next_turn(self) -> Turn:

@@ -26,7 +26,7 @@ def edit_yaml(text: str, edits: Iterable[ConfigEdit]) -> str:
     return BOM + body if text.startswith(BOM) else body
 
 
-def means(text: str, data: object) -> bool:
+def parses_to(text: str, data: object) -> bool:
     config = parse_config(text)
     return config.error is None and same(config.data, data)
 
@@ -37,7 +37,7 @@ def _edit(text: str, edit: ConfigEdit) -> str:
     if same(old, new) and not isinstance(edit, DropShadowed):
         return text
     for attempt in _attempts(_Document(text, old, new), edit):
-        if means(attempt, new):
+        if parses_to(attempt, new):
             return attempt
     raise RefusedError(
         f"{dotted(edit.path)} cannot be changed without disturbing the rest of config.yaml.", "Change it in an editor."
@@ -78,7 +78,7 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _is_tall(value: Any) -> bool:
+def _takes_own_lines(value: Any) -> bool:
     return isinstance(value, dict | list) and bool(value)
 
 
@@ -163,7 +163,7 @@ class _Document:
         text, colon = self.text, self.text.find(":", key.end) + 1
         below = value.kind in {"list", "block"} and not value.flow
         line_end = self._line_end(colon if below else max(value.end, colon))
-        if block.flow or not _is_tall(new) or (value.flow and value.children):
+        if block.flow or not _takes_own_lines(new) or (value.flow and value.children):
             written = _inline(new, value.style)
             if below:
                 return f"{text[:colon]} {written}{self._comment(colon, line_end)}{text[self._line_end(value.end) :]}"
@@ -186,9 +186,9 @@ class _Document:
         at, margin = block.children[0].start, " " * self._margin(block)
         return self.text[:at] + "".join(line + self.newline + margin for line in lines) + self.text[at:]
 
-    def _remove_pairs(self, block: Node, doomed: list[tuple[Node, Node]]) -> str:
+    def _remove_pairs(self, block: Node, removed: list[tuple[Node, Node]]) -> str:
         pairs = block.pairs()
-        return self._remove(block, pairs, [index for index, pair in enumerate(pairs) if pair in doomed])
+        return self._remove(block, pairs, [index for index, pair in enumerate(pairs) if pair in removed])
 
     def _remove(self, node: Node, members: list[tuple[Node, Node]], gone: list[int]) -> str:
         """A member is given by its first and last node."""
@@ -217,7 +217,7 @@ class _Document:
         return text
 
     def _pair_lines(self, key: Any, value: Any) -> list[str]:
-        if not _is_tall(value):
+        if not _takes_own_lines(value):
             return [f"{_inline(key)}: {_inline(value)}"]
         if isinstance(value, list):
             return [f"{_inline(key)}:", *(f"{' ' * self.list_step}- {_inline(item)}" for item in value)]

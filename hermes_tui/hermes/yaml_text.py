@@ -57,7 +57,7 @@ def parse_yaml(text: str, name: str, dialect: Callable[[], Dialect] = Dialect) -
     if len(text) > MAX_CHARS:
         raise YamlError(name, f"it is longer than {MAX_CHARS:,} characters")
     try:
-        duplicate, disputed = _survey(text, name)
+        duplicate, disputed = _scan_events(text, name)
         if duplicate and dialect().rejects_duplicates:
             raise DuplicateKeyError(name, duplicate)
         return yaml.load(text, _loader_for(dialect()) if disputed else _Loader)
@@ -91,7 +91,7 @@ def _loader_for(dialect: Dialect) -> Any:
 
 
 @dataclass
-class _Open:
+class _OpenCollection:
     """A collection whose end has not been reached."""
 
     anchor: str | None
@@ -115,13 +115,13 @@ class _Open:
         return [event for event in self.repeats if not merges or event.value == "<<"]
 
 
-def _survey(text: str, name: str) -> tuple[Any, bool]:
+def _scan_events(text: str, name: str) -> tuple[Any, bool]:
     """A key that is written twice, and whether parsers disagree on anything else.
 
     The size is measured from the event stream, which costs the same however far the aliases would expand.
     """
     values, duplicate, disputed = 0, None, False
-    open_collections: list[_Open] = []
+    open_collections: list[_OpenCollection] = []
     anchor_sizes: dict[str | None, int] = {}
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.NodeEvent) and open_collections:
@@ -139,7 +139,7 @@ def _survey(text: str, name: str) -> tuple[Any, bool]:
             anchor_sizes.setdefault(event.anchor, 1)
             if isinstance(event, yaml.CollectionStartEvent):
                 keys: Any = set() if isinstance(event, yaml.MappingStartEvent) else None
-                open_collections.append(_Open(event.anchor, values, keys))
+                open_collections.append(_OpenCollection(event.anchor, values, keys))
             elif isinstance(event, yaml.ScalarEvent) and not event.style:
                 disputed |= bool(SHORT_BOOLEAN.match(event.value) or BARE_EXPONENT.match(event.value))
             values += 1

@@ -13,7 +13,7 @@ from ..files import locked, our_folder, read_file, write_atomically
 
 COMMAND_FILE = ".command.json"
 """In the plugin's folder: the words that run the hermes-tui which installed it."""
-_GLANCE_S, _CLAIM_S, _STOP_S = 0.05, 0.5, 5.0
+_POLL_S, _CLAIM_S, _STOP_S = 0.05, 0.5, 5.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class DashboardRecord:
     def url(self) -> str | None:
         """None unless it is running. The address of one that was killed is cleared by the next `stop` or `claim`."""
         with suppress(FileNotFoundError):
-            if self.wanted and not self._is_free(_GLANCE_S):
+            if self.wanted and not self._is_free(_POLL_S):
                 return read_file(self._address).decode("utf-8", "replace")
         return None
 

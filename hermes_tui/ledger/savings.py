@@ -1,4 +1,7 @@
-"""One row for each cut. A cut counts once it has been seen in a request."""
+"""The ledger's row for each cut, and the conversations in which automatic pruning is off.
+
+A cut counts once it has been seen in a request.
+"""
 
 import json
 import sqlite3
@@ -81,3 +84,17 @@ def read_savings(
 def _saving(row: sqlite3.Row) -> Saving:
     chars = {strategy: int(count) for strategy, count in json.loads(row["chars"]).items()}
     return Saving(**{**row, "chars": chars})
+
+
+def read_manual(ledger: Ledger, session_ids: Collection[str]) -> bool:
+    with ledger.reading() as db:
+        query = "SELECT 1 FROM manual_sessions WHERE session_id = ?"
+        return any(db.execute(query, (session_id,)).fetchall() for session_id in session_ids)
+
+
+def write_manual(ledger: Ledger, session_ids: Collection[str], on: bool) -> None:
+    change = (
+        "INSERT OR IGNORE INTO manual_sessions VALUES (?)" if on else "DELETE FROM manual_sessions WHERE session_id = ?"
+    )
+    with ledger.writing() as db:
+        db.executemany(change, [(session_id,) for session_id in session_ids])

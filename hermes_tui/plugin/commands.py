@@ -69,7 +69,7 @@ def run_command(plugin: Plugin, arguments: str = "") -> str:
         return _run(
             plugin,
             name or "status",
-            ActionCall(safely("a command's conversation", _commanding, plugin, arguments), text.strip()),
+            ActionCall(safely("a command's conversation", _command_conversation, plugin, arguments), text.strip()),
         )
     except WorkbenchError as error:
         return str(error)
@@ -118,7 +118,7 @@ def _running_task() -> object:
         return None
 
 
-def _commanding(plugin: Plugin, arguments: str) -> RunningConversation | None:
+def _command_conversation(plugin: Plugin, arguments: str) -> RunningConversation | None:
     """Hermes gives a command only its text. The process-wide session id could be anybody's, so it is never used."""
     if (found := _from_gateway(arguments) or host.terminal_session(plugin.ctx)) is None:
         return None

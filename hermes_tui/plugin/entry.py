@@ -50,7 +50,7 @@ def register(ctx: Any) -> None:
     wanted = [name for name, on in features.items() if on]
     for name in wanted:
         if name in _NEED_THE_ENGINE and "engine" in plugin.switched_off:
-            plugin.switch_off(name, _stranded(plugin))
+            plugin.switch_off(name, _no_engine_reason(plugin))
         elif name.startswith("aging") and "pruning.arrival" in plugin.switched_off:
             plugin.switch_off(name, plugin.switched_off["pruning.arrival"])
         else:
@@ -60,7 +60,7 @@ def register(ctx: Any) -> None:
     waiting = sorted(_NEED_THE_ENGINE.intersection(wanted) - plugin.switched_off.keys())
     if waiting and not plugin.start("engine", _setup_of("compressor")):
         for name in waiting:
-            plugin.switch_off(name, _stranded(plugin))
+            plugin.switch_off(name, _no_engine_reason(plugin))
 
     plugin.start("command", commands.setup_command)
     plugin.start("skill", commands.setup_skill)
@@ -78,7 +78,7 @@ def _why_no_engine(ctx: Any, config: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _stranded(plugin: Plugin) -> str:
+def _no_engine_reason(plugin: Plugin) -> str:
     return f"it needs the plugin's context engine, and {plugin.switched_off['engine']}"
 
 

@@ -17,7 +17,7 @@ from .stored import is_stored, memory_in_prompt, stored
 
 
 @dataclass
-class _Heard:
+class _GuardState:
     """For an agent that has no store, or whose store cannot be read just now."""
 
     messages: list[Message] = field(default_factory=list)
@@ -38,14 +38,14 @@ def _carry(plugin: Plugin, attempt: PendingCompaction, result: list[Row]) -> lis
         return rows
     before = [message_from_dict(row) for row in attempt.messages]
     carried = carry_rules(
-        _said(attempt, before),
+        _user_messages(attempt, before),
         after,
         plugin.settings.guard_budget_tokens,
         safely("the memory", memory_in_prompt, attempt.conversation) or "",
         carried_before=_carried_before(plugin, attempt, before),
     )
     attempt.figures.update(rules_carried=len(carried.rules), rules_left_out=carried.left_out)
-    attempt.conversation.state(_Heard).carried.update(carried.rules)
+    attempt.conversation.state(_GuardState).carried.update(carried.rules)
     if carried.rules:
         rows[written[0]] = _edited(rows[written[0]], partial(_with_block, carried.block))
         safely("the carried rules", note_carried, plugin.ledger, carried.rules)
@@ -65,22 +65,22 @@ def _is_new(attempt: PendingCompaction, row: Row) -> bool:
     return POSITION not in row or row.get("content") != attempt.messages[row[POSITION]].get("content")
 
 
-def _said(attempt: PendingCompaction, before: list[Message]) -> list[Message]:
+def _user_messages(attempt: PendingCompaction, before: list[Message]) -> list[Message]:
     conversation = attempt.conversation
-    heard = conversation.state(_Heard)
+    state = conversation.state(_GuardState)
     past = safely("the stored messages", stored, conversation) if is_stored(conversation) else None
-    earlier = past.said() if past else heard.messages
+    earlier = past.said() if past else state.messages
     # Hermes can compact before it has saved the newest message.
     known = {markers.own_text(message).strip() for message in earlier}
     unsaved = [m for m in before if markers.is_from_user(m) and markers.own_text(m).strip() not in known]
-    heard.messages = [] if past else [*earlier, *unsaved]
+    state.messages = [] if past else [*earlier, *unsaved]
     return [*earlier, *unsaved]
 
 
 def _carried_before(plugin: Plugin, attempt: PendingCompaction, before: list[Message]) -> list[str]:
     """A branch or a retry leaves the block as the only record. A model could forge one, so each rule is checked."""
     listed = [rule for message in before if (summary := markers.summary_in(message)) for rule in summary.carried]
-    ours = attempt.conversation.state(_Heard).carried
+    ours = attempt.conversation.state(_GuardState).carried
     if not ours.issuperset(listed):
         ours.update(safely("the carried rules", once_carried, plugin.ledger, listed) or ())
     return [rule for rule in listed if rule in ours]

@@ -32,7 +32,7 @@ _TELEMETRY = "context compression attempt telemetry:"
 
 
 @dataclass
-class _Seen:
+class _ObservedAttempt:
     """An attempt that is not in the ledger yet."""
 
     session_id: str
@@ -49,8 +49,8 @@ class _Seen:
 
 
 @dataclass
-class _Observed:
-    attempt: _Seen | None = None
+class _ObserverState:
+    attempt: _ObservedAttempt | None = None
     last_audited: str | None = None
     """The id of a stored compaction."""
 
@@ -65,12 +65,12 @@ class Observer(logging.Handler):
     def request(self, conversation: RunningConversation, *_: Any, **__: Any) -> None:
         agent = host_agent.calling_agent()
         if agent and agent.session_id == conversation.session_id and self._follow(conversation, agent):
-            self.settle(self._count(conversation, agent.context_compressor))
+            self.record_attempt(self._count(conversation, agent.context_compressor))
 
     def turn_ended(self, conversation: RunningConversation, **_: Any) -> None:
         if (engine := conversation.engine) is not None and engine.name != PLUGIN_NAME:
             conversation = self._count(conversation, engine)
-        self.settle(conversation)
+        self.record_attempt(conversation)
 
     def compacted(self, conversation: RunningConversation, old_session_id: str | None = None, **details: Any) -> None:
         """The `post_compaction` hook. It also fires for the small rewrites between attempts, which are not audited."""
@@ -78,10 +78,10 @@ class Observer(logging.Handler):
         if (engine := earlier.engine) is None or engine.name == PLUGIN_NAME:
             return
         self._count(conversation, engine)
-        if (seen := earlier.state(_Observed).attempt) and (seen.committed or not seen.ended):
+        if (seen := earlier.state(_ObserverState).attempt) and (seen.committed or not seen.ended):
             self._commit(earlier, seen, conversation.session_id)
             seen.tokens = seen.tokens or positive_integer(details.get("before_tokens"))
-            self.settle(earlier)
+            self.record_attempt(earlier)
 
     def handle(self, record: logging.LogRecord) -> bool:
         """In place of `emit`, which would hold one lock for all conversations."""
@@ -100,17 +100,19 @@ class Observer(logging.Handler):
             self._ended(self._counts.get(engine, (conversation,))[0], agent.session_id, line)
         elif self._follow(conversation, agent):
             conversation = self._count(conversation, engine)
-            safely("an audit", self.settle, conversation)
+            safely("an audit", self.record_attempt, conversation)
             call = host_agent.compaction_under_way()
             manual, tokens = bool(call.get("force")), positive_integer(call.get("approx_tokens"))
-            conversation.state(_Observed).attempt = _Seen(agent.session_id, engine, time.time(), None, manual, tokens)
+            conversation.state(_ObserverState).attempt = _ObservedAttempt(
+                agent.session_id, engine, time.time(), None, manual, tokens
+            )
             attempt = PendingCompaction(
                 conversation, engine, list(call.get("messages") or ()), tokens, None, manual, ""
             )
             notify(self._plugin.before_compaction, attempt)
 
     def _ended(self, conversation: RunningConversation, session_id: str, line: str) -> None:
-        if (seen := conversation.state(_Observed).attempt) is None or (seen.ended and not seen.committed):
+        if (seen := conversation.state(_ObserverState).attempt) is None or (seen.ended and not seen.committed):
             return
         telemetry = json_object(line.removeprefix(_TELEMETRY)) if line.startswith(_TELEMETRY) else {}
         if line.startswith(_DONE) or telemetry.get("commit_status") == "committed":
@@ -119,7 +121,7 @@ class Observer(logging.Handler):
             seen.ended, seen.reason = time.time(), str(telemetry.get("failure_class") or "")
             seen.failed = host_compressor.was_aborted(seen.engine)
 
-    def _commit(self, conversation: RunningConversation, seen: _Seen, session_id: str) -> None:
+    def _commit(self, conversation: RunningConversation, seen: _ObservedAttempt, session_id: str) -> None:
         seen.committed, seen.ended = True, seen.ended or time.time()
         self._plugin.conversations.rotate(conversation, session_id)
 
@@ -138,10 +140,10 @@ class Observer(logging.Handler):
         """
         count = getattr(engine, "compression_count", 0)
         earlier, before = self._counts.get(engine, (conversation, 0))
-        state = earlier.state(_Observed)
+        state = earlier.state(_ObserverState)
         if count > before and not (state.attempt and state.attempt.ended):
             # An engine also counts a result that Hermes then refuses.
-            state.attempt = state.attempt or _Seen(earlier.session_id, engine)
+            state.attempt = state.attempt or _ObservedAttempt(earlier.session_id, engine)
             state.attempt.only_counted = True
             self._commit(earlier, state.attempt, conversation.session_id)
             conversation = earlier
@@ -150,9 +152,9 @@ class Observer(logging.Handler):
         self._counts[engine] = (conversation, count)
         return conversation
 
-    def settle(self, conversation: RunningConversation) -> None:
+    def record_attempt(self, conversation: RunningConversation) -> None:
         """Record the last attempt. It waits for the next step, since Hermes may store the rows after it has logged."""
-        state = conversation.state(_Observed)
+        state = conversation.state(_ObserverState)
         seen, state.attempt = state.attempt, None
         if seen is None or not is_stored(conversation):
             return
@@ -168,7 +170,7 @@ class Observer(logging.Handler):
             add_audit(self._plugin.ledger, _audit(seen, made.status, made.before, made))
 
 
-def _audit(seen: _Seen, status: Status, before: Sequence[Message], made: Compaction | None = None) -> Audit:
+def _audit(seen: _ObservedAttempt, status: Status, before: Sequence[Message], made: Compaction | None = None) -> Audit:
     after = made.after if made else before
     messages = audit_messages(before, [outcome.copy for outcome in made.outcomes] if made else before)
     return Audit(

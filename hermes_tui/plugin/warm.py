@@ -17,8 +17,8 @@ from ..engine.compaction.warm import (
     RefusalReason,
     Reply,
     Tail,
+    checked_handoff,
     choose_tail,
-    gated,
     instruction,
     rows_covered,
     warm_request,
@@ -141,7 +141,7 @@ class WarmSummarizer:
         added = host_agent.as_sent(agent, mode, [*attempt.messages[covered:], {"role": "user", "content": asking}])
         sent = engine.last_prompt_tokens if engine.last_prompt_tokens > 0 else _overhead(last) + sum(sizes[:covered])
         room = engine.context_length - sent - sum(sizes[covered:]) - estimate_tokens(asking)
-        handoff = host.redacted(gated(self._ask(attempt, agent, mode, warm_request(mode, last, added, room))))
+        handoff = host.redacted(checked_handoff(self._ask(attempt, agent, mode, warm_request(mode, last, added, room))))
         replaced = [at for at in range(tail.start) if at != tail.request and rows[at].role != "system"]
         if estimate_tokens(handoff) >= sum(sizes[at] for at in replaced):
             raise NotWarmError(RefusalReason.NO_GAIN)
@@ -164,7 +164,7 @@ class WarmSummarizer:
             with closing(host_agent.stream(agent, mode, request, self._timeout)) as events:
                 for event in events:
                     reply.add(mode, event)
-                    if reply.runs_on:
+                    if reply.is_too_long:
                         break
                     if time.monotonic() > deadline and not reply.finished:
                         raise NotWarmError(RefusalReason.TIMEOUT)

@@ -201,12 +201,12 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         await self.show_pane(name)
 
     async def action_find(self) -> None:
-        from .search.screen import SearchScreen
+        from .search import SearchScreen
 
         await self.push_screen(SearchScreen(self.workbench))
 
     def action_plugin(self) -> None:
-        from .plugin.dialog import PluginDialog
+        from .plugin import PluginDialog
 
         self.push_screen(PluginDialog(self.workbench), lambda _: self.pane.reload())
 
@@ -226,7 +226,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
     def action_profile(self) -> None:
-        from .profiles import ProfileChooser
+        from .dialogs import ProfileChooser
 
         def chosen(workbench: Workbench) -> None:
             if workbench.home != self.workbench.home:

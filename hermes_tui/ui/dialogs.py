@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from ..workbench.context import Workbench
 from .background import Background
 from .keys import REVEAL, key
 from .shell import Shell
@@ -166,3 +167,20 @@ class Choose(Dialog[T]):
     @on(RowList.Opened)
     def choose(self, event: RowList.Opened) -> None:
         self.close(event.row)
+
+
+class ProfileChooser(Choose[Workbench]):
+    def __init__(self, current: Workbench) -> None:
+        columns = [Column("profile", 18), Column("", 4), Column("home")]
+        super().__init__("Profiles", [current], columns, self._cells)
+        self._current = current
+
+    def _cells(self, workbench: Workbench) -> list[Part]:
+        home = workbench.home
+        return [(home.profile, "bold"), ("open" if home == self._current.home else "", "$success"), str(home.path)]
+
+    def on_mount(self) -> None:
+        self.background.load("profiles", self._current.profiles, self._list)
+
+    def _list(self, profiles: list[Workbench]) -> None:
+        self.choices.show(profiles, [profile.home for profile in profiles].index(self._current.home))

@@ -13,6 +13,8 @@ BULLET = "• "
 DOT = " · "
 _PATH = re.compile(r"(?:\w+ )?(~?/\S+)")
 _LONGEST_PATH = 4096
+FATE_STYLES = {"summarized": "$secondary", "trimmed": "$warning", "kept": "$success"}
+_PLACE_STYLES = {"missing": "bold $error", "value only": "$warning"}
 
 
 def styled(*parts: Part) -> Content:
@@ -96,3 +98,8 @@ def diff_content(diff: str) -> Content:
     styles = {"+": "$success", "-": "$error", "@": "$muted"}
     rows = diff.rstrip("\n").split("\n")
     return lines(*((row, "bold" if row.startswith(("+++ ", "--- ")) else styles.get(row[:1], "")) for row in rows))
+
+
+def place_label(place: str) -> tuple[str, str]:
+    """Takes a `Place`, or its word."""
+    return place.upper() if place == "missing" else str(place), _PLACE_STYLES.get(place, "$success")

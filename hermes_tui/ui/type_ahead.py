@@ -15,7 +15,7 @@ from textual.message_pump import MessagePump
 from textual.worker import Worker
 
 LONGEST_WAIT_S = 3.0
-_GLANCE_S = 0.01
+_POLL_S = 0.01
 
 Typed = events.Key | events.Paste
 
@@ -46,7 +46,7 @@ class TypeAhead:
         while self._waiting:
             event, deadline = self._waiting.popleft()
             while self._is_early(event) and time.monotonic() < deadline:
-                await asyncio.sleep(_GLANCE_S)
+                await asyncio.sleep(_POLL_S)
                 await self._handled()
             self._older_work = set(self._app.workers)
             self._app.call_later(self._deliver, event)

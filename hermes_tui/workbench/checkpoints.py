@@ -16,8 +16,7 @@ from ..files import private_file
 from ..hermes.store.activity import last_row
 from ..hermes.store.sessions import lineage_of, session_by_id
 from ..ledger.checkpoints.fingerprints import change_since
-from ..ledger.checkpoints.folder import CheckpointFolder, bytes_of, load
-from ..ledger.checkpoints.presence import is_alive
+from ..ledger.checkpoints.folder import CheckpointFolder, bytes_of, is_alive, load
 from .context import Workbench
 
 HOW_TO_START = "Run `hermes-tui plugin enable checkpoints` to have Hermes write them."
@@ -41,7 +40,7 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
-class Survey:
+class CheckpointListing:
     """Newest first, and not masked."""
 
     checkpoints: tuple[Checkpoint, ...]
@@ -62,7 +61,9 @@ class Resumption:
     brief: str
 
 
-def survey(workbench: Workbench, *, every: bool = True, quiet_minutes: float = QUIET_MINUTES) -> Survey:
+def list_checkpoints(
+    workbench: Workbench, *, every: bool = True, quiet_minutes: float = QUIET_MINUTES
+) -> CheckpointListing:
     """Without `every`, only the last of each conversation's own checkpoints is read."""
     folder = CheckpointFolder(workbench.home.path)
     unreadable: list[Unreadable] = []
@@ -71,22 +72,24 @@ def survey(workbench: Workbench, *, every: bool = True, quiet_minutes: float = Q
     found = []
     for paths in (*folder.ours().values(), *([path] for path in folder.others())):
         for path in reversed(paths):
-            with _noting(path, unreadable):
+            with _noting_unreadable(path, unreadable):
                 found.append(load(path))
                 if not every:
                     break
-    found.sort(key=_age)
+    found.sort(key=_time_order)
     saved = {checkpoint.conversation: checkpoint for checkpoint in found}
     latest = {state.conversation: state for state in sorted([*turns, *found], key=lambda state: state.time)}
-    with _noting(folder.active_session, unreadable):
-        _heed(read_active_session(bytes_of(folder.active_session), folder.active_session.stat().st_mtime), latest)
-    resumed = {name: state.time for state in sorted(latest.values(), key=_age) for name in state.resumes}
+    with _noting_unreadable(folder.active_session, unreadable):
+        _apply_active_session(
+            read_active_session(bytes_of(folder.active_session), folder.active_session.stat().st_mtime), latest
+        )
+    resumed = {name: state.time for state in sorted(latest.values(), key=_time_order) for name in state.resumes}
     work = (
-        _judged(workbench, saved.get(name, state), state, resumed.get(name, 0), quiet_minutes)
+        _with_status(workbench, saved.get(name, state), state, resumed.get(name, 0), quiet_minutes)
         for name, state in latest.items()
     )
-    newest = sorted(work, key=lambda each: _age(each.latest), reverse=True)
-    return Survey(tuple(reversed(found)), tuple(newest), tuple(unreadable))
+    newest = sorted(work, key=lambda each: _time_order(each.latest), reverse=True)
+    return CheckpointListing(tuple(reversed(found)), tuple(newest), tuple(unreadable))
 
 
 def find(workbench: Workbench, name: str | None, *, abandoned_first: bool = False) -> Work:
@@ -96,8 +99,8 @@ def find(workbench: Workbench, name: str | None, *, abandoned_first: bool = Fals
             checkpoint = load(Path(name))
         except WorkbenchError as error:
             raise WorkbenchError(f"{name} cannot be read.", str(error)) from error
-        return _judged(workbench, checkpoint, checkpoint, 0, QUIET_MINUTES)
-    found = survey(workbench)
+        return _with_status(workbench, checkpoint, checkpoint, 0, QUIET_MINUTES)
+    found = list_checkpoints(workbench)
     if name:
         return _named(found, name.removesuffix(".json"))
     if candidates := (abandoned_first and found.abandoned) or found.work:
@@ -123,18 +126,18 @@ def dismiss(workbench: Workbench, name: str) -> Work:
     return work
 
 
-def checkpoints_of(workbench: Workbench, found: Survey, session_ids: list[str]) -> list[Checkpoint]:
+def checkpoints_of(workbench: Workbench, found: CheckpointListing, session_ids: list[str]) -> list[Checkpoint]:
     """Of one conversation, given its sessions from the first on."""
     others = [c for c in found.checkpoints if not c.is_ours and c.session_id in session_ids]
     return [*CheckpointFolder(workbench.home.path).of(session_ids[0]), *others]
 
 
-def _age(checkpoint: Checkpoint) -> tuple[float, int, str]:
+def _time_order(checkpoint: Checkpoint) -> tuple[float, int, str]:
     return checkpoint.time, checkpoint.tool_count or 0, checkpoint.id
 
 
 @contextmanager
-def _noting(path: Path, unreadable: list[Unreadable]) -> Iterator[None]:
+def _noting_unreadable(path: Path, unreadable: list[Unreadable]) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
@@ -143,7 +146,7 @@ def _noting(path: Path, unreadable: list[Unreadable]) -> Iterator[None]:
         unreadable.append(Unreadable(path, explain(error).message))
 
 
-def _heed(marker: Checkpoint, latest: dict[str, Checkpoint]) -> None:
+def _apply_active_session(marker: Checkpoint, latest: dict[str, Checkpoint]) -> None:
     """Other writers keep the status only in `active_session`."""
     known = next((state for state in latest.values() if marker.session_id in (state.session_id, state.origin_id)), None)
     if known is None:
@@ -152,9 +155,9 @@ def _heed(marker: Checkpoint, latest: dict[str, Checkpoint]) -> None:
         latest[known.conversation] = replace(known, turn=marker.turn, time=max(known.time, marker.time))
 
 
-def _judged(workbench: Workbench, saved: Checkpoint, latest: Checkpoint, resumed: float, quiet: float) -> Work:
-    signs = Liveness() if latest.turn is Turn.ANSWERED else _signs(workbench, latest)
-    status, why = work_status(latest, signs, workbench.now(), quiet)
+def _with_status(workbench: Workbench, saved: Checkpoint, latest: Checkpoint, resumed: float, quiet: float) -> Work:
+    liveness = Liveness() if latest.turn is Turn.ANSWERED else _liveness(workbench, latest)
+    status, why = work_status(latest, liveness, workbench.now(), quiet)
     if status is WorkStatus.ABANDONED and resumed > latest.time:
         status, why = WorkStatus.RESUMED, "Its brief was given to another conversation."
     elif status is WorkStatus.ABANDONED and _dismissal(workbench, latest).exists():
@@ -162,7 +165,7 @@ def _judged(workbench: Workbench, saved: Checkpoint, latest: Checkpoint, resumed
     return Work(saved, latest, status, why)
 
 
-def _signs(workbench: Workbench, state: Checkpoint) -> Liveness:
+def _liveness(workbench: Workbench, state: Checkpoint) -> Liveness:
     alive = is_alive(CheckpointFolder(workbench.home.path).running, state.process)
     # The checkpoint stands on its own where the store cannot be read.
     with suppress(WorkbenchError, UnicodeError):
@@ -175,7 +178,7 @@ def _dismissal(workbench: Workbench, state: Checkpoint) -> Path:
     return workbench.home.our_folder / "dismissed" / digest(f"{state.conversation} {state.time}")
 
 
-def _named(found: Survey, name: str) -> Work:
+def _named(found: CheckpointListing, name: str) -> Work:
     by_conversation = {work.latest.conversation: work for work in found.work}
     states = [*found.checkpoints, *(work.latest for work in found.work)]
     for matches in (str.__eq__, str.startswith):

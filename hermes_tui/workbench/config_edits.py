@@ -10,7 +10,7 @@ from ..engine.config_edits import ConfigEdit, DropShadowed, edits_between, rever
 from ..engine.errors import RefusedError
 from ..files import locked, write_atomically
 from ..hermes.config import Config, parse_config
-from ..hermes.yaml_edit import edit_yaml, means
+from ..hermes.yaml_edit import edit_yaml, parses_to
 from ..hermes.yaml_secrets import masked_lines
 from ..hermes.yaml_text import DuplicateKeyError
 from ..storage.config_changes import ChangeRecord, ConfigChange
@@ -50,7 +50,7 @@ def _line_range(start: int, end: int) -> str:
 def stage_edits(workbench: Workbench, edits: Iterable[ConfigEdit], title: str) -> StagedConfig:
     edits = list(edits)
     # Any other change to a file that Hermes rejects would seem to be in force, and not be.
-    before = _sound_config(workbench, repairing=any(isinstance(edit, DropShadowed) for edit in edits)).text
+    before = _valid_config(workbench, repairing=any(isinstance(edit, DropShadowed) for edit in edits)).text
     return StagedConfig(title, before, edit_yaml(before, edits))
 
 
@@ -59,7 +59,7 @@ def stage_undo(workbench: Workbench, title_prefix: str = "") -> StagedConfig:
     candidates = (c for c in config_changes(workbench) if not c.undone and c.title.startswith(title_prefix))
     if (change := next(candidates, None)) is None:
         raise RefusedError("There is no change to config.yaml to undo.")
-    current = _sound_config(workbench).text
+    current = _valid_config(workbench).text
     return StagedConfig(f"Undo: {change.title}", current, text_without(workbench, change, current), change)
 
 
@@ -76,7 +76,7 @@ def text_without(workbench: Workbench, change: ConfigChange, text: str) -> str:
     except RefusedError as error:
         raise RefusedError(error.message, f"The file from before is {record.backup(change)}.") from error
     restored = _with_lines_restored(before, after, text)
-    return restored if means(restored, wanted) else edit_yaml(text, edits_between(current.data, wanted))
+    return restored if parses_to(restored, wanted) else edit_yaml(text, edits_between(current.data, wanted))
 
 
 def apply_staged(workbench: Workbench, staged: StagedConfig) -> Path | None:
@@ -93,7 +93,7 @@ def apply_staged(workbench: Workbench, staged: StagedConfig) -> Path | None:
         record.add(change, staged.before, staged.after)
         try:
             # Hermes takes no lock on this file, so look as late as possible.
-            if _sound_config(workbench).text != staged.before:
+            if _valid_config(workbench).text != staged.before:
                 raise RefusedError("config.yaml changed after the diff was made.", "Nothing was written; try again.")
             if staged.undoes and staged.undoes.created_file and not staged.after:
                 path.resolve().unlink(missing_ok=True)
@@ -114,7 +114,7 @@ def _record(workbench: Workbench) -> ChangeRecord:
     return ChangeRecord(workbench.home.our_folder / "config-changes")
 
 
-def _sound_config(workbench: Workbench, repairing: bool = True) -> Config:
+def _valid_config(workbench: Workbench, repairing: bool = True) -> Config:
     config = workbench.config()
     if config.error and not (repairing and isinstance(config.error, DuplicateKeyError)):
         raise RefusedError(config.error.message, f"Nothing was written. {config.error.hint}")

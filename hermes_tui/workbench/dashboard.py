@@ -7,8 +7,7 @@ from ..engine.live import wording as live
 from ..engine.live.feed import FeedEvent
 from ..engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ..engine.savings import wording
-from ..engine.savings.model import Axis, SavingsReport
-from ..engine.savings.tally import daily
+from ..engine.savings.model import Axis, SavingsReport, daily
 from ..ledger.dashboard import DashboardRecord
 from .context import Workbench
 from .live.monitor import Monitor

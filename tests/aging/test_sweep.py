@@ -5,7 +5,7 @@ import pytest
 
 from hermes_tui.engine.conversation.messages import Message, ToolCall, message_from_dict, rough_size
 from hermes_tui.engine.plugin_settings import PluginSettings
-from hermes_tui.engine.pruning.aging.completed import BackgroundSummary, Room, digest_of, work_to_summarize
+from hermes_tui.engine.pruning.aging.completed import BackgroundSummary, ContextBudget, digest_of, work_to_summarize
 from hermes_tui.engine.pruning.aging.sweep import sweep, swept
 from hermes_tui.engine.pruning.arrival import original_id, prune, pruned_id
 from hermes_tui.engine.pruning.request import tool_behind
@@ -170,7 +170,7 @@ def test_work_is_summarized_only_when_a_pass_will_not_do():
         code.read(f"{n}.py", source(f"f{n}", 28))
         prose.turns()
         code.turns()
-    room = Room(used=45_000, trigger=54_000, tail=10_800, enough=0.7)
+    room = ContextBudget(used=45_000, trigger=54_000, tail=10_800, enough=0.7)
     assert work_to_summarize(code.messages, room, SETTINGS) == 0
     end = work_to_summarize(prose.messages, room, SETTINGS)
     assert end > 40

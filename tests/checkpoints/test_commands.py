@@ -7,8 +7,7 @@ import pytest
 
 from hermes_tui.engine.checkpoints.model import WRITER, Checkpoint, Turn, iso
 from hermes_tui.ledger.checkpoints import writing
-from hermes_tui.ledger.checkpoints.folder import CheckpointFolder
-from hermes_tui.ledger.checkpoints.presence import announce
+from hermes_tui.ledger.checkpoints.folder import CheckpointFolder, hold_process_lock
 from tests.support.builders import HomeBuilder
 
 KEY = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -48,7 +47,7 @@ def theirs(home, name="one", age=7200, **state):
 )
 def test_age_never_decides_for_our_own(home, checkpoint, turn, alive, platform, status):
     folder = CheckpointFolder(home.path)
-    process = announce(folder.running) if alive else "gone"
+    process = hold_process_lock(folder.running) if alive else "gone"
     writing.save(folder, ours(age=90_000, turn=turn, process=process, platform=platform, pending_work=("More",)))
     assert checkpoint("show", "--json").json["status"] == status
     assert checkpoint("check").code == (status == "abandoned")

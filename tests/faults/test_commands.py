@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from hermes_tui.hermes.home import Home
-from hermes_tui.hermes.probe import cache
+from hermes_tui.hermes.probe import runner
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.dashboard import LiveSource, SavingsSource
 from tests.faults.hostile import DRIVES_A_TERMINAL, READS, SECRET, SECRET_PART, WRITES, contents, scramble
@@ -163,11 +163,11 @@ def test_an_error_that_quotes_a_file_masks_it(sweep, home, text):
 
 def test_a_damaged_probe_answer_is_asked_for_again(home, monkeypatch):
     entry = home / "answer.json"
-    cache.remember(Home(home), entry, '{"answer": 12}', on_disk=True)
-    monkeypatch.setattr(cache, "_this_run", {})
-    assert cache.recall(entry) == '{"answer": 12}'
+    runner.cache_answer(Home(home), entry, '{"answer": 12}', on_disk=True)
+    monkeypatch.setattr(runner, "_this_run", {})
+    assert runner.cached_answer(entry) == '{"answer": 12}'
     entry.write_text(entry.read_text().replace(": 12", ": []"))
-    assert cache.recall(entry) is None
+    assert runner.cached_answer(entry) is None
 
 
 def test_advice_stops_at_its_limit_and_says_so(sweep, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from hermes_tui.ui.plan.screen import PlanScreen
+from hermes_tui.ui.plan import PlanScreen
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
 

@@ -7,7 +7,7 @@ import pytest
 from hermes_tui.engine.plugin_settings import ISOLATED
 from hermes_tui.ledger.audits import read_audits
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.plugin.support import feature_support
+from hermes_tui.workbench.plugin.install import feature_support
 from tests.support.hermes import is_newer_hermes
 from tests.support.plugin import deferred, install_plugin, plugin_warnings, slash
 

@@ -1,7 +1,7 @@
 import pytest
 
+from hermes_tui.workbench.plugin.install import FeatureSupport
 from hermes_tui.workbench.plugin.status import plugin_status
-from hermes_tui.workbench.plugin.support import FeatureSupport
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle
 
@@ -41,7 +41,7 @@ async def test_another_engine_is_named_before_it_is_replaced(home):
 
 async def test_a_feature_that_is_off_in_this_hermes_cannot_be_ticked(home, monkeypatch):
     support = [FeatureSupport("guard", False, "this Hermes has no end marker"), FeatureSupport("warm", None, "unasked")]
-    monkeypatch.setattr("hermes_tui.ui.plugin.dialog.feature_support", lambda _: support)
+    monkeypatch.setattr("hermes_tui.ui.plugin.feature_support", lambda _: support)
     async with make_app(home.path, pane="Memory").run_test(size=(100, 32)) as pilot:
         await press(pilot, "I", "space", "j", "space")
         assert pilot.app.screen.ticked == {"warm"}

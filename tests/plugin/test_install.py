@@ -19,8 +19,8 @@ from hermes_tui.ledger.dashboard import DashboardRecord
 from hermes_tui.ledger.database import Ledger
 from hermes_tui.workbench.config_edits import apply_staged, stage_edits
 from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.plugin.install import feature_support
 from hermes_tui.workbench.plugin.status import ENABLED, ENGINE
-from hermes_tui.workbench.plugin.support import feature_support
 from tests.support.hermes import CHECKOUT
 from tests.support.plugin import deferred, plugin_warnings, prose
 

@@ -17,7 +17,7 @@ from hermes_tui.engine.errors import RefusedError, WorkbenchError
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.install import Install, NoHermesError, find_install
 from hermes_tui.hermes.log import Log
-from hermes_tui.hermes.probe import cache, runner
+from hermes_tui.hermes.probe import runner
 from hermes_tui.hermes.probe.process import stop_probes
 from hermes_tui.hermes.probe.runner import Probe, ProbeError
 from hermes_tui.hermes.tool_checks import failed_checks
@@ -115,7 +115,7 @@ def test_quitting_ends_a_probe_and_removes_its_mirror(probe, script, tmp_path):
 def test_answers_are_cached_until_an_input_changes(probe, script):
     job = script("return time.time_ns()")
     first = probe.run(job)
-    cache._this_run.clear()
+    runner._this_run.clear()
     assert probe.run(job) == first
     write(probe.home.path / "skills/b/SKILL.md", "new")
     second = probe.run(job)

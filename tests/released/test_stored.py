@@ -8,7 +8,7 @@ import yaml
 from hermes_tui.ledger.audits import once_carried, read_audits
 from hermes_tui.ledger.captures import captured_tools
 from hermes_tui.ledger.database import Ledger
-from hermes_tui.ledger.manual import read_manual
+from hermes_tui.ledger.savings import read_manual
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.live.seen import SeenAlerts
 from tests.released import surface

@@ -8,8 +8,8 @@ from hermes_tui.engine.compaction.warm import (
     NotWarmError,
     Reply,
     Tail,
+    checked_handoff,
     choose_tail,
-    gated,
     instruction,
     rows_covered,
     warm_request,
@@ -41,7 +41,7 @@ def test_the_instruction_names_each_heading_and_quotes_what_others_wrote():
     "text", [GOOD, f"<think>## Goal\nHm.</think>\n{GOOD}", f"```markdown\n{GOOD}\n```\n", GOOD.replace("\n", "\r\n")]
 )
 def test_the_gate_unwraps_a_handoff(text):
-    assert gated(Reply(text, finished=True)) == GOOD
+    assert checked_handoff(Reply(text, finished=True)) == GOOD
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_the_gate_unwraps_a_handoff(text):
     ],
 )
 def test_the_gate_allows_what_does_no_harm(text):
-    assert gated(Reply(text, finished=True)) == text
+    assert checked_handoff(Reply(text, finished=True)) == text
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_gate_allows_what_does_no_harm(text):
     ],
 )
 def test_the_gate_refuses(reply, reason):
-    assert refusal(gated, reply) == f"gate:{reason}"
+    assert refusal(checked_handoff, reply) == f"gate:{reason}"
 
 
 def gathered(mode, *events):

@@ -25,7 +25,7 @@ from ..words.terms import terms_of
 from .model import Checkpoint
 
 _MOST_FILES, _MOST_LINES, _MOST_ERRORS, _MOST_WORDS = 200, 40, 10, 100
-_MENDED = " (later succeeded)"
+_LATER_SUCCEEDED = " (later succeeded)"
 _SETTLED = {"completed": "Done", "cancelled": "Dropped"}
 _RESULT_FILES = ("files_modified", "files_created", "files_deleted")
 _COMMIT = re.compile(r"^\[[^\]\n]{1,100} [0-9a-f]{7,40}\] (.+)", re.MULTILINE)
@@ -33,7 +33,7 @@ _SHELL_WORD = re.compile(r"""'([^'\n]*)'|"([^"\n]*)"|([^\s'";&|<>()=]+)""")
 _GO_ON = re.compile(r"(?:\W|ok(?:ay)?|yes|please|thanks?|you|go(?:ing)?|on|ahead|continue|keep|carry|proceed|do|it)*+")
 
 
-def tidy(text: object, limit: int = 240) -> str:
+def safe_line(text: object, limit: int = 240) -> str:
     """Everything but the user's request and a file's path enters a checkpoint through here."""
     return one_line(withhold_secrets(str(text)[: limit * 20]), limit)
 
@@ -52,11 +52,14 @@ def after_call(state: Checkpoint, tool: str, arguments: Mapping[str, Any], resul
     """It does not count the call: one made by a script or a subagent changes the state too."""
     fields = fields_of(result)
     subject = subject_of(arguments)
-    call = f"{tool} `{tidy(subject, 100)}`: " if subject else f"{tool}: "
+    call = f"{tool} `{safe_line(subject, 100)}`: " if subject else f"{tool}: "
     if (failure := _failure(fields, result)) is not None:
-        return replace(state, errors_encountered=_with(state.errors_encountered, [call + failure], _MOST_ERRORS))
-    errors = (e.removesuffix(_MENDED) + _MENDED if e.startswith(call) else e for e in state.errors_encountered)
-    state = replace(state, errors_encountered=_with((), errors, _MOST_ERRORS))
+        return replace(state, errors_encountered=_appended(state.errors_encountered, [call + failure], _MOST_ERRORS))
+    errors = (
+        e.removesuffix(_LATER_SUCCEEDED) + _LATER_SUCCEEDED if e.startswith(call) else e
+        for e in state.errors_encountered
+    )
+    state = replace(state, errors_encountered=_appended((), errors, _MOST_ERRORS))
     if tool in TODO_TOOLS and isinstance(tasks := fields.get("todos"), list):
         return _with_tasks(state, [task for task in tasks if isinstance(task, dict)])
     if tool in WRITING_TOOLS:
@@ -69,13 +72,13 @@ def counted(state: Checkpoint) -> Checkpoint:
 
 
 def with_files(state: Checkpoint, paths: Iterable[str]) -> Checkpoint:
-    whole = (_within(state.folder, path) for path in paths)
-    return replace(state, files_modified=_with(state.files_modified, map(withhold_credentials, whole), _MOST_FILES))
+    whole = (_path_in(state.folder, path) for path in paths)
+    return replace(state, files_modified=_appended(state.files_modified, map(withhold_credentials, whole), _MOST_FILES))
 
 
 def with_decisions(state: Checkpoint, decisions: Iterable[str]) -> Checkpoint:
-    new = [line for line in (tidy(text, 500) for text in decisions) if line not in state.decisions_made]
-    return replace(state, decisions_made=_with(state.decisions_made, new, _MOST_LINES))
+    new = [line for line in (safe_line(text, 500) for text in decisions) if line not in state.decisions_made]
+    return replace(state, decisions_made=_appended(state.decisions_made, new, _MOST_LINES))
 
 
 def replayed(state: Checkpoint, history: Sequence[Message]) -> Checkpoint:
@@ -92,7 +95,7 @@ def snapshot(state: Checkpoint, context_tokens: int | None, reply: str) -> str:
     """What the context holds, in brief."""
     size = f", {context_tokens:,} tokens in context" if context_tokens and context_tokens > 0 else ""
     work = f"{plural(state.tool_count or 0, 'tool call')}, {plural(len(state.files_modified), 'file')} modified{size}."
-    return f"{work} Last reply: {tidy(reply, 500)}" if reply.strip() else work
+    return f"{work} Last reply: {safe_line(reply, 500)}" if reply.strip() else work
 
 
 def paths_named(command: str, folder: str) -> tuple[list[str], str]:
@@ -100,7 +103,7 @@ def paths_named(command: str, folder: str) -> tuple[list[str], str]:
     paths, previous = [], ""
     for parts in _SHELL_WORD.findall(command[:10_000])[:_MOST_WORDS]:
         word = "".join(parts)
-        path = _within(folder, word)
+        path = _path_in(folder, word)
         if previous == "cd":
             folder = path
         else:
@@ -109,7 +112,7 @@ def paths_named(command: str, folder: str) -> tuple[list[str], str]:
     return paths, folder
 
 
-def _within(folder: str, path: str) -> str:
+def _path_in(folder: str, path: str) -> str:
     return os.path.normpath(Path(path).expanduser() if path.startswith("~/") else Path(folder, path))
 
 
@@ -121,17 +124,19 @@ def _failure(fields: Mapping[str, Any], result: str) -> str | None:
     # Masked before a line is picked: the last line of a private key does not look like one.
     lines = withhold_secrets(told[-8000:]).strip().splitlines()
     telling = next((line for line in reversed(lines) if re.search(r"(?i)error\b|^FAILED|fatal|panic", line)), None)
-    gist = tidy(telling or (lines[0 if fields.get("error") else -1] if lines else ""))
+    gist = safe_line(telling or (lines[0 if fields.get("error") else -1] if lines else ""))
     return f"exit {code}, {gist}".rstrip(", ") if code else gist
 
 
 def _with_tasks(state: Checkpoint, tasks: Sequence[Mapping[str, Any]]) -> Checkpoint:
     """The task in progress comes first."""
     open_tasks = [task for status in ("in_progress", "pending") for task in tasks if task.get("status") == status]
-    pending = tuple(tidy(task.get("content", "")) for task in open_tasks)
+    pending = tuple(safe_line(task.get("content", "")) for task in open_tasks)
     reopened = {f"{word}: {task}" for task in pending for word in _SETTLED.values()}
     kept = tuple(line for line in state.decisions_made if line not in reopened)
-    settled = (f"{word}: {tidy(t.get('content', ''))}" for t in tasks if (word := _SETTLED.get(str(t.get("status")))))
+    settled = (
+        f"{word}: {safe_line(t.get('content', ''))}" for t in tasks if (word := _SETTLED.get(str(t.get("status"))))
+    )
     return with_decisions(replace(state, pending_work=pending, decisions_made=kept), settled)
 
 
@@ -143,7 +148,7 @@ def _written(arguments: Mapping[str, Any], fields: Mapping[str, Any]) -> list[st
 
 def _decisions(tool: str, arguments: Mapping[str, Any], fields: Mapping[str, Any]) -> Iterator[str]:
     if tool == "clarify" and fields.get("user_response"):
-        yield f"Asked: {tidy(fields.get('question', ''))} Answer: {tidy(fields['user_response'])}"
+        yield f"Asked: {safe_line(fields.get('question', ''))} Answer: {safe_line(fields['user_response'])}"
     elif tool == "memory":
         batch = arguments.get("operations")
         for operation in batch if isinstance(batch, list) else [arguments]:
@@ -153,6 +158,6 @@ def _decisions(tool: str, arguments: Mapping[str, Any], fields: Mapping[str, Any
         yield from (f"Committed: {subject}" for subject in _COMMIT.findall(str(fields.get("output"))[:20_000]))
 
 
-def _with(known: Sequence[str], new: Iterable[str], most: int) -> tuple[str, ...]:
+def _appended(known: Sequence[str], new: Iterable[str], most: int) -> tuple[str, ...]:
     """Each once, the latest last."""
     return tuple(reversed(dict.fromkeys(reversed([*known, *new]))))[-most:]

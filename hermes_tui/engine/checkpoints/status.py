@@ -29,28 +29,28 @@ class Liveness:
     """The store's last row is the agent's reply."""
 
 
-def work_status(last: Checkpoint, signs: Liveness, now: float, quiet_minutes: float) -> tuple[WorkStatus, str]:
+def work_status(last: Checkpoint, liveness: Liveness, now: float, quiet_minutes: float) -> tuple[WorkStatus, str]:
     """The status, and a sentence that gives the reason."""
     if last.turn is Turn.ANSWERED:
         if last.pending_work and last.is_ours:
             return WorkStatus.WAITING, "Hermes answered, and its to-do list waits for you."
         return WorkStatus.COMPLETED, "The last request was finished."
-    if signs.answered and signs.last_row > last.time and not (signs.alive and last.turn is Turn.WORKING):
+    if liveness.answered and liveness.last_row > last.time and not (liveness.alive and last.turn is Turn.WORKING):
         return WorkStatus.WAITING, "Hermes has answered since the checkpoint."
-    if signs.alive is None:
-        return _by_the_clock(last, now - max(last.time, signs.last_row), quiet_minutes)
+    if liveness.alive is None:
+        return _status_by_quiet_time(last, now - max(last.time, liveness.last_row), quiet_minutes)
     if last.turn is Turn.WORKING:
-        if signs.alive:
+        if liveness.alive:
             return WorkStatus.RUNNING, "Hermes is working on it."
         return WorkStatus.ABANDONED, "Hermes stopped in the middle of a turn."
     if last.platform == "cron":
         return WorkStatus.ABANDONED, "The scheduled job was cut short."
-    if signs.alive:
+    if liveness.alive:
         return WorkStatus.WAITING, "The turn was cut short, and Hermes waits for you."
     return WorkStatus.ABANDONED, "The turn was cut short, and Hermes has exited."
 
 
-def _by_the_clock(last: Checkpoint, quiet_s: float, quiet_minutes: float) -> tuple[WorkStatus, str]:
+def _status_by_quiet_time(last: Checkpoint, quiet_s: float, quiet_minutes: float) -> tuple[WorkStatus, str]:
     if last.turn is None and not last.pending_work:
         return WorkStatus.UNKNOWN, "Nothing is pending, and nothing says that it finished."
     if quiet_s < quiet_minutes * 60:

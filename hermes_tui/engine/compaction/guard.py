@@ -43,7 +43,7 @@ def carry_rules(
     `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
     """
     rules = _by_last_mention(said, carried_before)
-    wanted = [withhold_credentials(rule) for rule in _to_carry(rules, _heeded(after), memory)]
+    wanted = [withhold_credentials(rule) for rule in _to_carry(rules, _binding_messages(after), memory)]
     room = budget_tokens - count(carried.write_block([], len(wanted)))
     chosen = []
     # An order outranks a remark, and then the newer outranks the older.
@@ -67,7 +67,7 @@ def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> 
     return [text for text in rules.values() if not any(marker in text for marker in _MARKERS)]
 
 
-def _heeded(context: Sequence[Message]) -> list[Message]:
+def _binding_messages(context: Sequence[Message]) -> list[Message]:
     """A rule does not bind where it is only quoted: by a tool, or in the request that Hermes files as history."""
     spoken = (message for message in context if message.role != "tool")
     return [replace(message, text=_FILED_REQUEST.sub("", message.text), tool_calls=()) for message in spoken]

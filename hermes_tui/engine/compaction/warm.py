@@ -204,7 +204,7 @@ def warm_request(mode: Mode, last: Body, added: Sequence[Body], room: int) -> di
 
     Tools, tool choice and reasoning settings stay, though no tool is wanted: they are part of what is cached.
     """
-    if _dictates_reply({**last, **(last.get("extra_body") or {})}):
+    if _constrains_reply({**last, **(last.get("extra_body") or {})}):
         raise NotWarmError(RefusalReason.SETTINGS_UNSUPPORTED)
     least = LEAST_REPLY_TOKENS + ((last.get("thinking") or {}).get("budget_tokens") or 0)
     if room < least:
@@ -214,7 +214,7 @@ def warm_request(mode: Mode, last: Body, added: Sequence[Body], room: int) -> di
     return {**last, mode.list_key: [*last[mode.list_key], *added], **limits, **streaming}
 
 
-def _dictates_reply(body: Body) -> bool:
+def _constrains_reply(body: Body) -> bool:
     """Settings under which the reply could not be one Markdown text."""
     choice = body.get("tool_choice")
     formats = [body.get("response_format"), *((body.get(key) or {}).get("format") for key in ("text", "output_config"))]
@@ -241,7 +241,7 @@ class Reply:
         _READERS[mode](self, event)
 
     @property
-    def runs_on(self) -> bool:
+    def is_too_long(self) -> bool:
         """Too long for the gate already, so there is no use in waiting for the rest."""
         return len(self.text) > MOST_BYTES
 
@@ -321,7 +321,7 @@ def _quoted(text: str) -> str:
     return json.dumps(text.strip(), ensure_ascii=False)
 
 
-def gated(reply: Reply) -> str:
+def checked_handoff(reply: Reply) -> str:
     """The handoff, if the reply is one."""
     for failed, reason in (
         (reply.calls_tool, RefusalReason.TOOL_CALL),

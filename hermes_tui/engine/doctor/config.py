@@ -38,7 +38,7 @@ NEWER_STRING_LISTS = {
 """The forms of a string that releases after 0.19 read as a list, for when Hermes cannot be asked."""
 _SIZES = ("model.context_length", "auxiliary.compression.context_length")
 _SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?([km]?)")
-_SLIPS = {
+_TYPING_MISTAKES = {
     "```": "is a Markdown code fence, which is not YAML",
     " *\t": "is indented with a tab; YAML needs spaces",
     "[^#\xa0]*\xa0": "holds a no-break space",
@@ -46,7 +46,7 @@ _SLIPS = {
 _SUMMARIZER = ("auxiliary", "compression")
 
 
-def instead_of_file(backup: str | None) -> tuple[str, str]:
+def fallback_wording(backup: str | None) -> tuple[str, str]:
     """What Hermes runs on when it rejects config.yaml, and what that means."""
     if backup:
         return "its last good backup", f"In force instead, and behind the figures here: {backup}."
@@ -54,7 +54,7 @@ def instead_of_file(backup: str | None) -> tuple[str, str]:
 
 
 def broken_config(error: WorkbenchError, text: str, backup: str | None) -> Finding:
-    instead, effect = instead_of_file(backup)
+    instead, effect = fallback_wording(backup)
     return Finding(
         "config-broken",
         Severity.ERROR,
@@ -66,7 +66,7 @@ def broken_config(error: WorkbenchError, text: str, backup: str | None) -> Findi
 
 def _likely_causes(text: str) -> Iterator[str]:
     """The slips that are hard to see in an editor, or that the parser's message does not name."""
-    for pattern, cause in _SLIPS.items():
+    for pattern, cause in _TYPING_MISTAKES.items():
         lines = (
             line
             for line, written in enumerate(text.removeprefix("\ufeff").splitlines(), 1)
@@ -95,7 +95,7 @@ def check_config(data: Data, working_lists: Mapping[str, Sequence[str]], reads_m
 
 def fatal_duplicate(finding: Finding, backup: str | None) -> Finding:
     """A finding of `duplicate_key`, for a Hermes that does not let the last one win."""
-    instead, effect = instead_of_file(backup)
+    instead, effect = fallback_wording(backup)
     lines, *lost = finding.evidence
     return replace(
         finding,

@@ -99,7 +99,7 @@ class Finding:
         return Remedy.EDIT_CONFIG if self.edits else self.action
 
 
-def aged(finding: Finding, happened: float, latest_use: float) -> Finding:
+def downgraded_if_old(finding: Finding, happened: float, latest_use: float) -> Finding:
     """Trouble that Hermes has long since worked past is only worth a note."""
     return replace(finding, severity=Severity.INFO) if happened < latest_use - STALE_AFTER_S else finding
 

@@ -17,7 +17,7 @@ from ..conversation.logs.events import (
 from ..conversation.model import Conversation, Fate, Status
 from ..display import one_line, plural, when
 from ..secrets.masking import mask_secrets
-from .findings import Finding, Remedy, Severity, aged
+from .findings import Finding, Remedy, Severity, downgraded_if_old
 
 LOOP_LENGTH = 3
 LOOP_MESSAGES = 4
@@ -149,4 +149,4 @@ def summarizer_fallback(
             "Check the provider, model name, key and timeout in auxiliary.compression.",
             tuple(f"{when(time, now)}  {quote(what)}" for time, what in fallbacks[-SHOWN:]),
         )
-        yield aged(finding, fallbacks[-1][0], latest_use)
+        yield downgraded_if_old(finding, fallbacks[-1][0], latest_use)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..conversation.logs.events import StoreLocked
 from ..display import UNKNOWN, byte_size, plural, when
-from .findings import Finding, Remedy, Severity, aged
+from .findings import Finding, Remedy, Severity, downgraded_if_old
 from .history import SHOWN, quote
 
 WORTH_FREEING = 50_000_000
@@ -77,7 +77,7 @@ def store_findings(
             "Give each parallel worker its own store with `hermes-tui store isolate DIR`.",
             (*(f"{when(lock.time, now)}  {quote(lock.message)}" for lock in locks[-SHOWN:]), *held),
         )
-        yield aged(finding, locks[-1].time, latest_use)
+        yield downgraded_if_old(finding, locks[-1].time, latest_use)
     if not facts.room_for_vacuum:
         message = f"The disk has {byte_size(facts.disk_free_bytes)} free, too little to vacuum a store of {size}."
         fix = "Free some space, or remove old conversations with `hermes sessions prune`."

@@ -33,7 +33,7 @@ def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Need
     """Recommended schemas, then recommended skills, then the rest, each by saving. `parts` are those of `request`."""
     cuttable = {p.cut: p for p in parts if p.kind in SWITCHABLE and p.name not in {SEARCH_BRIDGE, UNGROUPED}}
     tools = {tool.name: tool for part in cuttable.values() for tool in part.children}
-    seasoned = sum(part.use.calls for part in cuttable.values() if part.use) >= ENOUGH_CALLS
+    has_enough_calls = sum(part.use.calls for part in cuttable.values() if part.use) >= ENOUGH_CALLS
     offers = []
     for cut, part in cuttable.items():
         if (saved := _saving(part, request, count)) is None:
@@ -46,7 +46,7 @@ def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Need
         # Hermes' summaries send the model to session_search for what they left out.
         spared = needed_by or cut in _ESSENTIAL or SESSION_SEARCH in leaving
         worthwhile = saved.value >= (WORTH_CUTTING if part.is_deferred else 1)
-        recommended = seasoned and use is not None and not use.calls and worthwhile and not spared
+        recommended = has_enough_calls and use is not None and not use.calls and worthwhile and not spared
         offers.append(Offer(cut, saved, use, _loses(part, leaving, request), needed_by, recommended, leaving))
     return sorted(offers, key=lambda o: (not o.recommended, o.cut.kind is PartKind.SKILL, -o.saved.value, o.cut))
 

@@ -99,18 +99,18 @@ def _title(message: Message, call: ToolCall | None) -> str:
     return one_line(f"{who}: {mask_secrets(about[:4000])}", 100).removesuffix(":")
 
 
-def weigh(buckets: Mapping[Bucket, Part], count: CountAll) -> Buckets:
+def count_parts(buckets: Mapping[Bucket, Part], count: CountAll) -> Buckets:
     """Count every leaf in one batch, and add upwards. Parts that are unknown, or already weighed, stay as they are."""
     texts = list(dict.fromkeys(["", *(part.text for top in buckets.values() for part in top.walk())]))
     counts = count(texts)
     sizes = dict(zip(texts, counts.values, strict=True))
-    return {bucket: _weighed(part, sizes, counts.basis) for bucket, part in buckets.items()}
+    return {bucket: _counted(part, sizes, counts.basis) for bucket, part in buckets.items()}
 
 
-def _weighed(part: Part, sizes: Mapping[str, int], basis: Basis) -> Part:
+def _counted(part: Part, sizes: Mapping[str, int], basis: Basis) -> Part:
     if not part.children:
         return part if part.tokens or part.chars is None else replace(part, tokens=Tokens(sizes[part.text], basis))
-    return joined(part, [_weighed(child, sizes, basis) for child in part.children])
+    return joined(part, [_counted(child, sizes, basis) for child in part.children])
 
 
 def joined(parent: Part, children: Sequence[Part]) -> Part:

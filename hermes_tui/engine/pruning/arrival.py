@@ -10,10 +10,10 @@ from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..values import digest
 from . import folding, truncation
 from .commands import OutputKind, kind_of, runs_tests
+from .droppable import is_run, logged_lines, repeated_frames, steps_in, ticked_data
 from .lines import OutputLines, with_marks
 from .model import Pruned, Strategy, apportion
 from .request import command_of, is_protected, looks_like_source, shows_source
-from .spare import is_run, logged_lines, repeated_frames, steps_in, ticked_data
 from .truncation import is_json, without_members
 from .wrapping import NOTE_KEY, Wrapped, dump, unwrap, without_numbers
 
@@ -55,7 +55,7 @@ def prune(tool: str, args: Mapping[str, Any], result: str, settings: PluginSetti
         return Pruned(result)
     if wrapped.key and len(wrapped.text) < len(result) // 8:
         wrapped = replace(wrapped, text=result.removesuffix(wrapped.trailer), key=None)
-    work = _Work(tool, args, kind, settings)
+    work = _Shortener(tool, args, kind, settings)
     text = work.shorten(wrapped)
     if text == wrapped.text or not +work.saved:
         return Pruned(result)
@@ -79,7 +79,7 @@ def _with_note(wrapped: Wrapped, text: str, note: str) -> str:
     return wrapped.rewrap(text, note)
 
 
-class _Work:
+class _Shortener:
     """One result's way through the strategies, and what each has taken from it."""
 
     def __init__(self, tool: str, args: Mapping[str, Any], kind: OutputKind, settings: PluginSettings) -> None:

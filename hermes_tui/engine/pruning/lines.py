@@ -39,7 +39,7 @@ class OutputLines:
     def essential(self) -> set[int]:
         """Every error, warning and failure, with the lines that explain it."""
         errors = self.signals.errors
-        essential = self.faults - self._echoes()
+        essential = self.faults - self._repeated_faults()
         if self.separate:
             return essential
         shown: set[str] = set()
@@ -58,7 +58,7 @@ class OutputLines:
                     essential.add(detail)
         return essential
 
-    def _echoes(self) -> set[int]:
+    def _repeated_faults(self) -> set[int]:
         """Log lines that many others repeat word for word, but for the time. The first and the last stay."""
         same: dict[bytes, list[int]] = {}
         for number in sorted(self.faults):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import filterfalse
 
 from .lines import OutputLines, with_marks
-from .outliers import odd_rows
+from .repetition import odd_rows
 from .signals import signals_within
 
 _END_SHARE = 0.25

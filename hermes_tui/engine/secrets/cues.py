@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ..values import Span
 from . import words
-from .prose import Cue, means_of_access, told_after, told_before, told_in_a_note
-from .scan import WIDE, Found, SecretScan, behind, lazy, lower_case
+from .prose import Cue, means_of_access, value_after, value_before, value_in_note
+from .scan import WIDE, Found, SecretScan, lazy, lower_case, text_before
 from .values import (
     ORDINARY,
     QUOTED,
@@ -74,7 +74,7 @@ def _end_of_cue(scan: SecretScan, start: int, word: str) -> int | None:
         return None
     if word in _AMBIGUOUS:
         return ending.end() if _guards_something(scan, start, ending.end()) else None
-    previous = behind(scan.lower, start, 1)
+    previous = text_before(scan.lower, start, 1)
     ends_a_word = previous.isalpha() and previous < _FIRST_WIDE and not scan.text[start].isupper()
     # "apikey" and "mastercard" count; "monkey" and "spin" do not.
     if ends_a_word and len(word) <= _SHORT_CUE and word != "card" and not _names_a_credential(scan, start):
@@ -85,20 +85,20 @@ def _end_of_cue(scan: SecretScan, start: int, word: str) -> int | None:
 def _guards_something(scan: SecretScan, start: int, end: int) -> bool:
     """As in "the door code", but not "exit code"."""
     scan.spend(_TOPIC_STEPS)
-    before = behind(scan.lower, start, _TOPIC_CHARS).rpartition("\n")[2]
+    before = text_before(scan.lower, start, _TOPIC_CHARS).rpartition("\n")[2]
     around = before + scan.lower[start : end + _TOPIC_CHARS].partition("\n")[0]
     return bool(_GUARDED().search(around)) and not _PUBLIC_CODE().search(before)
 
 
 def _names_a_credential(scan: SecretScan, start: int) -> bool:
-    return bool(_KEY_KIND().search(behind(scan.lower, start, _QUALIFIER_CHARS)))
+    return bool(_KEY_KIND().search(text_before(scan.lower, start, _QUALIFIER_CHARS)))
 
 
 def _is_only_a_name(cue: Cue, span: Span) -> bool:
     """Most keys and tokens in technical talk open nothing, and a secret's name is not the secret."""
     scan, value = cue.scan, cue.scan.text[span[0] : span[1]]
     scan.spend(_TOPIC_STEPS)
-    before, gap = behind(scan.lower, cue.start, _TOPIC_CHARS).rpartition("\n")[2], scan.lower[cue.end : span[0]]
+    before, gap = text_before(scan.lower, cue.start, _TOPIC_CHARS).rpartition("\n")[2], scan.lower[cue.end : span[0]]
     if cue.word not in ("key", "token", "secret") or any(network in before for network in words.NETWORKS):
         return False
     if cue.word != "secret" and _PUBLIC_KEY_KIND().search(before):
@@ -121,7 +121,7 @@ def _value(cue: Cue) -> Span | None:
         return means_of_access(cue)
     if cue.word == "pass" and _TEST_RESULT().match(text, cue.start):
         return None
-    previous = behind(text, cue.start, 1)
+    previous = text_before(text, cue.start, 1)
     is_any_key = cue.word == "key" and not _names_a_credential(cue.scan, cue.start)
     if cue.kind in (PASSWORD, KEY, PHRASE) and (match := _ASSIGNED().match(text, cue.end)):
         cue.scan.spend(1 + len(match[0]) // _CHARS_PER_STEP)
@@ -131,10 +131,10 @@ def _value(cue: Cue) -> Span | None:
         if span := _assigned(cue, match, KEY if cue.word in ("pass", "pwd") and previous != "_" else cue.kind):
             return span
     if text.startswith(("'s ", "’s "), cue.end):
-        return told_after(cue._replace(end=cue.end + len("'s")))
+        return value_after(cue._replace(end=cue.end + len("'s")))
     if _CODE_FOLLOWS().match(text, cue.end) or (is_any_key and previous != " "):
-        return told_before(cue) if text[cue.end : cue.end + 2].strip() in ("", ".") else None
-    return told_after(cue) or told_before(cue) or (None if is_any_key else told_in_a_note(cue))
+        return value_before(cue) if text[cue.end : cue.end + 2].strip() in ("", ".") else None
+    return value_after(cue) or value_before(cue) or (None if is_any_key else value_in_note(cue))
 
 
 def _assigned(cue: Cue, match: re.Match[str], kind: str) -> Span | None:
@@ -145,7 +145,7 @@ def _assigned(cue: Cue, match: re.Match[str], kind: str) -> Span | None:
             return None
         is_label = " " in value and kind != PHRASE and (value[0].isupper() or "pass" in value.lower())
         return match.span("quoted") if (is_random(value) if kind == KEY else not is_label) else None
-    is_in_query = "?" in behind(text, cue.start, _URL_CHARS).rpartition(" ")[2]
+    is_in_query = "?" in text_before(text, cue.start, _URL_CHARS).rpartition(" ")[2]
     value = (match["bare"].partition("&")[0] if is_in_query else match["bare"]).rstrip(".):")
     span = match.start("bare"), match.start("bare") + len(value)
     if kind == KEY:

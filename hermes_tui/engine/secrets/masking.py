@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .cues import near_cues
-from .scan import MASK, Found, SecretScan, TooMuchWorkError, behind, lazy
+from .scan import MASK, Found, SecretScan, TooMuchWorkError, lazy, text_before
 from .values import is_made_of_words, is_password, is_placeholder, is_random
 
 __all__ = [
@@ -292,5 +292,5 @@ def _key_like(scan: SecretScan) -> Iterator[Found]:
     for run in _LABELLED_RUN().finditer(scan.text, scan.start, scan.end + _MARGIN_CHARS):
         scan.spend(1 + len(run[0]) // _CHARS_PER_STEP)
         letters = "".join(filter(str.isalpha, run[1]))
-        if is_random(letters) and not _PUBLIC_LABEL().search(behind(scan.text, run.start(), _LABEL_CHARS)):
+        if is_random(letters) and not _PUBLIC_LABEL().search(text_before(scan.text, run.start(), _LABEL_CHARS)):
             yield *run.span(1), "what looks like a key"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..values import Span
 from . import words
-from .scan import MASK, WIDE, SecretScan, behind, lazy
+from .scan import MASK, WIDE, SecretScan, lazy, text_before
 from .values import (
     ORDINARY,
     QUOTED,
@@ -41,7 +41,7 @@ _APP_PASSWORD_VOWELS = 4
 _GRAMMAR = frozenset(words.GRAMMAR.split())
 _FILLERS = frozenset(words.FILLERS.split())
 _PARTICIPLES = tuple(words.PARTICIPLES.split())
-_ANNOUNCERS = (": ", " is ", " are ", " ist ", " es ", "：")
+_VALUE_INTRODUCERS = (": ", " is ", " are ", " ist ", " es ", "：")
 _WEAK_LINKS = frozenset(("", *words.WEAK_LINKS.split()))
 
 _WORD = lazy(
@@ -122,7 +122,7 @@ class _Candidate(NamedTuple):
     """It follows the cue or a link."""
 
 
-def told_after(cue: Cue) -> Span | None:
+def value_after(cue: Cue) -> Span | None:
     limit = _end_of_sentence(cue)
     if limit == cue.end:
         return None
@@ -154,7 +154,7 @@ def _end_of_sentence(cue: Cue) -> int:
     return end
 
 
-def told_before(cue: Cue) -> Span | None:
+def value_before(cue: Cue) -> Span | None:
     """As in: 4821 is the door code."""
     text, start = cue.scan.text, max(0, cue.start - _BEFORE_CHARS)
     if cue.kind not in (PASSWORD, CODE, KEY) or not _DIGIT_OR_BANG().search(text, start, cue.start):
@@ -185,7 +185,7 @@ def _pair(cue: Cue, limit: int) -> Span | None:
         span = match.start("value"), match.start("value") + len(value)
         if is_password(value) and (is_spaced or (is_mixed and not is_in_path)):
             return span
-        is_announced = text[cue.end : match.start()].endswith(_ANNOUNCERS)
+        is_announced = text[cue.end : match.start()].endswith(_VALUE_INTRODUCERS)
         if is_spaced and is_announced and _is_plain_password(text, _Candidate(value, span, False, "/", True)):
             return span
     return None
@@ -207,7 +207,7 @@ def _first_value(cue: Cue, limit: int) -> Span | None:
         group = "quoted" if word["quoted"] else "bare"
         value, start = word[group].rstrip(".'"), word.start(group)
         candidate = _Candidate(value, (start, start + len(value)), group == "quoted", link, not number or bool(link))
-        if (span := _judge(cue, candidate)) and not _is_only_about_secrets(cue, gap, candidate):
+        if (span := _secret_span(cue, candidate)) and not _is_only_about_secrets(cue, gap, candidate):
             return span
         link = ""
     return None
@@ -220,7 +220,7 @@ def _is_only_about_secrets(cue: Cue, gap: str, word: _Candidate) -> bool:
     return not is_spelt_out and bool(_ABOUT().search(gap))
 
 
-def _judge(cue: Cue, word: _Candidate) -> Span | None:
+def _secret_span(cue: Cue, word: _Candidate) -> Span | None:
     text, value = cue.scan.text, word.value
     if cue.kind == KEY:
         return word.span if (word.is_adjacent or not value.islower()) and _is_key(value) else None
@@ -314,12 +314,12 @@ def _ends_clause(text: str, span: Span) -> bool:
     return bool(_CLAUSE_END().match(text, span[1]))
 
 
-def told_in_a_note(cue: Cue) -> Span | None:
+def value_in_note(cue: Cue) -> Span | None:
     """In a written note, a made-up word stands out as it would not among the names in source code."""
     if cue.kind not in (PASSWORD, KEY) and not (cue.kind == CODE and cue.word.endswith("授权码")):
         return None
     text = cue.scan.text
-    lead = behind(text, cue.start, _LINE_CHARS).rpartition("\n")[2]
+    lead = text_before(text, cue.start, _LINE_CHARS).rpartition("\n")[2]
     rest = text[cue.end : cue.end + _LINE_CHARS].partition("\n")[0]
     cue.scan.spend(_STEPS)
     if len(lead + rest) >= _LINE_CHARS or _CODE_LINE().search(f"{lead}{cue.word}{rest}"):

@@ -59,5 +59,5 @@ def lower_case(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def behind(text: str, position: int, length: int) -> str:
+def text_before(text: str, position: int, length: int) -> str:
     return text[max(0, position - length) : position]

@@ -13,7 +13,7 @@ _COLUMNS = ("id", "timestamp", "session_id", "project_path", "strategy", "saved_
 
 
 @dataclass(frozen=True, slots=True)
-class Rise:
+class SavedTokens:
     id: int
     time: float | None
     session_id: str
@@ -26,7 +26,7 @@ def analytics_in(folder: Path) -> Path:
     return folder / "hmc_state" / "analytics.db"
 
 
-def read_rises(path: Path) -> Iterator[Rise]:
+def read_increases(path: Path) -> Iterator[SavedTokens]:
     """HMC writes its running totals after every turn. Their rises add up to the highest, each on its own day."""
     highest: dict[tuple[str, str], int] = {}
     store, after = Store(path, read_only=True), -1
@@ -36,9 +36,9 @@ def read_rises(path: Path) -> Iterator[Rise]:
             rows = reader.rows(f"SELECT {columns} FROM hmc_savings WHERE id > ? ORDER BY id LIMIT {_PAGE}", [after])
         for after, time, *names, total in rows:
             session_id, project, strategy = (as_text(name) or "" for name in names)
-            if (rise := as_int(total) - highest.get((session_id, strategy), 0)) > 0:
+            if (increase := as_int(total) - highest.get((session_id, strategy), 0)) > 0:
                 highest[session_id, strategy] = as_int(total)
-                yield Rise(after, _time(time), session_id, project, strategy, rise)
+                yield SavedTokens(after, _time(time), session_id, project, strategy, increase)
         if len(rows) < _PAGE:
             return
 

@@ -1,21 +1,27 @@
-"""Runs a module of `scripts` on Hermes' interpreter, with JSON in and out."""
+"""Runs a module of `scripts` on Hermes' interpreter, with JSON in and out.
+
+An answer is cached for as long as nothing that it depends on has changed.
+"""
 
 import json
 import os
+import re
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...engine.display import one_line
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.secrets.masking import mask_secrets
-from ...engine.values import json_object
+from ...engine.secrets.masking import find_secrets, mask_secrets
+from ...engine.values import digest, json_object, strings_in
+from ...files import file_stamp, read_file, write_atomically
 from ..config import read_config
 from ..home import Home
 from ..install import Install
-from . import cache
 from .mirror import build_mirror, mirrored_files, share_logins
 from .process import ask, without_network
 
@@ -26,6 +32,12 @@ _NO_DOWNLOADS = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "npm_config_offline": "
 _CREDENTIAL_ENDINGS = ("_KEY", "_TOKEN", "_URL")
 
 Arguments = Mapping[str, Any]
+LIFETIME_S = 24 * 3600
+"""Some inputs cannot be watched, such as the tools that an MCP server offers."""
+MOST_KEPT = 24
+_CREDENTIAL = re.compile(r"(?:key|token|secret|password)\"?[ \t]{0,9}[=:][ \t]{0,9}[\"']?([^\s\"']{8,})", re.IGNORECASE)
+
+_this_run: dict[Path, tuple[float, str]] = {}
 
 
 class ProbeError(WorkbenchError):
@@ -56,13 +68,13 @@ class Probe:
         # The config counts by its text, so that an undo finds the earlier answer again.
         files = [path for path in files if path != self.home.config_file]
         config = read_config(self.home).text if config_text is None else config_text
-        entry = cache.entry_for(self.home, script, [arguments, config, credentials], files)
-        if not refresh and "answer" in (known := json_object(cache.recall(entry))):
+        entry = cache_entry(self.home, script, [arguments, config, credentials], files)
+        if not refresh and "answer" in (known := json_object(cached_answer(entry))):
             return known["answer"]
         with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
             mirror = build_mirror(self.home, Path(scratch), config_text)
             answer = self._launch(script, arguments, mirror, Path(scratch), confined=True)
-        cache.remember(self.home, entry, json.dumps({"answer": answer}), on_disk=not self.read_only)
+        cache_answer(self.home, entry, json.dumps({"answer": answer}), on_disk=not self.read_only)
         return answer
 
     def run_online(self, script: str, arguments: Arguments | None = None) -> Any:
@@ -121,3 +133,46 @@ class Probe:
         error = ProbeError(f"Hermes could not answer: {one_line(mask_secrets(reason), 300).rstrip('.')}.", hint)
         error.add_note(mask_secrets(reply.get("traceback", "")))
         return error
+
+
+def cache_entry(home: Home, script: str, facts: object, files: Iterable[Path]) -> Path:
+    stamps = [(str(path), file_stamp(path)) for path in files]
+    name = digest(json.dumps([facts, stamps], sort_keys=True), 32)
+    return home.our_folder / "cache" / "probe" / f"{script}-{name}.json"
+
+
+def cached_answer(entry: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, _checked(json_object(read_file(entry))))
+        if time.time() - saved_at < LIFETIME_S:
+            return answer
+    return None
+
+
+def cache_answer(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None:
+    """An answer that holds a secret is kept in memory only. A home that cannot be written just goes uncached."""
+    _this_run[entry] = (time.time(), answer)
+    for old in list(_this_run)[:-MOST_KEPT]:
+        _this_run.pop(old, None)
+    if on_disk and not _holds_secret(home, answer):
+        with suppress(OSError):
+            write_atomically(entry, json.dumps({"text": answer, "digest": digest(answer)}).encode())
+            for old in sorted(entry.parent.glob("*.json"), key=lambda path: path.stat().st_mtime)[:-MOST_KEPT]:
+                old.unlink()
+
+
+def _checked(saved: dict[str, object]) -> str:
+    """A damaged answer may still be JSON, and its readers trust its shape."""
+    if not isinstance(text := saved.get("text"), str) or saved.get("digest") != digest(text):
+        raise ValueError("the entry is damaged")
+    return text
+
+
+def _holds_secret(home: Home, answer: str) -> bool:
+    text = "\n".join(dict.fromkeys(strings_in(json.loads(answer))))
+    for name in (".env", "config.yaml", "auth.json"):
+        with suppress(OSError):
+            written = read_file(home.path / name).decode(errors="replace")
+            if any(value in text for value in _CREDENTIAL.findall(written)):
+                return True
+    return bool(find_secrets(text))

@@ -1,20 +1,27 @@
-"""Where checkpoints live, and how they are found."""
+"""Where checkpoints live, how they are found, and whether their writer is still running.
 
+A lock shows that across containers and reboots, which a process id cannot.
+"""
+
+import os
 import re
+import secrets
+import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ...engine.checkpoints.model import Checkpoint
 from ...engine.checkpoints.reading import MOST_BYTES, read_checkpoint
 from ...engine.errors import WorkbenchError
 from ...engine.values import digest
-from ...files import our_folder
+from ...files import locked, our_folder
 
 _OUR_NAME = re.compile(r"\d{8}-\d{6}-\d{3}-([0-9a-f]{8})\.json")
+_held = ExitStack()
 
 
 @dataclass(frozen=True)
@@ -102,3 +109,36 @@ def bytes_of(path: Path) -> bytes:
 @lru_cache(maxsize=1024)
 def _load(path: Path, modified: float, *_stamp: int) -> Checkpoint:
     return read_checkpoint(bytes_of(path), path.stem, modified)
+
+
+@cache
+def hold_process_lock(folder: Path) -> str:
+    """Take a lock that the system gives up when this process ends, however it ends. Gives its name."""
+    name = secrets.token_hex(8)
+    _held.enter_context(locked(folder / f"{name}.lock"))
+    return name
+
+
+def is_alive(folder: Path, name: str) -> bool | None:
+    """None if there is no telling. Nothing is written."""
+    if not (name.isascii() and name.isalnum()):
+        return None
+    try:
+        descriptor = os.open(folder / f"{name}.lock", os.O_RDONLY)
+    except OSError as error:
+        return False if isinstance(error, FileNotFoundError) else None
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            # Shared, so that two readers do not take each other for the writer.
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return True if isinstance(error, BlockingIOError | PermissionError) else None
+    finally:
+        os.close(descriptor)
+    return False

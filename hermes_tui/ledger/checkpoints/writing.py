@@ -8,8 +8,7 @@ from pathlib import Path
 from ...engine.checkpoints.model import Checkpoint, Turn, active_session_bytes, checkpoint_bytes, daily_line, iso
 from ...files import locked, private_file, write_atomically
 from .fingerprints import fingerprint
-from .folder import CheckpointFolder, key_of, name_of, readable
-from .presence import is_alive
+from .folder import CheckpointFolder, is_alive, key_of, name_of, readable
 
 _LOCK_WAIT_S = 2.0
 _DAY_S = 86400

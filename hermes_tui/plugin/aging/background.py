@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...engine.compaction.warm import NotWarmError, gated, instruction
+from ...engine.compaction.warm import NotWarmError, checked_handoff, instruction
 from ...engine.conversation.markers import is_from_user, own_text, summary_in
 from ...engine.conversation.messages import Message, message_from_dict, rough_size
 from ...engine.display import one_line, plural, when
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.pruning.aging.completed import BackgroundSummary, Room, digest_of, work_to_summarize
+from ...engine.pruning.aging.completed import BackgroundSummary, ContextBudget, digest_of, work_to_summarize
 from ...engine.pruning.aging.sweep import swept
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
@@ -26,11 +26,11 @@ from ..host import compressor as host_compressor
 from ..pruning.cuts import is_manual
 from ..runtime import Action, ActionCall, Plugin, log, safely
 from ..stored import is_stored, lineage_ids
-from .passes import applied, changes_for, room_at
+from .passes import applied, budget_at, changes_for
 
 _LOOK_AGAIN_AFTER = 0.05
 """A share of the trigger."""
-_REST_AFTER_FAILURE_S = 300
+_RETRY_AFTER_S = 300
 _LONGEST_WAIT_S = 60
 
 
@@ -38,9 +38,9 @@ _LONGEST_WAIT_S = 60
 class SummaryState:
     thread: threading.Thread | None = None
     looked_at_tokens: int = 0
-    rests_until: float = 0.0
+    retry_at: float = 0.0
     trouble: str = ""
-    putting_in: BackgroundSummary | None = None
+    inserted: BackgroundSummary | None = None
 
     @property
     def running(self) -> bool:
@@ -51,22 +51,22 @@ def setup(plugin: Plugin) -> None:
     plugin.actions["index"] = Action(partial(index, plugin), "Summaries of completed work; index 2 shows one")
     plugin.status_lines.append(lambda call: _state_line(plugin, call.conversation))
     if plugin.settings.prune_background_summaries:
-        plugin.watch_requests(partial(_consider, plugin))
-        plugin.handlers.append(partial(_put_in, plugin))
+        plugin.watch_requests(partial(_start_if_due, plugin))
+        plugin.handlers.append(partial(_insert_summary, plugin))
         plugin.after_commit.append(partial(_committed, plugin))
 
 
-def _consider(plugin: Plugin, conversation: RunningConversation, *_: Any, **__: Any) -> None:
+def _start_if_due(plugin: Plugin, conversation: RunningConversation, *_: Any, **__: Any) -> None:
     """Runs before every request, so all the real work is left to the thread."""
     engine, state = conversation.engine, conversation.state(SummaryState)
-    if engine is None or state.running or time.monotonic() < state.rests_until:
+    if engine is None or state.running or time.monotonic() < state.retry_at:
         return
     used, trigger = engine.last_prompt_tokens, engine.threshold_tokens
     if used < max(plugin.settings.prune_background_at * trigger, state.looked_at_tokens + _LOOK_AGAIN_AFTER * trigger):
         return
     if engine.compression_settings.enabled and is_stored(conversation):
         state.looked_at_tokens = used
-        room = Room(used, trigger, engine.tail_token_budget, plugin.settings.prune_enough)
+        room = ContextBudget(used, trigger, engine.tail_token_budget, plugin.settings.prune_enough)
         # The context says which profile this turn belongs to.
         state.thread = threading.Thread(
             target=contextvars.copy_context().run,
@@ -76,7 +76,7 @@ def _consider(plugin: Plugin, conversation: RunningConversation, *_: Any, **__: 
         state.thread.start()
 
 
-def _prepare(plugin: Plugin, conversation: RunningConversation, engine: Any, room: Room) -> None:
+def _prepare(plugin: Plugin, conversation: RunningConversation, engine: Any, room: ContextBudget) -> None:
     state, session_id = conversation.state(SummaryState), conversation.session_id
     if is_manual(plugin, conversation):
         return
@@ -91,7 +91,7 @@ def _prepare(plugin: Plugin, conversation: RunningConversation, engine: Any, roo
     except RefusedError as refusal:
         if state.trouble != str(refusal):
             log.info("No background summary: %s", refusal)
-        state.trouble, state.rests_until = str(refusal), time.monotonic() + _REST_AFTER_FAILURE_S
+        state.trouble, state.retry_at = str(refusal), time.monotonic() + _RETRY_AFTER_S
         return
     done, state.trouble = messages[:end], ""
     turns = sum(map(is_from_user, done))
@@ -116,7 +116,7 @@ def _prompt(engine: Any, rows: Sequence[Row], messages: Sequence[Message]) -> st
 
 def _written(auxiliary: host_auxiliary.Auxiliary, prompt: str) -> str:
     try:
-        return host.redacted(gated(auxiliary.ask(prompt)))
+        return host.redacted(checked_handoff(auxiliary.ask(prompt)))
     except NotWarmError as refusal:
         raise RefusedError(f"the auxiliary model's last reply was not a usable summary ({refusal.reason}).") from None
     except Exception as error:
@@ -129,10 +129,10 @@ def _ready(plugin: Plugin, conversation: RunningConversation, messages: Sequence
     return next((s for s in reversed(written) if s.used_at is None and s.fits(messages)), None)
 
 
-def _put_in(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
+def _insert_summary(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
     """A summary that was written without the user's focus, or a memory provider's notes, cannot honour them."""
     state, engine = attempt.conversation.state(SummaryState), attempt.engine
-    state.putting_in = None
+    state.inserted = None
     if attempt.focus or attempt.memory_context.strip():
         return None
     if state.thread:
@@ -145,13 +145,13 @@ def _put_in(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
     end = first + summary.messages
     changes = [] if is_manual(plugin, attempt.conversation) else changes_for(whole, engine, plugin.settings)
     changes = [change for change in changes if change.result.position >= end]
-    room = room_at(attempt, whole, plugin.settings)
+    room = budget_at(attempt, whole, plugin.settings)
     if whole[end].role != "user" or not room.suits_summary(
         whole, swept(whole, changes), end, rough_tokens(summary.text)
     ):
         return None
     rows = applied(plugin, attempt, changes)
-    attempt.path, attempt.reason, state.putting_in = "background", "ready", summary
+    attempt.path, attempt.reason, state.inserted = "background", "ready", summary
     engine.compression_count += 1
     written = host_compressor.summary_row(engine, "assistant", summary.text)
     return [*rows[:first], written, *host_compressor.as_tail(rows[end:])]
@@ -160,8 +160,8 @@ def _put_in(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
 def _committed(plugin: Plugin, attempt: PendingCompaction) -> None:
     state = attempt.conversation.state(SummaryState)
     state.looked_at_tokens = 0
-    if attempt.path == "background" and state.putting_in:
-        summaries.mark_used(plugin.ledger, state.putting_in.id, time.time())
+    if attempt.path == "background" and state.inserted:
+        summaries.mark_used(plugin.ledger, state.inserted.id, time.time())
 
 
 def index(plugin: Plugin, call: ActionCall) -> str:

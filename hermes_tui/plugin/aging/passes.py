@@ -11,7 +11,7 @@ from ...engine.conversation.messages import Message, message_from_dict, rough_si
 from ...engine.display import plural
 from ...engine.errors import RefusedError
 from ...engine.plugin_settings import PluginSettings
-from ...engine.pruning.aging.completed import Room
+from ...engine.pruning.aging.completed import ContextBudget
 from ...engine.pruning.aging.sweep import AgedResult, sweep
 from .. import host
 from ..attempt import PendingCompaction
@@ -59,14 +59,14 @@ def changes_for(messages: Sequence[Message], engine: Any, settings: PluginSettin
     return sweep(messages, settings, engine.tail_token_budget, min(engine.protect_last_n, MOST_PROTECTED_ROWS))
 
 
-def room_at(attempt: PendingCompaction, messages: Sequence[Message], settings: PluginSettings) -> Room:
+def budget_at(attempt: PendingCompaction, messages: Sequence[Message], settings: PluginSettings) -> ContextBudget:
     engine, used = attempt.engine, max(attempt.context_tokens or 0, rough_size(messages))
     if attempt.context_tokens == engine.last_prompt_tokens:
         # That is the size of the last request, which did not hold its own reply or the results since.
         replies = [at for at, message in enumerate(messages) if message.role == "assistant"]
         used += rough_size(messages[replies[-1] :]) if replies and messages[-1].role == "tool" else 0
     # A compaction below the trigger was asked for, or the provider has refused the request as too long.
-    return Room(used, min(used, engine.threshold_tokens), engine.tail_token_budget, settings.prune_enough)
+    return ContextBudget(used, min(used, engine.threshold_tokens), engine.tail_token_budget, settings.prune_enough)
 
 
 def applied(plugin: Plugin, attempt: PendingCompaction, changes: Sequence[AgedResult]) -> list[Row]:
@@ -105,7 +105,7 @@ def _handle(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
 def _pass(plugin: Plugin, attempt: PendingCompaction, *, due: bool) -> list[Row] | None:
     messages = [message_from_dict(row) for row in attempt.messages]
     changes = changes_for(messages, attempt.engine, plugin.settings)
-    if not changes or (due and not room_at(attempt, messages, plugin.settings).is_enough(_freed(changes))):
+    if not changes or (due and not budget_at(attempt, messages, plugin.settings).is_enough(_freed(changes))):
         attempt.figures["tokens_a_pass_would_free"] = _freed(changes)
         return None
     rows = applied(plugin, attempt, changes)

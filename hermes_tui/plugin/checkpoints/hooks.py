@@ -31,9 +31,9 @@ _FILE_CLOCK_S = 0.02
 
 
 @dataclass
-class _Held:
+class _Journals:
     journal: CheckpointState | None = None
-    master: CheckpointState | None = None
+    parent_journal: CheckpointState | None = None
     """A subagent has no checkpoints of its own. What it changes goes in those of the conversation that it serves."""
 
 
@@ -45,7 +45,7 @@ class Checkpoints:
         """By Hermes' id for the turn's task, which outlasts a rotation and is all that a script's calls carry."""
 
     def turn_began(self, conversation: RunningConversation, platform: str = "", **turn: Any) -> None:
-        if platform == "subagent" or conversation.state(_Held).master:
+        if platform == "subagent" or conversation.state(_Journals).parent_journal:
             return
         journal = self._journal(conversation)
         if task_id := turn.get("task_id"):
@@ -54,7 +54,7 @@ class Checkpoints:
         for stale in list(self._open)[:-MOST_CONVERSATIONS]:
             self._open.pop(stale, None)
         request = flatten_content(turn.get("user_message"))[0]
-        self._do(journal.begin, request, turn.get("conversation_history") or (), str(platform))
+        self._submit(journal.begin, request, turn.get("conversation_history") or (), str(platform))
 
     def model_call_finished(self, **call: Any) -> None:
         if call.get("tool_call_id"):
@@ -67,22 +67,22 @@ class Checkpoints:
 
     def _tool_finished(self, tool_name: str = "", args: Any = None, result: Any = "", **call: Any) -> None:
         conversation = self._plugin.caller(call.get("session_id"))
-        held = conversation.state(_Held) if conversation else _Held()
-        journal = held.master or self._known(conversation, call.get("task_id"))
+        held = conversation.state(_Journals) if conversation else _Journals()
+        journal = held.parent_journal or self._known(conversation, call.get("task_id"))
         if journal is None or host.in_background_review():
             return
         now = time.time()
         span = (now - (call.get("duration_ms") or 0) / 1000 - _FILE_CLOCK_S, now)
-        if not (held.master and tool_name.startswith("todo")):
-            self._do(
+        if not (held.parent_journal and tool_name.startswith("todo")):
+            self._submit(
                 journal.take, tool_name, dict(args) if isinstance(args, dict) else {}, flatten_content(result)[0], span
             )
-        if conversation and not held.master:
-            self._do(journal.count)
+        if conversation and not held.parent_journal:
+            self._submit(journal.count)
 
     def replied(self, conversation: RunningConversation, assistant_response: Any = "", **turn: Any) -> None:
         if journal := self._known(conversation, turn.get("task_id")):
-            self._do(setattr, journal, "reply", str(assistant_response or ""))
+            self._submit(setattr, journal, "reply", str(assistant_response or ""))
 
     def turn_ended(self, conversation: RunningConversation, completed: bool = False, **turn: Any) -> None:
         journal = self._known(conversation, turn.get("task_id"))
@@ -90,7 +90,7 @@ class Checkpoints:
         # Hermes says "interrupted" again as it shuts down, even of a conversation that was idle.
         if journal and (was_open or journal.state.turn is Turn.WORKING):
             ending = Turn.ANSWERED if completed and not turn.get("interrupted") else Turn.CUT_SHORT
-            self._do(journal.end, ending, wait_s=_LAST_WAIT_S)
+            self._submit(journal.end, ending, wait_s=_LAST_WAIT_S)
             self._prune(journal)
 
     def session_closed(self, conversation: RunningConversation, **_: Any) -> None:
@@ -99,26 +99,28 @@ class Checkpoints:
     def delegated(self, parent_session_id: object = None, child_session_id: object = None, **_: Any) -> None:
         parent, child = self._plugin.caller(parent_session_id), self._plugin.caller(child_session_id)
         if parent and child:
-            child.state(_Held).master = parent.state(_Held).master or parent.state(_Held).journal
+            child.state(_Journals).parent_journal = (
+                parent.state(_Journals).parent_journal or parent.state(_Journals).journal
+            )
 
     def before_compaction(self, attempt: PendingCompaction) -> None:
-        if not attempt.conversation.state(_Held).master:
+        if not attempt.conversation.state(_Journals).parent_journal:
             journal = self._journal(attempt.conversation)
             if not journal.state.time:
-                self._do(journal.catch_up, attempt.messages)
-            self._do(journal.save, "compaction", wait_s=_COMPACTION_WAIT_S)
+                self._submit(journal.catch_up, attempt.messages)
+            self._submit(journal.save, "compaction", wait_s=_COMPACTION_WAIT_S)
 
     def on_request(self, call: ActionCall) -> str:
         conversation = call.own_conversation()
-        journal = conversation.state(_Held).master or self._journal(conversation)
-        job = self._do(journal.save, "agent" if call.from_agent else "user", call.text, wait_s=_ASKED_WAIT_S)
+        journal = conversation.state(_Journals).parent_journal or self._journal(conversation)
+        job = self._submit(journal.save, "agent" if call.from_agent else "user", call.text, wait_s=_ASKED_WAIT_S)
         if not (job.done() and (saved := job.result())):
             raise WorkbenchError("The checkpoint could not be written.", "Hermes' log gives the reason.")
         files, steps = plural(len(saved.files_modified), "file"), plural(len(saved.pending_work), "step")
         return f"Saved checkpoint {saved.id}: {files} modified, {steps} pending."
 
     def _journal(self, conversation: RunningConversation) -> CheckpointState:
-        held = conversation.state(_Held)
+        held = conversation.state(_Journals)
         if held.journal is None:
             origin = (safely("a conversation's past", lineage_ids, conversation) or [conversation.session_id])[0]
             state = Checkpoint(0, conversation.session_id, 0, turn=Turn.ANSWERED, writer=WRITER, origin_id=origin)
@@ -129,19 +131,21 @@ class Checkpoints:
     def _known(self, conversation: RunningConversation | None, task_id: object) -> CheckpointState | None:
         if conversation is None:
             return self._open.get(str(task_id))
-        held = conversation.state(_Held)
-        if not (held.journal or held.master):
+        held = conversation.state(_Journals)
+        if not (held.journal or held.parent_journal):
             held.journal = self._open.get(str(task_id))
         if held.journal:
             tokens = getattr(conversation.engine, "last_prompt_tokens", None)
-            self._do(held.journal.follow, conversation.session_id, tokens)
+            self._submit(held.journal.follow, conversation.session_id, tokens)
         return held.journal
 
     def _prune(self, journal: CheckpointState) -> None:
         settings = self._plugin.settings
-        self._do(writing.prune, journal.folder, time.time(), settings.checkpoint_keep, settings.checkpoint_keep_days)
+        self._submit(
+            writing.prune, journal.folder, time.time(), settings.checkpoint_keep, settings.checkpoint_keep_days
+        )
 
-    def _do(self, step: Callable[..., Any], *args: Any, wait_s: float = 0) -> Future[Any]:
+    def _submit(self, step: Callable[..., Any], *args: Any, wait_s: float = 0) -> Future[Any]:
         try:
             job = self._thread.submit(safely, "a checkpoint", step, *args)
         except RuntimeError:  # the interpreter is shutting down, and starts no more jobs

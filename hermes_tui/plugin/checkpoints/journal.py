@@ -12,8 +12,7 @@ from ...engine.conversation.messages import Message, message_from_dict
 from ...engine.plugin_settings import PluginSettings
 from ...ledger.checkpoints import writing
 from ...ledger.checkpoints.fingerprints import touched_between
-from ...ledger.checkpoints.folder import CheckpointFolder, readable
-from ...ledger.checkpoints.presence import announce
+from ...ledger.checkpoints.folder import CheckpointFolder, hold_process_lock, readable
 from .. import host
 
 
@@ -82,7 +81,7 @@ class CheckpointState:
             time=max(time.time(), self.state.time + 0.002),
             session_id=self._session_id,
             reason=reason,
-            process=announce(self.folder.running),
+            process=hold_process_lock(self.folder.running),
             memory_snapshot=progress.snapshot(self.state, self._context_tokens, self.reply),
         )
         return self.state

@@ -9,9 +9,8 @@ from ...engine.pruning.arrival import original_id
 from ...engine.pruning.request import label_of
 from ...engine.tokens import estimate_tokens
 from ...engine.values import strings_in
-from ...ledger.manual import read_manual, write_manual
 from ...ledger.originals import keep_original, read_original
-from ...ledger.savings import Saving, add_saving, confirm_savings, read_savings
+from ...ledger.savings import Saving, add_saving, confirm_savings, read_manual, read_savings, write_manual
 from .. import host
 from ..conversations import RunningConversation
 from ..runtime import Plugin

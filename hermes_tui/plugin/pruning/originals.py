@@ -16,7 +16,7 @@ from ..runtime import Action, ActionCall, Plugin
 from ..stored import is_stored, lineage_ids, session_exists, stored
 
 PAGE_CHARS = 12_000
-_TIDY_EVERY_S = 600
+_FORGET_EVERY_S = 600
 _MOST_ANCESTORS = 100
 
 
@@ -24,7 +24,7 @@ def setup(plugin: Plugin) -> None:
     plugin.actions["original"] = Action(
         partial(original, plugin), "A pruned result in full: original ID [TEXT]", "pruned result by id; text filters"
     )
-    plugin.hook("on_session_end", partial(_tidy, plugin, {}))
+    plugin.hook("on_session_end", partial(_forget_deleted, plugin, {}))
 
 
 def original(plugin: Plugin, call: ActionCall) -> str:
@@ -78,12 +78,12 @@ def _lines_with(text: str, wanted: str) -> str:
     return "\n".join([f"{plural(len(hits), 'line')} with that text:", *hits]) if hits else "No line has that text."
 
 
-def _tidy(plugin: Plugin, due: dict[object, float], conversation: RunningConversation, **_: Any) -> None:
+def _forget_deleted(plugin: Plugin, due: dict[object, float], conversation: RunningConversation, **_: Any) -> None:
     """Hermes tells no plugin when a conversation is deleted, so look now and then, after a turn."""
     ledger, now = plugin.ledger, time.time()
     if now < due.get(ledger.path, 0) or not is_stored(conversation):
         return
-    due[ledger.path] = now + _TIDY_EVERY_S
+    due[ledger.path] = now + _FORGET_EVERY_S
     if deleted := [name for name in sessions_with_originals(ledger) if session_exists(conversation, name) is False]:
         forget_originals(ledger, deleted)
     if deleted := [name for name in sessions_with_summaries(ledger) if session_exists(conversation, name) is False]:

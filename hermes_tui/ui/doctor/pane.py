@@ -18,7 +18,7 @@ from ...workbench.doctor.report import DoctorReport, examine, stage_fixes
 from ..dialogs import Confirm
 from ..keys import key
 from ..pane import Pane
-from ..plan.screen import open_handoff
+from ..plan import open_handoff
 from ..text import diff_content, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList

@@ -22,8 +22,7 @@ from ...engine.words.matching import Place
 from ...engine.words.trails import Trail
 from ...workbench.history.explore import ConversationHistory
 from ...workbench.history.originals import uncut
-from ..places import FATE_STYLES, place_label
-from ..text import Part, highlighted, lines, styled
+from ..text import FATE_STYLES, Part, highlighted, lines, place_label, styled
 from ..widgets.row_list import Column
 
 RULE_COLUMNS = (Column(width=11), Column(width=9, needs=70), Column())

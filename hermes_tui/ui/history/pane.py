@@ -293,7 +293,7 @@ class HistoryPane(Pane):
             self.background.write(write, lambda path: self.notify(str(path), title="Exported", timeout=12))
 
     def action_plan(self) -> None:
-        from ..plan.screen import PlanScreen
+        from ..plan import PlanScreen
 
         source = self.inspector.source
         self.app.push_screen(PlanScreen(self.workbench, source.study.conversation.sessions[-1].id if source else None))

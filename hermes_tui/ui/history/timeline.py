@@ -13,8 +13,7 @@ from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import plural, when
 from ...engine.history import wording
 from ..graphics import chart
-from ..places import FATE_STYLES
-from ..text import Part, dotted, styled
+from ..text import FATE_STYLES, Part, dotted, styled
 from ..widgets.row_list import Column
 
 COLUMNS = (

@@ -6,8 +6,7 @@ from ...engine.display import ago, short_number
 from ...engine.live import wording
 from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import ConversationRow, LargeMessage, LocalRule
-from ..places import place_label
-from ..text import Part, styled
+from ..text import Part, place_label, styled
 from ..widgets.row_list import Column
 
 _KIND_STYLES = {

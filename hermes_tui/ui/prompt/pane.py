@@ -1,6 +1,6 @@
 """The Prompt pane: what every request carries, with cuts staged beside each part's use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -9,13 +9,16 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 
 from ...engine.conversation.sessions import Session
+from ...engine.display import one_line, when
 from ...engine.prompt import outline as wording
+from ...engine.prompt.compare import compare, first_requests, growth
 from ...engine.prompt.cuts import command_for, quick_saving
-from ...engine.prompt.model import PromptCut
+from ...engine.prompt.model import Breakdown, PromptCut
 from ...engine.prompt.outline import OutlineRow
-from ...engine.secrets.masking import Words
+from ...engine.secrets.masking import Words, mask_secrets
 from ...workbench.config_edits import StagedConfig, apply_staged
 from ...workbench.context import Workbench
 from ...workbench.probe import stop_probes
@@ -30,20 +33,21 @@ from ...workbench.prompt.cuts import (
     stage_undo_of_cut,
 )
 from ...workbench.prompt.report import PromptReport, read_in_stages
-from ...workbench.prompt.sources import PromptQuestion, recent_conversations
+from ...workbench.prompt.sources import PLATFORMS, PromptQuestion, recent_conversations
 from ...workbench.tokenizer import SOURCE, fetch_vocabulary
-from ..dialogs import Confirm, Reader
+from ..dialogs import Choose, Confirm, Dialog, Reader
 from ..keys import key
 from ..pane import Pane
-from ..text import diff_content, dotted, staged_status
+from ..text import Part, diff_content, dotted, lines, staged_status, styled
 from ..widgets.drawing import Drawing
-from ..widgets.row_list import RowList
+from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from . import view
-from .dialogs import Comparison, chooser, name_of, review
 
 _SETTLE_S = 0.6
 """Hermes is asked for the exact saving only once the toggling pauses."""
+Choice = tuple[PromptQuestion, str, str, str]
+"""What to ask, then its title, platform and time."""
 
 
 class PromptPane(Pane):
@@ -105,7 +109,7 @@ class PromptPane(Pane):
 
     def _show(self, reading: PromptReport) -> None:
         self.reading, breakdown = reading, reading.breakdown
-        self.show_problems(reading.subject.problems)
+        self.show_problems(reading.sources.problems)
         if breakdown.total is None:
             if not reading.waiting:
                 hint = "Press s for a stored one." if self.question.fresh else "Say hello to Hermes, then come back."
@@ -194,14 +198,14 @@ class PromptPane(Pane):
 
     def _plan(self) -> Callable[[], CutPlan]:
         assert self.reading
-        subject, breakdown = self.reading.subject, self.reading.breakdown
-        stop_servers = not chosen_platform(self.question, subject.platform)
-        return partial(plan_cuts, subject, breakdown, self.staged, stop_servers=stop_servers)
+        sources, breakdown = self.reading.sources, self.reading.breakdown
+        stop_servers = not chosen_platform(self.question, sources.platform)
+        return partial(plan_cuts, sources, breakdown, self.staged, stop_servers=stop_servers)
 
     def _ask_exact_saving(self, cuts: list[PromptCut]) -> None:
         if self.reading and cuts is self.staged:
-            subject, plan = self.reading.subject, self._plan()
-            self.background.load("confirm", lambda: confirm(subject, plan()), self._summarize)
+            sources, plan = self.reading.sources, self._plan()
+            self.background.load("confirm", lambda: confirm(sources, plan()), self._summarize)
 
     def _summarize(self, confirmed: CutPlan | None = None) -> None:
         assert self.reading
@@ -217,14 +221,14 @@ class PromptPane(Pane):
 
     def _review(self, plan: CutPlan) -> None:
         assert self.reading
-        subject, after = self.reading.subject, self.reading.without(self.staged)
+        sources, after = self.reading.sources, self.reading.without(self.staged)
 
         def written(_: object) -> None:
             self._show(after)
             self.notify(f"Written, for {plan.reach}. u takes it back.")
             if not plan.confirmed:
                 self.background.load(
-                    "record", lambda: record_plan(self.workbench, confirm(subject, plan)), self._reread
+                    "record", lambda: record_plan(self.workbench, confirm(sources, plan)), self._reread
                 )
             self.reload()
 
@@ -302,3 +306,51 @@ class PromptPane(Pane):
     def action_fetch_tokenizer(self) -> None:
         self.notify(f"Fetching {SOURCE} (3.6 MB)…")
         self.background.load("fetch", fetch_vocabulary, self._reread)
+
+
+def chooser(title: str, sessions: Sequence[Session], now: float) -> Choose[Choice]:
+    """A fresh conversation in the terminal, the stored ones, then a fresh one on each other platform."""
+    platforms = dict.fromkeys([*PLATFORMS, *(session.platform for session in sessions if session.platform)])
+    fresh = [(PromptQuestion(fresh=True, platform=name), "A fresh conversation", name, "") for name in platforms]
+    stored = [
+        (PromptQuestion(s.id), mask_secrets(s.title or s.id), s.platform, when(s.started_at, now)) for s in sessions
+    ]
+    columns = [Column("conversation"), Column("platform", 10), Column("started", 12, needs=50)]
+    return Choose(title, [fresh[0], *stored, *fresh[1:]], columns, lambda choice: choice[1:])
+
+
+def name_of(breakdown: Breakdown) -> str:
+    session = breakdown.session
+    return one_line(mask_secrets(session.title or session.id), 40) if session else "a fresh conversation"
+
+
+class Comparison(Dialog[None]):
+    LARGE = True
+
+    def __init__(self, before: Breakdown, after: Breakdown) -> None:
+        super().__init__(f"From {name_of(before)} to {name_of(after)}")
+        changes = compare(before, after)
+        total = ["In all", "", "", "unknown" if (grew := growth(changes)) is None else f"{grew:+,}"]
+        self._rows = [total, *wording.change_rows([*changes, first_requests(before, after)])]
+        columns = [Column(), *(Column(title, 8, right=True) for title in ("before", "after", "change"))]
+        self._list = RowList(columns, _change_cells)
+
+    def compose_body(self) -> ComposeResult:
+        yield self._list
+
+    def on_mount(self) -> None:
+        self._list.show(self._rows)
+
+
+def _change_cells(row: list[str]) -> Sequence[Part]:
+    label, before, after, grew = row
+    colour = "$warning" if grew.startswith("+") else "$success" if grew.startswith("-") else "$muted"
+    return [(label, "$muted" if label.startswith(" ") else "bold"), before, after, (grew, colour)]
+
+
+def review(plan: CutPlan, revealed: bool) -> Content:
+    names = styled("Switches off ", (", ".join(offer.cut.name for offer in plan.offers), "bold"), ".")
+    saving = styled("Saves ", (wording.figure(plan.saved), "bold $success"), f" on every call, in {plan.reach}.")
+    diff = diff_content(plan.staged.diff(revealed))
+    leaving = [styled(("The agent loses ", "$muted"), ", ".join(plan.tools), ".")] if plan.tools else []
+    return lines(names, saving, *((remark, "bold $warning") for remark in plan.remarks), *leaving, "", diff)

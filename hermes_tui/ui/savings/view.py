@@ -8,8 +8,7 @@ from textual.content import Content
 from ...engine.display import when
 from ...engine.savings import wording
 from ...engine.savings.comparison import Side
-from ...engine.savings.model import Axis, Group, SavingsEntry, SavingsOrigin, SavingsReport
-from ...engine.savings.tally import daily
+from ...engine.savings.model import Axis, Group, SavingsEntry, SavingsOrigin, SavingsReport, daily
 from ..graphics import bar, chart
 from ..text import Part, highlighted, lines, spread, styled
 from ..widgets.row_list import Column

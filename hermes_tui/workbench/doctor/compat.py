@@ -12,7 +12,7 @@ from ..context import Workbench
 from ..history.conversations import chosen_conversation
 from ..limits import context_limits
 from ..memory.compat import check_memory_features
-from ..plugin.support import feature_support
+from ..plugin.install import feature_support
 from ..probe import NoHermesError, install_of
 from ..prompt.breakdown import breakdown_of
 from ..prompt.cuts import confirm, plan_cuts
@@ -34,14 +34,14 @@ def hermes_in_use(workbench: Workbench) -> str | None:
 
 def check_features(workbench: Workbench) -> Iterator[FeatureCheck]:
     """One at a time, since each takes seconds. No MCP server is started."""
-    subject = PromptSources(workbench, PromptQuestion(fresh=True, start_servers=False))
+    sources = PromptSources(workbench, PromptQuestion(fresh=True, start_servers=False))
     checks: dict[str, Callable[[], Verdict]] = {
         "history": lambda: _history(workbench),
         "config": lambda: _config(workbench),
         "trigger": lambda: _trigger(workbench),
         "plan": lambda: _plan(workbench),
-        "prompt": lambda: _prompt(subject),
-        "cuts": lambda: _cuts(subject),
+        "prompt": lambda: _prompt(sources),
+        "cuts": lambda: _cuts(sources),
     }
     for feature, check in checks.items():
         try:
@@ -87,21 +87,21 @@ def _plan(workbench: Workbench) -> Verdict:
     return _unless(facts.failed, "Hermes' own compressor planned a sample conversation.")
 
 
-def _prompt(subject: PromptSources) -> Verdict:
-    request = subject.ask()
+def _prompt(sources: PromptSources) -> Verdict:
+    request = sources.ask()
     tools = plural(len(request.tool_names), "tool")
     unmeasured = [name for name, state in request.servers.items() if state in {"remote", "unstarted"}]
     left = f" Not tried: the MCP server{'s' * (len(unmeasured) > 1)} {', '.join(unmeasured)}." if unmeasured else ""
     return _unless(request.failed, f"Hermes built a first request, with {tools}.{left}")
 
 
-def _cuts(subject: PromptSources) -> Verdict:
-    subject.ask()
-    breakdown = breakdown_of(subject)
+def _cuts(sources: PromptSources) -> Verdict:
+    sources.ask()
+    breakdown = breakdown_of(sources)
     toolsets: list[PromptCut] = [offer.cut for offer in breakdown.offers if offer.cut.kind is PartKind.TOOLSET]
     if not toolsets:
         return None, "There is no toolset to cut."
-    plan = confirm(subject, plan_cuts(subject, breakdown, toolsets[:1], stop_servers=False))
+    plan = confirm(sources, plan_cuts(sources, breakdown, toolsets[:1], stop_servers=False))
     if not (plan.confirmed and plan.tools):
         return False, f"Hermes did not show what cutting {toolsets[0].name} saves, so savings are only estimates."
     return True, f"On a scratch config without {toolsets[0].name}, Hermes left out {plural(len(plan.tools), 'tool')}."

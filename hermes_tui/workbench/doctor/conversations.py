@@ -11,10 +11,9 @@ from ...engine.conversation.logs.events import (
 )
 from ...engine.conversation.model import Conversation
 from ...engine.conversation.sessions import Session
-from ...engine.doctor.findings import Finding, aged
-from ...engine.doctor.goals import goal_placeholder
+from ...engine.doctor.findings import Finding, downgraded_if_old
 from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summarizer_fallback
-from ...engine.doctor.tool_failures import repeated_failures
+from ...engine.doctor.stalled_work import goal_placeholder, repeated_failures
 from ...files import file_stamp
 from ...hermes.config import Config
 from ...hermes.log import open_log
@@ -79,7 +78,7 @@ def conversation_findings(
         if window := window_of(conversation.sessions[-1], own):
             trigger = limits.trigger_tokens if window == limits.window_tokens else None
             found += past_window(conversation, own, window, trigger, now)
-        yield from (aged(finding, _last_used(conversation, own), latest_use) for finding in found)
+        yield from (downgraded_if_old(finding, _last_used(conversation, own), latest_use) for finding in found)
     stamp = file_stamp(workbench.home.config_file)
     configured_at = stamp.modified_ns / 1e9 if stamp else 0
     yield from summarizer_fallback(compactions, limits.route, limits.summarizer, configured_at, latest_use, now)

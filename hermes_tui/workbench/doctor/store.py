@@ -105,16 +105,16 @@ def optimize(workbench: Workbench, plan: OptimizePlan, on_line: Callable[[str], 
     _require_idle(workbench)
     lines: list[str] = []
 
-    def heard(line: str) -> None:
+    def on_output(line: str) -> None:
         lines.append(mask_secrets(line))
         on_line(lines[-1])
 
-    code = run_hermes(install_of(workbench), workbench.home, plan.arguments, heard)
+    code = run_hermes(install_of(workbench), workbench.home, plan.arguments, on_output)
     after = _facts(workbench)
     if plan.may_follow and after.free_bytes and not code and not _errors(lines):
         plan = OptimizePlan(plan.may_follow, after)
         on_line(f"Free pages remain, so `{plan.command}` follows.")
-        code = run_hermes(install_of(workbench), workbench.home, plan.arguments, heard)
+        code = run_hermes(install_of(workbench), workbench.home, plan.arguments, on_output)
         after = _facts(workbench)
     if after.sessions < before.sessions or after.messages < before.messages:
         raise RefusedError(

@@ -11,7 +11,7 @@ from ..context import Workbench
 
 if TYPE_CHECKING:
     from ...engine.checkpoints.model import Checkpoint
-    from ..checkpoints import Survey
+    from ..checkpoints import CheckpointListing
 
 _EVERY_S = 1.0
 _EVERY_IDLE_S = 5.0
@@ -22,7 +22,7 @@ _REASONS = {"compaction": "before compaction", "end": "end of turn", "agent": "b
 class CheckpointWatch:
     def __init__(self, workbench: Workbench) -> None:
         self._workbench = workbench
-        self._survey: Survey | None = None
+        self._survey: CheckpointListing | None = None
         self._stamp: object = None
         self._read_at = self._looked_at = 0.0
 
@@ -43,10 +43,10 @@ class CheckpointWatch:
         stamp = [folder.stat().st_mtime_ns for folder in folders if folder.exists()]
         if not (stamp or self._survey) or (stamp == self._stamp and 0 <= now - self._read_at < _EVERY_IDLE_S):
             return False
-        from ..checkpoints import survey  # most homes have none, and start sooner without it
+        from ..checkpoints import list_checkpoints  # most homes have none, and start sooner without it
 
         self._stamp, self._read_at = stamp, now
-        before, self._survey = self._survey, survey(self._workbench, every=False)
+        before, self._survey = self._survey, list_checkpoints(self._workbench, every=False)
         return self._survey != before
 
     def events(self, session_ids: list[str], since: float, tidy: Tidy) -> list[FeedEvent]:

@@ -1,4 +1,7 @@
-"""Installing the plugin, switching its features, and removing it. A change is first tried out on a mirror."""
+"""Installs the plugin, switches its features, removes it, and finds which features this Hermes supports.
+
+A change is first tried out on a mirror.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,7 +11,7 @@ from itertools import takewhile
 
 from ...engine.config_edits import ABSENT, AddToList, ConfigEdit, DeleteKey, RemoveFromList, SetValue, value_at
 from ...engine.doctor.plugin import LoadCheck
-from ...engine.errors import BusyError, RefusedError
+from ...engine.errors import BusyError, RefusedError, WorkbenchError
 from ...engine.plugin_settings import (
     BUILT_IN,
     FEATURES,
@@ -17,6 +20,7 @@ from ...engine.plugin_settings import (
     SETTINGS_PATH,
     read_plugin_settings,
     unsure_sentence,
+    why_off,
     working,
 )
 from ...hermes.config import Config, parse_config
@@ -31,6 +35,16 @@ from .status import DISABLED, ENABLED, ENGINE, check_loading, engine_in, is_enab
 _INSTALL, _ENABLE, _DISABLE, _UNINSTALL = (f"plugin {verb}" for verb in ("install", "enable", "disable", "uninstall"))
 _MAY_NEED_THE_ENGINE = frozenset({"guard", "warm", "prune"})
 _TURN_ON = (AddToList(ENABLED, PLUGIN_NAME), RemoveFromList(DISABLED, PLUGIN_NAME))
+_PARTS = {
+    "audit": "audit",
+    **{name: name for name in FEATURES},
+    "shortened reads": "pruning.reads",
+    "aging": "aging.passes",
+    "background summaries": "aging.background",
+    "recall": "recall",
+    "/workbench": "command",
+}
+_STOCK = "stock compression settings"
 
 
 class OtherEngineError(RefusedError):
@@ -266,3 +280,29 @@ def uninstall(workbench: Workbench, staged: StagedConfig) -> bool:
     with suppress(BusyError):
         DashboardRecord(workbench.home.path).stop()
     return was_there or staged.changed
+
+
+@dataclass(frozen=True)
+class FeatureSupport:
+    feature: str
+    ok: bool | None
+    """None where Hermes could not be asked."""
+    reason: str | None
+    """Why not, in plain words."""
+
+
+def feature_support(workbench: Workbench) -> list[FeatureSupport]:
+    """As they would be after `plugin install --all --replace-engine`. Takes seconds unless cached; changes nothing."""
+    try:
+        trial = try_install(workbench, tuple(FEATURES))
+        check, unchecked = trial.check, trial.unchecked
+    except WorkbenchError as error:
+        check, unchecked = None, error.message
+    if check is None or check.load_failure:
+        ok, reason = (None, unchecked) if check is None else (False, check.load_failure)
+        return [FeatureSupport(name, ok, reason) for name in (*_PARTS, _STOCK)]
+    reasons = {name: why_off(part, check.switched_off) for name, part in _PARTS.items()}
+    if failure := check.engine_failure:
+        reasons |= {name: reasons[name] or failure for name in ("guard", "warm", "aging", "background summaries")}
+    reasons[_STOCK] = unsure_sentence(check.unsure_settings) if check.unsure_settings else None
+    return [FeatureSupport(name, reason is None, reason) for name, reason in reasons.items()]

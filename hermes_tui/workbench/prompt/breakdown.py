@@ -9,7 +9,14 @@ from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
 from ...engine.prompt.model import Breakdown, Bucket, Offer, Part, PartKind, Reported, Usage, Use
-from ...engine.prompt.parts import Buckets, conversation_bucket, schema_buckets, system_buckets, unknown_buckets, weigh
+from ...engine.prompt.parts import (
+    Buckets,
+    conversation_bucket,
+    count_parts,
+    schema_buckets,
+    system_buckets,
+    unknown_buckets,
+)
 from ...engine.prompt.snapcompact import reference_rows
 from ...engine.prompt.usage import count_use
 from ...engine.secrets.masking import shown
@@ -29,51 +36,51 @@ def read_breakdown(workbench: Workbench, question: PromptQuestion) -> Breakdown:
     return breakdown_of(PromptSources(workbench, question))
 
 
-def breakdown_of(subject: PromptSources) -> Breakdown:
-    usage = None if subject.question.quick else read_usage(subject)
-    system_source, system = _system(subject, usage)
-    schema_source, schemas = find_schemas(subject, usage)
+def breakdown_of(sources: PromptSources) -> Breakdown:
+    usage = None if sources.question.quick else read_usage(sources)
+    system_source, system = _system(sources, usage)
+    schema_source, schemas = find_schemas(sources, usage)
     buckets = unknown_buckets() | system | schemas
-    if subject.messages is not None and (subject.session or system):
-        buckets[Bucket.CONVERSATION] = conversation_bucket(subject.messages)
-    buckets = weigh(buckets, partial(count_tokens, subject.workbench))
-    messages, reference = buckets[Bucket.CONVERSATION].children, reference_rows(subject.messages or ())
+    if sources.messages is not None and (sources.session or system):
+        buckets[Bucket.CONVERSATION] = conversation_bucket(sources.messages)
+    buckets = count_parts(buckets, partial(count_tokens, sources.workbench))
+    messages, reference = buckets[Bucket.CONVERSATION].children, reference_rows(sources.messages or ())
     present = {part.cut for top in buckets.values() for part in top.walk() if part.kind in SWITCHABLE}
-    offers = _offers(subject, buckets, usage)
+    offers = _offers(sources, buckets, usage)
     gone = present - {offer.cut for offer in offers}
     # Where the schemas are one lump, nothing is known to be missing from it.
     newcomers = [offer.cut.name for offer in offers if offer.cut not in present and buckets[Bucket.TOOLS].children]
     return Breakdown(
-        platform=subject.platform,
+        platform=sources.platform,
         buckets=buckets,
-        session=subject.session,
-        window_tokens=context_limits(subject.workbench, subject.session, config=subject.config).window_tokens,
+        session=sources.session,
+        window_tokens=context_limits(sources.workbench, sources.session, config=sources.config).window_tokens,
         system_source=system_source,
         schema_source=schema_source,
-        first_request_tokens=subject.first_request.input_tokens if subject.first_request else None,
-        reported=_reported(subject, messages),
+        first_request_tokens=sources.first_request.input_tokens if sources.first_request else None,
+        reported=_reported(sources, messages),
         usage=usage,
         offers=tuple(offer for offer in offers if offer.cut in present),
-        switched_off=frozenset(cut for cut in gone if already_cut(cut, subject.platform, subject.config.data)),
-        not_sent=_not_sent(subject),
+        switched_off=frozenset(cut for cut in gone if already_cut(cut, sources.platform, sources.config.data)),
+        not_sent=_not_sent(sources),
         reference_tokens=sum(part.size for part in messages if part.row_id in reference),
-        notes=(*filter(None, [buckets[Bucket.TOOLS].note]), *_notes(subject, newcomers)),
-        problems={source: str(error) for source, error in subject.problems.items()},
+        notes=(*filter(None, [buckets[Bucket.TOOLS].note]), *_notes(sources, newcomers)),
+        problems={source: str(error) for source, error in sources.problems.items()},
     )
 
 
-def _system(subject: PromptSources, usage: Usage | None) -> tuple[str | None, Buckets]:
-    if subject.system_prompt:
-        return "stored with the conversation", system_buckets(subject.system_prompt, usage)
-    if subject.request and subject.request.system_prompt is not None:
-        return f"asked of Hermes, in {subject.cwd}", system_buckets(subject.request.system_prompt, usage)
-    if subject.sizes:
-        return "saved prompt-size output, with Hermes' own text under Other", subject.sizes.system
+def _system(sources: PromptSources, usage: Usage | None) -> tuple[str | None, Buckets]:
+    if sources.system_prompt:
+        return "stored with the conversation", system_buckets(sources.system_prompt, usage)
+    if sources.request and sources.request.system_prompt is not None:
+        return f"asked of Hermes, in {sources.cwd}", system_buckets(sources.request.system_prompt, usage)
+    if sources.sizes:
+        return "saved prompt-size output, with Hermes' own text under Other", sources.sizes.system
     return None, {}
 
 
-def _reported(subject: PromptSources, parts: tuple[Part, ...]) -> Reported | None:
-    request, messages = subject.last_request, subject.messages
+def _reported(sources: PromptSources, parts: tuple[Part, ...]) -> Reported | None:
+    request, messages = sources.last_request, sources.messages
     if not (request and request.input_tokens and messages):
         return None
     # The newest reply answers that request, so it and whatever follows were not part of it.
@@ -81,36 +88,36 @@ def _reported(subject: PromptSources, parts: tuple[Part, ...]) -> Reported | Non
     return Reported(request.input_tokens, request.cached_tokens, sum(part.size for part in parts[reply:]))
 
 
-def _offers(subject: PromptSources, buckets: Buckets, usage: Usage | None) -> list[Offer]:
+def _offers(sources: PromptSources, buckets: Buckets, usage: Usage | None) -> list[Offer]:
     """A cut changes the next conversation, so it is weighed on that one wherever Hermes can be asked."""
-    count, request = partial(count_tokens, subject.workbench), subject.request
+    count, request = partial(count_tokens, sources.workbench), sources.request
     if request:
         coming = system_buckets(request.system_prompt, usage) if request.system_prompt else {}
-        buckets = weigh(buckets | coming | schema_buckets(request.schemas, request.deferred, usage), count)
-    needs = subject.attempt("cron jobs and pinned skills", lambda: read_needs(subject.workbench.home))
+        buckets = count_parts(buckets | coming | schema_buckets(request.schemas, request.deferred, usage), count)
+    needs = sources.attempt("cron jobs and pinned skills", lambda: read_needs(sources.workbench.home))
     parts = [part for top in buckets.values() for part in top.walk()]
     offers = make_offers(parts, request, needs or {}, count)
     if request is None:
-        offers = [offer for offer in offers if not already_cut(offer.cut, subject.platform, subject.config.data)]
+        offers = [offer for offer in offers if not already_cut(offer.cut, sources.platform, sources.config.data)]
     return offers if needs is not None else [replace(offer, recommended=False) for offer in offers]
 
 
-def _not_sent(subject: PromptSources) -> tuple[str, ...]:
-    request = subject.request
+def _not_sent(sources: PromptSources) -> tuple[str, ...]:
+    request = sources.request
     if request is None:
         return ()
     offered, others = request.tool_names, {*request.without, *request.servers}
     return tuple(name for name, tools in request.enabled.items() if name not in others and offered.isdisjoint(tools))
 
 
-def _notes(subject: PromptSources, newcomers: list[str]) -> Iterator[str]:
+def _notes(sources: PromptSources, newcomers: list[str]) -> Iterator[str]:
     if newcomers:
         yield f"A fresh conversation would also carry {one_line(', '.join(newcomers), 120)}."
-    if subject.no_hermes and not subject.workbench.is_demo:
-        yield f"{subject.no_hermes} Or save `hermes prompt-size --json` where it runs, and pass it as --sizes FILE."
-    if request := subject.request:
-        if not request.schemas and subject.platform not in PLATFORMS:
-            yield f"Hermes has no tools for a platform named {subject.platform}. Try {', '.join(PLATFORMS)}."
+    if sources.no_hermes and not sources.workbench.is_demo:
+        yield f"{sources.no_hermes} Or save `hermes prompt-size --json` where it runs, and pass it as --sizes FILE."
+    if request := sources.request:
+        if not request.schemas and sources.platform not in PLATFORMS:
+            yield f"Hermes has no tools for a platform named {sources.platform}. Try {', '.join(PLATFORMS)}."
         for name, kind in request.servers.items():
             if name in request.enabled and name not in request.without:
                 why = _UNMEASURED.get(kind, "offered no tools offline")
@@ -138,13 +145,13 @@ def text_of(part: Part, *, reveal: bool = False) -> str:
     return shown("".join(pieces), reveal)
 
 
-def read_usage(subject: PromptSources) -> Usage | None:
-    store, days = subject.workbench.store, subject.workbench.settings.limits.usage_days
-    if (counted := subject.attempt("state.db", lambda: _count(store, days, store.stamp()))) is None:
+def read_usage(sources: PromptSources) -> Usage | None:
+    store, days = sources.workbench.store, sources.workbench.settings.limits.usage_days
+    if (counted := sources.attempt("state.db", lambda: _count(store, days, store.stamp()))) is None:
         return None
     since, usage = counted
     skills = dict(usage.skills)
-    for name, time in (subject.attempt("skills", lambda: skills_last_used(subject.workbench.home)) or {}).items():
+    for name, time in (sources.attempt("skills", lambda: skills_last_used(sources.workbench.home)) or {}).items():
         use = skills.get(name, Use()) + Use(0, time)
         skills[name] = Use(use.calls or int(time >= since), use.last_used)
     return Usage(usage.days, usage.conversations, usage.tools, skills)

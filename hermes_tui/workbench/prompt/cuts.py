@@ -70,9 +70,9 @@ def next_conversation(workbench: Workbench, question: PromptQuestion) -> PromptS
     return coming if coming.request else last
 
 
-def named_cut(subject: PromptSources, kind: PartKind, name: str) -> PromptCut:
+def named_cut(sources: PromptSources, kind: PartKind, name: str) -> PromptCut:
     """Hermes lists an MCP server among the toolsets, with or without `mcp-` before its name."""
-    if kind is PartKind.TOOLSET and (name.startswith("mcp-") or name in (subject.config.get("mcp_servers") or ())):
+    if kind is PartKind.TOOLSET and (name.startswith("mcp-") or name in (sources.config.get("mcp_servers") or ())):
         return PromptCut(PartKind.SERVER, name.removeprefix("mcp-"))
     return PromptCut(kind, name)
 
@@ -83,32 +83,34 @@ def chosen_platform(question: PromptQuestion, platform: str) -> str | None:
 
 
 def plan_cuts(
-    subject: PromptSources, breakdown: Breakdown, cuts: Collection[PromptCut], *, stop_servers: bool
+    sources: PromptSources, breakdown: Breakdown, cuts: Collection[PromptCut], *, stop_servers: bool
 ) -> CutPlan:
     """Quick: the saving is a sum until `confirm` has asked Hermes."""
-    offers, config = {offer.cut: offer for offer in breakdown.offers}, subject.workbench.config().data
-    idle = {cut: _why_idle(subject, breakdown, cut) for cut in cuts if cut not in offers}
-    unmeasured = [cut for cut in idle if cut.kind is PartKind.SERVER and not already_cut(cut, subject.platform, config)]
+    offers, config = {offer.cut: offer for offer in breakdown.offers}, sources.workbench.config().data
+    not_offered = {cut: _why_not_offered(sources, breakdown, cut) for cut in cuts if cut not in offers}
+    unmeasured = [
+        cut for cut in not_offered if cut.kind is PartKind.SERVER and not already_cut(cut, sources.platform, config)
+    ]
     made = [cut for cut in cuts if cut in offers or cut in unmeasured]
-    edits = edits_for(made, subject.platform, config, subject.request, stop_servers=stop_servers)
+    edits = edits_for(made, sources.platform, config, sources.request, stop_servers=stop_servers)
     return CutPlan(
-        platform=subject.platform,
+        platform=sources.platform,
         offers=tuple(offers[cut] for cut in cuts if cut in offers),
-        staged=stage_edits(subject.workbench, edits, TITLE + ", ".join(sorted(cut.name for cut in made))),
+        staged=stage_edits(sources.workbench, edits, TITLE + ", ".join(sorted(cut.name for cut in made))),
         everywhere=cut_everywhere(edits),
         saved=None if unmeasured else quick_saving(breakdown.offers, cuts),
-        notes=tuple(idle.values()),
+        notes=tuple(not_offered.values()),
         tools=tuple(sorted({tool for cut in cuts if cut in offers for tool in offers[cut].tools})),
     )
 
 
-def _why_idle(subject: PromptSources, breakdown: Breakdown, cut: PromptCut) -> str:
+def _why_not_offered(sources: PromptSources, breakdown: Breakdown, cut: PromptCut) -> str:
     """Why a cut is not on offer. A name that means nothing is an error."""
-    request, config = subject.request, subject.config.data
-    if subject.config.error:
-        raise subject.config.error
+    request, config = sources.request, sources.config.data
+    if sources.config.error:
+        raise sources.config.error
     if cut.kind is PartKind.SERVER and value_at(config, ("mcp_servers", cut.name)) is not ABSENT:
-        off = already_cut(cut, subject.platform, config)
+        off = already_cut(cut, sources.platform, config)
         return f"{cut.name} is already off." if off else f"{cut.name} could not be measured, so the saving is unknown."
     if cut.kind is PartKind.SKILL and request and cut.name in request.fixed_skills:
         return f"Hermes does not let {cut.name} be switched off."
@@ -116,29 +118,29 @@ def _why_idle(subject: PromptSources, breakdown: Breakdown, cut: PromptCut) -> s
         why = "is enabled but not sent" if cut.name in breakdown.not_sent else "has only tools that others bring too"
         return f"{cut.name} {why}, so cutting it saves nothing. It is left as it is."
     if cut.kind is PartKind.TOOLSET and request and cut.name in request.purposes:
-        return f"{cut.name} is already off for {subject.platform}."
-    if cut in breakdown.switched_off or (cut.kind is PartKind.SKILL and already_cut(cut, subject.platform, config)):
+        return f"{cut.name} is already off for {sources.platform}."
+    if cut in breakdown.switched_off or (cut.kind is PartKind.SKILL and already_cut(cut, sources.platform, config)):
         return f"{cut.name} is already off."
     if request is None and cut.kind is PartKind.TOOLSET and not breakdown.parts(PartKind.TOOLSET):
-        cause = subject.no_hermes or subject.problems.get("Hermes")
+        cause = sources.no_hermes or sources.problems.get("Hermes")
         raise WorkbenchError(f"What {cut.name} costs is not known without Hermes.", str(cause or ""))
     names = [offer.cut.name for offer in breakdown.offers if offer.cut.kind is cut.kind]
     near = get_close_matches(cut.name, names) or names[:15]
     noun = "MCP server" if cut.kind is PartKind.SERVER else cut.kind
     raise WorkbenchError(
-        f"The {subject.platform} prompt has no {noun} named {cut.name!r}.", f"Try: {', '.join(near)}." if near else ""
+        f"The {sources.platform} prompt has no {noun} named {cut.name!r}.", f"Try: {', '.join(near)}." if near else ""
     )
 
 
-def confirm(subject: PromptSources, plan: CutPlan) -> CutPlan:
+def confirm(sources: PromptSources, plan: CutPlan) -> CutPlan:
     """Slow: Hermes builds its first request again, on the edited config."""
-    if (before := subject.request) is None or plan.saved is None:
+    if (before := sources.request) is None or plan.saved is None:
         return plan
-    after = subject.ask(plan.staged.after) if plan.staged.changed else before
+    after = sources.ask(plan.staged.after) if plan.staged.changed else before
     if stuck := [o.cut.name for o in plan.offers if o.cut.kind is not PartKind.SKILL and o.cut.name in after.enabled]:
         hint = "Something other than the toolset lists chooses it, such as agent.coding_context: focus."
         raise RefusedError(f"Hermes would still load {', '.join(stuck)} after this edit.", hint)
-    saved = difference(before.texts, after.texts, partial(count_tokens, subject.workbench))
+    saved = difference(before.texts, after.texts, partial(count_tokens, sources.workbench))
     chars = sum(map(len, before.texts)) - sum(map(len, after.texts))
     if gained := sorted(after.tool_names - before.tool_names):
         hint = "Nothing was written. `hermes tools` can make this change."

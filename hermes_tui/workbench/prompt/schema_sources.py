@@ -21,63 +21,63 @@ from .sources import PromptSources
 Source = Callable[[PromptSources, Usage | None], Buckets | None]
 
 
-def from_tools(subject: PromptSources, tools: list[Any], usage: Usage | None) -> Buckets | None:
+def from_tools(sources: PromptSources, tools: list[Any], usage: Usage | None) -> Buckets | None:
     """For a source that has the `tools` of a request."""
-    written = subject.config.get("mcp_servers")
+    written = sources.config.get("mcp_servers")
     servers = [str(name) for name in written] if isinstance(written, dict) else []
-    toolset_of = subject.request.toolset_of if subject.request else {}
+    toolset_of = sources.request.toolset_of if sources.request else {}
     schemas = read_schemas(tools, toolset_of, servers)
     return schema_buckets(schemas, read_catalogue(schemas, toolset_of, servers), usage) if schemas else None
 
 
-def _captured(subject: PromptSources, usage: Usage | None) -> Buckets | None:
-    ledger, session = ledger_of(subject.workbench), subject.session
-    tools = subject.attempt("the plugin's ledger", lambda: captured_tools(ledger, session.id)) if session else None
+def _captured(sources: PromptSources, usage: Usage | None) -> Buckets | None:
+    ledger, session = ledger_of(sources.workbench), sources.session
+    tools = sources.attempt("the plugin's ledger", lambda: captured_tools(ledger, session.id)) if session else None
     if tools is None:
         return None
     # A request without tools is a fact, and no reason to ask another source.
-    return from_tools(subject, tools, usage) or schema_buckets((), (), usage)
+    return from_tools(sources, tools, usage) or schema_buckets((), (), usage)
 
 
-def _stored_tools(subject: PromptSources) -> list[Any]:
-    if (session := subject.session) is None:
+def _stored_tools(sources: PromptSources) -> list[Any]:
+    if (session := sources.session) is None:
         return []
-    return subject.attempt("state.db", lambda: stored_tools(subject.workbench.store, session.id)) or []
+    return sources.attempt("state.db", lambda: stored_tools(sources.workbench.store, session.id)) or []
 
 
-def _stored(subject: PromptSources, usage: Usage | None) -> Buckets | None:
-    return from_tools(subject, _stored_tools(subject), usage)
+def _stored(sources: PromptSources, usage: Usage | None) -> Buckets | None:
+    return from_tools(sources, _stored_tools(sources), usage)
 
 
-def _probed(subject: PromptSources, usage: Usage | None) -> Buckets | None:
+def _probed(sources: PromptSources, usage: Usage | None) -> Buckets | None:
     """Today's tools, less those that the store or the log shows this conversation did not have."""
-    if (request := subject.request) is None:
+    if (request := sources.request) is None:
         return None
-    names = {name for name in _stored_tools(subject) if isinstance(name, str)}
-    called = {call.name for message in subject.messages or () for call in message.tool_calls}
+    names = {name for name in _stored_tools(sources) if isinstance(name, str)}
+    called = {call.name for message in sources.messages or () for call in message.tool_calls}
 
     def was_sent(tool: str) -> bool:
-        return tool in names if names else tool in called or request.gates.get(tool) not in subject.failed_checks
+        return tool in names if names else tool in called or request.gates.get(tool) not in sources.failed_checks
 
     return schema_buckets([schema for schema in request.schemas if was_sent(schema.name)], request.deferred, usage)
 
 
-def _saved(subject: PromptSources, usage: Usage | None) -> Buckets | None:
-    return subject.sizes.schemas if subject.sizes else None
+def _saved(sources: PromptSources, usage: Usage | None) -> Buckets | None:
+    return sources.sizes.schemas if sources.sizes else None
 
 
-def _inferred(subject: PromptSources, usage: Usage | None) -> Buckets | None:
-    opener, first, prompt = subject.opener, subject.first_request, subject.system_prompt
+def _inferred(sources: PromptSources, usage: Usage | None) -> Buckets | None:
+    opener, first, prompt = sources.opener, sources.first_request, sources.system_prompt
     if not (opener and first and first.input_tokens and prompt):
         return None
-    said = subject.attempt("state.db", lambda: first_message(subject.workbench.store, opener.id)) or ""
-    servers = servers_on(subject.platform, subject.config.data)
-    cached = _cached_servers(subject, servers)
+    said = sources.attempt("state.db", lambda: first_message(sources.workbench.store, opener.id)) or ""
+    servers = servers_on(sources.platform, sources.config.data)
+    cached = _cached_servers(sources, servers)
     # The builds that cache schemas also defer every MCP tool, unless tool search is off.
-    search = subject.config.get("tools.tool_search.enabled", subject.config.get("tools.tool_search"))
+    search = sources.config.get("tools.tool_search.enabled", sources.config.get("tools.tool_search"))
     sent = cached if str(search).lower() in {"off", "false", "no", "0"} else []
     rest = (
-        first.input_tokens - count_tokens(subject.workbench, [prompt, said, *(tool.text for tool in sent)]).total.value
+        first.input_tokens - count_tokens(sources.workbench, [prompt, said, *(tool.text for tool in sent)]).total.value
     )
     if rest <= 0:
         return None
@@ -95,10 +95,10 @@ def _inferred(subject: PromptSources, usage: Usage | None) -> Buckets | None:
     return {Bucket.TOOLS: tools} | ({Bucket.MCP: schema_buckets(sent, deferred, usage)[Bucket.MCP]} if cached else {})
 
 
-def _cached_servers(subject: PromptSources, servers: list[str]) -> list[Schema]:
-    if not (servers and subject.mcp_cache.exists()):
+def _cached_servers(sources: PromptSources, servers: list[str]) -> list[Schema]:
+    if not (servers and sources.mcp_cache.exists()):
         return []
-    cache = json_object(subject.attempt("Hermes' MCP cache", lambda: read_file(subject.mcp_cache)))
+    cache = json_object(sources.attempt("Hermes' MCP cache", lambda: read_file(sources.mcp_cache)))
     return [tool for server in servers for tool in cached_schemas(cache, server)]
 
 
@@ -111,8 +111,8 @@ SOURCES: dict[str, Source] = {
 }
 
 
-def find_schemas(subject: PromptSources, usage: Usage | None) -> tuple[str | None, Buckets]:
+def find_schemas(sources: PromptSources, usage: Usage | None) -> tuple[str | None, Buckets]:
     for name, source in SOURCES.items():
-        if (buckets := source(subject, usage)) is not None:
+        if (buckets := source(sources, usage)) is not None:
             return name, buckets
     return None, {}

@@ -12,7 +12,7 @@ from ...ledger.originals import read_original
 from ...ledger.savings import read_savings
 from ..context import Workbench
 from ..plugin.records import ledger_of
-from .recorded import LEDGER_PREFIX
+from .overview import LEDGER_PREFIX
 from .replay import ROW_PREFIX
 
 

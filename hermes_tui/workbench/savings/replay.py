@@ -13,9 +13,8 @@ from ...engine.plugin_settings import read_plugin_settings
 from ...engine.pruning.arrival import is_a_view, pruned_id
 from ...engine.pruning.model import apportion
 from ...engine.pruning.request import label_of
-from ...engine.savings.model import Owner, ReplayProgress, SavingsEntry, SavingsOrigin, SavingsReport
+from ...engine.savings.model import Owner, ReplayProgress, SavingsEntry, SavingsOrigin, SavingsReport, Tally
 from ...engine.savings.replay import StoredResult, freed_by_a_pass, results_in
-from ...engine.savings.tally import Tally
 from ...engine.tokens import estimate_tokens
 from ...engine.values import digest
 from ...engine.yielding import yield_to_ui
@@ -106,7 +105,7 @@ class _Replay:
         self._seen.update(folders, [entered_at.id])
         owner = self._scope.owner(self._workbench.store, conversation.sessions)
         inherited = self._inherited(conversation.sessions[0])
-        project = self._scope.tidy(next(filter(None, (s.cwd for s in reversed(conversation.sessions))), ""))
+        project = self._scope.display_text(next(filter(None, (s.cwd for s in reversed(conversation.sessions))), ""))
         originals = {message.row_id for message in conversation.originals() if message.session_id in folders}
         self._messages += sum(message.session_id in folders for message in conversation.rows)
         on_arrival: dict[str, str] = {}

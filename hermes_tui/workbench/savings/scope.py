@@ -28,7 +28,7 @@ class Scope:
     def covers(self, time: float | None) -> bool:
         return self.since is None or (time or 0) >= self.since
 
-    def tidy(self, text: str) -> str:
+    def display_text(self, text: str) -> str:
         return one_line(shown(text[:4000], self.reveal))
 
     def owner(self, store: Store, lineage: Sequence[Session]) -> Owner:

@@ -18,7 +18,7 @@ _USUAL_SUMMARY_TOKENS = 2000
 
 
 @dataclass(frozen=True)
-class Room:
+class ContextBudget:
     """A context's size against its trigger, in tokens."""
 
     used: int
@@ -77,7 +77,7 @@ def digest_of(messages: Sequence[Message]) -> str:
 
 
 def work_to_summarize(
-    messages: Sequence[Message], room: Room, settings: PluginSettings, ready: BackgroundSummary | None = None
+    messages: Sequence[Message], room: ContextBudget, settings: PluginSettings, ready: BackgroundSummary | None = None
 ) -> int:
     """How many of the first messages to summarize now. 0 if a pass, or the summary that is ready, will do."""
     # What is still to come will push that much out of the tail.

@@ -62,7 +62,7 @@ def sweep(
 ) -> list[AgedResult]:
     """What a pass would change, oldest first. A second pass over the outcome changes nothing."""
     results = {result.position: result for result in results_in(messages)}
-    tail, later, changes = tail_start(messages, tail_tokens, tail_rows), _Later(settings), []
+    tail, later, changes = tail_start(messages, tail_tokens, tail_rows), _LaterResults(settings), []
     for position in reversed(range(len(messages))):
         result, change = results.get(position), None
         if result and not result.is_aged:
@@ -99,7 +99,7 @@ def _is_worthwhile(change: AgedResult) -> bool:
     return change.saved_chars >= max(_LEAST_SAVED_CHARS, _LEAST_SAVED_SHARE * len(change.result.message.text))
 
 
-class _Later:
+class _LaterResults:
     """What is known of the messages after the one in hand."""
 
     def __init__(self, settings: PluginSettings) -> None:
@@ -118,9 +118,9 @@ class _Later:
         if not result.failed:
             self._stubs.discard(_region(result))
             self._succeeded.add(result.request)
-        self._newest.setdefault(exactly(result), result)
+        self._newest.setdefault(exact_key(result), result)
         if not result.path:
-            self._newest.setdefault(but_for_times(result), result)
+            self._newest.setdefault(key_without_times(result), result)
         if not changed:
             self._next_run[result.request] = result
         if result.span:
@@ -143,7 +143,7 @@ class _Later:
         if settings.prune_superseded_reads and (newer := self._superseding(result)):
             why = f"this file was {'written' if newer.tool == 'write_file' else 'read'} again later ({newer.call.id})"
             yield AgedResult(result, result.reduced("", why), AgeStrategy.SUPERSEDED_READ)
-        if settings.prune_duplicates and (newer := self._newest.get(exactly(result))):
+        if settings.prune_duplicates and (newer := self._newest.get(exact_key(result))):
             why = f"same as a later result ({newer.call.id})"
             yield AgedResult(result, _reduced(result, "", why), AgeStrategy.DUPLICATE)
         if settings.prune_near_duplicates and not result.path:
@@ -161,7 +161,7 @@ class _Later:
 
     def _near_duplicate(self, result: Result) -> Iterator[AgedResult]:
         own: list[str] | None = []
-        if not (newer := self._newest.get(but_for_times(result))):
+        if not (newer := self._newest.get(key_without_times(result))):
             newer = self._next_run.get(result.request)
             own = own_lines(result, newer) if newer else None
         if newer and own is not None:
@@ -182,8 +182,8 @@ def _reduced(result: Result, text: str, why: str) -> str:
     wrapped, error = result.wrapped, result.fields.get("error")
     has_text = wrapped.key or wrapped.fields is None
     if has_text and (result.failed or (not result.path and has_error(wrapped.text))):
-        text = "\n".join(filter(None, [text, gist(wrapped.text)]))
-    return result.reduced(text, why, **({"error": gist(error)} if error and isinstance(error, str) else {}))
+        text = "\n".join(filter(None, [text, error_excerpt(wrapped.text)]))
+    return result.reduced(text, why, **({"error": error_excerpt(error)} if error and isinstance(error, str) else {}))
 
 
 def _outlined(result: Result) -> Iterator[AgedResult]:
@@ -194,7 +194,7 @@ def _outlined(result: Result) -> Iterator[AgedResult]:
         yield AgedResult(result, text, AgeStrategy.OUTLINE)
 
 
-def gist(text: str) -> str:
+def error_excerpt(text: str) -> str:
     """The first and last lines that report an error, each once, and the closing line.
 
     What is left of an old failure: still a failure, with the lines that name its cause.
@@ -208,12 +208,12 @@ def gist(text: str) -> str:
     return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:half]}…{line[-half:]}" for line in chosen)
 
 
-def exactly(result: Result) -> Hashable:
+def exact_key(result: Result) -> Hashable:
     """Two files with the same content are still two files."""
     return result.tool, result.path, result.message.text.removesuffix(result.wrapped.trailer)
 
 
-def but_for_times(result: Result) -> Hashable:
+def key_without_times(result: Result) -> Hashable:
     return result.tool, result.path, _outcome(result), _TIMES.sub("", result.wrapped.text)
 
 
@@ -221,7 +221,7 @@ def own_lines(earlier: Result, later: Result) -> list[str] | None:
     """For two runs of one call: the earlier one's lines that the later lacks. None if they are not much alike."""
     if _outcome(earlier) != _outcome(later):
         return None
-    lines, mine, theirs = earlier.wrapped.text.split("\n"), _steady_lines(earlier), _steady_lines(later)
+    lines, mine, theirs = earlier.wrapped.text.split("\n"), _lines_without_ids(earlier), _lines_without_ids(later)
     unmatched, own = Counter(theirs), []
     for line, steady in zip(lines, mine, strict=True):
         unmatched[steady] -= 1
@@ -243,5 +243,5 @@ def _outcome(result: Result) -> Hashable:
     return result.failed, repr(told)
 
 
-def _steady_lines(result: Result) -> list[str]:
+def _lines_without_ids(result: Result) -> list[str]:
     return _IDS.sub("", _TIMES.sub("", result.wrapped.text)).split("\n")

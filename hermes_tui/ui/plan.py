@@ -10,23 +10,22 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from ...engine.conversation.model import Fate
-from ...engine.display import plural, token_figure, when
-from ...engine.errors import WorkbenchError
-from ...engine.history.reading import speaker
-from ...engine.secrets.masking import Words, shown
-from ...engine.words.loss import Rule, reminder
-from ...workbench.context import Workbench
-from ...workbench.history.handoff import read_handoff
-from ...workbench.history.plan import CompactionPlan, PlannedRow, full_text, read_plan
-from ..dialogs import Dialog, Reader, RevealingDialog
-from ..graphics import bar
-from ..keys import key
-from ..pane import Pane
-from ..places import FATE_STYLES
-from ..text import Part, dotted, lines, styled
-from ..widgets.drawing import Drawing
-from ..widgets.row_list import Column, RowList
+from ..engine.conversation.model import Fate
+from ..engine.display import plural, token_figure, when
+from ..engine.errors import WorkbenchError
+from ..engine.history.reading import speaker
+from ..engine.secrets.masking import Words, shown
+from ..engine.words.loss import Rule, reminder
+from ..workbench.context import Workbench
+from ..workbench.history.handoff import read_handoff
+from ..workbench.history.plan import CompactionPlan, PlannedRow, full_text, read_plan
+from .dialogs import Dialog, Reader, RevealingDialog
+from .graphics import bar
+from .keys import key
+from .pane import Pane
+from .text import FATE_STYLES, Part, dotted, lines, styled
+from .widgets.drawing import Drawing
+from .widgets.row_list import Column, RowList
 
 _RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"))
 _ROW_COLUMNS = (

@@ -12,19 +12,19 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
-from ...engine.display import one_line, plural, when
-from ...engine.errors import WorkbenchError
-from ...engine.history.reading import excerpt
-from ...engine.history.search import Sight
-from ...engine.secrets.masking import Words
-from ...engine.words.loss import reminder
-from ...workbench.context import Workbench
-from ...workbench.history.search import Hit, SearchProgress, search
-from ..dialogs import Reader, RevealingDialog
-from ..keys import key
-from ..text import Part, dotted, highlighted, lines, styled
-from ..widgets.row_list import Column, RowList
-from ..widgets.text_view import TextView
+from ..engine.display import one_line, plural, when
+from ..engine.errors import WorkbenchError
+from ..engine.history.reading import excerpt
+from ..engine.history.search import Sight
+from ..engine.secrets.masking import Words
+from ..engine.words.loss import reminder
+from ..workbench.context import Workbench
+from ..workbench.history.search import Hit, SearchProgress, search
+from .dialogs import Reader, RevealingDialog
+from .keys import key
+from .text import Part, dotted, highlighted, lines, styled
+from .widgets.row_list import Column, RowList
+from .widgets.text_view import TextView
 
 _COLUMNS = (
     Column(width=10),

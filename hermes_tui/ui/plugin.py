@@ -9,19 +9,19 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from ...engine.display import plural
-from ...engine.doctor.plugin import PluginFacts, plugin_findings
-from ...engine.errors import WorkbenchError
-from ...engine.plugin_settings import FEATURES
-from ...workbench.config_edits import StagedConfig
-from ...workbench.context import Workbench
-from ...workbench.plugin import install as installer
-from ...workbench.plugin.status import plugin_status
-from ...workbench.plugin.support import FeatureSupport, feature_support
-from ..dialogs import Confirm, Dialog
-from ..keys import key
-from ..text import Part, diff_content, dotted, lines, styled
-from ..widgets.row_list import Column, RowList
+from ..engine.display import plural
+from ..engine.doctor.plugin import PluginFacts, plugin_findings
+from ..engine.errors import WorkbenchError
+from ..engine.plugin_settings import FEATURES
+from ..workbench.config_edits import StagedConfig
+from ..workbench.context import Workbench
+from ..workbench.plugin import install as installer
+from ..workbench.plugin.install import FeatureSupport, feature_support
+from ..workbench.plugin.status import plugin_status
+from .dialogs import Confirm, Dialog
+from .keys import key
+from .text import Part, diff_content, dotted, lines, styled
+from .widgets.row_list import Column, RowList
 
 _STATE_STYLES = {"active": "bold $success", "stale": "bold $warning", "fallback": "bold $error"}
 _COLUMNS = (Column("", 3), Column("feature", 11), Column("what it does"))

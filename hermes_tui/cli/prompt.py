@@ -8,17 +8,19 @@ from typing import Any
 
 import click
 
-from ...engine.display import one_line, token_figure
-from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.prompt import outline as wording
-from ...engine.prompt.compare import compare as compare_breakdowns
-from ...engine.prompt.compare import first_requests, growth
-from ...engine.prompt.model import Breakdown, Bucket, PartKind
-from ...engine.secrets.masking import mask_secrets
-from ...workbench.config_edits import apply_staged
-from ...workbench.context import Workbench
-from ...workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
-from ...workbench.prompt.cuts import (
+from ..engine.display import one_line, token_figure
+from ..engine.errors import RefusedError, WorkbenchError
+from ..engine.prompt import outline as wording
+from ..engine.prompt import snapcompact
+from ..engine.prompt.compare import compare as compare_breakdowns
+from ..engine.prompt.compare import first_requests, growth
+from ..engine.prompt.model import ABOUT, Breakdown, Bucket, Offer, Part, PartKind, Use
+from ..engine.secrets.masking import mask_secrets
+from ..engine.tokens import Tokens
+from ..workbench.config_edits import apply_staged
+from ..workbench.context import Workbench
+from ..workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
+from ..workbench.prompt.cuts import (
     CutPlan,
     apply_plan,
     chosen_platform,
@@ -28,10 +30,10 @@ from ...workbench.prompt.cuts import (
     plan_cuts,
     stage_undo_of_cut,
 )
-from ...workbench.prompt.report import read
-from ...workbench.prompt.sources import PromptQuestion
-from .. import output
-from ..options import (
+from ..workbench.prompt.report import CutOutcome, read
+from ..workbench.prompt.sources import PromptQuestion
+from . import output
+from .options import (
     apply_option,
     global_options,
     json_option,
@@ -39,7 +41,6 @@ from ..options import (
     reports_stored_text,
     session_option,
 )
-from .as_json import LARGEST_MESSAGES, breakdown_json, plan_json
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _QUESTION = {
@@ -52,6 +53,8 @@ _QUESTION = {
     ),
     "refresh": click.option("--refresh", is_flag=True, help="Ask Hermes again instead of using its last answer."),
 }
+Json = dict[str, Any]
+LARGEST_MESSAGES = 20
 
 
 def question_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -79,12 +82,12 @@ def prompt(question: PromptQuestion, everything: bool, as_json: bool) -> None:
         return
     workbench = global_options().workbench()
     reading = read(workbench, question)
-    subject, breakdown, outcome = reading.subject, reading.breakdown, reading.outcome
+    sources, breakdown, outcome = reading.sources, reading.breakdown, reading.outcome
     if breakdown.total is None:
         for error in (
-            subject.problems.get("state.db"),
-            subject.problems.get("Hermes"),
-            question.fresh and subject.no_hermes,
+            sources.problems.get("state.db"),
+            sources.problems.get("Hermes"),
+            question.fresh and sources.no_hermes,
         ):
             if error:
                 raise error
@@ -189,16 +192,16 @@ def cut(
     names = [(kind, name.strip()) for kind, lists in named.items() for name in ",".join(lists).split(",") if name]
     if not names and not recommended:
         raise click.UsageError("Name what to cut with --toolset, --skill or --mcp, or give --recommended.")
-    subject = next_conversation(workbench, question)
-    breakdown = breakdown_of(subject)
-    cuts = [named_cut(subject, kind, name) for kind, name in names]
+    sources = next_conversation(workbench, question)
+    breakdown = breakdown_of(sources)
+    cuts = [named_cut(sources, kind, name) for kind, name in names]
     cuts += [offer.cut for offer in breakdown.offers if recommended and offer.recommended]
     plan = plan_cuts(
-        subject, breakdown, list(dict.fromkeys(cuts)), stop_servers=not chosen_platform(question, subject.platform)
+        sources, breakdown, list(dict.fromkeys(cuts)), stop_servers=not chosen_platform(question, sources.platform)
     )
     if apply and plan.warnings and not force:
         raise RefusedError(" ".join(plan.warnings), "Nothing was written. Add --force to cut it anyway.")
-    plan = confirm(subject, plan)
+    plan = confirm(sources, plan)
     backup = apply_plan(workbench, plan) if apply else None
     diff = plan.staged.diff(options["reveal"])
     if options["as_json"]:
@@ -234,3 +237,100 @@ def undo(workbench: Workbench, as_json: bool) -> None:
     else:
         output.line(f"{staged.title}\n")
         output.diff(staged.diff())
+
+
+def breakdown_json(breakdown: Breakdown, outcome: CutOutcome | None) -> Json:
+    def sized(part: Part) -> Json:
+        share = breakdown.share(part)
+        rounded = None if share is None else round(share, 5)
+        return {"chars": part.chars, "tokens": _value(part.tokens), "window_share": rounded}
+
+    def used(part: Part) -> Json:
+        return {"name": part.name, **sized(part), **_use(part.use)}
+
+    reported, usage, reference = breakdown.reported, breakdown.usage, breakdown.reference_tokens
+    messages = sorted(breakdown.parts(PartKind.MESSAGE), key=lambda part: -part.size)[:LARGEST_MESSAGES]
+    return {
+        "session_id": breakdown.session.id if breakdown.session else None,
+        "platform": breakdown.platform,
+        "total_tokens": _value(breakdown.total),
+        "basis": _basis(breakdown.total),
+        "fixed_tokens": _value(breakdown.fixed),
+        "window_tokens": breakdown.window_tokens,
+        "first_request_tokens": breakdown.first_request_tokens,
+        "reported_tokens": reported and reported.tokens,
+        "cached_tokens": reported and reported.cached_tokens,
+        "tokens_since_reported": reported and reported.tokens_since,
+        "unexplained_tokens": breakdown.unexplained_tokens,
+        "sources": {"system_prompt": breakdown.system_source, "schemas": breakdown.schema_source},
+        "buckets": [
+            {"id": bucket, **sized(part), "basis": _basis(part.tokens), "need": ABOUT[bucket].need}
+            for bucket, part in breakdown.buckets.items()
+        ],
+        "tools": [
+            {
+                **used(tool),
+                "toolset": f"mcp-{group.name}" if group.kind is PartKind.SERVER else group.name,
+                "sent": bool(tool.text),
+            }
+            for group in breakdown.parts(PartKind.TOOLSET, PartKind.SERVER)
+            for tool in group.children
+        ],
+        "toolsets": [used(part) for part in breakdown.parts(PartKind.TOOLSET)],
+        "mcp_servers": [used(part) for part in breakdown.parts(PartKind.SERVER)],
+        "skills": [used(part) for part in breakdown.parts(PartKind.SKILL)],
+        "files": [{"name": part.name, **sized(part)} for part in breakdown.parts(PartKind.FILE)],
+        "largest_messages": [{"row_id": part.row_id, "name": part.name, **sized(part)} for part in messages],
+        "usage": usage and {"days": usage.days, "conversations": usage.conversations},
+        "not_sent": breakdown.not_sent,
+        "cuts": [offer_json(offer) for offer in breakdown.offers],
+        "last_cut": outcome and outcome_json(outcome),
+        "snapcompact_estimate": {"reference_tokens": reference, "as_images": snapcompact.as_images(reference)},
+        "notes": breakdown.notes,
+        "problems": breakdown.problems,
+    }
+
+
+def offer_json(offer: Offer) -> Json:
+    figures = {"saved_tokens": offer.saved.value, **_use(offer.use), "recommended": offer.recommended}
+    return {
+        "kind": offer.cut.kind,
+        "name": offer.cut.name,
+        **figures,
+        "needed_by": offer.needed_by,
+        "tools": offer.tools,
+    }
+
+
+def outcome_json(outcome: CutOutcome) -> Json:
+    figures = {"predicted_tokens": _value(outcome.predicted), "actual_tokens": outcome.actual_tokens}
+    return {**figures, "session_id": outcome.session_id}
+
+
+def plan_json(plan: CutPlan, diff: str, backup: object) -> Json:
+    return {
+        "saved_tokens": _value(plan.saved),
+        "basis": _basis(plan.saved),
+        "saved_chars": plan.saved_chars,
+        "confirmed": plan.confirmed,
+        "platform": plan.platform,
+        "cuts": [offer_json(offer) for offer in plan.offers],
+        "diff": diff,
+        "applied": backup is not None,
+        "backup": backup,
+        "notes": plan.remarks,
+        "tools": plan.tools,
+        "every_platform": plan.everywhere,
+    }
+
+
+def _use(use: Use | None) -> Json:
+    return {"calls": use.calls if use else None, "last_used": use.last_used if use else None}
+
+
+def _value(tokens: Tokens | None) -> int | None:
+    return tokens.value if tokens else None
+
+
+def _basis(tokens: Tokens | None) -> str | None:
+    return tokens.basis if tokens else None

@@ -1,33 +1,35 @@
-"""`history`: past compactions, what they lost, and search over everything that was said."""
+"""`history`: past compactions, what they lost, the plan for the next, and search over everything that was said."""
 
 import dataclasses
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...engine.compaction.audit_reading import audited_rows
-from ...engine.conversation.model import Compaction, Status
-from ...engine.conversation.runs import grouped
-from ...engine.conversation.timeline import Filter, TimelineEntry
-from ...engine.display import one_line, plural, token_figure, when
-from ...engine.history import wording
-from ...engine.history.dates import read_moment
-from ...engine.history.export import as_markdown, unsaved_note
-from ...engine.history.reading import preview, speaker
-from ...engine.secrets.masking import shown
-from ...engine.words.loss import CAVEAT, Loss
-from ...workbench.context import Workbench
-from ...workbench.history.explore import ConversationHistory, export_compaction, study_compaction
-from ...workbench.history.search import Hit, SearchProgress
-from ...workbench.history.search import search as search_store
-from ...workbench.history.timeline import Timeline, read_timeline
-from .. import output
-from ..options import global_options, json_option, reports_stored_text, session_option
-from .plan import plan
+from ..engine.compaction.audit_reading import audited_rows
+from ..engine.conversation.model import Compaction, Fate, Status
+from ..engine.conversation.runs import grouped
+from ..engine.conversation.timeline import Filter, TimelineEntry
+from ..engine.display import one_line, plural, token_figure, when
+from ..engine.history import wording
+from ..engine.history.dates import read_moment
+from ..engine.history.export import as_markdown, unsaved_note
+from ..engine.history.reading import preview, speaker
+from ..engine.secrets.masking import shown
+from ..engine.words.loss import CAVEAT, Loss
+from ..workbench.context import Workbench
+from ..workbench.history.explore import ConversationHistory, export_compaction, study_compaction
+from ..workbench.history.search import Hit, SearchProgress
+from ..workbench.history.search import search as search_store
+from ..workbench.history.timeline import Timeline, read_timeline
+from . import output
+from .options import global_options, json_option, reports_stored_text, session_option
+
+if TYPE_CHECKING:
+    from ..workbench.history.plan import CompactionPlan
 
 _AUDIT_KEYS = ("path", "reason", "manual", "seconds", "context_tokens", "tokens_before", "tokens_after", "figures")
 _AUDITED_KEYS = ("reason", "planned", "planned_reason")
@@ -119,7 +121,7 @@ def _print_timeline(entries: Sequence[TimelineEntry], now: float) -> None:
 @reports_stored_text
 def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) -> None:
     """Show a compaction's losses, summary and each message's fate."""
-    from ...workbench.tokenizer import count_tokens
+    from ..workbench.tokenizer import count_tokens
 
     study, compaction = study_compaction(workbench, compaction_id)
     entry, loss = study.entry(compaction), study.loss(compaction)
@@ -272,4 +274,80 @@ def export(workbench: Workbench, compaction_id: str, path: Path | None, as_json:
         output.verbatim(f"Wrote {path}." if path else markdown.rstrip("\n"))
 
 
-history.add_command(plan)
+@history.command()
+@session_option
+@click.option("--no-probe", is_flag=True, help="Use hermes-tui's own rules instead of running the installed Hermes.")
+@reports_stored_text
+def plan(workbench: Workbench, session: str | None, no_probe: bool, as_json: bool, reveal: bool) -> None:
+    """Show what the next compaction would keep, trim and summarize."""
+    from ..workbench.history.plan import read_plan
+
+    result = read_plan(workbench, session, reveal=reveal, probe=not no_probe)
+    if as_json:
+        output.print_json(_plan_json(result))
+    else:
+        _print_plan(result)
+
+
+def _plan_json(result: "CompactionPlan") -> dict[str, object]:
+    return {
+        "session_id": result.session_id,
+        "context_tokens": result.context_tokens.value if result.context_tokens else None,
+        "trigger_tokens": result.trigger_tokens,
+        "trigger_source": result.trigger_source,
+        "source": result.source,
+        "tail_tokens": result.tail_tokens,
+        **{fate.value: result.count(fate) for fate in Fate},
+        "tokens_basis": result.tokens(Fate.KEPT).basis,
+        "messages": [
+            {
+                "row_id": row.message.row_id,
+                "role": row.message.role,
+                "fate": row.fate,
+                "reason": row.reason,
+                "tokens": row.tokens.value,
+                "oversized": row.oversized,
+                "preview": row.preview,
+            }
+            for row in result.rows
+        ],
+        "at_risk": [{"text": rule.text, "row_id": rule.row_id, "place": rule.place} for rule in result.at_risk],
+        "notes": result.notes,
+    }
+
+
+def _print_plan(result: "CompactionPlan") -> None:
+    output.heading(f"If {result.title or result.session_id} were compacted now")
+    output.line(f"{result.standing}; {result.author}", dim=True)
+    for fate in Fate:
+        output.line(
+            f"  {fate:<10}  {plural(result.count(fate), 'message')}, {token_figure(result.tokens(fate))} tokens"
+        )
+    for note in result.notes:
+        output.line(note, color="yellow")
+    output.line()
+    output.table(
+        ["row", "from", "fate", "why", "tokens", "", "text"],
+        (
+            [
+                *(
+                    row.message.row_id,
+                    one_line(speaker(row.message), 10),
+                    row.fate,
+                    row.reason.words,
+                    token_figure(row.tokens),
+                ),
+                *("oversized" if row.oversized else "", one_line(row.preview, 48)),
+            ]
+            for row in result.rows
+        ),
+        right={"row", "tokens"},
+        spare=("", "why"),
+    )
+    output.line()
+    if not result.at_risk:
+        output.line("No rule is at risk.")
+        return
+    output.heading(f"{plural(len(result.at_risk), 'rule')} at risk: kept only if the summarizer repeats the words")
+    for rule in result.at_risk:
+        output.line(f"  {rule.place:<10}  {' '.join(rule.text.split())}")

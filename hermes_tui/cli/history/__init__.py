@@ -1,1 +1,0 @@
-"""`hermes-tui history` and its subcommands."""

@@ -1,1 +1,0 @@
-"""`hermes-tui prompt` and its subcommands."""

@@ -1,1 +1,0 @@
-"""The next compaction, before it happens."""

@@ -1,1 +1,0 @@
-"""The dialog that installs the plugin."""

@@ -1,1 +1,0 @@
-"""Search over every message, from any pane."""
