@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 from .format import Target, distinct, size_of, split_entries
@@ -48,19 +49,28 @@ class Draft:
         return [slot for slot in self.slots if slot.target is target]
 
     def entries(self, target: Target) -> tuple[str, ...]:
-        return tuple(slot.after for slot in self.slots_of(target) if slot.after is not None)
+        return self._entries[target]
 
     def chars(self, target: Target) -> int:
-        return size_of(distinct(self.entries(target)))
+        return self._chars[target]
+
+    # Every paint of the key bar and the gauges asks for these many times.
+    @cached_property
+    def _entries(self) -> dict[Target, tuple[str, ...]]:
+        return {t: tuple(slot.after for slot in self.slots_of(t) if slot.after is not None) for t in Target}
+
+    @cached_property
+    def _chars(self) -> dict[Target, int]:
+        return {target: size_of(distinct(entries)) for target, entries in self._entries.items()}
 
     def reordered(self, target: Target) -> bool:
         return [slot.before for slot in self.slots_of(target) if slot.before is not None] != list(self.base[target])
 
-    @property
+    @cached_property
     def changed_targets(self) -> list[Target]:
         return [target for target in self.base if self.entries(target) != tuple(self.base[target])]
 
-    @property
+    @cached_property
     def staged(self) -> int:
         return sum(slot.change is not None for slot in self.slots) + sum(map(self.reordered, self.base))
 

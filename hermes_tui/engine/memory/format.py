@@ -141,7 +141,7 @@ class MemoryFile:
         """What Hermes keeps of them."""
         return distinct(self.entries)
 
-    @property
+    @cached_property
     def chars(self) -> int | None:
         return None if self.unreadable else size_of(self.loaded)
 

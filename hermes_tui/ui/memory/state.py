@@ -85,9 +85,11 @@ class MemoryEditState:
 
     def _open_advice(self, slot: Slot, gone: set[int]) -> tuple[Advice, ...]:
         """Dropping one of a pair settles the other at once, or a quick second `d` would lose the fact."""
+        if not (given := self.advice.get(slot.key)):
+            return ()
         return tuple(
             advice
-            for advice in self.advice.get(slot.key, ())
+            for advice in given
             if advice.flag.key not in self.overview.dismissed and not (advice.other and advice.other.key in gone)
         )
 

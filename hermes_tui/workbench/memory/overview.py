@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from ...engine.errors import WorkbenchError
 from ...engine.memory.advisor.advise import MOST_ENTRIES, advise
@@ -44,8 +45,15 @@ class MemoryOverview:
         return self.threat(text)
 
     def threat(self, text: str) -> str | None:
-        reason = threat_reason(text, self.scan)
-        return reason and f"It {reason}"
+        if text not in self._threats:
+            reason = threat_reason(text, self.scan)
+            self._threats[text] = reason and f"It {reason}"
+        return self._threats[text]
+
+    @cached_property
+    def _threats(self) -> dict[str, str | None]:
+        """The answers of `threat` so far, which each redraw asks for every entry."""
+        return {}
 
 
 @dataclass(frozen=True)

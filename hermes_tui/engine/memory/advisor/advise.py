@@ -6,6 +6,7 @@ from datetime import date
 
 from ...display import one_line
 from ...secrets.masking import find_secrets, mask_secrets
+from ...yielding import yielding_to_ui
 from ..format import SEPARATOR
 from .alone import judge_alone
 from .flags import KINDS, AdvisedEntry, AdvisorFinding, Flag, Reference, flag_key, stored_spans
@@ -22,9 +23,9 @@ _PASSAGE_END = re.compile(r"\n(?![ \t]*[a-zа-я])")
 def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
     """Each entry's flags, the gravest first. Give entries oldest first: of two alike, the later one is flagged."""
     entries, unread = entries[:MOST_ENTRIES], entries[MOST_ENTRIES:]
-    readings = [read(mask_secrets(entry.text)) for entry in entries]
+    readings = [read(mask_secrets(entry.text)) for entry in yielding_to_ui(entries)]
     findings: list[dict[str, AdvisorFinding]] = [{} for _ in entries]
-    for position, reading in enumerate(readings):
+    for position, reading in enumerate(yielding_to_ui(readings)):
         if finding := judge_alone(reading, today):
             findings[position][finding.kind] = finding
     doomed = {position for position, found in enumerate(findings) if found}
@@ -42,7 +43,8 @@ def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], tod
         doomed.add(verdict.position)
         if finding.kind == "stale":
             replacers.add(finding.other)
-    return [_flags(entry, found, entries) for entry, found in zip(entries, findings, strict=True)] + [()] * len(unread)
+    judged = yielding_to_ui(zip(entries, findings, strict=True))
+    return [_flags(entry, found, entries) for entry, found in judged] + [()] * len(unread)
 
 
 def _copies(entries: Sequence[AdvisedEntry]) -> Iterator[PairVerdict]:
@@ -94,7 +96,7 @@ def judge_references(readings: Sequence[ParsedText], references: Sequence[Refere
     index = TermIndex(readings)
     known = {key for reading in readings for key in reading.terms}
     for reference in references:
-        for text in _PASSAGE_END.split(reference.text):
+        for text in yielding_to_ui(_PASSAGE_END.split(reference.text)):
             # Skills run to megabytes, so most passages must be turned away cheaply.
             if len(text) < 8 or len(keys := term_keys(text) & known) < 3 or not index.could_cover(keys):
                 continue

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...yielding import yielding_to_ui
 from .cues import find_cues
 from .flags import AdvisorFinding
 from .terms import ParsedText, Sort
@@ -84,10 +85,11 @@ def judge_pairs(readings: Sequence[ParsedText]) -> Iterator[PairVerdict]:
     counts = Counter(key for reading in readings for key in reading.terms)
     # A word that is all over the store, such as its owner's name, links nothing.
     common = {key for key, count in counts.items() if count >= max(5, 0.3 * len(readings))}
-    readings = [reading.without(common) for reading in readings]
+    readings = [reading.without(common) for reading in yielding_to_ui(readings)]
     index = TermIndex(readings)
-    pairs = {(min(a, b), max(a, b)) for a, reading in enumerate(readings) for b in index.candidates(reading) if a != b}
-    verdicts = [found for a, b in sorted(pairs) if (found := _judge(a, b, *sides(readings[a], readings[b])))]
+    near = (index.candidates(reading) for reading in yielding_to_ui(readings))
+    pairs = sorted({(min(a, b), max(a, b)) for a, others in enumerate(near) for b in others if a != b})
+    verdicts = [found for a, b in yielding_to_ui(pairs) if (found := _judge(a, b, *sides(readings[a], readings[b])))]
     conflicts = [verdict for verdict in verdicts if verdict.finding.kind == "contradiction"]
     rivals = Counter(position for verdict in conflicts for position in (verdict.position, verdict.finding.other))
     for verdict in verdicts:
