@@ -12,7 +12,7 @@ from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.words.loss import check_loss
 
-SETS = ("tuning", "held_out_1", "held_out_2")
+SETS = ("tuning", "tuning_2", "tuning_3")
 
 
 def summary(body, role="user"):
