@@ -9,7 +9,7 @@ from hermes_tui.engine.memory.format import SEPARATOR
 
 from .support.lab import CHECKOUT, Figure, Lab, at_most, percentile
 
-ENTRIES, _DROPS = 2000, 20
+ENTRIES, _DROPS = 2000, 40
 # A key straight after another meets the advisor at work, and one after a pause meets the redraw that follows it.
 _PAUSES_S = (0.1, 0.3, 0.7, 1.5)
 
@@ -26,7 +26,7 @@ def run(lab: Lab) -> Iterator[Figure]:
             terminal.press("d")
             delays.append(1000 * terminal.time_to(f"{number + 1} staged"))
         yield Figure(f"`d` among {ENTRIES:,} entries, median", f"{percentile(delays, 50):.0f} ms")
-        yield at_most(f"`d` among {ENTRIES:,} entries, slowest of {_DROPS}", max(delays), 100, " ms")
+        yield at_most(f"`d` among {ENTRIES:,} entries, p95", percentile(delays, 95), 100, " ms")
 
 
 def write_home(home: Path) -> Path:

@@ -17,6 +17,8 @@ MOST_BYTES = 32_000_000
 
 
 class FileStamp(NamedTuple):
+    """What tells one state of a file from another, without reading it."""
+
     inode: int
     size: int
     modified_ns: int
@@ -55,14 +57,18 @@ def private_file(path: Path) -> Path:
 
 
 def real_path(path: Path) -> Path:
-    """Unlike `Path.resolve`, it raises nothing for links that go round in a circle."""
+    """The path with its links resolved.
+
+    Unlike `Path.resolve`, it raises nothing for links that go round in a circle.
+    """
     return Path(os.path.realpath(path))
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept.
+    """Replace a file's content.
 
-    The exception is a file that is a mount point of its own.
+    Readers see the old bytes or the new, whenever we are killed. A symlink, mode and owner are kept. The exception is a
+    file that is a mount point of its own.
     """
     import tempfile  # slow to import, and most runs write nothing
 
@@ -129,7 +135,7 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def _give_to_owner_of(model: Path, path: Path) -> None:
-    """Under sudo, a private file of root's would lock Hermes out of its own home."""
+    """Give a path the owner of `model`. Under sudo, a private file of root's would lock Hermes out of its own home."""
     if sys.platform != "win32" and os.geteuid() == 0:
         owner = model.stat()
         with suppress(OSError):
@@ -150,7 +156,7 @@ def read_file(path: Path, limit: int = MOST_BYTES) -> bytes:
 
 
 def read_named(path: Path, limit: int = MOST_BYTES) -> bytes:
-    """For an argument of a command, which may well be a pipe, or - for standard input."""
+    """Read the file that a command's argument names, which may be a pipe, or - for standard input."""
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.expanduser().open("rb") as file:
         if len(data := file.read(limit + 1)) > limit:
             raise _too_large("standard input" if str(path) == "-" else str(path), limit)

@@ -14,6 +14,8 @@ _KINDS = (("title", str), ("time", int | float), ("undoes", int | None))
 
 @dataclass(frozen=True)
 class ConfigChange:
+    """One numbered change that we made to config.yaml."""
+
     number: int
     title: str
     time: float
@@ -24,10 +26,12 @@ class ConfigChange:
 
 @dataclass(frozen=True)
 class ChangeRecord:
+    """The folder of those changes, with the file as it was before and after each."""
+
     folder: Path
 
     def changes(self) -> list[ConfigChange]:
-        """Newest first."""
+        """Every recorded change, newest first."""
         written = [self._read(path) for path in self.folder.glob("*.json") if path.stem.isdecimal()]
         undone = {change.undoes for change in written}
         marked = (ConfigChange(**{**asdict(change), "undone": change.number in undone}) for change in written)

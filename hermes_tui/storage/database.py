@@ -19,13 +19,15 @@ Migration = Callable[["Database"], None]
 
 @dataclass(frozen=True)
 class OwnDatabase:
+    """A SQLite file of ours, and the migrations that make its tables."""
+
     path: Path
     migrations: Sequence[Migration]
     """Append only, and never renamed: a released database records them by name."""
 
     @contextmanager
     def writing(self) -> Iterator["Database"]:
-        """Create or upgrade the database as needed."""
+        """Open the database for writing, creating or upgrading it as needed."""
         with explained(self.path), closing(sqlite3.connect(private_file(self.path), timeout=10)) as connection:
             database = _wrap(connection)
             if format_of(connection, self.path, len(self.migrations)) < len(self.migrations):
@@ -35,7 +37,7 @@ class OwnDatabase:
 
     @contextmanager
     def reading(self) -> Iterator["Database"]:
-        """Write nothing. A missing or older database is brought up to date in memory."""
+        """Open the database without writing. A missing or older one is brought up to date in memory."""
         source = f"{self.path.absolute().as_uri()}?mode=ro" if self.path.exists() else ":memory:"
         with explained(self.path), closing(sqlite3.connect(source, uri=True, timeout=10)) as connection:
             if format_of(connection, self.path, len(self.migrations)) == len(self.migrations):

@@ -22,6 +22,8 @@ _PAGE = 50
 
 
 class FileTreatment(StrEnum):
+    """What erasing does to a file."""
+
     DELETED = "deleted"
     CUT = "cut"
     LEFT = "left"
@@ -29,6 +31,8 @@ class FileTreatment(StrEnum):
 
 @dataclass(frozen=True)
 class Cleaned:
+    """A file that held something to erase, and what became of it."""
+
     path: Path
     action: FileTreatment
     reason: str | None = None
@@ -36,7 +40,10 @@ class Cleaned:
 
 
 def clean_folder(ledger: Ledger, erasure: Erasure, *, write: bool) -> list[Cleaned]:
-    """Every file is read, so that one of a kind that is added later is not missed. Links are not followed."""
+    """Erase the entries from our folder.
+
+    Every file is read, so that one of a kind that is added later is not missed. Links are not followed.
+    """
     folder, found = ledger.path.parent, []
     for path in sorted(folder.rglob("*")):
         place = path.relative_to(folder)
@@ -76,7 +83,10 @@ def _clean_file(path: Path, kind: str, erasure: Erasure, write: bool) -> Cleaned
 
 
 def _clean_config_copies(path: Path, erasure: Erasure, write: bool) -> Cleaned:
-    """An undo writes only what differs between the two copies, so a line that they share can lose its secret."""
+    """Erase from our copies of config.yaml.
+
+    An undo writes only what differs between the two copies, so a line that they share can lose its secret.
+    """
     copies = [path.with_name(f"{path.name.partition('.')[0]}.{side}.yaml") for side in ("before", "after")]
     texts = {copy: copy.read_bytes().decode("utf-8", "surrogateescape") for copy in copies if copy.exists()}
     if len({tuple(filter(erasure.is_in, text.splitlines())) for text in texts.values()}) > 1:
@@ -103,7 +113,10 @@ def _cut(value: Any, erasure: Erasure) -> Any:
 
 
 def _clean_ledger(ledger: Ledger, erasure: Erasure, write: bool) -> bool:
-    """A pruned original may be a read of the store. It is compressed, so no search of the file's bytes shows it."""
+    """Erase from the ledger.
+
+    A pruned original may be a read of the store. It is compressed, so no search of the file's bytes shows it.
+    """
     edits = [
         (f"UPDATE {table} SET {column} = ? WHERE rowid = ? AND {column} = ?", (_cut_stored(text, erasure), row, text))
         for table, column in _LEDGER_TEXTS
@@ -119,7 +132,7 @@ def _clean_ledger(ledger: Ledger, erasure: Erasure, write: bool) -> bool:
 
 
 def _holding(ledger: Ledger, table: str, column: str, erasure: Erasure) -> Iterator[tuple[int, str | bytes]]:
-    """In pages, since a turn waits only briefly for the ledger."""
+    """The ledger's rows that hold something to erase. It reads in pages, since a turn waits only briefly."""
     query = f"SELECT rowid, {column} FROM {table} WHERE rowid > ? AND {column} IS NOT NULL ORDER BY rowid LIMIT {_PAGE}"
     last = 0
     while True:

@@ -22,6 +22,8 @@ _FIELDS = [field.name for field in fields(TimelineEntry)]
 
 @dataclass(frozen=True, slots=True)
 class Indexed:
+    """One session's cached compactions, with a fingerprint of the rows that they came from."""
+
     fingerprint: str
     entries: tuple[TimelineEntry, ...]
     """The compactions whose output is in this session."""
@@ -32,12 +34,17 @@ def create_sessions(database: "Database") -> None:
 
 
 class HistoryIndex:
+    """The database that holds the cache."""
+
     def __init__(self, folder: Path, read_only: bool) -> None:
         self._database = OwnDatabase(folder / "cache" / "index.db", [create_sessions])
         self._read_only = read_only
 
     def load(self) -> dict[str, Indexed]:
-        """What another release worked out is ignored, as its rules may differ. A damaged index is thrown away."""
+        """Read the cache.
+
+        What another release worked out is ignored, as its rules may differ. A damaged index is thrown away.
+        """
         if not self._database.path.exists():
             return {}
         try:

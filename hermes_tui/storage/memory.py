@@ -21,6 +21,8 @@ Contents = Mapping[Target, bytes | None]
 
 @dataclass(frozen=True)
 class Version:
+    """One store's content at one time."""
+
     id: int
     target: Target
     time: float
@@ -32,6 +34,8 @@ class Version:
 
 @dataclass(frozen=True)
 class Save:
+    """One write of ours, with the stores before and after it."""
+
     id: int
     time: float
     note: str
@@ -54,11 +58,13 @@ _VERSIONS = "SELECT v.*, s.note FROM versions v LEFT JOIN saves s ON s.id = v.sa
 
 @dataclass(frozen=True)
 class MemoryJournal:
+    """Reads and writes an open memory.db."""
+
     database: "Database"
     path: Path
 
     def versions(self, limit: int = -1) -> list[Version]:
-        """Newest first."""
+        """The kept versions, newest first."""
         return [_version(row) for row in self.database.query(f"{_VERSIONS} ORDER BY v.id DESC LIMIT ?", [limit])]
 
     def latest(self, target: Target, before: int = 2**62) -> Version | None:
@@ -66,7 +72,7 @@ class MemoryJournal:
         return next(map(_version, list(self.database.query(sql, [target.value, before]))), None)
 
     def newest_save(self) -> Save | None:
-        """The newest that is not an undo and has not been undone."""
+        """The newest save that is not an undo and has not been undone."""
         took_effect = "SELECT * FROM saves WHERE id IN (SELECT save_id FROM versions WHERE written)"
         sql = f"""WITH done AS ({took_effect}) SELECT * FROM done
             WHERE undoes IS NULL AND id NOT IN (SELECT undoes FROM done WHERE undoes IS NOT NULL)
@@ -100,13 +106,14 @@ class MemoryJournal:
                 self._add_version(target, content, now, save.last_pk)
 
     def contents(self) -> dict[int, bytes]:
-        """Of every version, those of unsettled saves included."""
+        """The bytes of every version, those of unsettled saves included."""
         return dict(self.database.execute("SELECT id, CAST(content AS BLOB) FROM versions WHERE length(content)"))
 
     def erase(self, erasure: Erasure, ids: Iterable[str], heirs: Iterable[tuple[int, str]]) -> int:
-        """Gives the number of versions that changed. Each keeps its number, so every save can still be undone.
+        """Erase entries from every version.
 
-        The two tables are made here rather than by a migration, which would lock older releases out.
+        Gives the number of versions that changed. Each keeps its number, so every save can still be undone. The two
+        tables are made here rather than by a migration, which would lock older releases out.
         """
         database = self.database
         changed = [(left, row) for row, raw in self.contents().items() if (left := erasure.from_version(raw)) != raw]
@@ -123,11 +130,14 @@ class MemoryJournal:
         return len(changed)
 
     def forgotten(self) -> frozenset[str]:
-        """Only the entries' short ids are kept. A digest of a secret alone would give a weak one away."""
+        """The ids of the forgotten entries.
+
+        Only these short ids are kept. A digest of a secret alone would give a weak one away.
+        """
         return frozenset(row["id"] for row in self._rows("forgotten"))
 
     def _rows(self, table: str) -> list[dict[str, Any]]:
-        """None where the table has not been made."""
+        """A table's rows. Empty where the table has not been made."""
         return list(self.database.table(table).rows)
 
     def dismissed(self) -> frozenset[str]:
@@ -156,7 +166,10 @@ def reading_journal(folder: Path) -> Iterator[MemoryJournal]:
 
 @contextmanager
 def writing_journal(folder: Path) -> Iterator[MemoryJournal]:
-    """One writer at a time, so that no other window settles a save that is still under way."""
+    """Open memory.db for writing.
+
+    One writer at a time, so that no other window settles a save that is still under way.
+    """
     with locked(folder / "memory.save.lock"), OwnDatabase(journal_file(folder), [create_tables]).writing() as database:
         yield MemoryJournal(database, journal_file(folder))
 

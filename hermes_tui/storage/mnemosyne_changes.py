@@ -13,6 +13,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class SavedChange:
+    """One edit or deletion, with the row as it was."""
+
     time: float
     bank: str
     layer: str
@@ -23,6 +25,8 @@ class SavedChange:
 
 @dataclass(frozen=True)
 class ChangeFiles:
+    """The folder of numbered changes."""
+
     folder: Path
 
     def add(self, change: SavedChange) -> Path:

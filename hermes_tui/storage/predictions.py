@@ -14,6 +14,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Prediction:
+    """The tokens that one change was predicted to save."""
+
     change: int
     """The number of the change to config.yaml."""
     platform: str

@@ -22,7 +22,10 @@ def our_copy() -> Path:
 
 
 def find_vocabulary(named: Path | None = None) -> Path | None:
-    """A file that the user named has to be right. A bad copy anywhere else is passed over."""
+    """The path of a sound copy, if there is one.
+
+    A file that the user named has to be right. A bad copy anywhere else is passed over.
+    """
     if named is not None:
         named = named.expanduser()
         if found := _first_genuine([named, *(named / name for name in _NAMES)]):

@@ -12,7 +12,7 @@ from ...engine.memory.format import Target
 from ...engine.memory.repair import Split, plan_repair
 from ...workbench.context import Workbench
 from ...workbench.memory import recovery, saving, versions
-from ...workbench.memory.record import record_versions
+from ...workbench.memory.journal import forget_dismissals, record_versions
 from ...workbench.memory.stores import read_stores
 from .. import output
 from ..options import apply_option, dry_run_option, json_option, pass_workbench, reports_stored_text, reveal_option
@@ -71,9 +71,9 @@ def show(workbench: Workbench, as_json: bool, reveal: bool) -> None:
 @reports_stored_text
 def drop(workbench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Remove entries by the ids that `show` gives. It reaches ones that no batch can select."""
-    from ...workbench.memory import by_id
+    from ...workbench.memory import actions
 
-    _carry_out(workbench, lambda stores: by_id.plan_drop(ids, stores), dry_run, as_json, reveal)
+    _carry_out(workbench, lambda stores: actions.plan_drop(ids, stores), dry_run, as_json, reveal)
 
 
 @memory.command()
@@ -82,15 +82,15 @@ def drop(workbench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: boo
 @pass_workbench
 def dismiss(workbench: Workbench, ids: tuple[str, ...], reset: bool) -> None:
     """Stop the advisor from flagging these entries."""
-    from ...workbench.memory import by_id, dismissals
+    from ...workbench.memory import actions
 
     if reset == bool(ids):
         raise click.UsageError("Give entry ids, or --reset.")
     if reset:
-        dismissals.forget_dismissals(workbench)
+        forget_dismissals(workbench)
         output.line("No flag is dismissed now.")
     else:
-        output.line(f"Dismissed {plural(by_id.dismiss_flags(workbench, ids), 'flag')}.")
+        output.line(f"Dismissed {plural(actions.dismiss_flags(workbench, ids), 'flag')}.")
 
 
 @memory.command()
@@ -189,9 +189,9 @@ def forget(workbench: Workbench, ids: tuple[str, ...], drop: bool, dry_run: bool
 @reports_stored_text
 def restore(workbench: Workbench, name: str, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Bring back a whole version from `log`, or one entry by its id."""
-    from ...workbench.memory import by_id
+    from ...workbench.memory import actions
 
-    _carry_out(workbench, by_id.restorer(workbench, name), dry_run, as_json, reveal)
+    _carry_out(workbench, actions.restorer(workbench, name), dry_run, as_json, reveal)
 
 
 @memory.command()

@@ -18,6 +18,8 @@ _INSTEAD = {
 
 
 class BatchOutcome(StrEnum):
+    """How a batch or one of its operations ends."""
+
     OK = "ok"
     INVALID = "invalid"
     BLOCKED = "blocked"
@@ -33,6 +35,8 @@ class BatchOutcome(StrEnum):
 
 @dataclass(frozen=True)
 class Operation:
+    """One add, replace, patch or remove."""
+
     action: str
     content: str = ""
     old_text: str = ""
@@ -54,6 +58,8 @@ class Operation:
 
 @dataclass(frozen=True)
 class Batch:
+    """The operations of one call of the memory tool, on one store."""
+
     target: Target
     operations: tuple[Operation, ...]
     single: bool = False
@@ -97,6 +103,8 @@ class OperationResult:
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether Hermes accepts a batch, and what each operation does."""
+
     file: MemoryFile
     outcome: BatchOutcome
     refusal: str
@@ -117,7 +125,10 @@ class Verdict:
 
     @property
     def reason(self) -> str:
-        """It speaks for Hermes only if Hermes was given the batch. Otherwise it says whose rules were used."""
+        """The verdict as a sentence.
+
+        It speaks for Hermes only if Hermes was given the batch. Otherwise it says whose rules were used.
+        """
         size = f"{size_of(self.entries):,} of {self.file.limit:,} chars"
         if self.basis is RulesBasis.TRIED:
             return f"Hermes accepts this: {size}." if self.ok else self.refusal
@@ -144,8 +155,11 @@ def check_batch(
     *,
     any_action: bool = False,
 ) -> Verdict:
-    """`other` holds the other store's entries, to explain a wrong target. With `any_action`, a replace or a patch
-    is carried out even where `file.rules` lack it."""
+    """Work out what Hermes would do with a batch.
+
+    `other` holds the other store's entries, to explain a wrong target. With `any_action`, a replace or a patch is
+    carried out even where `file.rules` lack it.
+    """
     scan, missing = scan or ThreatScan(), missing_actions(batch, file.rules)
     store = _WorkingCopy(batch, file, scan, other)
     steps = tuple(map(store.run, batch.operations))
@@ -163,7 +177,7 @@ def check_batch(
 
 
 def missing_actions(batch: Batch, rules: Rules) -> tuple[str, ...]:
-    """Those of the batch that we know and this Hermes lacks. Its approval still replays an old replace."""
+    """The batch's actions that we know and this Hermes lacks. Its approval still replays an old replace."""
     available = (*rules.actions, "replace") if batch.staged else rules.actions
     return distinct(each.action for each in batch.operations if each.action in ACTIONS and each.action not in available)
 
@@ -181,7 +195,7 @@ def _is_lone(batch: Batch, action: str) -> bool:
 def _first_refusal(
     batch: Batch, file: MemoryFile, steps: Sequence[OperationResult], missing: Sequence[str]
 ) -> tuple[BatchOutcome, str] | None:
-    """In the order in which Hermes finds them."""
+    """Why the batch is refused, looking in the order that Hermes does."""
     if not steps:
         return BatchOutcome.INVALID, "The batch has no operations."
     if not file.enabled and file.rules.refuses_disabled_store:
@@ -240,6 +254,8 @@ def _warnings(batch: Batch, file: MemoryFile, entries: Sequence[str], missing: S
 
 
 class _WorkingCopy:
+    """A store's entries, changed by one operation after another."""
+
     def __init__(self, batch: Batch, file: MemoryFile, scan: ThreatScan, other: Sequence[str]) -> None:
         self.batch, self.file, self.rules, self.scan, self.other = batch, file, file.rules, scan, other
         self.entries = list(file.loaded)

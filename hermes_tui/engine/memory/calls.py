@@ -43,7 +43,7 @@ class CallOperation:
 
 
 def edits_in(call: ToolCall) -> tuple[CallOperation, ...]:
-    """Empty unless it calls the memory tool, directly or through `tool_call`."""
+    """The operations of a stored call. Empty unless it calls the memory tool, directly or through `tool_call`."""
     call = called(call)
     return tuple(_edits(call.parsed_arguments())) if call.name == "memory" else ()
 

@@ -17,6 +17,8 @@ _NEGATION = re.compile(r"\b(?:never|not|no|cannot|avoid|nie|nicht|keine?|nunca|Ð
 
 @dataclass(frozen=True)
 class Difference:
+    """One entry that was removed, added or moved."""
+
     change: str
     """removed, added or moved."""
     text: str
@@ -41,7 +43,7 @@ def differences(before: Sequence[str], after: Sequence[str]) -> list[Difference]
 
 
 def summary(found: Sequence[Difference]) -> str:
-    """Such as: 2 removed, 1 added."""
+    """The differences counted, such as: 2 removed, 1 added."""
     return ", ".join(f"{count} {change}" for change, count in Counter(each.change for each in found).items())
 
 

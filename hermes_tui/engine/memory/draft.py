@@ -35,6 +35,8 @@ class Slot:
 
 @dataclass(frozen=True)
 class Draft:
+    """Both stores with their staged edits. Immutable: each edit returns a new draft."""
+
     base: Entries
     slots: tuple[Slot, ...]
 
@@ -75,7 +77,7 @@ class Draft:
         return sum(slot.change is not None for slot in self.slots) + sum(map(self.reordered, self.base))
 
     def edit(self, key: int, text: str) -> "Draft":
-        """A § line splits the entry, and no text at all drops it."""
+        """Replace an entry's text. A § line splits the entry, and no text at all drops it."""
         slot = self.slot(key)
         first, *rest = _parts(text) or (None,)
         return self._put(key, [replace(slot, after=first), *(Slot(slot.target, None, part) for part in rest)])
@@ -87,7 +89,7 @@ class Draft:
         return self._put(key, [replace(self.slot(key), after=self.slot(key).before)])
 
     def add(self, target: Target, text: str) -> "Draft":
-        """An entry that is already there is not added twice."""
+        """Append the text's entries to a store, except those that it has already."""
         new = [Slot(target, None, part) for part in distinct(_parts(text)) if part not in self.entries(target)]
         return replace(self, slots=(*self.slots, *new))
 
@@ -159,7 +161,7 @@ class Draft:
 
 
 def _parts(text: str) -> tuple[str, ...]:
-    """A § line at either end would fuse with the real separator, so it counts as one too."""
+    """The entries in a text. A § line at either end would fuse with the real separator, so it counts as one too."""
     entries = split_entries(f"\n{text.strip()}\n")
     return entries if entries == (text,) else tuple(part for entry in entries for part in _parts(entry))
 
@@ -172,7 +174,10 @@ def _by_text(slots: Iterable[Slot]) -> defaultdict[str | None, list[Slot]]:
 
 
 def _weave(leading: Sequence[Slot], other: Sequence[Slot]) -> list[Slot]:
-    """Keep the order of `leading`. A slot that only `other` has follows the one that it followed there."""
+    """Merge two lists of slots.
+
+    Keep the order of `leading`. A slot that only `other` has follows the one that it followed there.
+    """
     known = {slot.key for slot in leading}
     followers: defaultdict[int | None, list[Slot]] = defaultdict(list)
     anchor = None

@@ -19,11 +19,13 @@ _SEPARATOR = re.compile(r"((?:\r\n?|\n)[ \t]*Â?§[ \t]*(?:\r\n?|\n))")
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")
 _UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 # Anything shorter, in bytes, turns up by chance: an entry then has to fill a line, and a secret to be a word.
-_TELLING_ENTRY, _TELLING_PIECE = 12, 8
+_DISTINCT_ENTRY_BYTES, _DISTINCT_PIECE_BYTES = 12, 8
 
 
 @dataclass(frozen=True)
 class Erasure:
+    """The entries to forget, and how to find and cut them in a text or a version."""
+
     entries: tuple[str, ...]
     spared: tuple[str, ...] = ()
     """The entries that the stores hold now. A version keeps these whole, as the next look would bring them back."""
@@ -33,8 +35,8 @@ class Erasure:
         return tuple(dict.fromkeys(secret for entry in self.entries for secret in secrets_in(plain(entry))))
 
     @property
-    def telltales(self) -> list[str]:
-        """Every text that holds something to erase has one of these."""
+    def search_terms(self) -> list[str]:
+        """Strings to search for: every text that holds something to erase has one of them."""
         texts = dict.fromkeys((*self.secrets, *self._pieces))
         return [text for text in texts if not any(each in text for each in self.secrets if each != text)]
 
@@ -47,10 +49,12 @@ class Erasure:
     def is_quoted_by(self, text: str) -> bool:
         """Whether the text is a piece of an entry, as a batch's `old_text` is."""
         text = plain(text)
-        return text in self._pieces or (_size(text) >= _TELLING_PIECE and any(text in each for each in self._pieces))
+        return text in self._pieces or (
+            _size(text) >= _DISTINCT_PIECE_BYTES and any(text in each for each in self._pieces)
+        )
 
     def takes_whole(self, entry: str) -> bool:
-        """One of the entries, or another wording: it has the same secret, and little else to say."""
+        """Whether an entry goes whole: it is one of ours, or has the same secret and little else to say."""
         if (entry := plain(entry)) in self._pieces:
             return True
         if not self.is_in(entry):
@@ -63,7 +67,10 @@ class Erasure:
         return self._pattern.sub(mark, text) if self.is_in(text) else text
 
     def from_version(self, raw: bytes) -> bytes:
-        """What stays keeps its encoding, its byte-order mark and its line endings."""
+        """A version of a store without the entries.
+
+        What stays keeps its encoding, its byte-order mark and its line endings.
+        """
         if b"\0" not in raw:
             with suppress(UnicodeDecodeError):
                 return self._from_store(raw.decode()).encode()
@@ -106,7 +113,9 @@ class Erasure:
     def _without_bytes(self, raw: bytes, spared: Iterable[str] = ()) -> bytes:
         live = "\n".join(spared)
         for spelling in self._patterns:
-            if (spelling in self.secrets or _size(spelling) >= _TELLING_ENTRY) and unix_lines(spelling) not in live:
+            if (spelling in self.secrets or _size(spelling) >= _DISTINCT_ENTRY_BYTES) and unix_lines(
+                spelling
+            ) not in live:
                 for codec in _UNICODE:
                     raw = raw.replace(spelling.encode(codec, "surrogatepass"), FORGOTTEN.encode(codec))
         return raw
@@ -121,10 +130,10 @@ class Erasure:
 
     @cached_property
     def _patterns(self) -> dict[str, str]:
-        """For each spelling, the longest first."""
+        """A regular expression for each spelling, the longest first."""
         line, word = (r"(?<![^\r\n\ufeff]){}(?![^\r\n])", r"(?:(?<![A-Za-z0-9])|(?<=\\n)){}(?![A-Za-z0-9])")
-        forms = {piece: "{}" if _size(piece) >= _TELLING_ENTRY else line for piece in self._pieces}
-        forms |= {secret: "{}" if _size(secret) >= _TELLING_PIECE else word for secret in self.secrets}
+        forms = {piece: "{}" if _size(piece) >= _DISTINCT_ENTRY_BYTES else line for piece in self._pieces}
+        forms |= {secret: "{}" if _size(secret) >= _DISTINCT_PIECE_BYTES else word for secret in self.secrets}
         found = {each: form.format(re.escape(each)) for text, form in forms.items() for each in _spellings(text)}
         return {spelling: found[spelling] for spelling in sorted(found, key=len, reverse=True)}
 
@@ -134,13 +143,16 @@ class Erasure:
 
 
 def secrets_in(entry: str) -> list[str]:
-    """A credential also counts without its issuer's prefix, which the words before it can draw into the secret."""
+    """The secrets in an entry.
+
+    A credential also counts without its issuer's prefix, which the words before it can draw into the secret.
+    """
     found = (*find_secrets(entry), *find_credentials(entry))
     return [entry[secret.start : secret.end] for secret in found if secret.reason != UNCHECKED]
 
 
 def plain(entry: str) -> str:
-    """Without what its file's encoding added."""
+    """The entry without what its file's encoding added."""
     return unix_lines(entry.replace("\0", "").replace(BOM, "")).strip()
 
 
@@ -150,7 +162,7 @@ def _pieces_of(entries: Iterable[str]) -> tuple[str, ...]:
 
 
 def _spellings(text: str) -> set[str]:
-    """With any line ending, and inside JSON that may itself be inside JSON."""
+    """The ways that a text may be stored: with any line ending, and inside JSON that may itself be inside JSON."""
     found = {text.replace("\n", ending) for ending in ("\n", "\r\n", "\r")}
     for _ in range(2):
         found |= {json.dumps(each, ensure_ascii=escaped)[1:-1] for each in found for escaped in (True, False)}

@@ -18,7 +18,10 @@ _masked = lru_cache(maxsize=4096)(mask_secrets)
 
 
 def batch_between(file: MemoryFile, after: Sequence[str]) -> Batch:
-    """In the form that `file.rules` accept. Each old_text is a whole entry, unless that would show a secret."""
+    """The batch that turns a store into the given entries.
+
+    It has the form that `file.rules` accept. Each old_text is a whole entry, unless that would show a secret.
+    """
     return _best(file, distinct(after), [])
 
 
@@ -46,7 +49,7 @@ def batch_as_json(batch: Batch) -> dict[str, object]:
 
 
 def _best(file: MemoryFile, after: tuple[str, ...], preferred: Sequence[Batch]) -> Batch:
-    """One that works and shows no secret, or else one that works, or else the plainest that fails only on size."""
+    """A batch that works and shows no secret, else one that works, else the plainest that fails only on size."""
     before = file.loaded
     if before == after:
         # Only a repeat on disk is left to drop. Removing it would remove the fact, but any write tidies it away.
@@ -66,7 +69,10 @@ def _gives(batch: Batch, file: MemoryFile, after: tuple[str, ...]) -> bool:
 
 
 def _without_secrets(batch: Batch) -> Batch:
-    """A batch gets pasted around, so an entry that holds a secret is named by the words beside it."""
+    """The batch, reworded to show no secret.
+
+    A batch gets pasted around, so an entry that holds a secret is named by the words beside it.
+    """
 
     def beside_secret(operation: Operation) -> Operation:
         if (masked := _masked(operation.old_text)) == operation.old_text:
@@ -79,7 +85,7 @@ def _without_secrets(batch: Batch) -> Batch:
 
 
 def _narrowed(patch: Operation) -> Operation:
-    """Only the words that change, and those around them up to the nearest secret."""
+    """A patch of only the words that change, and those around them up to the nearest secret."""
     old, new = _PIECE.findall(patch.old_text), _PIECE.findall(patch.content)
     start = _shared_start(old, new)
     end = _shared_start(reversed(old[start:]), reversed(new[start:]))

@@ -15,6 +15,8 @@ HOARDING_CHARS = 3000
 
 
 class Target(StrEnum):
+    """One of the two stores."""
+
     MEMORY = "memory"
     USER = "user"
 
@@ -85,7 +87,7 @@ def rules_with(actions: Iterable[str]) -> Rules:
 
 
 def split_entries(text: str) -> tuple[str, ...]:
-    """Repeats included. Hermes reads in text mode, so every kind of line ending counts as a newline."""
+    """The entries of a store's text, repeats included. As in Hermes, every kind of line ending counts."""
     return tuple(filter(None, map(str.strip, unix_lines(text).split(SEPARATOR))))
 
 
@@ -116,7 +118,7 @@ class MemoryFile:
 
     @cached_property
     def text(self) -> str | None:
-        """As Hermes reads it. None when it cannot."""
+        """The file's text as Hermes reads it. None when it cannot."""
         if self.open_error:
             return None
         try:
@@ -133,12 +135,12 @@ class MemoryFile:
 
     @cached_property
     def entries(self) -> tuple[str, ...]:
-        """On disk, repeats included."""
+        """The entries on disk, repeats included."""
         return split_entries(self.text or "")
 
     @cached_property
     def loaded(self) -> tuple[str, ...]:
-        """What Hermes keeps of them."""
+        """The entries that Hermes keeps: each one once."""
         return distinct(self.entries)
 
     @cached_property

@@ -21,6 +21,8 @@ _SAFE_SUGGESTION = 4
 
 @dataclass(frozen=True)
 class EntryMatch:
+    """Where an old_text matches in an entry."""
+
     entry: str
     start: int
     end: int
@@ -38,7 +40,7 @@ def select(entries: Sequence[str], old_text: str, rules: Rules) -> tuple[EntryMa
 
 
 def occurrences(entry: str, span: str) -> int:
-    """Overlapping ones count: 00 is twice in 1000."""
+    """How often the span occurs in the entry. Overlapping ones count: 00 is twice in 1000."""
     count, at = 0, -1
     while (at := entry.find(span, at + 1)) >= 0:
         count += 1

@@ -17,6 +17,8 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]")
 
 
 class Split(StrEnum):
+    """Where to cut Markdown into entries."""
+
     HEADING = "heading"
     BULLET = "bullet"
     NONE = "none"
@@ -24,6 +26,8 @@ class Split(StrEnum):
 
 @dataclass(frozen=True)
 class Problem:
+    """One thing that is wrong with a file."""
+
     kind: str
     """encoding, bom, separators or unsplit."""
     reason: str
@@ -31,6 +35,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Repair:
+    """A file's problems, and the entries that it holds once they are fixed."""
+
     file: MemoryFile
     problems: tuple[Problem, ...]
     entries: tuple[str, ...]
@@ -40,7 +46,7 @@ class Repair:
 
 
 def plan_repair(file: MemoryFile, encoding: str | None = None, split: Split = Split.HEADING) -> Repair | None:
-    """None when nothing is wrong, or when no encoding can read the file."""
+    """Work out a file's repair. None when nothing is wrong, or when no encoding can read the file."""
     if not file.raw:
         return None
     name, text, problems = file.target.file_name, file.text, []
@@ -125,7 +131,10 @@ def _split_if_fused(entry: str, alone: bool, limit: int, split: Split) -> Sequen
 
 
 def split_markdown(text: str, split: Split) -> list[str]:
-    """Every word is kept. A bullet takes its heading along, as it often means nothing alone."""
+    """Cut Markdown into entries.
+
+    Every word is kept. A bullet takes its heading along, as it often means nothing alone.
+    """
     sections = _cut(text, _HEADING)
     if split is Split.HEADING and len(sections) > 1:
         return sections

@@ -26,6 +26,8 @@ Answer with a JSON array of strings and nothing else."""
 
 @dataclass(frozen=True)
 class HiddenStore:
+    """A store whose credentials are replaced by numbered marks."""
+
     entries: tuple[str, ...]
     hidden: tuple[str, ...]
     """The entries as the model sees them."""
@@ -33,7 +35,10 @@ class HiddenStore:
 
 
 def hide_credentials(entries: Sequence[str]) -> HiddenStore:
-    """All else goes word for word: what only its wording marks as a secret may be a path or a name in a rule."""
+    """Replace each credential of a known shape with a mark.
+
+    All else goes word for word: what only its wording marks as a secret may be a path or a name in a rule.
+    """
     spans = [(entry, each.start, each.end) for entry in entries for each in find_credentials(Words(entry).exact)]
     # An issuer's prefix travels inside the mark, where the model cannot trim it off.
     values = [entry[len(entry[:start].rstrip(_PREFIX_CHARS)) : end] for entry, start, end in spans]
@@ -79,14 +84,14 @@ def _secrets_of(entry: str, store: HiddenStore) -> list[str]:
 
 
 def _has_stand_in(entry: str, store: HiddenStore) -> bool:
-    """A model may also mask a password that it was given."""
+    """Whether an entry holds a mask in place of a secret. A model may also mask a password that it was given."""
     rest = _MARK.sub(lambda match: "" if match[0] in store.secrets else match[0], entry)
     signs = [MASK[:4], "REDACTED", "redacted]", WITHHELD, *_MANGLED_MARK.findall(rest)]
     return any(sign in rest and not any(sign in sent for sent in store.entries) for sign in signs)
 
 
 def _strings_in(answer: str) -> list[str]:
-    """Models wrap the array in thoughts, fences, chatter or an object."""
+    """The array of strings in a model's answer. Models wrap the array in thoughts, fences, chatter or an object."""
     answer = answer.rpartition("</think>")[2]
     for start in list(re.finditer(r'\[\s*"', answer))[:20]:
         try:

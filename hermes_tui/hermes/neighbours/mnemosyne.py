@@ -25,6 +25,8 @@ _COLUMNS = ("id", "source", "created_at", "session_id", "scope", "recall_count",
 
 @dataclass(frozen=True, slots=True)
 class Memory:
+    """One of Mnemosyne's memories."""
+
     id: str
     bank: str
     layer: str
@@ -54,7 +56,7 @@ def _data_folder(home: Home) -> Path:
 
 
 def read_memories(bank: str, store: Store, now: float) -> list[Memory]:
-    """Oldest first within each layer."""
+    """A bank's memories, oldest first within each layer."""
     memories = []
     for layer, (table, text) in _LAYERS.items():
         last = -1

@@ -38,7 +38,10 @@ def stored_prompts(store: Store) -> Iterator[tuple[str, float | None, str]]:
 
 
 def memory_tool_messages(store: Store) -> Iterator[Message]:
-    """No index covers tool names, so this walks the whole table, a short stretch to a visit."""
+    """The calls and results of the memory tool.
+
+    No index covers tool names, so this walks the whole table, a short stretch to a visit.
+    """
     clause = f"WHERE m.id > ? AND m.id <= ? AND {_MEMORY_ROW}"
     newest, start = newest_row_id(store), 0
     while start < newest:
@@ -53,7 +56,7 @@ def memory_tool_messages(store: Store) -> Iterator[Message]:
 
 
 def messages_with(store: Store, text: str) -> Iterator[Message]:
-    """Those that may hold the text, in their content or in a call."""
+    """The messages that may hold the text, in their content or in a call."""
     for hits, _ in scan(store, text):
         for start in range(0, len(hits), _HITS_PER_VISIT):
             rows = [row for row, _ in hits[start : start + _HITS_PER_VISIT]]
@@ -81,7 +84,7 @@ def recorded_actions(store: Store) -> tuple[str, ...]:
 
 
 def open_conversations(store: Store) -> list[tuple[Session, float]]:
-    """The newest that have not ended, each with the time of its last message. Subagents have no memory."""
+    """The newest conversations that have not ended, each with its last message's time. Subagents have no memory."""
     with store.read() as reader:
         clause = "WHERE s.ended_at IS NULL ORDER BY s.started_at DESC LIMIT ?"
         sessions = [s for s in select_sessions(reader, clause, [_OPEN_SESSIONS]) if s.origin is not Origin.DELEGATION]

@@ -45,6 +45,8 @@ _PAUSE_S = 0.5
 
 
 class BatchEditor(Dialog[Checked]):
+    """Edits a batch beside its verdict, and closes with one that passes."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("ctrl+s", "batch.stage", "stage", "Stage the batch, if it passes Hermes' rules", priority=True),
         key("ctrl+f", "batch.fix", "fix", "Take the offered form, or old_text for each near miss", priority=True),
@@ -86,7 +88,7 @@ class BatchEditor(Dialog[Checked]):
 
     @on(TextArea.Changed)
     def check(self) -> None:
-        """At once by the rules that are known, and after a pause by Hermes' own tool."""
+        """Check the batch: at once by the rules that are known, and after a pause by Hermes' own tool."""
         self.background.cancel("trial")
         if self._trial:
             self._trial.stop()

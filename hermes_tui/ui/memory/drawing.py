@@ -127,7 +127,7 @@ def detail(row: EntryRow, state: MemoryEditState, wording: Wording) -> Content:
 
 
 def _marks(advice: Advice) -> tuple[Sequence[Span], Sequence[Span]]:
-    """In this entry and in the other. Duplicates share nearly every word, so marking those says nothing."""
+    """The spans to mark in this entry and in the other. None for duplicates, which share nearly every word."""
     flag = advice.flag
     return ((), ()) if flag.kind == "duplicate" else (flag.spans, flag.other_spans)
 

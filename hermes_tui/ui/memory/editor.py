@@ -35,6 +35,8 @@ _PANE_KEYS = frozenset("dDeEmistwy")
 
 @dataclass(frozen=True)
 class Edit:
+    """The text in the editor, and the store that it is meant for."""
+
     target: Target
     text: str
 
@@ -44,6 +46,8 @@ def suggest_split(text: str) -> list[str]:
 
 
 class EntryEditor(Dialog[Edit]):
+    """Edits one entry, and shows the room that it leaves in its store."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "entry.confirm", "done", "Accept the text", priority=True),
         key("tab", "entry.switch_file", "other file", "Put it in the other store", priority=True),

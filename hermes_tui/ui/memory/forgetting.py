@@ -21,7 +21,7 @@ _ERASING = ("Erasing…", "$muted")
 
 
 class ForgetDialog(RevealingDialog[bool]):
-    """It can open straight after a write, so a second enter must not be what agrees."""
+    """Asks before erasing entries. `y` agrees: it can open straight after a write, where enter may be repeated."""
 
     BINDINGS: ClassVar[list[BindingType]] = [key("y", "forget.agree", "yes, forget it", "Erase it for good")]
 
@@ -65,7 +65,10 @@ class ForgetDialog(RevealingDialog[bool]):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """An erasure that has begun cannot be backed out of, and its outcome must be seen."""
+        """Whether a key applies now.
+
+        An erasure that has begun cannot be backed out of, and its outcome must be seen.
+        """
         return not self._status if action == "agree" else action != "back" or self._status != _ERASING
 
     def action_agree(self) -> None:

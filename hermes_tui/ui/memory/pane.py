@@ -20,8 +20,9 @@ from ...engine.memory.threats import ThreatScan
 from ...engine.secrets.masking import Words
 from ...engine.tokens import Tokens
 from ...workbench.context import Workbench
+from ...workbench.memory.actions import Written, pin_entry, write_plan
 from ...workbench.memory.batches import Checked, export_draft, export_entries
-from ...workbench.memory.dismissals import dismiss
+from ...workbench.memory.journal import dismiss
 from ...workbench.memory.overview import Advice, MemoryOverview, find_advice, read_overview, token_costs
 from ...workbench.memory.proposals import Pending
 from ...workbench.memory.rewrite import Destination, request_rewrite
@@ -33,7 +34,6 @@ from ...workbench.memory.saving import (
 )
 from ...workbench.memory.stores import read_stores, stores_stamp
 from ...workbench.memory.versions import LoggedVersion, draft_of, last_save, plan_restore, plan_undo
-from ...workbench.memory.writing import Written, pin_entry, write_plan
 from ..dialogs import Choose, Confirm, Reader
 from ..keys import key
 from ..pane import Pane

@@ -30,11 +30,13 @@ _WHEN, _FILE = Column("when", 12), Column("file", 6, needs=56)
 
 @dataclass(frozen=True)
 class Restore:
+    """The choice to bring back a whole version."""
+
     version: LoggedVersion
 
 
 class PastScreen(RevealingDialog[Restore | Edit]):
-    """Closes with a whole version to restore, or one entry to add again."""
+    """Browses the versions and the lost entries. Closes with a whole version to restore, or one entry to add again."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "past.restore", "restore", "Restore the version, or stage the entry", priority=True),

@@ -1,4 +1,4 @@
-"""What the pane has on its desk: the stores as last read, the staged edits, and the advice on them."""
+"""The pane's state: the stores as last read, the staged edits, and the advice on them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +18,8 @@ _ORDER = ("duplicate", "stale", "contradiction", "task_note", "secret", "vague")
 
 @dataclass(frozen=True)
 class EntryRow:
+    """One row of the list: an entry with its advice and threat."""
+
     slot: Slot
     advice: tuple[Advice, ...]
     threat: str | None
@@ -29,6 +31,8 @@ class EntryRow:
 
 @dataclass(frozen=True)
 class Stage:
+    """One step of editing, which `u` can take back."""
+
     draft: Draft
     approves: tuple[Pending, ...] = ()
     """The waiting writes that are part of this draft."""
@@ -36,6 +40,8 @@ class Stage:
 
 @dataclass
 class MemoryEditState:
+    """The last reading of the stores, and the stack of drafts on top of it."""
+
     overview: MemoryOverview
     stages: list[Stage]
     """The first has no edits, and the last is the current one."""
@@ -62,7 +68,7 @@ class MemoryEditState:
         return overtaken
 
     def settle(self, plan: WritePlan) -> None:
-        """The draft has been written. An edit made while that was under way stays staged."""
+        """Start afresh from a written draft. An edit made during the write stays staged."""
         draft, written = self.draft, {change.target: change.after for change in plan.changes}
         self.overview = replace(self.overview, stores=self.overview.stores | written)
         base = draft_of(self.overview.stores).base
@@ -71,7 +77,7 @@ class MemoryEditState:
             self.stage(rest)
 
     def advise(self, advice: Mapping[int, tuple[Advice, ...]]) -> None:
-        """A dropped entry keeps its reason, and no row changes place while edits are staged."""
+        """Take in new advice. A dropped entry keeps its reason, and no row changes place while edits are staged."""
         self.advice.update(advice)
         if len(self.stages) == 1:
             self._ranks = {row.slot.key: _rank(row) for row in self.rows() if row.needs_a_look}
@@ -84,7 +90,10 @@ class MemoryEditState:
         return [EntryRow(slot, self._open_advice(slot, gone), self.overview.threat(slot.text)) for slot in slots]
 
     def _open_advice(self, slot: Slot, gone: set[int]) -> tuple[Advice, ...]:
-        """Dropping one of a pair settles the other at once, or a quick second `d` would lose the fact."""
+        """The advice on an entry that still applies.
+
+        Dropping one of a pair settles the other at once, or a quick second `d` would lose the fact.
+        """
         if not (given := self.advice.get(slot.key)):
             return ()
         return tuple(
@@ -94,7 +103,7 @@ class MemoryEditState:
         )
 
     def discard(self) -> None:
-        """As a step of its own, so that it can be undone."""
+        """Drop every staged edit, as a step that can be undone."""
         self.stages.append(self.stages[0])
 
     def dismiss(self, advice: Sequence[Advice]) -> None:

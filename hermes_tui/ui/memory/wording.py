@@ -32,6 +32,8 @@ def _masked(text: str) -> str:
 
 @dataclass(frozen=True)
 class Wording:
+    """Turns stored text into what is shown, with secrets masked unless `revealed`."""
+
     revealed: bool
 
     def line(self, text: str) -> str:
@@ -40,7 +42,7 @@ class Wording:
     def entry(
         self, text: str, spans: Iterable[Span] = (), style: str = "", mark: str = "bold underline $accent"
     ) -> Content:
-        """`spans` count characters of the text as stored."""
+        """An entry, with some spans marked. `spans` count characters of the text as stored."""
         head = text[: _LONGEST_SHOWN + _MARGIN]
         shown, position, parts = self._safe(head)[:_LONGEST_SHOWN], 0, []
         for start, end in sorted(spans if self.revealed or not spans else masked_spans(head, spans)):
@@ -63,7 +65,7 @@ class Wording:
             yield styled((f"{each.sign} ", f"bold {colour}"), _indented(text))
 
     def plan(self, plan: WritePlan, notes: Sequence[str] = ()) -> Content:
-        """Warnings come first, where a long diff cannot push them out of sight."""
+        """A write's diff and warnings. Warnings come first, where a long diff cannot push them out of sight."""
         blocks = [lines(*self._change(change)) for change in plan.changes]
         if warnings := [*notes, *plan.warnings]:
             blocks.insert(0, lines(*((f"! {warning}", "$warning") for warning in warnings)))

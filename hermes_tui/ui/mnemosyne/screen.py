@@ -15,7 +15,7 @@ from ...engine.memory.advisor.flags import masked_spans
 from ...engine.memory.placeholders import Placeholders
 from ...engine.values import Span
 from ...workbench.context import Workbench
-from ...workbench.memory.dismissals import dismiss
+from ...workbench.memory.journal import dismiss
 from ...workbench.mnemosyne.edits import MnemosyneChange, apply_change, plan_change, plan_undo, require_changeable
 from ...workbench.mnemosyne.listing import (
     FlaggedMemory,
@@ -35,6 +35,8 @@ COLUMNS = (Column("why", 13), Column("layer", 10, needs=70), Column("added", 10,
 
 
 class MnemosyneEditor(Dialog[str]):
+    """Edits one memory's text."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "mnemosyne.review", "review", "See the change", priority=True)
     ]
@@ -55,6 +57,8 @@ class MnemosyneEditor(Dialog[str]):
 
 
 class MnemosyneScreen(RevealingDialog[None]):
+    """The list of memories, with their flags and what the provider costs."""
+
     LARGE = True
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -31,6 +31,8 @@ _TRIES_ON_A_BUSY_STORE = 2
 
 @dataclass(frozen=True)
 class Checked:
+    """A batch with Hermes' verdict on it, and what applying it here would do."""
+
     batch: Batch
     verdict: Verdict
     """Hermes' own."""
@@ -46,7 +48,7 @@ class Checked:
 
     @property
     def corrected(self) -> Batch:
-        """In the accepted form, or else with the suggested old_text in place of each near miss."""
+        """The batch in the accepted form, or else with the suggested old_text in place of each near miss."""
         return self.offer or replace(self.batch, operations=tuple(map(_corrected, self.performed.operations)))
 
 
@@ -56,19 +58,25 @@ def _corrected(step: OperationResult) -> Operation:
 
 
 def check(workbench: Workbench, batch: Batch, stores: Stores | None = None) -> Checked:
-    """Slow: the installed tool is given the batch. `stores` stand in for the files on disk."""
+    """Get the verdict on a batch.
+
+    Slow: the installed tool is given the batch. `stores` stand in for the files on disk.
+    """
     return check_all(workbench, [batch], stores)[0]
 
 
 def check_all(workbench: Workbench, batches: Sequence[Batch], stores: Stores | None = None) -> list[Checked]:
-    """Each by itself, in one run of Hermes."""
+    """Get the verdict on each batch by itself, in one run of Hermes."""
     stores = stores or read_stores(workbench)
-    scan, trials = _consult(workbench, batches, stores) if batches else (ThreatScan(), {})
+    scan, trials = _ask_about(workbench, batches, stores) if batches else (ThreatScan(), {})
     return [check_against(batch, stores, scan, trials) for batch in batches]
 
 
-def _consult(workbench: Workbench, batches: Sequence[Batch], stores: Stores) -> tuple[ThreatScan, Trials]:
-    """What there is to ask depends on the rules, which come with the answer. A guess mostly saves a second run."""
+def _ask_about(workbench: Workbench, batches: Sequence[Batch], stores: Stores) -> tuple[ThreatScan, Trials]:
+    """Have Hermes scan and try the batches.
+
+    What there is to ask depends on the rules, which come with the answer. A guess mostly saves a second run.
+    """
     texts, questions = _to_ask(batches, stores, ThreatScan(rules=OCTOBER_RULES, basis=RulesBasis.LEARNED))
     scan, trials = try_in_hermes(workbench, texts, questions)
     if scan.basis is RulesBasis.ASSUMED and any(_builds_differ(batch, stores[batch.target]) for batch in batches):
@@ -81,7 +89,7 @@ def _consult(workbench: Workbench, batches: Sequence[Batch], stores: Stores) -> 
 
 
 def _builds_differ(batch: Batch, file: MemoryFile) -> bool:
-    """If not, state.db need not be opened to learn which this is."""
+    """Whether the known builds of Hermes judge this differently. If not, state.db need not be opened."""
     old, new = (check_batch(batch, replace(file, rules=rules)) for rules in (Rules(), OCTOBER_RULES))
     return (old.outcome, old.entries, old.warnings) != (new.outcome, new.entries, new.warnings)
 
@@ -96,7 +104,7 @@ def _to_ask(batches: Sequence[Batch], stores: Stores, scan: ThreatScan) -> tuple
 
 
 def check_against(batch: Batch, stores: Stores, scan: ThreatScan, trials: Trials | None = None) -> Checked:
-    """Quick: it goes by what Hermes has already answered."""
+    """Get the verdict on a batch quickly, from what Hermes has already answered."""
     scan = assumed_for(batch, scan)
     file, other = replace(stores[batch.target], rules=scan.rules), stores[batch.target.other].loaded
 
@@ -122,7 +130,10 @@ def check_against(batch: Batch, stores: Stores, scan: ThreatScan, trials: Trials
 
 
 def apply(workbench: Workbench, batch: Batch) -> tuple[Checked, WritePlan]:
-    """The verdict that counts is reached under Hermes' lock, on whatever the file holds by then."""
+    """Apply a batch that passes.
+
+    The verdict that counts is reached under Hermes' lock, on whatever the file holds by then.
+    """
     workbench.require_writable()
     for _ in range(_TRIES_ON_A_BUSY_STORE):
         with suppress(StoreChangedError):
@@ -132,7 +143,7 @@ def apply(workbench: Workbench, batch: Batch) -> tuple[Checked, WritePlan]:
 
 def _apply(workbench: Workbench, batch: Batch, *, as_tried: bool) -> tuple[Checked, WritePlan]:
     seen = read_stores(workbench)
-    scan, trials = _consult(workbench, [batch], seen)
+    scan, trials = _ask_about(workbench, [batch], seen)
     attempts: list[Checked] = []
 
     def plan(stores: Stores) -> WritePlan:

@@ -19,7 +19,10 @@ _THREAT = "A zero-width\u200bspace."
 
 
 def check_memory_features(workbench: Workbench) -> list[FeatureCheck]:
-    """memory_validation, threat_scan, mnemosyne and memory_rewrite. Takes seconds, sends nothing and never raises."""
+    """Check memory_validation, threat_scan, mnemosyne and memory_rewrite.
+
+    Takes seconds, sends nothing, never raises.
+    """
     try:
         install_of(workbench)
     except WorkbenchError as error:

@@ -18,7 +18,7 @@ from ...ledger.database import Ledger
 from ...storage.erasing import Cleaned, FileTreatment, clean_folder
 from ...storage.memory import reading_journal, writing_journal
 from ..context import Workbench
-from .record import on_disk
+from .journal import on_disk
 from .recovery import find_lost
 from .saving import StoreChange, WritePlan, write_planned
 from .stores import Stores, read_stores
@@ -63,7 +63,7 @@ class Forgetting:
 
     @property
     def is_complete(self) -> bool:
-        """As far as our own files go."""
+        """Whether our own files hold no copy any more."""
         return all(file.action is not FileTreatment.LEFT for file in self.files)
 
     def steps(self, home: Path) -> list[str]:
@@ -96,7 +96,10 @@ def secrets_dropped(workbench: Workbench, plan: WritePlan) -> list[str]:
 
 
 def plan_forgetting(workbench: Workbench, ids: Sequence[str], *, drop: bool = False) -> Forgetting:
-    """Writes nothing. Slow: it reads every message. `drop` allows an entry that a memory file still holds."""
+    """Find every copy of the entries.
+
+    Writes nothing. Slow: it reads every message. `drop` allows an entry that a memory file still holds.
+    """
     stores, log, lost = read_stores(workbench), version_log(workbench), find_lost(workbench, with_forgotten=True)
     texts = [*(text for version in log for text in version.entries), *(each.text for each in lost.entries)]
     known = {entry_id(text): text for text in (*texts, *_entries(stores))}
@@ -133,7 +136,10 @@ def plan_forgetting(workbench: Workbench, ids: Sequence[str], *, drop: bool = Fa
 
 
 def forget(workbench: Workbench, planned: Forgetting) -> Forgetting:
-    """memory.db goes last: while it has the entry's text, a run that was cut short can be repeated."""
+    """Carry out a planned erasure.
+
+    memory.db goes last: while it has the entry's text, a run that was cut short can be repeated.
+    """
     workbench.require_writable()
     if planned.dropped_from:
         write_planned(workbench, partial(_plan_dropping, planned.entries))
@@ -156,7 +162,7 @@ def _entries(stores: Stores) -> tuple[str, ...]:
 
 
 def _plan_dropping(entries: Sequence[str], stores: Stores) -> WritePlan:
-    """Every copy, in both stores."""
+    """The write that drops every copy of the entries from both stores."""
     going = set(map(plain, entries))
     holding = [file for file in stores.values() if going.intersection(map(plain, readable_entries(file)))]
     changes = (
@@ -191,8 +197,8 @@ def _in_prompts(workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
 def _in_messages(workbench: Workbench, erasure: Erasure) -> Iterator[Remnant]:
     found = {
         message.row_id: message.session_id or ""
-        for telltale in erasure.telltales
-        for message in messages_with(workbench.store, telltale)
+        for term in erasure.search_terms
+        for message in messages_with(workbench.store, term)
         if any(map(erasure.is_in, [message.text, *(call.arguments for call in message.tool_calls)]))
     }
     if sessions := tuple(dict.fromkeys(found.values())):

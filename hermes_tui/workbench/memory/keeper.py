@@ -5,14 +5,19 @@ from .stores import stores_stamp
 
 
 class MemoryKeeper:
+    """Records a version whenever a store changes on disk."""
+
     def __init__(self) -> None:
         self._seen: object = None
 
     def look(self, workbench: Workbench) -> None:
-        """Costs a few `stat` calls while nothing changes. A failure is raised once for each change."""
+        """Record the stores if they have changed.
+
+        Costs a few `stat` calls while nothing changes. A failure is raised once for each change.
+        """
         stamp = (workbench.home, stores_stamp(workbench))
         if stamp != self._seen:
-            from .record import record_versions  # Slow to import, and not needed for the first screen.
+            from .journal import record_versions  # Slow to import, and not needed for the first screen.
 
             self._seen = stamp
             record_versions(workbench)

@@ -17,9 +17,8 @@ from ..context import Workbench
 from ..mnemosyne.listing import has_mnemosyne
 from ..problems import Problems
 from ..tokenizer import count_tokens
-from .dismissals import dismissed_keys
+from .journal import dismissed_keys, record_versions
 from .proposals import Pending, pending_writes
-from .record import record_versions
 from .references import reference_texts
 from .scan import ask_hermes
 from .stores import Stores, read_stores
@@ -28,6 +27,8 @@ from .withheld import Withheld, threat_reason, withheld_files, withheld_store
 
 @dataclass(frozen=True)
 class MemoryOverview:
+    """One reading of both stores, and all that bears on them."""
+
     stores: Stores
     scan: ThreatScan
     withheld: Sequence[Withheld]
@@ -58,13 +59,18 @@ class MemoryOverview:
 
 @dataclass(frozen=True)
 class Advice:
+    """A flag on an entry, with the other entry that it rests on."""
+
     flag: Flag
     other: Slot | None
     """The entry that this one repeats, contradicts or gave way to."""
 
 
 def read_overview(workbench: Workbench, known: ThreatScan | None = None) -> MemoryOverview:
-    """Given a `known` scan, even an empty one, it does not wait for Hermes."""
+    """Read both stores and all that bears on them.
+
+    Given a `known` scan, even an empty one, it does not wait for Hermes.
+    """
     config = workbench.config()
     scan = known or ask_hermes(
         workbench, [text for file in read_stores(workbench, config).values() for text in file.loaded]
@@ -90,13 +96,13 @@ def read_overview(workbench: Workbench, known: ThreatScan | None = None) -> Memo
 
 
 def find_advice(workbench: Workbench, overview: MemoryOverview, draft: Draft) -> dict[int, tuple[Advice, ...]]:
-    """For each entry as the draft would leave it, by its slot's key."""
+    """The advice on each entry as the draft would leave it, by its slot's key."""
     slots = [slot for slot in draft.slots if slot.after is not None]
     entries = [AdvisedEntry(slot.target.value, slot.text) for slot in slots]
     advice = advise(entries, overview.references, date.fromtimestamp(workbench.now()))
 
     def holds(slot: Slot, flag: Flag) -> bool:
-        """An entry that the model never sees cannot stand in for one that it does."""
+        """Whether a flag is worth showing. An entry that the model never sees cannot stand in for one that it does."""
         other = slots[flag.other] if flag.other is not None else slot
         unseen = overview.why_withheld(other.target, other.text) and not overview.why_withheld(slot.target, slot.text)
         return flag.key not in overview.dismissed and not (unseen and flag.kind == "duplicate")

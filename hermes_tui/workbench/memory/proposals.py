@@ -62,7 +62,7 @@ def text_of(raw: bytes, name: str) -> str:
 
 
 def parse_batch(text: str, name: str = "The batch", target: Target | None = None) -> Batch:
-    """`target` applies where the batch names none."""
+    """Read a batch from text. `target` applies where the batch names none."""
     text = unix_lines(text).strip(f"{BOM}\x1a\x00").strip("\n")
     if not text.strip():
         raise WorkbenchError(f"{name} is empty.", SHAPE)
@@ -92,7 +92,7 @@ def _parse(text: str, name: str) -> Any:
 
 
 def _parse_yaml(text: str, name: str) -> Any:
-    """YAML forbids the tabs and no-break spaces that editors and web pages put in its layout."""
+    """Parse YAML, allowing the tabs and no-break spaces that editors and web pages put in its layout."""
     from ...hermes.yaml_text import YamlError, parse_yaml
 
     text = _LAYOUT.sub(lambda layout: layout[0].replace("\u00a0", " "), text)
@@ -103,7 +103,10 @@ def _parse_yaml(text: str, name: str) -> Any:
 
 
 def _json_in_prose(text: str, name: str) -> Any:
-    """Only the first opening counts: an inner one would give one operation of a damaged batch."""
+    """The JSON value inside other text.
+
+    Only the first opening counts: an inner one would give one operation of a damaged batch.
+    """
     if start := _JSON_START.search(text):
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
@@ -138,7 +141,7 @@ def batch_from_value(value: Any, name: str = "The batch", target: Target | None 
 
 
 def _unwrapped(value: Any) -> Any:
-    """A pending record or a tool call holds the batch a level or two down, perhaps as a JSON string."""
+    """The batch inside a pending record or a tool call, a level or two down and perhaps a JSON string."""
     value = json_value(value) if isinstance(value, str) else value
     for key in _WRAPPERS:
         if isinstance(value, dict) and "operations" not in value and key in value:
@@ -187,13 +190,13 @@ def _operation(value: Any, target: Target) -> Operation:
 
 
 def pending_writes(workbench: Workbench) -> list[Pending]:
-    """Oldest first."""
+    """The writes that wait for approval, oldest first."""
     found = map(_read_pending, pending_folder(workbench.home).glob("*.json"))
     return sorted(found, key=lambda pending: (pending.time or 0, pending.id))
 
 
 def pending_named(workbench: Workbench, name: str) -> Pending | None:
-    """By its id or its path."""
+    """The pending write with this id or path."""
     return next(
         (each for each in pending_writes(workbench) if each.id == name or each.path == Path(name).absolute()), None
     )

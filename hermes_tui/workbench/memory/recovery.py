@@ -29,6 +29,8 @@ _HOLDERS_NAMED = 3
 
 @dataclass(frozen=True)
 class LostEntry:
+    """An entry that is in neither store now, and where it was found."""
+
     target: Target
     text: str
     source: str
@@ -44,6 +46,8 @@ class LostEntry:
 
 @dataclass(frozen=True)
 class Recovery:
+    """The result of a search for lost entries."""
+
     entries: list[LostEntry]
     """Most recently seen first."""
     problems: list[str]
@@ -59,6 +63,8 @@ class Recovery:
 
 @dataclass(frozen=True)
 class OldCopyHolder:
+    """A running conversation whose prompt has an older copy of memory."""
+
     session_id: str
     title: str | None
     platform: str
@@ -93,7 +99,7 @@ def search_lost(workbench: Workbench, *, with_forgotten: bool = False) -> Iterat
 
 
 def _forgotten_ids(workbench: Workbench) -> frozenset[str]:
-    """What is wrong with memory.db is reported by the search of its versions."""
+    """The ids of the forgotten entries. A fault in memory.db is left for the search of its versions to report."""
     with suppress(WorkbenchError, OSError), reading_journal(workbench.home.our_folder) as journal:
         return journal.forgotten()
     return frozenset()

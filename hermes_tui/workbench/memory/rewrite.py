@@ -15,6 +15,8 @@ _LEAST_WAIT_S = 300
 
 @dataclass(frozen=True)
 class Destination:
+    """The model and host that a rewrite is sent to."""
+
     provider: str
     model: str
     host: str
@@ -29,6 +31,8 @@ class Destination:
 
 @dataclass(frozen=True)
 class Rewrite:
+    """The entries that the model proposes, and notes for the user."""
+
     entries: tuple[str, ...]
     notes: tuple[str, ...]
 

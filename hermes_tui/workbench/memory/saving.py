@@ -16,7 +16,7 @@ from ...engine.secrets.masking import MASK, WITHHELD
 from ...hermes.memory_files import file_bytes, hermes_locks, write_memory
 from ...storage.memory import writing_journal
 from ..context import Workbench
-from .record import on_disk
+from .journal import on_disk
 from .stores import Stores, read_stores
 
 
@@ -30,12 +30,17 @@ class StoreChangedError(RefusedError):
 
 @dataclass(frozen=True)
 class StoreChange:
+    """One store before and after a write."""
+
     before: MemoryFile
     raw: bytes | None
 
     @classmethod
     def to_entries(cls, before: MemoryFile, entries: Iterable[str]) -> "StoreChange":
-        """Refuses a file that cannot be read, since its own entries would be lost."""
+        """The change that leaves a store with these entries.
+
+        Refuses a file that cannot be read, since its own entries would be lost.
+        """
         if before.unreadable:
             raise RefusedError(before.unreadable, "Nothing was saved over it; see `hermes-tui memory repair`.")
         try:
@@ -82,7 +87,10 @@ Planner = Callable[[Stores], WritePlan]
 
 
 def plan_draft(draft: Draft, stores: Stores, scan: ThreatScan, title: str = "edit") -> WritePlan:
-    """Growth past the limit is refused. Shrinking never is, however far over the store stays."""
+    """Plan the write of a draft.
+
+    Growth past the limit is refused. Shrinking never is, however far over the store stays.
+    """
     changes = tuple(StoreChange.to_entries(stores[target], draft.entries(target)) for target in draft.changed_targets)
     notes = tuple(
         f"A new entry of {slot.target.file_name} holds {threat}, so Hermes will leave it out of the prompt."
@@ -118,7 +126,10 @@ def write_reviewed(workbench: Workbench, plan: WritePlan) -> WritePlan:
 
 
 def write_planned(workbench: Workbench, make_plan: Planner, rules: Rules | None = None) -> WritePlan:
-    """`make_plan` runs again under the lock, so it must be quick. The first run keeps a refusal from leaving traces."""
+    """Plan a write and make it.
+
+    `make_plan` runs again under the lock, so it must be quick. The first run keeps a refusal from leaving traces.
+    """
     workbench.require_writable()
     config = workbench.config()
     if not accepted(make_plan(read_stores(workbench, config, rules))).changes:
@@ -148,7 +159,10 @@ def accepted(plan: WritePlan) -> WritePlan:
 
 
 def _write_all(workbench: Workbench, changes: Sequence[StoreChange]) -> None:
-    """The file that gains entries goes first, so a kill between the two cannot lose one that is being moved."""
+    """Write the changed stores.
+
+    The file that gains entries goes first, so a kill between the two cannot lose one that is being moved.
+    """
     written: list[StoreChange] = []
     try:
         for change in sorted(changes, key=lambda change: set(change.after.entries) <= set(change.before.entries)):
@@ -173,7 +187,7 @@ def _warning(change: StoreChange) -> str | None:
 
 
 def _stand_in_warning(change: StoreChange) -> str | None:
-    """As when an entry was copied from a masked screen."""
+    """A warning about new text that holds a mask, as when it was copied from a masked screen."""
     added, removed = ("\n".join(d.text for d in change.differences if d.change == way) for way in ("added", "removed"))
     for mark in (MASK, WITHHELD, FORGOTTEN):
         if added.count(mark) > removed.count(mark):

@@ -38,7 +38,10 @@ Trials = Mapping[BatchQuestion, Trial | None]
 
 
 def ask_hermes(workbench: Workbench, texts: Iterable[str], scope: str = "strict") -> ThreatScan:
-    """Slow unless cached. Without an answer the scan is partial, and says why."""
+    """Hermes' threat scan of the texts, and its rules.
+
+    Slow unless cached. Without an answer the scan is partial, and says why.
+    """
     return with_records(workbench, try_in_hermes(workbench, texts, (), scope)[0])
 
 
@@ -63,7 +66,10 @@ def try_in_hermes(
 
 
 def _trial_of(workbench: Workbench, question: BatchQuestion) -> dict[str, Any]:
-    """The whole `memory` section goes along, for the settings that we have never heard of."""
+    """A question as the probe takes it.
+
+    The whole `memory` section goes along, for the settings that we have never heard of.
+    """
     section, call = workbench.config().get("memory"), json.loads(question.call)
     settings = {str(name): value for name, value in section.items()} if isinstance(section, Mapping) else {}
     settings = {name: value for name, value in settings.items() if isinstance(value, str | int | float)}
@@ -86,13 +92,13 @@ def _scan_in(answer: Mapping[str, Any], asked: Sequence[str]) -> ThreatScan:
 
 
 def _plain(reason: str) -> str:
-    """Without the name of the exception that it may open with."""
+    """A failure's reason, without the name of the exception that it may open with."""
     name, _, rest = reason.partition(": ")
     return one_line(mask_secrets(rest if rest and name.isidentifier() else reason), 200).rstrip(".")
 
 
 def with_records(workbench: Workbench, scan: ThreatScan) -> ThreatScan:
-    """Where Hermes did not give its rules, state.db may show which it has."""
+    """The scan, with the rules that state.db points to where Hermes did not give its own."""
     with suppress(WorkbenchError, OSError):
         if scan.basis is RulesBasis.ASSUMED and (actions := recorded_actions(workbench.store)):
             return replace(scan, rules=rules_with(actions), basis=RulesBasis.RECORDED)
@@ -100,6 +106,9 @@ def with_records(workbench: Workbench, scan: ThreatScan) -> ThreatScan:
 
 
 def assumed_for(batch: Batch, scan: ThreatScan) -> ThreatScan:
-    """With nothing else to go by, a patch or a pin shows which Hermes the batch was written for."""
+    """The scan, with the rules that a batch implies.
+
+    With nothing else to go by, a patch or a pin shows which Hermes the batch was written for.
+    """
     is_newer = batch.is_pinned or any(operation.action == "patch" for operation in batch.operations)
     return replace(scan, rules=OCTOBER_RULES) if scan.basis is RulesBasis.ASSUMED and is_newer else scan

@@ -19,7 +19,7 @@ _SETTINGS = {
 
 
 def read_stores(workbench: Workbench, config: "Config | None" = None, rules: Rules | None = None) -> Stores:
-    """Never raises: a file that cannot be read says why in `unreadable`."""
+    """Read both stores. Never raises: a file that cannot be read says why in `unreadable`."""
     config = config or workbench.config()
     return {target: _read_store(workbench, target, config, rules or Rules()) for target in Target}
 
@@ -30,7 +30,7 @@ def memory_text(stores: Stores) -> str:
 
 
 def stores_stamp(workbench: Workbench) -> tuple[FileStamp | None, ...]:
-    """Changes whenever a store, its limits or the waiting proposals may have."""
+    """A value that changes whenever a store, its limits or the waiting proposals may have."""
     home = workbench.home
     paths = [*(memory_path(home, target) for target in Target), home.config_file, pending_folder(home)]
     return tuple(map(file_stamp, paths))

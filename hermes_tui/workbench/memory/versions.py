@@ -11,13 +11,15 @@ from ...engine.memory.repair import readable_entries
 from ...engine.memory.threats import ThreatScan
 from ...storage.memory import Save, reading_journal
 from ..context import Workbench
-from .record import record_versions
+from .journal import record_versions
 from .saving import StoreChange, WritePlan, plan_draft
 from .stores import Stores
 
 
 @dataclass(frozen=True)
 class LoggedVersion:
+    """A kept version of one store, as the log lists it."""
+
     id: int
     target: Target
     time: float
@@ -45,7 +47,7 @@ class LoggedVersion:
 
 
 def version_log(workbench: Workbench) -> list[LoggedVersion]:
-    """Newest first."""
+    """The kept versions, newest first."""
     with reading_journal(workbench.home.our_folder) as journal:
         versions = journal.versions()
     log: list[LoggedVersion] = []
@@ -74,7 +76,10 @@ def last_save(workbench: Workbench) -> Save:
 
 
 def plan_undo(save: Save, stores: Stores) -> WritePlan:
-    """Byte for byte, unless Hermes has written since: then its changes stay and only ours are taken back."""
+    """Plan taking back a save.
+
+    Byte for byte, unless Hermes has written since: then its changes stay and only ours are taken back.
+    """
     changes, notes = [], []
     for target, written in save.after.items():
         file = stores[target]

@@ -14,6 +14,8 @@ SOUL = "SOUL.md"
 
 @dataclass(frozen=True)
 class Withheld:
+    """A file or an entry that Hermes leaves out of the prompt."""
+
     file: str
     kind: str
     """threat, unreadable or disabled."""
@@ -23,7 +25,10 @@ class Withheld:
 
 
 def find_withheld(workbench: Workbench, *, probe: bool = True) -> list[Withheld]:
-    """Without `probe`, or without Hermes, the threat scan covers invisible characters only."""
+    """All that Hermes leaves out.
+
+    Without `probe`, or without Hermes, the threat scan covers invisible characters only.
+    """
     stores = read_stores(workbench)
     scan = (
         ask_hermes(workbench, [entry for file in stores.values() for entry in file.loaded]) if probe else ThreatScan()

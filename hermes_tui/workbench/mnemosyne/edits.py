@@ -16,6 +16,8 @@ from .listing import list_memories
 
 @dataclass(frozen=True)
 class MnemosyneChange:
+    """A planned edit, deletion or restoration of one memory."""
+
     bank: str
     layer: str
     row: dict[str, object]
@@ -57,7 +59,7 @@ def require_changeable(memory: Memory, *, editing: bool) -> None:
 
 
 def plan_change(workbench: Workbench, memory: Memory, text: str | None) -> MnemosyneChange:
-    """An edit, or with no text a deletion."""
+    """Plan an edit or, with no text, a deletion."""
     require_changeable(memory, editing=text is not None)
     if text is not None:
         text = text.strip()
@@ -72,7 +74,7 @@ def plan_change(workbench: Workbench, memory: Memory, text: str | None) -> Mnemo
 
 
 def plan_undo(workbench: Workbench) -> MnemosyneChange:
-    """Takes back our newest change that still stands as we left it."""
+    """Plan taking back our newest change that still stands as we left it."""
     files = _files(workbench)
     listing = list_memories(workbench)
     if listing.problems:
@@ -86,7 +88,7 @@ def plan_undo(workbench: Workbench) -> MnemosyneChange:
 
 
 def apply_change(workbench: Workbench, change: MnemosyneChange) -> None:
-    """The old row is on disk before Mnemosyne is asked, so that no failure can lose it."""
+    """Carry out a change. The old row is on disk before Mnemosyne is asked, so that no failure can lose it."""
     workbench.require_writable()
     probe, files = probe_of(workbench), _files(workbench)
     request = {name: getattr(change, name) for name in ("layer", "row", "before", "after")}

@@ -11,13 +11,15 @@ from ...engine.tokens import Tokens
 from ...hermes.neighbours.mnemosyne import Memory, find_banks, read_memories
 from ...hermes.store.connection import Store
 from ..context import Workbench
-from ..memory.dismissals import dismissed_keys
+from ..memory.journal import dismissed_keys
 
 __all__ = ["Memory"]
 
 
 @dataclass(frozen=True)
 class FlaggedMemory:
+    """A memory with the advisor's flags on it."""
+
     memory: Memory
     flags: tuple[Flag, ...] = ()
 
@@ -31,6 +33,8 @@ class FlaggedMemory:
 
 @dataclass(frozen=True)
 class Listing:
+    """The memories of every bank, and the banks that could not be read."""
+
     memories: tuple[FlaggedMemory, ...]
     """A flag's `other` is a position in this."""
     problems: tuple[WorkbenchError, ...]
@@ -51,6 +55,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class PromptCost:
+    """The tokens that Mnemosyne adds to every request."""
+
     total: Tokens
     block: Tokens
     tools: Tokens
@@ -66,7 +72,7 @@ def _is_provider(workbench: Workbench) -> bool:
 
 
 def list_memories(workbench: Workbench) -> Listing:
-    """Without flags, which take longer. A bank that cannot be read is named, and the others are listed."""
+    """Every bank's memories, without flags, which take longer. A bank that cannot be read is named."""
     if not has_mnemosyne(workbench):
         raise WorkbenchError(f"{workbench.home.path} does not use Mnemosyne.", "See `hermes memory setup`.")
     memories, problems = [], []
@@ -79,7 +85,10 @@ def list_memories(workbench: Workbench) -> Listing:
 
 
 def with_flags(workbench: Workbench, listing: Listing) -> Listing:
-    """Banks are compared separately. Of a retired memory, only a secret still matters."""
+    """The listing with the advisor's flags.
+
+    Banks are compared separately. Of a retired memory, only a secret still matters.
+    """
     from ...engine.memory.advisor.advise import advise
     from ..memory.references import reference_texts
 
@@ -101,7 +110,10 @@ def with_flags(workbench: Workbench, listing: Listing) -> Listing:
 
 
 def prompt_cost(workbench: Workbench) -> PromptCost:
-    """Asks the installed provider, on a mirror of the home. Takes seconds the first time."""
+    """Measure what Mnemosyne adds to a request.
+
+    Asks the installed provider, on a mirror of the home. Takes seconds the first time.
+    """
     from ..probe import probe_of
     from ..tokenizer import count_tokens
 

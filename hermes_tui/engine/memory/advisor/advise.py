@@ -28,19 +28,19 @@ def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], tod
     for position, reading in enumerate(yielding_to_ui(readings)):
         if finding := judge_alone(reading, today):
             findings[position][finding.kind] = finding
-    doomed = {position for position, found in enumerate(findings) if found}
+    flagged = {position for position, found in enumerate(findings) if found}
     verdicts = (*_copies(entries), *judge_pairs(readings), *judge_references(readings, references))
     replacers: set[int | None] = set()
     for verdict in sorted(verdicts, key=lambda verdict: -verdict.strength):
         finding = verdict.finding
-        if not _is_sound(verdict, entries, readings, doomed) or (
+        if not _is_sound(verdict, entries, readings, flagged) or (
             finding.kind == "stale" and finding.other in replacers
         ):
             continue
         if "vague" in findings[verdict.position] and verdict.strength < _EXACT:
             continue
         findings[verdict.position].setdefault(finding.kind, finding)
-        doomed.add(verdict.position)
+        flagged.add(verdict.position)
         if finding.kind == "stale":
             replacers.add(finding.other)
     judged = yielding_to_ui(zip(entries, findings, strict=True))
@@ -59,15 +59,18 @@ def _copies(entries: Sequence[AdvisedEntry]) -> Iterator[PairVerdict]:
 
 
 def _is_sound(
-    verdict: PairVerdict, entries: Sequence[AdvisedEntry], readings: Sequence[ParsedText], doomed: set[int]
+    verdict: PairVerdict, entries: Sequence[AdvisedEntry], readings: Sequence[ParsedText], flagged: set[int]
 ) -> bool:
-    """Following every flag must not lose a fact, so none may rest on an entry that is itself flagged."""
+    """Whether a verdict is safe to follow.
+
+    Following every flag must not lose a fact, so none may rest on an entry that is itself flagged.
+    """
     position, other = verdict.position, verdict.finding.other
     if entries[position].text == (None if other is None else entries[other].text):
         return True
     # A secret, or the unread end of a long entry, may be exactly what the other text lacks.
     is_read_whole = readings[position].text == entries[position].text
-    return other not in doomed and (is_read_whole or verdict.finding.kind != "duplicate")
+    return other not in flagged and (is_read_whole or verdict.finding.kind != "duplicate")
 
 
 def _flags(

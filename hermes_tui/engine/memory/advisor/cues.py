@@ -26,5 +26,5 @@ def cue_pattern(name: str, ascii_only: bool = False) -> re.Pattern[str]:
 
 
 def find_cues(name: str, lower: str) -> tuple[Span, ...]:
-    """`name` is a field of Language."""
+    """Where the text has a cue of one kind. `name` is a field of Language."""
     return tuple(match.span() for match in cue_pattern(name, lower.isascii()).finditer(lower))

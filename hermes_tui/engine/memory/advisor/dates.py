@@ -13,6 +13,8 @@ from .cues import SPACED, UNSPACED
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """A date that an entry names."""
+
     span: Span
     last_day: date
     """Of a month, a week or a quarter, its end; of an ambiguous date, its later reading."""
@@ -29,7 +31,7 @@ def _month_patterns() -> list[str]:
 
 @cache
 def _forms() -> list[re.Pattern[str]]:
-    """Most exact first."""
+    """The patterns of a date, the most exact first."""
     name = rf"\b(?P<name>{'|'.join(_month_patterns())})\b\.?"
     year, day, month = r"(?P<year>20\d\d)(?!\d)", r"(?P<day>\d\d?)(?!\d)", r"(?P<month>\d\d?)(?!\d)"
     forms = (

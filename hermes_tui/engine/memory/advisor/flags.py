@@ -12,6 +12,8 @@ KINDS = ("secret", "stale", "duplicate", "contradiction", "task_note", "vague")
 
 @dataclass(frozen=True, slots=True)
 class AdvisedEntry:
+    """An entry to be judged, with the name of its store."""
+
     store: str
     text: str
 
@@ -39,6 +41,8 @@ class AdvisorFinding:
 
 @dataclass(frozen=True, slots=True)
 class Flag:
+    """One reason to drop or change an entry, with its evidence."""
+
     kind: str
     reason: str
     """Never holds a secret."""
@@ -74,7 +78,10 @@ def stored_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def _moved(spans: Iterable[Span], edits: list[tuple[int, int, int]]) -> tuple[Span, ...]:
-    """Each edit is a start, an end and a new length. A span that touches one grows to cover it."""
+    """Spans, moved by edits to their text.
+
+    Each edit is a start, an end and a new length. A span that touches one grows to cover it.
+    """
 
     def move(position: int, is_end: bool) -> int:
         shift = 0

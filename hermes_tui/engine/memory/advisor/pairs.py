@@ -65,12 +65,14 @@ class ComparedText:
 
     @property
     def opens_alone(self) -> bool:
-        """Its first word, which usually names the subject, is one that the other text lacks."""
+        """Whether the other text lacks its first word, which usually names the subject."""
         return next(iter(self.reading.terms)) in self.own
 
 
 @dataclass(frozen=True)
 class PairVerdict:
+    """A finding on the entry at `position`, from comparing it with another text."""
+
     position: int
     strength: float
     finding: AdvisorFinding
@@ -133,7 +135,10 @@ def _judge(first: int, second: int, early: ComparedText, late: ComparedText) -> 
 
 
 def _are_numbered_apart(one: ParsedText, two: ParsedText) -> bool:
-    """Room 1 has 4 beds and room 2 has 6: the first number names the subject."""
+    """Whether a number tells their subjects apart.
+
+    Room 1 has 4 beds and room 2 has 6: the first number names the subject.
+    """
     numbers = [[key for key in reading.terms if key[0].isdigit()] for reading in (one, two)]
     if not all(
         len(keys) > 1 and keys[0] in list(reading.terms)[:2] for keys, reading in zip(numbers, (one, two), strict=True)
@@ -143,7 +148,10 @@ def _are_numbered_apart(one: ParsedText, two: ParsedText) -> bool:
 
 
 def is_restated(entry: ComparedText, passage: ComparedText) -> bool:
-    """Stricter than between entries: among thousands of passages, a loose match is bound to turn up."""
+    """Whether a passage says all that the entry does.
+
+    Stricter than between entries: among thousands of passages, a loose match is bound to turn up.
+    """
     is_whole = entry.shared_weight >= 3 and entry.covered >= 0.75 and passage.covered >= 0.3
     return is_whole and not entry.own_of(Sort.NUMBER, Sort.LITERAL) and not _clash(entry, passage)
 
@@ -177,7 +185,7 @@ def _clash(one: ComparedText, two: ComparedText) -> set[str]:
 
 
 def _swapped(one: ComparedText, two: ComparedText) -> set[str]:
-    """The same sentence with a name or two exchanged."""
+    """The terms that differ, where the two are one sentence with a name or two exchanged."""
     if not (one.own and two.own) or one.reading.script != two.reading.script:
         return set()
     orders = [[key for key in side.reading.terms if key in side.shared] for side in (one, two)]
@@ -209,7 +217,7 @@ def _is_same_question(one: ComparedText, two: ComparedText, clash: set[str]) -> 
 
 
 def _have_own_subjects(one: ComparedText, two: ComparedText, clash: set[str]) -> bool:
-    """Mia swims on Monday and Leo swims on Friday: both are true."""
+    """Whether each is about someone or something else. Mia swims on Monday and Leo swims on Friday: both are true."""
     if not (one.opens_alone and two.opens_alone):
         return False
     openers = [next(iter(side.reading.terms.items())) for side in (one, two)]

@@ -17,6 +17,8 @@ LONGEST_READ = 2000
 
 
 class Sort(Enum):
+    """The kinds of term."""
+
     WORD = "word"
     MEANING = "meaning"
     NAME = "name"
@@ -29,6 +31,8 @@ class Sort(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Term:
+    """A word, name or number of a text, and how much it counts."""
+
     sort: Sort
     span: Span
     weight: float
@@ -37,6 +41,8 @@ class Term:
 
 @dataclass(frozen=True)
 class ParsedText:
+    """A text with its terms, and what it denies or replaces."""
+
     text: str
     lower: str
     terms: dict[str, Term]
@@ -73,6 +79,8 @@ _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|en|er|ami|om|ov|oi|[aeiou]+s?|s)$")
 
 @dataclass(frozen=True)
 class _Glossary:
+    """The glossary, parsed for looking words up."""
+
     words: dict[str, tuple[str, str]]
     """A word, or a stem ending in ~, gives a meaning and its group."""
     fillers: frozenset[str]
@@ -112,7 +120,7 @@ def _keys_of_chunk(chunk: str) -> tuple[str, ...]:
 
 
 def _denied(lower: str, terms: dict[str, Term], cue: Span) -> list[str]:
-    """The rest of the clause or, where the denial comes last, its start."""
+    """The terms that a negation covers: the rest of its clause or, where it comes last, the start."""
     breaks = [match.start() for match in _CLAUSE_END.finditer(lower)]
     start, end = max((at for at in breaks if at < cue[0]), default=0), min(at for at in breaks if at >= cue[1])
     clause = [key for key, term in terms.items() if start <= term.span[0] < end]
@@ -144,7 +152,7 @@ def _terms(text: str, lower: str) -> Iterator[tuple[str, Term]]:
 
 
 def _number(token: str) -> str:
-    """9:00 is 9, and 1,200 is 1200."""
+    """A number in one spelling: 9:00 is 9, and 1,200 is 1200."""
     plain = re.sub(r"[.,](?=\d{3}(?!\d))", "", token).removesuffix(":00").replace(",", ".")
     return plain.lstrip("0") or "0"
 
@@ -171,7 +179,7 @@ def _stem(word: str) -> str:
 
 
 def _wide_terms(run: str, offset: int) -> Iterator[tuple[str, Term]]:
-    """Take the longest known word at each place. What lies between is compared in overlapping pairs."""
+    """The terms of a run of ideographs: the longest known word at each place, and overlapping pairs between."""
     glossary = _glossary()
     position = unknown = 0
     while position < len(run):

@@ -26,7 +26,7 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rehearse(provider: Any) -> dict[str, Any]:
-    """All that we ask of Mnemosyne, on a bank in the mirror."""
+    """Try all that we ask of Mnemosyne, on a bank in the mirror."""
     _cost(provider)
     database = str(Path(os.environ["MNEMOSYNE_DATA_DIR"], "rehearsal.db"))
     row = {"id": "rehearsal", "session_id": "hermes-tui", "source": "conversation", "timestamp": "2026-01-01T00:00:00"}
@@ -42,7 +42,7 @@ def _cost(provider: Any) -> dict[str, Any]:
 
 
 def _change(database: str, layer: str, row: dict[str, Any], before: str | None, after: str | None) -> dict[str, Any]:
-    """None stands for a memory that is not there."""
+    """Change one memory. None stands for a memory that is not there."""
     from mnemosyne.core.memory import Mnemosyne
 
     # The API only sees the rows of its own session, and global ones.

@@ -1,3 +1,5 @@
+"""The advisor's cues in Chinese."""
+
 from .language import AdvisorCues
 
 CHINESE = AdvisorCues(

@@ -1,3 +1,5 @@
+"""The advisor's cues in English."""
+
 from .language import AdvisorCues
 
 ENGLISH = AdvisorCues(

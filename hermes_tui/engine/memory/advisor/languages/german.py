@@ -1,3 +1,5 @@
+"""The advisor's cues in German."""
+
 from .language import AdvisorCues
 
 GERMAN = AdvisorCues(

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class AdvisorCues:
-    """Cues are lower-case regular expressions. They match whole words, and `~` stands for any ending."""
+    """One language's cues.
+
+    Cues are lower-case regular expressions. They match whole words, and `~` stands for any ending.
+    """
 
     fillers: str
     """Words that carry no subject matter, separated by spaces."""

@@ -1,3 +1,5 @@
+"""The advisor's cues in Russian."""
+
 from .language import AdvisorCues
 
 RUSSIAN = AdvisorCues(

@@ -1,3 +1,5 @@
+"""The advisor's cues in Spanish."""
+
 from .language import AdvisorCues
 
 SPANISH = AdvisorCues(
