@@ -165,7 +165,7 @@ class Choose(Dialog[T]):
         self.choices.show(self._rows, self._cursor)
 
     @on(RowList.Opened)
-    def choose(self, event: RowList.Opened) -> None:
+    def choose(self, event: RowList.Opened[T]) -> None:
         self.close(event.row)
 
 

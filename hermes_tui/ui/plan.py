@@ -111,18 +111,18 @@ class PlanScreen(RevealingDialog[None]):
         return self._plan is not None or action not in {"handoff", "sort"}
 
     @on(RowList.Highlighted, "#rows")
-    def explain_row(self, event: RowList.Highlighted) -> None:
+    def explain_row(self, event: RowList.Highlighted[PlannedRow]) -> None:
         self._rows.border_subtitle = styled(event.row.reason.words if event.row else "")
 
     @on(RowList.Opened, "#rows")
-    def open_row(self, event: RowList.Opened) -> None:
+    def open_row(self, event: RowList.Opened[PlannedRow]) -> None:
         row, reveal = event.row, self.shell.revealed
         title = f"{speaker(row.message)}, would be {row.fate}: {row.reason.words}"
         exact = partial(full_text, row, reveal=True)
         self.background.load("text", lambda: full_text(row, reveal=reveal), lambda text: self._read(title, text, exact))
 
     @on(RowList.Opened, "#rules")
-    def open_rule(self, event: RowList.Opened) -> None:
+    def open_rule(self, event: RowList.Opened[Rule]) -> None:
         if words := self._chosen_rule():
             self._read("Rule at risk", event.row.text, lambda: words.exact)
 

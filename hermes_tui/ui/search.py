@@ -161,7 +161,7 @@ class SearchScreen(RevealingDialog[None]):
         self.refresh_bindings()
 
     @on(RowList.Highlighted)
-    def describe(self, event: RowList.Highlighted) -> None:
+    def describe(self, event: RowList.Highlighted[_Row]) -> None:
         self.refresh_bindings()
         if row := event.row:
             reveal, message = self.shell.revealed, row.hit.match.message
@@ -194,7 +194,7 @@ class SearchScreen(RevealingDialog[None]):
         return lines(verdict, seen, original)
 
     @on(RowList.Opened)
-    def read_in_full(self, event: RowList.Opened) -> None:
+    def read_in_full(self, event: RowList.Opened[_Row]) -> None:
         match, reveal = event.row.hit.match, self.shell.revealed
         title = f"{event.row.hit.speaker}, row {match.message.row_id}"
 

@@ -84,7 +84,7 @@ class DoctorPane(Pane):
         self.refresh_bindings()
 
     @on(RowList.Opened)
-    async def open_finding(self, event: RowList.Opened) -> None:
+    async def open_finding(self, event: RowList.Opened[Finding]) -> None:
         """Go on to the remedy, by way of the finding in full where the pane has no room for it."""
 
         async def closed(wants_remedy: bool | None) -> None:

@@ -138,7 +138,7 @@ class Inspector(Vertical):
         self.show_tab(event.index)
 
     @on(RowList.Highlighted, "#items")
-    def describe(self, event: RowList.Highlighted) -> None:
+    def describe(self, event: RowList.Highlighted[Item]) -> None:
         self.refresh_bindings()
         self.background.load("detail", event.row.detail if event.row else lambda: ItemDetail("", ""), self._show_detail)
 
@@ -149,8 +149,8 @@ class Inspector(Vertical):
         self.now_seen.show(detail.now_seen or "")
 
     @on(RowList.Opened, "#items")
-    def read_in_full(self, event: RowList.Opened) -> None:
-        item: Item = event.row
+    def read_in_full(self, event: RowList.Opened[Item]) -> None:
+        item = event.row
         explain = not self.roomy and item.sentence is not None
 
         def compose_text() -> tuple[str, str | Content]:

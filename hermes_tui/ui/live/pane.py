@@ -268,7 +268,7 @@ class LivePane(Pane):
                 self.app.push_screen(AlertScreen(alert), partial(closed, alert))
 
     @on(RowList.Opened)
-    def open_row(self, event: RowList.Opened) -> None:
+    def open_row(self, event: RowList.Opened[FeedEvent | LargeMessage | LocalRule | ConversationRow | str]) -> None:
         self._open(event.row)
 
     def _open(self, row: FeedEvent | LargeMessage | LocalRule | ConversationRow | str | None) -> None:

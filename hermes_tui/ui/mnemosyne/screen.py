@@ -151,7 +151,7 @@ class MnemosyneScreen(RevealingDialog[None]):
         self._summary.update(lines(counts, cost, *((str(problem), "$error") for problem in self._listing.problems)))
 
     @on(RowList.Opened)
-    def _open(self, event: RowList.Opened) -> None:
+    def _open(self, event: RowList.Opened[FlaggedMemory]) -> None:
         listing, reveal = self._listing, self.shell.revealed
         self.background.load(
             "open",

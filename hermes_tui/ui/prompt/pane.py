@@ -140,7 +140,7 @@ class PromptPane(Pane):
         self.refresh_bindings()
 
     @on(RowList.Opened, "#parts")
-    def read_text(self, event: RowList.Opened) -> None:
+    def read_text(self, event: RowList.Opened[OutlineRow]) -> None:
         assert self.reading
         part, about = (
             event.row.part,

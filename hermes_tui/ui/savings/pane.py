@@ -215,7 +215,7 @@ class SavingsPane(Pane):
         self.refresh_bindings()
 
     @on(RowList.Opened, "#cuts")
-    def _open_cut(self, event: RowList.Opened) -> None:
+    def _open_cut(self, event: RowList.Opened[SavingsEntry]) -> None:
         if self._source is SavingsOrigin.HMC:
             self.notify(_NO_TEXTS)
         else:

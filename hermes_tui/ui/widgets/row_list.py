@@ -15,6 +15,7 @@ from ..text import Part, fit, styled
 from .line_view import LineView
 
 T = TypeVar("T")
+Row = TypeVar("Row")
 _GAP = "  "
 
 
@@ -33,18 +34,20 @@ class RowList(LineView, Generic[T]):
     BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT, key("enter", "list.open", "open", "Open the row")]
 
     @dataclass
-    class RowEvent(Message):
+    class RowEvent(Message, Generic[Row]):
+        """News of one row. A handler names the type of its list's rows, as in `RowList.Opened[Finding]`."""
+
         source: "RowList[Any]"
-        row: Any
+        row: Row
 
         @property
         def control(self) -> "RowList[Any]":
             return self.source
 
-    class Highlighted(RowEvent):
+    class Highlighted(RowEvent[Row | None]):
         """The row under the cursor is now another, or has changed. `row` is None for an empty list."""
 
-    class Opened(RowEvent):
+    class Opened(RowEvent[Row]):
         """Enter, or a click on the row under the cursor."""
 
     def __init__(
@@ -152,7 +155,7 @@ class RowList(LineView, Generic[T]):
 
     def action_open(self) -> None:
         if self.rows:
-            self.post_message(self.Opened(self, self.selected))
+            self.post_message(self.Opened(self, self.rows[self.cursor]))
 
     def action_down(self) -> None:
         self.move_to(self.cursor + 1)
