@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ...engine.conversation.model import Compaction, Conversation
+from ...engine.conversation.model import Compaction, Conversation, RewriteKind
 from ...engine.conversation.sessions import Origin, Session
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.plugin_settings import read_plugin_settings
@@ -119,8 +119,11 @@ class _Replay:
                 if (shorter := self._count(result, owner, project, viewed)) is not None:
                     on_arrival[result.text] = shorter
                 yield
+        # The plugin has no part in Hermes' micro passes and proactive prunes, so it could run no pass at those.
         due = [
-            each for each in conversation.compactions if each.continues_in in folders and self._scope.covers(each.time)
+            each
+            for each in conversation.compactions
+            if each.kind is RewriteKind.SUMMARY and each.continues_in in folders and self._scope.covers(each.time)
         ]
         yield from self._age(conversation, due, on_arrival)
         yield
