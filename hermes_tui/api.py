@@ -32,6 +32,8 @@ Messages = Iterable[Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class Decision:
+    """What a compaction would do with the message at `index`, and why."""
+
     index: int
     fate: str
     reason: str
@@ -39,6 +41,8 @@ class Decision:
 
 @dataclass(frozen=True)
 class Lost:
+    """An instruction or detail that a compaction dropped, with the index of the message that held it."""
+
     kind: str
     text: str
     index: int | None

@@ -46,14 +46,20 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
 
 
 def _end_with_the_terminal() -> None:
-    """A terminal can close without a SIGHUP. Textual then spins on its input, and hangs if it is asked to exit."""
+    """Exit once the terminal has closed.
+
+    A terminal can close without a SIGHUP. Textual then spins on its input, and hangs if it is asked to exit.
+    """
     while os.isatty(0):
         time.sleep(_TERMINAL_CHECK_S)
     os._exit(1)
 
 
 def _shorten_collections() -> None:
-    """A collection stops every thread. So young ones are kept small, and full ones rare and spared the modules."""
+    """Tune the garbage collector for short pauses.
+
+    A collection stops every thread, so young ones are kept small, and full ones rare and spared the modules.
+    """
     gc.collect()
     gc.freeze()
     gc.set_threshold(2000, 4, 30)

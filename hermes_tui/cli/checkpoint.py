@@ -1,4 +1,4 @@
-"""`hermes-tui checkpoint`"""
+"""`checkpoint`: list and show checkpoints, find abandoned work, and resume it."""
 
 from typing import TYPE_CHECKING, Any
 

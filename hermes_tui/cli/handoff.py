@@ -1,4 +1,4 @@
-"""`hermes-tui handoff`"""
+"""`handoff`: a brief to paste into a fresh conversation."""
 
 import click
 

@@ -35,6 +35,8 @@ COMMAND_MODULES = {
 
 
 class Commands(click.Group):
+    """The top-level group, which imports a command's module on demand."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMAND_MODULES)
 

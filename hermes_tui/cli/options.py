@@ -16,7 +16,7 @@ R = TypeVar("R")
 
 
 def _also_for_subcommands(ctx: click.Context, flag: click.Parameter, given: bool) -> bool:
-    """`doctor --json fix` means `doctor fix --json`."""
+    """Pass a group's flag on to its subcommand: `doctor --json fix` means `doctor fix --json`."""
     ctx.meta[f"flag.{flag.name}"] = is_on = given or ctx.meta.get(f"flag.{flag.name}", False)
     return is_on
 
@@ -33,6 +33,8 @@ session_option = click.option(
 
 @dataclass(frozen=True)
 class GlobalOptions:
+    """The options that are accepted before or after any command."""
+
     home: Path | None = None
     profile: str | None = None
     read_only: bool = False
@@ -56,7 +58,7 @@ def global_options() -> GlobalOptions:
 
 
 def pass_workbench(command: Callable[Concatenate[Workbench, P], R]) -> Callable[P, R]:
-    """Find the home only once the command runs, so that --help works without one."""
+    """Pass the workbench to a command. The home is found only once it runs, so that --help works without one."""
 
     @functools.wraps(command)
     def with_workbench(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -66,5 +68,5 @@ def pass_workbench(command: Callable[Concatenate[Workbench, P], R]) -> Callable[
 
 
 def reports_stored_text(command: Callable[Concatenate[Workbench, P], R]) -> Callable[P, R]:
-    """Such a command takes the workbench, --json and --reveal."""
+    """Give a command that prints stored text the workbench, --json and --reveal."""
     return json_option(reveal_option(pass_workbench(command)))

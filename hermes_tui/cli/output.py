@@ -1,4 +1,4 @@
-"""Everything that the commands print goes through here, so stored text can never drive the terminal."""
+"""Prints for the commands. Everything goes through here, so stored text can never drive the terminal."""
 
 import dataclasses
 import json
@@ -18,7 +18,10 @@ _LONGEST_WRAPPED = 5000
 
 
 def print_json(value: object, *, one_line: bool = False) -> None:
-    """Dataclasses print as objects. Escaping all but ASCII makes it safe on any terminal and in any locale."""
+    """Print JSON, with dataclasses as objects.
+
+    Escaping all but ASCII makes it safe on any terminal and in any locale.
+    """
     click.echo(json.dumps(value, indent=None if one_line else 2, default=_plain))
 
 
@@ -36,7 +39,7 @@ def _plain(value: object) -> object:
 
 
 def line(text: str = "", *, color: str | None = None, bold: bool = False, dim: bool = False) -> None:
-    """On a terminal it wraps between words. In a pipe it stays one line, for grep."""
+    """Print a line of prose. On a terminal it wraps between words. In a pipe it stays one line, for grep."""
     width = _terminal_width()
     if width:
         text = "\n".join(_wrapped(row, width) for row in visible(text).split("\n"))
@@ -44,7 +47,7 @@ def line(text: str = "", *, color: str | None = None, bold: bool = False, dim: b
 
 
 def verbatim(text: str, *, color: str | None = None, bold: bool = False, dim: bool = False) -> None:
-    """For what may be copied from the terminal: a document, a command or an address."""
+    """Print without wrapping, for what may be copied from the terminal: a document, a command or an address."""
     shown = visible(text)
     if not os.environ.get("NO_COLOR") and (color or bold or dim):
         shown = click.style(shown, fg=color, bold=bold or None, dim=dim or None)
@@ -78,14 +81,14 @@ def diff(text: str) -> None:
 
 
 def labelled(rows: Iterable[tuple[str, str | None]]) -> None:
-    """A row without a value is left out."""
+    """Print labels and their values in two columns. A row without a value is left out."""
     for label, value in rows:
         if value:
             verbatim(f"  {label:<15}{value}")
 
 
 def notice(text: str) -> None:
-    """Progress, warnings and errors go to stderr, to keep stdout clean for pipes."""
+    """Print progress, a warning or an error on stderr, to keep stdout clean for pipes."""
     click.echo(visible(text), err=True)
 
 
@@ -96,7 +99,10 @@ def problem(what: object) -> None:
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = (), spare: Sequence[str] = ()
 ) -> None:
-    """Columns named in `right` are aligned to the right. Those in `spare` go, in turn, if a terminal is too narrow."""
+    """Print a table.
+
+    Columns named in `right` are aligned to the right. Those in `spare` go, in turn, if a terminal is too narrow.
+    """
     from rich.cells import cell_len, set_cell_size
 
     cells = [list(headers), *([visible(str(cell)).replace("\n", " ") for cell in row] for row in rows)]

@@ -58,7 +58,7 @@ LARGEST_MESSAGES = 20
 
 
 def question_options(command: Callable[..., None]) -> Callable[..., None]:
-    """They are accepted before a subcommand and after it."""
+    """Add the options that choose a conversation. They are accepted before a subcommand and after it."""
 
     @functools.wraps(command)
     def with_question(**options: Any) -> None:

@@ -15,6 +15,8 @@ _DOLLARS_PER_MILLION = {"input": 3.0, "output": 15.0, "cached": 0.3}
 
 @dataclass(frozen=True)
 class Setup:
+    """The platform, model, prompt and limits of an invented conversation."""
+
     platform: str = "cli"
     model: str = "scripted"
     provider: str = "custom"
@@ -28,7 +30,10 @@ class Setup:
 
 
 class ConversationWriter:
-    """Every event moves `time` on by `pace` seconds. `id` changes when a compaction rotates the session."""
+    """Appends events to one invented conversation.
+
+    Every event moves `time` on by `pace` seconds. `id` changes when a compaction rotates the session.
+    """
 
     def __init__(self, store: StoreWriter, setup: Setup, time: float, title: str | None = None, **columns: Any) -> None:
         self.store, self.setup, self.time, self.title = store, setup, time, title
@@ -72,7 +77,7 @@ class ConversationWriter:
         )
 
     def tools(self, *calls: ScriptedCall, tokens: int | None = None) -> Self:
-        """One reply that makes these calls, and their results."""
+        """Write one reply that makes these calls, and their results."""
         by_id = {f"call_{self.store.new_id(12)}": call for call in calls}
         asked = [
             {"id": key, "type": "function", "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
@@ -100,7 +105,10 @@ class ConversationWriter:
         trim_tail: bool = False,
         reloaded: bool = False,
     ) -> Self:
-        """A store too old to compact in place rotates. After a reload, copies keep their originals' times."""
+        """Compact the conversation.
+
+        A store too old to compact in place rotates. After a reload, copies keep their originals' times.
+        """
         head = (0 if self.compactions else 3) if head is None else head
         text = failed_summary(failure) if failure else summary
         outcome = compact_rows(self.live, text, head, tail, merged, trim_tail)
@@ -124,7 +132,7 @@ class ConversationWriter:
         return self
 
     def micro(self, summary: str = "Earlier turns were read.") -> Self:
-        """One pass of micro-compaction, as it follows a turn."""
+        """Make one pass of micro-compaction, as it follows a turn."""
         outcome, before, size = micro_rows(self.live, summary), len(self.live), self.context_tokens
         with self.store.transaction():
             self.wait(self.pace / 2)
@@ -146,7 +154,7 @@ class ConversationWriter:
         return self
 
     def prune(self, spared: int = 2) -> Self:
-        """A proactive prune, which Hermes does not log."""
+        """Make a proactive prune, which Hermes does not log."""
         outcome = pruned_rows(self.live, spared)
         with self.store.transaction():
             self._archive([])
@@ -156,7 +164,7 @@ class ConversationWriter:
         return self
 
     def delegate(self, title: str | None = None) -> Self:
-        """A subagent's conversation."""
+        """Start a subagent's conversation."""
         return self._child(replace(self.setup, platform="subagent"), title, "_delegate_from", since=16)
 
     def end(self, reason: str = "cli_close") -> Self:

@@ -27,6 +27,8 @@ _AFTER_S = 0.01
 
 
 class Demo:
+    """A built demo home, whose newest conversation can be moved on."""
+
     def __init__(self, story: Story) -> None:
         self._conversation = story.conversation
         self._conversation.pace = 0
@@ -43,7 +45,10 @@ class Demo:
 
 
 def build_demo(folder: Path, now: float) -> Demo:
-    """`folder` becomes the home, and must not hold one already. The same `now` gives the same home."""
+    """Write the demo home.
+
+    `folder` becomes the home, and must not hold one already. The same `now` gives the same home.
+    """
     store = _new_home(folder, "default", now)
     _new_home(folder / "profiles" / "research", "research", now)
     moving = texts("stories")["moving"]
@@ -93,7 +98,7 @@ def save_checkpoint(conversation: ConversationWriter, turn: Turn) -> None:
 
 
 def interrupt(conversation: ConversationWriter, script: dict[str, list[str]]) -> None:
-    """A last turn, in the middle of which Hermes was killed."""
+    """Write a last turn, in the middle of which Hermes was killed."""
     todos = [{"content": step, "status": status} for status in ("completed", "pending") for step in script[status]]
     conversation.user(*script["prompt"]).tools(ScriptedCall("todo", {"todos": todos}, json.dumps({"todos": todos})))
     for name in script["calls"]:

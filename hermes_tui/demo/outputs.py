@@ -8,7 +8,7 @@ from .texts import fill, texts
 
 
 class Outputs:
-    """Each public method is a kind of call that stories.toml can name."""
+    """Makes invented tool calls. Each public method is a kind of call that stories.toml can name."""
 
     def __init__(self, random: Random) -> None:
         self._random = random

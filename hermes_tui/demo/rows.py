@@ -20,6 +20,8 @@ _LONGEST_UNTRIMMED = 200
 
 @dataclass(frozen=True)
 class ScriptedCall:
+    """An invented tool call and its result."""
+
     name: str
     arguments: dict[str, Any]
     result: str
@@ -28,6 +30,8 @@ class ScriptedCall:
 
 @dataclass(frozen=True)
 class WrittenRow:
+    """One message of an invented conversation."""
+
     role: str
     content: Any
     tool_calls: str | None = None
@@ -52,6 +56,8 @@ class WrittenRow:
 
 @dataclass(frozen=True)
 class Compacted:
+    """The context after an invented compaction."""
+
     head: list[WrittenRow]
     summary: list[WrittenRow]
     """Empty when the summary was merged into the tail's first row."""
@@ -67,7 +73,10 @@ class Compacted:
 def compact_rows(
     rows: Sequence[WrittenRow], summary: str, head: int, tail: int, merged: bool, trim_tail: bool
 ) -> Compacted:
-    """The head and the tail both grow until no tool result is parted from its call."""
+    """Put a summary in place of the middle rows.
+
+    The head and the tail both grow until no tool result is parted from its call.
+    """
     cut = max(len(rows) - tail, 0)
     while head < len(rows) and rows[head].role == "tool":
         head += 1
@@ -89,7 +98,10 @@ def compact_rows(
 
 
 def micro_rows(rows: Sequence[WrittenRow], summary: str) -> Compacted:
-    """The first turn past the last micro summary, or else the second turn, gives its replies to a new summary."""
+    """The rows after a micro pass.
+
+    The first turn past the last micro summary, or else the second turn, gives its replies to a new summary.
+    """
     old = next((at for at, row in enumerate(rows) if row.is_summary and _MICRO_HEADING in row.content), None)
     requests = [at for at, row in enumerate(rows) if row.role == "user" and not row.is_summary]
     turns = requests[1:] if old is None else [at for at in requests if at > old]
@@ -106,7 +118,7 @@ def micro_rows(rows: Sequence[WrittenRow], summary: str) -> Compacted:
 
 
 def pruned_rows(rows: Sequence[WrittenRow], spared: int) -> Compacted:
-    """Long results become one line each, but for those in the last `spared` rows."""
+    """The rows after a proactive prune. Long results become one line each, but for those in the last `spared` rows."""
     after = [_trimmed(row) if at < len(rows) - spared else row for at, row in enumerate(rows)]
     return Compacted(after, [], [], ["kept" if new is old else "trimmed" for old, new in zip(rows, after, strict=True)])
 

@@ -64,7 +64,10 @@ _SEARCHED = "coalesce(new.content, '') || ' ' || coalesce(new.tool_name, '') || 
 
 
 class StoreWriter:
-    """A value for a column or table that the schema version lacks is left out."""
+    """Creates a store and its log, and writes to them.
+
+    A value for a column or table that the schema version lacks is left out.
+    """
 
     def __init__(self, folder: Path, schema: int, *, journal: str = "wal", search_index: bool = False) -> None:
         self.home = Home(folder)
@@ -83,7 +86,10 @@ class StoreWriter:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Nests. The outermost one commits, closes the store, and then writes the log lines."""
+        """Open a transaction, or join the open one.
+
+        The outermost commits, closes the store, and then writes the log lines.
+        """
         if self._connection:
             yield self._connection
             return
@@ -132,7 +138,7 @@ class StoreWriter:
             self._lines.append(f"{stamp} {level}{tag} agent.{logger}: {message}\n")
 
     def new_id(self, length: int) -> str:
-        """Looks random, and is the same on every run."""
+        """An id that looks random, and is the same on every run."""
         self._serial += 1
         return hashlib.sha256(str(self._serial).encode()).hexdigest()[:length]
 

@@ -15,6 +15,8 @@ Turn = tuple[str, list[str], str]
 
 
 class Story:
+    """One scripted conversation, and how far it has been played."""
+
     def __init__(self, script: dict[str, Any], conversation: ConversationWriter) -> None:
         self.conversation = conversation
         self._script = script
@@ -36,7 +38,7 @@ class Story:
                 pass
 
     def events(self) -> Iterator[None]:
-        """Goes on without end. Each item is one event, already written."""
+        """Play on without end. Each item is one event, already written."""
         while True:
             yield from self._turn()
 
@@ -61,7 +63,10 @@ class Story:
         self.conversation.time = subagent.conversation.end("agent_close").time
 
     def _next_turn(self) -> Turn:
-        """A routine turn comes between two scripted ones, in a story that is long enough to have any."""
+        """The next turn to play.
+
+        A routine turn comes between two scripted ones, in a story that is long enough to have any.
+        """
         self._routine_is_due = not self._routine_is_due
         if self._scripted and not (self._routine_is_due and "fill" in self._script):
             return self._scripted.popleft()
@@ -93,7 +98,7 @@ class Story:
         return float((done + min(share, 1)) / chapters)
 
     def _all_chapters(self) -> Iterator[dict[str, Any]]:
-        """The last chapter repeats, each time with a new rule for its summary to lose."""
+        """The chapters in order. The last chapter repeats, each time with a new rule for its summary to lose."""
         *earlier, last = self._script["chapter"]
         yield from earlier
         rules = (fill(rule, number=n) for n, rule in zip(count(10), cycle(self._script.get("later_rules", []))))

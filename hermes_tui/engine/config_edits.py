@@ -24,7 +24,7 @@ class DeleteKey:
 
 @dataclass(frozen=True)
 class AddToList:
-    """Does nothing if the item is there. A missing list is created."""
+    """Append an item to a list. Does nothing if the item is there. A missing list is created."""
 
     path: KeyPath
     item: Any
@@ -69,7 +69,7 @@ def list_in_string(value: object) -> list[Any] | None:
 
 
 def same(one: Any, other: Any) -> bool:
-    """Stricter than ==, for which true is 1, and kinder to .nan."""
+    """Whether two settings are equal. Unlike ==, true is not 1, and .nan equals itself."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(same(value, other[key]) for key, value in one.items())
     if isinstance(one, list) and isinstance(other, list):

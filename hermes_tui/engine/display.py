@@ -36,7 +36,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def short_number(value: float) -> str:
-    """950, 9.1k, 72k, 1.2M."""
+    """A number in few characters: 950, 9.1k, 72k, 1.2M."""
     size = abs(value)
     if size < 1000:
         return str(round(value))
@@ -45,7 +45,7 @@ def short_number(value: float) -> str:
 
 
 def token_figure(tokens: Tokens | None, *, exact: bool = False) -> str:
-    """72k, or 72,013 with `exact`. An estimate starts with ~."""
+    """A token count as 72k, or 72,013 with `exact`. An estimate starts with ~."""
     if tokens is None:
         return UNKNOWN
     figure = f"{tokens.value:,}" if exact else short_number(tokens.value)
@@ -65,7 +65,7 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 
 
 def duration(seconds: float) -> str:
-    """0.4s, 12s, 5m, 3h, 26d."""
+    """A length of time in its largest unit: 0.4s, 12s, 5m, 3h, 26d."""
     for size, unit in ((86400, "d"), (3600, "h"), (60, "m"), (10, "s")):
         if seconds >= size:
             return f"{int(seconds if unit == 's' else seconds // size)}{unit}"
@@ -77,7 +77,7 @@ def ago(time: float | None, now: float) -> str:
 
 
 def local_time(time: float | None, form: str) -> str:
-    """A store can hold any number as a time."""
+    """Format a time, or give "unknown": a store can hold any number as one."""
     try:
         return UNKNOWN if time is None else format(datetime.fromtimestamp(time), form)
     except (OverflowError, OSError, ValueError):

@@ -29,7 +29,10 @@ _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("fa
 
 @dataclass(frozen=True)
 class PluginSettings:
-    """A field's default gives its type: a switch, a count or share that is not negative, or a list of names."""
+    """The plugin's settings.
+
+    A field's default gives its type: a switch, a count or share that is not negative, or a list of names.
+    """
 
     guard: bool = False
     guard_budget_tokens: int = 1500
@@ -91,7 +94,10 @@ class PluginSettings:
 
 
 def why_off(feature: str, switched_off: Mapping[str, str]) -> str | None:
-    """`switched_off` has the reason for each part of the plugin that did not start. A feature can have several."""
+    """Why a feature is off, or None.
+
+    `switched_off` has the reason for each part of the plugin that did not start. A feature can have several.
+    """
     return switched_off.get(_MAIN_PARTS.get(feature, feature))
 
 
@@ -107,7 +113,10 @@ def unsure_sentence(arguments: Iterable[str]) -> str:
 
 
 def read_plugin_settings(config: Mapping[str, Any]) -> tuple[PluginSettings, list[str]]:
-    """`config` is the whole of config.yaml. What cannot be used keeps its default, and is named in a sentence."""
+    """The settings, and their problems.
+
+    `config` is the whole of config.yaml. What cannot be used keeps its default, and is named in a sentence.
+    """
     written = value_at(config, SETTINGS_PATH)
     if not isinstance(written, Mapping):
         return PluginSettings(), [] if written in (ABSENT, None) else ["The plugin's settings are not a block of keys."]

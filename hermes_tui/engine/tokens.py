@@ -8,6 +8,8 @@ TokenCounter = Callable[[str], int]
 
 
 class Basis(StrEnum):
+    """Where a token figure came from."""
+
     REPORTED = "reported"
     COUNTED = "counted"
     ESTIMATED = "estimated"

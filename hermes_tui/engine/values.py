@@ -21,7 +21,7 @@ def number(value: Any) -> float | None:
 
 
 def positive_integer(value: Any) -> int | None:
-    """As Hermes reads a size: 128000 and "128000" count, "128K" does not."""
+    """Read a size as Hermes does: 128000 and "128000" count, "128K" does not."""
     try:
         parsed = int(value)
     except (TypeError, ValueError, OverflowError):

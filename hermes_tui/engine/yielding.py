@@ -1,4 +1,4 @@
-"""Lets long work stand aside for a moment. Python runs one thread at a time, so busy threads slow the screen."""
+"""Lets background work pause for the screen. Python runs one thread at a time, so busy threads slow it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
@@ -11,7 +11,10 @@ pause: ContextVar[Callable[[], object] | None] = ContextVar("pause", default=Non
 
 
 def yield_to_ui() -> None:
-    """Call it between small steps, and while holding nothing that Hermes could be waiting for."""
+    """Pause while the screen answers a key.
+
+    Call it between small steps, and while holding nothing that Hermes could be waiting for.
+    """
     if wait := pause.get():
         wait()
 

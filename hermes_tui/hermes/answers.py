@@ -23,7 +23,7 @@ _unwritten: dict[Path, dict[str, Any]] = {}
 
 @dataclass(frozen=True)
 class Answers:
-    """Those of one probe script. They hold figures and verdicts, never the user's text."""
+    """The saved answers of one probe script. They hold figures and verdicts, never the user's text."""
 
     home: Home
     script: str
@@ -35,7 +35,7 @@ class Answers:
         return self.home.our_folder / "cache" / f"{self.script}.json"
 
     def to(self, question: object) -> Any:
-        """None if Hermes has not been asked this since it was last updated."""
+        """The answer to a question, or None if Hermes has not been asked it since it was last updated."""
         return self._current().get(_name(question))
 
     def latest(self) -> Any:
@@ -45,7 +45,7 @@ class Answers:
         return file_stamp(self.path), self.path in _unwritten and id(_unwritten[self.path])
 
     def keep(self, question: object, answer: object, depends_on: Iterable[Path], *, on_disk: bool) -> None:
-        """All answers are dropped when one of the paths in `depends_on` changes."""
+        """Save an answer. All answers are dropped when one of the paths in `depends_on` changes."""
         stamps = {str(path): repr(file_stamp(path)) for path in depends_on}
         earlier = self._current() if self._record().get("stamps") == stamps else {}
         answers = dict([*earlier.items(), (_name(question), answer)][-_MOST_KEPT:])
@@ -78,7 +78,7 @@ class Answers:
 
 
 def answers_stamp(home: Home) -> object:
-    """Changes when Hermes gives a new answer, which can change the config in force and the trigger."""
+    """A value that changes when Hermes gives a new answer, which can change the config in force and the trigger."""
     return [Answers(home, script).stamp() for script in (CHECK_SCRIPT, COMPRESSOR_SCRIPT)]
 
 

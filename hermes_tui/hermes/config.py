@@ -65,7 +65,10 @@ class Config:
 
 
 def read_config(home: Home, hermes_path: Path | None = None) -> Config:
-    """As the installed Hermes last said that it reads it. Until it is asked, the store's format stands in."""
+    """Read config.yaml as the installed Hermes last said that it does.
+
+    Until it is asked, the store's format stands in.
+    """
     answers = Answers(home, CHECK_SCRIPT, hermes_path)
 
     def dialect() -> Dialect:
@@ -108,7 +111,7 @@ def _as_written() -> Dialect:
 
 
 def parse_config(text: str, name: str = "config.yaml", dialect: Callable[[], Dialect] = _as_written) -> Config:
-    """By default what the text says, for editing it: the last of two equal keys wins."""
+    """Parse a config. By default as the text is written, for editing it: the last of two equal keys wins."""
     try:
         data = parse_yaml(text, name, dialect) or {}
     except YamlError as error:

@@ -34,7 +34,10 @@ def read_needs(home: Home) -> dict[PromptCut, list[str]]:
 
 
 def skills_last_used(home: Home) -> dict[str, float]:
-    """Hermes' own record, which also sees skills that were loaded by a slash command or a cron job."""
+    """When each skill was last used.
+
+    This is Hermes' own record, which also sees skills that were loaded by a slash command or a cron job.
+    """
     times: dict[str, float] = {}
     for name, record in _skill_records(home).items():
         for key in ("last_used_at", "last_viewed_at"):

@@ -23,6 +23,8 @@ class NoHomeError(WorkbenchError):
 
 @dataclass(frozen=True)
 class Home:
+    """One profile's folder, and the paths in it."""
+
     path: Path
 
     @property
@@ -65,13 +67,19 @@ class Home:
 
 
 def _is_profile(folder: Path) -> bool:
-    """Newer Hermes marks a deleted profile, whose folder a process that is still running can bring back."""
+    """Whether a folder is a live profile.
+
+    Newer Hermes marks a deleted profile, whose folder a process that is still running can bring back.
+    """
     is_deleted = os.path.exists(folder.parent / ".deleted" / folder.name)  # noqa: PTH110  (never raises)
     return bool(_PROFILE_NAME.fullmatch(folder.name)) and folder.is_dir() and not is_deleted
 
 
 def find_home(folder: Path | None = None, profile: str | None = None) -> Home:
-    """A folder is taken as given. Otherwise: the profile, a profile in HERMES_HOME, active_profile, the root."""
+    """The home to read.
+
+    A folder is taken as given. Otherwise: the profile, a profile in HERMES_HOME, active_profile, the root.
+    """
     from_environment = os.environ.get("HERMES_HOME", "").strip()
     start = Home(_absolute(folder or Path(from_environment or _platform_home())))
     if not start.path.is_dir():
@@ -92,7 +100,10 @@ def find_home(folder: Path | None = None, profile: str | None = None) -> Home:
 
 
 def _absolute(path: Path) -> Path:
-    """Links are kept where possible, because a profile is known by its folder's name and may be one."""
+    """The path made absolute.
+
+    Links are kept where possible, because a profile is known by its folder's name and may be one.
+    """
     with suppress(RuntimeError):
         path = path.expanduser()
     return path.resolve() if ".." in path.parts else path.absolute()

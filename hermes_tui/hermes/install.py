@@ -29,6 +29,8 @@ class NoHermesError(WorkbenchError):
 
 @dataclass(frozen=True)
 class Install:
+    """An installed Hermes, and how to run it."""
+
     python: Path
     """Never resolved: a virtual environment's Python is a link that must be run by its own name."""
     command: Path | None = None
@@ -46,7 +48,7 @@ class Install:
 
 
 def find_install(home: Home, named: Path | None = None) -> Install:
-    """What the user named, else the command on PATH, else the folders that Hermes' installers use."""
+    """Find Hermes: what the user named, else the command on PATH, else the folders that Hermes' installers use."""
     if named is not None:
         path = named.expanduser()
         if found := _install_at(path if path.exists() else Path(shutil.which(named) or path)):
@@ -121,7 +123,10 @@ def _runs(script: str) -> Path | None:
 
 @cache
 def _ask_launcher(command: Path) -> Install | None:
-    """Newer installs have no virtual environment. Their launcher can run `site`, which prints sys.path."""
+    """Ask Hermes' launcher for its interpreter and import paths.
+
+    Newer installs have no virtual environment. Their launcher can run `site`, which prints sys.path.
+    """
     argv = json_value(_output([str(command), "--print-runtime-command", "--module", "site"]))
     if not isinstance(argv, list) or not argv:
         return None

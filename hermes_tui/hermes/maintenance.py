@@ -13,7 +13,7 @@ from .install import Install
 
 
 def sessions_commands(install: Install, seconds: float) -> set[str]:
-    """The words in its help. Even that writes to a home, so it gets an empty one."""
+    """The words in `hermes sessions --help`. Even that writes to a home, so it gets an empty one."""
     with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
         try:
             done = subprocess.run(

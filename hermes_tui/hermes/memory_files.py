@@ -15,7 +15,7 @@ def memory_path(home: Home, target: Target) -> Path:
 
 
 def read_bytes(path: Path) -> bytes | None:
-    """A file's bytes. None when there is no such file."""
+    """The file's bytes, or None when there is no such file."""
     try:
         return read_file(path)
     except FileNotFoundError:
@@ -36,7 +36,7 @@ def hermes_locks(home: Home, targets: Iterable[Target]) -> Iterator[None]:
 
 
 def write_memory(home: Home, target: Target, raw: bytes | None) -> None:
-    """Write a store. Call under `hermes_locks`. None removes the file."""
+    """Replace a memory file. Write a store. Call under `hermes_locks`. None removes the file."""
     path = memory_path(home, target)
     if raw is None:
         path.resolve().unlink(missing_ok=True)

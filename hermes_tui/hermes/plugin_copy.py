@@ -25,6 +25,8 @@ _RELATIVE_IMPORT = re.compile(rb"^[ \t]*from (\.+)([\w.]*) import (\([^)]*\)|.*)
 
 @dataclass(frozen=True)
 class PluginCopy:
+    """The plugin's folder in one home."""
+
     home: Home
 
     @property
@@ -37,12 +39,15 @@ class PluginCopy:
 
     @property
     def is_from_git(self) -> bool:
-        """`hermes plugins install` brings our whole package, and none of the installer's own files."""
+        """Whether `hermes plugins install` made it.
+
+        That brings our whole package, and none of the installer's own files.
+        """
         return (self.folder / "__main__.py").is_file() and not (self.folder / _MARK).exists()
 
     @property
     def version(self) -> str | None:
-        """None if the folder is missing, or is not a copy of the plugin."""
+        """The version that wrote it. None if the folder is missing, or is not a copy of the plugin."""
         try:
             if self.is_from_git:
                 version = parse_config(read_file(self.folder / _MANIFEST).decode(errors="replace")).get("version")
@@ -59,7 +64,10 @@ class PluginCopy:
         return sorted(name for name in names if wanted.get(name) != found.get(name))
 
     def write(self) -> None:
-        """The new copy is built aside, so Hermes never loads half of one. A current one from git stays Hermes'."""
+        """Write the copy.
+
+        It is built aside, so Hermes never loads half of one. A current one from git stays Hermes'.
+        """
         self.require_ours()
         # Kept out of `wanted_files`, because one install may be reached through several paths.
         command = json.dumps([sys.executable, "-P", "-m", "hermes_tui"]).encode()

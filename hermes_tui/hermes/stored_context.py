@@ -16,7 +16,7 @@ _JSON_PREFIX = "\x00json:"
 
 
 def stored_context(store: Store, row_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
-    """By row id."""
+    """These rows as Hermes' messages, by row id."""
     found: dict[int, dict[str, Any]] = {}
     for start in range(0, len(row_ids), PAGE_ROWS):
         page = row_ids[start : start + PAGE_ROWS]

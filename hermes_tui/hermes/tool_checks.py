@@ -12,7 +12,9 @@ _SET_UP_S = 60
 
 
 def failed_checks(log: Log, session: Session) -> set[str]:
-    """Those logged as its agent was set up: before its first turn, and after any other conversation's."""
+    """The checks that failed as a session's agent was set up: before its first turn, and after any other
+    conversation's.
+    """
     opening, nearby = _TURN + session.id.encode("utf-8", "replace"), b""
     earlier_wanted = False
     for block in log.blocks(session.started_at):

@@ -45,7 +45,7 @@ def main_route(config: Config) -> Route:
 
 
 def summarizer_route(config: Config, main: Route) -> Route:
-    """Equal to `main` unless `auxiliary.compression` names something else."""
+    """The summarizer's route. It is `main` unless `auxiliary.compression` names something else."""
     provider, model, base_url = (_text(config, f"auxiliary.compression.{k}") for k in ("provider", "model", "base_url"))
     model = "" if model.lower() == "auto" else model
     if base_url and _text(config, *(f"auxiliary.compression.{k}" for k in ("api_key", "key_env", "api_key_env"))):
@@ -142,7 +142,7 @@ def _text(config: Config, *keys: str) -> str:
 
 
 def _read(path: Path) -> str:
-    """Hermes treats a cache that it cannot read as empty."""
+    """A cache's text. Hermes treats one that it cannot read as empty."""
     try:
         return read_file(path).decode()
     except (OSError, UnicodeDecodeError):

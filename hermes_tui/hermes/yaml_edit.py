@@ -27,6 +27,7 @@ def edit_yaml(text: str, edits: Iterable[ConfigEdit]) -> str:
 
 
 def parses_to(text: str, data: object) -> bool:
+    """Whether the text is valid, and parses to exactly this data."""
     config = parse_config(text)
     return config.error is None and same(config.data, data)
 
@@ -63,7 +64,7 @@ _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", BARE_EXPONENT, None)
 
 
 def _inline(value: Any, quote: str = "") -> str:
-    """One line that is also valid inside brackets."""
+    """A value as one line of YAML that is also valid inside brackets."""
     breaks = any(isinstance(text, str) and not text.isprintable() for text in _leaves(value))
     style = '"' if breaks else quote if quote in {"'", '"'} and isinstance(value, str) else None
     options: dict[str, Any] = {"default_flow_style": True, "default_style": style, "width": 10**9, "sort_keys": False}
@@ -84,6 +85,8 @@ def _takes_own_lines(value: Any) -> bool:
 
 @dataclass
 class _Document:
+    """YAML text, with the data that it has and the data that it should have."""
+
     text: str
     old: Any
     new: Any
@@ -182,7 +185,10 @@ class _Document:
         return self.text[:at] + self._indented(lines, self._margin(node)) + self.text[at:]
 
     def _prepend(self, block: Node, lines: list[str]) -> str:
-        """For a block that ends in a block of text, which a line after it would give another line break."""
+        """Put lines first in a block.
+
+        That is for one that ends in a block of text, which a line after it would give another line break.
+        """
         at, margin = block.children[0].start, " " * self._margin(block)
         return self.text[:at] + "".join(line + self.newline + margin for line in lines) + self.text[at:]
 
@@ -191,7 +197,7 @@ class _Document:
         return self._remove(block, pairs, [index for index, pair in enumerate(pairs) if pair in removed])
 
     def _remove(self, node: Node, members: list[tuple[Node, Node]], gone: list[int]) -> str:
-        """A member is given by its first and last node."""
+        """Remove the members at the indexes in `gone`. A member is given by its first and last node."""
         text, last_kept = self.text, max(set(range(len(members))) - set(gone), default=-1)
         for index in reversed(gone):
             start, end = members[index][0].start, members[index][1].end

@@ -13,6 +13,8 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 @dataclass
 class Node:
+    """A key, value or collection, and its place in the text."""
+
     kind: Literal["scalar", "alias", "list", "block"]
     start: int
     end: int
@@ -37,7 +39,7 @@ class Node:
 
 
 def layout_of(text: str) -> Node | None:
-    """`text` is valid YAML with no byte-order mark. None if it holds no settings."""
+    """The tree of nodes, or None if the text holds no settings. `text` is valid YAML with no byte-order mark."""
     top = Node("list", 0, 0, 0)
     open_nodes = [top]
     for event in yaml.parse(text, _Loader):
@@ -84,7 +86,7 @@ def repeated_keys(text: str) -> Iterator[tuple[KeyPath, list[int], list[Any], bo
 
 
 def _value_of(text: str, key: Node, value: Node) -> Any:
-    """None for a value that cannot be read apart from the rest, as when it holds an alias."""
+    """Parse one key's value. None if it cannot be read apart from the rest, as when it holds an alias."""
     margin = key.start - max(text.rfind(ending, 0, key.start) for ending in "\r\n") - 1
     try:
         return next(iter(yaml.load(" " * margin + text[key.start : value.end], _Loader).values()))

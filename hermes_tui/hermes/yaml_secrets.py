@@ -32,7 +32,9 @@ _COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
 
 
 def masked_lines(text: str) -> list[str]:
-    """One line for each of `text.splitlines()`, so that a diff of the real lines can show these."""
+    """The lines with their secrets masked: one for each of `text.splitlines()`, so that a diff of the real lines can
+    show these.
+    """
     spans = [*((secret.start, secret.end) for secret in find_secrets(text)), *_in_addresses(text)]
     root = None
     with suppress(yaml.YAMLError):
@@ -81,7 +83,10 @@ def _values_in(node: Node) -> Iterator[Node]:
 
 
 def _secret_arguments(arguments: Node) -> Iterator[Node]:
-    """Any word can be a password, so only the names of flags and of scoped packages are shown."""
+    """The arguments to mask.
+
+    Any word can be a password, so only the names of flags and of scoped packages are shown.
+    """
     flag = ""
     for argument in arguments.children:
         if _SECRET_NAME.search(flag) or not _FLAG_OR_PACKAGE.fullmatch(argument.text):
@@ -90,13 +95,13 @@ def _secret_arguments(arguments: Node) -> Iterator[Node]:
 
 
 def _value_span(scalar: Node, text: str) -> Span:
-    """A block of text keeps its header."""
+    """The stretch of a scalar to mask. A block of text keeps its header."""
     is_block = scalar.style in {"|", ">"}
     return scalar.start + (len(text[scalar.start : scalar.end].splitlines()[0]) if is_block else 0), scalar.end
 
 
 def _in_addresses(text: str) -> Iterator[Span]:
-    """The login, the query, and each part of the path that is not a plain word."""
+    """What to mask in URLs: the login, the query, and each part of the path that is not a plain word."""
     for url in _URL.finditer(text):
         yield from (url.span(group) for group in (1, 3) if url[group])
         segments = _SEGMENT.finditer(text, *url.span(2))

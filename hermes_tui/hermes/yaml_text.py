@@ -53,7 +53,10 @@ class DuplicateKeyError(YamlError):
 
 
 def parse_yaml(text: str, name: str, dialect: Callable[[], Dialect] = Dialect) -> Any:
-    """`name` is what errors call the document. `dialect` is called only for text on which parsers disagree."""
+    """Parse a document.
+
+    `name` is what errors call the document. `dialect` is called only for text on which parsers disagree.
+    """
     if len(text) > MAX_CHARS:
         raise YamlError(name, f"it is longer than {MAX_CHARS:,} characters")
     try:
@@ -110,13 +113,16 @@ class _OpenCollection:
         self.members += 1
 
     def duplicates(self) -> list[Any]:
-        """The stricter parser does not look for them in a block that merges another in."""
+        """The keys that are written twice.
+
+        The stricter parser does not look for them in a block that merges another in.
+        """
         merges = ("<<", False) in (self.keys or ())
         return [event for event in self.repeats if not merges or event.value == "<<"]
 
 
 def _scan_events(text: str, name: str) -> tuple[Any, bool]:
-    """A key that is written twice, and whether parsers disagree on anything else.
+    """Check the document's size. Gives a key that is written twice, and whether parsers disagree on anything else.
 
     The size is measured from the event stream, which costs the same however far the aliases would expand.
     """

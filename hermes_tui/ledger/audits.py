@@ -24,7 +24,10 @@ def add_audit(ledger: Ledger, audit: Audit) -> int:
 
 
 def _stored(message: AuditedMessage) -> tuple[Any, ...]:
-    """Older copies of the plugin read this too, and need a fate as the plan. An empty reason says there was none."""
+    """A message as it is stored.
+
+    Older copies of the plugin read this too, and need a fate as the plan. An empty reason says there was none.
+    """
     return astuple(message if message.planned else replace(message, planned=message.fate, planned_reason=""))
 
 
@@ -34,7 +37,7 @@ def mark_committed(ledger: Ledger, audit_id: int, continues_in: str) -> None:
 
 
 def read_audits(ledger: Ledger, session_ids: Sequence[str] | None = None, *, since: float = 0) -> list[Audit]:
-    """Oldest first."""
+    """The audits of these sessions, or of all, oldest first."""
     with ledger.reading() as db:
         query = f"SELECT * FROM attempts WHERE time >= ? AND {among(session_ids)} ORDER BY id"
         rows = db.execute(query, [since, *(session_ids or ())]).fetchall()
@@ -62,7 +65,7 @@ def note_carried(ledger: Ledger, rules: Iterable[str]) -> None:
 
 
 def once_carried(ledger: Ledger, rules: Iterable[str]) -> list[str]:
-    """Those that the guard itself has written into a block."""
+    """Those of the rules that the guard itself has written into a block."""
     with ledger.reading() as db:
         query = "SELECT 1 FROM carried_rules WHERE digest = ?"
         return [rule for rule in rules if db.execute(query, [digest(rule)]).fetchall()]

@@ -10,6 +10,8 @@ from .database import Ledger
 
 @dataclass(frozen=True)
 class Capture:
+    """A session's engine and limits, as of its last request."""
+
     session_id: str
     time: float
     engine: str
@@ -19,7 +21,7 @@ class Capture:
 
 
 def save_capture(ledger: Ledger, capture: Capture, tools: list[Any] | None) -> None:
-    """Conversations mostly have the same tools, so each set is stored once."""
+    """Store a session's limits and tools. Conversations mostly have the same tools, so each set is stored once."""
     schemas = json.dumps(tools, default=str)
     with ledger.writing() as db:
         db.execute("INSERT OR IGNORE INTO tool_sets VALUES (?, ?)", [digest(schemas), schemas])
@@ -31,7 +33,7 @@ def save_capture(ledger: Ledger, capture: Capture, tools: list[Any] | None) -> N
 
 
 def read_capture(ledger: Ledger, session_id: str | None = None) -> Capture | None:
-    """Without a session, the newest of all."""
+    """A session's capture or, without a session, the newest of all."""
     which, values = ("WHERE session_id = ?", [session_id]) if session_id else ("ORDER BY time DESC LIMIT 1", [])
     with ledger.reading() as db:
         query = f"SELECT session_id, time, engine, window_tokens, trigger_tokens FROM captures {which}"
@@ -40,7 +42,7 @@ def read_capture(ledger: Ledger, session_id: str | None = None) -> Capture | Non
 
 
 def captured_tools(ledger: Ledger, session_id: str) -> list[Any] | None:
-    """As last sent, in the provider's own shape."""
+    """A session's tool schemas as last sent, in the provider's own shape."""
     with ledger.reading() as db:
         query = "SELECT schemas FROM captures JOIN tool_sets ON digest = tool_set WHERE session_id = ?"
         rows = db.execute(query, [session_id]).fetchall()

@@ -18,6 +18,8 @@ _POLL_S, _CLAIM_S, _STOP_S = 0.05, 0.5, 5.0
 
 @dataclass(frozen=True)
 class DashboardRecord:
+    """The lock and the address file of one home's dashboard."""
+
     home: Path
 
     @property
@@ -34,7 +36,7 @@ class DashboardRecord:
 
     @contextmanager
     def claim(self, url: str) -> Iterator[bool]:
-        """False if the home has a dashboard already."""
+        """Register as the home's dashboard for the length of the block. Gives False if it has one already."""
         with ExitStack() as held:
             ours = False
             with suppress(BusyError):
@@ -45,14 +47,17 @@ class DashboardRecord:
             yield ours
 
     def url(self) -> str | None:
-        """None unless it is running. The address of one that was killed is cleared by the next `stop` or `claim`."""
+        """The address, or None unless it is running.
+
+        That of one that was killed is cleared by the next `stop` or `claim`.
+        """
         with suppress(FileNotFoundError):
             if self.wanted and not self._is_free(_POLL_S):
                 return read_file(self._address).decode("utf-8", "replace")
         return None
 
     def stop(self) -> bool:
-        """False if none was running."""
+        """Ask it to stop, and wait. False if none was running."""
         was_running = self.url() is not None
         self._address.unlink(missing_ok=True)
         if was_running and not self._is_free(_STOP_S):

@@ -65,6 +65,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 
 @dataclass(frozen=True)
 class Ledger:
+    """One home's ledger.db."""
+
     home: Path
     wait_s: float = WAIT_S
 
@@ -73,7 +75,7 @@ class Ledger:
         return our_folder(self.home) / "ledger.db"
 
     def stamp(self) -> tuple[int, int, int] | None:
-        """Changes with every write. None while there is no ledger."""
+        """A value that changes with every write. None while there is no ledger."""
         try:
             status = self.path.stat()
         except OSError:
@@ -93,7 +95,10 @@ class Ledger:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """Writes nothing. A missing or older ledger is brought up to date in memory. Fetch, then leave."""
+        """A connection that writes nothing.
+
+        A missing or older ledger is brought up to date in memory. Fetch, then leave.
+        """
         source = f"{self.path.absolute().as_uri()}?mode=ro" if self.stamp() else ":memory:"
         with self._explained(), closing(self._connect(source)) as db:
             if self._version(db) == len(MIGRATIONS):
@@ -105,7 +110,10 @@ class Ledger:
                 yield scratch
 
     def decoded(self, rows: Iterable[sqlite3.Row], build: Callable[[sqlite3.Row], Record]) -> list[Record]:
-        """SQLite notices no damage inside a value, and lets any column hold any type."""
+        """Build a record from each row, and check its types.
+
+        SQLite notices no damage inside a value, and lets any column hold any type.
+        """
         try:
             return [_checked(build(row)) for row in rows]
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error) as error:

@@ -12,7 +12,7 @@ CHECK_IT = "Check its permissions and free space."
 
 
 class UnusableDatabaseError(WorkbenchError):
-    """It is damaged, or a newer hermes-tui wrote it. It is left as it is."""
+    """A database is damaged, or a newer hermes-tui wrote it. It is left as it is."""
 
 
 def format_of(db: sqlite3.Connection, path: Path, newest: int, hint: str = "Upgrade hermes-tui.") -> int:

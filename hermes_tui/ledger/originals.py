@@ -24,7 +24,7 @@ class Original:
 
 
 def keep_original(db: sqlite3.Connection, saving: Saving, text: str, shown: str, cap_bytes: int) -> None:
-    """Evicts the oldest to make room. Each leaves its row behind, as a mark."""
+    """Store an original, and evict the oldest to make room. Each of those leaves its row behind, as a mark."""
     packed, packed_shown = pack(text), pack(shown)
     if (size := len(packed) + len(packed_shown)) > cap_bytes:
         raise RefusedError("The original is larger than the cap on all originals.")
@@ -48,7 +48,7 @@ def read_original(ledger: Ledger, session_ids: Collection[str], original_id: str
 
 
 def each_original(ledger: Ledger, session_ids: Collection[str] | None = None) -> Iterator[Original]:
-    """Newest first. No connection is held between pages."""
+    """The originals of these sessions, or of all, newest first. No connection is held between pages."""
     query = f"SELECT rowid, * FROM originals WHERE rowid < ? AND {among(session_ids)} ORDER BY rowid DESC LIMIT {_PAGE}"
     before = 2**62
     while True:
@@ -67,7 +67,7 @@ def sessions_with_originals(ledger: Ledger) -> list[str]:
 
 
 def forget_originals(ledger: Ledger, session_ids: Collection[str]) -> None:
-    """For deleted conversations. Their savings still count, but no longer name a command or path."""
+    """Erase the originals of deleted conversations. Their savings still count, but no longer name a command or path."""
     with ledger.writing() as db:
         db.execute("PRAGMA secure_delete = ON")
         for session_id in session_ids:

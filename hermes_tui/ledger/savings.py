@@ -17,6 +17,8 @@ _COLUMNS = "session_id, tool_call_id, original_id, time, project, tool, subject,
 
 @dataclass(frozen=True)
 class Saving:
+    """The record of one cut."""
+
     session_id: str
     tool_call_id: str
     original_id: str
@@ -50,7 +52,7 @@ def unpack(data: bytes) -> str:
 
 
 def add_saving(db: sqlite3.Connection, saving: Saving) -> None:
-    """The same cut of the same call is recorded only once."""
+    """Record a cut. The same cut of the same call is recorded only once."""
     texts = (saving.project, saving.tool, saving.subject)
     db.execute(
         f"INSERT OR IGNORE INTO savings ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
@@ -74,7 +76,7 @@ def confirm_savings(ledger: Ledger, savings: Iterable[Saving], now: float) -> No
 def read_savings(
     ledger: Ledger, session_ids: Collection[str] | None = None, after_id: int = 0, limit: int = -1
 ) -> list[Saving]:
-    """Oldest first, confirmed or not."""
+    """The cuts of these sessions, or of all, oldest first, confirmed or not."""
     with ledger.reading() as db:
         query = f"SELECT {_COLUMNS} FROM savings WHERE id > ? AND {among(session_ids)} ORDER BY id LIMIT ?"
         rows = db.execute(query, (after_id, *(session_ids or ()), limit)).fetchall()

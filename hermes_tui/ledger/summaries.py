@@ -25,7 +25,7 @@ def add_summary(ledger: Ledger, summary: BackgroundSummary) -> None:
 
 
 def read_summaries(ledger: Ledger, session_ids: Collection[str]) -> list[BackgroundSummary]:
-    """Oldest first."""
+    """The background summaries of these sessions, oldest first."""
     query = f"SELECT * FROM summaries WHERE {among(session_ids)} ORDER BY id"
     with ledger.reading() as db:
         rows = db.execute(query, tuple(session_ids)).fetchall()

@@ -14,6 +14,8 @@ POSITION = "_workbench_position"
 
 @dataclass
 class PendingCompaction:
+    """An attempt to compact that is under way."""
+
     conversation: RunningConversation
     engine: Any
     """This agent's compressor: `model`, `provider`, `base_url`, `api_key`, `api_mode`, `threshold_tokens`…"""

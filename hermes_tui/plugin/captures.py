@@ -38,5 +38,5 @@ def capture(plugin: Plugin, conversation: RunningConversation, request: dict[str
 
 
 def _tools_in(request: dict[str, Any]) -> list[Any] | None:
-    """None for Bedrock's request, whose tools have a shape of their own."""
+    """A request's tool schemas. None for Bedrock's, whose tools have a shape of their own."""
     return None if "toolConfig" in request else list(request.get("tools") or ())

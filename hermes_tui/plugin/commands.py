@@ -76,7 +76,7 @@ def run_command(plugin: Plugin, arguments: str = "") -> str:
 
 
 def run_tool(plugin: Plugin, arguments: Mapping[str, Any], session_id: object = None, **_: Any) -> str:
-    """The conversation comes from Hermes, never from the model's arguments."""
+    """Answer the agent's call of the tool. The conversation comes from Hermes, never from the model's arguments."""
     name, text, named = (str(arguments.get(key) or "").strip() for key in ("action", "text", "id"))
     call = ActionCall(plugin.caller(session_id), text, named, positive_integer(arguments.get("offset")) or 0, True)
     try:
@@ -99,7 +99,10 @@ def _run(plugin: Plugin, name: str, call: ActionCall) -> str:
 
 
 def _note_arrival(event: Any = None, gateway: Any = None, session_store: Any = None, **_: Any) -> None:
-    """The gateway runs a command in the task that it has just shown the message to."""
+    """Note the message that the gateway is handling.
+
+    The gateway runs a command in the task that it has just shown the message to.
+    """
     safely("a gateway message", lambda: _arrival.set((_running_task(), event, gateway, session_store)))
 
 
@@ -119,7 +122,10 @@ def _running_task() -> object:
 
 
 def _command_conversation(plugin: Plugin, arguments: str) -> RunningConversation | None:
-    """Hermes gives a command only its text. The process-wide session id could be anybody's, so it is never used."""
+    """The conversation in which a command was typed.
+
+    Hermes gives a command only its text. The process-wide session id could be anybody's, so it is never used.
+    """
     if (found := _from_gateway(arguments) or host.terminal_session(plugin.ctx)) is None:
         return None
     conversation = plugin.conversations.get(found[0])

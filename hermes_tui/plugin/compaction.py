@@ -12,7 +12,10 @@ R = TypeVar("R")
 
 
 def compact(plugin: Plugin, attempt: PendingCompaction, built_in: Callable[[list[Row]], list[Row]]) -> list[Row]:
-    """Returns `attempt.messages` itself if nothing is to change. Only the built-in compressor's errors escape."""
+    """Run one compaction through the plugin's steps.
+
+    Returns `attempt.messages` itself if nothing is to change. Only the built-in compressor's errors escape.
+    """
     notify(plugin.before_compaction, attempt)
     result = attempt.messages
     try:

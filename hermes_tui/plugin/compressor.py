@@ -24,6 +24,8 @@ _ANY_WINDOW = 256_000
 
 
 class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
+    """The context engine that the plugin registers. Each agent gets a copy."""
+
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
         self.bound_session = ""
@@ -45,7 +47,7 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         return int(self.tail_token_budget / self.summary_target_ratio + 0.5)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "WorkbenchCompressor":
-        """Hermes copies the registered engine for each agent. A copy starts afresh, and shares only the plugin."""
+        """A fresh engine that shares only the plugin. Hermes copies the registered engine for each agent."""
         return type(self)(self.plugin)
 
     def update_model(self, model: str, context_length: int, *args: Any, **route: Any) -> None:

@@ -41,6 +41,8 @@ class RunningConversation:
 
 
 class Conversations:
+    """The running conversations, by session id."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._by_session: weakref.WeakValueDictionary[str, RunningConversation] = weakref.WeakValueDictionary()
@@ -56,7 +58,7 @@ class Conversations:
             return conversation
 
     def rotate(self, conversation: RunningConversation, session_id: str) -> None:
-        """Its old id and the new one both lead to it from now on."""
+        """Move a conversation to a new session. Its old id and the new one both lead to it from now on."""
         with self._lock:
             conversation.session_id = session_id
             self._by_session[session_id] = conversation

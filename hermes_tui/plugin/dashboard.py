@@ -42,7 +42,10 @@ def dashboard(plugin: Plugin, call: ActionCall) -> str:
 
 
 def _is_at_the_terminal(plugin: Plugin, call: ActionCall) -> bool:
-    """The address opens every conversation. A gateway's user may be anybody, and a tool's reply goes to a provider."""
+    """Whether the user typed this at Hermes' own terminal.
+
+    The address opens every conversation. A gateway's user may be anybody, and a tool's reply goes to a provider.
+    """
     terminal = host.terminal_session(plugin.ctx)
     return bool(terminal and not call.from_agent and call.conversation is plugin.conversations.get(terminal[0]))
 

@@ -18,7 +18,7 @@ from .stored import is_stored, memory_in_prompt, stored
 
 @dataclass
 class _GuardState:
-    """For an agent that has no store, or whose store cannot be read just now."""
+    """The user's messages and the carried rules, held for an agent whose store is missing or cannot be read just now."""
 
     messages: list[Message] = field(default_factory=list)
     carried: set[str] = field(default_factory=set)
@@ -53,7 +53,7 @@ def _carry(plugin: Plugin, attempt: PendingCompaction, result: list[Row]) -> lis
 
 
 def _restored(attempt: PendingCompaction, row: Row) -> Row:
-    """After a restart, Hermes keeps the last summary beside the new one. It gets its own block back."""
+    """Give an earlier summary its own block back. After a restart, Hermes keeps the last summary beside the new one."""
     original = attempt.messages[row[POSITION]] if POSITION in row else row
     if row.get("content") == original.get("content"):
         return row
@@ -78,7 +78,10 @@ def _user_messages(attempt: PendingCompaction, before: list[Message]) -> list[Me
 
 
 def _carried_before(plugin: Plugin, attempt: PendingCompaction, before: list[Message]) -> list[str]:
-    """A branch or a retry leaves the block as the only record. A model could forge one, so each rule is checked."""
+    """The rules that earlier blocks carried.
+
+    A branch or a retry leaves the block as the only record. A model could forge one, so each rule is checked.
+    """
     listed = [rule for message in before if (summary := markers.summary_in(message)) for rule in summary.carried]
     ours = attempt.conversation.state(_GuardState).carried
     if not ours.issuperset(listed):
@@ -102,7 +105,7 @@ def _holds_end(part: object) -> bool:
 
 
 def _at_end_marker(text: str) -> tuple[str, str]:
-    """Up to the end of the last marker's line, and the rest."""
+    """Split a text after the line of its last end marker."""
     marker = text.rfind(f"\n{markers.SUMMARY_END}")
     line_end = text.find("\n", marker + 1) if marker >= 0 else -1
     return (text, "") if line_end < 0 else (text[:line_end], text[line_end:])

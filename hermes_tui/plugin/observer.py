@@ -56,6 +56,8 @@ class _ObserverState:
 
 
 class Observer(logging.Handler):
+    """Follows compactions through requests, hooks and log records."""
+
     def __init__(self, plugin: Plugin) -> None:
         super().__init__()
         self._plugin, self._home = plugin, host.home()
@@ -84,7 +86,7 @@ class Observer(logging.Handler):
             self.record_attempt(earlier)
 
     def handle(self, record: logging.LogRecord) -> bool:
-        """In place of `emit`, which would hold one lock for all conversations."""
+        """Read a log record. It stands in place of `emit`, which would hold one lock for all conversations."""
         # One gateway can serve several profiles, each with a plugin of its own.
         if str(record.msg).startswith((_STARTED, _DONE, _TELEMETRY)) and host.home() == self._home:
             safely("a compaction's log line", self._read, record.getMessage())
@@ -126,7 +128,10 @@ class Observer(logging.Handler):
         self._plugin.conversations.rotate(conversation, session_id)
 
     def _follow(self, conversation: RunningConversation, agent: Any) -> bool:
-        """False for our own engine, which joins its conversation and audits by itself."""
+        """Attach the agent's engine and store to the conversation.
+
+        False for our own engine, which joins its conversation and audits by itself.
+        """
         if agent.context_compressor.name == PLUGIN_NAME:
             return False
         conversation.attach(agent.context_compressor)
@@ -134,7 +139,9 @@ class Observer(logging.Handler):
         return True
 
     def _count(self, conversation: RunningConversation, engine: Any) -> RunningConversation:
-        """Where Hermes logs nothing below a warning, only the engine's own count shows that it has compacted.
+        """Note a compaction that only the engine's count shows.
+
+        Where Hermes logs nothing below a warning, only the engine's own count shows that it has compacted.
 
         Gives the conversation that the engine serves, which after an unseen rotation is the earlier one.
         """

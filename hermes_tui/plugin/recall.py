@@ -67,7 +67,7 @@ def _read(gone: list[Message], rows: str, offset: int, part: Excerpt) -> str:
 
 
 def _search(gone: list[Message], wanted: str, offset: int, part: Excerpt) -> str:
-    """The phrase, or failing that all of its words. The newest come first."""
+    """Search for the phrase, or failing that for all of its words. The newest come first."""
     texts = [(row, readable(row)) for row in reversed(gone) if not _is_recall(row)]
     hits = _holding(texts, [wanted]) or _holding(texts, wanted.split())
     if not hits:

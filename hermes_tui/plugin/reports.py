@@ -119,7 +119,7 @@ def plan(plugin: Plugin, call: ActionCall) -> str:
 
 
 def _rehearsed(conversation: RunningConversation, engine: Any) -> list[Planned]:
-    """Hermes' own compressor gives the plan, so it is right for whichever Hermes this is."""
+    """The plan, from a trial of Hermes' own compressor, so that it is right for whichever Hermes this is."""
     if engine.name not in {BUILT_IN, PLUGIN_NAME}:
         raise WorkbenchError(f"This conversation runs on the engine {engine.name}, whose plan we cannot tell.")
     if reason := lacking("plan"):

@@ -47,6 +47,8 @@ class ActionCall:
 
 @dataclass(frozen=True)
 class Action:
+    """Something that /workbench and the tool can do."""
+
     run: Callable[[ActionCall], str]
     """Returns plain text. A WorkbenchError becomes the reply."""
     help: str
@@ -57,6 +59,8 @@ class Action:
 
 @dataclass
 class Plugin:
+    """The plugin's settings and conversations, and the lists to which features add their steps."""
+
     ctx: Any
     settings: PluginSettings
     conversations: Conversations = field(default_factory=Conversations)
@@ -88,7 +92,7 @@ class Plugin:
 
     @property
     def ledger(self) -> Ledger:
-        """The calling turn's. Take it before starting a thread."""
+        """The ledger of the calling turn's home. Take it before starting a thread."""
         return Ledger(host.home())
 
     def start(self, feature: str, setup: Callable[["Plugin"], None]) -> bool:
@@ -137,7 +141,7 @@ class Plugin:
 
 
 def safely(what: str, step: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R | None:
-    """No fault of ours may fail a turn: log it, and give None."""
+    """Run a step, and on any error log it and give None. No fault of ours may fail a turn."""
     try:
         return step(*args, **kwargs)
     except WorkbenchError as error:

@@ -44,6 +44,8 @@ _TOKENS_PER_ROW = 4
 
 @dataclass(frozen=True)
 class CapturedRequest:
+    """A request as it was sent, and its route."""
+
     request: Body
     route: tuple[Any, ...]
 
@@ -78,6 +80,8 @@ class Captures:
 
 
 class WarmSummarizer:
+    """Tries each compaction warm, and logs how it went."""
+
     def __init__(self, plugin: Plugin) -> None:
         self.captures = Captures()
         self._plugin = plugin
@@ -88,13 +92,16 @@ class WarmSummarizer:
             self._plugin.switch_off("warm", reason)
 
     def _server_compacts(self, conversation: RunningConversation) -> bool:
-        """With native Responses compaction, a request holds the server's own checkpoint in place of the history."""
+        """Whether the provider compacts this conversation itself.
+
+        With native Responses compaction, a request holds the server's own checkpoint in place of the history.
+        """
         capture = self.captures.get(conversation)
         request = {**capture.request, **(capture.request.get("extra_body") or {})} if capture else {}
         return Mode.RESPONSES.list_key in request and bool(request.get("context_management"))
 
     def compact(self, attempt: PendingCompaction) -> list[Row] | None:
-        """None leaves the attempt to the built-in compressor and its auxiliary route."""
+        """Compact warm. None leaves the attempt to the built-in compressor and its auxiliary route."""
         if "warm" in self._plugin.switched_off:
             return None
         if self._server_compacts(attempt.conversation):
@@ -183,7 +190,10 @@ class WarmSummarizer:
 
 
 def _sees_final_request() -> bool:
-    """False if another plugin's middleware runs after ours. It may be there to keep something from the provider."""
+    """Whether our middleware runs last.
+
+    Another plugin's that follows may be there to keep something from the provider.
+    """
     return str(getattr(host.request_middleware()[-1], "__module__", "")).startswith(f"{__package__}.")
 
 
@@ -193,12 +203,15 @@ def _latest_summary(rows: Sequence[Row]) -> str | None:
 
 
 def _remember_given(attempt: PendingCompaction) -> None:
-    """The agent may be new, or another may have compacted this conversation since."""
+    """Set the compressor's previous summary to the one in context.
+
+    The agent may be new, or another may have compacted this conversation since.
+    """
     host_compressor.remember_summary(attempt.engine, _latest_summary(attempt.messages))
 
 
 def _remember_committed(attempt: PendingCompaction) -> None:
-    """Hermes clears it in the course of committing."""
+    """Set the compressor's previous summary again, since Hermes clears it in the course of committing."""
     host_compressor.remember_summary(attempt.engine, attempt.conversation.state(_Result).summary)
 
 
@@ -207,7 +220,7 @@ def _size(row: Message) -> int:
 
 
 def _overhead(request: Mapping[str, Any]) -> int:
-    """The system prompt and the tool schemas."""
+    """The tokens of the system prompt and the tool schemas."""
     leading = [item for item in request.get("messages", ())[:1] if item.get("role") in {"system", "developer"}]
     parts = [*leading, *map(request.get, ("system", "instructions", "tools"))]
     return estimate_tokens(json.dumps(parts, ensure_ascii=False, default=str))

@@ -22,7 +22,7 @@ _LONGEST_ANSWER_S = 0.06
 
 
 class _UiPriority:
-    """From a key to the next paint, loads stand aside."""
+    """Makes background loads pause from a key press to the next paint."""
 
     def __init__(self) -> None:
         self._painted = threading.Event()
@@ -57,7 +57,10 @@ class Background:
     def load(
         self, key: str, work: Callable[[], T], done: Callable[[T], object] = _ignore, failed: Failed | None = None
     ) -> None:
-        """A newer request with the same key replaces this one, whose result is then dropped."""
+        """Run `work` on a thread, and give its result to `done`.
+
+        A newer request with the same key replaces this one, whose result is then dropped.
+        """
         self.stream(key, lambda: [work()], done, failed)
 
     def stream(
@@ -73,7 +76,7 @@ class Background:
         self._start(key, work, each, failed, finished, writes=False)
 
     def write(self, work: Callable[[], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
-        """Writes take turns, are never replaced, and finish even if the user quits."""
+        """Run a write on a thread. Writes take turns, are never replaced, and finish even if the user quits."""
         self._start("write", lambda: [work()], done, failed, None, writes=True)
 
     def cancel(self, key: str) -> None:

@@ -52,7 +52,7 @@ class Dialog(ModalScreen[T | None]):
         raise NotImplementedError
 
     def close(self, result: T | None = None) -> None:
-        """Unlike `dismiss`, safe when a repeated key asks twice."""
+        """Dismiss the dialog. Unlike `dismiss`, it is safe when a repeated key asks twice."""
         if self.is_active:
             self.dismiss(result)
 
@@ -64,7 +64,10 @@ class Dialog(ModalScreen[T | None]):
 
 
 class RevealingDialog(Dialog[T]):
-    """The app's keys do not reach a dialog, so one that masks secrets has `v` of its own. It acts app-wide."""
+    """A dialog that masks secrets.
+
+    The app's keys do not reach a dialog, so it has `v` of its own, which acts app-wide.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [REVEAL]
 
@@ -78,7 +81,7 @@ class RevealingDialog(Dialog[T]):
 
 
 class Reader(Dialog[None]):
-    """A text in full. `exact` gives it without masks, for the clipboard, and is called on a thread."""
+    """Shows a text in full. `exact` gives it without masks, for the clipboard, and is called on a thread."""
 
     BINDINGS: ClassVar[list[BindingType]] = [key("y", "reader.copy", "copy", "Copy the text")]
     LARGE = True
@@ -124,7 +127,7 @@ class Confirm(Dialog[bool]):
 
 
 class Ask(Dialog[str]):
-    """One line of text."""
+    """Asks for one line of text."""
 
     def __init__(self, title: str, value: str = "", *, hint: Part = "", verb: str = "confirm") -> None:
         super().__init__(title)
@@ -142,7 +145,7 @@ class Ask(Dialog[str]):
 
 
 class Choose(Dialog[T]):
-    """One row of a list."""
+    """Asks for one row of a list."""
 
     def __init__(
         self,
@@ -170,6 +173,8 @@ class Choose(Dialog[T]):
 
 
 class ProfileChooser(Choose[Workbench]):
+    """Asks which profile to open."""
+
     def __init__(self, current: Workbench) -> None:
         columns = [Column("profile", 18), Column("", 4), Column("home")]
         super().__init__("Profiles", [current], columns, self._cells)

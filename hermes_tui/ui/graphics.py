@@ -39,7 +39,7 @@ def chart(
     marks: Mapping[int, str] | None = None,
     selected: int | None = None,
 ) -> Content:
-    """Columns with a dashed line at `limit`, over an axis on which `marks` label some of the values by index."""
+    """Draw columns with a dashed line at `limit`, over an axis on which `marks` label some of the values by index."""
     room, rows = width - _AXIS_WIDTH, height - 1
     if not values or room < 1 or rows < 1:
         return Content("")

@@ -26,7 +26,7 @@ class Command:
 
 
 def commands_of(screen: Screen[Any]) -> Iterator[Command]:
-    """Ours only, with the keys of one action together."""
+    """The screen's bindings that are ours, with the keys of one action together."""
     same_action: dict[tuple[DOMNode, str], list[Binding]] = {}
     for node, binding, enabled, _ in screen.active_bindings.values():
         if enabled and (binding.id or binding.show):

@@ -17,14 +17,17 @@ from ..engine.errors import debugging, explain
 
 
 class Inert(LineFilter):
-    """The last step before the terminal: editors and inputs draw their text as it is, escapes included."""
+    """Removes control characters as the last step before the terminal.
+
+    Editors and inputs draw their text as it is, escapes included.
+    """
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [_inert(segment) if UNSAFE.search(segment.text) else segment for segment in segments]
 
 
 def _inert(segment: Segment) -> Segment:
-    """It keeps its width, since the line is laid out already."""
+    """Replace control characters with U+FFFD. The cell width is kept, since the line is laid out already."""
     return segment._replace(text=UNSAFE.sub(lambda match: "\ufffd" * cell_len(match[0]), segment.text))
 
 
@@ -32,6 +35,8 @@ _INERT = Inert()
 
 
 class InertApp(App[None], inherit_bindings=False):
+    """An app whose screen, notices, clipboard and crash report are safe for stored text."""
+
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), _INERT]
 
@@ -47,10 +52,13 @@ class InertApp(App[None], inherit_bindings=False):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Never as markup, since messages quote stored text."""
+        """Show a notice, never as markup, since messages quote stored text."""
         super().notify(visible(message), title=visible(title), severity=severity, timeout=timeout, markup=False)
 
     def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which hold stored text and secrets."""
+        """Exit with a plain message.
+
+        Textual's own report prints local variables, which hold stored text and secrets.
+        """
         error = sys.exception() or RuntimeError("no cause")
         self.panic(Text(visible(traceback.format_exc() if debugging() else f"hermes-tui: {explain(error)}")))

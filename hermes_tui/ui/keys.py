@@ -11,7 +11,7 @@ _ids: set[str] = set()
 
 
 def key(keys: str, id: str, label: str, help: str = "", *, show: bool = True, priority: bool = False) -> Binding:
-    """key("d", "memory.drop", "drop", "Stage a removal") runs `action_drop`.
+    """Make a binding: key("d", "memory.drop", "drop", "Stage a removal") runs `action_drop`.
 
     The label is for the key bar, and `help` for the help screen and the command palette.
     """
@@ -20,7 +20,7 @@ def key(keys: str, id: str, label: str, help: str = "", *, show: bool = True, pr
 
 
 def unknown_ids(named: Collection[str]) -> list[str]:
-    """A sentence for each that no binding has. Slow: it imports every screen."""
+    """A sentence for each id that no binding has. Slow: it imports every screen."""
     for module in pkgutil.walk_packages(importlib.import_module(__package__).__path__, f"{__package__}."):
         importlib.import_module(module.name)
     return [

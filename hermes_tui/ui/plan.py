@@ -38,6 +38,8 @@ _ROW_COLUMNS = (
 
 
 class PlanScreen(RevealingDialog[None]):
+    """Shows the plan for a conversation's next compaction."""
+
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "plan.copy", "copy", "Copy a reminder of the rules at risk"),

@@ -29,6 +29,8 @@ _ABOUT = "It audits every compaction. With nothing ticked, it changes nothing th
 
 
 class PluginDialog(Dialog[None]):
+    """Shows the plugin's state and features, and installs or removes it."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "plugin.tick", "toggle", "Turn this feature on or off"),
         key("enter,w", "plugin.install", "install", "Review and install, with the ticked features", priority=True),

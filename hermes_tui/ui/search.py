@@ -46,6 +46,8 @@ class _Row:
 
 
 class SearchScreen(RevealingDialog[None]):
+    """Searches as the user types, and shows the hits."""
+
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "search.copy", "copy", "Copy a reminder of the sentence"),
@@ -101,7 +103,7 @@ class SearchScreen(RevealingDialog[None]):
             self.background.stream("search", lambda: self._find(text, reveal), self._add, self._failed, self._finished)
 
     def _find(self, text: str, reveal: bool) -> Iterator[tuple[list[_Row], SearchProgress]]:
-        """The first hits go at once, and later ones in batches."""
+        """Search, and give the rows to add. The first hits go at once, and later ones in batches."""
         rows: list[_Row] = []
         count, sent_at = 0, time.monotonic()
         for progress in search(self._workbench, text):

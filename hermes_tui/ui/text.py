@@ -49,7 +49,7 @@ def leading_parts(content: Content, width: int) -> Content:
 
 
 def hanging(content: Content, width: int) -> list[Content]:
-    """Wrapped, with what runs over from a line set under the line's last column."""
+    """Wrap the content, with what runs over from a line set under the line's last column."""
     rows: list[Content] = []
     for line in content.split("\n", allow_blank=True):
         if indent := hanging_indent(line.plain, width) if len(line) > width else 0:
@@ -62,7 +62,7 @@ def hanging(content: Content, width: int) -> list[Content]:
 
 
 def highlighted(text: str, spans: Iterable[tuple[int, int]], style: str = "bold reverse $accent") -> Content:
-    """Offsets are into `text` as stored."""
+    """The text with these spans in `style`. Offsets are into `text` as stored."""
     parts: list[Part] = []
     position = 0
     for start, end in sorted(spans):
@@ -89,7 +89,7 @@ def fit(content: Content, width: int, *, right: bool = False) -> Content:
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """One at each edge. The left one gives way."""
+    """One line with a text at each edge. The left one is cut if both do not fit."""
     return fit(fit(left, width - right.cell_length - 1) + " " + right, width)
 
 
@@ -101,5 +101,5 @@ def diff_content(diff: str) -> Content:
 
 
 def place_label(place: str) -> tuple[str, str]:
-    """Takes a `Place`, or its word."""
+    """The label and style of a `Place`, or of its word."""
     return place.upper() if place == "missing" else str(place), _PLACE_STYLES.get(place, "$success")

@@ -38,7 +38,7 @@ THEMES = {"dark": DARK, "light": LIGHT}
 
 
 def install_themes(app: App[None], first: str) -> None:
-    """Ours in place of Textual's."""
+    """Put our themes in place of Textual's."""
     for name in list(app.available_themes):
         app.unregister_theme(name)
     for theme in THEMES.values():
@@ -49,7 +49,7 @@ def install_themes(app: App[None], first: str) -> None:
 
 
 def style_sheets() -> list[Path]:
-    """They are beside the package in a checkout, and inside it in a wheel. The shared sheet comes first."""
+    """The style sheets, the shared one first. They are beside the package in a checkout, and inside it in a wheel."""
     package = Path(__file__).resolve().parent.parent
     folder = package / "styles" if (package / "styles").is_dir() else package.parent / "styles"
     return sorted(folder.glob("*.tcss"), key=lambda sheet: (sheet.stem != "app", sheet.stem))

@@ -21,6 +21,8 @@ Typed = events.Key | events.Paste
 
 
 class TypeAhead:
+    """Queues keys, and delivers each once the one before it has been handled."""
+
     def __init__(
         self, app: App[None], deliver: Callable[[Typed], Awaitable[None]], has_loaded: Callable[[], bool]
     ) -> None:
@@ -54,7 +56,9 @@ class TypeAhead:
         self._feeding = False
 
     def _is_early(self, event: Typed) -> bool:
-        """The pane has nothing to act on yet, or the key before `enter` is still fetching what it confirms."""
+        """Whether a key must wait: the pane has nothing to act on yet, or the key before `enter` is still fetching what
+        it confirms.
+        """
         app, name = self._app, event.key if isinstance(event, events.Key) else ""
         if name == "enter" and any(not work.is_finished for work in set(app.workers) - self._older_work):
             return True
@@ -63,7 +67,10 @@ class TypeAhead:
         return (bound := app.active_bindings.get(name)) is None or bound.node is not app
 
     async def _handled(self) -> None:
-        """Follow the last key from the app down to the focus and back up. Twice, for what it set off."""
+        """Wait until the last key has been handled.
+
+        It is followed from the app down to the focus and back up: twice, for what it set off.
+        """
         for _ in range(2):
             await _caught_up(self._app)
             if self._app.screen_stack:

@@ -17,7 +17,10 @@ _HEARTBEAT_S = 5.0
 
 
 class EventFeed:
-    """Each event is the whole state of its part of the page, so a slow browser skips ahead and nothing queues up."""
+    """The events that browsers are sent.
+
+    Each event is the whole state of its part of the page, so a slow browser skips ahead and nothing queues up.
+    """
 
     def __init__(self, workbench: Workbench) -> None:
         self._changed = threading.Condition()

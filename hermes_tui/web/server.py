@@ -36,6 +36,8 @@ _HEADERS = {
 
 
 class Dashboard(ThreadingTCPServer):
+    """The page's HTTP server."""
+
     daemon_threads = True
     allow_reuse_address = sys.platform != "win32"  # where it would let two programs share the port
     request_queue_size = MOST_CONNECTIONS
@@ -93,7 +95,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
 
     def _names_this_machine(self) -> bool:
-        """Against DNS rebinding. Any port will do, since an SSH tunnel may change it."""
+        """Whether the Host header names this machine, against DNS rebinding.
+
+        Any port will do, since an SSH tunnel may change it.
+        """
         hosts = self.headers.get_all("Host") or []
         name, _, port = hosts[0].lower().partition(":") if len(hosts) == 1 else ("", "", "")
         return name in (LOOPBACK, "localhost") and (not port or port.isdecimal())
@@ -120,4 +125,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A request's path holds the token."""
+        """Log nothing: a request's path holds the token."""

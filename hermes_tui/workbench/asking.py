@@ -55,7 +55,7 @@ class CompressorFacts:
 
 
 def ask_config(workbench: Workbench) -> ConfigCheck:
-    """From then on `workbench.config()` reads the file as this Hermes does."""
+    """Ask Hermes how it reads config.yaml. From then on `workbench.config()` reads the file as this Hermes does."""
     from ..engine.doctor.config import string_lists
 
     text = workbench.config().text
@@ -81,7 +81,10 @@ def known_compressor(workbench: Workbench, config: Config, question: Question) -
 def ask_plans(
     workbench: Workbench, config: Config, question: Question, contexts: Sequence[Mapping[str, Any]]
 ) -> CompressorFacts:
-    """Only the limits are kept on disk: a plan, or Hermes' reason for a failure, can quote the conversation."""
+    """Ask Hermes how it would compact each context.
+
+    Only the limits are kept on disk: a plan, or Hermes' reason for a failure, can quote the conversation.
+    """
     from .probe import probe_of
 
     probe = replace(probe_of(workbench), read_only=True)

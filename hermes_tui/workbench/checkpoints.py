@@ -41,7 +41,7 @@ class Unreadable:
 
 @dataclass(frozen=True)
 class CheckpointListing:
-    """Newest first, and not masked."""
+    """A home's checkpoints and the work that they record, newest first, and not masked."""
 
     checkpoints: tuple[Checkpoint, ...]
     work: tuple[Work, ...]
@@ -64,7 +64,10 @@ class Resumption:
 def list_checkpoints(
     workbench: Workbench, *, every: bool = True, quiet_minutes: float = QUIET_MINUTES
 ) -> CheckpointListing:
-    """Without `every`, only the last of each conversation's own checkpoints is read."""
+    """Read the checkpoints, and judge each conversation's work.
+
+    Without `every`, only the last of each conversation's own checkpoints is read.
+    """
     folder = CheckpointFolder(workbench.home.path)
     unreadable: list[Unreadable] = []
     # First, because a turn that ends meanwhile writes its checkpoint before it closes.
@@ -93,7 +96,7 @@ def list_checkpoints(
 
 
 def find(workbench: Workbench, name: str | None, *, abandoned_first: bool = False) -> Work:
-    """`name` is a checkpoint, a session, the start of either, or a file."""
+    """The work that a name stands for. `name` is a checkpoint, a session, the start of either, or a file."""
     if name and (Path(name).name != name or name.lower().endswith(".json")) and Path(name).exists():
         try:
             checkpoint = load(Path(name))
@@ -119,7 +122,10 @@ def resume(workbench: Workbench, name: str | None, *, reveal: bool = False) -> R
 
 
 def dismiss(workbench: Workbench, name: str) -> Work:
-    """It counts as abandoned again only if the conversation goes on and is interrupted anew."""
+    """Stop reporting some work as abandoned.
+
+    It counts as abandoned again only if the conversation goes on and is interrupted anew.
+    """
     workbench.require_writable()
     work = find(workbench, name)
     private_file(_dismissal(workbench, work.latest))
@@ -127,7 +133,7 @@ def dismiss(workbench: Workbench, name: str) -> Work:
 
 
 def checkpoints_of(workbench: Workbench, found: CheckpointListing, session_ids: list[str]) -> list[Checkpoint]:
-    """Of one conversation, given its sessions from the first on."""
+    """The checkpoints of one conversation, given its sessions from the first on."""
     others = [c for c in found.checkpoints if not c.is_ours and c.session_id in session_ids]
     return [*CheckpointFolder(workbench.home.path).of(session_ids[0]), *others]
 
@@ -147,7 +153,7 @@ def _noting_unreadable(path: Path, unreadable: list[Unreadable]) -> Iterator[Non
 
 
 def _apply_active_session(marker: Checkpoint, latest: dict[str, Checkpoint]) -> None:
-    """Other writers keep the status only in `active_session`."""
+    """Add the status in `active_session` to `latest`. Other writers keep it only there."""
     known = next((state for state in latest.values() if marker.session_id in (state.session_id, state.origin_id)), None)
     if known is None:
         latest[marker.conversation] = marker

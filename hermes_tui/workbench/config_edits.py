@@ -19,6 +19,8 @@ from .context import Workbench
 
 @dataclass(frozen=True)
 class StagedConfig:
+    """A change to config.yaml that has not been written yet."""
+
     title: str
     before: str
     after: str
@@ -43,7 +45,7 @@ class StagedConfig:
 
 
 def _line_range(start: int, end: int) -> str:
-    """As a unified diff writes it."""
+    """A range of lines, as a unified diff writes it."""
     return str(end) if end == start + 1 else f"{start + (end > start)},{end - start}"
 
 
@@ -64,7 +66,7 @@ def stage_undo(workbench: Workbench, title_prefix: str = "") -> StagedConfig:
 
 
 def texts_of(workbench: Workbench, change: ConfigChange) -> tuple[str, str]:
-    """The file before and after it."""
+    """config.yaml before and after a change."""
     return _record(workbench).texts(change)
 
 
@@ -80,7 +82,7 @@ def text_without(workbench: Workbench, change: ConfigChange, text: str) -> str:
 
 
 def apply_staged(workbench: Workbench, staged: StagedConfig) -> Path | None:
-    """Returns the backup, or None if there was nothing to write."""
+    """Write a staged change. Returns the backup, or None if there was nothing to write."""
     workbench.require_writable()
     if not staged.changed and not staged.undoes:
         return None
@@ -106,7 +108,7 @@ def apply_staged(workbench: Workbench, staged: StagedConfig) -> Path | None:
 
 
 def config_changes(workbench: Workbench) -> list[ConfigChange]:
-    """Newest first. An undo is not listed itself: it marks the change that it took back."""
+    """Our changes to config.yaml, newest first. An undo is not listed itself: it marks the change that it took back."""
     return [change for change in _record(workbench).changes() if change.undoes is None]
 
 

@@ -19,6 +19,8 @@ __all__ = ["NoHomeError", "Workbench", "open_workbench"]
 
 @dataclass(frozen=True)
 class Workbench:
+    """A home, with the user's options and settings."""
+
     home: Home
     read_only: bool = False
     hermes_path: Path | None = None
@@ -33,7 +35,7 @@ class Workbench:
         return Store(self.home.store_file, self.read_only)
 
     def config(self) -> "Config":
-        """Read afresh. A broken file gives what Hermes falls back on, with the reason in `error`."""
+        """The config, read afresh. A broken file gives what Hermes falls back on, with the reason in `error`."""
         from ..hermes.config import read_config  # pyyaml is slow to import
 
         return read_config(self.home, self.hermes_path)

@@ -26,11 +26,13 @@ def dashboard_record(workbench: Workbench) -> DashboardRecord:
 
 
 class LiveSource:
+    """The page's part about the newest conversation."""
+
     def __init__(self, workbench: Workbench) -> None:
         self._workbench, self._monitor = workbench, Monitor(workbench)
 
     def poll(self) -> State | None:
-        """None while nothing has changed."""
+        """The new state, or None while nothing has changed."""
         if (snapshot := self._monitor.poll()) is None:
             return None
         profile = self._workbench.home.profile
@@ -50,6 +52,8 @@ class LiveSource:
 
 
 class SavingsSource:
+    """The page's part about savings."""
+
     def __init__(self, workbench: Workbench) -> None:
         self._workbench = workbench
         self._ledger: object = None
@@ -57,7 +61,7 @@ class SavingsSource:
         self._due = 0.0
 
     def poll(self) -> State | None:
-        """At once for a change to the ledger. A replay costs more, so it waits its turn."""
+        """The new state, or None. A change to the ledger is read at once. A replay costs more, so it waits its turn."""
         workbench, now = self._workbench, self._workbench.now()
         ledger, store = ledger_of(workbench).stamp(), workbench.store.stamp()
         if ledger == self._ledger and (now < self._due or store == self._store):

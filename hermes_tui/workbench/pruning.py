@@ -29,7 +29,10 @@ def prune_file(path: Path) -> list[PrunedRecord]:
 
 
 def prune_records(data: bytes, name: str) -> list[PrunedRecord]:
-    """Blank lines and code fences are passed over. A bad line fails the whole file, before anything is printed."""
+    """Prune each line of JSON.
+
+    Blank lines and code fences are passed over. A bad line fails the whole file, before anything is printed.
+    """
     try:
         text = decode_text(data)
     except UnicodeDecodeError as error:
@@ -51,7 +54,10 @@ def _record(line: str, place: str) -> dict[str, Any]:
 
 
 def _pruned(record: dict[str, Any]) -> PrunedRecord:
-    """Arguments may be given as JSON text, as providers send them, and a result as the object itself."""
+    """Prune one record.
+
+    Arguments may be given as JSON text, as providers send them, and a result as the object itself.
+    """
     args, result = record.get("args"), record["result"]
     text = result if isinstance(result, str) else dump(result)
     pruned = prune(str(record["tool"]), args if isinstance(args, dict) else json_object(args), text)

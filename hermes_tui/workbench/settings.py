@@ -85,7 +85,7 @@ def _check(written: dict[str, Any], defaults: Settings | Limits) -> None:
 
 
 def _flatten(keys: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    """TOML reads an unquoted `memory.drop` as a nested table."""
+    """The keys by dotted id. TOML reads an unquoted `memory.drop` as a nested table."""
     flat: dict[str, str] = {}
     for name, value in keys.items():
         if isinstance(value, dict):

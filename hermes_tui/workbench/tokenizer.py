@@ -17,7 +17,7 @@ SOURCE = vocabulary.SOURCE
 
 
 class _Worker:
-    """Started on first use. It ends when its input closes, so it cannot outlive us."""
+    """The tokenizer's process, started on first use. It ends when its input closes, so it cannot outlive us."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
@@ -56,7 +56,10 @@ def vocabulary_file(workbench: Workbench) -> Path | None:
 
 
 def count_tokens(workbench: Workbench, texts: Sequence[str]) -> Counts:
-    """The first count takes about half a second, so call it off the UI thread, and with all the texts at once."""
+    """Count or estimate each text's tokens.
+
+    The first count takes about half a second, so call it off the UI thread, and with all the texts at once.
+    """
     file = vocabulary_file(workbench)
     counted = (_worker.count(file, texts) if texts else ()) if file else None
     if counted is None:

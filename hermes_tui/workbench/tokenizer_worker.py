@@ -20,7 +20,7 @@ _PIECES = (
 
 
 def slices(text: str) -> list[str]:
-    """Cut before a space where there is one, so that no word is split."""
+    """Divide a long text, before a space where there is one, so that no word is split."""
     parts, start = [], 0
     while len(text) - start > SLICE_CHARS:
         space = text.rfind(" ", start + SLICE_CHARS // 2, start + SLICE_CHARS)

@@ -28,7 +28,10 @@ _REMARKS = {
 
 
 def resume_brief(saved: Checkpoint, latest: Checkpoint, changes: Mapping[str, FileChange]) -> str:
-    """`latest` is the state at the last tool call, which may be later than the `saved` checkpoint."""
+    """The brief, in Markdown.
+
+    `latest` is the state at the last tool call, which may be later than the `saved` checkpoint.
+    """
     calls = "" if saved.tool_count is None else f", after {plural(saved.tool_count, 'tool call')}"
     later = (latest.tool_count or 0) - (saved.tool_count or 0)
     since = f" The lists also cover the {plural(later, 'call')} after it." if later > 0 else ""
@@ -56,7 +59,10 @@ def pasted_task(message: str) -> str:
 
 
 def masked(checkpoint: Checkpoint, hide: Callable[[str], str] = mask_secrets) -> Checkpoint:
-    """Its task is the user's words, and another writer's may hold secrets anywhere."""
+    """The checkpoint with its secrets hidden.
+
+    Its task is the user's words, and another writer's may hold secrets anywhere.
+    """
     files, decisions, pending, errors, notes = (
         tuple(map(hide, getattr(checkpoint, key))) for key in (*STATE_KEYS, "notes")
     )

@@ -21,6 +21,8 @@ class Turn(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
+    """The state of one conversation's work at one moment."""
+
     time: float
     session_id: str
     tool_count: int | None = None
@@ -107,5 +109,5 @@ def daily_line(checkpoint: Checkpoint) -> bytes:
 
 
 def _encoded(text: str) -> bytes:
-    """A lone surrogate comes out as its JSON escape."""
+    """The text as UTF-8. A lone surrogate comes out as its JSON escape."""
     return text.encode("utf-8", "backslashreplace")

@@ -1,4 +1,4 @@
-"""Draws the state of the work from tool calls, their results and the to-do list. No model is asked."""
+"""Works out the state of the work from tool calls, their results and the to-do list. No model is asked."""
 
 import os
 import re
@@ -34,12 +34,15 @@ _GO_ON = re.compile(r"(?:\W|ok(?:ay)?|yes|please|thanks?|you|go(?:ing)?|on|ahead
 
 
 def safe_line(text: object, limit: int = 240) -> str:
-    """Everything but the user's request and a file's path enters a checkpoint through here."""
+    """One short line with its secrets withheld.
+
+    Everything but the user's request and a file's path enters a checkpoint through here.
+    """
     return one_line(withhold_secrets(str(text)[: limit * 20]), limit)
 
 
 def after_request(state: Checkpoint, message: Message) -> Checkpoint:
-    """A bare "go on" leaves the task as it was."""
+    """The state with the user's message as its task. A bare "go on" leaves the task as it was."""
     words = own_words(message)
     opening = words[:200].lower()
     is_new = not _GO_ON.fullmatch(opening) and len(terms_of(opening).present) > 1
@@ -49,7 +52,10 @@ def after_request(state: Checkpoint, message: Message) -> Checkpoint:
 
 
 def after_call(state: Checkpoint, tool: str, arguments: Mapping[str, Any], result: str) -> Checkpoint:
-    """It does not count the call: one made by a script or a subagent changes the state too."""
+    """The state after a tool call.
+
+    It does not count the call: one made by a script or a subagent changes the state too.
+    """
     fields = fields_of(result)
     subject = subject_of(arguments)
     call = f"{tool} `{safe_line(subject, 100)}`: " if subject else f"{tool}: "
@@ -82,7 +88,7 @@ def with_decisions(state: Checkpoint, decisions: Iterable[str]) -> Checkpoint:
 
 
 def replayed(state: Checkpoint, history: Sequence[Message]) -> Checkpoint:
-    """For a conversation that began before checkpoints were on."""
+    """The state after a whole history, for a conversation that began before checkpoints were on."""
     for message, call in with_calls(history):
         if call:
             state = counted(after_call(state, call.name, call.parsed_arguments(), message.text))
@@ -129,7 +135,7 @@ def _failure(fields: Mapping[str, Any], result: str) -> str | None:
 
 
 def _with_tasks(state: Checkpoint, tasks: Sequence[Mapping[str, Any]]) -> Checkpoint:
-    """The task in progress comes first."""
+    """The state with this to-do list. The task in progress comes first."""
     open_tasks = [task for status in ("in_progress", "pending") for task in tasks if task.get("status") == status]
     pending = tuple(safe_line(task.get("content", "")) for task in open_tasks)
     reopened = {f"{word}: {task}" for task in pending for word in _SETTLED.values()}
@@ -159,5 +165,5 @@ def _decisions(tool: str, arguments: Mapping[str, Any], fields: Mapping[str, Any
 
 
 def _appended(known: Sequence[str], new: Iterable[str], most: int) -> tuple[str, ...]:
-    """Each once, the latest last."""
+    """The last `most` of the known and new items: each once, the latest last."""
     return tuple(reversed(dict.fromkeys(reversed([*known, *new]))))[-most:]

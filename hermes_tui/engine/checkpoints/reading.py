@@ -26,7 +26,7 @@ _TURNS = dict.fromkeys(_FINISHED, Turn.ANSWERED) | dict.fromkeys(("active", "in_
 
 
 def read_checkpoint(raw: bytes, name: str, modified: float) -> Checkpoint:
-    """`modified` is the file's time, which stands in for a timestamp that cannot be read."""
+    """Parse a checkpoint's file. `modified` is the file's time, which stands in for a timestamp that cannot be read."""
     top = _keyed(_document(text := _decoded(raw)))
     fields = top | _keyed(json_value(state) if isinstance(state := top.get("state"), str) else state)
     if not any(_key(key) in fields for key in ("current_task", *STATE_KEYS)):
@@ -66,7 +66,7 @@ def read_checkpoint(raw: bytes, name: str, modified: float) -> Checkpoint:
 
 
 def read_active_session(raw: bytes, modified: float) -> Checkpoint:
-    """As a checkpoint with no state."""
+    """Parse the `active_session` file, as a checkpoint with no state."""
     pairs = (re.split("[=:]", line.strip().removeprefix("export "), maxsplit=1) for line in _decoded(raw).splitlines())
     fields = {_key(pair[0]): _unquoted(pair[1].strip()) for pair in pairs if len(pair) == 2 and pair[0][:1] != "#"}
     turn = _turn(fields.get("status"))
@@ -79,7 +79,7 @@ def read_active_session(raw: bytes, modified: float) -> Checkpoint:
 
 
 def read_time(value: object) -> float | None:
-    """ISO 8601, local without an offset, or seconds or milliseconds since 1970."""
+    """Parse a time: ISO 8601, local without an offset, or seconds or milliseconds since 1970."""
     text = re.sub(r" ?(?:UTC|GMT|Z)$", "+00:00", _text(value)[:60].upper())
     with suppress(ValueError, OverflowError, OSError):
         if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}(\.\d+)?", text):
@@ -114,7 +114,7 @@ def _document(text: str) -> object:
 
 
 def _loosely(text: str) -> object:
-    """JSON with comments or last commas, or a dictionary as Python prints it."""
+    """Parse JSON with comments or last commas, or a dictionary as Python prints it."""
     plain = _LAST_COMMA.sub(lambda found: found[1] or "", _COMMENT.sub(lambda found: found[1] or "", text))
     with suppress(ValueError, RecursionError):
         return json.loads(plain, strict=False)

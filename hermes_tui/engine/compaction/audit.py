@@ -14,6 +14,8 @@ from .plan import FateReason, Planned
 
 @dataclass(frozen=True, slots=True)
 class AuditedMessage:
+    """One message's planned and actual fate in an attempt."""
+
     pointer: str
     """See `pointer_to`."""
     role: str
@@ -27,6 +29,8 @@ class AuditedMessage:
 
 @dataclass(frozen=True, slots=True)
 class Audit:
+    """The record of one attempt to compact."""
+
     session_id: str
     time: float
     """When the attempt ended."""
@@ -59,7 +63,10 @@ class Audit:
 
 
 def pointer_to(message: Message) -> str:
-    """The same for a message in Hermes' memory and for its row in the store, which it may not have yet."""
+    """A digest that names a message.
+
+    It is the same for one in Hermes' memory and for its row in the store, which it may not have yet.
+    """
     call_ids = message.tool_call_id or " ".join(call.id for call in message.tool_calls)
     return digest(f"{message.role} {call_ids or without_placeholders(own_text(message)).strip()}")
 
@@ -70,7 +77,7 @@ def audit_messages(
     reasons: Sequence[str | None] = (),
     plan: Sequence[Planned] = (),
 ) -> tuple[AuditedMessage, ...]:
-    """For each message: what stands for it afterwards and, if known, the reason that a feature gave and its plan."""
+    """Audit each message, given what stands for it afterwards and, if known, a feature's reason and the plan."""
     first_dropped = next((at for at, copy in enumerate(copies) if copy is None), None)
     audited = []
     for at, (message, copy, given, planned) in enumerate(zip_longest(messages, copies, reasons, plan)):

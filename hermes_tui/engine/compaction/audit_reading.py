@@ -27,7 +27,7 @@ def audit_of(compaction: Compaction, audits: Iterable[Audit]) -> Audit | None:
 
 
 def audited_rows(compaction: Compaction, audit: Audit | None) -> dict[int | None, AuditedMessage]:
-    """By row id. Messages that read the same are paired in order."""
+    """The audit's entry for each row of a compaction, by row id. Messages that read the same are paired in order."""
     waiting: defaultdict[str, deque[AuditedMessage]] = defaultdict(deque)
     for message in audit.messages if audit else ():
         waiting[message.pointer].append(message)
@@ -36,7 +36,7 @@ def audited_rows(compaction: Compaction, audit: Audit | None) -> dict[int | None
 
 
 def explain_fate(message: AuditedMessage) -> str:
-    """A feature names its own reasons to be read."""
+    """The reason for a message's fate, in words. A feature's own reason is shown as it named it."""
     words = next((known.words for known in FateReason if known == message.reason), message.reason.replace("_", " "))
     return words if message.planned in (None, message.fate) else f"{words}; planned as {message.planned}"
 

@@ -19,6 +19,8 @@ _FILED_REQUEST = re.compile(r"^User asked \(deterministic, .*", re.MULTILINE)
 
 @dataclass(frozen=True, slots=True)
 class Carried:
+    """The instructions that the guard puts after a summary."""
+
     rules: tuple[str, ...] = ()
     """In the user's words and order, with any credential withheld."""
     left_out: int = 0
@@ -38,7 +40,9 @@ def carry_rules(
     carried_before: Sequence[str] = (),
     count: TokenCounter = estimate_tokens,
 ) -> Carried:
-    """`said` is the conversation so far, each message once, and `after` the compacted context.
+    """Choose the missing instructions that fit the budget.
+
+    `said` is the conversation so far, each message once, and `after` the compacted context.
 
     `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
     """
@@ -55,7 +59,7 @@ def carry_rules(
 
 
 def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> list[str]:
-    """Someone who says A, then B, then A again means A."""
+    """The rules in the order of their last mention. Someone who says A, then B, then A again means A."""
     rules: dict[str, str] = {}
     spoken = [found.text for message in said for found in instructions_in(message)]
     # Earlier releases carried stars. The words are taken again from the message, or else the gap is named.
@@ -68,7 +72,10 @@ def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> 
 
 
 def _binding_messages(context: Sequence[Message]) -> list[Message]:
-    """A rule does not bind where it is only quoted: by a tool, or in the request that Hermes files as history."""
+    """The context without its quotations.
+
+    A rule does not bind where it is only quoted: by a tool, or in the request that Hermes files as history.
+    """
     spoken = (message for message in context if message.role != "tool")
     return [replace(message, text=_FILED_REQUEST.sub("", message.text), tool_calls=()) for message in spoken]
 

@@ -65,6 +65,8 @@ _WORDS = {
 
 @dataclass(frozen=True, slots=True)
 class Planned:
+    """One message's fate in the next compaction, and the reason."""
+
     message: Message
     fate: Fate
     reason: FateReason
@@ -75,7 +77,10 @@ class Planned:
 
 
 def planned_by_hermes(ours: Sequence[Planned], changes: Sequence[str]) -> list[Planned]:
-    """`changes` has, for each message, `kept`, `gone` or the reason for a trim. `ours` only helps to word the rest."""
+    """The plan that Hermes' trial showed.
+
+    `changes` has, for each message, `kept`, `gone` or the reason for a trim. `ours` only helps to word the rest.
+    """
     first_gone = changes.index("gone") if "gone" in changes else None
 
     def plan(at: int, guess: Planned, change: str) -> Planned:
@@ -247,7 +252,7 @@ def _cut_arguments(call: ToolCall) -> str:
 
 
 def _size(message: Message, trim: FateReason | None = None, asked_by: ToolCall | None = None) -> int:
-    """Hermes' rough count, which takes in the Python form of each call."""
+    """A message's tokens by Hermes' rough count, which takes in the Python form of each call."""
     chars = len(message.text) + (0 if trim is FateReason.OLD_IMAGE else message.images * _IMAGE_CHARS)
     if trim is FateReason.DUPLICATE:
         chars = _DUPLICATE_NOTE_CHARS
@@ -312,7 +317,7 @@ def _past_results(messages: Sequence[Message], at: int) -> int:
 
 
 def _group_start(messages: Sequence[Message], at: int) -> int:
-    """A cut in or just after a run of tool results moves back to the call that asked for them."""
+    """Move a cut that is in or just after a run of tool results back to the call that asked for them."""
     call = at - 1
     while call >= 0 and messages[call].role == "tool":
         call -= 1

@@ -26,7 +26,7 @@ _NEWER_CODEX_FAMILIES = ("gpt-6-sol", "gpt-6.1-sol", "gpt-6-luna", "gpt-daybreak
 
 
 class Formula(IntEnum):
-    """Each step keeps the rules of the one before."""
+    """A generation of Hermes' rule for the trigger. Each step keeps the rules of the one before."""
 
     PLAIN = 1
     """To 0.17: a share of the window, and at least 64,000."""
@@ -39,7 +39,10 @@ class Formula(IntEnum):
 
 
 def formula_for(schema_version: int | None) -> Formula:
-    """Nothing in a home shows the formula itself, so the store's schema stands in for the release."""
+    """The formula that a home's Hermes uses.
+
+    Nothing in a home shows the formula itself, so the store's schema stands in for the release.
+    """
     if schema_version is None or schema_version == 22:
         return Formula.RAISING
     if schema_version > 22:
@@ -49,6 +52,8 @@ def formula_for(schema_version: int | None) -> Formula:
 
 @dataclass(frozen=True)
 class CompressionSettings:
+    """The settings that decide when and how Hermes compacts."""
+
     enabled: bool = True
     threshold: float = 0.5
     target_ratio: float = 0.2
@@ -67,7 +72,7 @@ class CompressionSettings:
 
 
 class FigureSource(StrEnum):
-    """Whose word a figure is, the most trusted first."""
+    """Where a figure comes from, the most trusted first."""
 
     RECORDED = "recorded"
     HERMES = "hermes"
@@ -88,6 +93,8 @@ class FigureSource(StrEnum):
 
 @dataclass(frozen=True)
 class Trigger:
+    """The context size at which Hermes compacts, and how it was worked out."""
+
     tokens: int | None
     """None when it is unknown, or when Hermes never compacts by itself."""
     reason: str
@@ -95,7 +102,10 @@ class Trigger:
 
 
 def read_compression_settings(config: Mapping[str, Any]) -> CompressionSettings:
-    """`config` is the whole of config.yaml. A value that Hermes could not use gives the default."""
+    """Read the settings as Hermes does.
+
+    `config` is the whole of config.yaml. A value that Hermes could not use gives the default.
+    """
     written, model = _block(config.get("compression")), _block(config.get("model"))
     shares = {str(name): number(share) for name, share in _block(written.get("model_thresholds")).items()}
 
@@ -132,6 +142,7 @@ def effective_trigger(
     summarizer_window: int | None = None,
     formula: Formula = Formula.RAISING,
 ) -> Trigger:
+    """The trigger, by our copy of Hermes' rules."""
     if not settings.enabled:
         return Trigger(None, "compression.enabled is off, so Hermes never compacts by itself.")
     if not window:
@@ -174,7 +185,7 @@ def reply_tokens(settings: CompressionSettings, provider: str, base_url: str, fo
 
 
 def tail_budget(settings: CompressionSettings, trigger_tokens: int, window: int | None = None) -> int:
-    """With `window`, by the rules of releases after 0.19."""
+    """The tokens that the tail may take. With `window`, by the rules of releases after 0.19."""
     share = int(trigger_tokens * settings.target_ratio)
     if window is None:
         return share
@@ -234,13 +245,15 @@ def _block(value: object) -> Mapping[Any, Any]:
 
 @dataclass(frozen=True)
 class Route:
+    """A model, and the provider and address that serve it."""
+
     model: str = ""
     provider: str = ""
     base_url: str = ""
 
 
 class WindowSource(StrEnum):
-    """Each value completes "the window comes from …"."""
+    """Where a window's size was found. Each value completes "the window comes from …"."""
 
     PINNED = "model.context_length"
     SUMMARIZER_PINNED = "auxiliary.compression.context_length"
@@ -255,6 +268,8 @@ class WindowSource(StrEnum):
 
 @dataclass(frozen=True)
 class Window:
+    """A model's context window, and where its size was found."""
+
     tokens: int
     source: WindowSource
 

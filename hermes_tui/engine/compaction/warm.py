@@ -74,12 +74,16 @@ class RefusalReason(StrEnum):
 
 
 class NotWarmError(Exception):
+    """This compaction cannot be warm, so the built-in compressor takes it."""
+
     def __init__(self, reason: RefusalReason) -> None:
         super().__init__(reason)
         self.reason = reason
 
 
 class Mode(StrEnum):
+    """The provider API that a request is shaped for."""
+
     CHAT = "chat_completions"
     ANTHROPIC = "anthropic_messages"
     RESPONSES = "codex_responses"
@@ -90,6 +94,8 @@ class Mode(StrEnum):
 
 
 class _Mark(NamedTuple):
+    """What a row and its sent form have in common: a speaker's words, or the id of a call or result."""
+
     kind: str
     text: str
 
@@ -114,7 +120,10 @@ def rows_covered(mode: Mode, request: Body, rows: Sequence[Message]) -> int:
 
 
 def _find_all(sent: Sequence[_Mark], marks: Sequence[_Mark], place: tuple[int, int]) -> tuple[int, int] | None:
-    """A place is the index of a sent mark, and how much of its text has been accounted for."""
+    """Find the marks in order from `place`, and give the place after them.
+
+    A place is the index of a sent mark, and how much of its text has been accounted for.
+    """
     index, offset = place
     for kind, text in marks:
         while index < len(sent) and (sent[index].kind != kind or (at := sent[index].text.find(text, offset)) < 0):
@@ -150,7 +159,7 @@ def _sent_marks(item: Body) -> Iterator[_Mark]:
 
 
 def _joined(marks: Sequence[_Mark]) -> list[_Mark]:
-    """One row can be sent as several items."""
+    """Join neighbouring marks of one speaker. One row can be sent as several items."""
     joined: list[_Mark] = []
     for mark in marks:
         continues = joined and joined[-1].kind == mark.kind and mark.kind in _SPEAKERS
@@ -163,12 +172,17 @@ def _words(role: str, text: str) -> _Mark:
 
 
 def _id(kind: str, value: object) -> _Mark:
-    """Providers differ in the characters they allow, and Hermes may keep a second id after a bar."""
+    """The mark of a call's id.
+
+    Providers differ in the characters they allow, and Hermes may keep a second id after a bar.
+    """
     return _Mark(kind, f"<{_NOT_IN_ID.sub('', str(value).partition('|')[0])}>")
 
 
 @dataclass(frozen=True, slots=True)
 class Tail:
+    """The rows that a warm compaction keeps."""
+
     start: int
     request: int | None = None
     """The user's latest message, where a long run of tool calls has left it before `start`. It stays too."""
@@ -200,7 +214,9 @@ def choose_tail(rows: Sequence[Message], tokens: Sequence[int], *, budget: int, 
 
 
 def warm_request(mode: Mode, last: Body, added: Sequence[Body], room: int) -> dict[str, Any]:
-    """`added` is the newer rows and the instruction, in the mode's own shape. `room` is what is left of the window.
+    """The last request, extended to ask for a handoff.
+
+    `added` is the newer rows and the instruction, in the mode's own shape. `room` is what is left of the window.
 
     Tools, tool choice and reasoning settings stay, though no tool is wanted: they are part of what is cached.
     """
@@ -215,7 +231,7 @@ def warm_request(mode: Mode, last: Body, added: Sequence[Body], room: int) -> di
 
 
 def _constrains_reply(body: Body) -> bool:
-    """Settings under which the reply could not be one Markdown text."""
+    """Whether the request has settings under which the reply could not be one Markdown text."""
     choice = body.get("tool_choice")
     formats = [body.get("response_format"), *((body.get(key) or {}).get("format") for key in ("text", "output_config"))]
     return (
@@ -227,6 +243,8 @@ def _constrains_reply(body: Body) -> bool:
 
 @dataclass
 class Reply:
+    """The model's reply, gathered from its stream of events."""
+
     text: str = ""
     finished: bool = False
     """The model stopped of its own accord."""
@@ -242,7 +260,7 @@ class Reply:
 
     @property
     def is_too_long(self) -> bool:
-        """Too long for the gate already, so there is no use in waiting for the rest."""
+        """Whether it is too long for the gate already, so that there is no use in waiting for the rest."""
         return len(self.text) > MOST_BYTES
 
 
@@ -322,7 +340,7 @@ def _quoted(text: str) -> str:
 
 
 def checked_handoff(reply: Reply) -> str:
-    """The handoff, if the reply is one."""
+    """The reply's text, if it is a valid handoff. Otherwise raises NotWarmError."""
     for failed, reason in (
         (reply.calls_tool, RefusalReason.TOOL_CALL),
         (reply.refused, RefusalReason.REFUSAL),
@@ -343,7 +361,7 @@ def checked_handoff(reply: Reply) -> str:
 
 
 def _unwrapped(text: str) -> str:
-    """Without the reasoning that some models put first, a code fence around the whole, or what cannot be stored."""
+    """The text without a model's leading reasoning, a code fence around the whole, or what cannot be stored."""
     text = text.encode("utf-8", "replace").decode().replace("\r\n", "\n").strip()
     if thoughts := _THOUGHTS.match(text):
         text = text[thoughts.end() :].lstrip()
@@ -353,7 +371,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _sections(text: str) -> list[tuple[str, list[str]]]:
-    """Text before the first heading makes a section with no title."""
+    """Each section's title and lines. Text before the first heading makes a section with no title."""
     sections: list[tuple[str, list[str]]] = []
     in_code = False
     for line in text.split("\n"):

@@ -1,4 +1,7 @@
-"""Config as written against config in force. Hermes has hundreds of keys, so an unknown one is never flagged."""
+"""Finds where config.yaml as written differs from the config in force.
+
+Hermes has hundreds of keys, so an unknown one is never flagged.
+"""
 
 import ast
 import re
@@ -65,7 +68,7 @@ def broken_config(error: WorkbenchError, text: str, backup: str | None) -> Findi
 
 
 def _likely_causes(text: str) -> Iterator[str]:
-    """The slips that are hard to see in an editor, or that the parser's message does not name."""
+    """The typing mistakes that are hard to see in an editor, or that the parser's message does not name."""
     for pattern, cause in _TYPING_MISTAKES.items():
         lines = (
             line
@@ -77,7 +80,10 @@ def _likely_causes(text: str) -> Iterator[str]:
 
 
 def check_config(data: Data, working_lists: Mapping[str, Sequence[str]], reads_max_tokens: bool) -> Iterator[Finding]:
-    """`working_lists` has, for each list setting, the forms of a string that this Hermes reads as a list."""
+    """Every finding about the settings.
+
+    `working_lists` has, for each list setting, the forms of a string that this Hermes reads as a list.
+    """
     yield from _lists_as_strings(data, working_lists)
     yield from _sizes(data, (*_SIZES, "model.max_tokens") if reads_max_tokens else _SIZES)
     for check in (_dead_summary_keys, _empty_providers, _ignored_summarizer, _shares):
@@ -94,7 +100,7 @@ def check_config(data: Data, working_lists: Mapping[str, Sequence[str]], reads_m
 
 
 def fatal_duplicate(finding: Finding, backup: str | None) -> Finding:
-    """A finding of `duplicate_key`, for a Hermes that does not let the last one win."""
+    """Turn a finding of `duplicate_key` into an error, for a Hermes that does not let the last one win."""
     instead, effect = fallback_wording(backup)
     lines, *lost = finding.evidence
     return replace(
@@ -160,7 +166,7 @@ def string_lists(data: Data) -> Iterator[tuple[str, KeyPath, str, list[Any]]]:
 
 
 def _form(text: str, items: list[Any]) -> str | None:
-    """`literal` for a list as Python would write it, and `name` for one bare name."""
+    """How a list was written as a string: `literal` as Python would write it, or `name` for one bare name."""
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         if isinstance(ast.literal_eval(text.strip()), list):
             return "literal"

@@ -69,6 +69,8 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Finding:
+    """One problem or fact about a home."""
+
     kind: str
     severity: Severity
     message: str
@@ -100,7 +102,7 @@ class Finding:
 
 
 def downgraded_if_old(finding: Finding, happened: float, latest_use: float) -> Finding:
-    """Trouble that Hermes has long since worked past is only worth a note."""
+    """Lower a finding to a note if Hermes has been used for long since it happened."""
     return replace(finding, severity=Severity.INFO) if happened < latest_use - STALE_AFTER_S else finding
 
 

@@ -46,6 +46,8 @@ class LoadCheck:
 
 @dataclass(frozen=True)
 class PluginFacts:
+    """What is known of the plugin in a home: its copy, its settings, and whether Hermes loads it."""
+
     installed: bool
     version: str | None
     differences: tuple[str, ...]

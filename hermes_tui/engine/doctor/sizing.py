@@ -40,7 +40,10 @@ class Sizing:
 
     @property
     def smallest_window(self) -> int:
-        """Hermes also lowers the trigger for any summarizer whose window is below it."""
+        """The least window that a summarizer needs.
+
+        Hermes also lowers the trigger for any summarizer whose window is below it.
+        """
         return max(self.needed_tokens, self.trigger_tokens, MINIMUM_WINDOW)
 
 
@@ -56,7 +59,10 @@ def size_summary(window: int, reply: int | None, trigger: int, tail: int, summar
 def trigger_findings(
     window: Window | None, trigger: Trigger, settings: CompressionSettings, share_set: float, starts: bool | None
 ) -> Iterator[Finding]:
-    """`share_set` is the share that the config sets for this model. `starts` is None unless Hermes was asked."""
+    """Findings about the window and the trigger.
+
+    `share_set` is the share that the config sets for this model. `starts` is None unless Hermes was asked.
+    """
     if window is None:
         fix = "Run Hermes once so that it notes the window, or set model.context_length."
         yield Finding("trigger", Severity.INFO, "Nothing in this home says how large the model's window is.", fix)
@@ -129,7 +135,10 @@ def summarizer_findings(
     others: Mapping[str, Sizing],
     refused: bool | None = None,
 ) -> Iterator[Finding]:
-    """`others` are the profiles that use the same summarizer. `refused` is None unless Hermes was asked."""
+    """Findings about the summarizer's window.
+
+    `others` are the profiles that use the same summarizer. `refused` is None unless Hermes was asked.
+    """
     name = "the main model" if is_main else route.model or f"the default model of {route.provider}"
     sampled = (
         f"Hermes sends at most {sizing.summary_chars or 0:,} characters, and leaves out the rest of a longer middle."

@@ -18,7 +18,10 @@ _SAVED_PASTE = re.compile(r"\[Pasted text #\d{1,9}: \d{1,9} lines → ([^\]\n]{1
 
 
 def repeated_failures(conversation: Conversation) -> Iterator[Finding]:
-    """Within one turn, or across turns with no other call in between: the same error hours apart is no loop."""
+    """Find a call that keeps failing with one error.
+
+    Only within one turn, or across turns with no other call in between: the same error hours apart is no loop.
+    """
     streaks: Counter[_Failure] = Counter()
     worst: Counter[_Failure] = Counter()
     latest: _Failure | None = None
@@ -48,7 +51,7 @@ def repeated_failures(conversation: Conversation) -> Iterator[Finding]:
 
 
 def _error_in(result: str) -> str | None:
-    """Without the warning that Hermes appends to a repeated failure, which holds a count."""
+    """A failed result's error, without the warning that Hermes appends to a repeated failure, which holds a count."""
     if not has_failed(result, fields := fields_of(result)):
         return None
     if not fields:

@@ -16,6 +16,8 @@ _OPTIMIZE = "Stop Hermes, then run `hermes-tui store optimize`."
 
 @dataclass(frozen=True)
 class StoreHolder:
+    """A process that has the store open."""
+
     pid: int
     command: str
 
@@ -25,6 +27,8 @@ class StoreHolder:
 
 @dataclass(frozen=True)
 class StoreFacts:
+    """The store's sizes and counts, and the disk's free space."""
+
     size_bytes: int
     wal_bytes: int
     free_bytes: int
@@ -42,7 +46,10 @@ class StoreFacts:
 
     @property
     def vacuum_needs_bytes(self) -> int:
-        """SQLite builds a copy of what is in use, then writes it back through the journal."""
+        """The free space that a vacuum needs.
+
+        SQLite builds a copy of what is in use, then writes it back through the journal.
+        """
         return 2 * max(0, self.size_bytes + self.wal_bytes - self.free_bytes)
 
     @property

@@ -9,6 +9,8 @@ from .model import Breakdown, Bucket, Part, PartKind
 
 @dataclass(frozen=True)
 class SizeChange:
+    """The tokens of a bucket or part in two conversations."""
+
     id: str
     label: str
     before: int | None
@@ -25,13 +27,13 @@ def compare(before: Breakdown, after: Breakdown) -> list[SizeChange]:
 
 
 def growth(changes: Sequence[SizeChange]) -> int | None:
-    """Of the buckets that are known on both sides."""
+    """The total growth of the buckets that are known on both sides."""
     known = [change.grew for change in changes if change.grew is not None]
     return sum(known) if known else None
 
 
 def first_requests(before: Breakdown, after: Breakdown) -> SizeChange:
-    """The provider's word, which also shows a change in schemas that were not stored."""
+    """The change in the first request as the provider reported it, which also covers schemas that were not stored."""
     old, new = before.first_request_tokens, after.first_request_tokens
     return SizeChange("first_request", "First request (reported)", old, new, new - old if old and new else None)
 
@@ -47,7 +49,7 @@ def _change(before: Part, after: Part) -> SizeChange:
 
 
 def _sizes(bucket: Part) -> Counter[str]:
-    """Messages are grouped by who wrote them."""
+    """The tokens of a bucket's parts, by name. Messages are grouped by who wrote them."""
     sizes: Counter[str] = Counter()
     for part in bucket.children:
         sizes[part.name.partition(":")[0] if part.kind is PartKind.MESSAGE else part.name] += part.size

@@ -30,7 +30,10 @@ Needs = Mapping[PromptCut, Sequence[str]]
 
 
 def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Needs, count: CountAll) -> list[Offer]:
-    """Recommended schemas, then recommended skills, then the rest, each by saving. `parts` are those of `request`."""
+    """Every possible cut: recommended schemas, then recommended skills, then the rest, each by saving.
+
+    `parts` are those of `request`.
+    """
     cuttable = {p.cut: p for p in parts if p.kind in SWITCHABLE and p.name not in {SEARCH_BRIDGE, UNGROUPED}}
     tools = {tool.name: tool for part in cuttable.values() for tool in part.children}
     has_enough_calls = sum(part.use.calls for part in cuttable.values() if part.use) >= ENOUGH_CALLS
@@ -75,7 +78,10 @@ def _loses(part: Part, leaving: Sequence[str], request: FirstRequest | None) -> 
 
 
 def quick_saving(offers: Iterable[Offer], cuts: Collection[PromptCut]) -> Tokens:
-    """A sum, so an estimate: toolsets share guidance and mention each other. The index leaves with the skill tools."""
+    """Estimate what the cuts save by adding their offers up.
+
+    It is not exact, because toolsets share guidance and mention each other. The index leaves with the skill tools.
+    """
     chosen = [o for o in offers if o.cut in cuts and not (o.cut.kind is PartKind.SKILL and SKILLS_TOOLSET in cuts)]
     return Tokens(sum(offer.saved.value for offer in chosen), Basis.ESTIMATED)
 
@@ -88,7 +94,10 @@ def edits_for(
     *,
     stop_servers: bool = False,
 ) -> list[ConfigEdit]:
-    """Only for this platform wherever Hermes has such a switch. `stop_servers` switches an MCP server off itself."""
+    """The config edits that make the cuts, only for this platform wherever Hermes has such a switch.
+
+    `stop_servers` switches an MCP server off itself.
+    """
     named = {kind: sorted(cut.name for cut in cuts if cut.kind is kind) for kind in SWITCHABLE}
     path = _list_path(platform)
     entries = _entries(config, platform)
@@ -124,7 +133,7 @@ def _entries(config: Mapping[str, Any], platform: str) -> list[str]:
 
 
 def _is_spelled_out(written: object) -> bool:
-    """A platform's list that names its toolsets one by one, and no bundle."""
+    """Whether a platform's list names its toolsets one by one, and no bundle."""
     return isinstance(written, list) and bool(written) and not any(str(e).startswith("hermes-") for e in written)
 
 
@@ -157,7 +166,7 @@ def _list_edits(
 
 
 def _list_decides(name: str, entries: list[str], request: FirstRequest) -> bool:
-    """Leaving the platform's list is enough, unless some group in the list would bring the toolset back."""
+    """Whether leaving the platform's list switches a toolset off. Some group in the list may bring it back."""
     switches = {*request.listable, *request.plugin_toolsets}
     groups = (request.enabled.get(entry, ()) for entry in entries if entry not in switches)
     return name in switches and not any(set(tools) & set(request.enabled.get(name, ())) for tools in groups)
@@ -173,7 +182,10 @@ def cut_everywhere(edits: Iterable[ConfigEdit]) -> tuple[str, ...]:
 
 
 def already_cut(cut: PromptCut, platform: str, config: Mapping[str, Any]) -> bool:
-    """For a part of an old prompt, when Hermes cannot be asked what it sends now."""
+    """Whether the config has already made this cut.
+
+    For a part of an old prompt, when Hermes cannot be asked what it sends now.
+    """
     if cut.kind is PartKind.SERVER:
         return cut.name not in servers_on(platform, config)
     spelled_out = _is_spelled_out(value_at(config, _list_path(platform)))

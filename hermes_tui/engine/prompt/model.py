@@ -9,6 +9,8 @@ from ..tokens import Basis, Tokens
 
 
 class Bucket(StrEnum):
+    """A top-level division of a request."""
+
     IDENTITY = "identity"
     GUIDANCE = "guidance"
     SKILLS = "skills"
@@ -35,6 +37,8 @@ class Need(StrEnum):
 
 @dataclass(frozen=True)
 class About:
+    """A bucket's label, how much it is needed, and advice on it."""
+
     label: str
     need: Need
     advice: str
@@ -78,6 +82,8 @@ class PromptCut:
 
 @dataclass(frozen=True)
 class Use:
+    """How often a tool or skill was called, and when last."""
+
     calls: int = 0
     last_used: float | None = None
 
@@ -97,7 +103,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Part:
-    """A part with children is exactly their sum. None means unknown."""
+    """A piece of a request, with its size. A part with children is exactly their sum. None means unknown."""
 
     kind: PartKind
     name: str
@@ -116,7 +122,7 @@ class Part:
 
     @property
     def size(self) -> int:
-        """For ordering and drawing, where unknown takes no room."""
+        """Its tokens, or 0 if unknown, for ordering and drawing."""
         return self.tokens.value if self.tokens else 0
 
     @property
@@ -129,7 +135,7 @@ class Part:
 
     @property
     def is_deferred(self) -> bool:
-        """A tool behind tool search, or a group that has no others."""
+        """Whether it is a tool behind tool search, or a group that has no others."""
         return all(part.is_deferred for part in self.children) if self.children else self.catalogue_entry is not None
 
     @property
@@ -175,6 +181,8 @@ class Offer:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """One request divided into buckets, with the cuts on offer."""
+
     platform: str
     buckets: Mapping[Bucket, Part]
     session: Session | None = None

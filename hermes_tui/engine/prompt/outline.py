@@ -16,6 +16,8 @@ OPEN_AT_FIRST: frozenset[RowKey] = frozenset({(Bucket.TOOLS,), (Bucket.MCP,)})
 
 @dataclass(frozen=True)
 class OutlineRow:
+    """One row of the tree of parts."""
+
     key: RowKey
     part: Part
     bucket: Bucket | None
@@ -32,7 +34,10 @@ class OutlineRow:
 
 
 def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = False) -> list[OutlineRow]:
-    """Schemas, then the system prompt, the conversation and the remainder. Empty buckets are left out."""
+    """The visible rows: schemas, then the system prompt, the conversation and the remainder.
+
+    Empty buckets are left out.
+    """
     offers = {offer.cut: offer for offer in breakdown.offers}
 
     def order(part: Part) -> tuple[int, int]:
@@ -70,7 +75,7 @@ def _groups(breakdown: Breakdown) -> list[tuple[Bucket, Part]]:
 
 
 def _merged(part: Part) -> list[Part]:
-    """Pieces of one section, such as the lines between skills, make one row."""
+    """A part's children, one for each row. Pieces of one section, such as the lines between skills, make one row."""
     groups: dict[object, list[Part]] = {}
     for child in part.children:
         groups.setdefault(child.row_id or child.cut, []).append(child)
@@ -83,7 +88,7 @@ def _merged(part: Part) -> list[Part]:
 
 
 def figure(tokens: Tokens | None) -> str:
-    """15,200 tokens (counted)."""
+    """A count with its basis, as in "15,200 tokens (counted)"."""
     return f"{token_figure(tokens, exact=True)} tokens ({tokens.basis})" if tokens else "an unknown number of tokens"
 
 

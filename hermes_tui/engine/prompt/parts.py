@@ -1,4 +1,4 @@
-"""Builds the tree of parts under each bucket, and weighs it."""
+"""Builds the tree of parts under each bucket, and counts its tokens."""
 
 import re
 from collections import defaultdict

@@ -22,7 +22,7 @@ class SavedSizes:
 
 
 def read_saved_sizes(data: bytes, name: str) -> SavedSizes:
-    """Warnings or a code fence around the JSON are passed over."""
+    """Parse the saved output. Warnings or a code fence around the JSON are passed over."""
     text = decode_text(data, "replace")
     try:
         start = 0 if text.lstrip().startswith("{") else text.index("\n{")

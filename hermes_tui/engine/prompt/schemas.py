@@ -38,6 +38,8 @@ _CATALOGUE_ENTRY = re.compile(r"- ([\w.-]+).*\n?|([\w.-]+)(?:, )?")
 
 @dataclass(frozen=True)
 class Schema:
+    """One tool as a request describes it."""
+
     name: str
     text: str
     """The JSON that a request carries, or for a deferred tool its entry in tool_search's catalogue."""
@@ -53,7 +55,10 @@ class Schema:
 def read_schemas(
     tools: Iterable[Any], toolset_of: Mapping[str, str | None], servers: Collection[str]
 ) -> tuple[Schema, ...]:
-    """Tools in the chat-completions shape or a flat one. `toolset_of` is Hermes' word, where we have it."""
+    """Read tools in the chat-completions shape or a flat one.
+
+    `toolset_of` is Hermes' own grouping, where we have it.
+    """
     schemas = []
     for tool in tools:
         function = tool.get("function", tool) if isinstance(tool, dict) else None
@@ -153,7 +158,7 @@ class FirstRequest:
 
     @property
     def tool_names(self) -> set[str]:
-        """All that the model can use, without the three of tool search."""
+        """The names of all tools that the model can use, without the three of tool search."""
         return {schema.name for schema in (*self.schemas, *self.deferred) if schema.group.name != SEARCH_BRIDGE}
 
 

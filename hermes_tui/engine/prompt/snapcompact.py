@@ -18,7 +18,7 @@ _INSTRUCTION_TOOLS = frozenset({"skill_view", "tool_describe", "tool_search", "m
 
 
 def reference_rows(messages: Iterable[Message]) -> set[int | None]:
-    """Long tool results, except those that carry rules or schemas, which must be read exactly."""
+    """The row ids of long tool results, except those that carry rules or schemas, which must be read exactly."""
     binding, rows = set[str | None](), set()
     for message in messages:
         for call in message.tool_calls:

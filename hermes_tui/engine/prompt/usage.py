@@ -21,7 +21,7 @@ class StoredCall(NamedTuple):
 
 
 def count_use(stored: Iterable[StoredCall], since: float) -> tuple[dict[str, Use], dict[str, Use]]:
-    """By tool, and by skill."""
+    """The calls since a time, by tool and by skill."""
     first_seen: dict[tuple[str, ...], StoredCall] = {}
     for item in stored:
         yield_to_ui()

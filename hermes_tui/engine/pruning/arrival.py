@@ -72,7 +72,10 @@ def is_a_view(tool: str, args: Mapping[str, Any]) -> bool:
 
 
 def _with_note(wrapped: Wrapped, text: str, note: str) -> str:
-    """Where the result itself is the JSON that was cut, the note becomes its last member."""
+    """The cut result with its retrieval note.
+
+    Where the result itself is the JSON that was cut, the note becomes its last member.
+    """
     if wrapped.key is None and is_json(text):
         member = dump(f"[{NOTE_KEY}: {note}]") if text.endswith("]") else dump({NOTE_KEY: note})[1:-1]
         return f"{text[:-1]}, {member}{text[-1]}{wrapped.trailer}"
@@ -80,7 +83,7 @@ def _with_note(wrapped: Wrapped, text: str, note: str) -> str:
 
 
 class _Shortener:
-    """One result's way through the strategies, and what each has taken from it."""
+    """Takes one result through the strategies, and counts what each has taken from it."""
 
     def __init__(self, tool: str, args: Mapping[str, Any], kind: OutputKind, settings: PluginSettings) -> None:
         self.tool, self.args, self.kind, self.settings = tool, args, kind, settings
@@ -123,7 +126,10 @@ class _Shortener:
         return routine, spare | routine | (steps_in(lines.lines) - data) | lines.quoted_source()
 
     def _too_large(self, text: str) -> bool:
-        """Hermes pages a read itself. Source and diffs are of no use without their middle."""
+        """Whether the text is cut for its size alone.
+
+        Hermes pages a read itself. Source and diffs are of no use without their middle.
+        """
         if len(text) <= self.settings.prune_whole_chars or not self.settings.prune_truncate:
             return False
         is_diff = "\n@@ -" in text and "\n+++ " in text

@@ -88,7 +88,7 @@ def runs_tests(args: Mapping[str, Any]) -> bool:
 
 
 def _kind_of_line(command: str, depth: int) -> OutputKind:
-    """Several commands give one output, so the one that allows least decides."""
+    """The kind of a command line's output. Several commands give one output, so the one that allows least decides."""
     if len(command) > _LONGEST_COMMAND or "<<" in command or not depth:
         return OutputKind.DATA
     try:
@@ -116,7 +116,7 @@ def _pipelines(command: str) -> Iterator[list[list[str]]]:
 
 
 def _kind_of_pipeline(pipeline: list[list[str]], depth: int) -> OutputKind | None:
-    """None if it prints next to nothing."""
+    """The kind of a pipeline's output, or None if it prints next to nothing."""
     first, *filters = map(_unwrapped, pipeline)
     if not all(_PAGER.match(line) and not _picks_few_lines(line) for line in map(" ".join, filters)):
         return OutputKind.DATA
@@ -140,7 +140,7 @@ def _kind_of_pipeline(pipeline: list[list[str]], depth: int) -> OutputKind | Non
 
 
 def _unwrapped(words: list[str]) -> list[str]:
-    """Without what only sets the scene: `CI=1 sudo timeout 60 uv run pytest` runs pytest."""
+    """A command without its variables and wrappers: `CI=1 sudo timeout 60 uv run pytest` runs pytest."""
     while words := list(dropwhile(_ASSIGNMENT.match, words)):
         if not (wrapper := _WRAPPER.match(" ".join([words[0].rpartition("/")[2], *words[1:]]))):
             break

@@ -61,7 +61,10 @@ _MOST_KINDS = 5
 
 
 def is_run(kind: OutputKind, text: str) -> bool:
-    """A script, or a log, can hold a run too: a runner's own words show it."""
+    """Whether the output is of a test, build or install run.
+
+    A script, or a log, can hold a run too: a runner's own words show it.
+    """
     return kind is OutputKind.RUN or _RUNNER.search(text) is not None
 
 

@@ -25,7 +25,10 @@ _PREAMBLE = re.compile(
 
 
 def without_redraws(text: str) -> str:
-    """A line that was drawn over and over keeps its last state, and any earlier one that reported something."""
+    """Fold progress that was redrawn.
+
+    A line that was drawn over and over keeps its last state, and any earlier one that reported something.
+    """
     lines = text.replace("\r\n", "\n").split("\n")
     for number, line in enumerate(lines):
         if "\r" in line:
@@ -42,7 +45,7 @@ def routine_lines(text: OutputLines) -> set[int]:
 
 
 def verdict(text: OutputLines, routine: set[int]) -> str | None:
-    """One line, if the output holds nothing but routine and the tool's own word that all went well."""
+    """A run's outcome on one line, if the output holds nothing but routine and the tool's own word that all went well."""
     if text.faults:
         return None
     verdicts = []
@@ -75,7 +78,10 @@ def foldable(text: OutputLines, routine: set[int], spare: set[int]) -> set[int]:
 
 
 def _context_of_unusual(text: OutputLines, dropped: set[int], routine: set[int]) -> set[int]:
-    """A rare line often makes sense only with its record, or with the line before it."""
+    """The lines to keep around the unusual ones.
+
+    A rare line often makes sense only with its record, or with the line before it.
+    """
     context: set[int] = set()
     for number in set(range(len(text.lines))) - dropped - routine:
         context.update(text.block_around(number))

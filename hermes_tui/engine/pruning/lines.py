@@ -18,8 +18,10 @@ _SOURCE_QUOTE = re.compile(r" *+\d*+ *+\|(?: |$)| *+[\^~]++ *+$")
 
 
 class OutputLines:
+    """An output's lines, and what is worked out about them on demand."""
+
     def __init__(self, lines: Sequence[str], *, separate: bool = False) -> None:
-        """`separate` lines are whole records, so none is the context of another."""
+        """With `separate`, the lines are whole records, so none is the context of another."""
         self.lines = lines
         self.separate = separate
 
@@ -106,7 +108,10 @@ def gaps_in(lines: Sequence[str], dropped: Collection[int]) -> list[range]:
 def with_marks(
     lines: Sequence[str], dropped: Collection[int], noun: str = "line", quote: str = "", faults: Collection[int] = ()
 ) -> list[str]:
-    """A mark counts the `faults` behind it, so that what is left does not look healthier than the whole."""
+    """The lines that stay, with a mark for each gap.
+
+    A mark counts the `faults` behind it, so that what is left does not look healthier than the whole.
+    """
     kept: list[str] = []
     position = 0
     for gap in gaps_in(lines, dropped):

@@ -1,4 +1,4 @@
-"""What the pruner is told, and what it answers."""
+"""The pruner's strategies and its result."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

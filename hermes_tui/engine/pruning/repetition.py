@@ -29,6 +29,8 @@ _LONG = 30
 
 
 class Repetition:
+    """Groups lines by their shape."""
+
     def __init__(self, lines: Sequence[str]) -> None:
         text = "\n".join(lines).encode(errors="replace")
         kinds = text.translate(_KINDS)
@@ -59,7 +61,10 @@ class Repetition:
 
 
 def odd_rows(rows: Sequence[bytes]) -> set[int]:
-    """Cells are separated by spaces. A row is compared with the others that have as many."""
+    """The rows of a table that differ from the rest in one column.
+
+    Cells are separated by spaces. A row is compared with the others that have as many.
+    """
     odd: set[int] = set()
     for numbers, columns in _tables(rows):
         if len(numbers) >= _FEWEST_ROWS:

@@ -77,7 +77,7 @@ _SAMPLE = 60
 
 
 def looks_like_source(lines: list[str]) -> bool:
-    """For code that arrives by another road than a file's name: curl, a script, a loop."""
+    """Whether the lines read as code. For code that no file's name gives away: from curl, a script or a loop."""
     sample = [line[:200] for line in lines[:: len(lines) // _SAMPLE + 1] if line.strip()]
     return len(sample) >= 10 and sum(_CODE.fullmatch(line) is not None for line in sample) >= 0.3 * len(sample)
 

@@ -10,7 +10,7 @@ _NOT_COUNTED_OUT = r"""(?![a-z_]{0,8}["']?(?: ?[:=] ?| )(?:(?:0|null|none|false|
 
 
 def _words(words: str) -> list[re.Pattern[bytes]]:
-    """One pattern a word: a search that starts with a literal is many times faster than an alternation."""
+    """Compile a pattern for each word: a search that starts with a literal is many times faster than an alternation."""
     return [
         re.compile(rf"{word}(?<!\b0 {word})(?<!\bno {word}){_NOT_COUNTED_OUT}.*".encode()) for word in words.split(",")
     ]
@@ -74,14 +74,14 @@ _LONGEST_ROUTINE = 400
 
 
 def is_routine(line: str) -> bool:
-    """A passing test or a step of a download or build, whatever words its name holds."""
+    """Whether a line is a passing test or a step of a download or build, whatever words its name holds."""
     return len(line) <= _LONGEST_ROUTINE and (
         line.endswith(("... ok", "... OK")) or _ROUTINE.fullmatch(line) is not None
     )
 
 
 class Signals:
-    """Line numbers, from 0. No line may hold a newline."""
+    """The lines that report errors and warnings, by number from 0. No line may hold a newline."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines

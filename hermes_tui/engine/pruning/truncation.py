@@ -44,7 +44,7 @@ def _within(text: OutputLines, numbers: Iterable[int], room: int) -> Iterator[in
 
 
 def _notable(text: OutputLines, numbers: list[int], command: str) -> Iterator[int]:
-    """Most telling first."""
+    """The lines worth keeping from the middle, the most telling first."""
     rows = b"\n".join(map(text.repetition.untimed.__getitem__, numbers)).translate(_SEPARATORS).split(b"\n")
     widths = list(map(len, map(bytes.split, rows)))
     seldom = {width for width, count in Counter(widths).items() if width and count <= 2}
@@ -73,7 +73,7 @@ def _first_of_each_place(numbers: list[int], rows: list[bytes]) -> list[int]:
 
 
 def shorten_line(line: str, limit: int) -> str:
-    """A line too long to be read as one: its ends, and the stretch around each error and warning."""
+    """Cut a line that is too long to be read as one to its ends, and the stretch around each error and warning."""
     end = int(limit * _END_SHARE)
     spans = sorted((max(0, place - _AROUND_SIGNAL), place + _AROUND_SIGNAL) for place in signals_within(line))
     parts, position = [line[:end]], end
@@ -94,9 +94,10 @@ def is_json(text: str) -> bool:
 
 
 def without_members(text: str, choose: Callable[[OutputLines], set[int]]) -> str:
-    """`text` is valid JSON, and so is the result, on one line. `choose` names the members of a collection to drop.
+    """JSON with fewer members in its long arrays and maps.
 
-    JSON with fewer members in its long arrays and maps. What stays is cut from the text, so no value is rewritten.
+    `text` is valid JSON, and so is the result, on one line. `choose` names the members of a collection to drop. What
+    stays is cut from the text, so no value is rewritten.
     """
     # A raw line break cannot be inside a JSON string.
     flat = _LINE_BREAK.sub("", text.strip().replace("\r", "").replace(",\n", ", \n"))

@@ -16,6 +16,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class Wrapped:
+    """A tool result, split into its text and the JSON around it."""
+
     text: str
     """What the tool printed or read. The whole result, if it has no field for that."""
     fields: Mapping[str, Any] | None = None
@@ -31,7 +33,7 @@ class Wrapped:
 
     @property
     def failed(self) -> bool:
-        """A pipe hides an exit code, so see also `signals.has_error`."""
+        """Whether the result says that the call failed. A pipe hides an exit code, so see also `signals.has_error`."""
         return has_failed(self.text, self.fields)
 
     def rewrap(self, text: str, note: str) -> str:
@@ -53,7 +55,7 @@ def unwrap(result: str) -> Wrapped:
 
 
 def dump(value: object) -> str:
-    """As Hermes writes it, but a lone surrogate stays escaped, because no request could carry it."""
+    """JSON as Hermes writes it, but a lone surrogate stays escaped, because no request could carry it."""
     text = json.dumps(value, ensure_ascii=False)
     try:
         text.encode()

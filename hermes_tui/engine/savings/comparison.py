@@ -34,7 +34,10 @@ def readable(result: str) -> str:
 
 
 def differences(before: str, after: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
-    """A cut keeps lines in their order, so one pass matches them. difflib is quadratic on repetitive logs."""
+    """The stretches that each side alone has.
+
+    A cut keeps lines in their order, so one pass matches them. difflib is quadratic on repetitive logs.
+    """
     old, new = before.split("\n"), after.split("\n")
     places = defaultdict(list)
     for number, line in enumerate(old):

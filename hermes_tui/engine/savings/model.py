@@ -90,6 +90,8 @@ class ReplayProgress:
 
 @dataclass(frozen=True)
 class SavingsReport:
+    """The cuts of one source, and their totals along each axis."""
+
     source: SavingsOrigin
     entries: tuple[SavingsEntry, ...]
     groups: Mapping[Axis, tuple[Group, ...]]
@@ -105,7 +107,7 @@ class SavingsReport:
 
     @property
     def share(self) -> float | None:
-        """Of all tool output. Only a replay sees the results that were left whole."""
+        """The saved share of all tool output. Only a replay sees the results that were left whole."""
         return self.tokens / self.progress.result_tokens if self.progress and self.progress.result_tokens else None
 
     def largest(self, axis: Axis = Axis.STRATEGY, key: str | None = None) -> list[SavingsEntry]:
@@ -114,7 +116,7 @@ class SavingsReport:
 
 
 def day_of(time: float | None) -> str:
-    """In local time."""
+    """The date in local time, as 2026-03-01."""
     try:
         return UNKNOWN if time is None else datetime.fromtimestamp(time).date().isoformat()
     except (OverflowError, OSError, ValueError):
@@ -122,6 +124,8 @@ def day_of(time: float | None) -> str:
 
 
 class Tally:
+    """Running totals, so that a report during a long replay does not add everything up again."""
+
     def __init__(self, source: SavingsOrigin, entries: Iterable[SavingsEntry] = ()) -> None:
         self._source = source
         self._entries: list[SavingsEntry] = []
@@ -155,7 +159,10 @@ def _ordered(axis: Axis, groups: Iterable[Group]) -> tuple[Group, ...]:
 
 
 def daily(report: SavingsReport, now: float, count: int) -> list[tuple[date, int]]:
-    """Consecutive days, oldest first. They end today, unless the last saving would then be out of sight."""
+    """The tokens of consecutive days, oldest first.
+
+    They end today, unless the last saving would then be out of sight.
+    """
     tokens = {date.fromisoformat(group.key): group.tokens for group in report.groups[Axis.DAY] if group.key != UNKNOWN}
     end = date.fromisoformat(day_of(now))
     if tokens and not 0 <= (end - max(tokens)).days < count:

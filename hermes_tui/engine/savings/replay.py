@@ -32,7 +32,10 @@ class StoredResult:
         return self.message.sent_text
 
     def pruned(self, settings: PluginSettings) -> Pruned:
-        """Without its call there is no telling whether it is source, so it is left whole, as are images."""
+        """What the pruner makes of it.
+
+        Without its call there is no telling whether it is source, so it is left whole, as are images.
+        """
         if self.call is None or self.message.images:
             return Pruned(self.text)
         return prune(self.tool, self.args, self.text, settings)
@@ -45,7 +48,10 @@ def results_in(messages: Iterable[Message]) -> Iterator[StoredResult]:
 def freed_by_a_pass(
     context: Sequence[Message], on_arrival: Mapping[str, str], settings: PluginSettings
 ) -> dict[int | None, int]:
-    """Tokens by row id, for a context about to be compacted. `on_arrival` gives each cut result's shorter text."""
+    """The tokens, by row id, that a pass frees in a context about to be compacted.
+
+    `on_arrival` gives each cut result's shorter text.
+    """
     tail = int(CompressionSettings().target_ratio * rough_size(context))
     cut = [replace(m, text=on_arrival[m.text]) if m.role == "tool" and m.text in on_arrival else m for m in context]
     return {

@@ -66,7 +66,10 @@ def near_cues(scan: SecretScan) -> Iterator[Found]:
 
 
 def _end_of_cue(scan: SecretScan, start: int, word: str) -> int | None:
-    """None where the letters are only part of another word, or the word has its everyday meaning."""
+    """Where a cue word ends.
+
+    None where the letters are only part of another word, or the word has its everyday meaning.
+    """
     if word[0] >= _FIRST_WIDE:
         return start + len(word)
     ending = _ENDING().match(scan.lower, start + len(word))
@@ -83,7 +86,7 @@ def _end_of_cue(scan: SecretScan, start: int, word: str) -> int | None:
 
 
 def _guards_something(scan: SecretScan, start: int, end: int) -> bool:
-    """As in "the door code", but not "exit code"."""
+    """Whether the sentence is about access, as in "the door code", but not "exit code"."""
     scan.spend(_TOPIC_STEPS)
     before = text_before(scan.lower, start, _TOPIC_CHARS).rpartition("\n")[2]
     around = before + scan.lower[start : end + _TOPIC_CHARS].partition("\n")[0]
@@ -95,7 +98,10 @@ def _names_a_credential(scan: SecretScan, start: int) -> bool:
 
 
 def _is_only_a_name(cue: Cue, span: Span) -> bool:
-    """Most keys and tokens in technical talk open nothing, and a secret's name is not the secret."""
+    """Whether the value only names a key or token.
+
+    Most keys and tokens in technical talk open nothing, and a secret's name is not the secret.
+    """
     scan, value = cue.scan, cue.scan.text[span[0] : span[1]]
     scan.spend(_TOPIC_STEPS)
     before, gap = text_before(scan.lower, cue.start, _TOPIC_CHARS).rpartition("\n")[2], scan.lower[cue.end : span[0]]
@@ -138,7 +144,7 @@ def _value(cue: Cue) -> Span | None:
 
 
 def _assigned(cue: Cue, match: re.Match[str], kind: str) -> Span | None:
-    """NAME=value, "name": "value" and the like."""
+    """The secret in NAME=value, "name": "value" and the like."""
     text = cue.scan.text
     if value := match["quoted"]:
         if stands_for_a_value(value) or value.lower() in ORDINARY:

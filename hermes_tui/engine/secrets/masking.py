@@ -49,7 +49,10 @@ class Words:
 
     @classmethod
     def from_screen(cls, text: str) -> "Words":
-        """For text that is ours, or that exists only as shown. Each mask becomes a note that something is left out."""
+        """Words from text that is ours, or that exists only as shown.
+
+        Each mask becomes a note that something is left out.
+        """
         return cls(text.replace(MASK, WITHHELD))
 
     def __eq__(self, other: object) -> bool:
@@ -67,7 +70,10 @@ class Words:
 
 @dataclass(frozen=True, slots=True)
 class Secret:
-    """`text[start:end]` is what must be hidden. A public prefix such as `sk-` is left outside."""
+    """A secret's place in a text.
+
+    `text[start:end]` is what must be hidden. A public prefix such as `sk-` is left outside.
+    """
 
     start: int
     end: int
@@ -174,7 +180,7 @@ _PUBLIC_LABEL = lazy(r"(?i)id\b|hash|sum|sha|digest|print|etag|nonce|folder|shee
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order, and never overlapping."""
+    """Every secret in the text, in order, and never overlapping."""
     return _found(text, (_prefixed, _shaped, _logins, _password_like, _key_like, near_cues))
 
 
@@ -188,18 +194,21 @@ def shown(text: str, reveal: bool) -> str:
 
 
 def mask_secrets(text: str) -> str:
-    """For display only. The result is `Masked` if anything was hidden."""
+    """Put stars in place of secrets, for display only. The result is `Masked` if anything was hidden."""
     secrets = find_secrets(text)
     return Masked(_replaced(text, secrets, MASK)) if secrets else text
 
 
 def withhold_credentials(text: str) -> str:
-    """For someone's words that are passed on. Where a credential was, the text says so."""
+    """Put a note in place of each credential, for someone's words that are passed on."""
     return _replaced(_unmasked(text), find_credentials(text), WITHHELD)
 
 
 def withhold_secrets(text: str) -> str:
-    """For commands and their output that are passed on, where a secret is likelier and its loss matters less."""
+    """Put a note in place of each secret.
+
+    It is for commands and their output that are passed on, where a secret is likelier and its loss matters less.
+    """
     return _replaced(_unmasked(text), find_secrets(text), WITHHELD)
 
 
@@ -251,7 +260,7 @@ def _prefixed(scan: SecretScan) -> Iterator[Found]:
 
 
 def _is_key_body(body: str) -> bool:
-    """Not a name that happens to start like a key, such as hf_hub_download_v2 or npm_config_registry."""
+    """Whether this is a key, and not a name that starts like one, such as hf_hub_download_v2 or npm_config_registry."""
     parts = re.split("[-_.]", body)
     if any(len(part) >= _RANDOM_RUN and len(set(part)) > 1 for part in parts):
         return True
@@ -278,7 +287,7 @@ def _shaped(scan: SecretScan, shapes: Sequence[_Shape] = _SHAPES) -> Iterator[Fo
 
 
 def _password_like(scan: SecretScan) -> Iterator[Found]:
-    """A word of capitals, small letters, digits and a symbol needs no cue: little else is spelt so."""
+    """Find words of capitals, small letters, digits and a symbol. They need no cue: little else is spelt so."""
     text = scan.text
     for sign in _SYMBOL_BY_DIGIT().finditer(text, scan.start, scan.end + _MARGIN_CHARS):
         scan.spend(1)
@@ -288,7 +297,7 @@ def _password_like(scan: SecretScan) -> Iterator[Found]:
 
 
 def _key_like(scan: SecretScan) -> Iterator[Found]:
-    """A long random run after a label, unless the label calls it an id or a checksum."""
+    """Find a long random run after a label, unless the label calls it an id or a checksum."""
     for run in _LABELLED_RUN().finditer(scan.text, scan.start, scan.end + _MARGIN_CHARS):
         scan.spend(1 + len(run[0]) // _CHARS_PER_STEP)
         letters = "".join(filter(str.isalpha, run[1]))

@@ -105,6 +105,8 @@ _USER_NAMED = lazy(r"(?:user|login|benutzer|usuario|логин)\w{0,4}:? \S+, ?\
 
 
 class Cue(NamedTuple):
+    """A word that may announce a secret, and where it stands."""
+
     scan: SecretScan
     word: str
     kind: str
@@ -155,7 +157,7 @@ def _end_of_sentence(cue: Cue) -> int:
 
 
 def value_before(cue: Cue) -> Span | None:
-    """As in: 4821 is the door code."""
+    """The value that comes before its cue, as in: 4821 is the door code."""
     text, start = cue.scan.text, max(0, cue.start - _BEFORE_CHARS)
     if cue.kind not in (PASSWORD, CODE, KEY) or not _DIGIT_OR_BANG().search(text, start, cue.start):
         return None
@@ -174,7 +176,7 @@ def _lock_code(cue: Cue, limit: int) -> Span | None:
 
 
 def _pair(cue: Cue, limit: int) -> Span | None:
-    """A name and then a password."""
+    """The password in a pair of a name and a password."""
     text = cue.scan.text
     cue.scan.spend(_SENTENCE_STEPS)
     for match in _PAIR().finditer(text, cue.end, min(limit, cue.end + _PAIR_CHARS)):
@@ -214,7 +216,10 @@ def _first_value(cue: Cue, limit: int) -> Span | None:
 
 
 def _is_only_about_secrets(cue: Cue, gap: str, word: _Candidate) -> bool:
-    """As in "the password is stored in vault2", but not "password (never share it): Plum8Pear9"."""
+    """Whether the sentence only talks about a secret.
+
+    "The password is stored in vault2" does, and "password (never share it): Plum8Pear9" does not.
+    """
     cue.scan.spend(_SENTENCE_STEPS)
     is_spelt_out = cue.kind == PASSWORD and word.link in (":", "：") and is_strong(word.value)
     return not is_spelt_out and bool(_ABOUT().search(gap))
@@ -245,12 +250,12 @@ def _secret_span(cue: Cue, word: _Candidate) -> Span | None:
 
 
 def _is_app_password(text: str, groups: re.Match[str]) -> bool:
-    """Four words of four letters are prose, unless they are short of vowels."""
+    """Whether four groups of four letters are a password. They are prose unless they are short of vowels."""
     return sum(map(groups[0].count, "aeiouy")) <= _APP_PASSWORD_VOWELS and _ends_clause(text, groups.span())
 
 
 def _names_a_password(cue: Cue) -> bool:
-    """As in "user is ann, pass is…", but not "the second pass is…"."""
+    """Whether "pass" means a password, as in "user is ann, pass is…", but not "the second pass is…"."""
     return cue.scan.text.endswith(", ", 0, cue.start)
 
 
@@ -263,7 +268,7 @@ def _is_mixed_password(value: str) -> bool:
 
 
 def _stands_out(text: str, word: _Candidate) -> bool:
-    """Enough to be the password though other words come between it and the cue."""
+    """Whether a word is unusual enough to be the password though other words come between it and the cue."""
     if word.value.isdigit():
         return len(word.value) >= _SHORTEST_DISTANT_NUMBER and _ends_clause(text, word.span)
     return not word.value.islower() or _ends_clause(text, word.span)
@@ -282,7 +287,7 @@ def _code(cue: Cue, word: _Candidate) -> Span | None:
 
 
 def _is_plain_password(text: str, word: _Candidate) -> bool:
-    """A password of letters only, as in: the password is sunflower."""
+    """Whether a word is a password of letters only, as in: the password is sunflower."""
     value, lower, end = word.value, word.value.lower(), word.span[1]
     if lower in ORDINARY or "pass" in lower or stands_for_a_value(value) or is_technical(value):
         return False
@@ -295,7 +300,7 @@ def _is_plain_password(text: str, word: _Candidate) -> bool:
 
 
 def _phrase(cue: Cue, word: _Candidate) -> Span | None:
-    """Several words with no grammar between them."""
+    """A passphrase: several words with no grammar between them."""
     match = _PHRASE().match(cue.scan.text, word.span[0])
     if not match:
         return None
@@ -315,7 +320,10 @@ def _ends_clause(text: str, span: Span) -> bool:
 
 
 def value_in_note(cue: Cue) -> Span | None:
-    """In a written note, a made-up word stands out as it would not among the names in source code."""
+    """The made-up word that ends a cue's clause.
+
+    In a written note, a made-up word stands out as it would not among the names in source code.
+    """
     if cue.kind not in (PASSWORD, KEY) and not (cue.kind == CODE and cue.word.endswith("授权码")):
         return None
     text = cue.scan.text

@@ -20,7 +20,7 @@ class TooMuchWorkError(Exception):
 
 
 class SecretScan:
-    """Detectors take their leads from `start:end`, and may read on either side of it."""
+    """One text under search. Detectors take their leads from `start:end`, and may read on either side of it."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -40,7 +40,7 @@ class SecretScan:
             raise TooMuchWorkError
 
     def occurrences(self, literal: str, within: str) -> Iterator[int]:
-        """`within` is `text` or `lower`."""
+        """Each position of a literal in the block. `within` is `text` or `lower`."""
         stop = self.end + len(literal) - 1
         position = within.find(literal, self.start, stop)
         while position >= 0:
@@ -55,7 +55,7 @@ def lazy(pattern: str, flags: int = 0) -> Callable[[], re.Pattern[str]]:
 
 
 def lower_case(text: str) -> str:
-    """Of the same length: İ is the one letter whose lower case is longer."""
+    """The text in lower case, at the same length: İ is the one letter whose lower case is longer."""
     return text.replace("İ", "i").lower()
 
 

@@ -35,12 +35,12 @@ _DIGIT_OR_SYMBOL = lazy(r"\d|\w[!@#$%^&*+?]+\w|[a-z][A-Z].*!$")  # hunter2, p@ss
 
 
 def is_placeholder(value: str) -> bool:
-    """$TOKEN, <password>, {key}, and whatever is masked already."""
+    """Whether it is $TOKEN, <password>, {key} or the like, or is masked already."""
     return bool(_PLACEHOLDER().fullmatch(value[:_LONGEST_PLACEHOLDER]))
 
 
 def stands_for_a_value(value: str) -> bool:
-    """A placeholder, a path, an address or a name in code."""
+    """Whether it is a placeholder, a path, an address or a name in code."""
     return is_placeholder(value) or bool(_REFERENCE().fullmatch(value))
 
 
@@ -49,7 +49,7 @@ def is_technical(value: str) -> bool:
 
 
 def is_made_of_words(value: str) -> bool:
-    """A name such as reports/2026/q1.parquet or user:profile:v2, rather than a random string."""
+    """Whether it is a name such as reports/2026/q1.parquet or user:profile:v2, rather than a random string."""
     parts = re.split(r"[-_/.:#]+", value)
     is_licence_key = value.isupper() and len(parts) > 2
     if len(parts) < 2 or is_licence_key or not _SPOKEN().search(value):
@@ -58,7 +58,7 @@ def is_made_of_words(value: str) -> bool:
 
 
 def is_password(value: str) -> bool:
-    """Has a digit or a symbol, and is not a path, a variable, a date or a technical term."""
+    """Whether it has a digit or a symbol, and is not a path, a variable, a date or a technical term."""
     if len(value) < SHORTEST_PASSWORD or not _DIGIT_OR_SYMBOL().search(value):
         return False
     return not (stands_for_a_value(value) or is_technical(value))
@@ -69,7 +69,7 @@ def is_strong(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Could be a key or a token."""
+    """Whether it is random enough to be a key or a token."""
     if len(value) < STRONG_LENGTH or not value.isascii() or " " in value or value.isdigit():
         return False
     if value.isalpha():

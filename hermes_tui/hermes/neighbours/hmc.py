@@ -14,6 +14,8 @@ _COLUMNS = ("id", "timestamp", "session_id", "project_path", "strategy", "saved_
 
 @dataclass(frozen=True, slots=True)
 class SavedTokens:
+    """One increase in HMC's total for a session and strategy."""
+
     id: int
     time: float | None
     session_id: str
@@ -27,7 +29,10 @@ def analytics_in(folder: Path) -> Path:
 
 
 def read_increases(path: Path) -> Iterator[SavedTokens]:
-    """HMC writes its running totals after every turn. Their rises add up to the highest, each on its own day."""
+    """Each increase in the running totals that HMC writes after every turn.
+
+    They add up to the highest total, each on its own day.
+    """
     highest: dict[tuple[str, str], int] = {}
     store, after = Store(path, read_only=True), -1
     while True:

@@ -33,7 +33,10 @@ def refuse_connections(event: str, args: tuple[Any, ...]) -> None:
 
 
 def confine_writes(scratch: Path) -> None:
-    """Config can point Hermes and its plugins at any path, the real home included."""
+    """Refuse every write outside the scratch folder.
+
+    Config can point Hermes and its plugins at any path, the real home included.
+    """
 
     def check(event: str, args: tuple[Any, ...]) -> None:
         positions = (0,) if event == "open" and args[2] & _WRITE_FLAGS else _CHANGES.get(event, ())
@@ -49,7 +52,10 @@ def confine_writes(scratch: Path) -> None:
 
 
 def die_with_parent(requests: TextIO, scratch: str) -> None:
-    """The mirror holds a copy of the user's keys, which a parent that was killed cannot remove."""
+    """Once the parent has gone, remove the scratch folder and exit.
+
+    The mirror holds a copy of the user's keys, which a parent that was killed cannot remove.
+    """
     requests.read()
     shutil.rmtree(scratch, ignore_errors=True)
     if sys.platform != "win32":

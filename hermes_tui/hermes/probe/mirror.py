@@ -44,7 +44,10 @@ def _walk(top: Path, wanted: Callable[[str], bool]) -> Iterator[Path]:
 
 
 def build_mirror(home: Home, scratch: Path, config_text: str | None) -> Path:
-    """A profile keeps its place under a root, because Hermes reads its name from the path."""
+    """Copy the home into `scratch`.
+
+    A profile keeps its place under a root, because Hermes reads its name from the path.
+    """
     mirror = scratch / ".hermes" / home.path.relative_to(home.root)
     mirror.mkdir(parents=True)
     for source in mirrored_files(home):
@@ -62,8 +65,11 @@ def build_mirror(home: Home, scratch: Path, config_text: str | None) -> Path:
 
 
 def share_logins(home: Home, mirror: Path, *, read_only: bool) -> None:
-    """Online, Hermes may spend a single-use refresh token. Its successor must reach the real home, or the user
-    is logged out; where nothing may be written, the logins are withheld instead."""
+    """Link the mirror's logins to the real ones.
+
+    Online, Hermes may spend a single-use refresh token. Its successor must reach the real home, or the user is logged
+    out; where nothing may be written, the logins are withheld instead.
+    """
     # A profile falls back on the root's logins.
     for real, copy in {home.path: mirror, home.root: Home(mirror).root}.items():
         for name in _LOGINS:

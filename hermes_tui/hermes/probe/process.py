@@ -15,7 +15,7 @@ _running: dict[subprocess.Popen[bytes], Path] = {}
 def ask(
     argv: Sequence[str], question: bytes, environment: Mapping[str, str], scratch: Path, log: IO[bytes], seconds: float
 ) -> bytes:
-    """The child's first line, which is empty if it died. Raises TimeoutError."""
+    """Start a child, send it the question, and give its first line, which is empty if it died. Raises TimeoutError."""
     pipe, lines = subprocess.PIPE, list[bytes]()
     child = subprocess.Popen(
         argv, stdin=pipe, stdout=pipe, stderr=log, env=environment, cwd=scratch, start_new_session=True

@@ -46,6 +46,8 @@ class ProbeError(WorkbenchError):
 
 @dataclass(frozen=True)
 class Probe:
+    """Runs scripts on one installed Hermes, for one home."""
+
     install: Install
     home: Home
     read_only: bool = False
@@ -60,8 +62,11 @@ class Probe:
         depends_on: Iterable[Path] = (),
         refresh: bool = False,
     ) -> Any:
-        """Offline, on a mirror, cached. `config_text` stands in for config.yaml; `depends_on` names any files
-        outside the mirror that the answer rests on."""
+        """Run a script offline, on a mirror, with its answer cached.
+
+        `config_text` stands in for config.yaml; `depends_on` names any files outside the mirror that the answer rests
+        on.
+        """
         # A credential in the environment switches tools on. Only its name matters.
         credentials = sorted(name for name in os.environ if name.endswith(_CREDENTIAL_ENDINGS))
         files = [*sorted(SCRIPTS.glob("*.py")), *self.install.version_files(), *mirrored_files(self.home), *depends_on]
@@ -78,14 +83,14 @@ class Probe:
         return answer
 
     def run_online(self, script: str, arguments: Arguments | None = None) -> Any:
-        """On a mirror, with connections allowed. Only for something that the user has just asked for."""
+        """Run a script on a mirror, with connections allowed. Only for something that the user has just asked for."""
         with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
             mirror = build_mirror(self.home, Path(scratch), None)
             share_logins(self.home, mirror, read_only=self.read_only)
             return self._launch(script, arguments, mirror, Path(scratch), online=True, confined=self.read_only)
 
     def run_on_real_home(self, script: str, arguments: Arguments | None = None) -> Any:
-        """Offline, for a write that has to go through another program's API."""
+        """Run a script offline on the home itself, for a write that has to go through another program's API."""
         if self.read_only:
             raise RefusedError("Nothing was written, because of --read-only.", "Run it again without that flag.")
         with tempfile.TemporaryDirectory(prefix="hermes-tui-", ignore_cleanup_errors=True) as scratch:
@@ -150,7 +155,10 @@ def cached_answer(entry: Path) -> str | None:
 
 
 def cache_answer(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None:
-    """An answer that holds a secret is kept in memory only. A home that cannot be written just goes uncached."""
+    """Cache an answer.
+
+    An answer that holds a secret is kept in memory only. A home that cannot be written just goes uncached.
+    """
     _this_run[entry] = (time.time(), answer)
     for old in list(_this_run)[:-MOST_KEPT]:
         _this_run.pop(old, None)
@@ -162,7 +170,10 @@ def cache_answer(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None
 
 
 def _checked(saved: dict[str, object]) -> str:
-    """A damaged answer may still be JSON, and its readers trust its shape."""
+    """A cached answer's text, if its digest matches.
+
+    A damaged answer may still be JSON, and its readers trust its shape.
+    """
     if not isinstance(text := saved.get("text"), str) or saved.get("digest") != digest(text):
         raise ValueError("the entry is damaged")
     return text

@@ -14,7 +14,7 @@ _WHOLE_SECONDS = 1.0
 
 
 def fingerprint(path: str) -> str:
-    """Empty if the file cannot be read."""
+    """A file's hash, or its size and time. Empty if it cannot be read."""
     try:
         found = Path(path).stat()
         if stat.S_ISREG(found.st_mode) and found.st_size <= _LARGEST_HASHED and not _is_database(path):
@@ -25,7 +25,7 @@ def fingerprint(path: str) -> str:
 
 
 def change_since(checkpoint: Checkpoint, path: str) -> FileChange:
-    """Without a fingerprint, the file's time has to do."""
+    """Whether a file has changed since the checkpoint. Without a fingerprint, the file's time has to do."""
     whole = Path(path).expanduser() if path.startswith("~/") else Path(checkpoint.folder, path)
     if not whole.is_absolute() or not (now := fingerprint(str(whole))):
         return FileChange.UNKNOWN
@@ -48,7 +48,10 @@ def touched_between(path: str, start: float, end: float) -> bool:
 
 
 def _is_database(path: str) -> bool:
-    """Inside Hermes, opening one of its databases as a plain file would drop its locks."""
+    """Whether the path names a SQLite file.
+
+    Inside Hermes, opening one of its databases as a plain file would drop its locks.
+    """
     return Path(path).resolve().name.endswith((".db", ".sqlite", ".sqlite3", "-wal", "-shm"))
 
 

@@ -26,6 +26,8 @@ _held = ExitStack()
 
 @dataclass(frozen=True)
 class CheckpointFolder:
+    """The checkpoint files of one home."""
+
     home: Path
 
     @property
@@ -42,7 +44,7 @@ class CheckpointFolder:
 
     @property
     def running(self) -> Path:
-        """Each writer's lock, and the state of each open turn at its last tool call."""
+        """The folder of each writer's lock, and of the state of each open turn at its last tool call."""
         return our_folder(self.home) / "running"
 
     def open_turn(self, conversation: str) -> Path:
@@ -73,7 +75,7 @@ def key_of(conversation: str) -> str:
 
 
 def name_of(checkpoint: Checkpoint) -> str:
-    """In UTC, so that names sort by time."""
+    """A checkpoint's file name, without the ending. It is in UTC, so that names sort by time."""
     moment = f"{datetime.fromtimestamp(checkpoint.time, UTC):%Y%m%d-%H%M%S-%f}"[:-3]
     return f"{moment}-{key_of(checkpoint.conversation)}"
 
@@ -120,7 +122,7 @@ def hold_process_lock(folder: Path) -> str:
 
 
 def is_alive(folder: Path, name: str) -> bool | None:
-    """None if there is no telling. Nothing is written."""
+    """Whether the process that took this lock still runs. None if there is no telling. Nothing is written."""
     if not (name.isascii() and name.isalnum()):
         return None
     try:

@@ -25,7 +25,7 @@ def save(folder: CheckpointFolder, state: Checkpoint) -> Checkpoint:
 
 
 def note_turn(folder: CheckpointFolder, state: Checkpoint) -> None:
-    """So that a kill between two checkpoints, or before the first, loses nothing."""
+    """Record the open turn's state, so that a kill between two checkpoints, or before the first, loses nothing."""
     if state.turn is Turn.WORKING:
         write_atomically(folder.open_turn(state.conversation), checkpoint_bytes(_fingerprinted(state)))
     else:
@@ -33,7 +33,10 @@ def note_turn(folder: CheckpointFolder, state: Checkpoint) -> None:
 
 
 def point_active_session(folder: CheckpointFolder, state: Checkpoint) -> None:
-    """The file has room for one conversation. It never says `completed` while another is at work."""
+    """Write `active_session`.
+
+    The file has room for one conversation. It never says `completed` while another is at work.
+    """
     with locked(folder.running.with_name("active_session.lock"), _LOCK_WAIT_S):
         working = (turn for turn in folder.open_turns() if is_alive(folder.running, turn.process))
         shown = max(working, key=lambda turn: turn.time, default=state)
@@ -42,7 +45,10 @@ def point_active_session(folder: CheckpointFolder, state: Checkpoint) -> None:
 
 
 def prune(folder: CheckpointFolder, now: float, keep: int, keep_days: float) -> None:
-    """A file goes only if both its name and its content say that it is ours. A limit of 0 is no limit."""
+    """Delete old and surplus checkpoints.
+
+    A file goes only if both its name and its content say that it is ours. A limit of 0 is no limit.
+    """
     oldest = now - keep_days * _DAY_S if keep_days else 0
     first_kept = name_of(Checkpoint(max(oldest, 0), ""))
     for paths in folder.ours().values():

@@ -36,6 +36,8 @@ _LONGEST_WAIT_S = 60
 
 @dataclass
 class SummaryState:
+    """One conversation's background summary that is under way, and how the last one ended."""
+
     thread: threading.Thread | None = None
     looked_at_tokens: int = 0
     retry_at: float = 0.0
@@ -57,7 +59,10 @@ def setup(plugin: Plugin) -> None:
 
 
 def _start_if_due(plugin: Plugin, conversation: RunningConversation, *_: Any, **__: Any) -> None:
-    """Runs before every request, so all the real work is left to the thread."""
+    """Start a summary's thread if the context is large enough.
+
+    This runs before every request, so all the real work is left to the thread.
+    """
     engine, state = conversation.engine, conversation.state(SummaryState)
     if engine is None or state.running or time.monotonic() < state.retry_at:
         return
@@ -108,7 +113,7 @@ def _live_rows(conversation: RunningConversation) -> list[Row]:
 
 
 def _prompt(engine: Any, rows: Sequence[Row], messages: Sequence[Message]) -> str:
-    """An earlier summary goes in whole: among the rows it would be cut like any long one."""
+    """The request for a summary. An earlier summary goes in whole: among the rows it would be cut like any long one."""
     earlier = [f"[EARLIER SUMMARY]: {summary.body}" for message in messages if (summary := summary_in(message))]
     own = [host.with_content(row, own_text(message)) for row, message in zip(rows, messages, strict=True)]
     return "\n\n".join([*map(host.redacted, earlier), host_auxiliary.transcript(engine, own), instruction()])
@@ -130,7 +135,10 @@ def _ready(plugin: Plugin, conversation: RunningConversation, messages: Sequence
 
 
 def _insert_summary(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | None:
-    """A summary that was written without the user's focus, or a memory provider's notes, cannot honour them."""
+    """Compact with the summary that is ready, if it fits.
+
+    A summary that was written without the user's focus, or a memory provider's notes, cannot honour them.
+    """
     state, engine = attempt.conversation.state(SummaryState), attempt.engine
     state.inserted = None
     if attempt.focus or attempt.memory_context.strip():

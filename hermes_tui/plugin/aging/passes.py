@@ -35,7 +35,10 @@ def setup(plugin: Plugin) -> None:
 
 
 def queue(plugin: Plugin, call: ActionCall) -> str:
-    """Only Hermes can start a compaction, and it asks before each request."""
+    """The `sweep` action.
+
+    It only queues a pass: only Hermes can start a compaction, and it asks before each request.
+    """
     conversation = call.own_conversation()
     if (engine := conversation.engine) is None:
         raise RefusedError("This conversation has no agent running yet.", "Send a message first.")
@@ -70,7 +73,10 @@ def budget_at(attempt: PendingCompaction, messages: Sequence[Message], settings:
 
 
 def applied(plugin: Plugin, attempt: PendingCompaction, changes: Sequence[AgedResult]) -> list[Row]:
-    """Raises if Hermes cannot be told or the originals cannot be kept, and then nothing is cut."""
+    """The rows with the changes made and recorded.
+
+    Raises if Hermes cannot be told or the originals cannot be kept, and then nothing is cut.
+    """
     cuts = [
         PrunedResult(
             r.call.id, r.tool, r.args, r.message.text, change.text, {change.strategy: change.saved_chars}, "age"
@@ -115,7 +121,7 @@ def _pass(plugin: Plugin, attempt: PendingCompaction, *, due: bool) -> list[Row]
 
 
 def _freed(changes: Sequence[AgedResult]) -> int:
-    """By Hermes' own estimate, since Hermes decides whether to compact again."""
+    """The tokens that the changes free, by Hermes' own estimate, since Hermes decides whether to compact again."""
     return sum(change.saved_chars for change in changes) // 4
 
 

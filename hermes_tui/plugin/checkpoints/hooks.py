@@ -38,6 +38,8 @@ class _Journals:
 
 
 class Checkpoints:
+    """The hooks that pass each conversation's events to the writing thread."""
+
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
         self._thread = ThreadPoolExecutor(1, "hermes-tui-checkpoints")
@@ -61,7 +63,10 @@ class Checkpoints:
             self._tool_finished(**call)
 
     def script_call_finished(self, **call: Any) -> None:
-        """A script's calls have no id. Newer builds keep them from `post_tool_call`, but still offer their results."""
+        """Note a tool call that a script made.
+
+        A script's calls have no id. Newer builds keep them from `post_tool_call`, but still offer their results.
+        """
         if not call.get("tool_call_id"):
             self._tool_finished(**call)
 

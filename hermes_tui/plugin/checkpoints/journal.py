@@ -30,7 +30,10 @@ class CheckpointState:
         self._session_id, self._context_tokens = session_id, context_tokens
 
     def catch_up(self, history: Sequence[host.Row] = ()) -> None:
-        """Another process may have had the conversation since we last did."""
+        """Take up the state on disk if it is newer, or else rebuild it from the history.
+
+        Another process may have had the conversation since we last did.
+        """
         name = self.state.conversation
         known = [*self.folder.of(name)[-1:], *readable([self.folder.open_turn(name)])]
         last = max(known, key=lambda state: state.time, default=None)

@@ -26,7 +26,7 @@ def accepted(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict
 
 
 def home() -> Path:
-    """Ask each time: one gateway can serve several profiles."""
+    """The calling turn's home. Ask each time: one gateway can serve several profiles."""
     return Path(require(*names.HOME)())
 
 
@@ -40,7 +40,10 @@ def project_folder() -> str:
 
 
 def sent_without_us(tool: str, result: str, engine: Any) -> str:
-    """Hermes moves a result that is large for the window to a file, and sends only its opening."""
+    """What Hermes would send of a result that we did not cut.
+
+    Hermes moves a result that is large for the window to a file, and sends only its opening.
+    """
     if (budget_for := find("tools.budget_config:budget_for_context_window")) is None:
         return result
     budget = budget_for(getattr(engine, "context_length", None))
@@ -48,13 +51,19 @@ def sent_without_us(tool: str, result: str, engine: Any) -> str:
 
 
 def in_background_review() -> bool:
-    """The fork that reviews memory and skills after a turn. It runs under its parent's session id."""
+    """Whether the caller is the fork that reviews memory and skills after a turn.
+
+    It runs under its parent's session id.
+    """
     check = find(*names.IN_REVIEW)
     return bool(check and check())
 
 
 def log_for(session_id: str, logger: logging.Logger, line: str) -> None:
-    """Hermes tags a line with the last conversation that ran on its thread, which in a gateway may be anybody's."""
+    """Log a line under this session's tag.
+
+    Hermes tags a line with the last conversation that ran on its thread, which in a gateway may be anybody's.
+    """
     if logger.isEnabledFor(logging.INFO):
         record = logger.makeRecord(logger.name, logging.INFO, __file__, 0, line, (), None)
         vars(record)["session_tag"] = f" [{session_id}]"
@@ -62,7 +71,10 @@ def log_for(session_id: str, logger: logging.Logger, line: str) -> None:
 
 
 def has_command(ctx: Any, name: str) -> bool:
-    """Hermes would let us overwrite another plugin's command without a word."""
+    """Whether a plugin has registered this command.
+
+    Hermes would let us overwrite another plugin's command without a word.
+    """
     return name in getattr(getattr(ctx, "_manager", None), "_plugin_commands", ())
 
 
@@ -86,7 +98,7 @@ def with_content(row: Row, content: Any) -> Row:
 
 
 def redacted(text: str) -> str:
-    """As Hermes redacts its own summaries."""
+    """The text, redacted as Hermes redacts its own summaries."""
     return str(require(*names.REDACT)(text))
 
 
@@ -96,17 +108,20 @@ def is_isolated() -> bool:
 
 
 def has_hook(name: str) -> bool:
-    """Hermes warns of a hook that it does not know."""
+    """Whether this Hermes has the hook. It warns of one that it does not know."""
     return name in (find("hermes_cli.plugins:VALID_HOOKS") or ())
 
 
 def registered_engine(ctx: Any) -> Any:
-    """Hermes has one place for an engine, and turns a second away without telling its plugin."""
+    """The context engine that a plugin has registered, or None.
+
+    Hermes has one place for an engine, and turns a second away without telling its plugin.
+    """
     return getattr(getattr(ctx, "_manager", None), "_context_engine", None)
 
 
 def request_middleware() -> list[Any]:
-    """Every plugin's, in the order in which it runs."""
+    """Every plugin's request middleware, in the order in which it runs."""
     source = require(*names.MIDDLEWARE_LIST)
     if inspect.signature(source).parameters:
         return list(source("llm_execution"))

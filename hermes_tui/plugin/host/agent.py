@@ -104,7 +104,7 @@ def _client(agent: Any, mode: Mode, request: Body) -> Iterator[Any]:
 
 
 def record_spend(agent: Any, reply: Reply) -> None:
-    """Where Hermes counts what its own summaries cost."""
+    """Record a warm request's tokens and cost where Hermes counts those of its own summaries."""
     record = getattr(store_of(agent), "record_auxiliary_usage", None)
     if not (record and reply.prompt_tokens):
         return

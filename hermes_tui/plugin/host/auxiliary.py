@@ -17,7 +17,10 @@ _ADVICE = "Name another model under auxiliary.compression."
 
 @dataclass(frozen=True)
 class Auxiliary:
-    """Hermes' `call_llm` turns to the main model when this one fails, so its client is used directly."""
+    """The auxiliary model.
+
+    Hermes' `call_llm` turns to the main model when this one fails, so its client is used directly.
+    """
 
     client: Any
     provider: str
@@ -56,7 +59,7 @@ def auxiliary_for(engine: Any) -> Auxiliary:
 
 
 def transcript(engine: Any, rows: Sequence[Row]) -> str:
-    """As Hermes shows rows to its own summarizer: redacted, and with long ones cut."""
+    """The rows as Hermes shows them to its own summarizer: redacted, and with long ones cut."""
     return str(engine._serialize_for_summary(list(rows)))
 
 
@@ -69,5 +72,5 @@ def _address(client: Any) -> str:
 
 
 def _bare(model: str) -> str:
-    """A router puts the maker's name before the model's."""
+    """A model's name without its maker's, which a router puts first."""
     return model.rpartition("/")[2].lower()

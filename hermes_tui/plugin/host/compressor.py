@@ -85,7 +85,7 @@ def arguments_from(config: Mapping[str, Any], agent: Any, route: Mapping[str, An
 
 
 def _threshold_for(share: float, route: Mapping[str, Any], autoraise: bool) -> float:
-    """Hermes raises the threshold for a few models, but only for its own compressor."""
+    """The threshold for this model. Hermes raises the threshold for a few models, but only for its own compressor."""
     model, provider = route["model"], route.get("provider", "")
     for_model = find("agent.auxiliary_client:_compression_threshold_for_model")
     resolve = find("agent.agent_init:_resolve_compression_threshold")
@@ -127,7 +127,7 @@ def route_summaries(engine_class: type, through: Callable[..., str | None]) -> N
 
 
 def remembered_summary(engine: Any) -> str | None:
-    """The built-in compressor updates this one next time, whatever the summary row says."""
+    """The summary that the built-in compressor updates next time, whatever the summary row says."""
     return getattr(engine, "_previous_summary", None)
 
 
@@ -145,13 +145,16 @@ def summary_row(engine: Any, role: str, body: str) -> Row:
 
 
 def as_tail(rows: list[Row]) -> list[Row]:
-    """Marked as Hermes marks the last rows that it keeps, so that its search does not find each of them twice."""
+    """The rows, marked as Hermes marks the last that it keeps, so that its search does not find each of them twice."""
     mark = find("agent.context_compressor:_COMPACTION_TAIL_MARKER")
     return [{**row, mark: True} for row in rows] if mark else rows
 
 
 def share_uid(original: Row, carried: Row) -> None:
-    """A rotation saves a new request twice, in the old session and the new. One uid shows that it is one message."""
+    """Give a carried request its original's uid.
+
+    A rotation saves a new request twice, in the old session and the new. One uid shows that it is one message.
+    """
     if (stamp := find("agent.message_metadata:stamp_message_uid")) and not carried.get("message_uid"):
         carried["message_uid"] = stamp(original)
 
@@ -182,7 +185,7 @@ def was_aborted(engine: Any) -> bool:
 
 
 def used_stand_in(engine: Any) -> bool:
-    """The summarizer failed, and Hermes wrote its static summary."""
+    """Whether the summarizer failed, and Hermes wrote its static summary."""
     return bool(getattr(engine, "_last_summary_fallback_used", False))
 
 

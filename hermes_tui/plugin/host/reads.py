@@ -11,13 +11,15 @@ _PROOF_OF_A_WHOLE_READ = ("full_write_baselines", "read_coverage")
 
 
 class Read(NamedTuple):
+    """A file that a task has read."""
+
     task_id: str
     path: str
     """As Hermes resolved it."""
 
 
 def read_of(task_id: str, path: str) -> Read:
-    """A relative path goes by where the task's shell is now."""
+    """Resolve a path as Hermes does. A relative path goes by where the task's shell is now."""
     return Read(task_id, str(require(*names.RESOLVE_PATH)(path, task_id)))
 
 
@@ -26,14 +28,14 @@ def task_of(agent: Any) -> str:
 
 
 def serve_again(reads: Iterable[Read]) -> None:
-    """The next read of each file gives its text, and does not count as a loop."""
+    """Make the next read of each file give its text, and not count as a loop."""
     for task_id, path in reads:
         require(*names.FORGET_REPEATS)(path, task_id)
         require(*names.END_READ_STREAK)(task_id)
 
 
 def count_as_unseen(reads: Iterable[Read]) -> None:
-    """Each file stands as if only a part of it had been read."""
+    """Mark each file as only partly read."""
     for task_id, path in reads:
         with require(*names.READS_LOCK):
             task = require(*names.READS).get(task_id, {})
@@ -45,7 +47,10 @@ def count_as_unseen(reads: Iterable[Read]) -> None:
 
 
 def allow_repeats(agent: Any) -> None:
-    """The agent's own loop guard counts calls that gave the same result in this turn, and warns, stubs or blocks."""
+    """Reset the agent's own loop guard.
+
+    It counts calls that gave the same result in this turn, and warns, stubs or blocks.
+    """
     guard = getattr(agent, "_tool_guardrails", None)
     for counted in ("_no_progress", "_call_history"):
         getattr(guard, counted, {}).clear()

@@ -39,7 +39,7 @@ def transform(
     task_id: str = "",
     **_: Any,
 ) -> str | None:
-    """None leaves the result as it is, and lets other plugins have their turn."""
+    """The `transform_tool_result` hook. None leaves the result as it is, and lets other plugins have their turn."""
     # A call without an id comes from a script inside execute_code, which needs every byte.
     if not (tool_call_id and isinstance(result, str) and conversation.state(_Offered).our_tool):
         return None
@@ -59,7 +59,10 @@ def transform(
 
 
 def _note_tools(conversation: RunningConversation, request: dict[str, Any], **_: Any) -> None:
-    """A subagent or a job may run without our tool, and could then never get an original back."""
+    """Note whether the request offers our tool.
+
+    A subagent or a job may run without our tool, and could then never get an original back.
+    """
     tools = request.get("tools") or (request.get("toolConfig") or {}).get("tools") or ()
     names = [str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools]
     # Some routes put a prefix before each name.

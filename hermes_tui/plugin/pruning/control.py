@@ -63,7 +63,7 @@ def stats(plugin: Plugin, call: ActionCall) -> str:
 
 
 def analytics(plugin: Plugin, call: ActionCall) -> str:
-    """Totals only: on a gateway the other conversations are other people's."""
+    """The `analytics` action. It gives totals only: on a gateway the other conversations are other people's."""
     savings, now = read_savings(plugin.ledger), time.time()
     lines = [
         f"{label}: {_total([saving for saving in savings if saving.time > now - days * _DAY_S])}"

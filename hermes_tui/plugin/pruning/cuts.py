@@ -21,6 +21,8 @@ _REQUESTS_TO_WAIT = 3
 
 @dataclass(frozen=True)
 class PrunedResult:
+    """A tool result before and after a cut."""
+
     tool_call_id: str
     tool: str
     args: Mapping[str, Any]
@@ -48,7 +50,10 @@ class _State:
 
 
 def record_cuts(plugin: Plugin, conversation: RunningConversation, cuts: Sequence[PrunedResult]) -> None:
-    """All or none. If this raises, the originals have not been kept, and the cuts must not be made."""
+    """Store the cuts and their originals, all or none.
+
+    If this raises, the originals have not been kept, and the cuts must not be made.
+    """
     project, cap = host.project_folder(), int(plugin.settings.prune_originals_mb * 1e6)
     unsent = [_Unsent(_saving(conversation, cut, project), cut.after) for cut in cuts]
     with plugin.ledger.writing() as db:
@@ -107,7 +112,7 @@ def was_cut_before(plugin: Plugin, conversation: RunningConversation, tool: str,
 
 
 def is_manual(plugin: Plugin, conversation: RunningConversation) -> bool:
-    """In manual mode nothing is pruned until `sweep` asks for it."""
+    """Whether the conversation is in manual mode, in which nothing is pruned until `sweep` asks for it."""
     state = conversation.state(_State)
     if state.manual is None:
         state.manual = read_manual(plugin.ledger, lineage_ids(conversation))

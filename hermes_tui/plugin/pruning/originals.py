@@ -79,7 +79,10 @@ def _lines_with(text: str, wanted: str) -> str:
 
 
 def _forget_deleted(plugin: Plugin, due: dict[object, float], conversation: RunningConversation, **_: Any) -> None:
-    """Hermes tells no plugin when a conversation is deleted, so look now and then, after a turn."""
+    """Erase the originals and summaries of deleted conversations.
+
+    Hermes tells no plugin when a conversation is deleted, so look now and then, after a turn.
+    """
     ledger, now = plugin.ledger, time.time()
     if now < due.get(ledger.path, 0) or not is_stored(conversation):
         return

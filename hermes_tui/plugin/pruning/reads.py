@@ -41,14 +41,17 @@ def _note(
 
 
 def shortened_on_arrival(task_id: str, path: str) -> None:
-    """If this raises, the read must stay whole."""
+    """Tell Hermes of a read that is cut on arrival. If this raises, the read must stay whole."""
     read = [host_reads.read_of(task_id or "default", path)]
     host_reads.serve_again(read)
     host_reads.count_as_unseen(read)
 
 
 def shortened_in(attempt: PendingCompaction, result: Sequence[Row]) -> None:
-    """For the reads that are not whole in this result of a compaction. If this raises, they must stay whole."""
+    """Tell Hermes of the reads that are not whole in this result of a compaction.
+
+    If this raises, they must stay whole.
+    """
     agent, known = host_agent.calling_agent(attempt.engine), attempt.conversation.state(_Reads).by_path
     task_id = host_reads.task_of(agent) or attempt.conversation.session_id
     for path, still_seen in lost_reads(*paired(attempt.messages, list(result))).items():

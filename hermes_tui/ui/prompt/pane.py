@@ -309,7 +309,9 @@ class PromptPane(Pane):
 
 
 def chooser(title: str, sessions: Sequence[Session], now: float) -> Choose[Choice]:
-    """A fresh conversation in the terminal, the stored ones, then a fresh one on each other platform."""
+    """A dialog that lists a fresh conversation in the terminal, the stored ones, then a fresh one on each other
+    platform.
+    """
     platforms = dict.fromkeys([*PLATFORMS, *(session.platform for session in sessions if session.platform)])
     fresh = [(PromptQuestion(fresh=True, platform=name), "A fresh conversation", name, "") for name in platforms]
     stored = [
@@ -325,6 +327,8 @@ def name_of(breakdown: Breakdown) -> str:
 
 
 class Comparison(Dialog[None]):
+    """Shows what grew between two conversations."""
+
     LARGE = True
 
     def __init__(self, before: Breakdown, after: Breakdown) -> None:

@@ -65,7 +65,7 @@ def cells(breakdown: Breakdown, row: OutlineRow, staged: Collection[PromptCut], 
 
 
 def _bar(row: OutlineRow) -> Part:
-    """Buckets are drawn to one scale. The parts of each, in a lighter line, have a scale of their own."""
+    """A row's bar. Buckets are drawn to one scale. The parts of each, in a lighter line, have a scale of their own."""
     if row.bucket is None or row.part.size <= 0:
         return ""
     length = round(BAR_WIDTH * row.part.size / (row.scale or row.part.size))

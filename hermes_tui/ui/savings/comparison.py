@@ -29,7 +29,10 @@ def prepare(workbench: Workbench, entry: SavingsEntry, reveal: bool) -> Shown:
 
 
 class Sides(Container):
-    """Lines that went are dim, and lines that the cut wrote stand out."""
+    """A result before and after its cut, side by side.
+
+    Lines that went are dim, and lines that the cut wrote stand out.
+    """
 
     def __init__(self, *, at_first_change: bool = False) -> None:
         self._at_first_change = at_first_change

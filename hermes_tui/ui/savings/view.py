@@ -90,7 +90,7 @@ def cut_cells(now: float, axis: Axis, entry: SavingsEntry) -> Sequence[Part]:
 
 
 def side_text(side: Side, style: str) -> str | Content:
-    """With its own lines in `style`, unless it is too long to style quickly."""
+    """One side's text, with its own lines in `style` unless it is too long to style quickly."""
     if len(side.text) > _MOST_STYLED_CHARS or len(side.own) > _MOST_SPANS:
         return side.text
     return highlighted(side.text, side.own, style)

@@ -74,7 +74,7 @@ class TopBar(Tabs):
         self._tabs_shown = True
 
     def show_status(self, flags: Content, status: Content, *, tabs: bool) -> None:
-        """`flags` and the first part of `status` are never dropped."""
+        """Set the status. `flags` and the first part of `status` are never dropped."""
         if not (flags.is_same(self._flags) and status.is_same(self._status) and tabs == self._tabs_shown):
             self._flags, self._status, self._tabs_shown = flags, status, tabs
             self.refresh()

@@ -22,7 +22,10 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self._length = 0
 
     def set_length(self, lines: int) -> None:
-        """A new virtual size has the whole screen laid out again, so all lengths that fit count as one."""
+        """Set the number of lines.
+
+        A new virtual size has the whole screen laid out again, so all lengths that fit count as one.
+        """
         self._length = lines
         grows = self.styles.height is not None and self.styles.height.is_auto
         self.virtual_size = Size(0, lines if grows or lines > self.size.height else 0)
@@ -35,7 +38,9 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         return max(1, self.scrollable_content_region.width)
 
     def draw(self, line: Content, component: str | None = None) -> Strip:
-        """Without Textual's wrapping, links and selection, which cost several times as much as the rest."""
+        """Render one line, without Textual's wrapping, links and selection, which cost several times as much as the
+        rest.
+        """
         base = self.get_visual_style(component) if component else self.visual_style
         width = self.line_width
         pieces = fit(line, width).render(end="", parse_style=self.app.stylesheet.parse_style)

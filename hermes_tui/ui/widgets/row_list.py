@@ -21,6 +21,8 @@ _GAP = "  "
 
 @dataclass(frozen=True)
 class Column:
+    """A column's title, width and alignment."""
+
     title: str = ""
     width: int = 0
     """0 shares what the other columns leave."""
@@ -30,6 +32,8 @@ class Column:
 
 
 class RowList(LineView, Generic[T]):
+    """A list of rows of any type, which `cells` turns into text as each comes into view."""
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {"row-list--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [*MOVEMENT, key("enter", "list.open", "open", "Open the row")]
 

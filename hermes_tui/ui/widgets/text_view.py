@@ -16,7 +16,7 @@ _BLOCK_CHARS = 3000
 
 
 class TextView(LineView):
-    """The text is cut into blocks. Each has a guessed height until it comes into view and is wrapped."""
+    """Shows a text. The text is cut into blocks. Each has a guessed height until it comes into view and is wrapped."""
 
     BINDINGS: ClassVar[list[BindingType]] = MOVEMENT
 
@@ -37,7 +37,7 @@ class TextView(LineView):
         return self.text if isinstance(self.text, str) else self.text.plain
 
     def show(self, text: str | Content, *, at: int = 0) -> None:
-        """Scroll to the character at offset `at`, unless the words are the same as before."""
+        """Show a text. Scroll to the character at offset `at`, unless the words are the same as before."""
         if not at and _is_same(text, self.text):
             return
         before, self.text = self.plain, text
@@ -65,7 +65,7 @@ class TextView(LineView):
         self.refresh()
 
     def _line_of(self, offset: int) -> int:
-        """With two lines of lead-in."""
+        """The line to scroll to for a character's offset, with two lines of lead-in."""
         index = max(0, bisect_right(self._blocks, offset, key=lambda block: block[0]) - 1)
         self._wrap(max(0, index - 1))
         self._wrap(index)
@@ -129,7 +129,7 @@ def _is_same(one: str | Content, other: str | Content) -> bool:
 
 
 def _cut(text: str) -> list[tuple[int, int]]:
-    """Blocks end at a line break where there is one."""
+    """Divide a text into blocks, which end at a line break where there is one."""
     blocks, start = [], 0
     while len(text) - start > _BLOCK_CHARS:
         newline = text.rfind("\n", start, start + _BLOCK_CHARS)

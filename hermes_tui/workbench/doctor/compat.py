@@ -24,7 +24,7 @@ _SAMPLE_TURNS = 30
 
 
 def hermes_in_use(workbench: Workbench) -> str | None:
-    """Its command, or else its Python. None if there is no Hermes here."""
+    """Hermes' command, or else its Python. None if there is no Hermes here."""
     try:
         install = install_of(workbench)
     except NoHermesError:
@@ -33,7 +33,7 @@ def hermes_in_use(workbench: Workbench) -> str | None:
 
 
 def check_features(workbench: Workbench) -> Iterator[FeatureCheck]:
-    """One at a time, since each takes seconds. No MCP server is started."""
+    """Try the features one at a time, since each takes seconds. No MCP server is started."""
     sources = PromptSources(workbench, PromptQuestion(fresh=True, start_servers=False))
     checks: dict[str, Callable[[], Verdict]] = {
         "history": lambda: _history(workbench),

@@ -26,7 +26,7 @@ KnownWindows = dict[Route, Window]
 
 
 def ask_windows(workbench: Workbench, config: Config, limits: ContextLimits) -> KnownWindows:
-    """Hermes' own table, for the models whose window is pinned or still unknown, and that no file describes."""
+    """Ask Hermes' own table about the models whose window is pinned or still unknown, and that no file describes."""
     routes = [limits.route] if windows.pinned_window(config) else []
     if windows.pinned_summarizer_window(config) or (limits.summarizer != limits.route and not limits.summarizer_window):
         routes.append(limits.summarizer)
@@ -40,14 +40,14 @@ def ask_windows(workbench: Workbench, config: Config, limits: ContextLimits) -> 
 
 
 def with_summarizer_window(limits: ContextLimits, known: KnownWindows) -> ContextLimits:
-    """Hermes does not look up a summarizer that it has no login for."""
+    """Fill in the summarizer's window from `known`. Hermes does not look up a summarizer that it has no login for."""
     if limits.summarizer_window or limits.summarizer == limits.route:
         return limits
     return replace(limits, summarizer_window=known.get(limits.summarizer))
 
 
 def sizing_of(limits: ContextLimits) -> Sizing | None:
-    """For the trigger that the settings ask for, before a small summarizer lowers it."""
+    """The size of a summary request, at the trigger that the settings ask for, before a small summarizer lowers it."""
     if not limits.window or not limits.trigger_tokens:
         return None
     route, window, trigger, asked = limits.route, limits.window.tokens, limits.trigger_tokens, limits.asked
@@ -90,7 +90,7 @@ def compression_findings(
 
 
 def _is_refused(summarizer: Mapping[str, Any]) -> bool | None:
-    """None where Hermes did not get as far as its window."""
+    """Whether Hermes refused the summarizer. None where Hermes did not get as far as its window."""
     return bool(summarizer["refused"]) if summarizer["refused"] or summarizer["window"] else None
 
 

@@ -130,12 +130,12 @@ def optimize(workbench: Workbench, plan: OptimizePlan, on_line: Callable[[str], 
 
 
 def _errors(lines: list[str]) -> list[str]:
-    """Hermes reports a failed vacuum in words, and still exits with 0."""
+    """The lines that report an error. Hermes reports a failed vacuum in words, and still exits with 0."""
     return [line for line in lines if line.lower().startswith("error")]
 
 
 def isolate(workbench: Workbench, folder: Path) -> tuple[Path, list[str]]:
-    """Returns the new home, and the names that it shares with this one."""
+    """Make a worker home with a store of its own. Returns the new home, and the names that it shares with this one."""
     workbench.require_writable()
     source, worker = workbench.home.path, folder.expanduser().absolute()
     if worker.exists() and (not worker.is_dir() or any(worker.iterdir())):

@@ -61,6 +61,8 @@ class OtherEngineError(RefusedError):
 
 @dataclass(frozen=True)
 class InstallPlan:
+    """A change to the plugin that has been tried out, and not yet written."""
+
     features: tuple[str, ...]
     """Those that will be on."""
     turned_off: tuple[str, ...]
@@ -89,14 +91,20 @@ class InstallPlan:
 
 
 def plan_install(workbench: Workbench, features: Collection[str], *, replace_engine: bool = False) -> InstallPlan:
-    """Exactly those of these features will be on that work in this Hermes. Takes seconds, and changes nothing."""
+    """Plan an install with exactly those of these features that work in this Hermes.
+
+    Takes seconds, and changes nothing.
+    """
     PluginCopy(workbench.home).require_ours()
     plan = _what_works(partial(try_install, workbench), _completed(features))
     return _accepted(workbench, plan, replace_engine)
 
 
 def plan_enable(workbench: Workbench, features: Collection[str], *, replace_engine: bool = False) -> InstallPlan:
-    """These features as well as those that are on. With none, the plugin is only installed or brought up to date."""
+    """Plan to add these features to those that are on.
+
+    With none, the plugin is only installed or brought up to date.
+    """
     PluginCopy(workbench.home).require_ours()
     on = _features_on(workbench)
     attempt = partial(_try_switching, workbench, " ".join([_ENABLE, *features]))
@@ -108,7 +116,7 @@ def plan_enable(workbench: Workbench, features: Collection[str], *, replace_engi
 
 
 def plan_disable(workbench: Workbench, features: Collection[str]) -> InstallPlan:
-    """The features that are on, but for these. It displaces no engine, and works even if Hermes cannot load us."""
+    """Plan to turn these features off. It displaces no engine, and works even if Hermes cannot load us."""
     copy, config, title = PluginCopy(workbench.home), workbench.config(), " ".join([_DISABLE, *features])
     copy.require_ours()
     on = _features_on(workbench)
@@ -137,7 +145,7 @@ def _completed(features: Collection[str]) -> tuple[str, ...]:
 
 
 def _what_works(attempt: Callable[..., InstallPlan], wanted: tuple[str, ...], kept: Sequence[str] = ()) -> InstallPlan:
-    """Leaves off what Hermes shows cannot work, unless it is to be `kept` as the user has it."""
+    """A plan without what Hermes shows cannot work, unless that is to be `kept` as the user has it."""
     first = attempt(wanted)
     if not (first.check and first.check.loaded):
         return first
@@ -224,7 +232,7 @@ def install(workbench: Workbench, plan: InstallPlan) -> None:
 
 
 def plan_uninstall(workbench: Workbench) -> StagedConfig:
-    """Takes back every install, enable and disable since the last uninstall. The user's own edits stay."""
+    """Plan to take back every install, enable and disable since the last uninstall. The user's own edits stay."""
     PluginCopy(workbench.home).require_ours()
     before = stage_edits(workbench, [], _UNINSTALL).before
     text, installs = before, _installs(workbench)
@@ -241,14 +249,14 @@ def plan_uninstall(workbench: Workbench) -> StagedConfig:
 
 
 def _installs(workbench: Workbench) -> list[ConfigChange]:
-    """Those since the last uninstall, newest first."""
+    """The plugin's config changes since the last uninstall, newest first."""
     in_force = (change for change in config_changes(workbench) if not change.undone)
     since = takewhile(lambda change: change.title != _UNINSTALL, in_force)
     return [change for change in since if change.title.startswith((_INSTALL, _ENABLE, _DISABLE))]
 
 
 def _engine_given_back(workbench: Workbench, config: Config) -> list[ConfigEdit]:
-    """If the engine is ours: restore the one that had the place, and the plugins that were turned off to take it."""
+    """The edits that restore the engine that ours displaced, and the plugins that were turned off to take its place."""
     if engine_in(config) != PLUGIN_NAME:
         return []
     earlier, displaced = ABSENT, []
@@ -270,7 +278,7 @@ def _disabled(config: Config) -> list[str]:
 
 
 def uninstall(workbench: Workbench, staged: StagedConfig) -> bool:
-    """False if there was nothing to remove. The ledger and all other data stay."""
+    """Remove the plugin. False if there was nothing to remove. The ledger and all other data stay."""
     workbench.require_writable()
     copy = PluginCopy(workbench.home)
     was_there = copy.exists
@@ -292,7 +300,10 @@ class FeatureSupport:
 
 
 def feature_support(workbench: Workbench) -> list[FeatureSupport]:
-    """As they would be after `plugin install --all --replace-engine`. Takes seconds unless cached; changes nothing."""
+    """Which features would work after `plugin install --all --replace-engine`.
+
+    Takes seconds unless cached; changes nothing.
+    """
     try:
         trial = try_install(workbench, tuple(FEATURES))
         check, unchecked = trial.check, trial.unchecked

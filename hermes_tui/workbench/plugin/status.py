@@ -21,7 +21,10 @@ ENABLED, DISABLED, ENGINE = ("plugins", "enabled"), ("plugins", "disabled"), ("c
 
 
 def plugin_status(workbench: Workbench, *, probe: bool = True, config: Config | None = None) -> PluginFacts:
-    """With `probe`, Hermes is asked to load it, which takes seconds unless nothing has changed since last time."""
+    """Gather the facts about the plugin.
+
+    With `probe`, Hermes is asked to load it, which takes seconds unless nothing has changed since last time.
+    """
     config, copy = config or workbench.config(), PluginCopy(workbench.home)
     settings, problems = read_plugin_settings(config.data)
     facts = PluginFacts(
@@ -54,7 +57,10 @@ def is_isolated(config: Config) -> bool:
 
 
 def check_loading(workbench: Workbench, new_config: str | None = None) -> tuple[LoadCheck | None, str | None]:
-    """Hermes' answer, or why there is none. With `new_config`: what it would say after an install."""
+    """Ask Hermes to load the plugin.
+
+    Gives its answer, or why there is none. With `new_config`: what it would say after an install.
+    """
     files = None if new_config is None else {name: data.decode("latin-1") for name, data in wanted_files().items()}
     arguments = {"name": PLUGIN_NAME, "files": files}
     try:

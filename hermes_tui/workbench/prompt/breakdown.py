@@ -89,7 +89,10 @@ def _reported(sources: PromptSources, parts: tuple[Part, ...]) -> Reported | Non
 
 
 def _offers(sources: PromptSources, buckets: Buckets, usage: Usage | None) -> list[Offer]:
-    """A cut changes the next conversation, so it is weighed on that one wherever Hermes can be asked."""
+    """The cuts on offer.
+
+    A cut changes the next conversation, so it is weighed on that one wherever Hermes can be asked.
+    """
     count, request = partial(count_tokens, sources.workbench), sources.request
     if request:
         coming = system_buckets(request.system_prompt, usage) if request.system_prompt else {}
@@ -127,7 +130,7 @@ def _notes(sources: PromptSources, newcomers: list[str]) -> Iterator[str]:
 
 
 def find_part(breakdown: Breakdown, name: str) -> Part:
-    """A bucket by its id, a message by its row, or anything else by its name."""
+    """Find a bucket by its id, a message by its row, or anything else by its name."""
     parts = sorted(breakdown.parts(), key=lambda part: part.kind is not PartKind.BUCKET)
     if found := next((part for part in parts if name in {part.name, str(part.row_id or "")}), None):
         return found
@@ -135,7 +138,7 @@ def find_part(breakdown: Breakdown, name: str) -> Part:
 
 
 def text_of(part: Part, *, reveal: bool = False) -> str:
-    """Schemas and messages get a line break between them, and messages a heading."""
+    """A part's whole text. Schemas and messages get a line break between them, and messages a heading."""
     pieces = []
     for leaf in part.walk():
         heading = f"── {leaf.name}\n" if leaf.kind is PartKind.MESSAGE and leaf is not part else ""

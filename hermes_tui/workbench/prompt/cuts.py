@@ -22,6 +22,8 @@ TITLE = "Cut from the prompt: "
 
 @dataclass(frozen=True)
 class CutPlan:
+    """Some cuts, their saving, and the staged edit that makes them."""
+
     platform: str
     offers: tuple[Offer, ...]
     staged: StagedConfig
@@ -71,21 +73,27 @@ def next_conversation(workbench: Workbench, question: PromptQuestion) -> PromptS
 
 
 def named_cut(sources: PromptSources, kind: PartKind, name: str) -> PromptCut:
-    """Hermes lists an MCP server among the toolsets, with or without `mcp-` before its name."""
+    """The cut that the user means by a name.
+
+    Hermes lists an MCP server among the toolsets, with or without `mcp-` before its name.
+    """
     if kind is PartKind.TOOLSET and (name.startswith("mcp-") or name in (sources.config.get("mcp_servers") or ())):
         return PromptCut(PartKind.SERVER, name.removeprefix("mcp-"))
     return PromptCut(kind, name)
 
 
 def chosen_platform(question: PromptQuestion, platform: str) -> str | None:
-    """None for the terminal by default, where cutting an MCP server means that it need not run at all."""
+    """The platform to confine a cut to.
+
+    None for the terminal by default, where cutting an MCP server means that it need not run at all.
+    """
     return platform if question.platform or platform != "cli" else None
 
 
 def plan_cuts(
     sources: PromptSources, breakdown: Breakdown, cuts: Collection[PromptCut], *, stop_servers: bool
 ) -> CutPlan:
-    """Quick: the saving is a sum until `confirm` has asked Hermes."""
+    """Stage the cuts. It is quick: the saving is a sum until `confirm` has asked Hermes."""
     offers, config = {offer.cut: offer for offer in breakdown.offers}, sources.workbench.config().data
     not_offered = {cut: _why_not_offered(sources, breakdown, cut) for cut in cuts if cut not in offers}
     unmeasured = [
@@ -133,7 +141,7 @@ def _why_not_offered(sources: PromptSources, breakdown: Breakdown, cut: PromptCu
 
 
 def confirm(sources: PromptSources, plan: CutPlan) -> CutPlan:
-    """Slow: Hermes builds its first request again, on the edited config."""
+    """The plan with its exact saving. It is slow: Hermes builds its first request again, on the edited config."""
     if (before := sources.request) is None or plan.saved is None:
         return plan
     after = sources.ask(plan.staged.after) if plan.staged.changed else before
@@ -152,7 +160,7 @@ def confirm(sources: PromptSources, plan: CutPlan) -> CutPlan:
 
 
 def apply_plan(workbench: Workbench, plan: CutPlan) -> Path | None:
-    """Returns the backup, or None if there was nothing to write."""
+    """Write the cuts. Returns the backup, or None if there was nothing to write."""
     backup = apply_staged(workbench, plan.staged)
     if backup:
         record_plan(workbench, plan)

@@ -29,6 +29,8 @@ _INCIDENTAL = frozenset({Bucket.IDENTITY, Bucket.RULES, Bucket.MEMORY, Bucket.PR
 
 @dataclass(frozen=True)
 class CutOutcome:
+    """The saving that was predicted for a cut, and the one that the provider then reported."""
+
     cuts: str
     predicted: Tokens | None
     actual_tokens: int | None
@@ -43,7 +45,7 @@ class CutOutcome:
 
 
 def last_outcome(workbench: Workbench) -> CutOutcome | None:
-    """Cuts with no conversation between them can only be measured together."""
+    """The outcome of the latest cuts. Cuts with no conversation between them can only be measured together."""
     changes = [change for change in config_changes(workbench) if change.title.startswith(TITLE) and not change.undone]
     made = [(change, p) for change in changes if (p := read_prediction(workbench.home.our_folder, change.number))]
     if not made:
@@ -83,7 +85,7 @@ class PromptReport:
 
     @property
     def waiting(self) -> bool:
-        """Hermes has yet to answer."""
+        """Whether Hermes has yet to answer."""
         return self.sources.question.quick
 
     @property
@@ -100,7 +102,7 @@ class PromptReport:
         return f"{saved} of it went unused: {plural(len(unused), 'part')} to cut."
 
     def without(self, cuts: Collection[PromptCut]) -> "PromptReport":
-        """As it stands once these are written, until Hermes has been asked again."""
+        """The report as it stands once these cuts are written, until Hermes has been asked again."""
         offers = tuple(offer for offer in self.breakdown.offers if offer.cut not in cuts)
         off = self.breakdown.switched_off.union(cuts)
         return replace(self, breakdown=replace(self.breakdown, offers=offers, switched_off=off))

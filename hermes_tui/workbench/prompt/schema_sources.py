@@ -22,7 +22,7 @@ Source = Callable[[PromptSources, Usage | None], Buckets | None]
 
 
 def from_tools(sources: PromptSources, tools: list[Any], usage: Usage | None) -> Buckets | None:
-    """For a source that has the `tools` of a request."""
+    """The schemas' buckets, for a source that has the `tools` of a request."""
     written = sources.config.get("mcp_servers")
     servers = [str(name) for name in written] if isinstance(written, dict) else []
     toolset_of = sources.request.toolset_of if sources.request else {}

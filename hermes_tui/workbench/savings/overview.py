@@ -73,7 +73,10 @@ def plugin_report(workbench: Workbench, scope: Scope) -> SavingsReport:
 
 
 def hmc_report(workbench: Workbench, scope: Scope, path: Path | None = None) -> SavingsReport | None:
-    """None without HMC. It writes to ~/.hermes whatever the home, so of that file only this home's sessions count."""
+    """HMC's own count, or None without HMC.
+
+    It writes to ~/.hermes whatever the home, so of that file only this home's sessions count.
+    """
     if path and not path.is_file():
         raise WorkbenchError(f"There is no file {path}.", "Give the analytics.db that HMC writes.")
     own = path or analytics_in(workbench.home.path)

@@ -33,7 +33,7 @@ _RETRIES = 2
 
 
 def replay(workbench: Workbench, scope: Scope, limit: int | None = FIRST_MESSAGES) -> Iterator[SavingsReport]:
-    """Gives the totals so far a few times a second, and then the last. Stop iterating to cancel."""
+    """Replay the store, giving the totals so far a few times a second, and then the last. Stop iterating to cancel."""
     run, due = _Replay(workbench, scope), time.monotonic() + _REPORT_EVERY_S
     for _ in run.steps(limit):
         if time.monotonic() >= due:
@@ -87,7 +87,7 @@ class _Replay:
             self._problems["Store"] = str(error)
 
     def _conversation(self, session: Session) -> Conversation:
-        """One commit by Hermes at the wrong moment should not end a long replay."""
+        """Read a conversation, with retries. One commit by Hermes at the wrong moment should not end a long replay."""
         for _ in range(_RETRIES):
             with suppress(BusyError):
                 return read_conversation(self._workbench, session)
@@ -140,14 +140,17 @@ class _Replay:
             yield
 
     def _inherited(self, session: Session) -> Counter[tuple[str | None, str]]:
-        """A branch begins with copies of its parent's messages."""
+        """The results that a branch begins with, as copies of its parent's."""
         if session.origin is not Origin.BRANCH or session.parent_id is None:
             return Counter()
         results = results_in(messages_of(self._workbench.store, session.parent_id))
         return Counter(map(_identity, results))
 
     def _count(self, result: StoredResult, owner: Owner, project: str, viewed: set[tuple[str, str]]) -> str | None:
-        """Gives the shorter text, if it would have been cut. What was `viewed` and cut comes whole the next time."""
+        """Add a result to the totals.
+
+        Gives the shorter text, if it would have been cut. What was `viewed` and cut comes whole the next time.
+        """
         yield_to_ui()
         tokens, pruned = estimate_tokens(result.text), result.pruned(self._settings)
         self._results += 1

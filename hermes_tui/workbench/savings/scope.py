@@ -16,6 +16,8 @@ from ..titles import read_title
 
 @dataclass(frozen=True)
 class Scope:
+    """The conversation and the period that a report covers."""
+
     session: str | None = None
     """An id, the start of one or a title. It stands for its whole conversation."""
     since: float | None = None
@@ -36,7 +38,10 @@ class Scope:
 
 
 class Owners:
-    """A deleted conversation, or any in a store that cannot be read, goes by its session's id."""
+    """Finds each session's conversation.
+
+    A deleted conversation, or any in a store that cannot be read, goes by its session's id.
+    """
 
     def __init__(self, workbench: Workbench, scope: Scope) -> None:
         self.problems: dict[str, str] = {}

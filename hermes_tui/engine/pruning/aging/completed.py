@@ -37,7 +37,7 @@ class ContextBudget:
         return due - freed < self.enough * self.trigger and freed >= _LEAST_FREED_SHARE * due
 
     def suits_summary(self, messages: Sequence[Message], aged: Sequence[Message], end: int, tokens: int) -> bool:
-        """For a summary of `tokens` in place of `messages[:end]`.
+        """Whether a summary of `tokens` in place of `messages[:end]` frees enough.
 
         Where the fixed prompt leaves no hope of enough, it need only do as well as Hermes would.
         """
@@ -48,7 +48,7 @@ class ContextBudget:
 
 @dataclass(frozen=True)
 class BackgroundSummary:
-    """Stands for the first `messages` of a context."""
+    """A summary, written ahead of time, of the first `messages` of a context."""
 
     session_id: str
     time: float
@@ -67,12 +67,15 @@ class BackgroundSummary:
         return next((line.strip() for line in self.text.split("\n") if line.strip() and line[0] != "#"), "")
 
     def fits(self, messages: Sequence[Message]) -> bool:
-        """An undo, a retry or another compaction makes it a summary of something else."""
+        """Whether the context still starts with the messages that it summarizes.
+
+        An undo, a retry or another compaction makes it a summary of something else.
+        """
         return self.messages < len(messages) and digest_of(messages[: self.messages]) == self.digest
 
 
 def digest_of(messages: Sequence[Message]) -> str:
-    """A pass does not change it."""
+    """A digest of the messages, which a pass does not change."""
     return digest(" ".join(map(pointer_to, messages)))
 
 

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 
 @dataclass(frozen=True)
 class SourceSyntax:
+    """The patterns by which one language's source is outlined."""
+
     prose: re.Pattern[str]
     """Comments and strings, whose content must not be taken for code. One left open runs to the end."""
     declaration: re.Pattern[str]

@@ -31,7 +31,10 @@ class _Line:
 
 
 def outline(lines: Sequence[str], language: SourceSyntax, labels: Sequence[str] = (), *, partial: bool = False) -> str:
-    """`labels` go before the lines, as their numbers do. A `partial` text starts somewhere after the file's top."""
+    """The outline of some source.
+
+    `labels` go before the lines, as their numbers do. A `partial` text starts somewhere after the file's top.
+    """
     scanned = _best_scan(lines, language) if partial else _scan(lines, language)
     kept = _Reader(scanned, language).kept(partial)
     shown = []
@@ -45,7 +48,7 @@ def outline(lines: Sequence[str], language: SourceSyntax, labels: Sequence[str] 
 
 
 def _best_scan(lines: Sequence[str], language: SourceSyntax) -> list[_Line]:
-    """The text may start inside a string or comment. The reading that finds the most declarations is right."""
+    """Scan a text that may start inside a string or comment. The reading that finds the most declarations is right."""
     ends = {'"""': '"""', "'''": "'''"} if language is PYTHON else {"*/": "/*", "`": "`", '"#': 'r#"'}
     text = "\n".join(lines)
     openings = ["", *(opening for end, opening in ends.items() if end in text)]
@@ -70,6 +73,8 @@ def _ends(code: str) -> str:
 
 
 class _Reader:
+    """Walks the lines, and chooses those that the outline keeps."""
+
     def __init__(self, lines: Sequence[_Line], language: SourceSyntax) -> None:
         self._lines, self._language = lines, language
         self._kept: set[int] = set()
@@ -86,7 +91,7 @@ class _Reader:
         return self._kept
 
     def _read(self, at: int) -> int:
-        """Returns the last line that it dealt with."""
+        """Deal with the statement at a line. Returns the last line that it dealt with."""
         line, language = self._lines[at], self._language
         if line.in_prose or not line.code:
             if self._is_kept_prose(at):
@@ -144,7 +149,7 @@ class _Reader:
         return start
 
     def _preamble_start(self, at: int) -> int:
-        """Doc comments, decorators and attributes belong to the declaration below them."""
+        """Where the doc comments, decorators and attributes above a declaration start."""
         while at > 0 and at - 1 not in self._kept:
             above = self._lines[at - 1]
             is_comment = not above.code and self._language is not PYTHON and (above.in_prose or not above.blank)

@@ -22,6 +22,8 @@ _SHORT_FIELD = 300
 
 @dataclass(frozen=True)
 class Result:
+    """A tool result, its call, and its place in the context."""
+
     position: int
     message: Message
     call: ToolCall
@@ -39,7 +41,7 @@ class Result:
 
     @cached_property
     def request(self) -> tuple[str, str, str]:
-        """Equal for two calls that asked for the same thing."""
+        """A key that is equal for two calls that asked for the same thing."""
         return self.call.name, repr(sorted(self.args.items())) if self.args else self.call.arguments, self.folder
 
     @cached_property
@@ -65,7 +67,7 @@ class Result:
 
     @property
     def is_stub(self) -> bool:
-        """Hermes answers a repeated read by pointing to the earlier one."""
+        """Whether it only points to an earlier result, which is how Hermes answers a repeated read."""
         return bool(self.fields.get("dedup") or self.fields.get("already_read"))
 
     @cached_property

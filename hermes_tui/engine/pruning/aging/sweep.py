@@ -48,6 +48,8 @@ class AgeStrategy(StrEnum):
 
 @dataclass(frozen=True)
 class AgedResult:
+    """The shorter text that a pass gives one result."""
+
     result: Result
     text: str
     strategy: AgeStrategy
@@ -80,7 +82,10 @@ def swept(messages: Sequence[Message], changes: Sequence[AgedResult]) -> list[Me
 
 
 def tail_start(messages: Sequence[Message], tokens: int, rows: int) -> int:
-    """The tail is never less than the results that the model has yet to see."""
+    """Where the messages that a pass leaves alone start.
+
+    They always include the results that the model has yet to see.
+    """
     start, used = len(messages), 0
     while start > 0 and (used := used + rough_tokens(messages[start - 1].sent_text)) <= tokens:
         start -= 1
@@ -138,7 +143,7 @@ class _LaterResults:
         )
 
     def changes_to(self, result: Result) -> Iterator[AgedResult]:
-        """Those that apply, the most thorough first."""
+        """The changes that apply to a result, the most thorough first."""
         settings = self._settings
         if settings.prune_superseded_reads and (newer := self._superseding(result)):
             why = f"this file was {'written' if newer.tool == 'write_file' else 'read'} again later ({newer.call.id})"
@@ -178,7 +183,7 @@ def _region(result: Result) -> tuple[str, object, object]:
 
 
 def _reduced(result: Result, text: str, why: str) -> str:
-    """Whatever else goes, a result that reported errors still does."""
+    """The result with other text. Whatever else goes, a result that reported errors still does."""
     wrapped, error = result.wrapped, result.fields.get("error")
     has_text = wrapped.key or wrapped.fields is None
     if has_text and (result.failed or (not result.path and has_error(wrapped.text))):
@@ -209,7 +214,7 @@ def error_excerpt(text: str) -> str:
 
 
 def exact_key(result: Result) -> Hashable:
-    """Two files with the same content are still two files."""
+    """A key that identical results share. Two files with the same content are still two files."""
     return result.tool, result.path, result.message.text.removesuffix(result.wrapped.trailer)
 
 

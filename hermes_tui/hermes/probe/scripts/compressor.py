@@ -52,7 +52,10 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _leave_out_plugins() -> None:
-    """From the mirror: it is Hermes' own compressor that is asked. A provider is part of the route, so it stays."""
+    """Remove the mirror's plugins, since it is Hermes' own compressor that is asked.
+
+    A provider is part of the route, so it stays.
+    """
     for folder in Path(os.environ["HERMES_HOME"], "plugins").glob("*"):
         if folder.name != "model-providers":
             shutil.rmtree(folder, ignore_errors=True)
@@ -86,7 +89,10 @@ class _Windows:
         return int(found or self._default)
 
     def summarizer(self, agent: Any) -> dict[str, Any]:
-        """Hermes checks it before the first compaction, and lowers the trigger to fit."""
+        """Run Hermes' check of the summarizer's window.
+
+        Hermes does so before the first compaction, and lowers the trigger to fit.
+        """
         self._for_summarizer, refused = [], False
         check = require(
             "agent.conversation_compression:check_compression_model_feasibility",
@@ -135,7 +141,10 @@ def _usual_address(provider: str) -> str:
 
 
 def _fates(compressor: Any, messages: list[dict[str, Any]], first: bool) -> dict[str, Any]:
-    """`changes` has, for each message, `kept`, `gone` or what was done to it. `quoted` is what Hermes itself adds."""
+    """Compact the messages with a stand-in summary.
+
+    `changes` has, for each message, `kept`, `gone` or what was done to it. `quoted` is what Hermes itself adds.
+    """
     require("agent.context_compressor:ContextCompressor._generate_summary")
     summary = f"{require('agent.context_compressor:SUMMARY_PREFIX')}\n{_SUMMARY}"
     compressor = copy.copy(compressor)
@@ -194,7 +203,10 @@ def _summary_chars(compressor: Any) -> int | None:
 
 
 def _reads_max_tokens(route: list[str]) -> bool | None:
-    """None where the config does not set it. This spoils the mirror's config, so it comes last."""
+    """Whether Hermes heeds `model.max_tokens`.
+
+    None where the config does not set it. This spoils the mirror's config, so it comes last.
+    """
     model = require("hermes_cli.config:load_config")().get("model")
     if not isinstance(model, dict) or not model.get("max_tokens"):
         return None

@@ -51,7 +51,10 @@ def _verdict(text: str) -> dict[str, Any]:
 
 
 def _enter_home(files: dict[str, str]) -> None:
-    """A new one each time, since Hermes remembers the last good config of each path."""
+    """Switch to a new home with these files.
+
+    Each trial needs its own, since Hermes remembers the last good config of each path.
+    """
     home = os.environ["HERMES_HOME"] = tempfile.mkdtemp()
     for name, text in files.items():
         Path(home, name).parent.mkdir(parents=True, exist_ok=True)

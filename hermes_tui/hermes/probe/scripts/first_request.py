@@ -110,7 +110,10 @@ def _agent_options(config: dict[str, Any], arguments: dict[str, Any], parts: Par
 
 
 def _cron_options(config: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
-    """Where the scheduler builds its agent in a function of its own, `dict` in place of the class gives the options."""
+    """The options of a cron run's agent.
+
+    Where the scheduler builds its agent in a function of its own, `dict` in place of the class gives the options.
+    """
     if (build := find("cron.scheduler:_construct_cron_agent")) is None:
         return usual
     setup = require("cron.scheduler:_CronAgentSetup")(runtime={})

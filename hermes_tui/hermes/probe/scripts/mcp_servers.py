@@ -15,7 +15,10 @@ _START_S = 20
 
 
 def register_servers(config: dict[str, Any], cache_file: str, may_start: bool, parts: Parts) -> dict[str, str]:
-    """How each server's tools were got: `cached` or `stdio`. Or why not: `off`, `remote` or `unstarted`."""
+    """Register each server's tools, and say how they were got: `cached` or `stdio`.
+
+    Or why not: `off`, `remote` or `unstarted`.
+    """
     load = find("tools.mcp_tool_config:_load_mcp_config", "tools.mcp_tool:_load_mcp_config")
     written = load() if load else config.get("mcp_servers")
     servers = {name: server for name, server in (written or {}).items() if isinstance(server, dict)}
@@ -37,7 +40,10 @@ def register_servers(config: dict[str, Any], cache_file: str, may_start: bool, p
 
 
 def _register_cached(name: str, server: dict[str, Any], cache: dict[str, Any]) -> bool:
-    """An entry past its lifetime still says what the server last offered, so only the fingerprint counts."""
+    """Register a server's tools from Hermes' cache.
+
+    An entry past its lifetime still says what the server last offered, so only the fingerprint counts.
+    """
     entry = cache.get(name) or {}
     if entry.get("fingerprint") != require("tools.mcp_schema_cache:config_fingerprint")(server):
         return False

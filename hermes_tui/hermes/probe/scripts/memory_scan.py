@@ -19,7 +19,10 @@ _LIMIT = 30
 
 
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The scan, the rules and the trials. A part that fails is None, and `failed` says why."""
+    """The scan's findings, the tool's rules and each trial's outcome.
+
+    The scan, the rules and the trials. A part that fails is None, and `failed` says why.
+    """
     parts, scratch = Parts(), _Scratch()
     findings = parts.attempt("scan", lambda: _findings(arguments["texts"], arguments["scope"]))
     listed = parts.attempt("schema", _listed_actions)
@@ -68,7 +71,10 @@ class _Scratch:
         return text.split(SEPARATOR) if tried["accepted"] else None
 
     def check_tool(self) -> bool:
-        """Fail unless a plain call works: a tool driven wrongly refuses everything, which is no rule of its own."""
+        """Check that a plain add works.
+
+        Fail unless a plain call works: a tool driven wrongly refuses everything, which is no rule of its own.
+        """
         if self.result(["tea"], _batch("add", content="milk")) != ["tea", "milk"]:
             raise LookupError("its memory tool did not carry out a plain add")
         return True
@@ -95,7 +101,9 @@ def _open_store(settings: dict[str, Any]) -> Any:
 
 
 def _call_tool(call: Call, store: Any) -> Any:
-    """Call the tool as the agent does: arguments that it does not take are dropped, and a missing target is None."""
+    """Call the memory tool as the agent does: arguments that it does not take are dropped, and a missing target is
+    None.
+    """
     if tool := find("tools.memory_tool:memory_tool"):
         taken = inspect.signature(tool).parameters.keys() - {"store"}
         reply = tool(**{name: value for name, value in {"target": None, **call}.items() if name in taken}, store=store)
