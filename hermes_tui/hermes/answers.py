@@ -55,18 +55,14 @@ class Answers:
         _unwritten[self.path] = record
         if on_disk:
             with suppress(OSError):
-                text = json.dumps(record)
-                write_atomically(self.path, json.dumps({"text": text, "digest": digest(text)}).encode())
+                write_cached(self.path, json.dumps(record))
                 del _unwritten[self.path]
 
     def _record(self) -> dict[str, Any]:
         with suppress(OSError):
             if self.path in _unwritten:
                 return _unwritten[self.path]
-            saved = json_object(read_file(self.path))
-            # Readers trust an answer's shape, so a damaged file must not get through.
-            if isinstance(text := saved.get("text"), str) and saved.get("digest") == digest(text):
-                return json_object(text)
+            return json_object(read_cached(self.path))
         return {}
 
     def _current(self) -> dict[str, Any]:
@@ -80,6 +76,17 @@ class Answers:
 def answers_stamp(home: Home) -> object:
     """A value that changes when Hermes gives a new answer, which can change the config in force and the trigger."""
     return [Answers(home, script).stamp() for script in (CHECK_SCRIPT, COMPRESSOR_SCRIPT)]
+
+
+def write_cached(path: Path, text: str) -> None:
+    """Save an answer with its digest."""
+    write_atomically(path, json.dumps({"text": text, "digest": digest(text)}).encode())
+
+
+def read_cached(path: Path) -> str | None:
+    """A saved answer, or None if it is damaged. A damaged one may still be JSON, and its readers trust its shape."""
+    saved = json_object(read_file(path))
+    return text if isinstance(text := saved.get("text"), str) and saved.get("digest") == digest(text) else None
 
 
 def _name(question: object) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..engine.errors import WorkbenchError
-from ..files import our_folder, private_file
+from ..files import FileStamp, file_stamp, our_folder, private_file
 from .faults import CHECK_IT, MOVE_IT, UnusableDatabaseError, explained, format_of
 
 WAIT_S = 0.25
@@ -74,13 +74,9 @@ class Ledger:
     def path(self) -> Path:
         return our_folder(self.home) / "ledger.db"
 
-    def stamp(self) -> tuple[int, int, int] | None:
+    def stamp(self) -> FileStamp | None:
         """A value that changes with every write. None while there is no ledger."""
-        try:
-            status = self.path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        return file_stamp(self.path)
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

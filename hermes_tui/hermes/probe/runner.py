@@ -18,7 +18,8 @@ from ...engine.display import one_line
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.secrets.masking import find_secrets, mask_secrets
 from ...engine.values import digest, json_object, strings_in
-from ...files import file_stamp, read_file, write_atomically
+from ...files import file_stamp, read_file
+from ..answers import read_cached, write_cached
 from ..config import read_config
 from ..home import Home
 from ..install import Install
@@ -148,7 +149,7 @@ def cache_entry(home: Home, script: str, facts: object, files: Iterable[Path]) -
 
 def cached_answer(entry: Path) -> str | None:
     with suppress(OSError, ValueError):
-        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, _checked(json_object(read_file(entry))))
+        saved_at, answer = _this_run.get(entry) or (entry.stat().st_mtime, read_cached(entry))
         if time.time() - saved_at < LIFETIME_S:
             return answer
     return None
@@ -164,19 +165,9 @@ def cache_answer(home: Home, entry: Path, answer: str, *, on_disk: bool) -> None
         _this_run.pop(old, None)
     if on_disk and not _holds_secret(home, answer):
         with suppress(OSError):
-            write_atomically(entry, json.dumps({"text": answer, "digest": digest(answer)}).encode())
+            write_cached(entry, answer)
             for old in sorted(entry.parent.glob("*.json"), key=lambda path: path.stat().st_mtime)[:-MOST_KEPT]:
                 old.unlink()
-
-
-def _checked(saved: dict[str, object]) -> str:
-    """A cached answer's text, if its digest matches.
-
-    A damaged answer may still be JSON, and its readers trust its shape.
-    """
-    if not isinstance(text := saved.get("text"), str) or saved.get("digest") != digest(text):
-        raise ValueError("the entry is damaged")
-    return text
 
 
 def _holds_secret(home: Home, answer: str) -> bool:
