@@ -6,6 +6,7 @@ import pytest
 from textual import events
 from textual.widgets import TextArea
 
+from hermes_tui.engine.errors import WorkbenchError
 from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.ui.memory import pane as pane_module
 from hermes_tui.ui.memory import reviews
@@ -217,6 +218,16 @@ async def test_a_pin_that_does_not_fit_opens_cleanup(tmp_path):
         assert "make room" in said(pilot) and len(home.entries()) == 2
         await press(pilot, "d", "w", "enter")
     assert home.entries() == (FACTS[0], "Never fire above cone 6.")
+
+
+async def test_a_rewrite_cannot_be_agreed_to_without_a_destination(home, monkeypatch):
+    def no_model(workbench):
+        raise WorkbenchError("Hermes has no model to ask.")
+
+    monkeypatch.setattr(reviews, "rewrite_destination", no_model)
+    async with opened(home) as pilot:
+        await press(pilot, "W", "enter")
+        assert "no model to ask" in screen_text(pilot.app) and "enter send" not in screen_text(pilot.app)
 
 
 async def test_a_rewrite_is_sent_only_once_agreed_and_arrives_staged(home, monkeypatch):

@@ -446,7 +446,8 @@ class MemoryPane(Pane):
             self.app.clear_notifications()
             self.notify(str(error), title=title, severity="error", timeout=15)
 
-        self.ask(RewriteDialog(workbench, title), send)
+        dialog = RewriteDialog(workbench, title)
+        self.ask(dialog, lambda _: send(dialog.destination) if dialog.destination else None)
 
     def action_mnemosyne(self) -> None:
         from ..mnemosyne.screen import MnemosyneScreen

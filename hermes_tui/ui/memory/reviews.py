@@ -44,39 +44,30 @@ class WriteDialog(Confirm):
         self.view.show(Wording(self.shell.revealed).plan(plan, self._notes))
 
 
-class RewriteDialog(Dialog[Destination]):
-    """Finds out where a store would be sent for a rewrite, and closes with that destination if the user agrees."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "rewrite.send", "send", "Send the entries to the model")]
+class RewriteDialog(Confirm):
+    """Finds out where a store would be sent for a rewrite, and asks whether to send it."""
 
     def __init__(self, workbench: Workbench, title: str) -> None:
-        super().__init__(title)
+        super().__init__(title, lines(("Asking Hermes which model it uses. Nothing is sent yet.", "$muted")), "send")
         self._workbench = workbench
-        self._destination: Destination | None = None
-        self._view = TextView(lines(("Asking Hermes which model it uses. Nothing is sent yet.", "$muted")))
-
-    def compose_body(self) -> ComposeResult:
-        yield self._view
+        self.destination: Destination | None = None
 
     def on_mount(self) -> None:
         find = partial(rewrite_destination, self._workbench)
         self.background.load("destination", find, self._show_destination, self._show_failure)
 
     def _show_destination(self, destination: Destination) -> None:
-        self._destination = destination
-        self._view.show(
+        self.destination = destination
+        self.view.show(
             lines(destination.sentence, "", ("Its answer is only staged: you see the diff first.", "$muted"))
         )
         self.refresh_bindings()
 
     def _show_failure(self, error: WorkbenchError) -> None:
-        self._view.show(lines((error.message, "$error"), (error.hint, "$muted")))
+        self.view.show(lines((error.message, "$error"), (error.hint, "$muted")))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "send" or self._destination is not None
-
-    def action_send(self) -> None:
-        self.close(self._destination)
+        return action != "confirm" or self.destination is not None
 
 
 class RepairDialog(Dialog[WritePlan]):
