@@ -38,18 +38,18 @@ def run(lab: Lab) -> Iterator[Figure]:
     long = replace(open_workbench(lab.once("long-conversation", _write_long_conversation)), read_only=True)
     ids = [entry.id for entry in read_timeline(long).entries][-5:]
     yield at_most(f"Opening one of {_LONG_COMPACTIONS} in a conversation", _opening(long, ids), 100, " ms")
-    studies = HistoryCache(long)
-    yield at_most("Then another of them", median(_open(studies, name) for name in ids), 100, " ms")
+    histories = HistoryCache(long)
+    yield at_most("Then another of them", median(_open(histories, name) for name in ids), 100, " ms")
 
 
 def _opening(workbench: Workbench, ids: list[str]) -> float:
     return median(_open(HistoryCache(workbench), name) for name in ids)
 
 
-def _open(studies: HistoryCache, compaction_id: str) -> float:
+def _open(histories: HistoryCache, compaction_id: str) -> float:
     def work() -> None:
-        study, compaction = studies.open(compaction_id)
-        assert study.findings(compaction), "it found nothing"
+        opened, compaction = histories.open(compaction_id)
+        assert opened.findings(compaction), "it found nothing"
 
     return _milliseconds(work)
 

@@ -21,7 +21,7 @@ from ..engine.history.reading import preview, speaker
 from ..engine.secrets.masking import shown
 from ..engine.words.loss import CAVEAT, Loss
 from ..workbench.context import Workbench
-from ..workbench.history.explore import ConversationHistory, export_compaction, study_compaction
+from ..workbench.history.explore import ConversationHistory, export_compaction, open_compaction
 from ..workbench.history.search import Hit, SearchProgress
 from ..workbench.history.search import search as search_store
 from ..workbench.history.timeline import Timeline, read_timeline
@@ -123,11 +123,11 @@ def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) 
     """Show a compaction's losses, summary and each message's fate."""
     from ..workbench.tokenizer import count_tokens
 
-    study, compaction = study_compaction(workbench, compaction_id)
-    entry, loss = study.entry(compaction), study.loss(compaction)
+    opened, compaction = open_compaction(workbench, compaction_id)
+    entry, loss = opened.entry(compaction), opened.loss(compaction)
     counts = count_tokens(workbench, [message.sent_text for message in compaction.before])
     if as_json:
-        report = _report_json(study, compaction, loss, counts.values, reveal)
+        report = _report_json(opened, compaction, loss, counts.values, reveal)
         output.print_json(_entry_json(entry, reveal) | report | {"tokens_basis": counts.basis})
         return
     _print_report(entry, compaction, loss, reveal, workbench.now())
@@ -140,13 +140,13 @@ def show(workbench: Workbench, compaction_id: str, as_json: bool, reveal: bool) 
 
 
 def _report_json(
-    study: ConversationHistory, done: Compaction, loss: Loss, tokens: Sequence[int], reveal: bool
+    opened: ConversationHistory, done: Compaction, loss: Loss, tokens: Sequence[int], reveal: bool
 ) -> dict[str, Any]:
     def masked(item: Any, *names: str) -> dict[str, Any]:
         fields = dataclasses.asdict(item)
         return fields | {name: fields[name] and shown(fields[name], reveal) for name in names}
 
-    audit = study.audit(done)
+    audit = opened.audit(done)
     audited = audited_rows(done, audit)
     return {
         "audit": audit and {name: getattr(audit, name) for name in _AUDIT_KEYS},
@@ -168,7 +168,7 @@ def _report_json(
         "carried": [shown(rule, reveal) for rule in (done.summary.carried if done.summary else ())],
         "missing": [masked(item, "text", "closest") for item in loss.missing],
         "more_details": loss.more_details,
-        "rules": [masked(trail, "text") for trail in study.trails],
+        "rules": [masked(trail, "text") for trail in opened.trails],
         "caveat": CAVEAT,
     }
 
@@ -197,6 +197,49 @@ def _print_report(entry: TimelineEntry, compaction: Compaction, loss: Loss, reve
         output.line(shown(compaction.summary.body, reveal))
         for rule in compaction.summary.carried:
             output.line(f"Carried by the guard: {shown(rule, reveal)}", color="green")
+
+
+@history.command()
+@session_option
+@click.option("--request", "number", type=int, metavar="N", help="Counted from 1. The default is the last.")
+@reports_stored_text
+def context(workbench: Workbench, session: str | None, number: int | None, as_json: bool, reveal: bool) -> None:
+    """List the messages that the model was sent in one request."""
+    from ..workbench.history.context import read_context
+    from ..workbench.tokenizer import count_tokens
+
+    sent = read_context(workbench, session, number)
+    request, counts = sent.request, count_tokens(workbench, [message.sent_text for message in sent.messages])
+    if as_json:
+        output.print_json(
+            {
+                "request": sent.number,
+                "requests": sent.requests,
+                "time": request.time,
+                "reported_tokens": None if request.estimated else request.tokens,
+                "cached_tokens": request.cached_tokens,
+                "cost_usd": sent.cost_usd,
+                "tokens_basis": counts.basis,
+                "messages": [
+                    {"row_id": row.row_id, "role": row.role, "text": shown(row.sent_text, reveal), "tokens": tokens}
+                    for row, tokens in zip(sent.messages, counts.values, strict=True)
+                ],
+            }
+        )
+        return
+    output.heading(f"{sent.title}: request {sent.number} of {sent.requests}, {when(request.time, workbench.now())}")
+    facts = (
+        f"{'~' * request.estimated}{request.tokens:,} tokens with the system prompt and tools",
+        request.cached_tokens is not None and f"{request.cached_tokens:,} cached",
+        request.cache_break and f"cache break {request.cache_break}",
+        sent.cost_usd is not None and f"~${sent.cost_usd:.4f}",
+    )
+    output.line(" · ".join(fact for fact in facts if isinstance(fact, str)), dim=True)
+    rows = [
+        (row.row_id, speaker(row), token_figure(counts.tokens(n)), preview(row, reveal, 80))
+        for n, row in enumerate(sent.messages)
+    ]
+    output.table(("row", "from", "tokens", "text"), rows, right=("row", "tokens"))
 
 
 @history.command()
@@ -264,10 +307,10 @@ def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
 @reports_stored_text
 def export(workbench: Workbench, compaction_id: str, path: Path | None, as_json: bool, reveal: bool) -> None:
     """Print the messages that a compaction replaced, as Markdown."""
-    study, compaction = study_compaction(workbench, compaction_id)
+    opened, compaction = open_compaction(workbench, compaction_id)
     if path:
-        export_compaction(study, compaction, reveal, path)
-    markdown = as_markdown(study.conversation, compaction, reveal)
+        export_compaction(opened, compaction, reveal, path)
+    markdown = as_markdown(opened.conversation, compaction, reveal)
     if as_json:
         output.print_json({"id": compaction.id, "markdown": markdown, "path": path})
     else:

@@ -69,11 +69,6 @@ class Log:
         events = Threads().place(event for part in reversed(parts) for event in part)
         return [event for event in events if event.session_id in session_ids][-limit if limit else 0 :]
 
-    def last_request(self, session_id: str, since: float | None = None) -> Request | None:
-        """The newest request whose size the provider reported, leaving out background reviews."""
-        requests = (e for e in reversed(self.session_events([session_id], since, 300)) if isinstance(e, Request))
-        return next((request for request in requests if request.input_tokens and not request.background), None)
-
     def first_request(self, session_id: str, since: float | None = None) -> Request | None:
         """The request that opened the session, if the log reaches back that far."""
         events = [event for event in self.session_events([session_id], since) if not event.background]

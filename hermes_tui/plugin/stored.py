@@ -7,7 +7,7 @@ from typing import Any
 from ..engine.conversation import model
 from ..engine.conversation.messages import Message, message_from_dict
 from ..engine.conversation.rebuild import rebuild
-from ..engine.conversation.sessions import Origin, Session, origin_of, ran_under
+from ..engine.conversation.sessions import Session, lineage, with_origin
 from ..engine.errors import WorkbenchError
 from ..engine.memory.format import entries_in_prompt
 from ..engine.values import json_object
@@ -48,15 +48,13 @@ def _record(conversation: RunningConversation, session_id: str | None) -> Mappin
 
 
 def _lineage(conversation: RunningConversation) -> list[Session]:
-    record = _record(conversation, conversation.session_id) or {"id": conversation.session_id}
-    chain = [_session(record)]
-    while (parent := _record(conversation, chain[0].parent_id)) and all(parent["id"] != s.id for s in chain):
-        child = chain[0]
-        origin = origin_of(child.parent_id, parent.get("end_reason"), child.platform, child.model_config)
-        if origin is not Origin.ROTATION or ran_under(child, parent.get("source") or "", parent.get("ended_at")):
-            break
-        chain.insert(0, _session(parent))
-    return chain
+    def find(session_id: str | None) -> Session | None:
+        if (record := _record(conversation, session_id)) is None:
+            return None
+        parent = _record(conversation, record.get("parent_session_id"))
+        return with_origin(_session(record), _session(parent) if parent else None)
+
+    return lineage(find(conversation.session_id) or Session(conversation.session_id), find)
 
 
 def _session(record: Mapping[str, Any]) -> Session:
@@ -66,6 +64,7 @@ def _session(record: Mapping[str, Any]) -> Session:
         parent_id=record.get("parent_session_id"),
         started_at=record.get("started_at") or 0.0,
         ended_at=record.get("ended_at"),
+        end_reason=record.get("end_reason"),
         model_config=json_object(record.get("model_config")),
     )
 

@@ -85,7 +85,7 @@ def _problems(problems: Mapping[str, object]) -> list[str]:
 
 
 def _gauge(snapshot: Snapshot, reading: LiveFigures) -> State:
-    points = reading.points[-_POINTS:]
+    requests = reading.requests[-_POINTS:]
     return {
         "title": visible(reading.conversation.title),
         "about": visible(" · ".join(filter(None, (reading.conversation.platform, reading.conversation.model)))),
@@ -95,7 +95,7 @@ def _gauge(snapshot: Snapshot, reading: LiveFigures) -> State:
         "cache": live.share(reading.cache_rate),
         "cost": None if reading.cost_usd is None else live.cost(reading.cost_usd),
         "fixed_tokens": reading.fixed_tokens,
-        "requests": [point.tokens for point in points],
+        "requests": [request.tokens for request in requests],
     }
 
 

@@ -26,6 +26,7 @@ from ..engine.compaction.trigger import (
     threshold_key,
 )
 from ..engine.conversation.logs.events import CompactionTelemetry, CompactionTriggered
+from ..engine.conversation.record import LoggedLimits
 from ..engine.conversation.sessions import Origin, Session
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import PLUGIN_NAME
@@ -103,21 +104,22 @@ def context_limits(
     workbench: Workbench,
     session: Session | None = None,
     *,
-    reported_window: int | None = None,
-    reported_trigger: int | None = None,
+    logged: LoggedLimits | None = None,
     config: Config | None = None,
     ask: Asker = known_compressor,
 ) -> ContextLimits:
-    """For `session`, or for the next new conversation. `reported_…` is what the caller has read in its log.
+    """The limits of `session`, or of the next new conversation. `logged` is from that conversation's record.
 
     With `ask=ask_compressor` this waits for the installed Hermes, and raises if there is no answer.
     """
     config = config or workbench.config()
+    if session and logged and logged.model:
+        session = replace(session, model=logged.model)
     limits = _from_files(workbench, config, session)
     record = _record(workbench, session, limits.route)
-    if (reported_window or reported_trigger) and not (record and record.source is WindowSource.PLUGIN):
-        is_same = record and reported_window in {None, record.window} and reported_trigger in {None, record.trigger}
-        record = record if is_same else Recorded(reported_window, reported_trigger, None)
+    if logged and (logged.window or logged.trigger) and not (record and record.source is WindowSource.PLUGIN):
+        is_same = record and logged.window in {None, record.window} and logged.trigger in {None, record.trigger}
+        record = record if is_same else Recorded(logged.window, logged.trigger, None)
     # The plugin records each request, so its record is what the conversation uses, whatever the config says now.
     is_old = record is not None and record.source is not WindowSource.PLUGIN and _predates_config(workbench, record)
     # A window that the config now gives differently was changed since, and took the trigger with it.

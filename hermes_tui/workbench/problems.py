@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 
 class Problems(dict[str, WorkbenchError]):
+    """The sources that failed, by name."""
+
     @contextmanager
     def noting(self, source: str) -> Iterator[None]:
         try:

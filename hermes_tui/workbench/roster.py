@@ -1,11 +1,13 @@
 """Which conversations are active, and which is "the newest" that every pane and command starts on."""
 
+from ..engine.conversation.model import Conversation
 from ..engine.conversation.sessions import HELPER_PLATFORMS, Origin, Session
+from ..engine.errors import WorkbenchError
 from ..files import file_stamp
 from ..hermes.store.activity import recent_activity
 from ..hermes.store.connection import StoreStamp
 from .context import Workbench
-from .titles import read_title
+from .conversations import read_conversation, read_title
 
 _MOST_SESSIONS = 200
 
@@ -17,6 +19,13 @@ def newest_session(workbench: Workbench) -> Session | None:
     if parents := [master for session in roster.current() if (master := roster.master_of(session))]:
         roster.read(parents)
     return roster.newest()
+
+
+def chosen_conversation(workbench: Workbench, name: str | None) -> Conversation:
+    """The one named, or else the newest."""
+    if session := name or newest_session(workbench):
+        return read_conversation(workbench, session)
+    raise WorkbenchError("This home has no conversations yet.", "Start one with `hermes`.")
 
 
 class Roster:

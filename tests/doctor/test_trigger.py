@@ -6,6 +6,7 @@ import time
 import pytest
 
 from hermes_tui.engine.compaction.trigger import Formula, WindowSource, effective_trigger, read_compression_settings
+from hermes_tui.engine.conversation.record import LoggedLimits
 from hermes_tui.engine.conversation.sessions import Session
 from hermes_tui.hermes.probe.runner import Probe
 from hermes_tui.workbench.asking import ask_compressor
@@ -216,5 +217,5 @@ def test_what_hermes_logged_wins(tmp_path):
     home = HomeBuilder(tmp_path)
     home.config({"model": {"default": "m", "context_length": 64_000}})
     session = Session("s", model="m", model_config={"max_tokens": 32_000})
-    assert context_limits(home.workbench(), session, reported_window=200_000).trigger_tokens == 126_000
-    assert context_limits(home.workbench(), session, reported_trigger=60_000).trigger_tokens == 60_000
+    assert context_limits(home.workbench(), session, logged=LoggedLimits(window=200_000)).trigger_tokens == 126_000
+    assert context_limits(home.workbench(), session, logged=LoggedLimits(trigger=60_000)).trigger_tokens == 60_000

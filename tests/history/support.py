@@ -1,5 +1,9 @@
+from itertools import groupby
+
+from hermes_tui.engine.conversation.messages import message_from_dict
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.conversations import read_conversation
+from hermes_tui.workbench.history.context import read_context
 
 
 def compactions_of(home, session_id):
@@ -13,3 +17,24 @@ def fates(compaction):
 
 def true_fates(event):
     return "".join(fate[0] for fate in event["fates"])
+
+
+def check_contexts(home, session_id, bodies):
+    """Each request's rows are the messages of its body on the wire."""
+    workbench = open_workbench(home, read_only=True)
+    for number, body in enumerate(bodies, 1):
+        context = read_context(workbench, session_id, number)
+        sent = [message_from_dict(message) for message in body["messages"] if message["role"] != "system"]
+        assert (context.requests, _as_sent(context.messages)) == (len(bodies), _as_sent(sent)), number
+
+
+def _as_sent(messages):
+    """Hermes joins user messages that follow each other, and writes a call's arguments anew."""
+    return [
+        (
+            role,
+            [word for m in run for word in (m.api_text or m.text).split()],
+            [c.id for m in run for c in m.tool_calls],
+        )
+        for role, run in ((role, list(run)) for role, run in groupby(messages, lambda message: message.role))
+    ]

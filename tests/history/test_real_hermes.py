@@ -8,7 +8,7 @@ from tests.support.builders import PIXEL
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import ScriptedModel, call
 
-from .support import compactions_of, fates, true_fates
+from .support import check_contexts, compactions_of, fates, true_fates
 
 pytestmark = pytest.mark.hermes
 
@@ -86,9 +86,9 @@ def branch():
 
 
 class Chat:
-    def __init__(self, agent, project, in_place):
-        self.agent, self.project, self.in_place = agent, project, in_place
-        self.truth, self.files = [], 0
+    def __init__(self, agent, model, project, in_place):
+        self.agent, self.model, self.project, self.in_place = agent, model, project, in_place
+        self.truth, self.files, self.sent_before = [], 0, len(model.turns)
         self.open()
 
     def open(self, resume=None):
@@ -120,13 +120,18 @@ class Chat:
         assert [(c.session_id, fates(c)) for c in found] == [(e["session_id"], true_fates(e)) for e in self.truth]
         return found
 
+    def check_requests(self):
+        check_contexts(
+            self.project.parent / ".hermes", self.id, [turn.body for turn in self.model.turns[self.sent_before :]]
+        )
+
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     hermes = Hermes(tmp_path_factory.mktemp("user"))
     config = {"compression": {"protect_last_n": 4}, "model": {"supports_vision": True}}
     with ScriptedModel() as model, hermes.agent(model, config=config, enabled_toolsets=["file"]) as agent:
-        yield agent, hermes.project
+        yield agent, model, hermes.project
 
 
 @pytest.fixture(params=[True, False], ids=["in-place", "rotated"])
@@ -146,6 +151,7 @@ def test_undo_and_resuming_between_manual_compactions(chat):
     chat.work(2)
     chat.compress()
     assert len(chat.check()) == 3
+    chat.check_requests()
 
 
 def test_identical_messages_without_tools(chat):
@@ -156,6 +162,18 @@ def test_identical_messages_without_tools(chat):
         chat.compress()
     chat.say("continue", "OK. " * 1500)
     chat.check()
+    chat.check_requests()
+
+
+def test_each_request_held_the_turns_that_were_undone_only_later(chat):
+    for word in ("one", "two", "three"):
+        chat.say(word, chat.read(), "OK.")
+    chat.agent.run(undo)
+    chat.agent.run(undo)
+    chat.say("four")
+    chat.agent.run(undo)
+    chat.say("five")
+    chat.check_requests()
 
 
 def test_images_long_arguments_and_a_task_list(chat):

@@ -8,7 +8,7 @@ from tests.support.hermes import is_newer_hermes
 from tests.support.recorder import record
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
 
-from .support import compactions_of, fates, true_fates
+from .support import check_contexts, compactions_of, fates, true_fates
 
 
 def check_against_truth(run, home):
@@ -47,6 +47,10 @@ def test_shared_recordings_without_their_log(tmp_path, name):
     check_fates(home)
 
 
+def check_requests(made):
+    check_contexts(made.home, made.truth["session_id"], [sent["body"] for sent in made.requests if sent["turn"]])
+
+
 def check_fates(home):
     truth = json.loads((home / "truth.json").read_text())
     found = compactions_of(home, truth["session_id"])
@@ -70,8 +74,9 @@ def check_fates(home):
 def test_the_rewrites_of_newer_builds(run, hermes, options, kinds):
     if not is_newer_hermes():
         pytest.skip("this Hermes has none of these modes")
-    home = record(hermes, **options).home
-    check_against_truth(run, home)
+    made = record(hermes, **options)
+    check_against_truth(run, home := made.home)
+    check_requests(made)
     (home / "logs/agent.log").unlink()
     assert check_fates(home) == kinds
 
@@ -79,7 +84,9 @@ def test_the_rewrites_of_newer_builds(run, hermes, options, kinds):
 @pytest.mark.hermes
 @pytest.mark.parametrize("name", ["in-place", "rotated", "summary-failed", "repeated-text"])
 def test_fresh_recordings(run, recording, name):
-    check_against_truth(run, recording(name).home)
+    made = recording(name)
+    check_against_truth(run, made.home)
+    check_requests(made)
 
 
 def test_without_its_log_an_old_store_admits_what_it_cannot_know(run, tmp_path):

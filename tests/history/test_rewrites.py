@@ -8,7 +8,7 @@ from hermes_tui.engine.conversation.markers import SUMMARY_END, SUMMARY_OPENING
 from hermes_tui.engine.conversation.messages import Message, ToolCall
 from hermes_tui.engine.conversation.tools import called
 from hermes_tui.engine.words.loss import check_loss
-from hermes_tui.workbench.history.explore import study_compaction
+from hermes_tui.workbench.history.explore import open_compaction
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle
 
@@ -77,8 +77,8 @@ def test_a_joined_rule_is_found_once_and_traced_to_where_it_was_said(run, home):
 
 def test_a_rule_that_was_undone_after_a_pass_was_not_lost(run, home):
     passes(home.chat().filler(3).turn(RULE).micro().undo(), 2).filler(1).compact()
-    study, _ = study_compaction(home.workbench(), listed(run, home)["compactions"][0]["id"])
-    assert (study.trails, sum(study.missing_rules().values())) == ([], 0)
+    opened, _ = open_compaction(home.workbench(), listed(run, home)["compactions"][0]["id"])
+    assert (opened.trails, sum(opened.missing_rules().values())) == ([], 0)
     assert listed(run, home, "search", "/srv/quota")["matches"][0]["undone"]
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.live.line_cache import LineCache
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
 

@@ -86,7 +86,7 @@ def test_a_cache_break_is_given_its_likely_cause(home):
     chat = home.chat().user("Go.")
     for number, (pause, cached) in enumerate([(1, None), (1, 19_000), (900, None), (1, 19_500)], 1):
         chat.wait(pause).log("loop", request(number, 20_000, cached))
-    assert [point.cache_break for point in watch(home).look().reading.points] == [
+    assert [point.cache_break for point in watch(home).look().reading.requests] == [
         None,
         None,
         "after a long pause",
@@ -116,7 +116,7 @@ def test_without_a_log_it_estimates_and_says_so(home):
     assert reading.context.basis is Basis.ESTIMATED
     assert reading.context.value == pytest.approx(chat.context_tokens, rel=0.05)
     assert "log" in reading.note
-    assert (len(reading.points), reading.turns[0].model_seconds) == (10, None)
+    assert (len(reading.requests), reading.turns[0].model_seconds) == (10, None)
 
 
 def test_when_logging_is_turned_down_the_last_report_is_not_passed_off_as_current(home):
@@ -197,7 +197,7 @@ def test_a_hermes_in_another_time_zone_is_noticed_once_it_speaks(home, monkeypat
         time.tzset()
         chat = home.chat().turn("Hello.", tokens=5000)
     time.tzset()
-    assert monitor.poll().reading.points[-1].time == pytest.approx(chat.time, abs=1)
+    assert monitor.poll().reading.requests[-1].time == pytest.approx(chat.time, abs=1)
 
 
 def test_an_undone_rule_is_forgotten(home):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hermes_tui.engine.conversation.messages import Message
-from hermes_tui.engine.live.notes import gist_of_failure, take_notes
+from hermes_tui.engine.conversation.notes import gist_of_failure, take_notes
 
 
 @pytest.mark.parametrize(

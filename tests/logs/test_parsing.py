@@ -16,7 +16,7 @@ GAVE_UP = "Compression skipped — repeated compaction attempts did not restore 
 CASES = {
     turn("it's \\ ü model=x", history=4): e.TurnStarted(*AT, "m", "p", "cli", 4, "it's \\ ü model=x"),
     request(3, 15866, 12894, 1.2): e.Request(*AT, 3, "m", "p", 15866, 20, 12894, 1.2),
-    request(1, 900) + " write=5 id=r upstream=x": e.Request(*AT, 1, "m", "p", 900, 20, None, 1.0),
+    request(1, 900) + " write=5 id=r upstream=x": e.Request(*AT, 1, "m", "p", 900, 20, None, 1.0, 5),
     request(1, 0): e.Request(*AT, 1, "m", "p", None, 20, None, 1.0),
     "API call #2: model=m provider=p in=? out=? total=? usage=unavailable": e.Request(*AT, 2, "m", "p"),
     "API call failed (attempt 1/3) error_type=X summary=HTTP 429": e.RequestFailed(*AT, "HTTP 429"),

@@ -69,12 +69,12 @@ def test_a_sessions_events_span_blocks_and_files_and_stop_where_the_follower_is(
     assert [event.number for event in log.session_events(["s1"], limit=2)] == [60, 61]
 
 
-def test_first_and_last_requests_leave_out_the_review(tmp_path):
+def test_the_first_request_leaves_out_the_review(tmp_path):
     log = Log(tmp_path / "agent.log")
     script = [turn(), request(1, 100), started(), done(), request(2, 120), ended(), turn(REVIEW), request(1, 900)]
     log.path.write_text("".join(record(message, at) for at, message in enumerate(script)))
-    assert (log.first_request("s1").input_tokens, log.last_request("s1").input_tokens) == (100, 120)
-    assert log.last_request("s2") is None
+    assert log.first_request("s1").input_tokens == 100
+    assert log.first_request("s2") is None
     assert len(log.compaction_events()) == 2
 
 

@@ -8,7 +8,7 @@ from hermes_tui.engine.words.loss import check_loss, locate_rules, reminder
 from hermes_tui.engine.words.matching import Place
 from hermes_tui.engine.words.trails import Passage, follow_rules
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.conversations import read_conversation
 from tests.support.shared import RECORDINGS, recorded_home
 
 from .labelled import summary

@@ -10,7 +10,7 @@ from hermes_tui.engine.conversation.messages import message_from_dict
 from hermes_tui.hermes.stored_context import stored_context
 from hermes_tui.workbench.asking import ask_plans
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.plan import forecast
 from hermes_tui.workbench.limits import context_limits
 from tests.support.builders import HomeBuilder

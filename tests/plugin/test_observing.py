@@ -16,7 +16,7 @@ from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.captures import captured_tools, read_capture
 from hermes_tui.ledger.database import Ledger
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.conversations import read_conversation
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.plugin import compress, install_plugin, plugin_warnings, prose, without_titles
 from tests.support.scripted_model import SUMMARY, Refusal, ScriptedModel, call

@@ -12,7 +12,7 @@ from hermes_tui.ledger.database import Ledger
 from hermes_tui.ledger.originals import each_original, keep_original, read_original
 from hermes_tui.ledger.savings import Saving, add_saving, confirm_savings, read_savings
 from hermes_tui.ui.history.items import Items
-from hermes_tui.workbench.history.conversations import read_conversation
+from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.explore import ConversationHistory
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle, wait_until

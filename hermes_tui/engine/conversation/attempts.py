@@ -47,7 +47,7 @@ def read_attempts(events: Iterable[log.LogEvent], now: float) -> list[Attempt]:
     for event in events:
         if event.session_id and not event.background:
             thread = threads.setdefault(event.session_id, _Thread())
-            thread.hear(event)
+            thread.add(event)
             if isinstance(event, log.CompactionDone) and event.new_session_id:
                 threads[event.new_session_id] = thread
     found = [attempt for thread in dict.fromkeys(threads.values()) for attempt in thread.attempts_until(now)]
@@ -71,7 +71,7 @@ class _Thread:
         running = self._started is not None and not self._summary_failed and now - self._started < LONGEST_ATTEMPT_S
         return [*(self._attempts[:-1] if running else self._attempts), *self._passes]
 
-    def hear(self, event: log.LogEvent) -> None:
+    def add(self, event: log.LogEvent) -> None:
         match event:
             case log.Request(input_tokens=size) if size:
                 if self._awaits_request:

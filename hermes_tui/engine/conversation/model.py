@@ -113,9 +113,9 @@ class Compaction:
         return Status.PRUNED if self.count(Fate.TRIMMED) else Status.NO_EFFECT
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Conversation:
-    """One session, or several joined by rotation."""
+    """What the store holds of one session, or of several joined by rotation."""
 
     sessions: tuple[Session, ...]
     rows: tuple[Message, ...]
@@ -132,6 +132,11 @@ class Conversation:
     @property
     def id(self) -> str:
         return self.sessions[0].id
+
+    @property
+    def needs_log(self) -> bool:
+        """Whether its rows leave the extent of some compaction open."""
+        return any(compaction.lost_rows is None or compaction.inferred for compaction in self.compactions)
 
     @property
     def full_compactions(self) -> list[Compaction]:

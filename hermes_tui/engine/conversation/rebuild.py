@@ -26,17 +26,25 @@ _MOST_ADDED_ROWS = 20
 
 
 def rebuild(
-    sessions: Sequence[Session], rows: Sequence[Message], sizes: Sizes | None = None, moments: Sequence[float] = ()
+    sessions: Sequence[Session],
+    rows: Sequence[Message],
+    sizes: Sizes | None = None,
+    moments: Sequence[float] = (),
+    settled: Sequence[Compaction] = (),
 ) -> Conversation:
-    """`sessions` is a rotation chain, oldest first, and `rows` holds each one's messages in turn, in id order.
+    """Finds the compactions in `rows`, which holds each session's messages in turn, in id order.
 
-    `moments` are times at which a compaction is known to have been under way.
+    `sessions` is a rotation chain, oldest first. `moments` are times at which a compaction is known to have been
+    under way. `settled` are the first compactions, as an earlier reading of the same rows found them.
     """
     stream = without_second_saves([row for row in rows if row.role != "system"])
     by_uid, reader = UidReader(stream, moments), _Reader(stream, read_stamps(stream))
     started = {session.id: session.started_at for session in sessions}
-    compactions: list[Compaction] = []
+    compactions = list(settled)
     generation, at = 0, 1
+    if settled:
+        generation = [row.row_id for row in stream].index(settled[-1].after[0].row_id)
+        at = generation + len(settled[-1].after)
     while at < len(stream):
         yield_to_ui()
         child = stream[at].session_id or ""

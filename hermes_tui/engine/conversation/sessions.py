@@ -1,7 +1,7 @@
 """A row of Hermes' sessions table, and how it relates to its parent."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -41,10 +41,42 @@ class Session:
     """A lifetime sum that leaves out cached tokens. It is not the size of the context."""
     output_tokens: int = 0
     cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
     model_config: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
-def origin_of(
+def with_origin(session: Session, parent: Session | None) -> Session:
+    """The session, with how it came from its parent."""
+    parent = parent or Session("")
+    origin = _origin(session.parent_id, parent.end_reason, session.platform, session.model_config)
+    if origin is Origin.ROTATION and _ran_under(session, parent.platform, parent.ended_at):
+        origin = Origin.DELEGATION
+    return session if origin is session.origin else replace(session, origin=origin)
+
+
+def lineage(
+    session: Session,
+    find: Callable[[str], Session | None],
+    children_of: Callable[[str], Iterable[Session]] = lambda _: (),
+) -> list[Session]:
+    """The sessions that rotation has joined with this one into a conversation, oldest first."""
+    chain, seen = [session], {session.id}
+    while chain[0].origin is Origin.ROTATION and chain[0].parent_id not in seen:
+        if (parent := find(chain[0].parent_id or "")) is None:
+            break
+        chain.insert(0, parent)
+        seen.add(parent.id)
+    while chain[-1].end_reason == "compression":
+        heirs = [c for c in children_of(chain[-1].id) if c.origin is Origin.ROTATION and c.id not in seen]
+        if not heirs:
+            break
+        # As Hermes does, prefer an heir that rotated again or is still open to one that was closed unused.
+        chain.append(max(heirs, key=lambda c: (c.end_reason == "compression", c.ended_at is None, c.started_at)))
+        seen.add(chain[-1].id)
+    return chain
+
+
+def _origin(
     parent_id: str | None, parent_end_reason: str | None, platform: str, model_config: Mapping[str, Any]
 ) -> Origin:
     # Rotation children inherit model_config, so a marker counts only when it names the direct parent.
@@ -61,8 +93,8 @@ def origin_of(
     return Origin.BRANCH if parent_end_reason == "branched" else Origin.FRESH
 
 
-def ran_under(child: Session, parent_platform: str, parent_ended_at: float | None) -> bool:
-    """Older stores do not mark subagents, so one that ran before its parent rotated looks like the heir.
+def _ran_under(child: Session, parent_platform: str, parent_ended_at: float | None) -> bool:
+    """Whether a seeming heir is a subagent that ran before its parent rotated. Older stores do not mark those.
 
     Starting a little early proves nothing: a gateway can store the heir before it ends the parent.
     """
@@ -73,12 +105,12 @@ def ran_under(child: Session, parent_platform: str, parent_ended_at: float | Non
     return (child.ended_at or parent_ended_at) < parent_ended_at or parent_ended_at - child.started_at > _RACE_S
 
 
-def title_of(lineage: Sequence[Session], first_words: str = "") -> str:
+def title_of(sessions: Sequence[Session], first_words: str = "") -> str:
     """What a conversation is called in every view, with secrets masked. Empty if it has no title and no words.
 
     A rotation numbers the title or drops it, so the earliest one counts.
     """
     from ..secrets.masking import mask_secrets
 
-    title = next((session.title for session in lineage if session.title), first_words)
+    title = next((session.title for session in sessions if session.title), first_words)
     return one_line(mask_secrets(title[:_TITLE_READ_CHARS]), _TITLE_CHARS)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..conversation.logs import events as log
+from ..conversation.transcript import Transcript
 from .feed import Tidy
-from .transcript import Transcript
 
 _TELLING = (
     *(log.TurnStarted, log.Request, log.RequestFailed, log.ToolFinished, log.TurnEnded),

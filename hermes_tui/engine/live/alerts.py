@@ -4,23 +4,21 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..conversation.logs import events as log
-from ..conversation.model import RewriteKind, Status
+from ..conversation.model import RewriteKind
+from ..conversation.notes import MemoryWrite
+from ..conversation.record import ConversationRecord
 from ..conversation.timeline import TimelineEntry
 from ..display import plural, short_number
 from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON
 from .feed import FeedEvent, Tidy
-from .notes import MemoryWrite
-from .timeline import RequestSize
 
 _MOST_URGENT = (
     *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
     "work_interrupted",
 )
 _FAILURES_IN_A_ROW = 3
-_REQUESTS_IN_A_LOOP = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,24 +69,20 @@ def missing_rules(
         )
 
 
-def failed_summary(
-    conversation: str, events: Sequence[log.LogEvent], rewrites: Sequence[TimelineEntry], tidy: Tidy
-) -> Iterator[Alert]:
-    """About the newest attempt only. The earlier ones are in History."""
-    failure = next((event for event in reversed(events) if isinstance(event, log.SummaryFailed)), None)
-    rewrite = next((rewrite for rewrite in reversed(rewrites) if rewrite.kind is not RewriteKind.PRUNE), None)
-    uncommitted = failure is not None and (rewrite is None or failure.time > rewrite.time)
-    if failure and not uncommitted and rewrite and failure.time < rewrite.time - (rewrite.seconds or 0) - 5:
-        failure = None
-    if uncommitted or (rewrite and rewrite.status is Status.SUMMARY_FAILED):
-        yield Alert(
-            alert_id("summary_failed", conversation, round(failure.time) if failure else rewrite and rewrite.id),
-            "summary_failed",
-            "The summary failed",
-            tidy(failure.reason) if failure else "Messages were dropped with only a stand-in for a summary.",
-            "Restate what matters. The Doctor pane checks the summarizer's settings.",
-            compaction_id=None if uncommitted or rewrite is None else rewrite.stored_id,
-        )
+def failed_summary(record: ConversationRecord, tidy: Tidy) -> Iterator[Alert]:
+    """An alert if the newest attempt at a summary failed. The earlier ones are in History."""
+    for failure in record.failed_summaries()[-1:]:
+        if all(rewrite.time <= failure.time for rewrite in record.full_compactions):
+            logged, rewrite = failure.logged, failure.rewrite
+            about = round(logged.time) if logged else rewrite and rewrite.id
+            yield Alert(
+                alert_id("summary_failed", record.sessions[0].id, about),
+                "summary_failed",
+                "The summary failed",
+                tidy(logged.reason) if logged else "Messages were dropped with only a stand-in for a summary.",
+                "Restate what matters. The Doctor pane checks the summarizer's settings.",
+                compaction_id=rewrite.stored_id if rewrite else None,
+            )
 
 
 def near_compaction(
@@ -106,32 +100,18 @@ def near_compaction(
         )
 
 
-def looping(
-    conversation: str,
-    events: Sequence[log.LogEvent],
-    points: Sequence[RequestSize],
-    rewrites: Sequence[TimelineEntry],
-    trigger: int | None,
-) -> Iterator[Alert]:
-    rewrites = [rewrite for rewrite in rewrites if rewrite.kind is not RewriteKind.PRUNE]
-    since = rewrites[-1].time if rewrites else 0
-    after = next((point for point in points if rewrites and point.time >= since), None)
-    between = sum(rewrites[-3].time <= point.time < since for point in points) if len(rewrites) >= 3 else None
-    if any(isinstance(e, log.CompactionSkipped) and e.cause == "gave_up" and e.time > since for e in events):
-        detail = "Hermes has stopped compacting, because it no longer helps."
-    elif after and trigger and after.tokens >= trigger and not after.estimated:
-        detail = f"The last one left {short_number(after.tokens)}, still over the trigger."
-    elif between is not None and points and points[0].time < rewrites[-3].time and between <= 2 * _REQUESTS_IN_A_LOOP:
-        detail = f"Three compactions within {plural(between, 'request')}."
-    else:
-        return
-    yield Alert(
-        alert_id("compaction_looping", conversation, len(rewrites)),
-        "compaction_looping",
-        "Compaction is looping",
-        detail,
-        "Start afresh with `hermes-tui handoff`, or cut the fixed part in the Prompt pane.",
-    )
+def looping(record: ConversationRecord, trigger: int | None) -> Iterator[Alert]:
+    """An alert if the newest compaction is part of a loop."""
+    compactions = record.full_compactions
+    for loop in record.loops(trigger)[-1:]:
+        if not compactions or loop.time >= compactions[-1].time:
+            yield Alert(
+                alert_id("compaction_looping", record.sessions[0].id, len(compactions)),
+                "compaction_looping",
+                "Compaction is looping",
+                loop.detail,
+                "Start afresh with `hermes-tui handoff`, or cut the fixed part in the Prompt pane.",
+            )
 
 
 def failing_tools(conversation: str, feed: Sequence[FeedEvent]) -> Iterator[Alert]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from ..conversation.logs import events as log
 from ..conversation.model import RewriteKind, Status
+from ..conversation.notes import MemoryWrite, MessageInfo, gist_of_failure
+from ..conversation.requests import AFTER_MICRO_PASS, ModelRequest
 from ..conversation.timeline import TimelineEntry
 from ..display import token_figure
 from ..tokens import Basis
-from .notes import MemoryWrite, MessageInfo, gist_of_failure
-from .timeline import AFTER_MICRO_PASS, RequestSize
 
 Tidy = Callable[[str], str]
 """Makes stored text fit to show: masked, on one line, and short."""
@@ -39,15 +39,15 @@ class FeedEvent:
 
 
 def feed_of(
-    events: Sequence[log.LogEvent], notes: Sequence[MessageInfo], points: Sequence[RequestSize], tidy: Tidy
+    events: Sequence[log.LogEvent], notes: Sequence[MessageInfo], requests: Sequence[ModelRequest], tidy: Tidy
 ) -> list[FeedEvent]:
     if not events:
         return []
     rows = _Rows(notes, events)
     feed = [line for event in events for line in _lines(event, rows, tidy)]
-    for previous, point in zip([None, *points], points, strict=False):
-        if point.time >= events[0].time:
-            feed += _request(point, previous)
+    for previous, request in zip([None, *requests], requests, strict=False):
+        if request.time >= events[0].time:
+            feed += _request(request, previous)
     return feed
 
 
@@ -179,16 +179,18 @@ def _problem(event: log.LogEvent) -> tuple[str, str] | None:
     return None
 
 
-def _request(point: RequestSize, previous: RequestSize | None) -> Iterator[FeedEvent]:
+def _request(request: ModelRequest, previous: ModelRequest | None) -> Iterator[FeedEvent]:
     comparable = previous and (previous.compactions_before, previous.estimated) == (
-        point.compactions_before,
-        point.estimated,
+        request.compactions_before,
+        request.estimated,
     )
-    change = point.tokens - previous.tokens if previous and comparable else None
-    share = None if point.cached_tokens is None else f"{min(1, point.cached_tokens / point.tokens):.0%}"
+    change = request.tokens - previous.tokens if previous and comparable else None
+    share = None if request.cached_tokens is None else f"{min(1, request.cached_tokens / request.tokens):.0%}"
     # Every micro pass breaks the cache, so that is not an event of its own.
-    routine = point.cache_break == AFTER_MICRO_PASS
+    routine = request.cache_break == AFTER_MICRO_PASS
     text = f"{share} cached" + f", {AFTER_MICRO_PASS}" * routine if share else ""
-    yield FeedEvent(point.time, "request", "request", text, point.tokens, change, point.estimated, point.seconds)
-    if point.cache_break and not routine:
-        yield FeedEvent(point.time, "cache_break", "cache break", f"fell to {share}, {point.cache_break}")
+    yield FeedEvent(
+        request.time, "request", "request", text, request.tokens, change, request.estimated, request.seconds
+    )
+    if request.cache_break and not routine:
+        yield FeedEvent(request.time, "cache_break", "cache break", f"fell to {share}, {request.cache_break}")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..conversation.notes import MemoryWrite, MessageInfo
 from ..memory.diff import dropped_clauses
 from .alerts import Alert, removed_entry, removed_part
 from .feed import FeedEvent, Tidy, memory_text
-from .notes import MemoryWrite, MessageInfo
 
 SAME_WRITE_S = 5.0
 """A write is noticed this soon after it is logged."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..compaction.trigger import FigureSource
 from ..conversation.model import RewriteKind
+from ..conversation.requests import ModelRequest
 from ..conversation.timeline import TimelineEntry
 from ..errors import WorkbenchError
 from ..secrets.masking import Words
@@ -14,7 +15,6 @@ from ..values import NOT_IN_JSON
 from .activity import Activity
 from .alerts import Alert
 from .feed import FeedEvent
-from .timeline import RequestSize
 from .timing import LatencyBand, TurnTime
 
 
@@ -73,7 +73,7 @@ class LiveFigures:
     activity: Activity | None
     note: str | None
     """Why the size is an estimate."""
-    points: tuple[RequestSize, ...]
+    requests: tuple[ModelRequest, ...]
     rewrites: tuple[TimelineEntry, ...]
     feed: tuple[FeedEvent, ...]
     largest: tuple[LargeMessage, ...]
@@ -93,7 +93,7 @@ class LiveFigures:
 
     @property
     def cache_breaks(self) -> int:
-        return sum(point.cache_break is not None for point in self.points)
+        return sum(request.cache_break is not None for request in self.requests)
 
 
 @dataclass(frozen=True)

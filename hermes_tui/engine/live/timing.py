@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..conversation.logs import events as log
-from .timeline import RequestSize
+from ..conversation.requests import ModelRequest
 
 _BANDS = 6
 
@@ -83,9 +83,9 @@ def _compacting(turn: Sequence[log.LogEvent]) -> tuple[float, bool]:
     return total, start is None
 
 
-def latency_bands(points: Sequence[RequestSize]) -> list[LatencyBand]:
+def latency_bands(requests: Sequence[ModelRequest]) -> list[LatencyBand]:
     """The model's latency against input size, in equal bands of size."""
-    timed = [(point.tokens, point.seconds) for point in points if point.seconds is not None]
+    timed = [(request.tokens, request.seconds) for request in requests if request.seconds is not None]
     if not timed:
         return []
     low = min(timed)[0] // 1000 * 1000

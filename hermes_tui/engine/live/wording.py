@@ -26,7 +26,7 @@ def forecast(reading: LiveFigures) -> str:
 def liveness(snapshot: Snapshot, reading: LiveFigures, now: float) -> str:
     if snapshot.idle:
         return f"idle {duration(int(now - reading.conversation.last_active))}"
-    return f"last call {ago(reading.points[-1].time, now)}" if reading.points else "starting"
+    return f"last call {ago(reading.requests[-1].time, now)}" if reading.requests else "starting"
 
 
 def doing(snapshot: Snapshot, reading: LiveFigures) -> str:

@@ -2,9 +2,9 @@
 
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
-from ...engine.conversation.sessions import Origin, Session, origin_of, ran_under
+from ...engine.conversation.sessions import Session, lineage, with_origin
 from ...engine.errors import WorkbenchError
 from ...engine.values import json_object
 from .connection import Store, StoreReader
@@ -13,7 +13,7 @@ from .values import as_float, as_int, as_text
 _COLUMNS = (
     *("id", "source", "model", "model_config", "title", "cwd", "parent_session_id", "started_at", "ended_at"),
     *("end_reason", "billing_provider", "billing_base_url", "estimated_cost_usd", "actual_cost_usd", "cost_status"),
-    *("api_call_count", "input_tokens", "output_tokens", "cache_read_tokens"),
+    *("api_call_count", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
 )
 
 
@@ -71,21 +71,7 @@ def children_of(store: Store, session_id: str) -> list[Session]:
 
 def lineage_of(store: Store, session: Session) -> list[Session]:
     """The sessions that rotation has joined into one conversation, oldest first."""
-    chain, seen = [session], {session.id}
-    while chain[0].origin is Origin.ROTATION and chain[0].parent_id not in seen:
-        parent = session_by_id(store, chain[0].parent_id or "")
-        if parent is None:
-            break
-        chain.insert(0, parent)
-        seen.add(parent.id)
-    while chain[-1].end_reason == "compression":
-        heirs = [c for c in children_of(store, chain[-1].id) if c.origin is Origin.ROTATION and c.id not in seen]
-        if not heirs:
-            break
-        # As Hermes does, prefer an heir that rotated again or is still open to one that was closed unused.
-        chain.append(max(heirs, key=lambda c: (c.end_reason == "compression", c.ended_at is None, c.started_at)))
-        seen.add(chain[-1].id)
-    return chain
+    return lineage(session, partial(session_by_id, store), partial(children_of, store))
 
 
 def system_prompt_of(store: Store, session_id: str) -> str | None:
@@ -103,19 +89,15 @@ def prompt_column(reader: StoreReader) -> str:
 
 
 def _session(row: sqlite3.Row) -> Session:
-    model_config, platform = json_object(row["model_config"]), as_text(row["source"]) or ""
-    parent_id, started_at = as_text(row["parent_session_id"]), as_float(row["started_at"]) or 0.0
-    origin = origin_of(parent_id, row["parent_end_reason"], platform, model_config)
     estimate = None if row["cost_status"] in {None, "unknown"} else as_float(row["estimated_cost_usd"])
     session = Session(
         id=as_text(row["id"]) or "",
-        platform=platform,
+        platform=as_text(row["source"]) or "",
         model=as_text(row["model"]) or "",
         title=as_text(row["title"]),
         cwd=as_text(row["cwd"]),
-        parent_id=parent_id,
-        origin=origin,
-        started_at=started_at,
+        parent_id=as_text(row["parent_session_id"]),
+        started_at=as_float(row["started_at"]) or 0.0,
         ended_at=as_float(row["ended_at"]),
         end_reason=as_text(row["end_reason"]),
         provider=as_text(row["billing_provider"]),
@@ -125,8 +107,11 @@ def _session(row: sqlite3.Row) -> Session:
         input_tokens=as_int(row["input_tokens"]),
         output_tokens=as_int(row["output_tokens"]),
         cache_read_tokens=as_int(row["cache_read_tokens"]),
-        model_config=model_config,
+        cache_write_tokens=as_int(row["cache_write_tokens"]),
+        model_config=json_object(row["model_config"]),
     )
-    if origin is Origin.ROTATION and ran_under(session, row["parent_source"], as_float(row["parent_ended_at"])):
-        return replace(session, origin=Origin.DELEGATION)
-    return session
+    if session.parent_id is None:
+        return session
+    platform, ended_at = as_text(row["parent_source"]) or "", as_float(row["parent_ended_at"])
+    parent = Session(session.parent_id, platform, ended_at=ended_at, end_reason=as_text(row["parent_end_reason"]))
+    return with_origin(session, parent)

@@ -97,7 +97,7 @@ class Inspector(Vertical):
         elif tab == SUMMARY:
             self.background.load("tab", lambda: summary_text(source.compaction, entry, source.reveal), self._show_text)
         elif tab == DIFF:
-            conversation = source.study.conversation
+            conversation = source.opened.conversation
             self.background.load(
                 "tab", lambda: summary_diff(conversation, source.compaction, source.reveal), self._show_text
             )

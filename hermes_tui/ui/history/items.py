@@ -56,17 +56,17 @@ class Item:
 
 @dataclass(frozen=True)
 class Items:
-    study: ConversationHistory
+    opened: ConversationHistory
     compaction: Compaction
     reveal: bool
 
     def rules(self, *, details: bool) -> list[Item]:
-        return [self._rule(finding) for finding in self.study.findings(self.compaction, details=details)]
+        return [self._rule(finding) for finding in self.opened.findings(self.compaction, details=details)]
 
     def messages(self, *, by_fate: bool) -> list[Item]:
-        first = self.study.conversation.original_rows()
+        first = self.opened.conversation.original_rows()
         outcomes = sorted(self.compaction.outcomes, key=lambda o: _FATE_ORDER.index(o.fate) if by_fate else 0)
-        audited = audited_rows(self.compaction, self.study.audit(self.compaction))
+        audited = audited_rows(self.compaction, self.opened.audit(self.compaction))
         return [self._message(o, first.get(o.message.row_id), audited.get(o.message.row_id)) for o in outcomes]
 
     def _rule(self, finding: LossFinding) -> Item:
@@ -88,7 +88,7 @@ class Items:
         message = outcome.message
         size = token_figure(Tokens(rough_tokens(message.sent_text), Basis.ESTIMATED))
         fate = (outcome.word, FATE_STYLES[outcome.fate])
-        look_up = partial(uncut, self.study.workbench, self.study.conversation, first or message)
+        look_up = partial(uncut, self.opened.workbench, self.opened.conversation, first or message)
 
         def exact() -> str:
             return readable((pruned.message if (pruned := look_up()) else None) or first or message)
@@ -123,10 +123,10 @@ class Items:
         return shown(readable(message), self.reveal)
 
     def _who(self, message: Message) -> str:
-        return f"{speaker(message)}, {when(message.time, self.study.workbench.now())}, row {message.row_id}"
+        return f"{speaker(message)}, {when(message.time, self.opened.workbench.now())}, row {message.row_id}"
 
     def _turn(self, source: Message | None) -> str:
-        turn = self.study.conversation.turn_of(source.row_id) if source else []
+        turn = self.opened.conversation.turn_of(source.row_id) if source else []
         return "\n\n".join(f"── {self._who(message)} ──\n{self._words(message)}" for message in turn)
 
     def _explain(self, finding: LossFinding) -> ItemDetail:
@@ -162,11 +162,11 @@ class Items:
         return highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))], "bold $accent")
 
     def _trail(self, trail: Trail) -> Content:
-        numbers = {stage.id: numbered(stage.number, stage.passes) for stage in self.study.stages}
+        numbers = {stage.id: numbered(stage.number, stage.passes) for stage in self.opened.stages}
         steps: list[Part] = []
         for step in trail.steps:
             if step.compaction_id is None:
-                steps.append(f"{step.event} {when(step.time, self.study.workbench.now())}")
+                steps.append(f"{step.event} {when(step.time, self.opened.workbench.now())}")
             else:
                 words = f"#{numbers[step.compaction_id]} {_STEP_WORDS.get(step.event, step.event)}"
                 steps.append((words, "$error" if step.event == "missing" else ""))

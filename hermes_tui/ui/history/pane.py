@@ -10,14 +10,13 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from ...engine.conversation.curve import Curve
 from ...engine.conversation.model import RewriteKind
 from ...engine.conversation.runs import ends_of, grouped, includes
 from ...engine.conversation.timeline import Filter, TimelineEntry
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.history.export import as_markdown
 from ...workbench.context import Workbench
-from ...workbench.history.explore import HistoryCache, export_compaction, study_stamp
+from ...workbench.history.explore import HistoryCache, export_compaction, history_stamp
 from ...workbench.history.timeline import Timeline, TimelineReader
 from ..dialogs import Reader
 from ..keys import key
@@ -62,7 +61,7 @@ class HistoryPane(Pane):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self._reader, self._studies = TimelineReader(workbench), HistoryCache(workbench)
+        self._reader, self._histories = TimelineReader(workbench), HistoryCache(workbench)
         self._entries: Sequence[TimelineEntry] = ()
         self._filter = Filter()
         self._each_pass = self._has_passes = False
@@ -117,7 +116,7 @@ class HistoryPane(Pane):
         return None if resting or self._current_stamp() == self._stamp else True
 
     def _current_stamp(self) -> object:
-        return self._reader.stamp(), study_stamp(self.workbench)
+        return self._reader.stamp(), history_stamp(self.workbench)
 
     def _read(self) -> Iterator[Timeline]:
         began, first, self._stamp = time.thread_time(), not self._entries, self._current_stamp()
@@ -194,7 +193,7 @@ class HistoryPane(Pane):
         facts = timeline.facts(entry, with_tokens=not self.inspector.roomy) if entry else styled()
         self._facts.show(lambda width, _: leading_parts(facts, width))
         if entry and entry.is_stored:
-            work = partial(self._studies.open, entry.id)
+            work = partial(self._histories.open, entry.id)
             self.background.load("open", work, lambda found: self._opened(entry, Items(*found, reveal)), self._unopened)
             return
         self.background.cancel("open")
@@ -210,20 +209,17 @@ class HistoryPane(Pane):
 
     def _opened(self, entry: TimelineEntry, source: Items) -> None:
         self.inspector.show(entry, source)
-        study, at = source.study, self.timeline.cursor
-        # The axis has room for few numbers, so prunes get theirs only where nothing larger happened.
-        prunes = (each for each in study.conversation.compactions if each.kind is RewriteKind.PRUNE)
-        numbers = {each.id: each.number for each in study.conversation.full_compactions or prunes}
+        opened, at = source.opened, self.timeline.cursor
 
-        def draw(curve: Curve) -> None:
-            self._chart.border_title = styled("Context size" if curve.reported else "~Size of messages")
-            self._chart.show(partial(timeline.draw_curve, curve, numbers, entry))
+        def draw(sizes: timeline.RequestSizes) -> None:
+            self._chart.border_title = styled("Context size" if sizes.reported else "~Context size")
+            self._chart.show(partial(timeline.draw_sizes, sizes, entry))
 
-        self.background.load("curve", lambda: study.curve, draw)
+        self.background.load("curve", lambda: timeline.request_sizes(opened.record), draw)
         near = self.timeline.rows[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
         unknown = [other.id for other in reversed(near) if other.is_stored and other.id not in self._missing]
         self.background.stream(
-            "missing", partial(self._studies.count_missing, study, unknown), self._show_missing, lambda _: None
+            "missing", partial(self._histories.count_missing, opened, unknown), self._show_missing, lambda _: None
         )
 
     def _show_missing(self, counts: dict[str, int]) -> None:
@@ -282,21 +278,21 @@ class HistoryPane(Pane):
     def action_export(self) -> None:
         if (source := self.inspector.source) is None:
             return
-        study, compaction, reveal = source.study, source.compaction, source.reveal
+        opened, compaction, reveal = source.opened, source.compaction, source.reveal
         if self.workbench.read_only:
-            work = partial(as_markdown, study.conversation, compaction, reveal)
+            work = partial(as_markdown, opened.conversation, compaction, reveal)
             self.background.load(
                 "export", work, lambda text: self.app.push_screen(Reader("Not saved: read-only", text))
             )
         else:
-            write = partial(export_compaction, study, compaction, reveal)
+            write = partial(export_compaction, opened, compaction, reveal)
             self.background.write(write, lambda path: self.notify(str(path), title="Exported", timeout=12))
 
     def action_plan(self) -> None:
         from ..plan import PlanScreen
 
         source = self.inspector.source
-        self.app.push_screen(PlanScreen(self.workbench, source.study.conversation.sessions[-1].id if source else None))
+        self.app.push_screen(PlanScreen(self.workbench, source.opened.conversation.sessions[-1].id if source else None))
 
     def action_filter(self) -> None:
         self._filters().choose()

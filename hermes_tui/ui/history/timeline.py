@@ -1,13 +1,14 @@
 """The upper half of the pane: the list of compactions, the chart and the line of facts."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from textual.content import Content
 
-from ...engine.conversation.curve import Curve
 from ...engine.conversation.model import RewriteKind, Status
+from ...engine.conversation.record import ConversationRecord
 from ...engine.conversation.runs import ends_of
 from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import plural, when
@@ -70,12 +71,34 @@ def facts(entry: TimelineEntry, *, with_tokens: bool) -> Content:
     )
 
 
-def draw_curve(curve: Curve, numbers: Mapping[str, int], entry: TimelineEntry, width: int, height: int) -> Content:
-    # Each is marked at its peak, the last request before it.
-    peaks = {name: max(at - 1, 0) for name, at in curve.marks.items()}
-    marks = {at: str(numbers[name]) for name, at in peaks.items() if name in numbers}
-    limit = entry.trigger_tokens if curve.reported else None
-    return chart(curve.values, width, height, limit=limit, marks=marks, selected=peaks.get(ends_of(entry.id)[1]))
+@dataclass(frozen=True)
+class RequestSizes:
+    """What the chart draws."""
+
+    values: Sequence[int]
+    peaks: Mapping[str, int]
+    """By compaction id, the last request before it."""
+    marks: Mapping[int, str]
+    reported: bool
+
+
+def request_sizes(record: ConversationRecord) -> RequestSizes:
+    requests, size = record.requests, record.size
+    passed = [request.compactions_before for request in requests]
+    peaks = {each.id: max(bisect_right(passed, place) - 1, 0) for place, each in enumerate(record.rewrites)}
+    # The axis has room for few numbers, so prunes get theirs only where nothing larger happened.
+    numbered = record.full_compactions or [each for each in record.rewrites if each.kind is RewriteKind.PRUNE]
+    return RequestSizes(
+        values=[*(request.tokens for request in requests), *([size.value] if size and record.awaits_request else [])],
+        peaks=peaks,
+        marks={peaks[each.id]: str(each.number) for each in numbered if each.number},
+        reported=bool(requests) and not any(request.estimated for request in requests),
+    )
+
+
+def draw_sizes(sizes: RequestSizes, entry: TimelineEntry, width: int, height: int) -> Content:
+    selected = sizes.peaks.get(ends_of(entry.id)[1])
+    return chart(sizes.values, width, height, limit=entry.trigger_tokens, marks=sizes.marks, selected=selected)
 
 
 def status(entries: Sequence[TimelineEntry], missing: int | None, progress: str) -> Content:

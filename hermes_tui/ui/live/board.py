@@ -113,7 +113,9 @@ class Board(Vertical):
             self._head.border_title = styled((about.title, "bold $foreground"))
             self._head.border_subtitle = dotted(about.platform, about.model)
         self._gauge.show(partial(figures.gauge, reading))
-        if self._is_new("chart", (reading.points[-1:], len(reading.points), reading.rewrites, reading.trigger_tokens)):
+        if self._is_new(
+            "chart", (reading.requests[-1:], len(reading.requests), reading.rewrites, reading.trigger_tokens)
+        ):
             self._chart.show(partial(figures.history_chart, reading))
         if self._is_new("origin", reading.origin_id):
             self.feed.move_to(0)

@@ -99,10 +99,10 @@ def activity(snapshot: Snapshot, reading: LiveFigures, now: float) -> Content:
 
 
 def history_chart(reading: LiveFigures, width: int, height: int) -> Content:
-    points = reading.points[-_MOST_IN_A_COLUMN * max(1, width) :]
-    if not points:
+    requests = reading.requests[-_MOST_IN_A_COLUMN * max(1, width) :]
+    if not requests:
         return styled((f"The chart starts with the first request. Context: {token_figure(reading.context)}.", "$muted"))
-    times = [point.time for point in points]
+    times = [request.time for request in requests]
     rewrites = (
         rewrite for rewrite in reading.rewrites if rewrite.time > times[0] and rewrite.kind is not RewriteKind.MICRO
     )
@@ -112,7 +112,7 @@ def history_chart(reading: LiveFigures, width: int, height: int) -> Content:
         else f"▲{rewrite.number or ''}"
         for rewrite in rewrites
     }
-    return chart([point.tokens for point in points], width, height, limit=reading.trigger_tokens, marks=marks)
+    return chart([request.tokens for request in requests], width, height, limit=reading.trigger_tokens, marks=marks)
 
 
 def alert_rows(alerts: Sequence[Alert], width: int, height: int) -> Content:

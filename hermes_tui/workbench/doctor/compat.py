@@ -9,7 +9,6 @@ from ...engine.prompt.model import PartKind, PromptCut
 from ...hermes.store.schema import schema_version
 from ..asking import ask_compressor, ask_config, ask_plans, plain_reason
 from ..context import Workbench
-from ..history.conversations import chosen_conversation
 from ..limits import context_limits
 from ..memory.compat import check_memory_features
 from ..plugin.install import feature_support
@@ -17,7 +16,7 @@ from ..probe import NoHermesError, install_of
 from ..prompt.breakdown import breakdown_of
 from ..prompt.cuts import confirm, plan_cuts
 from ..prompt.sources import PromptQuestion, PromptSources
-from ..roster import newest_session
+from ..roster import chosen_conversation, newest_session
 
 Verdict = tuple[bool | None, str]
 _SAMPLE_TURNS = 30

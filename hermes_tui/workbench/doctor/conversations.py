@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from ...engine.conversation.logs.events import (
     CompactionEvent,
     CompactionSkipped,
-    CompactionTriggered,
     LogEvent,
     SummaryFailed,
 )
@@ -20,7 +19,7 @@ from ...hermes.log import open_log
 from ...hermes.store.health import last_written_sessions, stored_goals
 from ...hermes.store.sessions import newest_sessions, session_by_id
 from ..context import Workbench
-from ..history.conversations import read_conversation
+from ..conversations import read_conversation, record_of
 from ..limits import ContextLimits, context_limits
 
 RECENT_CONVERSATIONS = 20
@@ -58,29 +57,22 @@ def conversation_findings(
     compactions: Sequence[CompactionEvent],
     events: Sequence[LogEvent],
 ) -> Iterator[Finding]:
-    now, windows = workbench.now(), {limits.route.model: limits.window_tokens}
-
-    def window_of(session: Session, own: Sequence[LogEvent]) -> int | None:
-        logged = [event.window_tokens for event in own if isinstance(event, CompactionTriggered)]
-        if logged and logged[-1]:
-            return logged[-1]
-        if session.model not in windows:
-            windows[session.model] = context_limits(workbench, session, config=config).window_tokens
-        return windows[session.model]
-
+    now = workbench.now()
+    stamp = file_stamp(workbench.home.config_file)
+    configured_at = stamp.modified_ns / 1e9 if stamp else 0
     latest_use = max((_last_used(conversation, ()) for conversation in conversations), default=0.0)
     for conversation in conversations:
         own = _own_events(conversation, events) or _own_events(conversation, compactions)
-        found = [*failed_summaries(conversation, own, now), *repeated_failures(conversation)]
-        # Micro-compaction commits a small step after every turn, by design.
-        if not config.get("compression.micro_compact"):
-            found += compaction_loop(conversation, own, now)
-        if window := window_of(conversation.sessions[-1], own):
-            trigger = limits.trigger_tokens if window == limits.window_tokens else None
-            found += past_window(conversation, own, window, trigger, now)
+        record = record_of(workbench, conversation, own)
+        found = [*failed_summaries(conversation, record, now), *repeated_failures(conversation)]
+        own_limits = context_limits(workbench, conversation.sessions[-1], logged=record.logged_limits, config=config)
+        trigger = own_limits.trigger_tokens
+        # Today's settings say nothing of the trigger under which a conversation ran long ago.
+        in_force = trigger if _last_used(conversation, own) >= configured_at else record.logged_limits.trigger
+        found += compaction_loop(conversation, record, in_force, now)
+        if window := own_limits.window_tokens:
+            found += past_window(conversation, record, window, trigger, now)
         yield from (downgraded_if_old(finding, _last_used(conversation, own), latest_use) for finding in found)
-    stamp = file_stamp(workbench.home.config_file)
-    configured_at = stamp.modified_ns / 1e9 if stamp else 0
     yield from summarizer_fallback(compactions, limits.route, limits.summarizer, configured_at, latest_use, now)
 
 

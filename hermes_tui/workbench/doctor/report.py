@@ -28,6 +28,7 @@ from ..memory.stores import read_stores
 from ..memory.withheld import SOUL, find_withheld
 from ..plugin.status import plugin_status
 from ..probe import NoHermesError, install_of
+from ..problems import Problems
 from ..prompt.sources import PromptQuestion, PromptSources
 from .compression import KnownWindows, ask_windows, compression_findings, sizing_of, with_summarizer_window
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
@@ -133,11 +134,12 @@ def choose_fixes(report: DoctorReport, names: Sequence[str]) -> list[Finding]:
 
 @contextmanager
 def _source(name: str, severity: Severity, found: list[Finding]) -> Iterator[None]:
-    try:
+    """Turns a source's failure into a finding."""
+    problems = Problems()
+    with problems.noting(name):
         yield
-    except (WorkbenchError, OSError) as error:
-        problem = explain(error)
-        severity = Severity.WARNING if isinstance(error, BusyError) else severity
+    for problem in problems.values():
+        severity = Severity.WARNING if isinstance(problem, BusyError) else severity
         skipped = f"The checks that need the {name} were skipped."
         if (finding := Finding("unreadable", severity, problem.message, problem.hint, (skipped,), name)) not in found:
             found.append(finding)

@@ -1,4 +1,4 @@
-"""One conversation opened for study: its compactions, what each one lost, and where the rules are now."""
+"""One conversation opened in History: its compactions, what each one lost, and where the rules are now."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -11,35 +11,43 @@ from pathlib import Path
 from ...engine.compaction.audit import Audit
 from ...engine.compaction.audit_reading import as_attempt, audit_of
 from ...engine.conversation.attempts import read_attempts
-from ...engine.conversation.curve import Curve, curve_of
 from ...engine.conversation.logs.events import LogEvent
 from ...engine.conversation.messages import Message
-from ...engine.conversation.model import Compaction, Conversation
-from ...engine.conversation.runs import entry_of_run, with_runs_joined
+from ...engine.conversation.model import Compaction, Conversation, RewriteKind, row_named_by
+from ...engine.conversation.record import ConversationRecord
+from ...engine.conversation.runs import as_one, ends_of, entry_of_run, with_runs_joined
+from ...engine.conversation.sessions import Session
 from ...engine.conversation.timeline import TimelineEntry, entries_of, join
-from ...engine.errors import RefusedError
+from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.history.export import as_markdown
 from ...engine.words.findings import LossFinding, list_findings, lost_at
 from ...engine.words.loss import Loss, check_loss
 from ...engine.words.matching import Place
 from ...engine.words.trails import Passage, Trail, follow_rules
 from ...files import write_atomically
+from ...hermes.store.messages import messages_by_id
+from ...hermes.store.sessions import session_by_id
 from ..context import Workbench
+from ..conversations import logged_events, read_conversation, record_of, settled_by_log
 from ..memory.stores import memory_text, read_stores, stores_stamp
 from ..plugin.records import audits_of, ledger_of
-from .conversations import compaction_named, find_compaction, rebuilt
-from .logged import logged_events
 
 
 @dataclass(frozen=True)
 class ConversationHistory:
-    """The log and the memory files are read only when something is asked that needs them."""
+    """A conversation and what is known of it. The log, the ledger and memory are read when first needed."""
 
     workbench: Workbench
     conversation: Conversation
 
     def compaction(self, compaction_id: str) -> Compaction | None:
-        return compaction_named(self.conversation, compaction_id)
+        """`c57`, or `c57-c912` for the micro passes from one to the other."""
+        places = {row_named_by(found.id): place for place, found in enumerate(self.conversation.compactions)}
+        first, last = (places.get(row_named_by(end)) for end in ends_of(compaction_id))
+        if first is None or last is None or first > last:
+            return None
+        passes = self.conversation.compactions[first : last + 1]
+        return as_one(passes) if first == last or all(each.kind is RewriteKind.MICRO for each in passes) else None
 
     @cached_property
     def stages(self) -> list[Compaction]:
@@ -65,8 +73,8 @@ class ConversationHistory:
         return []
 
     @cached_property
-    def curve(self) -> Curve:
-        return curve_of(self.conversation, self.events)
+    def record(self) -> ConversationRecord:
+        return record_of(self.workbench, self.conversation, self.events, whole=True)
 
     @cached_property
     def trails(self) -> list[Trail]:
@@ -112,29 +120,39 @@ class ConversationHistory:
         return {each.id: losers[each.id] for each in (*self.conversation.compactions, *self.stages)}
 
 
-def study_stamp(workbench: Workbench) -> object:
-    """Changes when a study might be out of date."""
+def history_stamp(workbench: Workbench) -> object:
+    """Changes when a `ConversationHistory` might be out of date."""
     return workbench.store.stamp(), stores_stamp(workbench), ledger_of(workbench).stamp()
 
 
-def study_compaction(workbench: Workbench, name: str) -> tuple[ConversationHistory, Compaction]:
-    conversation, compaction = find_compaction(workbench, name)
-    study = ConversationHistory(workbench, conversation)
-    if any(found.lost_rows is None or found.inferred for found in conversation.compactions):
-        logged = read_attempts(study.events, workbench.now())
-        study = ConversationHistory(workbench, rebuilt(workbench, conversation.sessions, conversation.rows, logged))
-    return study, study.compaction(compaction.id) or compaction
+def history_of(workbench: Workbench, conversation: Conversation) -> ConversationHistory:
+    history = ConversationHistory(workbench, conversation)
+    if not conversation.needs_log:
+        return history
+    logged = read_attempts(history.events, workbench.now())
+    return ConversationHistory(workbench, settled_by_log(workbench, conversation, logged))
+
+
+def open_compaction(workbench: Workbench, name: str) -> tuple[ConversationHistory, Compaction]:
+    row_id = row_named_by(ends_of(name)[0])
+    for row in messages_by_id(workbench.store, [] if row_id is None else [row_id]):
+        session_id = row.session_id or ""
+        conversation = read_conversation(workbench, session_by_id(workbench.store, session_id) or Session(session_id))
+        for history in (history_of(workbench, conversation), ConversationHistory(workbench, conversation)):
+            if compaction := history.compaction(name):
+                return history, compaction
+    raise WorkbenchError(f"There is no compaction {name!r} in the store.", "`hermes-tui history` lists their ids.")
 
 
 def export_compaction(
-    study: ConversationHistory, compaction: Compaction, reveal: bool, path: Path | None = None
+    opened: ConversationHistory, compaction: Compaction, reveal: bool, path: Path | None = None
 ) -> Path:
-    """Without a path it goes to our own folder, where a new export replaces the last."""
-    study.workbench.require_writable()
+    """Write a compaction as Markdown. Without a path it replaces its last export in our own folder."""
+    opened.workbench.require_writable()
     if path is not None and (path.exists() or path.is_symlink()):
         raise RefusedError(f"{path} exists, and was left as it is.", "Choose another name.")
-    path = path or study.workbench.home.our_folder / "exports" / f"compaction-{compaction.id}.md"
-    write_atomically(path, as_markdown(study.conversation, compaction, reveal).encode("utf-8", "backslashreplace"))
+    path = path or opened.workbench.home.our_folder / "exports" / f"compaction-{compaction.id}.md"
+    write_atomically(path, as_markdown(opened.conversation, compaction, reveal).encode("utf-8", "backslashreplace"))
     return path
 
 
@@ -146,18 +164,18 @@ class HistoryCache:
         self._last: tuple[object, ConversationHistory] | None = None
 
     def open(self, compaction_id: str) -> tuple[ConversationHistory, Compaction]:
-        stamp = study_stamp(self._workbench)
+        stamp = history_stamp(self._workbench)
         if self._last and self._last[0] == stamp and (compaction := self._last[1].compaction(compaction_id)):
             return self._last[1], compaction
-        study, compaction = study_compaction(self._workbench, compaction_id)
-        self._last = stamp, study
-        return study, compaction
+        opened, compaction = open_compaction(self._workbench, compaction_id)
+        self._last = stamp, opened
+        return opened, compaction
 
     def count_missing(self, first: ConversationHistory, compaction_ids: Iterable[str]) -> Iterator[dict[str, int]]:
-        """`missing_rules` for one study, and then for the conversation of each of these compactions."""
+        """`missing_rules` for one conversation, and then for the conversation of each of these compactions."""
         counted = first.missing_rules()
         yield dict(counted)
         for compaction_id in compaction_ids:
             if compaction_id not in counted:
-                counted |= study_compaction(self._workbench, compaction_id)[0].missing_rules()
+                counted |= open_compaction(self._workbench, compaction_id)[0].missing_rules()
                 yield dict(counted)

@@ -6,7 +6,7 @@ from ...engine.errors import WorkbenchError
 from ...engine.words.handoff import Brief, write_brief
 from ...hermes.store.health import stored_goals
 from ..context import Workbench
-from .conversations import chosen_conversation
+from ..roster import chosen_conversation
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from functools import partial
 
 from ...engine.compaction.plan import FateReason, Planned, plan_compaction, planned_by_hermes, rules_at_risk
 from ...engine.compaction.trigger import FigureSource, Formula, tail_budget
-from ...engine.conversation.logs.events import Request
 from ...engine.conversation.markers import own_text, summary_in
 from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Fate
@@ -23,13 +22,13 @@ from ...hermes.config import Config
 from ...hermes.stored_context import stored_context
 from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config, plain_reason
 from ..context import Workbench
+from ..conversations import logged_events, record_of
 from ..limits import ENGINES_THAT_FOLLOW_CONFIG, ContextLimits, context_limits
 from ..memory.stores import memory_text, read_stores
 from ..probe import NoHermesError
 from ..problems import Problems
+from ..roster import chosen_conversation
 from ..tokenizer import count_tokens
-from .conversations import chosen_conversation
-from .logged import logged_events
 
 _PREVIEW_CHARS = 160
 _MASKED_CHARS = 4000
@@ -146,9 +145,7 @@ def read_plan(
     mask = partial(shown, reveal=reveal)
     problems = Problems()
     events = problems.attempt("The log", lambda: logged_events(workbench, conversation.sessions)) or []
-    since = conversation.compactions[-1].time if conversation.compactions else 0
-    requests = (e for e in events if isinstance(e, Request) and not e.background and e.time >= since)
-    sizes = [request.input_tokens for request in requests if request.input_tokens]
+    request = record_of(workbench, conversation, events).reported_request
     # Hermes protects the opening messages until its first full compaction.
     first = not conversation.full_compactions
     ahead = forecast(workbench, conversation.sessions[-1], conversation.live, first=first, probe=probe)
@@ -160,7 +157,7 @@ def read_plan(
     return CompactionPlan(
         session_id=conversation.sessions[-1].id,
         title=conversation.title,
-        context_tokens=Tokens(sizes[-1], Basis.REPORTED) if sizes else None,
+        context_tokens=Tokens(request.tokens, Basis.REPORTED) if request else None,
         trigger_tokens=limits.trigger_tokens,
         tail_tokens=ahead.tail_tokens,
         rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),

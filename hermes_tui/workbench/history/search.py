@@ -18,8 +18,8 @@ from ...hermes.store.search import scan
 from ...hermes.store.sessions import session_by_id, system_prompt_of
 from ...ledger.originals import each_original
 from ..context import Workbench
+from ..conversations import read_conversation
 from ..plugin.records import ledger_of
-from .conversations import read_conversation
 
 _CONVERSATIONS_AT_HAND = 64
 _ALMOST = 0.99

@@ -6,23 +6,24 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 from ...engine.compaction.audit_reading import as_attempt
-from ...engine.conversation.attempts import Attempt
-from ...engine.conversation.model import RewriteKind, row_named_by
+from ...engine.conversation.attempts import LONGEST_ATTEMPT_S, Attempt, read_attempts
+from ...engine.conversation.logs.events import CompactionDone, CompactionEvent
+from ...engine.conversation.model import Conversation, RewriteKind, row_named_by
 from ...engine.conversation.rebuild import Sizes
 from ...engine.conversation.sessions import Session, title_of
 from ...engine.conversation.timeline import Filter, TimelineEntry, entries_of, join
 from ...engine.errors import WorkbenchError
 from ...files import file_stamp
+from ...hermes.log import open_log
 from ...hermes.neighbours.context_tuner import tuner_attempts, tuner_store
 from ...hermes.store.compacted import Candidate, compacted_among, compacted_lately, compacted_sessions
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ...ledger.audits import read_audits
 from ...storage.history_index import HistoryIndex, Indexed
 from ..context import Workbench
+from ..conversations import logged_events, read_conversation, rotation_sizes, settled_by_log
 from ..plugin.records import ledger_of
 from ..problems import Problems
-from .conversations import read_conversation, rotation_sizes
-from .logged import logged_attempts
 
 _FIRST_BATCH_S, _BATCH_S = 0.03, 1.0
 _MOST_HEAD_ROWS = 100
@@ -32,6 +33,8 @@ _LOG_OVERLAP_S = 1800
 
 @dataclass(frozen=True)
 class Timeline:
+    """The compactions that have been read so far, and how much is left to read."""
+
     entries: tuple[TimelineEntry, ...]
     """Oldest first."""
     indexed: int
@@ -57,7 +60,7 @@ def read_timeline(
 
 
 class TimelineReader:
-    """Remembers what it has read, so that each refresh costs only what has changed."""
+    """Reads the timeline, and at each refresh only what has changed."""
 
     def __init__(self, workbench: Workbench, session: str | None = None) -> None:
         self._workbench, self._session = workbench, session
@@ -73,6 +76,8 @@ class TimelineReader:
         self._settled: dict[str, TimelineEntry] = {}
         self._owners: dict[str, list[Session]] = {}
         self._problems = Problems()
+        self._newest: Conversation | None = None
+        """The first that was read. It is the likeliest to be opened, and holding it spares a second reading."""
 
     def stamp(self) -> object:
         """Changes when a refresh might find something."""
@@ -98,9 +103,9 @@ class TimelineReader:
             self._save(fresh, [])
             yield self._timeline(known, len(stale), complete=False)
             if stale and not limit and self._logged_until is None:
-                self._ask_witnesses(wanted.since)
+                self._read_log_and_plugins(wanted.since)
             seconds = min(seconds * 4, _BATCH_S)
-        self._ask_witnesses((limit and self._oldest_of_newest(known, stale, wanted, limit)) or wanted.since)
+        self._read_log_and_plugins((limit and self._oldest_of_newest(known, stale, wanted, limit)) or wanted.since)
         yield self._timeline(known, len(stale), complete=True)
 
     def _oldest_of_newest(
@@ -140,7 +145,7 @@ class TimelineReader:
             name = stale.pop()
             if name not in fresh:
                 conversation = read_conversation(self._workbench, self._session_named(name))
-                entries = entries_of(conversation)
+                self._newest, entries = self._newest or conversation, entries_of(conversation)
                 for member in {session.id for session in conversation.sessions} & self._candidates.keys():
                     own = tuple(entry for entry in entries if entry.continues_in == member)
                     fresh[member] = Indexed(self._candidates[member].fingerprint, own)
@@ -152,7 +157,7 @@ class TimelineReader:
             with self._source("The index"):
                 self._index.save(fresh, gone)
 
-    def _ask_witnesses(self, earliest: float | None) -> None:
+    def _read_log_and_plugins(self, earliest: float | None) -> None:
         now = self._workbench.now()
         with self._source("The log"):
             start = self._logged_until or earliest
@@ -179,25 +184,26 @@ class TimelineReader:
         stored = [self._settle(entry, sizes, counts) for item in known.values() for entry in item.entries]
         # What is said of a session that has yet to be read would look like a compaction without rows.
         unread = self._candidates.keys() - known.keys()
-        for witness in (self._logged, self._audited.values(), self._tuned):
-            stored = join(stored, (attempt for attempt in witness if attempt.session_id not in unread))
+        for attempts in (self._logged, self._audited.values(), self._tuned):
+            stored = join(stored, (attempt for attempt in attempts if attempt.session_id not in unread))
         entries = sorted(map(self._named, stored), key=lambda entry: (entry.time, entry.number or 0))
         total = len(self._candidates)
         return Timeline(tuple(entries), total - left, total, complete, dict(self._problems))
 
     def _settle(self, entry: TimelineEntry, sizes: Sizes, counts: Mapping[str, set[int | None]]) -> TimelineEntry:
-        """Where the store leaves a compaction's size open, the log may still have it."""
+        """The entry as read with the log's help, where the store leaves its size open."""
         size = entry.messages_after or 0
         disputed = entry.inferred and not counts.get(entry.session_id, set()).isdisjoint((size - 1, size + 1))
         if not entry.continues_in or not (disputed or (entry.unsaved is None and entry.continues_in in sizes)):
             return entry
         if entry.id not in self._settled:
-            conversation = read_conversation(self._workbench, self._session_named(entry.continues_in), self._logged)
-            self._settled |= {settled.id: settled for settled in entries_of(conversation)}
+            conversation = read_conversation(self._workbench, self._session_named(entry.continues_in))
+            settled = entries_of(settled_by_log(self._workbench, conversation, self._logged))
+            self._settled |= {each.id: each for each in settled}
         return self._settled.get(entry.id, entry)
 
     def _named(self, entry: TimelineEntry) -> TimelineEntry:
-        """Titles are given and changed at any time, and a witness knows only the session's id."""
+        """The entry with today's title. Titles change at any time, and the log knows only the session's id."""
         if entry.is_stored:
             root = self._candidates.get(entry.conversation_id)
             if root is None or not root.title or root.title == entry.title:
@@ -216,3 +222,20 @@ class TimelineReader:
     def _source(self, name: str) -> AbstractContextManager[None]:
         self._problems.pop(name, None)
         return self._problems.noting(name)
+
+
+def logged_attempts(workbench: Workbench, chain: Sequence[Session] | None, since: float | None) -> list[Attempt]:
+    """The attempts to compact that agent.log holds: one conversation's, or every conversation's."""
+    if chain:
+        events = logged_events(workbench, chain)
+    else:
+        log = open_log(workbench.home, workbench.store)
+        steps = log.compaction_events(since and since - LONGEST_ATTEMPT_S)
+        heirs = {step.new_session_id for step in steps if isinstance(step, CompactionDone)}
+        names = {name for name in heirs | {step.session_id for step in steps} if name}
+        # The requests give reported sizes. The steps are taken from the first reading, which misses no untagged one.
+        others = log.session_events(names, since) if names else []
+        events = [*(event for event in others if not isinstance(event, CompactionEvent)), *steps]
+        events.sort(key=lambda event: event.time)
+    attempts = read_attempts(events, workbench.now())
+    return [attempt for attempt in attempts if since is None or attempt.time >= since]

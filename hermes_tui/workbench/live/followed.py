@@ -2,29 +2,20 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...engine.conversation.logs.events import (
-    CompactionDone,
-    CompactionTelemetry,
-    CompactionTriggered,
-    LogEvent,
-    Request,
-)
+from ...engine.conversation.logs.events import CompactionDone, LogEvent
 from ...engine.conversation.markers import is_from_user
 from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Conversation, RewriteKind
 from ...engine.conversation.rebuild import rebuild
+from ...engine.conversation.record import ConversationRecord, LoggedLimits, committed_attempts
 from ...engine.conversation.sessions import Session
-from ...engine.live.estimates import fixed_from_totals
-from ...engine.live.timeline import committed_attempts
-from ...engine.live.transcript import Transcript, continued, transcript_of
-from ...engine.tokens import estimate_tokens
+from ...engine.conversation.transcript import Transcript, continued, transcript_of
 from ...hermes.store.activity import count_messages
 from ...hermes.store.messages import messages_by_id, messages_of, row_ids_of
-from ...hermes.store.sessions import lineage_of, system_prompt_of
-from ..history.conversations import read_conversation
+from ...hermes.store.sessions import lineage_of
+from ..conversations import read_conversation, settled_by_log, system_prompt_tokens
 from ..limits import ContextLimits, context_limits
 from ..memory.stores import memory_text
 from ..plugin.records import audits_of, ledger_of
@@ -38,6 +29,8 @@ _QUICK_ROWS = 600
 
 
 class Followed:
+    """One conversation that is being followed. Only its newest rows and events are held."""
+
     def __init__(self, profile: Profile, session: Session) -> None:
         self.profile = profile
         self.sessions = [session]
@@ -113,10 +106,10 @@ class Followed:
             or any(c.kind is not RewriteKind.MICRO for c in recent.compactions)
         ):
             return False
-        heard = max(copies_end, *self._row_ids, 0)
+        newest_known = max(copies_end, *self._row_ids, 0)
         self.transcript = continued(self.transcript, recent, copies_end)
         self._take_context(recent, row_ids)
-        self._add_user_messages([row for row in recent.said() if (row.row_id or 0) > heard])
+        self._add_user_messages([row for row in recent.said() if (row.row_id or 0) > newest_known])
         return True
 
     def _take_context(self, conversation: Conversation, row_ids: list[int]) -> None:
@@ -137,11 +130,12 @@ class Followed:
         row_ids = row_ids_of(store, sessions[-1].id, live_only=True)
         complete = not hurry or count_messages(store, (session.id for session in sessions)) <= _QUICK_ROWS
         if complete:
-            conversation = read_conversation(workbench, sessions[-1], committed_attempts([*self.events]))
+            conversation = read_conversation(workbench, sessions[-1])
+            conversation = settled_by_log(workbench, conversation, committed_attempts([*self.events]))
         else:
             live = tuple(messages_by_id(store, row_ids))
             conversation = Conversation(tuple(sessions), live, (), live)
-        self._prompt_tokens = estimate_tokens(system_prompt_of(store, sessions[-1].id) or "")
+        self._prompt_tokens = system_prompt_tokens(store, sessions[-1])
         self.sessions, self.is_complete = list(conversation.sessions), complete
         self._ids |= {session.id for session in self.sessions}
         self.transcript = transcript_of(conversation, self.transcript)
@@ -174,12 +168,8 @@ class Followed:
             self._rules = memory, known
         return known
 
-    def guess_fixed_tokens(self) -> tuple[int, bool]:
-        """Without a reported request. The flag says whether the tool schemas are in it."""
-        requests = sum(session.api_calls for session in self.sessions)
-        sent = sum(session.input_tokens + session.cache_read_tokens for session in self.sessions)
-        fixed = fixed_from_totals(self.transcript, requests, sent) or 0
-        return max(fixed, self._prompt_tokens), fixed > self._prompt_tokens
+    def record(self) -> ConversationRecord:
+        return ConversationRecord(tuple(self.sessions), self.transcript, list(self.events), self._prompt_tokens)
 
     def plugin_notes(self) -> list[tuple[float, str]]:
         """What the plugin's audit says of each compaction that took effect, with when it ended."""
@@ -194,38 +184,9 @@ class Followed:
     def _ledger_stamp(self) -> object:
         return ledger_of(self.profile.workbench).stamp()
 
-    def limits(self) -> ContextLimits:
-        window, trigger, model = self._reported()
-        session = replace(self.session, model=model or self.session.model)
-        key = (
-            window,
-            trigger,
-            session.id,
-            session.model,
-            session.base_url,
-            id(self.profile.config),
-            self._ledger_stamp(),
-        )
+    def limits(self, logged: LoggedLimits) -> ContextLimits:
+        session, config = self.session, self.profile.config
+        key = logged, session.id, session.model, session.base_url, id(config), self._ledger_stamp()
         if self._limits is None or self._limits[0] != key:
-            found = context_limits(
-                self.profile.workbench,
-                session,
-                reported_window=window,
-                reported_trigger=trigger,
-                config=self.profile.config,
-            )
-            self._limits = key, found
+            self._limits = key, context_limits(self.profile.workbench, session, logged=logged, config=config)
         return self._limits[1]
-
-    def _reported(self) -> tuple[int | None, int | None, str]:
-        """The window and trigger that Hermes last logged for the model in use, and that model."""
-        window = trigger = None
-        model = ""
-        for event in self.events:
-            if isinstance(event, Request) and not event.background:
-                if model and event.model != model:
-                    window = trigger = None
-                model = event.model
-            elif isinstance(event, CompactionTriggered | CompactionTelemetry):
-                window, trigger = event.window_tokens or window, event.trigger_tokens or trigger
-        return window, trigger, model

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 
 from ...engine.conversation.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
 from ...engine.conversation.sessions import Session
-from ...engine.errors import BusyError, WorkbenchError, explain
+from ...engine.errors import BusyError, WorkbenchError
 from ...engine.live.memory_changes import MemoryChange, changes_between
 from ...hermes.answers import answers_stamp
 from ...hermes.log import LogFollower, open_log
 from ..context import Workbench
 from ..memory.stores import Stores, read_stores, stores_stamp
+from ..problems import Problems
 from ..roster import Roster
 from .checkpoints import CheckpointWatch
 
@@ -20,12 +21,12 @@ _ZONE_CHECK_S = 60.0
 
 
 class Profile:
-    """Each source fails alone: it is named in `problems`, and tried again later."""
+    """One profile's sources, read as they change. One that fails is named in `problems`, and tried again later."""
 
     def __init__(self, workbench: Workbench) -> None:
         self.workbench = workbench
         self.roster = Roster(workbench)
-        self.problems: dict[str, WorkbenchError] = {}
+        self.problems = Problems()
         self.follower: LogFollower | None = None
         self.config = workbench.config()
         self.checkpoints = CheckpointWatch(workbench)
@@ -40,17 +41,19 @@ class Profile:
 
     @contextmanager
     def attempt(self, source: str) -> Iterator[None]:
-        try:
+        """Notes a source's failure, and when to try it again. A busy store keeps the last figures on show."""
+        failure = Problems()
+        with failure.noting(source):
             yield
-        except (WorkbenchError, OSError) as error:
-            if source == "Store":
-                self.roster.invalidate()
-            busy = isinstance(error, BusyError)
-            self._retry_at[source] = self.workbench.now() + (0 if busy else _RETRY_S)
-            if not (busy and self.roster.sessions):
-                self.problems[source] = explain(error)
-        else:
+        if (error := failure.get(source)) is None:
             self.problems.pop(source, None)
+            return
+        if source == "Store":
+            self.roster.invalidate()
+        busy = isinstance(error, BusyError)
+        self._retry_at[source] = self.workbench.now() + (0 if busy else _RETRY_S)
+        if not (busy and self.roster.sessions):
+            self.problems[source] = error
 
     def _may_try(self, source: str) -> bool:
         return self.workbench.now() >= self._retry_at.get(source, 0)

@@ -6,24 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
-from ...engine.conversation.logs.events import LogEvent
 from ...engine.conversation.model import RewriteKind, Status
+from ...engine.conversation.notes import MessageInfo
+from ...engine.conversation.record import ConversationRecord
 from ...engine.conversation.sessions import Session, title_of
 from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import one_line
 from ...engine.live import alerts
 from ...engine.live.activity import activity_of
 from ...engine.live.alerts import Alert, alert_id
-from ...engine.live.estimates import anchored_request, fixed_tokens, with_anchor, with_estimates
 from ...engine.live.feed import FeedEvent, Tidy, compaction_event, feed_of
-from ...engine.live.gauge import cache_rate, context_size, turns_left
+from ...engine.live.gauge import cache_rate, turns_left
 from ...engine.live.memory_changes import memory_news
-from ...engine.live.notes import MessageInfo
 from ...engine.live.snapshot import ConversationRow, LargeMessage, LiveFigures, LocalRule
-from ...engine.live.timeline import RequestSize, compactions_of, points_of
 from ...engine.live.timing import latency_bands, turn_times
 from ...engine.secrets.masking import Words, mask_secrets
-from ...engine.tokens import Basis, Tokens
+from ...engine.tokens import Basis
 from ..roster import Roster
 from .followed import Followed
 from .line_cache import LastAnswer
@@ -63,25 +61,18 @@ def read(
     followed: Followed, words: TextFilters, *, brief: bool = False, hurry: bool = False
 ) -> tuple[LiveFigures, list[Alert]]:
     """`brief` leaves out what a status line does not need, and `hurry` what a first screen can do without."""
-    transcript, limits = followed.transcript, followed.limits()
-    logged = list(followed.events)
-    anchored = anchored_request(followed.session, transcript)
-    measured = fixed_tokens(logged, transcript) or (fixed_tokens([anchored], transcript) if anchored else None)
-    fixed, with_tools = (measured, True) if measured else followed.guess_fixed_tokens()
-    events = with_anchor(with_estimates(logged, transcript, fixed), anchored)
-    rewrites = compactions_of(events, transcript.entries)
-    points = points_of(events, rewrites)
-    size = context_size(points, rewrites, transcript, fixed)
+    record = followed.record()
+    transcript, limits = record.transcript, followed.limits(record.logged_limits)
+    events, rewrites, requests, size = record.events, record.rewrites, record.requests, record.size
     recent = events[-(_FIRST_EVENTS if brief or hurry else FEED_EVENTS) :]
     # Micro passes and prunes are listed only among the events of their own turns.
-    full = [rewrite for rewrite in rewrites if rewrite.kind is RewriteKind.SUMMARY]
     passes = [
         rewrite
         for rewrite in rewrites
         if rewrite.kind is not RewriteKind.SUMMARY and recent and rewrite.time >= recent[0].time
     ]
-    feed = feed_of(recent, transcript.notes, points, words.tidy) + _rewrite_events(
-        followed, full[-50:] + passes, brief or hurry
+    feed = feed_of(recent, transcript.notes, requests, words.tidy) + _rewrite_events(
+        followed, record.full_compactions[-50:] + passes, brief or hurry
     )
     profile = followed.profile
     if recent and not brief:
@@ -107,23 +98,23 @@ def read(
         trigger_tokens=trigger,
         trigger_reason=limits.trigger.reason,
         trigger_source=limits.trigger.source if trigger else None,
-        fixed_tokens=min(fixed, size.value) if size and with_tools else None,
-        turns_left=turns_left(points, rewrites, size.value, trigger) if size and trigger else None,
+        fixed_tokens=min(record.fixed_tokens, size.value) if size and record.counts_tool_schemas else None,
+        turns_left=turns_left(requests, rewrites, size.value, trigger) if size and trigger else None,
         compactions=_count(followed, rewrites),
-        cache_rate=cache_rate(points),
+        cache_rate=cache_rate(requests),
         cost_usd=sum(costs) if costs else None,
         activity=activity,
-        note=_why_estimated(size, points, rewrites, with_tools),
-        points=tuple(points),
+        note=_why_estimated(record),
+        requests=tuple(requests),
         rewrites=tuple(rewrites),
         feed=tuple(feed),
         largest=() if brief else _largest(transcript.context, words.tidy),
         rules=tuple(rules),
         rules_pending=hurry,
         turns=tuple(turn_times(recent, {event.time: event.text for event in feed if event.kind == "message"})),
-        latency=tuple(latency_bands(points)),
+        latency=tuple(latency_bands(requests)),
     )
-    raised = [*_alerts(followed, reading, events, words), *(item for item in news if isinstance(item, Alert))]
+    raised = [*_alerts(followed, reading, record, words), *(item for item in news if isinstance(item, Alert))]
     if rewrites and (brief or not hurry):
         search = partial(_missing_rules, followed, rewrites, words)
         raised += remembered(followed, search) if hurry else search()
@@ -168,12 +159,12 @@ def _missing_rules(followed: Followed, rewrites: list[TimelineEntry], words: Tex
     return list(alerts.missing_rules(followed.sessions[0].id, missing, likely, words.show))
 
 
-def _alerts(followed: Followed, reading: LiveFigures, events: list[LogEvent], words: TextFilters) -> Iterator[Alert]:
-    name, trigger = followed.sessions[0].id, reading.trigger_tokens
-    # Micro passes and prunes follow each other by design, and change nothing about the next full compaction.
-    rewrites = [rewrite for rewrite in reading.rewrites if rewrite.kind is RewriteKind.SUMMARY]
-    yield from alerts.failed_summary(name, events, rewrites, words.tidy)
-    yield from alerts.looping(name, events, reading.points, rewrites, trigger)
+def _alerts(
+    followed: Followed, reading: LiveFigures, record: ConversationRecord, words: TextFilters
+) -> Iterator[Alert]:
+    name, trigger, rewrites = followed.sessions[0].id, reading.trigger_tokens, record.full_compactions
+    yield from alerts.failed_summary(record, words.tidy)
+    yield from alerts.looping(record, trigger)
     yield from alerts.failing_tools(name, reading.feed)
     if reading.context and trigger:
         percent = followed.profile.workbench.settings.limits.near_compaction_percent
@@ -181,19 +172,15 @@ def _alerts(followed: Followed, reading: LiveFigures, events: list[LogEvent], wo
         yield from alerts.near_compaction(name, rewrites, reading.context.value, trigger, percent, exposed)
 
 
-def _why_estimated(
-    size: Tokens | None, points: list[RequestSize], rewrites: list[TimelineEntry], with_tools: bool
-) -> str | None:
-    if size is None or size.basis is Basis.REPORTED:
+def _why_estimated(record: ConversationRecord) -> str | None:
+    if record.size is None or record.size.basis is Basis.REPORTED:
         return None
-    if any(
-        rewrite.kind is not RewriteKind.MICRO for rewrite in rewrites[points[-1].compactions_before if points else 0 :]
-    ):
+    if record.awaits_request:
         return "Estimated until the next request."
-    without = "" if with_tools else ", without tool schemas"
-    if points and points[-1].seconds is not None:
+    requests, without = record.requests, "" if record.counts_tool_schemas else ", without tool schemas"
+    if requests and requests[-1].seconds is not None:
         return f"Estimated{without}: the provider reports no usage."
-    return f"Estimated{without}: " + ("the log lacks this request." if points else "no request has finished.")
+    return f"Estimated{without}: " + ("the log lacks this request." if requests else "no request has finished.")
 
 
 def _largest(context: tuple[MessageInfo, ...], tidy: Tidy) -> tuple[LargeMessage, ...]:

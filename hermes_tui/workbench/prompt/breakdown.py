@@ -81,11 +81,11 @@ def _system(sources: PromptSources, usage: Usage | None) -> tuple[str | None, Bu
 
 def _reported(sources: PromptSources, parts: tuple[Part, ...]) -> Reported | None:
     request, messages = sources.last_request, sources.messages
-    if not (request and request.input_tokens and messages):
+    if not (request and messages):
         return None
     # The newest reply answers that request, so it and whatever follows were not part of it.
     reply = max((n for n, message in enumerate(messages) if message.role == "assistant"), default=len(messages))
-    return Reported(request.input_tokens, request.cached_tokens, sum(part.size for part in parts[reply:]))
+    return Reported(request.tokens, request.cached_tokens, sum(part.size for part in parts[reply:]))
 
 
 def _offers(sources: PromptSources, buckets: Buckets, usage: Usage | None) -> list[Offer]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from ...engine.conversation.logs.events import CompactionDone, Request
+from ...engine.conversation.logs.events import Request
 from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Conversation
+from ...engine.conversation.requests import ModelRequest
 from ...engine.conversation.sessions import Origin, Session
 from ...engine.errors import explain
 from ...engine.prompt.cuts import LOCAL_PLATFORMS
@@ -20,10 +22,10 @@ from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import find_session, lineage_of, newest_sessions, system_prompt_of
 from ...hermes.tool_checks import failed_checks
 from ..context import Workbench
+from ..conversations import logged_events, read_title, record_of
 from ..probe import NoHermesError, probe_of
 from ..problems import Problems
 from ..roster import newest_session
-from ..titles import read_title
 
 PLATFORMS = (
     "cli",
@@ -170,17 +172,14 @@ class PromptSources:
         return self.attempt("agent.log", lambda: self._log.first_request(opener.id, opener.started_at))
 
     @cached_property
-    def last_request(self) -> Request | None:
-        """None once a compaction has replaced what that request held."""
-        if (session := self.session) is None:
+    def last_request(self) -> ModelRequest | None:
+        """The newest request, unless its size is unknown or a compaction has replaced what it held."""
+        if (session := self.session) is None or not (live := tuple(self.messages or ())):
             return None
-        events = self.attempt("agent.log", lambda: self._log.session_events([session.id], session.started_at, 300))
-        for event in reversed(events or []):
-            if isinstance(event, CompactionDone) and event.new_session_id in {None, session.id}:
-                break
-            if isinstance(event, Request) and event.input_tokens and not event.background:
-                return event
-        return None
+        events = self.attempt("agent.log", lambda: logged_events(self.workbench, [session], 300)) or []
+        in_context = Conversation((session,), live, (), live)
+        record = self.attempt("state.db", lambda: record_of(self.workbench, in_context, events))
+        return record.reported_request if record else None
 
     @cached_property
     def failed_checks(self) -> set[str]:

@@ -21,7 +21,7 @@ from ...engine.yielding import yield_to_ui
 from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import newest_sessions, session_count
 from ..context import Workbench
-from ..history.conversations import read_conversation
+from ..conversations import read_conversation
 from .scope import Scope
 
 ROW_PREFIX = "r"

@@ -11,7 +11,7 @@ from ...engine.secrets.masking import shown
 from ...hermes.store.connection import Store
 from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ..context import Workbench
-from ..titles import read_title
+from ..conversations import read_title
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class Request(LogEvent):
     cached_tokens: int | None = None
     """Hermes logs nothing for a miss, and nothing for a provider without a cache."""
     seconds: float | None = None
+    cache_written_tokens: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

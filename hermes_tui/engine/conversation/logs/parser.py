@@ -138,6 +138,7 @@ def _request(time: float, tag: str | None, message: str) -> LogEvent | None:
         output_tokens=_integer(fields.get("out")),
         cached_tokens=_integer(fields.get("cache")),
         seconds=_seconds(fields.get("latency")),
+        cache_written_tokens=_integer(fields.get("write")),
     )
 
 

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..conversation.logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
-from ..conversation.sessions import Session
+from .logs.events import LogEvent, Request, ToolFinished, TurnEnded, TurnStarted
 from .notes import MessageInfo
+from .sessions import Session
 from .transcript import Transcript
 
 _STORED_WITHIN_S = 5.0

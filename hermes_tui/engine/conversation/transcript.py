@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..conversation.messages import Message
-from ..conversation.model import Conversation
-from ..conversation.timeline import TimelineEntry, entries_of
-from ..conversation.tools import called
+from .messages import Message
+from .model import Conversation
 from .notes import CallInfo, MessageInfo, take_notes
+from .timeline import TimelineEntry, entries_of
+from .tools import called
 
 MOST_NOTES = 1500
 
@@ -38,9 +38,9 @@ class Transcript:
         return replace(self, notes=(*self.notes, *new)[-MOST_NOTES:], context=(*self.context, *new))
 
 
-def transcript_of(conversation: Conversation, earlier: Transcript) -> Transcript:
-    """The notes of an `earlier` reading are used again, since a stored row's text does not change."""
-    originals = conversation.originals()[-MOST_NOTES:]
+def transcript_of(conversation: Conversation, earlier: Transcript, most_notes: int = MOST_NOTES) -> Transcript:
+    """Notes a conversation. Those of an `earlier` reading are used again, since a stored row's text does not change."""
+    originals = conversation.originals()[-most_notes:]
     context = take_notes(_as_run(conversation.live))
     notes = {note.row_id: note for note in (*earlier.notes, *context)}
     wanted = {row.row_id for row in originals} - notes.keys()
@@ -57,8 +57,8 @@ def transcript_of(conversation: Conversation, earlier: Transcript) -> Transcript
 def continued(earlier: Transcript, recent: Conversation, start: int) -> Transcript:
     """`recent` was rebuilt from the last generation of `earlier` on, whose copies end at row `start`."""
     later, passed = transcript_of(recent, earlier), len(earlier.entries)
-    heard = max((note.row_id or 0 for note in earlier.notes), default=0)
-    new = [note for note in later.notes if (note.row_id or 0) > max(heard, start)]
+    newest_known = max((note.row_id or 0 for note in earlier.notes), default=0)
+    new = [note for note in later.notes if (note.row_id or 0) > max(newest_known, start)]
     entries = [replace(entry, number=passed + n) for n, entry in enumerate(later.entries, 1)]
     return Transcript((*earlier.notes, *new)[-MOST_NOTES:], later.context, (*earlier.entries, *entries))
 

@@ -1,19 +1,19 @@
-"""The little that the monitor remembers of each stored message."""
+"""A short note of each stored message: its size, its opening words and its calls."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..conversation.markers import is_from_user, own_text, summary_in
-from ..conversation.messages import Message, ToolCall
-from ..conversation.tools import called, fields_of, has_failed, subject_of
 from ..memory.calls import CallOperation, edits_in
 from ..tokens import estimate_tokens
+from .markers import is_from_user, own_text, summary_in
+from .messages import Message, ToolCall
+from .tools import called, fields_of, has_failed, subject_of
 
 KEPT_CHARS = 1000
+"""How much of a text is noted: several times what is shown, so that a secret is whole when it is masked."""
 _FIRST_STRING = re.compile(r'\{(?:"success": false, )?"(?:output|error)": "(?:\\n)*((?:[^"\\]|\\.)*)')
-"""Several times what is shown, so that a secret is whole when it is masked."""
 
 
 @dataclass(frozen=True, slots=True)
