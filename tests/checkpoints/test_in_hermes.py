@@ -32,7 +32,7 @@ def drain():
     """For `agent.run`: waits for the writing thread."""
     from hermes_plugins.hermes_tui.plugin import entry
 
-    entry.loaded.actions["checkpoint"].run.__self__._do(int).result()
+    entry.loaded.actions["checkpoint"].run.__self__._submit(int).result()
 
 
 @contextmanager
