@@ -22,7 +22,7 @@ def fence_in(monkeypatch, folder):
     monkeypatch.chdir(folder)
     monkeypatch.setattr("hermes_tui.ui.prompt.pane.fetch_vocabulary", refuse)
     monkeypatch.setattr("hermes_tui.ui.memory.batch_editor.read_text_file", refuse)
-    monkeypatch.setattr("hermes_tui.ui.memory.outside._attempt", lambda text, name: text)
+    monkeypatch.setattr("hermes_tui.ui.memory.editor._run_editor", lambda text, name: text)
     monkeypatch.setattr("hermes_tui.ui.app.WorkbenchApp.action_leave", lambda app: None)
     monkeypatch.setattr("subprocess.Popen.__init__", refuse)
     monkeypatch.setattr("socket.socket.connect", refuse)
