@@ -250,7 +250,7 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
 def search(
     workbench: Workbench, text: str, session: str | None, limit: int | None, as_json: bool, reveal: bool
 ) -> None:
-    """Find TEXT in every message, compacted ones included, newest first."""
+    """Find TEXT in every message, compacted or not, newest first."""
     gaps: list[SearchProgress] = []
 
     def each_hit() -> Iterator[Hit]:

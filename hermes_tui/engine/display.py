@@ -1,6 +1,7 @@
 """How text, figures and times are worded, the same in the app, the commands and the plugin."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 
 from .tokens import Basis, Tokens
@@ -9,6 +10,9 @@ UNKNOWN = "unknown"
 
 # Controls could drive the terminal, direction overrides reorder a line, and surrogates cannot be encoded.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+
+Tidy = Callable[[str], str]
+"""Makes stored text fit to show: masked, on one line, and short."""
 
 
 def visible(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,12 +10,14 @@ from ...engine.display import one_line, plural, short_number, token_figure, when
 from ...engine.history.wording import tally
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
-from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import LiveFigures, Snapshot
 from ...workbench.live.line_cache import LineCache
 from ...workbench.live.monitor import POLL_S, Monitor
 from ...workbench.live.summary import details_of, summary_of
 from .. import output
+
+if TYPE_CHECKING:
+    from ...engine.live.feed import FeedEvent
 
 _NOTHING_YET = "No conversation yet."
 
@@ -119,7 +122,7 @@ def _print_alert(alert: Alert) -> None:
     output.warning(f"{alert.message}: {alert.detail}")
 
 
-def _print_event(event: FeedEvent) -> None:
+def _print_event(event: "FeedEvent") -> None:
     said = " · ".join(filter(None, (wording.event_tokens(event), wording.event_change(event), event.text)))
     output.line(
         f"{wording.clock(event.time)}  {event.label:<10}  {said}".rstrip(), color="red" if event.failed else None
@@ -153,7 +156,9 @@ def follow(watcher: Monitor, as_json: bool) -> None:
         return
 
 
-def _print_news(item: FeedEvent | Alert | None, snapshot: Snapshot, summary: dict[str, object], as_json: bool) -> None:
+def _print_news(
+    item: "FeedEvent | Alert | None", snapshot: Snapshot, summary: dict[str, object], as_json: bool
+) -> None:
     """None stands for the state itself."""
     if as_json:
         kind = "state" if item is None else "alert" if isinstance(item, Alert) else "event"

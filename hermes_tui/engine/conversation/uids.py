@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from statistics import median
 
 from . import markers
 from .copies import fate_if_copy, is_undone
@@ -143,8 +142,8 @@ class UidReader:
         if self._has_moment(max(row.time or 0.0 for row in before), asked):
             return False, False
         # Without a record, a reply that also had to wait for a summary shows by how late it came.
-        waits = [b.time - a.time for a, b in pairwise(before) if b.role == "assistant" and a.time and b.time]
-        return bool(answered and waits and answered - asked > _SLOWER_WITH_A_SUMMARY * median(waits)), True
+        waits = sorted(b.time - a.time for a, b in pairwise(before) if b.role == "assistant" and a.time and b.time)
+        return bool(answered and waits and answered - asked > _SLOWER_WITH_A_SUMMARY * waits[len(waits) // 2]), True
 
     def _has_moment(self, start: float, end: float) -> bool:
         return bisect_left(self._moments, start) < bisect_left(self._moments, end)

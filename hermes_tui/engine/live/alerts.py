@@ -1,24 +1,25 @@
 """What deserves the user's attention. An alert's id stays the same for as long as it is the same news."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..conversation.logs.events import ToolFinished
 from ..conversation.model import RewriteKind
 from ..conversation.notes import MemoryWrite
 from ..conversation.record import ConversationRecord
 from ..conversation.timeline import TimelineEntry
-from ..display import plural, short_number
+from ..display import Tidy, plural, short_number
 from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON
-from .feed import FeedEvent, Tidy
 
 _MOST_URGENT = (
     *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
     "work_interrupted",
 )
 _FAILURES_IN_A_ROW = 3
+_RECENT_EVENTS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,13 +86,11 @@ def failed_summary(record: ConversationRecord, tidy: Tidy) -> Iterator[Alert]:
             )
 
 
-def near_compaction(
-    conversation: str, rewrites: Sequence[TimelineEntry], size: int, trigger: int, percent: int, exposed: int
-) -> Iterator[Alert]:
+def near_compaction(record: ConversationRecord, size: int, trigger: int, percent: int, exposed: int) -> Iterator[Alert]:
     if size * 100 >= trigger * percent:
         stake = f", with {plural(exposed, 'rule')} only in this conversation" if exposed else ""
         yield Alert(
-            alert_id("compaction_near", conversation, len(rewrites)),
+            alert_id("compaction_near", record.sessions[0].id, len(record.full_compactions)),
             "compaction_near",
             "Compaction is due" if size >= trigger else "Compaction is near",
             f"{short_number(size)} of ~{short_number(trigger)}{stake}",
@@ -114,20 +113,19 @@ def looping(record: ConversationRecord, trigger: int | None) -> Iterator[Alert]:
             )
 
 
-def failing_tools(conversation: str, feed: Sequence[FeedEvent]) -> Iterator[Alert]:
-    streaks: dict[str, list[FeedEvent]] = {}
-    for event in feed:
-        if event.failed and event.kind == "tool":
-            streaks.setdefault(event.label, []).append(event)
-        elif event.kind in {"tool", "memory"}:
-            streaks.pop(event.label, None)
+def failing_tools(record: ConversationRecord, described: Mapping[float, str]) -> Iterator[Alert]:
+    """An alert for each tool whose last calls all failed. `described` has the feed's words for a failure, by time."""
+    streaks: dict[str, list[ToolFinished]] = {}
+    for event in record.events[-_RECENT_EVENTS:]:
+        if isinstance(event, ToolFinished) and not event.background:
+            streaks[event.name] = [] if event.error is None else [*streaks.get(event.name, ()), event]
     for name, streak in streaks.items():
         if len(streak) >= _FAILURES_IN_A_ROW:
             yield Alert(
-                alert_id("tool_failing", conversation, name, streak[0].time),
+                alert_id("tool_failing", record.sessions[0].id, name, streak[0].time),
                 "tool_failing",
                 f"{name} failed {len(streak)} times in a row",
-                streak[-1].text,
+                described.get(streak[-1].time, ""),
                 "Each try adds to the context. Interrupt Hermes if it is stuck.",
             )
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..conversation.logs import events as log
@@ -10,11 +10,9 @@ from ..conversation.model import RewriteKind, Status
 from ..conversation.notes import MemoryWrite, MessageInfo, gist_of_failure
 from ..conversation.requests import AFTER_MICRO_PASS, ModelRequest
 from ..conversation.timeline import TimelineEntry
-from ..display import token_figure
+from ..display import Tidy, token_figure
 from ..tokens import Basis
-
-Tidy = Callable[[str], str]
-"""Makes stored text fit to show: masked, on one line, and short."""
+from .memory_changes import MemoryChange, changes_from_outside
 
 _PAST_TENSE = {"add": "added", "replace": "rewrote", "remove": "removed"}
 _CLOCK_SLACK_S = 0.005
@@ -79,7 +77,15 @@ def compaction_event(rewrite: TimelineEntry) -> FeedEvent:
     )
 
 
-def memory_text(who: str, write: MemoryWrite, tidy: Tidy) -> str:
+def memory_events(
+    changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[MessageInfo], tidy: Tidy
+) -> Iterator[FeedEvent]:
+    """The changes to memory that the conversation's own rows do not tell."""
+    for change, by_agent in changes_from_outside(changes, agent_times, notes):
+        yield FeedEvent(change.time, "memory", "memory", _memory_text("agent " * by_agent, change.write, tidy))
+
+
+def _memory_text(who: str, write: MemoryWrite, tidy: Tidy) -> str:
     return f'{who}{_PAST_TENSE[write.action]} "{tidy(write.text)}" ({write.file})'
 
 
@@ -143,7 +149,7 @@ def _tool(event: log.ToolFinished, note: MessageInfo | None, tidy: Tidy) -> Iter
     failed, call = event.error is not None, note.calls[0] if note else None
     if note and call and call.writes and not (failed or note.failed):
         for write in call.writes:
-            yield FeedEvent(event.time, "memory", "memory", memory_text("agent ", write, tidy), row_id=note.row_id)
+            yield FeedEvent(event.time, "memory", "memory", _memory_text("agent ", write, tidy), row_id=note.row_id)
         return
     parts = [tidy(call.subject)] if call and call.subject else []
     if event.error is not None:

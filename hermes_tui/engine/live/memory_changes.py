@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..conversation.notes import MemoryWrite, MessageInfo
-from ..memory.diff import dropped_clauses
+from ..display import Tidy
 from .alerts import Alert, removed_entry, removed_part
-from .feed import FeedEvent, Tidy, memory_text
 
 SAME_WRITE_S = 5.0
 """A write is noticed this soon after it is logged."""
@@ -39,26 +38,34 @@ def _share_words(old: str, new: str) -> bool:
     return len(words & set(new.lower().split())) * 3 >= len(words)
 
 
-def memory_news(
-    changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[MessageInfo], tidy: Tidy, show: Tidy
-) -> Iterator[FeedEvent | Alert]:
-    """Events for the changes that the conversation's own rows do not tell, and an alert for each removal,
-    be it of an entry or of a part of one.
+def changes_from_outside(
+    changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[MessageInfo]
+) -> Iterator[tuple[MemoryChange, bool]]:
+    """Each change that is not in the conversation's rows, and whether an agent made it.
 
     `agent_times` are when any session, or a background review, logged a use of the memory tool.
     """
-    own = [(n.time, n.calls[0].writes) for n in notes if n.role == "tool" and not n.failed and n.calls[0].writes]
-    for time, writes in own:
+    own = _own_writes(notes) if changes else []
+    for change in changes:
+        if not any(abs(at - change.time) <= SAME_WRITE_S and change.write.file == writes[0].file for at, writes in own):
+            yield change, any(abs(time - change.time) <= SAME_WRITE_S for time in agent_times)
+
+
+def memory_alerts(
+    changes: Sequence[MemoryChange], agent_times: Sequence[float], notes: Sequence[MessageInfo], show: Tidy
+) -> Iterator[Alert]:
+    """An alert for each entry, or part of one, that an agent removed."""
+    for time, writes in _own_writes(notes):
         for write in writes:
             yield from _loss(write, _as_seen(write, changes), writes, time, show)
-    for change in changes:
-        if any(abs(time - change.time) <= SAME_WRITE_S and change.write.file == writes[0].file for time, writes in own):
-            continue
-        by_agent = any(abs(time - change.time) <= SAME_WRITE_S for time in agent_times)
-        yield FeedEvent(change.time, "memory", "memory", memory_text("agent " * by_agent, change.write, tidy))
+    for change, by_agent in changes_from_outside(changes, agent_times, notes):
         if by_agent:
             together = [other.write for other in changes if other.time == change.time]
             yield from _loss(change.write, change.write, together, change.time, show)
+
+
+def _own_writes(notes: Sequence[MessageInfo]) -> list[tuple[float, tuple[MemoryWrite, ...]]]:
+    return [(n.time, n.calls[0].writes) for n in notes if n.role == "tool" and not n.failed and n.calls[0].writes]
 
 
 def _as_seen(write: MemoryWrite, changes: Sequence[MemoryChange]) -> MemoryWrite:
@@ -75,6 +82,8 @@ def _loss(
     if write.action == "remove":
         yield removed_entry(write, seen.text, time, show)
     elif seen.before:
+        from ..memory.diff import dropped_clauses  # few status lines need it
+
         # Masked before it is cut up, since a piece of a secret would not be recognised.
         overwritten = {write.text, *(other.text if other.action == "remove" else other.before for other in together)}
         elsewhere = [other.text for other in together if other.text not in overwritten]

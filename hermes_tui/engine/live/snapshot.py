@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..compaction.trigger import FigureSource
 from ..conversation.model import RewriteKind
@@ -12,10 +13,12 @@ from ..errors import WorkbenchError
 from ..secrets.masking import Words
 from ..tokens import Tokens
 from ..values import NOT_IN_JSON
-from .activity import Activity
 from .alerts import Alert
-from .feed import FeedEvent
-from .timing import LatencyBand, TurnTime
+from .gauge import Activity
+
+if TYPE_CHECKING:
+    from .feed import FeedEvent
+    from .timing import LatencyBand, TurnTime
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +57,7 @@ class LocalRule:
 
 @dataclass(frozen=True)
 class LiveFigures:
-    """Of the conversation on show."""
+    """The figures and lists of the conversation on show."""
 
     conversation: ConversationRow
     origin_id: str
@@ -75,13 +78,13 @@ class LiveFigures:
     """Why the size is an estimate."""
     requests: tuple[ModelRequest, ...]
     rewrites: tuple[TimelineEntry, ...]
-    feed: tuple[FeedEvent, ...]
-    largest: tuple[LargeMessage, ...]
-    rules: tuple[LocalRule, ...]
-    turns: tuple[TurnTime, ...]
-    latency: tuple[LatencyBand, ...]
-    rules_pending: bool = False
-    """The rules have been left to the next poll, so none being listed says nothing."""
+    has_details: bool = False
+    """False while the lists below have not been worked out, so that their being empty says nothing."""
+    feed: tuple["FeedEvent", ...] = ()
+    largest: tuple[LargeMessage, ...] = ()
+    rules: tuple[LocalRule, ...] = ()
+    turns: tuple["TurnTime", ...] = ()
+    latency: tuple["LatencyBand", ...] = ()
 
     @property
     def kinds(self) -> Counter[RewriteKind]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from ..conversation.logs import events as log
 from ..conversation.requests import ModelRequest
@@ -93,10 +94,6 @@ def latency_bands(requests: Sequence[ModelRequest]) -> list[LatencyBand]:
     bands: dict[int, list[float]] = {}
     for tokens, seconds in timed:
         bands.setdefault(tokens - (tokens - low) % step, []).append(seconds)
-    return [LatencyBand(start, start + step, len(times), _median(times)) for start, times in sorted(bands.items())]
-
-
-def _median(values: list[float]) -> float:
-    # The statistics module would add a tenth to the status line's start-up.
-    ordered = sorted(values)
-    return round((ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2, 3)
+    return [
+        LatencyBand(start, start + step, len(times), round(median(times), 3)) for start, times in sorted(bands.items())
+    ]

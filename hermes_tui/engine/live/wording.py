@@ -1,9 +1,13 @@
 """The monitor's phrases, the same in the pane and on the command line."""
 
+from typing import TYPE_CHECKING
+
 from ..compaction.trigger import FigureSource
 from ..display import UNKNOWN, ago, duration, local_time, plural, short_number, token_figure
-from .feed import FeedEvent
 from .snapshot import LiveFigures, Snapshot
+
+if TYPE_CHECKING:
+    from .feed import FeedEvent
 
 UNMEASURED = "unmeasured"
 
@@ -50,11 +54,11 @@ def seconds(value: float | None) -> str:
     return f"{value:.1f}s" if value < 100 else f"{value // 60:.0f}m{int(value % 60):02}s"
 
 
-def event_tokens(event: FeedEvent) -> str:
+def event_tokens(event: "FeedEvent") -> str:
     return "" if event.tokens is None else "~" * event.estimated + short_number(event.tokens)
 
 
-def event_change(event: FeedEvent) -> str:
+def event_change(event: "FeedEvent") -> str:
     return "" if event.change is None else "+" * (event.change >= 0) + short_number(event.change)
 
 

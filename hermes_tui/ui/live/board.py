@@ -25,6 +25,8 @@ _TURNS_SHOWN = 10
 
 
 class AlertStrip(Drawing, can_focus=True):
+    """The most urgent alerts, one to a line."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "alerts.open", "open alert", "Open the alert"),
         key("down,j,up,k", "alerts.leave", "events", "Move to the events", show=False),
@@ -44,6 +46,8 @@ class AlertStrip(Drawing, can_focus=True):
 
 
 class Feed(RowList[FeedEvent]):
+    """The events, newest first."""
+
     def __init__(self) -> None:
         super().__init__(
             rows.WIDE_EVENT_COLUMNS,
@@ -61,7 +65,7 @@ class Feed(RowList[FeedEvent]):
 
 
 class SideList(RowList[Any]):
-    """Shows its cursor only while it has the focus."""
+    """A list beside the feed. It shows its cursor only while it has the focus."""
 
     def render_line(self, y: int) -> Strip:
         line = super().render_line(y)
@@ -69,6 +73,8 @@ class SideList(RowList[Any]):
 
 
 class Board(Vertical):
+    """The gauge, the alerts and the boxes below them."""
+
     def __init__(self) -> None:
         super().__init__()
         self.alerts = AlertStrip(id="alerts")
@@ -78,6 +84,7 @@ class Board(Vertical):
             rows.rule_cells,
             key=lambda rule: rule.text,
             title="Rules that live only here",
+            empty="None found.",
             id="rules",
             classes="box",
         )
@@ -97,9 +104,13 @@ class Board(Vertical):
             yield self._gauge
             yield self._activity
         yield self.alerts
-        with Horizontal(id="columns"):
-            yield Vertical(self._chart, self.feed, id="main")
-            yield Vertical(self.rules, self.largest, self._time, self._others, id="side")
+
+    async def mount_boxes(self) -> None:
+        """Adds all that lies below the gauge, which the first screen does not wait for."""
+        main = Vertical(self._chart, self.feed, id="main")
+        await self.mount(
+            Horizontal(main, Vertical(self.rules, self.largest, self._time, self._others, id="side"), id="columns")
+        )
 
     def on_resize(self) -> None:
         height = self.size.height
@@ -113,6 +124,14 @@ class Board(Vertical):
             self._head.border_title = styled((about.title, "bold $foreground"))
             self._head.border_subtitle = dotted(about.platform, about.model)
         self._gauge.show(partial(figures.gauge, reading))
+        if self._is_new("alerts", snapshot.alerts):
+            self.alerts.display = bool(snapshot.alerts)
+            self.alerts.set_class(len(snapshot.alerts) > 1, "-several")
+            self.alerts.show(partial(figures.alert_rows, snapshot.alerts))
+        if self.feed.is_mounted:
+            self._show_boxes(snapshot, reading)
+
+    def _show_boxes(self, snapshot: Snapshot, reading: LiveFigures) -> None:
         if self._is_new(
             "chart", (reading.requests[-1:], len(reading.requests), reading.rewrites, reading.trigger_tokens)
         ):
@@ -121,9 +140,6 @@ class Board(Vertical):
             self.feed.move_to(0)
         self._fill(self.feed, reading.feed[::-1])
         rules = sorted(reading.rules, key=lambda rule: (rule.place != "missing", -(rule.row_id or 0)))
-        if self._is_new("rules pending", reading.rules_pending):
-            self.rules.empty = "Looking…" if reading.rules_pending else "None found."
-            self.rules.refresh()
         self._fill(self.rules, rules)
         self._fill(self.largest, reading.largest)
         self._fill(self._others, snapshot.others)
@@ -132,10 +148,6 @@ class Board(Vertical):
             if self._is_new("turns", len(turns)):
                 self._time.border_title = Content(f"Time, last {plural(len(turns), 'turn')}" if turns else "Time")
             self._time.show(partial(times.shares, turns))
-        if self._is_new("alerts", snapshot.alerts):
-            self.alerts.display = bool(snapshot.alerts)
-            self.alerts.set_class(len(snapshot.alerts) > 1, "-several")
-            self.alerts.show(partial(figures.alert_rows, snapshot.alerts))
 
     def show_activity(self, snapshot: Snapshot, reading: LiveFigures, now: float) -> None:
         doing, facts = figures.activity(snapshot, reading, now), figures.facts(snapshot, reading)

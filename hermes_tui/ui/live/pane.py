@@ -79,7 +79,7 @@ class LivePane(Pane):
         self._tell_monitor("reveal", lambda monitor: monitor.reveal(revealed))
 
     def _look(self, session_id: str | None) -> Snapshot | None:
-        """Runs off the UI thread. It gives the old snapshot again when only the clock has moved."""
+        """The next snapshot to show, or the old one again when only the clock has moved. Runs off the UI thread."""
         if self._monitor is None:
             monitor = Monitor(self.workbench, session_id, reveal=self.shell.revealed)
             first, self._monitor = monitor.look(hurry=True), monitor
@@ -98,6 +98,12 @@ class LivePane(Pane):
 
     async def _receive(self, snapshot: Snapshot) -> None:
         if self._has_painted:
+            if not self._board.feed.is_attached:
+                with self.app.batch_update():
+                    await self._board.mount_boxes()
+                    self._show(snapshot, again=True)
+                    if self.screen.focused is None:
+                        self.take_focus()
             self._show(snapshot)
             return
         with self._no_painting:
@@ -115,6 +121,7 @@ class LivePane(Pane):
             if reading:
                 self._board.show(snapshot, reading)
                 self.ready()
+                self.has_loaded = reading.has_details
             else:
                 self._show_nothing(snapshot)
         if self.display and reading:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...engine.display import plural, when
+from ...engine.display import Tidy, plural, when
 from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, alert_id
-from ...engine.live.feed import FeedEvent, Tidy
 from ..context import Workbench
 
 if TYPE_CHECKING:
     from ...engine.checkpoints.model import Checkpoint
+    from ...engine.live.feed import FeedEvent
     from ..checkpoints import CheckpointListing
 
 _EVERY_S = 1.0
@@ -20,6 +20,8 @@ _REASONS = {"compaction": "before compaction", "end": "end of turn", "agent": "b
 
 
 class CheckpointWatch:
+    """Lists the checkpoints again when their folder changes."""
+
     def __init__(self, workbench: Workbench) -> None:
         self._workbench = workbench
         self._survey: CheckpointListing | None = None
@@ -49,9 +51,10 @@ class CheckpointWatch:
         before, self._survey = self._survey, list_checkpoints(self._workbench, every=False)
         return self._survey != before
 
-    def events(self, session_ids: list[str], since: float, tidy: Tidy) -> list[FeedEvent]:
+    def events(self, session_ids: list[str], since: float, tidy: Tidy) -> "list[FeedEvent]":
         if self._survey is None:
             return []
+        from ...engine.live.feed import FeedEvent
         from ..checkpoints import checkpoints_of
 
         found = checkpoints_of(self._workbench, self._survey, session_ids)

@@ -7,18 +7,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...engine.conversation.sessions import Session
+from ...engine.display import Tidy
 from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency, full_memory
-from ...engine.live.feed import Tidy
 from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ...engine.secrets.masking import shown
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session
 from ..context import Workbench
 from ..roster import Roster
+from .figures import alerts_of, conversation_row, figures_of, rule_alerts, saved_rule_alerts, text_filters
 from .followed import Followed
 from .profile import Profile
-from .reading import listed, read, wording
 from .seen import SeenAlerts
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _MOST_ALERTS = 30
 
 
 class Monitor:
-    """Any thread may call any method."""
+    """Follows a conversation, and gives snapshots of it. Thread-safe."""
 
     def __init__(self, workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> None:
         """`session` is an id, the start of one or a title, and is held."""
@@ -41,7 +41,7 @@ class Monitor:
         self._rosters: dict[str, Roster] = {}
         self._followed: Followed | None = None
         self._held = find_session(workbench.store, session) if session else None
-        self._reveal, self._words = reveal, wording(reveal)
+        self._reveal, self._filters = reveal, text_filters(reveal)
         self._seen = SeenAlerts(workbench)
         self._alerts: dict[str, Alert] = {}
         self._snapshot: Snapshot | None = None
@@ -50,7 +50,11 @@ class Monitor:
         self._next_slow_poll = 0.0
 
     def poll(self, *, hurry: bool = False, brief: bool = False) -> Snapshot | None:
-        """`hurry` leaves the rules and a long conversation's past to the next poll. `brief` is for a status line."""
+        """A snapshot, if anything is new.
+
+        `hurry` leaves the lists and a long conversation's past to the next poll. `brief` is for a status line, which
+        needs every alert and no lists.
+        """
         with self._lock:
             profile, now = self._profile, self._workbench.now()
             problems = {source: str(error) for source, error in profile.problems.items()}
@@ -64,7 +68,7 @@ class Monitor:
             changed |= self._seen.read()
             before, self._dirty = self._snapshot, hurry
             reading = self._read(brief, hurry) if changed or before is None else before.reading
-            self._snapshot = self._around(reading, now)
+            self._snapshot = self._snapshot_of(reading, now)
             return None if before and not changed and _same(before, self._snapshot) else self._snapshot
 
     def look(self, *, hurry: bool = False, brief: bool = False) -> Snapshot:
@@ -87,9 +91,9 @@ class Monitor:
     def reveal(self, reveal: bool) -> None:
         with self._lock:
             if reveal != self._reveal:
-                self._reveal, self._words, self._dirty = reveal, wording(reveal), True
+                self._reveal, self._filters, self._dirty = reveal, text_filters(reveal), True
                 if not reveal:
-                    self._alerts = {key: _masked(alert, self._words.show) for key, alert in self._alerts.items()}
+                    self._alerts = {key: _masked(alert, self._filters.show) for key, alert in self._alerts.items()}
 
     def mark_seen(self, alerts: Iterable[Alert]) -> None:
         with self._lock:
@@ -174,7 +178,7 @@ class Monitor:
 
     def _listed(self, since: float) -> list[ConversationRow]:
         found = [
-            listed(roster, session)
+            conversation_row(roster, session)
             for roster in (self._profile.roster, *self._rosters.values())
             for session in roster.current()
             if roster.last_active.get(session.id, 0) >= since
@@ -182,15 +186,26 @@ class Monitor:
         return sorted(found, key=lambda each: each.last_active, reverse=True)
 
     def _read(self, brief: bool, hurry: bool) -> LiveFigures | None:
-        reading, raised = read(self._followed, self._words, brief=brief, hurry=hurry) if self._followed else (None, [])
+        reading, raised, filters = None, list[Alert](), self._filters
+        if followed := self._followed:
+            record = followed.record()
+            reading = figures_of(followed, record, filters)
+            if not (brief or hurry):
+                from .details import with_details
+
+                reading = with_details(reading, followed, record, filters)
+            raised += alerts_of(followed, record, reading, filters)
+            if brief or not hurry:
+                raised += (saved_rule_alerts if hurry else rule_alerts)(followed, record, filters)
+            raised = [replace(alert, session_id=followed.session.id) for alert in raised]
         raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)
-        raised += self._profile.checkpoints.alerts(self._words.tidy)
+        raised += self._profile.checkpoints.alerts(self._filters.tidy)
         lasting = {key: alert for key, alert in self._alerts.items() if alert.lasting}
         current = lasting | {alert.id: alert for alert in raised}
         self._alerts = dict([item for item in current.items() if item[0] not in self._seen.ids][-_MOST_ALERTS:])
         return reading
 
-    def _around(self, reading: LiveFigures | None, now: float) -> Snapshot:
+    def _snapshot_of(self, reading: LiveFigures | None, now: float) -> Snapshot:
         since = now - self._workbench.settings.limits.idle_after_seconds
         others = [each for each in self._listed(since) if not (self._followed and self._followed.owns(each.session_id))]
         ours = reading.conversation if reading else None

@@ -18,7 +18,7 @@ def seen_file(workbench: Workbench) -> Path:
 
 
 class SeenAlerts:
-    """Losing the file only brings alerts back, so it never causes an error."""
+    """The ids of dismissed alerts, in seen-alerts.json. I/O errors are ignored: they only bring alerts back."""
 
     def __init__(self, workbench: Workbench) -> None:
         self.ids: dict[str, None] = {}

@@ -1,0 +1,131 @@
+"""The gauge's figures and the alerts of a followed conversation. A new kind of alert is added here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...engine.conversation.model import RewriteKind, Status
+from ...engine.conversation.record import ConversationRecord
+from ...engine.conversation.sessions import Session, title_of
+from ...engine.display import Tidy, one_line
+from ...engine.live import alerts
+from ...engine.live.alerts import Alert, alert_id
+from ...engine.live.gauge import activity_of, cache_rate, turns_left
+from ...engine.live.memory_changes import memory_alerts
+from ...engine.live.snapshot import ConversationRow, LiveFigures
+from ...engine.secrets.masking import mask_secrets
+from ...engine.tokens import Basis
+from ..roster import Roster
+from .followed import Followed
+from .line_cache import LastAnswer
+
+
+class TextFilters(NamedTuple):
+    """The two ways in which stored text is made fit to show."""
+
+    show: Callable[[str], str]
+    """Masks secrets, unless they are revealed."""
+    tidy: Tidy
+
+
+def text_filters(reveal: bool) -> TextFilters:
+    show = str if reveal else lru_cache(maxsize=512)(mask_secrets)
+    return TextFilters(show, lru_cache(maxsize=512)(lambda text: one_line(show(text), 160)))
+
+
+def conversation_row(roster: Roster, session: Session, title: str = "") -> ConversationRow:
+    return ConversationRow(
+        session_id=session.id,
+        profile=roster.workbench.home.profile,
+        title=title or roster.title(session) or session.id,
+        platform=session.platform,
+        model=session.model,
+        last_active=roster.last_active.get(session.id) or session.started_at,
+        parent_id=roster.master_of(session),
+    )
+
+
+def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilters) -> LiveFigures:
+    """What the gauge, the chart and a status line show."""
+    limits, size = followed.limits(record.logged_limits), record.size
+    costs = [session.cost_usd for session in record.sessions if session.cost_usd is not None]
+    row = conversation_row(followed.profile.roster, followed.session, title_of(record.sessions))
+    activity, trigger = activity_of(record.events, record.transcript, filters.tidy), limits.trigger_tokens
+    last_active = max(row.last_active, activity.since if activity else 0)
+    return LiveFigures(
+        conversation=replace(row, model=limits.route.model, last_active=last_active),
+        origin_id=record.sessions[0].id,
+        context=size,
+        window_tokens=limits.window_tokens,
+        trigger_tokens=trigger,
+        trigger_reason=limits.trigger.reason,
+        trigger_source=limits.trigger.source if trigger else None,
+        fixed_tokens=min(record.fixed_tokens, size.value) if size and record.counts_tool_schemas else None,
+        turns_left=turns_left(record.requests, record.rewrites, size.value, trigger) if size and trigger else None,
+        compactions=_compaction_count(followed, record),
+        cache_rate=cache_rate(record.requests),
+        cost_usd=sum(costs) if costs else None,
+        activity=activity,
+        note=_why_estimated(record),
+        requests=tuple(record.requests),
+        rewrites=tuple(record.rewrites),
+    )
+
+
+def _compaction_count(followed: Followed, record: ConversationRecord) -> int | None:
+    """The store's count, as History gives it, unless only the log can tell."""
+    if followed.is_complete:
+        return sum(entry.status is not Status.NO_EFFECT for entry in record.transcript.entries)
+    return len(record.rewrites) if "Store" in followed.profile.problems else None
+
+
+def _why_estimated(record: ConversationRecord) -> str | None:
+    if record.size is None or record.size.basis is Basis.REPORTED:
+        return None
+    if record.awaits_request:
+        return "Estimated until the next request."
+    requests, without = record.requests, "" if record.counts_tool_schemas else ", without tool schemas"
+    if requests and requests[-1].seconds is not None:
+        return f"Estimated{without}: the provider reports no usage."
+    return f"Estimated{without}: " + ("the log lacks this request." if requests else "no request has finished.")
+
+
+def alerts_of(
+    followed: Followed, record: ConversationRecord, figures: LiveFigures, filters: TextFilters
+) -> Iterator[Alert]:
+    """Every alert but the one for missing rules, which takes longer."""
+    profile, trigger = followed.profile, figures.trigger_tokens
+    yield from alerts.failed_summary(record, filters.tidy)
+    yield from alerts.looping(record, trigger)
+    yield from alerts.failing_tools(record, {event.time: event.text for event in figures.feed if event.failed})
+    if figures.context and trigger:
+        percent = profile.workbench.settings.limits.near_compaction_percent
+        exposed = sum(rule.place != "missing" for rule in figures.rules)
+        yield from alerts.near_compaction(record, figures.context.value, trigger, percent, exposed)
+    yield from memory_alerts(profile.memory_changes, profile.memory_tool_times, record.transcript.notes, filters.show)
+
+
+def rule_alerts(followed: Followed, record: ConversationRecord, filters: TextFilters) -> list[Alert]:
+    """The alert for rules that a compaction lost, if there are any."""
+    if not record.rewrites:
+        return []
+    missing = [rule.text for rule in followed.rules() if rule.place == "missing"]
+    likely = [rewrite for rewrite in record.rewrites if rewrite.kind is not RewriteKind.MICRO] or record.rewrites
+    return list(alerts.missing_rules(record.sessions[0].id, missing, likely, filters.show))
+
+
+def saved_rule_alerts(followed: Followed, record: ConversationRecord, filters: TextFilters) -> list[Alert]:
+    """`rule_alerts` as the last status line found them, if they cannot have changed. The file holds no stored text."""
+    if not record.rewrites:
+        return []
+    spoken = [(note.row_id, note.chars) for note in record.transcript.context if note.role in {"user", "summary"}]
+    memory = [(file.raw, file.enabled) for file in followed.profile.memory.values()]
+    key = alert_id(followed.session.id, followed.is_complete, spoken, memory)
+    last = LastAnswer(followed.profile.workbench, "missing-rules.json", key)
+    with suppress(TypeError, ValueError):
+        return [Alert(str(id_), "rule_missing", str(message)) for id_, message in last.read()]
+    found = rule_alerts(followed, record, filters)
+    last.keep([(alert.id, alert.message) for alert in found])
+    return found
