@@ -1,8 +1,10 @@
 """Listing and opening compactions, at a million messages and in one very long conversation."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -10,10 +12,12 @@ from hermes_tui.workbench.context import Workbench, open_workbench
 from hermes_tui.workbench.history.explore import HistoryCache
 from hermes_tui.workbench.history.timeline import TimelineReader, read_timeline
 
-from .support.lab import BIG, Figure, Lab, at_most
+from .support.lab import BIG, FIRST_SCREEN, Figure, Lab, at_most
 
 _OPENED = 15
 _LONG_COMPACTIONS = 50
+_CONVERSATION_SIZES, _MESSAGES_TO_COMPACT, _APP_ROUNDS = (2000, 20_000), 200, 3
+_RULE_OPENED = "Original: you"
 
 
 def run(lab: Lab) -> Iterator[Figure]:
@@ -40,6 +44,36 @@ def run(lab: Lab) -> Iterator[Figure]:
     yield at_most(f"Opening one of {_LONG_COMPACTIONS} in a conversation", _opening(long, ids), 100, " ms")
     histories = HistoryCache(long)
     yield at_most("Then another of them", median(_open(histories, name) for name in ids), 100, " ms")
+
+    short, longer = (_opening_in_the_app(lab, messages) for messages in _CONVERSATION_SIZES)
+    for messages, seconds in zip(_CONVERSATION_SIZES, (short, longer), strict=True):
+        yield Figure(f"In the app, History and one rule of a conversation of {messages:,} messages", f"{seconds:.2f} s")
+    yield at_most("The longer against the shorter", longer / short, 3, "x", 1)
+
+
+def _opening_in_the_app(lab: Lab, messages: int) -> float:
+    """Seconds from the key for History to a rule on the screen, with no index."""
+    home = lab.once(f"conversation-{messages}", partial(_write_conversation, messages=messages))
+    taken = []
+    for _ in range(_APP_ROUNDS):
+        shutil.rmtree(home / "hermes-tui", ignore_errors=True)
+        with lab.app(home) as terminal:
+            terminal.time_to(FIRST_SCREEN)
+            terminal.wait_until_idle()
+            terminal.press("2")
+            taken.append(terminal.time_to(_RULE_OPENED))
+    return median(taken)
+
+
+def _write_conversation(folder: Path, messages: int) -> None:
+    from tests.support.builders import HomeBuilder
+
+    home = HomeBuilder(folder)
+    with home.transaction():
+        chat = home.chat("Long")
+        for number in range(messages // _MESSAGES_TO_COMPACT):
+            chat.turn(f"Never touch vendor/part_{number}.py.").filler(_MESSAGES_TO_COMPACT // 4, chars=2000).compact()
+        chat.turn("Go on.")
 
 
 def _opening(workbench: Workbench, ids: list[str]) -> float:

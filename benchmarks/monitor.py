@@ -27,7 +27,7 @@ def run(lab: Lab) -> Iterator[Figure]:
         yield Figure("Log line to screen, p95", f"{percentile(delays, 95):.0f} ms")
         with writer.writing(60):
             time.sleep(5)
-            yield at_most("CPU beside 60 rows a second", ours.cpu_percent(_BUSY_S), 5, "%", 1)
+            yield at_most("CPU beside 60 rows a second", ours.cpu_percent(_BUSY_S), 4, "%", 1)
         yield from _memory(ours, writer)
     with writer_of(home) as writer, lab.hermesd(home) as theirs:
         theirs.time_to("scripted", 120)

@@ -91,5 +91,11 @@ class Terminal:
         time.sleep(seconds)
         return 100 * (self.cpu_seconds() - before) / (time.perf_counter() - start)
 
+    def wait_until_idle(self) -> None:
+        """Waits for the work of start-up to end."""
+        time.sleep(1.5)
+        while self.cpu_percent(0.5) > 10:
+            pass
+
     def megabytes(self) -> float:
         return sum(process.memory_info().rss for process in self._family()) / 1e6

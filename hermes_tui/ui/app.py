@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import events, on
 from textual.app import ComposeResult, SystemCommand
@@ -28,25 +28,29 @@ from .widgets.bars import KeyBar, Tabs, TopBar
 
 if TYPE_CHECKING:
     from ..engine.secrets.masking import Words
+    from .history.pane import HistoryPane
+    from .memory.pane import MemoryPane
     from .shell import Shell
 
 PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
 
 
 def _pane_class(name: str) -> type[Pane]:
-    """Imported on demand, so that the first screen pays for one pane only."""
+    """The class of a pane. It is imported on demand, so that the first screen pays for one pane only."""
     pane_class: type[Pane] = getattr(importlib.import_module(f".{name.lower()}.pane", __package__), f"{name}Pane")
     return pane_class
 
 
 class _MainScreen(Screen[None]):
-    """Textual's own would be painted again, all of it, whenever the focus moves."""
+    """The screen that holds the panes. Textual's own would be painted again, whole, whenever the focus moves."""
 
     BLANK = True
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)
 
 
 class WorkbenchApp(InertApp, inherit_bindings=False):
+    """The app. It shows one pane at a time, and passes requests between panes."""
+
     TITLE = "hermes-tui"
     AUTO_FOCUS = "*"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-medium"), (110, "-wide")]  # noqa: RUF012
@@ -95,7 +99,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     async def on_mount(self) -> None:
         self.set_keymap(self.workbench.settings.keys)
         await self.show_pane(self._shown)
-        self.set_timer(1, self._start_chores)
+        self.set_timer(1, self._start_later_work)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded:
@@ -108,18 +112,18 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def post_display_hook(self) -> None:
         ui_priority.release()
 
-    def _start_chores(self) -> None:
+    def _start_later_work(self) -> None:
         """Work that can wait until the first screen is up."""
-        chores = Background(self._stage)
-        chores.poll(1, lambda: self._memory_keeper.look(self.workbench))
-        chores.load("limits", self._ask_for_limits)
+        later = Background(self._stage)
+        later.poll(1, lambda: self._memory_keeper.look(self.workbench))
+        later.load("limits", self._ask_for_limits)
         if not self._solo:
-            chores.load("imports", lambda: [_pane_class(name) for name in PANES])
+            later.load("imports", lambda: [_pane_class(name) for name in PANES])
         if remapped := self.workbench.settings.keys:
-            chores.load("keys", partial(unknown_ids, remapped), self._warn_of_keys)
+            later.load("keys", partial(unknown_ids, remapped), self._warn_of_keys)
 
     def _ask_for_limits(self) -> None:
-        """Live never waits for Hermes, and uses what it last said."""
+        """Ask Hermes for the window and trigger. Live never waits for that, and uses the last answer."""
         from ..workbench.limits import ask_ahead
 
         ask_ahead(self.workbench)
@@ -136,7 +140,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def pane_has_loaded(self) -> bool:
         return self._shown in self._panes and self.pane.has_loaded
 
-    async def show_pane(self, name: str) -> Any:
+    async def show_pane(self, name: str) -> Pane:
         """Close any dialogs and bring a pane forward."""
         while len(self.screen_stack) > 1:
             await self.pop_screen()
@@ -168,16 +172,20 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def pin(self, words: "Words") -> None:
         """Offer a sentence to the Memory pane."""
         text = words.outgoing(self.revealed)
-        self.call_next(self._tell_pane, "Memory", lambda pane: pane.pin(text))
+
+        async def offer() -> None:
+            cast("MemoryPane", await self.show_pane("Memory")).pin(text)
+
+        self.call_next(offer)
 
     def open_compaction(self, compaction_id: str) -> None:
-        self.call_next(self._tell_pane, "History", lambda pane: pane.open_compaction(compaction_id))
+        async def show() -> None:
+            cast("HistoryPane", await self.show_pane("History")).open_compaction(compaction_id)
 
-    async def _tell_pane(self, name: str, request: Callable[[Any], object]) -> None:
-        request(await self.show_pane(name))
+        self.call_next(show)
 
     def copy(self, words: "Words", title: str = "Copied") -> None:
-        """Clipboards often fail over SSH and in tmux, so the text is shown as well."""
+        """Copy text, and show it as well, since clipboards often fail over SSH and in tmux."""
         from ..engine.secrets.masking import shown
 
         text = words.outgoing(self.revealed)

@@ -22,7 +22,7 @@ NARROW_BELOW = 80
 
 
 class Pane(Vertical):
-    """Mounted when first shown. Its body stays hidden until it calls `ready`."""
+    """The base of the six panes. One is mounted when first shown, and its body stays hidden until it calls `ready`."""
 
     BLANK = True  # its children cover it
     ABOUT: ClassVar[str] = ""
@@ -90,7 +90,7 @@ class Pane(Vertical):
             self._banner.display = bool(worded)
 
     def show_failure(self, error: WorkbenchError) -> None:
-        """For the pane's main load: keep the last good screen, if there is one."""
+        """Say that the pane's main load failed. The last good screen stays, if there is one."""
         if self._body.display:
             self.notify(str(error), severity="warning")
         else:
@@ -101,7 +101,7 @@ class Pane(Vertical):
         self.shell.refresh_status()
 
     def ask(self, dialog: "Dialog[T]", then: Callable[[T], object]) -> None:
-        """`then` is skipped when the user backs out."""
+        """Open a dialog, and give `then` its answer unless the user backs out."""
 
         def answered(answer: T | None) -> None:
             if answer is not None:

@@ -1,12 +1,14 @@
 """What a pane or a dialog may ask of the app. They know it by this, so that none of them imports it."""
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from ..engine.secrets.masking import Words
 
 
 class Shell(Protocol):
+    """The app, as its panes and dialogs see it."""
+
     revealed: bool
     session_id: str | None
 
@@ -16,7 +18,7 @@ class Shell(Protocol):
 
     def open_compaction(self, compaction_id: str) -> None: ...
 
-    async def show_pane(self, name: str) -> Any: ...
+    async def show_pane(self, name: str) -> object: ...
 
     def refresh_status(self) -> None: ...
 
