@@ -36,7 +36,7 @@ def hermes_locks(home: Home, targets: Iterable[Target]) -> Iterator[None]:
 
 
 def write_memory(home: Home, target: Target, raw: bytes | None) -> None:
-    """Replace a memory file. Write a store. Call under `hermes_locks`. None removes the file."""
+    """Replace a memory file. Call under `hermes_locks`. None removes the file."""
     path = memory_path(home, target)
     if raw is None:
         path.resolve().unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import threading
 import time
 from collections import defaultdict
@@ -31,9 +32,16 @@ class _UiPriority:
     def take(self) -> None:
         self._until = time.monotonic() + _LONGEST_ANSWER_S
         self._painted.clear()
+        gc.disable()
+        asyncio.get_running_loop().call_later(_LONGEST_ANSWER_S, self._resume_collections)
+
+    def _resume_collections(self) -> None:
+        if time.monotonic() >= self._until:
+            gc.enable()
 
     def release(self) -> None:
         self._painted.set()
+        gc.enable()
 
     def wait(self) -> None:
         if (left := self._until - time.monotonic()) > 0:
