@@ -26,7 +26,7 @@ def run(lab: Lab) -> Iterator[Figure]:
     for name in ("state.db", "logs", "memories"):
         (home / name).symlink_to(lab.home(BIG) / name)
     workbench = open_workbench(home)
-    yield Figure("Newest compactions, with no index", f"{_milliseconds(TimelineReader(workbench).glance):.0f} ms")
+    yield Figure("Newest compactions, with no index", f"{_milliseconds(TimelineReader(workbench).preview):.0f} ms")
     yield Figure("Indexing all of them", f"{_milliseconds(lambda: read_timeline(workbench)) / 1000:.1f} s")
     reader = TimelineReader(workbench)
     listing = reader.refresh()

@@ -361,7 +361,7 @@ def _plan_json(result: "CompactionPlan") -> dict[str, object]:
 
 def _print_plan(result: "CompactionPlan") -> None:
     output.heading(f"If {result.title or result.session_id} were compacted now")
-    output.line(f"{result.standing}; {result.author}", dim=True)
+    output.line(f"{result.size_and_trigger}; {result.author}", dim=True)
     for fate in Fate:
         output.line(
             f"  {fate:<10}  {plural(result.count(fate), 'message')}, {token_figure(result.tokens(fate))} tokens"

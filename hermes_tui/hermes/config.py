@@ -14,8 +14,7 @@ from ..engine.values import dig
 from ..files import open_file
 from .answers import CHECK_SCRIPT, Answers
 from .home import Home
-from .store.connection import Store
-from .store.schema import schema_version
+from .store.connection import Store, schema_version
 from .yaml_text import MAX_CHARS, Dialect, YamlError, parse_yaml
 
 _STRICT_FROM_SCHEMA = 31

@@ -1,6 +1,7 @@
 """Reads logs/agent.log and its rotated copies. No file stays open: on Windows that would stop Hermes rotating it."""
 
 import os
+import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 from ..engine.conversation.logs.events import CompactionEvent, LogEvent, Request, StoreLocked, TurnEnded, TurnStarted
 from ..engine.conversation.logs.parser import first_time, parse_log
 from ..engine.conversation.logs.threads import Threads, infer_utc_offset
+from ..engine.conversation.sessions import Session
 from ..engine.errors import WorkbenchError
 from ..files import open_file
 from .home import Home
@@ -27,6 +29,9 @@ _MOST_NAMES_SOUGHT = 100
 """Looking for more than this in a block takes longer than parsing it."""
 _SLACK_S = 3600
 """A session is logged a little before it is stored, and a clock change can repeat an hour."""
+_FAILED_CHECK = re.compile(rb"check_fn (\w+) (?:returned False|raised)")
+_TURN_OPENING = b"conversation turn: session="
+_SET_UP_S = 60
 
 
 class Position(NamedTuple):
@@ -117,6 +122,27 @@ def open_log(home: Home, store: Store) -> Log:
     return Log(home.log_file, _utc_offset(Log(home.log_file, 0), store))
 
 
+def failed_checks(log: Log, session: Session) -> set[str]:
+    """The names of the tool availability checks that failed as a session's agent was set up.
+
+    Hermes logs them before the session's first turn, and after any other conversation's.
+    """
+    opening, nearby = _TURN_OPENING + session.id.encode("utf-8", "replace"), b""
+    earlier_wanted = False
+    for block in log.blocks(session.started_at):
+        if opening in block:
+            nearby, earlier_wanted = block[: block.index(opening)], True
+        elif earlier_wanted:
+            nearby, earlier_wanted = block + nearby, False
+    names = set()
+    for line in nearby.rpartition(_TURN_OPENING)[2].splitlines():
+        if failed := _FAILED_CHECK.search(line):
+            time = first_time(line.decode("utf-8", "replace"), log.utc_offset)
+            if time is not None and abs(time - session.started_at) < _SET_UP_S:
+                names.add(failed[1].decode())
+    return names
+
+
 def _utc_offset(as_utc: Log, store: Store) -> float | None:
     try:
         replies = [e for e in as_utc.recent_events(3) if isinstance(e, Request | TurnEnded) and not e.background][-16:]
@@ -185,7 +211,7 @@ def _position(file: BinaryIO, offset: int) -> Position:
 
 
 def _locate(files: list[Path], position: Position) -> int | None:
-    """Which file holds the position now. Inodes are reused and files are copied, so bytes are the better witness."""
+    """Which file holds the position now. Inodes are reused and files are copied, so the bytes are compared first."""
     for number, path in enumerate(files):
         with suppress(FileNotFoundError, NotADirectoryError), open_file(path) as file:
             here = _position(file, position.offset)

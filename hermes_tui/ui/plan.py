@@ -83,7 +83,7 @@ class PlanScreen(RevealingDialog[None]):
         self.frame.border_title = styled(f"If compacted now: {plan.title or plan.session_id}")
         safe = None if plan.at_risk else ("no rule at risk", "$success")
         self.frame.border_subtitle = styled(plan.author if is_final else "an estimate, while Hermes is asked…")
-        self._overview.update(lines(dotted(plan.standing, safe), *((note, "$warning") for note in plan.notes)))
+        self._overview.update(lines(dotted(plan.size_and_trigger, safe), *((note, "$warning") for note in plan.notes)))
         self._shares.show(lambda width, _height: _shares(plan, width))
         self._rules.display = bool(plan.at_risk)
         self._rules.border_title = styled(f"{plural(len(plan.at_risk), 'rule')} at risk")

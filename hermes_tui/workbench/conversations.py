@@ -34,7 +34,7 @@ def read_conversation(workbench: Workbench, session: Session | str) -> Conversat
     rows, settled = _unchanged_part(store, sessions, _in_use.get(key))
     after = (rows[-1].row_id or 0) if rows else 0
     rows += (row for member in sessions for row in messages_of(store, member.id, after_row=after))
-    _in_use[key] = conversation = rebuild(sessions, rows, None, _paid_at(store, sessions, rows), settled)
+    _in_use[key] = conversation = rebuild(sessions, rows, None, _summary_times(store, sessions, rows), settled)
     return conversation
 
 
@@ -52,8 +52,8 @@ def _unchanged_part(
     # The store may have been replaced, or the conversation rewound or saved anew.
     ends = {row.row_id or 0: (row.session_id, row.time, row.text) for row in (rows[0], rows[-1])}
     stored = {row.row_id: (row.session_id, row.time, row.text) for row in messages_by_id(store, [*ends])}
-    revived = min(row_ids_of(store, earlier.sessions[-1].id, live_only=True), default=start) < start
-    return (rows, earlier.compactions[:-1]) if stored == ends and not revived else ([], ())
+    reactivated = min(row_ids_of(store, earlier.sessions[-1].id, live_only=True), default=start) < start
+    return (rows, earlier.compactions[:-1]) if stored == ends and not reactivated else ([], ())
 
 
 def settled_by_log(workbench: Workbench, conversation: Conversation, logged: Sequence[Attempt]) -> Conversation:
@@ -62,11 +62,14 @@ def settled_by_log(workbench: Workbench, conversation: Conversation, logged: Seq
     done = [a for a in logged if a.committed and a.session_id in names and a.kind is not RewriteKind.MICRO]
     if not (done and conversation.needs_log):
         return conversation
-    moments = [*_paid_at(workbench.store, conversation.sessions, conversation.rows), *(each.time for each in done)]
+    moments = [
+        *_summary_times(workbench.store, conversation.sessions, conversation.rows),
+        *(each.time for each in done),
+    ]
     return rebuild(conversation.sessions, conversation.rows, rotation_sizes(done), moments)
 
 
-def _paid_at(store: Store, sessions: Sequence[Session], rows: Sequence[Message]) -> list[float]:
+def _summary_times(store: Store, sessions: Sequence[Session], rows: Sequence[Message]) -> list[float]:
     return summary_times(store, {session.id for session in sessions}) if rows and rows[-1].uid else []
 
 

@@ -35,7 +35,7 @@ from ..files import file_stamp
 from ..hermes import windows
 from ..hermes.config import Config
 from ..hermes.log import open_log
-from ..hermes.store.schema import schema_version
+from ..hermes.store.connection import schema_version
 from ..hermes.store.sessions import newest_sessions, session_by_id
 from .asking import CompressorFacts, Question, ask_compressor, ask_config, known_compressor, known_config
 from .context import Workbench
@@ -144,20 +144,20 @@ def context_limits(
 
 def ask_ahead(workbench: Workbench) -> bool:
     """Have Hermes' answers ready for `context_limits`. Whether there are new ones; Doctor reports a failure."""
-    news = []
+    answered = []
 
     def ask_once(workbench: Workbench, config: Config, question: Question) -> CompressorFacts:
         if known := known_compressor(workbench, config, question):
             return known
-        news.append(True)
+        answered.append(True)
         return ask_compressor(workbench, config, question)
 
     with suppress(WorkbenchError, OSError):
         if not known_config(workbench, workbench.config()):
-            news.append(bool(ask_config(workbench)))
+            answered.append(bool(ask_config(workbench)))
         for session in (None, *newest_sessions(workbench.store, 1)):
             context_limits(workbench, session, ask=ask_once)
-    return bool(news)
+    return bool(answered)
 
 
 def _from_files(workbench: Workbench, config: Config, session: Session | None) -> ContextLimits:

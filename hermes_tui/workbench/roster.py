@@ -16,7 +16,7 @@ def newest_session(workbench: Workbench) -> Session | None:
     roster = Roster(workbench)
     roster.read([])
     # A subagent can write so much that its conversation is not among the recent ones.
-    if parents := [master for session in roster.current() if (master := roster.master_of(session))]:
+    if parents := [delegator for session in roster.current() if (delegator := roster.delegator_of(session))]:
         roster.read(parents)
     return roster.newest()
 
@@ -68,10 +68,10 @@ class Roster:
             found, newest = recent_activity(self._store, also)
         for session, time in found:
             self.sessions[session.id] = session
-            self.saw(session.id, time)
+            self.mark_active(session.id, time)
         self._stamp, self._newest_row = stamp, newest
 
-    def saw(self, session_id: str, time: float) -> None:
+    def mark_active(self, session_id: str, time: float) -> None:
         self.last_active[session_id] = max(time, self.last_active.get(session_id, 0))
         if len(self.last_active) > 2 * _MOST_SESSIONS:
             self.last_active = dict(sorted(self.last_active.items(), key=lambda item: item[1])[-_MOST_SESSIONS:])
@@ -91,14 +91,14 @@ class Roster:
             return None
         newest = sessions[0]
         for _ in sessions:  # bounded, in case parents form a loop
-            if (master := self.master_of(newest)) not in self.sessions:
+            if (delegator := self.delegator_of(newest)) not in self.sessions:
                 break
-            newest = self.sessions[master]
-        if self.master_of(newest) is None:
+            newest = self.sessions[delegator]
+        if self.delegator_of(newest) is None:
             return newest
-        return next((session for session in sessions if self.master_of(session) is None), newest)
+        return next((session for session in sessions if self.delegator_of(session) is None), newest)
 
-    def master_of(self, session: Session) -> str | None:
+    def delegator_of(self, session: Session) -> str | None:
         """For a subagent, the session that it works for, even if either has rotated since."""
         for _ in self.sessions:
             if session.origin is not Origin.ROTATION or session.parent_id not in self.sessions:
@@ -106,8 +106,8 @@ class Roster:
             session = self.sessions[session.parent_id]
         if session.origin is not Origin.DELEGATION and session.platform not in HELPER_PLATFORMS:
             return None
-        heirs = {s.parent_id: s.id for s in self.sessions.values() if s.origin is Origin.ROTATION}
-        master = session.parent_id or ""
-        while master in heirs:
-            master = heirs.pop(master)
-        return master
+        successors = {s.parent_id: s.id for s in self.sessions.values() if s.origin is Origin.ROTATION}
+        delegator = session.parent_id or ""
+        while delegator in successors:
+            delegator = successors.pop(delegator)
+        return delegator

@@ -124,7 +124,7 @@ def test_losing_the_index_loses_nothing(home, listed, reads, damage):
 def test_a_glance_is_kept_and_indexed(home, listed, reads):
     home.chat().filler(3).compact()
     reader = module.TimelineReader(home.workbench())
-    assert [len(timeline.entries) for timeline in (reader.glance(), *reader.refresh())] == [1, 1, 1]
+    assert [len(timeline.entries) for timeline in (reader.preview(), *reader.refresh())] == [1, 1, 1]
     assert len(listed()["compactions"]) == len(reads) == 1
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from hermes_tui.engine.tokens import Basis, Tokens
 from hermes_tui.workbench.live.monitor import Monitor
-from hermes_tui.workbench.live.stream import News
+from hermes_tui.workbench.live.summary import EventStream
 from tests.logs.lines import REVIEW, ended, request, started, turn
 from tests.support.builders import HomeBuilder, every_schema
 
@@ -226,10 +226,10 @@ def test_secrets_are_masked_everywhere_until_revealed(home):
 
 def test_the_stream_gives_each_new_event_once(home):
     chat = home.chat().turn("Old.")
-    monitor, news = Monitor(replace(home.workbench(), now=lambda: home.now)), News()
-    assert list(news.since_last(monitor.look())) == []
+    monitor, stream = Monitor(replace(home.workbench(), now=lambda: home.now)), EventStream()
+    assert list(stream.since_last(monitor.look())) == []
     chat.user("New.")
-    assert [event.text for event in news.since_last(monitor.look())] == ["New."]
+    assert [event.text for event in stream.since_last(monitor.look())] == ["New."]
     chat.assistant("Yes.").compact(head=1, tail=1, rotate=True)
-    assert [event.kind for event in news.since_last(monitor.look())] == ["request", "reply", "compaction"]
-    assert list(news.since_last(monitor.look())) == []
+    assert [event.kind for event in stream.since_last(monitor.look())] == ["request", "reply", "compaction"]
+    assert list(stream.since_last(monitor.look())) == []

@@ -10,7 +10,7 @@ from .conftest import RULE, lose_a_rule
 @pytest.fixture(autouse=True)
 def unpaced(monkeypatch):
     """A test's own work would overdraw the monitor's CPU budget."""
-    monkeypatch.setattr("hermes_tui.workbench.live.pace._LONGEST_WAIT_S", 0)
+    monkeypatch.setattr("hermes_tui.workbench.live.monitor._LONGEST_WAIT_S", 0)
 
 
 def app_for(home, **options):

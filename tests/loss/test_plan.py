@@ -7,7 +7,7 @@ import pytest
 from hermes_tui.engine.compaction.plan import plan_compaction, planned_by_hermes
 from hermes_tui.engine.compaction.trigger import CompressionSettings
 from hermes_tui.engine.conversation.messages import message_from_dict
-from hermes_tui.hermes.stored_context import stored_context
+from hermes_tui.hermes.store.messages import stored_context
 from hermes_tui.workbench.asking import ask_plans
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.conversations import read_conversation

@@ -16,11 +16,10 @@ from hermes_tui.engine.conversation.sessions import Session
 from hermes_tui.engine.errors import RefusedError, WorkbenchError
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.install import Install, NoHermesError, find_install
-from hermes_tui.hermes.log import Log
+from hermes_tui.hermes.log import Log, failed_checks
 from hermes_tui.hermes.probe import runner
 from hermes_tui.hermes.probe.process import stop_probes
 from hermes_tui.hermes.probe.runner import Probe, ProbeError
-from hermes_tui.hermes.tool_checks import failed_checks
 
 PRELUDE = "import os, socket, subprocess, sys, time\nfrom pathlib import Path\nhome = Path(os.environ['HERMES_HOME'])\n"
 

@@ -13,7 +13,7 @@ from ...engine.live.alerts import Alert
 from ...engine.live.snapshot import LiveFigures, Snapshot
 from ...workbench.live.line_cache import LineCache
 from ...workbench.live.monitor import POLL_S, Monitor
-from ...workbench.live.summary import details_of, summary_of
+from ...workbench.live.summary import EventStream, details_of, summary_of
 from .. import output
 
 if TYPE_CHECKING:
@@ -22,27 +22,27 @@ if TYPE_CHECKING:
 _NOTHING_YET = "No conversation yet."
 
 
-def print_line(watcher: Monitor, cache: LineCache) -> None:
-    snapshot = watcher.look(brief=True, hurry=True)
+def print_line(monitor: Monitor, cache: LineCache) -> None:
+    snapshot = monitor.look(brief=True, hurry=True)
     line = _status_line(snapshot)
     output.verbatim(line)
     if snapshot.reading and not snapshot.problems:
         cache.keep(line, snapshot.reading.conversation.last_active)
-    _exit_if_blind(snapshot)
+    _exit_if_unreadable(snapshot)
 
 
-def print_once(watcher: Monitor, as_json: bool, *, brief: bool) -> None:
-    snapshot = watcher.look(brief=brief)
+def print_once(monitor: Monitor, as_json: bool, *, brief: bool) -> None:
+    snapshot = monitor.look(brief=brief)
     if as_json:
         output.print_json(summary_of(snapshot) | ({} if brief else details_of(snapshot)), one_line=brief)
     else:
         _print_state(snapshot)
     if not brief:
-        _tell_problems(snapshot, set())
-    _exit_if_blind(snapshot)
+        _print_new_problems(snapshot, set())
+    _exit_if_unreadable(snapshot)
 
 
-def _exit_if_blind(snapshot: Snapshot) -> None:
+def _exit_if_unreadable(snapshot: Snapshot) -> None:
     if "Store" in snapshot.problems and snapshot.reading is None:
         click.get_current_context().exit(2)
 
@@ -123,40 +123,38 @@ def _print_alert(alert: Alert) -> None:
 
 
 def _print_event(event: "FeedEvent") -> None:
-    said = " · ".join(filter(None, (wording.event_tokens(event), wording.event_change(event), event.text)))
+    details = " · ".join(filter(None, (wording.event_tokens(event), wording.event_change(event), event.text)))
     output.line(
-        f"{wording.clock(event.time)}  {event.label:<10}  {said}".rstrip(), color="red" if event.failed else None
+        f"{wording.clock(event.time)}  {event.label:<10}  {details}".rstrip(), color="red" if event.failed else None
     )
 
 
-def _tell_problems(snapshot: Snapshot, told: set[str]) -> set[str]:
+def _print_new_problems(snapshot: Snapshot, printed: set[str]) -> set[str]:
     problems = {f"{source}: {error}" for source, error in snapshot.problems.items()}
-    for problem in sorted(problems - told):
+    for problem in sorted(problems - printed):
         output.problem(problem)
     return problems
 
 
-def follow(watcher: Monitor, as_json: bool) -> None:
-    from ...workbench.live.stream import News
-
-    news, problems = News(), set[str]()
+def follow(monitor: Monitor, as_json: bool) -> None:
+    stream, problems = EventStream(), set[str]()
     state: object = None
     try:
         while True:
-            if snapshot := watcher.poll():
-                problems, summary = _tell_problems(snapshot, problems), summary_of(snapshot)
-                items: list[FeedEvent | Alert | None] = list(news.since_last(snapshot))
+            if snapshot := monitor.poll():
+                problems, summary = _print_new_problems(snapshot, problems), summary_of(snapshot)
+                items: list[FeedEvent | Alert | None] = list(stream.since_last(snapshot))
                 before, state = state, (summary["session_id"], snapshot.idle)
                 if state != before:
                     items.insert(0, None)
                 for item in items:
-                    _print_news(item, snapshot, summary, as_json)
+                    _print_item(item, snapshot, summary, as_json)
             time.sleep(POLL_S)
     except KeyboardInterrupt:
         return
 
 
-def _print_news(
+def _print_item(
     item: "FeedEvent | Alert | None", snapshot: Snapshot, summary: dict[str, object], as_json: bool
 ) -> None:
     """None stands for the state itself."""

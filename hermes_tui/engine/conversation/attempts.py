@@ -21,7 +21,7 @@ class Attempt:
     id: str
     session_id: str
     time: float
-    """When it ended, or else when it was last heard of."""
+    """When it ended, or else when it was last logged."""
     status: Status = Status.UNFINISHED
     source: str = "log"
     continues_in: str | None = None
@@ -142,8 +142,8 @@ class _Thread:
     def _add_telemetry(self, event: log.CompactionTelemetry) -> None:
         if not self._is_current(event):
             return
-        attempt, said, took = self._attempts[-1], event.fields, event.integer("total_duration_ms")
-        words = {name: value for name, value in said.items() if value and isinstance(value, str)}
+        attempt, fields, took = self._attempts[-1], event.fields, event.integer("total_duration_ms")
+        words = {name: value for name, value in fields.items() if value and isinstance(value, str)}
         self._change(
             trigger=words.get("trigger_source", attempt.trigger),
             trigger_tokens=event.trigger_tokens or attempt.trigger_tokens,

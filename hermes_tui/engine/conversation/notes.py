@@ -113,10 +113,10 @@ def _write(edit: CallOperation, result: Mapping[str, Any]) -> MemoryWrite:
 def gist_of_failure(result: str) -> str:
     """The telling line of a failed tool's result."""
     fields = fields_of(result)
-    told = next((fields[key] for key in ("error", "output") if fields.get(key) and isinstance(fields[key], str)), "")
+    output = next((fields[key] for key in ("error", "output") if fields.get(key) and isinstance(fields[key], str)), "")
     # A line of a key would not be recognised, and so not masked, without the rest.
-    if told.strip() and "PRIVATE KEY" not in told:
-        return told.strip().rpartition("\n")[2]
+    if output.strip() and "PRIVATE KEY" not in output:
+        return output.strip().rpartition("\n")[2]
     return f"exit code {fields['exit_code']}" if "exit_code" in fields else _opening_words(result)
 
 

@@ -92,12 +92,12 @@ class ConversationRecord:
 
     @cached_property
     def rewrites(self) -> list[TimelineEntry]:
-        """Those that took effect, in order. The log may know of one before the store does, and is believed."""
+        """Those that took effect, in order. The log may know of one before the store does, and is entries."""
         attempts = committed_attempts(self.logged)
         logged = {attempt.id: attempt.status for attempt in attempts}
         joined = join(self.transcript.entries, attempts)
-        believed = (entry if entry.is_stored else replace(entry, status=logged[entry.id]) for entry in joined)
-        return sorted((each for each in believed if each.status is not Status.NO_EFFECT), key=lambda each: each.time)
+        entries = (entry if entry.is_stored else replace(entry, status=logged[entry.id]) for entry in joined)
+        return sorted((each for each in entries if each.status is not Status.NO_EFFECT), key=lambda each: each.time)
 
     @cached_property
     def full_compactions(self) -> list[TimelineEntry]:
@@ -145,15 +145,15 @@ class ConversationRecord:
 
     def failed_summaries(self) -> list[FailedSummary]:
         """Each one once, oldest first."""
-        unclaimed = [event for event in self.logged if isinstance(event, log.SummaryFailed)]
+        unmatched = [event for event in self.logged if isinstance(event, log.SummaryFailed)]
         failures = []
         for rewrite in self.full_compactions:
             if rewrite.status is Status.SUMMARY_FAILED:
                 start = rewrite.time - (rewrite.seconds or 0) - _SAME_ATTEMPT_S
-                own = [event for event in unclaimed if start <= event.time <= rewrite.time]
-                unclaimed = [event for event in unclaimed if event not in own]
+                own = [event for event in unmatched if start <= event.time <= rewrite.time]
+                unmatched = [event for event in unmatched if event not in own]
                 failures.append(FailedSummary(own[-1] if own else None, rewrite))
-        return sorted([*failures, *(FailedSummary(event, None) for event in unclaimed)], key=lambda each: each.time)
+        return sorted([*failures, *(FailedSummary(event, None) for event in unmatched)], key=lambda each: each.time)
 
     def loops(self, trigger: int | None) -> list[Loop]:
         """Oldest first. `trigger` is the one in force now, so only the newest compaction is held against it."""
@@ -191,11 +191,11 @@ class ConversationRecord:
 
     def _refusals(self) -> list[Loop]:
         skipped = [event for event in self.logged if isinstance(event, log.CompactionSkipped)]
-        futile = [event for event in skipped if event.cause == "no_progress"]
+        no_progress = [event for event in skipped if event.cause == "no_progress"]
         gave_up = [event for event in skipped if event.cause == "gave_up"]
         loops = [Loop(each.time, "Hermes has stopped compacting, because it no longer helps.") for each in gave_up[-1:]]
-        if len(futile) >= _LOOP_LENGTH:
-            loops.append(Loop(futile[-1].time, f"{len(futile)} attempts to compact made no progress."))
+        if len(no_progress) >= _LOOP_LENGTH:
+            loops.append(Loop(no_progress[-1].time, f"{len(no_progress)} attempts to compact made no progress."))
         return loops
 
 

@@ -67,11 +67,11 @@ def lineage(
         chain.insert(0, parent)
         seen.add(parent.id)
     while chain[-1].end_reason == "compression":
-        heirs = [c for c in children_of(chain[-1].id) if c.origin is Origin.ROTATION and c.id not in seen]
-        if not heirs:
+        successors = [c for c in children_of(chain[-1].id) if c.origin is Origin.ROTATION and c.id not in seen]
+        if not successors:
             break
-        # As Hermes does, prefer an heir that rotated again or is still open to one that was closed unused.
-        chain.append(max(heirs, key=lambda c: (c.end_reason == "compression", c.ended_at is None, c.started_at)))
+        # As Hermes does, prefer a successor that rotated again or is still open to one that was closed unused.
+        chain.append(max(successors, key=lambda c: (c.end_reason == "compression", c.ended_at is None, c.started_at)))
         seen.add(chain[-1].id)
     return chain
 
@@ -94,9 +94,9 @@ def _origin(
 
 
 def _ran_under(child: Session, parent_platform: str, parent_ended_at: float | None) -> bool:
-    """Whether a seeming heir is a subagent that ran before its parent rotated. Older stores do not mark those.
+    """Whether a seeming successor is a subagent that ran before its parent rotated. Older stores do not mark those.
 
-    Starting a little early proves nothing: a gateway can store the heir before it ends the parent.
+    Starting a little early proves nothing: a gateway can store the successor before it ends the parent.
     """
     if child.platform in HELPER_PLATFORMS and child.platform != parent_platform:
         return True

@@ -12,7 +12,7 @@ from .model import Compaction, Conversation, Fate, RewriteKind, Status
 
 _CLOSE_S = 5
 _AGREEING_S = 3600
-"""Witnesses that agree on the counts may differ this much on the time: a reloaded history keeps old timestamps."""
+"""Sources that agree on the counts may differ this much on the time: a reloaded history keeps old timestamps."""
 _COMMITTED = frozenset({Status.OK, Status.SUMMARY_FAILED, Status.PRUNED, Status.UNMARKED})
 
 
@@ -120,7 +120,7 @@ def _entry(conversation: Conversation, compaction: Compaction, title: str) -> Ti
 
 
 def join(entries: Sequence[TimelineEntry], attempts: Iterable[Attempt]) -> list[TimelineEntry]:
-    """Add one witness's attempts: each to the entry that it describes, or else as an entry of its own."""
+    """Add one source's attempts: each to the entry that it describes, or else as an entry of its own."""
     joined, attempts = list(entries), list(attempts)
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place in sorted(range(len(entries)), key=lambda place: entries[place].time):
@@ -161,7 +161,7 @@ def _distance(entry: TimelineEntry, attempt: Attempt) -> tuple[bool, float] | No
 
 
 def _with(entry: TimelineEntry, attempt: Attempt) -> TimelineEntry:
-    witnesses = ("log", attempt.source) if attempt.source == "warm_compaction" else (attempt.source,)
+    sources = ("log", attempt.source) if attempt.source == "warm_compaction" else (attempt.source,)
     # Rows that are all copies have no time of their own, and `/compress` may come long after the last message.
     is_later = attempt.source == "log" and entry.is_stored and attempt.time > entry.time
     return replace(
@@ -175,7 +175,7 @@ def _with(entry: TimelineEntry, attempt: Attempt) -> TimelineEntry:
         trigger_tokens=entry.trigger_tokens or attempt.trigger_tokens,
         summarizer=entry.summarizer or attempt.summarizer,
         notes=(*entry.notes, *attempt.notes),
-        sources=(*entry.sources, *witnesses),
+        sources=(*entry.sources, *sources),
     )
 
 

@@ -11,7 +11,7 @@ WRITING_TOOLS = frozenset({"write_file", "patch"})
 TODO_TOOLS = frozenset({"todo", "todo_list"})
 
 _BRIDGE = "tool_call"
-_TELLING_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goal", "name", "code")
+_SUBJECT_ARGUMENTS = ("command", "pattern", "query", "path", "url", "urls", "goal", "name", "code")
 _DECODER = json.JSONDecoder()
 
 
@@ -47,7 +47,7 @@ def with_calls(messages: Iterable[Message]) -> Iterator[tuple[Message, ToolCall 
 
 def subject_of(arguments: Mapping[str, Any], *, or_any: bool = False) -> str:
     """The command, path or the like, unmasked. `or_any` settles for another argument, which is not fit to store."""
-    values = list(map(arguments.get, _TELLING_ARGUMENTS))
+    values = list(map(arguments.get, _SUBJECT_ARGUMENTS))
     if or_any:
         values += [arguments.get("action"), *arguments.values()]
     return next(filter(None, map(_words, values)), "")

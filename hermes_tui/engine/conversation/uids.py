@@ -32,18 +32,18 @@ class UidReader:
         """`moments` are times at which some compaction is known to have been under way."""
         stream = self._stream = list(_with_one_uid_each(stream))
         self._moments = sorted(moments)
-        self._twin: list[int] = []
+        self._previous_copy: list[int] = []
         """For each row, the position of the last one before it with the same uid, or -1."""
         latest: dict[str | None, int] = {}
         for at, row in enumerate(stream):
-            self._twin.append(latest.get(row.uid, -1) if row.uid else -1)
+            self._previous_copy.append(latest.get(row.uid, -1) if row.uid else -1)
             latest[row.uid] = at
 
     def read(self, generation: int, at: int, rotated_at: float | None = None) -> Compaction | None:
         """The rewrite of the rows from `generation` whose output begins at `at`, if there is one."""
         stream, row = self._stream, self._stream[at]
         in_place = row.session_id == stream[at - 1].session_id
-        opens = self._twin[at] >= generation or (self._is_copy(at + 1, generation, at) and _is_summary(row))
+        opens = self._previous_copy[at] >= generation or (self._is_copy(at + 1, generation, at) and _is_summary(row))
         if not opens or (in_place and stream[at - 1].active):
             return None
         before = stream[generation:at]
@@ -58,7 +58,7 @@ class UidReader:
         return compaction_from(before, rows, outcomes, extent.summary_row, inferred=guessed)
 
     def _is_copy(self, position: int, generation: int, at: int) -> bool:
-        return position < len(self._twin) and generation <= self._twin[position] < at
+        return position < len(self._previous_copy) and generation <= self._previous_copy[position] < at
 
     def _extent(self, generation: int, at: int) -> _Extent:
         """The run of copies, with the summary and whatever else Hermes put among them."""
@@ -75,7 +75,7 @@ class UidReader:
                     summary_row = row
                 uncopied[row.uid] -= 1
                 dropped[row.uid] -= 1
-            elif self._twin[end] >= at:
+            elif self._previous_copy[end] >= at:
                 if not markers.is_replayed(row):
                     break
             elif _is_summary(row):
@@ -87,12 +87,12 @@ class UidReader:
                 break
             end += 1
         if stream[at].session_id != stream[at - 1].session_id:
-            end += self._echo(at, end)
+            end += self._repeated_rows(at, end)
         return _Extent(end, summary_row, moment)
 
-    def _echo(self, at: int, end: int) -> int:
+    def _repeated_rows(self, at: int, end: int) -> int:
         """When `/compress here` rotates, Hermes puts the turns that it held back into the context twice."""
-        start = self._twin[end] if end < len(self._twin) else -1
+        start = self._previous_copy[end] if end < len(self._previous_copy) else -1
         if start <= at:
             return 0
         again = self._stream[end : 2 * end - start]
@@ -105,7 +105,7 @@ class UidReader:
             return extent.end > at
         if extent.summary_row:
             return extent.end - at > 1
-        copied = {self._twin[place] for place in range(at, extent.end)}
+        copied = {self._previous_copy[place] for place in range(at, extent.end)}
         first = next((place for place in range(generation, at) if not is_undone(self._stream[place])), None)
         return first in copied
 
@@ -114,7 +114,11 @@ class UidReader:
     ) -> tuple[int, bool]:
         """Where it ends, counting rows that were first stored with it, and whether that had to be guessed."""
         stream, end, moment = self._stream, extent.end, extent.moment or rotated_at
-        while end < len(stream) and self._twin[end] < 0 and (row := stream[end]).session_id == stream[at].session_id:
+        while (
+            end < len(stream)
+            and self._previous_copy[end] < 0
+            and (row := stream[end]).session_id == stream[at].session_id
+        ):
             earlier = moment is not None and row.time is not None and row.time <= moment + _BATCH_S
             if _is_summary(row) or not (earlier or markers.is_added_by_compaction(row)):
                 break
@@ -130,7 +134,7 @@ class UidReader:
 
     def _is_new_request(self, at: int, session_id: str | None) -> bool:
         row = self._stream[at] if at < len(self._stream) else None
-        return bool(row and row.session_id == session_id and self._twin[at] < 0 and markers.is_from_user(row))
+        return bool(row and row.session_id == session_id and self._previous_copy[at] < 0 and markers.is_from_user(row))
 
     def _ran_within_turn(self, request: int, before: Sequence[Message]) -> tuple[bool, bool]:
         """A summary that was merged into a copy has no time. Did it come after this request, or just before it?"""
@@ -166,7 +170,7 @@ def _is_summary(row: Message) -> bool:
 def _outcomes(before: Sequence[Message], rows: Sequence[Message], summary_row: Message | None) -> list[MessageOutcome]:
     copies = _pair(before, rows, is_prune=summary_row is None)
     joined = _joined(before, rows, copies)
-    hosts = {row.row_id for row in joined.values() if row is not summary_row}
+    holders = {row.row_id for row in joined.values() if row is not summary_row}
     outcomes, undoing = [], False
     for index, old in enumerate(before):
         copy = copies.get(index) or joined.get(index)
@@ -176,7 +180,7 @@ def _outcomes(before: Sequence[Message], rows: Sequence[Message], summary_row: M
             continue
         if copy is None or (copy is summary_row and _is_bare_summary(old)):
             outcomes.append(MessageOutcome(old, Fate.SUMMARIZED))
-        elif index in joined or copy.row_id in hosts:
+        elif index in joined or copy.row_id in holders:
             outcomes.append(MessageOutcome(old, Fate.KEPT, copy, merged=True))
         else:
             outcomes.append(MessageOutcome(old, _fate(old, copy), copy))
@@ -199,12 +203,12 @@ def _pair(before: Sequence[Message], rows: Sequence[Message], *, is_prune: bool)
 def _joined(before: Sequence[Message], rows: Sequence[Message], copies: Mapping[int, Message]) -> dict[int, Message]:
     """The originals that have no copy of their own, and whose words another row has just taken in."""
     texts = {(old.uid, old.text) for old in before}
-    hosts = {uid: row for row in rows if (row.uid, row.text) not in texts for uid in (row.uid, *row.absorbed)}
+    holders = {uid: row for row in rows if (row.uid, row.text) not in texts for uid in (row.uid, *row.absorbed)}
     return {
-        index: host
+        index: holder
         for index, old in enumerate(before)
-        if index not in copies and (host := hosts.get(old.uid)) and old.role != "tool"
-        if (words := markers.own_text(old).strip()) and words in host.text
+        if index not in copies and (holder := holders.get(old.uid)) and old.role != "tool"
+        if (words := markers.own_text(old).strip()) and words in holder.text
     }
 
 

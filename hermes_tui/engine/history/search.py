@@ -29,7 +29,7 @@ class Sight(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class TextSpan:
     text: str
     start: int
     end: int
@@ -45,9 +45,9 @@ class Spot:
 @dataclass(frozen=True, slots=True)
 class SearchMatch:
     message: Message
-    found: Spot
+    found: TextSpan
     sight: Sight
-    seen: Spot | None
+    seen: TextSpan | None
     """Where the model sees the text, if not in this message."""
     whole: bool
     """The model sees the whole sentence, and not only the words that were sought."""
@@ -65,16 +65,16 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
     outcomes = {o.message.row_id: (c, o) for c in conversation.compactions for o in c.outcomes if o.saved}
     made = {row.row_id for compaction in conversation.compactions for row in compaction.after}
     live = {row.row_id for row in conversation.live if _model_sees(row, pattern)}
-    sightings = _sightings([row for row in conversation.live if row.row_id in live], pattern, system_prompt)
+    visible = _visible_spans([row for row in conversation.live if row.row_id in live], pattern, system_prompt)
 
     ends: dict[int | None, _End] = {}
 
-    def match(row: Message, found: Spot) -> SearchMatch:
+    def match(row: Message, found: TextSpan) -> SearchMatch:
         last, removed_by = _follow(row, outcomes, pattern, ends)
         undone = removed_by is None and is_undone(last)
         if last.row_id in live and speaker(row) != "summary":
             return SearchMatch(row, found, Sight.MESSAGE, None, True, removed_by, undone)
-        return _seen_elsewhere(row, found, sightings, removed_by, undone)
+        return _seen_elsewhere(row, found, visible, removed_by, undone)
 
     originals = (without_summary(row) if row.row_id in made else row for row in conversation.originals())
     matches = [match(row, found) for row in originals if (found := _search(row, pattern))]
@@ -94,36 +94,38 @@ def find_in_original(
     if (found := _search(whole, pattern)) is None:
         return None
     holders = [row for row in conversation.live if _model_sees(row, pattern)]
-    return _seen_elsewhere(whole, found, _sightings(holders, pattern, system_prompt), None, False)
+    return _seen_elsewhere(whole, found, _visible_spans(holders, pattern, system_prompt), None, False)
 
 
 def _seen_elsewhere(
-    row: Message, found: Spot, sightings: list[tuple[Sight, Spot]], removed_by: Compaction | None, undone: bool
+    row: Message, found: TextSpan, visible: list[tuple[Sight, TextSpan]], removed_by: Compaction | None, undone: bool
 ) -> SearchMatch:
     sentence = found.sentence(reveal=True).rstrip(".")
-    whole = next((sighting for sighting in sightings if sentence in sighting[1].text), None)
-    sight, seen = whole or next(iter(sightings), (Sight.NOWHERE, None))
+    whole = next((place for place in visible if sentence in place[1].text), None)
+    sight, seen = whole or next(iter(visible), (Sight.NOWHERE, None))
     return SearchMatch(row, found, sight, seen, whole is not None, removed_by, undone)
 
 
-def _search(row: Message, pattern: re.Pattern[str]) -> Spot | None:
-    return _spot(readable(row), pattern) or _spot(row.text, pattern) or _spot(row.sent_text, pattern)
+def _search(row: Message, pattern: re.Pattern[str]) -> TextSpan | None:
+    return _span(readable(row), pattern) or _span(row.text, pattern) or _span(row.sent_text, pattern)
 
 
-def _spot(text: str, pattern: re.Pattern[str]) -> Spot | None:
+def _span(text: str, pattern: re.Pattern[str]) -> TextSpan | None:
     found = pattern.search(text)
-    return Spot(text, found.start(), found.end()) if found else None
+    return TextSpan(text, found.start(), found.end()) if found else None
 
 
-def _model_sees(row: Message, pattern: re.Pattern[str]) -> Spot | None:
-    return _search(row, pattern) if row.api_text is None else _spot(row.sent_text, pattern)
+def _model_sees(row: Message, pattern: re.Pattern[str]) -> TextSpan | None:
+    return _search(row, pattern) if row.api_text is None else _span(row.sent_text, pattern)
 
 
-def _sightings(holders: Sequence[Message], pattern: re.Pattern[str], system_prompt: str) -> list[tuple[Sight, Spot]]:
+def _visible_spans(
+    holders: Sequence[Message], pattern: re.Pattern[str], system_prompt: str
+) -> list[tuple[Sight, TextSpan]]:
     found = [(Sight.OTHER, _model_sees(without_summary(row), pattern)) for row in holders]
     found += [(Sight.SUMMARY, _model_sees(row, pattern)) for row in holders if markers.summary_in(row)]
-    found.append((Sight.PROMPT, _spot(system_prompt, pattern)))
-    return [(sight, spot) for sight, spot in found if spot]
+    found.append((Sight.PROMPT, _span(system_prompt, pattern)))
+    return [(sight, span) for sight, span in found if span]
 
 
 def _follow(

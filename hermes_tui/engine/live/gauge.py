@@ -13,7 +13,7 @@ from ..conversation.transcript import Transcript
 from ..display import Tidy
 
 _TURNS_AVERAGED = 8
-_TELLING = (
+_ACTIVITY_EVENTS = (
     *(log.TurnStarted, log.Request, log.RequestFailed, log.ToolFinished, log.TurnEnded),
     *(log.CompactionStarted, log.CompactionDone),
 )
@@ -58,7 +58,9 @@ def cache_rate(requests: Sequence[ModelRequest]) -> float | None:
 
 
 def activity_of(events: Sequence[log.LogEvent], transcript: Transcript, tidy: Tidy) -> Activity | None:
-    last = next((event for event in reversed(events) if isinstance(event, _TELLING) and not event.background), None)
+    last = next(
+        (event for event in reversed(events) if isinstance(event, _ACTIVITY_EVENTS) and not event.background), None
+    )
     if last is None:
         return None
     if isinstance(last, log.CompactionStarted):

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.yielding import yield_to_ui
 from ...files import FileStamp, file_stamp, real_path
+from .values import as_int
 
 BUSY_TIMEOUT_S = 1.5
 LONGEST_READ_S = 5.0
@@ -137,6 +138,13 @@ class Store:
         if str(error).startswith("no such "):
             return WorkbenchError(f"{self.path} has an unknown layout: {error}.", "A newer hermes-tui may read it.")
         return WorkbenchError(f"{self.path} cannot be read: {error}.", "Check its permissions.")
+
+
+def schema_version(store: Store) -> int | None:
+    """The store's schema number, which tells which generation of Hermes last opened it."""
+    with store.read() as reader:
+        rows = reader.rows("SELECT max(version) FROM schema_version") if reader.columns("schema_version") else []
+    return (as_int(rows[0][0]) or None) if rows else None
 
 
 def _empty_store() -> sqlite3.Connection:

@@ -7,8 +7,7 @@ from typing import Any
 from ...engine.conversation.sessions import Session
 from ...engine.doctor.store import StoreFacts
 from ...engine.values import json_object
-from .connection import Store, StoreReader
-from .schema import schema_version
+from .connection import Store, StoreReader, schema_version
 from .sessions import select_sessions
 from .values import as_text
 

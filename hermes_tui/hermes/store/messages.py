@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from typing import Any
 
 from ...engine.conversation.messages import Message, flatten_content, read_tool_calls, read_uids
 from ...engine.values import json_value
@@ -14,6 +15,9 @@ _COLUMNS = (
     *("id", "session_id", "role", "content", "api_content", "tool_calls", "tool_call_id", "tool_name"),
     *("timestamp", "active", "compacted", "message_uid", "absorbed_message_uids", "_compressed_summary"),
 )
+# Reasoning is never shown by us, but Hermes charges it to the tail's budget.
+_HERMES_TEXT = ("role", "tool_call_id", "tool_name", "api_content", "reasoning", "reasoning_content", "display_kind")
+_HERMES_JSON = ("tool_calls", "reasoning_details", "codex_reasoning_items", "codex_message_items", "display_metadata")
 
 
 def select_messages(reader: StoreReader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
@@ -93,3 +97,24 @@ def _message(row: sqlite3.Row, texts: dict[str, str]) -> Message:
         absorbed=read_uids(row["absorbed_message_uids"]),
         is_summary=None if row["_compressed_summary"] is None else bool(row["_compressed_summary"]),
     )
+
+
+def stored_context(store: Store, row_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
+    """These rows by id, in the shape in which Hermes holds them, for its own compressor to measure."""
+    found: dict[int, dict[str, Any]] = {}
+    for start in range(0, len(row_ids), PAGE_ROWS):
+        page = row_ids[start : start + PAGE_ROWS]
+        with store.read() as reader:
+            columns = reader.select_list("messages", ("id", "content", *_HERMES_TEXT, *_HERMES_JSON))
+            rows = reader.rows(f"SELECT {columns} FROM messages WHERE id IN ({','.join('?' * len(page))})", page)
+        found |= {row["id"]: _hermes_message(row) for row in rows}
+    return found
+
+
+def _hermes_message(row: sqlite3.Row) -> dict[str, Any]:
+    fields = {name: as_text(row[name]) for name in _HERMES_TEXT} | {
+        name: json_value(row[name]) for name in _HERMES_JSON
+    }
+    text = as_text(row["content"]) or ""
+    parts = json_value(text.removeprefix(_JSON_PREFIX)) if text.startswith(_JSON_PREFIX) else None
+    return {"content": parts or text, **{name: value for name, value in fields.items() if value}}

@@ -27,21 +27,21 @@ class RecentCalls:
 
 def recent_calls(store: Store, days: int) -> RecentCalls | None:
     """Copies included. The period ends at the newest message, so time away from Hermes makes nothing look unused."""
-    family_of: dict[str, str] = {}
-    calls, families, oldest, newest = [], dict[str, float](), float("inf"), 0.0
+    root_of: dict[str, str] = {}
+    calls, last_used, oldest, newest = [], dict[str, float](), float("inf"), 0.0
     for page in _assistant_pages(store):
         times = [as_float(row[1]) or 0.0 for row in page]
-        family_of |= _first_ancestors(store, {row[0] for row in page} - family_of.keys())
+        root_of |= _first_ancestors(store, {row[0] for row in page} - root_of.keys())
         newest = max([newest, *times])
         for (session_id, _, stored), time in zip(page, times, strict=True):
             yield_to_ui()
-            family = family_of[session_id]
-            families[family], oldest = max(time, families.get(family, 0.0)), min(oldest, time)
-            calls += [StoredCall(family, call, time) for call in read_tool_calls(json_value(stored))]
+            root = root_of[session_id]
+            last_used[root], oldest = max(time, last_used.get(root, 0.0)), min(oldest, time)
+            calls += [StoredCall(root, call, time) for call in read_tool_calls(json_value(stored))]
         if times and max(times) < newest - days * 86400:
             break
     since = max(oldest, newest - days * 86400)
-    return RecentCalls(calls, since, newest, sum(time >= since for time in families.values())) if families else None
+    return RecentCalls(calls, since, newest, sum(time >= since for time in last_used.values())) if last_used else None
 
 
 def _assistant_pages(store: Store) -> Iterator[list[Any]]:

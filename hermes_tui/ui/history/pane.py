@@ -121,7 +121,7 @@ class HistoryPane(Pane):
     def _read(self) -> Iterator[Timeline]:
         began, first, self._stamp = time.thread_time(), not self._entries, self._current_stamp()
         if self._stamp != self._listed_for:
-            if first and (newest := self._reader.glance()).entries:
+            if first and (newest := self._reader.preview()).entries:
                 yield newest
             yield from self._reader.refresh()
         self._rest_until = time.monotonic() + (0 if first else _REST_FACTOR * (time.thread_time() - began))

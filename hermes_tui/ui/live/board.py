@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,13 +13,14 @@ from textual.strip import Strip
 
 from ...engine.display import plural
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import LiveFigures, Snapshot
+from ...engine.live.snapshot import ConversationRow, LargeMessage, LiveFigures, LocalRule, Snapshot
 from ..keys import key
 from ..text import dotted, fit, spread, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from . import figures, rows, times
 
+T = TypeVar("T")
 _WIDE_FEED = 64
 _TURNS_SHOWN = 10
 
@@ -64,7 +65,7 @@ class Feed(RowList[FeedEvent]):
         return super().render_line(y)
 
 
-class SideList(RowList[Any]):
+class SideList(RowList[T]):
     """A list beside the feed. It shows its cursor only while it has the focus."""
 
     def render_line(self, y: int) -> Strip:
@@ -79,7 +80,7 @@ class Board(Vertical):
         super().__init__()
         self.alerts = AlertStrip(id="alerts")
         self.feed = Feed()
-        self.rules = SideList(
+        self.rules = SideList[LocalRule](
             rows.RULE_COLUMNS,
             rows.rule_cells,
             key=lambda rule: rule.text,
@@ -88,10 +89,12 @@ class Board(Vertical):
             id="rules",
             classes="box",
         )
-        self.largest = SideList(
+        self.largest = SideList[LargeMessage](
             rows.LARGE_COLUMNS, rows.large_cells, key=lambda item: item.row_id, title="Largest in context", id="largest"
         ).add_class("box")
-        self._others = SideList(rows.OTHER_COLUMNS, rows.other_cells, title="Also active", id="others", classes="box")
+        self._others = SideList[ConversationRow](
+            rows.OTHER_COLUMNS, rows.other_cells, title="Also active", id="others", classes="box"
+        )
         self._head = Vertical(id="head", classes="box")
         self._gauge, self._activity = Drawing(id="gauge"), Drawing(id="activity")
         self._chart = Drawing("Context by request", id="chart", classes="box")
@@ -159,7 +162,7 @@ class Board(Vertical):
         if self._is_new("activity", (doing.plain, facts.plain)):
             self._activity.show(draw)
 
-    def _fill(self, table: RowList[Any], items: Sequence[object]) -> None:
+    def _fill(self, table: RowList[T], items: Sequence[T]) -> None:
         """A cursor at the top stays at the top. Anywhere else it stays on its row."""
         if self._is_new(table.id or "", items):
             table.show(items, None if table.cursor else 0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -16,8 +16,7 @@ from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import ConversationRow, LargeMessage, LocalRule, Snapshot
 from ...engine.secrets.masking import Words
 from ...workbench.context import Workbench
-from ...workbench.live.monitor import POLL_S, Monitor
-from ...workbench.live.pace import Pace
+from ...workbench.live.monitor import POLL_S, Monitor, PollBudget
 from ..keys import key
 from ..pane import Pane
 from ..text import Part, dotted
@@ -25,6 +24,7 @@ from ..widgets.row_list import Column, RowList
 from . import rows
 from .board import AlertStrip, Board
 
+_SideRow = TypeVar("_SideRow", LocalRule, LargeMessage)
 _FOLLOW = "Follow the newest"
 _PLACEHOLDER_AFTER_S = 0.5
 
@@ -51,7 +51,7 @@ class LivePane(Pane):
         self.snapshot: Snapshot | None = None
         self._board = Board()
         self._monitor: Monitor | None = None
-        self._pace = Pace()
+        self._budget = PollBudget()
         self._second = 0
         self._has_painted = False
         self._no_painting = ExitStack()
@@ -84,12 +84,12 @@ class LivePane(Pane):
             monitor = Monitor(self.workbench, session_id, reveal=self.shell.revealed)
             first, self._monitor = monitor.look(hurry=True), monitor
             return first
-        if not (self._has_painted and self._pace.allows_a_look()):
+        if not (self._has_painted and self._budget.allows_poll()):
             return None
         self._monitor.reveal(self.shell.revealed)
         second, old = int(self.workbench.now()), self.snapshot
         if snapshot := self._monitor.poll():
-            self._pace.updated()
+            self._budget.updated()
         elif second != self._second and self.display and old and old.reading:
             quiet = second - int(old.reading.conversation.last_active)
             snapshot = old if quiet <= 10 or quiet % 5 == 0 else None
@@ -242,7 +242,7 @@ class LivePane(Pane):
         self._open_brief(self._checkpoint_at_hand())
 
     def _open_brief(self, checkpoint_id: str | None) -> None:
-        from .brief import BriefScreen
+        from .screens import BriefScreen
 
         if self._monitor and checkpoint_id:
             read = partial(self._monitor.resumption, checkpoint_id)
@@ -321,7 +321,7 @@ class LivePane(Pane):
     def action_largest(self) -> None:
         self._list(self._board.largest, rows.large_cells)
 
-    def _list(self, box: RowList[Any], cells: Callable[[Any], Sequence[Part]]) -> None:
+    def _list(self, box: RowList[_SideRow], cells: Callable[[_SideRow], Sequence[Part]]) -> None:
         """A side box at full width. A small terminal has no other way to it."""
         from ..dialogs import Choose
 

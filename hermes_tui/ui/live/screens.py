@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,14 +13,18 @@ from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import LiveFigures, LocalRule
 from ...engine.live.timing import TurnTime
+from ...engine.secrets.masking import shown
 from ...engine.words.loss import CAVEAT, reminder
-from ..dialogs import Dialog
+from ..dialogs import Dialog, Reader
 from ..keys import key
 from ..text import Part, lines
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from . import times
+
+if TYPE_CHECKING:
+    from ...workbench.checkpoints import Resumption
 
 
 class AlertScreen(Dialog[str]):
@@ -123,3 +127,15 @@ class TimeScreen(Dialog[None]):
             times.stacked([turn], 20, self._longest),
             turn.prompt if turn.finished else f"(unfinished) {turn.prompt}",
         )
+
+
+class BriefScreen(Reader):
+    def __init__(self, resumption: "Resumption", reveal: bool) -> None:
+        text = lines(*map(_brief_line, shown(resumption.brief, reveal).splitlines()))
+        super().__init__(f"Checkpoint: {resumption.status}", text, exact=lambda: resumption.brief)
+
+
+def _brief_line(line: str) -> Part:
+    if line.startswith("## "):
+        return line, "bold $accent"
+    return line, "$warning" if line.endswith(("(CHANGED since the checkpoint)", "(MISSING now)")) else ""

@@ -6,7 +6,7 @@ from ...engine.display import plural
 from ...engine.doctor.findings import FeatureCheck
 from ...engine.errors import WorkbenchError, explain
 from ...engine.prompt.model import PartKind, PromptCut
-from ...hermes.store.schema import schema_version
+from ...hermes.store.connection import schema_version
 from ..asking import ask_compressor, ask_config, ask_plans, plain_reason
 from ..context import Workbench
 from ..limits import context_limits

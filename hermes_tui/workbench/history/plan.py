@@ -19,7 +19,7 @@ from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens
 from ...engine.words.loss import Rule
 from ...hermes.config import Config
-from ...hermes.stored_context import stored_context
+from ...hermes.store.messages import stored_context
 from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config, plain_reason
 from ..context import Workbench
 from ..conversations import logged_events, record_of
@@ -64,7 +64,7 @@ class CompactionPlan:
     """`at_risk` without masks, to copy or pin."""
 
     @property
-    def standing(self) -> str:
+    def size_and_trigger(self) -> str:
         about = "~" if self.trigger_source is FigureSource.OURS else ""
         trigger = f"compacts at {about}{short_number(self.trigger_tokens)}" if self.trigger_tokens else ""
         return f"Context {token_figure(self.context_tokens)}, {trigger or 'no known trigger'}"
@@ -148,26 +148,26 @@ def read_plan(
     request = record_of(workbench, conversation, events).reported_request
     # Hermes protects the opening messages until its first full compaction.
     first = not conversation.full_compactions
-    ahead = forecast(workbench, conversation.sessions[-1], conversation.live, first=first, probe=probe)
-    planned, limits = ahead.planned, ahead.limits
+    predicted = forecast(workbench, conversation.sessions[-1], conversation.live, first=first, probe=probe)
+    planned, limits = predicted.planned, predicted.limits
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
     risks = partial(rules_at_risk, planned, conversation.said(), memory_text(read_stores(workbench)))
-    at_risk = risks(ahead.quoted)
-    spared = len(risks()) - len(at_risk) if ahead.quoted else 0
+    at_risk = risks(predicted.quoted)
+    spared = len(risks()) - len(at_risk) if predicted.quoted else 0
     return CompactionPlan(
         session_id=conversation.sessions[-1].id,
         title=conversation.title,
         context_tokens=Tokens(request.tokens, Basis.REPORTED) if request else None,
         trigger_tokens=limits.trigger_tokens,
-        tail_tokens=ahead.tail_tokens,
+        tail_tokens=predicted.tail_tokens,
         rows=tuple(_row(entry, counts.tokens(at), mask) for at, entry in enumerate(planned)),
         at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
         notes=(
-            *_notes(ahead, workbench.config(), spared),
+            *_notes(predicted, workbench.config(), spared),
             *_plugin_notes(workbench, bool(at_risk)),
             *map(str, problems.values()),
         ),
-        source=ahead.source,
+        source=predicted.source,
         exact_rules=tuple(Words(rule.text) for rule in at_risk),
         trigger_source=limits.trigger.source if limits.trigger_tokens else None,
     )
@@ -177,15 +177,15 @@ def full_text(row: PlannedRow, *, reveal: bool = False) -> str:
     return shown(row.message.sent_text, reveal)
 
 
-def _notes(ahead: Forecast, config: Config, spared: int) -> Iterator[str]:
-    limits = ahead.limits
+def _notes(predicted: Forecast, config: Config, spared: int) -> Iterator[str]:
+    limits = predicted.limits
     if config.error:
         instead = "its last good backup" if config.backup else "its defaults"
         yield f"Hermes rejects config.yaml, so this follows {instead}. `hermes-tui doctor` says why."
     if spared > 0:
         yield f"Hermes will quote {plural(spared, 'rule')} of yours in the summary, but only until the next compaction."
-    if ahead.unasked:
-        yield f"{ahead.unasked} This is hermes-tui's own copy of its rules, and the real tail can differ."
+    if predicted.unasked:
+        yield f"{predicted.unasked} This is hermes-tui's own copy of its rules, and the real tail can differ."
     if limits.window is None:
         assumed = limits.asked.window if limits.asked else _ASSUMED_WINDOW
         yield f"The model's window is unknown, so this assumes Hermes' default of {assumed:,} tokens."
@@ -193,7 +193,7 @@ def _notes(ahead: Forecast, config: Config, spared: int) -> Iterator[str]:
         yield f"The context engine {engine} decides what to keep. This is the plan of the built-in compressor."
     elif limits.window and limits.trigger_tokens is None:
         yield limits.trigger.reason
-    if ahead.planned and all(entry.fate is not Fate.SUMMARIZED for entry in ahead.planned):
+    if predicted.planned and all(entry.fate is not Fate.SUMMARIZED for entry in predicted.planned):
         yield "Nothing can be summarized. If the context is full, `hermes-tui handoff` helps you start afresh."
 
 

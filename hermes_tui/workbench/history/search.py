@@ -21,8 +21,8 @@ from ..context import Workbench
 from ..conversations import read_conversation
 from ..plugin.records import ledger_of
 
-_CONVERSATIONS_AT_HAND = 64
-_ALMOST = 0.99
+_CACHED_CONVERSATIONS = 64
+_ALMOST_DONE = 0.99
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str |
     if ledger.stamp() is None:
         return
 
-    @lru_cache(_CONVERSATIONS_AT_HAND)
+    @lru_cache(_CACHED_CONVERSATIONS)
     def conversation_of(session_id: str) -> Conversation | None:
         found = session_by_id(workbench.store, session_id)
         return read_conversation(workbench, found) if found else None
@@ -86,7 +86,7 @@ def _in_originals(workbench: Workbench, pattern: re.Pattern[str], session: str |
             conversation := conversation_of(original.session_id)
         ):
             hit = _hit_in_original(workbench, conversation, pattern, original.id, original.text)
-        yield SearchProgress((hit,) if hit else (), _ALMOST)
+        yield SearchProgress((hit,) if hit else (), _ALMOST_DONE)
     yield SearchProgress((), 1.0, evicted)
 
 
@@ -111,7 +111,7 @@ def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[
         title = conversation.title if matches else ""
         return {match.message.row_id: Hit(match, title) for match in matches}
 
-    @lru_cache(_CONVERSATIONS_AT_HAND)
+    @lru_cache(_CACHED_CONVERSATIONS)
     def hits_around(session_id: str) -> dict[int | None, Hit]:
         return hits_in(session_by_id(store, session_id) or Session(session_id))
 

@@ -67,14 +67,14 @@ class TimelineReader:
         self._index = HistoryIndex(workbench.home.our_folder, workbench.read_only)
         self._chain: list[Session] | None = None
         self._known: dict[str, Indexed] | None = None
-        self._glanced: dict[str, Indexed] = {}
+        self._previewed: dict[str, Indexed] = {}
         self._candidates: dict[str, Candidate] = {}
         self._logged: list[Attempt] = []
         self._logged_until: float | None = None
-        self._tuned: list[Attempt] = []
+        self._tuner_attempts: list[Attempt] = []
         self._audited: dict[str, Attempt] = {}
         self._settled: dict[str, TimelineEntry] = {}
-        self._owners: dict[str, list[Session]] = {}
+        self._lineages: dict[str, list[Session]] = {}
         self._problems = Problems()
         self._newest: Conversation | None = None
         """The first that was read. It is the likeliest to be opened, and holding it spares a second reading."""
@@ -84,16 +84,16 @@ class TimelineReader:
         home, ledger_stamp = self._workbench.home, ledger_of(self._workbench).stamp()
         return self._workbench.store.stamp(), file_stamp(home.log_file), tuner_store(home).stamp(), ledger_stamp
 
-    def glance(self) -> Timeline:
+    def preview(self) -> Timeline:
         """The newest few compactions, without waiting for the index, the log or a look at every session."""
         self._candidates = {found.session_id: found for found in compacted_lately(self._workbench.store)}
         stale = sorted(self._candidates, key=lambda name: self._candidates[name].last_row)
-        self._glanced = self._read_some(stale, _FIRST_BATCH_S)
-        return self._timeline(self._glanced, len(stale), complete=False)
+        self._previewed = self._read_some(stale, _FIRST_BATCH_S)
+        return self._timeline(self._previewed, len(stale), complete=False)
 
     def refresh(self, wanted: Filter | None = None, limit: int | None = None) -> Iterator[Timeline]:
         """Gives the timeline as it grows. The last one is complete, or has the newest `limit` that are `wanted`."""
-        known, stale = self._survey()
+        known, stale = self._known_and_stale()
         seconds, wanted = _FIRST_BATCH_S, wanted or Filter()
         if not stale and self._logged_until is None:
             yield self._timeline(known, 0, complete=False)
@@ -117,7 +117,7 @@ class TimelineReader:
         times = sorted(entry.time for entry in beyond if wanted.passes(entry))
         return times[-limit] if len(times) >= limit else None
 
-    def _survey(self) -> tuple[dict[str, Indexed], list[str]]:
+    def _known_and_stale(self) -> tuple[dict[str, Indexed], list[str]]:
         """What is known and still true, and the sessions to read, the newest last."""
         store = self._workbench.store
         if self._session is None:
@@ -130,11 +130,11 @@ class TimelineReader:
             self._known = {}
             with self._source("The index"):
                 self._known = {} if self._chain else self._index.load()
-        glanced = {name: item for name, item in self._glanced.items() if self._known.get(name) != item}
-        gone = (self._known | glanced).keys() - self._candidates.keys()
-        self._known = known = {name: item for name, item in (self._known | glanced).items() if name not in gone}
-        self._save(glanced, list(gone))
-        self._glanced = {}
+        previewed = {name: item for name, item in self._previewed.items() if self._known.get(name) != item}
+        gone = (self._known | previewed).keys() - self._candidates.keys()
+        self._known = known = {name: item for name, item in (self._known | previewed).items() if name not in gone}
+        self._save(previewed, list(gone))
+        self._previewed = {}
         stale = [c for c in found if c.session_id not in known or known[c.session_id].fingerprint != c.fingerprint]
         return known, [candidate.session_id for candidate in sorted(stale, key=lambda c: c.last_row)]
 
@@ -173,7 +173,7 @@ class TimelineReader:
             self._audited |= {attempt.id: attempt for attempt in map(as_attempt, audits)}
         with self._source("Context Tuner"):
             ours = self._chain and {session.id for session in self._chain}
-            self._tuned = [a for a in tuner_attempts(self._workbench.home) if not ours or a.session_id in ours]
+            self._tuner_attempts = [a for a in tuner_attempts(self._workbench.home) if not ours or a.session_id in ours]
 
     def _timeline(self, known: Mapping[str, Indexed], left: int, complete: bool) -> Timeline:
         sizes = rotation_sizes(self._logged)
@@ -184,9 +184,9 @@ class TimelineReader:
         stored = [self._settle(entry, sizes, counts) for item in known.values() for entry in item.entries]
         # What is said of a session that has yet to be read would look like a compaction without rows.
         unread = self._candidates.keys() - known.keys()
-        for attempts in (self._logged, self._audited.values(), self._tuned):
+        for attempts in (self._logged, self._audited.values(), self._tuner_attempts):
             stored = join(stored, (attempt for attempt in attempts if attempt.session_id not in unread))
-        entries = sorted(map(self._named, stored), key=lambda entry: (entry.time, entry.number or 0))
+        entries = sorted(map(self._with_title, stored), key=lambda entry: (entry.time, entry.number or 0))
         total = len(self._candidates)
         return Timeline(tuple(entries), total - left, total, complete, dict(self._problems))
 
@@ -202,16 +202,16 @@ class TimelineReader:
             self._settled |= {each.id: each for each in settled}
         return self._settled.get(entry.id, entry)
 
-    def _named(self, entry: TimelineEntry) -> TimelineEntry:
+    def _with_title(self, entry: TimelineEntry) -> TimelineEntry:
         """The entry with today's title. Titles change at any time, and the log knows only the session's id."""
         if entry.is_stored:
             root = self._candidates.get(entry.conversation_id)
             if root is None or not root.title or root.title == entry.title:
                 return entry
             return replace(entry, title=title_of([], root.title))
-        if entry.session_id not in self._owners:
-            self._owners[entry.session_id] = lineage_of(self._workbench.store, self._session_named(entry.session_id))
-        lineage, indexed = self._owners[entry.session_id], (self._known or {}).get(entry.session_id)
+        if entry.session_id not in self._lineages:
+            self._lineages[entry.session_id] = lineage_of(self._workbench.store, self._session_named(entry.session_id))
+        lineage, indexed = self._lineages[entry.session_id], (self._known or {}).get(entry.session_id)
         root_session = lineage[0]
         title = title_of(lineage) or (indexed.entries[0].title if indexed and indexed.entries else root_session.id)
         return replace(entry, conversation_id=root_session.id, platform=root_session.platform, title=title)
@@ -231,8 +231,8 @@ def logged_attempts(workbench: Workbench, chain: Sequence[Session] | None, since
     else:
         log = open_log(workbench.home, workbench.store)
         steps = log.compaction_events(since and since - LONGEST_ATTEMPT_S)
-        heirs = {step.new_session_id for step in steps if isinstance(step, CompactionDone)}
-        names = {name for name in heirs | {step.session_id for step in steps} if name}
+        successors = {step.new_session_id for step in steps if isinstance(step, CompactionDone)}
+        names = {name for name in successors | {step.session_id for step in steps} if name}
         # The requests give reported sizes. The steps are taken from the first reading, which misses no untagged one.
         others = log.session_events(names, since) if names else []
         events = [*(event for event in others if not isinstance(event, CompactionEvent)), *steps]

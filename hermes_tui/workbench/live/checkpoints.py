@@ -24,48 +24,48 @@ class CheckpointWatch:
 
     def __init__(self, workbench: Workbench) -> None:
         self._workbench = workbench
-        self._survey: CheckpointListing | None = None
+        self._listing: CheckpointListing | None = None
         self._stamp: object = None
-        self._read_at = self._looked_at = 0.0
+        self._read_at = self._polled_at = 0.0
 
     @property
     def problem(self) -> WorkbenchError | None:
-        if self._survey and self._survey.unreadable:
-            file = self._survey.unreadable[0]
+        if self._listing and self._listing.unreadable:
+            file = self._listing.unreadable[0]
             return WorkbenchError(f"{file.path.name} cannot be read.", file.reason)
         return None
 
     def poll(self) -> bool:
         """Whether there is something new."""
         now, home = self._workbench.now(), self._workbench.home
-        if 0 <= now - self._looked_at < _EVERY_S:
+        if 0 <= now - self._polled_at < _EVERY_S:
             return False
-        self._looked_at = now
+        self._polled_at = now
         folders = (home.path / "memory" / "Agent-Hermes", home.our_folder / "running")
         stamp = [folder.stat().st_mtime_ns for folder in folders if folder.exists()]
-        if not (stamp or self._survey) or (stamp == self._stamp and 0 <= now - self._read_at < _EVERY_IDLE_S):
+        if not (stamp or self._listing) or (stamp == self._stamp and 0 <= now - self._read_at < _EVERY_IDLE_S):
             return False
         from ..checkpoints import list_checkpoints  # most homes have none, and start sooner without it
 
         self._stamp, self._read_at = stamp, now
-        before, self._survey = self._survey, list_checkpoints(self._workbench, every=False)
-        return self._survey != before
+        before, self._listing = self._listing, list_checkpoints(self._workbench, every=False)
+        return self._listing != before
 
     def events(self, session_ids: list[str], since: float, tidy: Tidy) -> "list[FeedEvent]":
-        if self._survey is None:
+        if self._listing is None:
             return []
         from ...engine.live.feed import FeedEvent
         from ..checkpoints import checkpoints_of
 
-        found = checkpoints_of(self._workbench, self._survey, session_ids)
+        found = checkpoints_of(self._workbench, self._listing, session_ids)
         return [
-            FeedEvent(each.time, "checkpoint", "checkpoint", tidy(_gist(each)), checkpoint_id=each.id)
+            FeedEvent(each.time, "checkpoint", "checkpoint", tidy(_describe(each)), checkpoint_id=each.id)
             for each in found
             if each.time >= since
         ]
 
     def alerts(self, tidy: Tidy) -> Iterator[Alert]:
-        for work in self._survey.abandoned if self._survey else ():
+        for work in self._listing.abandoned if self._listing else ():
             last = work.latest
             yield Alert(
                 alert_id("work_interrupted", last.conversation, last.time),
@@ -79,7 +79,7 @@ class CheckpointWatch:
             )
 
 
-def _gist(checkpoint: "Checkpoint") -> str:
+def _describe(checkpoint: "Checkpoint") -> str:
     parts = (
         _REASONS.get(checkpoint.reason),
         checkpoint.tool_count and plural(checkpoint.tool_count, "call"),

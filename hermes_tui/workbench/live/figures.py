@@ -43,7 +43,7 @@ def conversation_row(roster: Roster, session: Session, title: str = "") -> Conve
         platform=session.platform,
         model=session.model,
         last_active=roster.last_active.get(session.id) or session.started_at,
-        parent_id=roster.master_of(session),
+        parent_id=roster.delegator_of(session),
     )
 
 
@@ -120,9 +120,9 @@ def saved_rule_alerts(followed: Followed, record: ConversationRecord, filters: T
     """`rule_alerts` as the last status line found them, if they cannot have changed. The file holds no stored text."""
     if not record.rewrites:
         return []
-    spoken = [(note.row_id, note.chars) for note in record.transcript.context if note.role in {"user", "summary"}]
+    messages = [(note.row_id, note.chars) for note in record.transcript.context if note.role in {"user", "summary"}]
     memory = [(file.raw, file.enabled) for file in followed.profile.memory.values()]
-    key = alert_id(followed.session.id, followed.is_complete, spoken, memory)
+    key = alert_id(followed.session.id, followed.is_complete, messages, memory)
     last = LastAnswer(followed.profile.workbench, "missing-rules.json", key)
     with suppress(TypeError, ValueError):
         return [Alert(str(id_), "rule_missing", str(message)) for id_, message in last.read()]

@@ -158,12 +158,12 @@ class Followed:
 
         memory, new = self.profile.memory, self._user_messages[self._checked_count :]
         self._ruleless |= {hash(m.text) for m in new if hash(m.text) not in self._ruleless and not instructions_in(m)}
-        self._user_messages[self._checked_count :] = telling = [
+        self._user_messages[self._checked_count :] = with_rules = [
             message for message in new if hash(message.text) not in self._ruleless
         ]
         self._checked_count = len(self._user_messages)
         known = self._rules[1] if self._rules and self._rules[0] is memory else None
-        if known is None or telling or (new and any(rule.place != "verbatim" for rule in known)):
+        if known is None or with_rules or (new and any(rule.place != "verbatim" for rule in known)):
             known = locate_rules(self._user_messages, self._live, memory_text(memory)) if self._user_messages else []
             self._rules = memory, known
         return known

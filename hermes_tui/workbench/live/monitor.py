@@ -1,6 +1,7 @@
 """The monitor's use case. Call `poll` every `POLL_S`: it gives a snapshot whenever there is something new."""
 
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -26,8 +27,11 @@ if TYPE_CHECKING:
 
 POLL_S = 0.1
 _SLOW_POLL_S = 1.0
-_PATIENCE_S = 30
+_MID_TURN_S = 30
 _MOST_ALERTS = 30
+_CPU_SHARE = 0.03
+_BURST_S = 0.6
+_LONGEST_WAIT_S = 2.0
 
 
 class Monitor:
@@ -104,11 +108,11 @@ class Monitor:
         """Of every profile, the most recently active first, each followed by its subagents."""
         with self._lock:
             self._read_other_profiles()
-            everyone = self._listed(0)
-        ids, ordered = {each.session_id for each in everyone}, []
-        for each in everyone:
+            rows = self._listed(0)
+        ids, ordered = {each.session_id for each in rows}, []
+        for each in rows:
             if each.parent_id not in ids:
-                ordered += _with_subagents(each, everyone)
+                ordered += _with_subagents(each, rows)
         return ordered
 
     def message_text(self, row_id: int, *, exact: bool = False) -> str:
@@ -166,7 +170,7 @@ class Monitor:
         reading = self._snapshot.reading if self._snapshot else None
         if reading is None or reading.activity is None or reading.activity.state == "waiting":
             return False
-        return self._workbench.now() - reading.conversation.last_active < _PATIENCE_S
+        return self._workbench.now() - reading.conversation.last_active < _MID_TURN_S
 
     def _read_other_profiles(self) -> None:
         others = [b for b in self._workbench.profiles() if b.home != self._profile.workbench.home]
@@ -224,17 +228,36 @@ class Monitor:
         )
 
 
+class PollBudget:
+    """A budget of this process's CPU time. While it is overdrawn, changes wait, for two seconds at most."""
+
+    def __init__(self) -> None:
+        self._credit = _BURST_S
+        self._wall, self._cpu = time.monotonic(), time.process_time()
+        self._last_update = 0.0
+
+    def allows_poll(self) -> bool:
+        wall, cpu = time.monotonic(), time.process_time()
+        earned = (wall - self._wall) * _CPU_SHARE - (cpu - self._cpu)
+        self._credit = min(_BURST_S, max(-_CPU_SHARE * _LONGEST_WAIT_S, self._credit + earned))
+        self._wall, self._cpu = wall, cpu
+        return self._credit > 0 or wall - self._last_update >= _LONGEST_WAIT_S
+
+    def updated(self) -> None:
+        self._last_update = time.monotonic()
+
+
 def _same(before: Snapshot, after: Snapshot) -> bool:
-    def essence(snapshot: Snapshot) -> object:
+    def compared(snapshot: Snapshot) -> object:
         return snapshot.idle, snapshot.others, {source: str(error) for source, error in snapshot.problems.items()}
 
-    return essence(before) == essence(after)
+    return compared(before) == compared(after)
 
 
 def _masked(alert: Alert, show: Tidy) -> Alert:
     return replace(alert, detail=show(alert.detail), quotes=tuple(map(show, alert.quotes)))
 
 
-def _with_subagents(conversation: ConversationRow, everyone: list[ConversationRow]) -> list[ConversationRow]:
-    subagents = (each for each in everyone if each.parent_id == conversation.session_id)
-    return [conversation, *(each for subagent in subagents for each in _with_subagents(subagent, everyone))]
+def _with_subagents(conversation: ConversationRow, rows: list[ConversationRow]) -> list[ConversationRow]:
+    subagents = (each for each in rows if each.parent_id == conversation.session_id)
+    return [conversation, *(each for subagent in subagents for each in _with_subagents(subagent, rows))]

@@ -91,7 +91,7 @@ class Profile:
             if isinstance(event, ToolFinished) and event.name == "memory" and event.error is None:
                 self.memory_tool_times.append(event.time)
             if event.session_id and not event.background and isinstance(event, TurnStarted | Request | ToolFinished):
-                self.roster.saw(event.session_id, event.time)
+                self.roster.mark_active(event.session_id, event.time)
                 if event.session_id not in self.unstored and not isinstance(event, ToolFinished):
                     platform = event.platform if isinstance(event, TurnStarted) else ""
                     self.unstored = dict([*self.unstored.items()][-20:])

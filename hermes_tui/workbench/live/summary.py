@@ -1,7 +1,17 @@
-"""A snapshot under the keys that scripts rely on."""
+"""Snapshots for scripts: the keys that they rely on, and a stream in which each event and alert comes once."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ...engine.conversation.model import RewriteKind
+from ...engine.live.alerts import Alert
 from ...engine.live.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ...engine.live.feed import FeedEvent
+
+_MOST_CONVERSATIONS = 50
 
 
 def summary_of(snapshot: Snapshot) -> dict[str, object]:
@@ -40,3 +50,34 @@ def details_of(snapshot: Snapshot) -> dict[str, object]:
         "others": snapshot.others,
         "problems": {source.lower(): str(error) for source, error in snapshot.problems.items()},
     }
+
+
+class EventStream:
+    """What had happened by the first snapshot is not stream, except for its alerts."""
+
+    def __init__(self) -> None:
+        self._start: float | None = None
+        self._sent: dict[str, Counter[object]] = {}
+        self._alerts: set[str] = set()
+
+    def since_last(self, snapshot: Snapshot) -> "Iterator[FeedEvent | Alert]":
+        first, reading = self._start is None, snapshot.reading
+        self._start = self._start or snapshot.time
+        if reading:
+            sent, counted = self._sent.pop(reading.origin_id, None), Counter[object]()
+            for event in reading.feed:
+                counted[key := _key(event)] += 1
+                # A compaction's time moves if its log line comes after its rows, and its id comes with the rows.
+                counted[event.compaction_id] += 1
+                if event.compaction_id and sent and sent[event.compaction_id]:
+                    continue
+                if not first and (event.time >= self._start if sent is None else counted[key] > sent[key]):
+                    yield event
+            self._sent = dict([*self._sent.items()][-_MOST_CONVERSATIONS:]) | {reading.origin_id: counted}
+        yield from (alert for alert in snapshot.alerts if alert.id not in self._alerts)
+        self._alerts = {alert.id for alert in snapshot.alerts}
+
+
+def _key(event: "FeedEvent") -> tuple[float, str]:
+    """An event's words can improve once its row is stored, and a use of the memory tool then changes kind."""
+    return event.time, "tool" if event.kind == "memory" else event.kind

@@ -16,11 +16,10 @@ from ...engine.prompt.saved_sizes import SavedSizes, read_saved_sizes
 from ...engine.prompt.schemas import FirstRequest, read_first_request
 from ...files import read_named
 from ...hermes.home import RULES_FILES
-from ...hermes.log import Log, open_log
+from ...hermes.log import Log, failed_checks, open_log
 from ...hermes.probe.runner import ProbeError
 from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import find_session, lineage_of, newest_sessions, system_prompt_of
-from ...hermes.tool_checks import failed_checks
 from ..context import Workbench
 from ..conversations import logged_events, read_title, record_of
 from ..probe import NoHermesError, probe_of

@@ -37,7 +37,7 @@ class Threads:
     def __init__(self) -> None:
         self._latest: str | None = None
         self._compacting: dict[str | None, float] = {}
-        self._heirs: dict[str | None, str] = {}
+        self._successors: dict[str | None, str] = {}
         self._agents: dict[str | None, tuple[_Agent, _Agent]] = {}
 
     def place(self, events: Iterable[LogEvent]) -> list[LogEvent]:
@@ -48,22 +48,22 @@ class Threads:
         if isinstance(event, StoreLocked):
             return event
         if isinstance(event, TurnStarted | CompactionStarted):
-            self._heirs.pop(event.session_id, None)
+            self._successors.pop(event.session_id, None)
         # After a rotation, Hermes tags the rest of the turn with the session that has ended.
         session_id = event.session_id
         if not isinstance(event, CompactionTelemetry):
-            session_id = self._heirs.get(session_id, session_id)
+            session_id = self._successors.get(session_id, session_id)
         if isinstance(event, CompactionEvent):
             self._compacting = {s: t for s, t in self._compacting.items() if event.time - t < _ABANDONED_AFTER_S}
             newest = next(reversed(self._compacting), None)
             if isinstance(event, CompactionDone):
-                # It belongs to the session that was compacted, although after a rotation it names the heir.
+                # It belongs to the session that was compacted, although after a rotation it names the successor.
                 started = (s for s in (event.new_session_id, session_id) if s in self._compacting)
                 session_id = next(started, None) or newest or session_id or event.new_session_id
                 self._compacting.pop(session_id, None)
                 if event.new_session_id and event.new_session_id != session_id:
-                    self._heirs = dict([*self._heirs.items()][-_MOST_SESSIONS:])
-                    self._heirs |= {session_id: event.new_session_id}
+                    self._successors = dict([*self._successors.items()][-_MOST_SESSIONS:])
+                    self._successors |= {session_id: event.new_session_id}
             elif isinstance(event, CompactionStarted):
                 self._compacting.pop(session_id, None)
                 self._compacting[session_id] = event.time
@@ -77,7 +77,7 @@ class Threads:
         main, review = self._agents[event.session_id] = self._agents.pop(event.session_id, (_Agent(), _Agent()))
         if len(self._agents) > _MOST_SESSIONS:
             del self._agents[next(iter(self._agents))]
-        agent = review if _is_reviews(event, main, review) else main
+        agent = review if _belongs_to_review(event, main, review) else main
         agent.last_time = event.time
         if isinstance(event, TurnStarted | TurnEnded):
             agent.in_turn = isinstance(event, TurnStarted)
@@ -88,7 +88,7 @@ class Threads:
         return replace(event, background=True) if agent is review else event
 
 
-def _is_reviews(event: LogEvent, main: _Agent, review: _Agent) -> bool:
+def _belongs_to_review(event: LogEvent, main: _Agent, review: _Agent) -> bool:
     if isinstance(event, TurnStarted):
         return event.preview.startswith(_REVIEW_OPENING)
     if not review.in_turn or event.time - review.last_time > _ABANDONED_AFTER_S:
