@@ -45,13 +45,13 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True)
 class Log:
-    """A missing log has no events. One that cannot be read raises OSError."""
+    """agent.log and its rotated copies. A missing log has no events. One that cannot be read raises OSError."""
 
     path: Path
     utc_offset: float | None = None
 
     def files(self) -> list[Path]:
-        """Newest first."""
+        """The log and its rotated copies, newest first."""
         numbered = {p.suffix[1:]: p for p in self.path.parent.glob(f"{self.path.name}.*") if p.stem == self.path.name}
         return [self.path, *(numbered[n] for n in sorted(filter(str.isdecimal, numbered), key=int))]
 
@@ -62,7 +62,10 @@ class Log:
         limit: int | None = None,
         until: Position | None = None,
     ) -> list[LogEvent]:
-        """Oldest first. `since`, when the first session began, and `limit`, the newest events wanted, save reading."""
+        """These sessions' events, oldest first.
+
+        `since`, when the first session began, and `limit`, the newest events wanted, save reading.
+        """
         names, parts, count = [name.encode("utf-8", "replace") for name in session_ids], [], 0
         for block in self.blocks(since, until):
             if len(names) > _MOST_NAMES_SOUGHT or any(name in block for name in names):
@@ -82,7 +85,7 @@ class Log:
         return next((event for event in events if isinstance(event, Request)), None)
 
     def compaction_events(self, since: float | None = None) -> list[CompactionEvent]:
-        """Of every session, oldest first."""
+        """The compaction events of every session, oldest first."""
         parts = [self.parse(_lines_with(block, _COMPACTION_WORDS)) for block in self.blocks(since)]
         found = Threads().place(e for part in reversed(parts) for e in part if isinstance(e, CompactionEvent))
         return [event for event in found if isinstance(event, CompactionEvent) and event.time >= (since or 0)]
@@ -92,7 +95,7 @@ class Log:
         return [e for part in reversed(parts) for e in part if isinstance(e, StoreLocked) and e.time >= (since or 0)]
 
     def recent_events(self, requests: int = 40) -> list[LogEvent]:
-        """Of every session: the end of the log, far enough back for that many requests if they are near."""
+        """Every session's events at the end of the log, far enough back for that many requests if they are near."""
         parts: list[list[LogEvent]] = []
         for block in self.blocks():
             parts.append(self.parse(block))
@@ -175,7 +178,7 @@ class LogFollower:
         self.recent = []
 
     def poll(self) -> list[LogEvent]:
-        """One `stat` when nothing is new."""
+        """The events since the last call. It costs one `stat` when nothing is new."""
         try:
             status = self.log.path.stat()
             stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
@@ -226,7 +229,10 @@ def _end_of_lines(file: BinaryIO) -> int:
 
 
 def _blocks_backwards(file: BinaryIO, end: int) -> Iterator[bytes]:
-    """The first blocks are small, since most readers need only the last few records."""
+    """Runs of whole records, from `end` back.
+
+    The first blocks are small, since most readers need only the last few records.
+    """
     size, floor = BLOCK_BYTES // 8, max(0, end - _MOST_BYTES_A_FILE)
     while end > floor:
         start, size = file.seek(max(0, end - size)), min(2 * size, BLOCK_BYTES)

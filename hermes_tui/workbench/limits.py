@@ -50,6 +50,8 @@ _MODEL_IN_LINE = re.compile(rb"\(model ([^,\s]+),")
 
 @dataclass(frozen=True)
 class ContextLimits:
+    """A conversation's model, window, trigger and summarizer, with the settings behind them."""
+
     route: Route
     window: Window | None
     trigger: Trigger
@@ -213,7 +215,10 @@ def _as_asked(limits: ContextLimits, asked: CompressorFacts) -> ContextLimits:
 
 
 def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool) -> Trigger:
-    """A record from before config.yaml was last written counts only if the config, as it is, can account for it."""
+    """The recorded trigger, with its explanation.
+
+    A record from before config.yaml was last written counts only if the config, as it is, can account for it.
+    """
     tokens, expected = record.trigger or 0, limits.trigger
     if tokens == expected.tokens:
         return replace(expected, source=FigureSource.RECORDED)
@@ -251,7 +256,7 @@ def _labelled(limits: ContextLimits) -> ContextLimits:
 
 
 def _record(workbench: Workbench, session: Session | None, route: Route) -> Recorded | None:
-    """The session's own, or else the newest of any conversation with that model."""
+    """The recorded limits: the session's own, or else the newest of any conversation with that model."""
     seen = capture_of(workbench, session.id) if session else None
     if seen and seen.window_tokens:
         return Recorded(seen.window_tokens, seen.trigger_tokens, seen.time, WindowSource.PLUGIN)
@@ -267,7 +272,10 @@ def _record(workbench: Workbench, session: Session | None, route: Route) -> Reco
 
 
 def _logged(workbench: Workbench, route: Route, own: Session | None) -> Iterator[tuple[str, Recorded]]:
-    """Newest first. A subagent can have limits of its own, so it speaks only for itself."""
+    """The logged limits for this route by session, newest first.
+
+    A subagent can have limits of its own, so its records count only for itself.
+    """
     log, sessions = open_log(workbench.home, workbench.store), {own.id: own} if own else {}
     blocks = (block for block in islice(log.blocks(), _LOG_BLOCKS) if b"threshold" in block)
     lines = (line for block in blocks for line in reversed(block.splitlines(keepends=True)) if b"threshold" in line)
@@ -287,7 +295,10 @@ def _logged(workbench: Workbench, route: Route, own: Session | None) -> Iterator
 
 
 def _may_be(provider: str, configured: str) -> bool:
-    """Hermes records every provider that the config defines as `custom`."""
+    """Whether a recorded provider can be the configured one.
+
+    Hermes records every provider that the config defines as `custom`.
+    """
     return provider in {"", "custom", configured} or configured in {"", "auto"}
 
 

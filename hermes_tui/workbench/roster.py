@@ -22,7 +22,7 @@ def newest_session(workbench: Workbench) -> Session | None:
 
 
 def chosen_conversation(workbench: Workbench, name: str | None) -> Conversation:
-    """The one named, or else the newest."""
+    """The conversation that is named, or else the newest."""
     if session := name or newest_session(workbench):
         return read_conversation(workbench, session)
     raise WorkbenchError("This home has no conversations yet.", "Start one with `hermes`.")
@@ -44,7 +44,7 @@ class Roster:
         self._titles: dict[tuple[str, str | None], str] = {}
 
     def title(self, session: Session) -> str:
-        """Of its conversation. It is read again only when the session's own title changes."""
+        """The title of a session's conversation. It is read again only when the session's own title changes."""
         key = session.id, session.title
         self._titles[key] = self._titles.get(key) or read_title(self._store, session)
         return self._titles[key]
@@ -79,7 +79,7 @@ class Roster:
             self._titles.clear()
 
     def current(self) -> list[Session]:
-        """Most recently active first, without the sessions that rotation has replaced."""
+        """The sessions, most recently active first, without those that rotation has replaced."""
         replaced = {session.parent_id for session in self.sessions.values() if session.origin is Origin.ROTATION}
         left = [session for session in self.sessions.values() if session.id not in replaced]
         return sorted(left, key=lambda s: (self.last_active.get(s.id, 0), s.started_at), reverse=True)

@@ -48,7 +48,7 @@ def _exit_if_unreadable(snapshot: Snapshot) -> None:
 
 
 def _status_line(snapshot: Snapshot) -> str:
-    """It holds no stored text, because tmux would act on a `#` in it."""
+    """The line for a status bar. It holds no stored text, because tmux would act on a `#` in it."""
     reading, parts = snapshot.reading, []
     if reading is None:
         parts.append("store unreadable" if "Store" in snapshot.problems else "no conversation")
@@ -157,7 +157,7 @@ def follow(monitor: Monitor, as_json: bool) -> None:
 def _print_item(
     item: "FeedEvent | Alert | None", snapshot: Snapshot, summary: dict[str, object], as_json: bool
 ) -> None:
-    """None stands for the state itself."""
+    """Prints an event or an alert, or for None the state itself."""
     if as_json:
         kind = "state" if item is None else "alert" if isinstance(item, Alert) else "event"
         output.print_json({"type": kind, **({kind: item} if item else {}), **summary}, one_line=True)

@@ -16,7 +16,7 @@ _MICRO_DONE = frozenset({"absorbed", "defrag"})
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """What one witness, the log or another plugin, says about a compaction. None is what it does not say."""
+    """What one source, the log or a plugin, says about a compaction. None is what it does not say."""
 
     id: str
     session_id: str
@@ -42,7 +42,10 @@ class Attempt:
 
 
 def read_attempts(events: Iterable[log.LogEvent], now: float) -> list[Attempt]:
-    """Where `events` holds the requests either side of a compaction, their reported sizes replace estimates."""
+    """The attempts in the log, oldest first.
+
+    Where `events` holds the requests either side of a compaction, their reported sizes replace estimates.
+    """
     threads: dict[str | None, _Thread] = {}
     for event in events:
         if event.session_id and not event.background:
@@ -157,7 +160,10 @@ class _Thread:
             self._started = None
 
     def _add_pass(self, event: log.CompactionTelemetry) -> None:
-        """Its own token counts leave out the fixed part, so only their difference is set against a request."""
+        """Records a micro pass.
+
+        Its own token counts leave out the fixed part, so only their difference is set against a request.
+        """
         outcome, took, change = event.word("outcome"), event.integer("duration_ms"), event.integer("tokens_delta")
         done, size = outcome in _MICRO_DONE, self._last_request
         attempt = Attempt(

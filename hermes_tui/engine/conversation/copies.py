@@ -15,7 +15,10 @@ _LOOK_AHEAD = 8
 
 
 def is_undone(row: Message) -> bool:
-    """Newer stores flag the originals of carried rows the same way, so only a copy tells the two apart."""
+    """Whether the row is neither active nor compacted.
+
+    Newer stores flag the originals of carried rows the same way, so only a copy tells the two apart.
+    """
     return not row.active and not row.compacted
 
 
@@ -46,7 +49,7 @@ def _has_same_content(original: Message, row: Message) -> bool:
 
 
 def _carried_text(row: Message) -> str | None:
-    """None for a summary that was merged into nothing."""
+    """The row's text without any summary. None for a summary that was merged into nothing."""
     summary = markers.summary_in(row)
     stands_alone = summary and summary.carrier is None and not summary.trailer and not row.tool_calls
     return None if stands_alone else markers.own_text(row)
@@ -81,6 +84,8 @@ def _is_same_call(original: ToolCall | None, call: ToolCall) -> bool:
 
 @dataclass
 class Alignment:
+    """A pairing of originals with their copies, and how well they fit."""
+
     pairs: dict[int, tuple[int, Fate]] = field(default_factory=dict)
     """By position among the originals: the copy's position, and the fate."""
     proved: int = 0
@@ -146,7 +151,7 @@ def _follow(
 
 
 def _joined(originals: Sequence[Message], at: int, row: Message) -> int:
-    """Hermes joins user messages that follow one another, but not in the store. How many does `row` hold?"""
+    """How many originals `row` holds. Hermes joins user messages that follow one another, but not in the store."""
     if row.role != "user" or "\n\n" not in row.text:
         return 0
     texts = [original.text for original in takewhile(lambda m: m.role == "user", originals[at : at + _LOOK_AHEAD])]
@@ -154,7 +159,10 @@ def _joined(originals: Sequence[Message], at: int, row: Message) -> int:
 
 
 def _next_match(originals: Sequence[Message], at: int, row: Message, reach: int) -> tuple[int, Fate] | None:
-    """An undone row is taken only when it is surely the original, or when no other row in reach will do."""
+    """The position and fate of the next original that `row` copies.
+
+    An undone row is taken only when it is surely the original, or when no other row in reach will do.
+    """
     fallback = None
     for index in range(at, len(originals)):
         original = originals[index]

@@ -14,12 +14,12 @@ _STORED_WITHIN_S = 5.0
 
 @dataclass(frozen=True, slots=True)
 class EstimatedRequest(Request):
-    """Its size is our estimate."""
+    """A request whose size is our estimate."""
 
 
 @dataclass(frozen=True, slots=True)
 class StoredRequest(Request):
-    """Its size is the provider's, as the store has it. How much of it was cached is not known."""
+    """A request whose size is the provider's, as the store has it. How much was cached is not known."""
 
 
 def fixed_tokens(events: Sequence[LogEvent], transcript: Transcript) -> int | None:
@@ -54,7 +54,7 @@ def anchored_request(session: Session, transcript: Transcript) -> Request | None
 
 
 def with_anchor(events: list[LogEvent], anchored: Request | None) -> list[LogEvent]:
-    """The stored size takes the place of our estimate of the newest request."""
+    """The events, with the stored size in place of our estimate of the newest request."""
     newest = next((e for e in reversed(events) if isinstance(e, Request) and not e.background), None)
     if not (anchored and isinstance(newest, EstimatedRequest) and abs(newest.time - anchored.time) <= _STORED_WITHIN_S):
         return events
@@ -63,7 +63,7 @@ def with_anchor(events: list[LogEvent], anchored: Request | None) -> list[LogEve
 
 
 def fixed_from_totals(transcript: Transcript, requests: int, input_tokens: int) -> int | None:
-    """The same from the store's lifetime sums, if they cover just the replies that we know."""
+    """The fixed tokens by the store's lifetime sums, if they cover just the replies that we know."""
     replies = [note for note in transcript.notes if note.role == "assistant"]
     if not replies or abs(len(replies) - requests) > requests / 10:
         return None

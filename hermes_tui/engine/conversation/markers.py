@@ -48,6 +48,8 @@ _IMAGE_NOTE = re.compile(r"\[(?:Attached image — stripped|screenshot)[^\]\n]{0
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """A summary row's text, taken apart."""
+
     body: str
     """What the summarizer wrote, without Hermes' preamble and end marker."""
     carrier: str | None = None
@@ -59,7 +61,7 @@ class Summary:
 
     @property
     def failed(self) -> bool:
-        """The summarizer gave nothing, and Hermes wrote a stand-in."""
+        """Whether the summarizer gave nothing, and Hermes wrote a stand-in."""
         return _FAILED.search(self.body) is not None
 
     @property
@@ -86,7 +88,7 @@ def split_summary(text: str) -> Summary | None:
 
 
 def _without_preamble(text: str) -> str:
-    """The preamble's wording varies by release, but it is always the rest of the first line."""
+    """Drops Hermes' preamble. Its wording varies by release, but it is always the rest of the first line."""
     rest = text.partition("\n")[2]
     return rest if rest.strip() and not rest.lstrip().startswith(SUMMARY_END) else text
 
@@ -96,12 +98,15 @@ def _without_replay_note(text: str) -> str:
 
 
 def is_replayed(message: Message) -> bool:
-    """A request that was still being worked on, which Hermes states again after the summary."""
+    """Whether it is a request that was still being worked on, which Hermes states again after the summary."""
     return message.role == "user" and message.text.startswith(_REPLAY_OPENING)
 
 
 def has_micro_layout(summary_row: Message) -> bool:
-    """Only a micro pass leaves a blank line between the preamble and the first heading."""
+    """Whether a micro pass wrote this summary.
+
+    Only a micro pass leaves a blank line between the preamble and the first heading.
+    """
     return summary_row.text.startswith(SUMMARY_OPENING) and _MICRO_LAYOUT.match(summary_row.text) is not None
 
 
@@ -118,7 +123,7 @@ def own_text(message: Message) -> str:
 
 
 def is_synthetic(message: Message) -> bool:
-    """A user row that Hermes wrote itself, such as the task list or a nudge to go on."""
+    """Whether it is a user row that Hermes wrote itself, such as the task list or a nudge to go on."""
     return message.role == "user" and own_text(message).lstrip().startswith(_SYNTHETIC_USER)
 
 
@@ -127,18 +132,18 @@ def is_added_by_compaction(message: Message) -> bool:
 
 
 def holds_a_new_pass(before: Sequence[Message], copies: Sequence[Message]) -> bool:
-    """The plugin's pruning pass has just shortened one of these results."""
+    """Whether the plugin's pruning pass has just shortened one of these results."""
     earlier = {row.text for row in before if row.role == "tool"}
     return any(row.role == "tool" and PASS_MARK in row.text and row.text not in earlier for row in copies)
 
 
 def is_from_user(message: Message) -> bool:
-    """A person wrote this, or at least its `own_text`."""
+    """Whether a person wrote this, or at least its `own_text`."""
     return message.role == "user" and bool(message.images or own_text(message).strip()) and not is_synthetic(message)
 
 
 def is_trimmed_result(text: str) -> bool:
-    """A tool result that has been replaced by a note about it."""
+    """Whether a tool result has been replaced by a note about it."""
     if text.startswith(_TRIMMED_OPENINGS) or any(note in text for note in _TRIMMED_NOTES):
         return True
     return len(text) <= _LONGEST_ONE_LINER and _ONE_LINER.match(text) is not None
@@ -154,5 +159,8 @@ def without_placeholders(text: str) -> str:
 
 
 def pictures_in(message: Message) -> int:
-    """Hermes saves a note in place of each image, yet a compaction's copy holds the image itself."""
+    """How many images it has or had.
+
+    Hermes saves a note in place of each image, yet a compaction's copy holds the image itself.
+    """
     return message.images + message.text.count(_UNSAVED_IMAGE)

@@ -13,6 +13,8 @@ _IMAGE_PARTS = frozenset({"image", "image_url", "input_image"})
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A tool call in an assistant's message."""
+
     id: str
     name: str
     arguments: str
@@ -24,6 +26,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message, with its row's details if it came from the store."""
+
     role: str
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
@@ -52,7 +56,7 @@ class Message:
 
 
 def rough_size(messages: Iterable[Message]) -> int:
-    """In tokens, by Hermes' own estimate."""
+    """Their size in tokens, by Hermes' own estimate."""
     return sum(rough_tokens(message.sent_text) for message in messages)
 
 
@@ -73,7 +77,7 @@ def message_from_dict(message: Mapping[str, Any]) -> Message:
 
 
 def read_uids(listed: object) -> tuple[str, ...]:
-    """From a list, or from its JSON."""
+    """The uids in a list, or in its JSON."""
     uids = json_value(listed) if isinstance(listed, str) else listed
     return tuple(uid for uid in uids if isinstance(uid, str)) if isinstance(uids, list) else ()
 

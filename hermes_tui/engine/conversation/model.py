@@ -10,12 +10,16 @@ from .sessions import Session, title_of
 
 
 class Fate(StrEnum):
+    """What a compaction did to a message."""
+
     KEPT = "kept"
     TRIMMED = "trimmed"
     SUMMARIZED = "summarized"
 
 
 class RewriteKind(StrEnum):
+    """The ways in which Hermes rewrites a context."""
+
     SUMMARY = "summary"
     """The middle of the conversation was replaced, whatever set that off."""
     MICRO = "micro"
@@ -25,6 +29,8 @@ class RewriteKind(StrEnum):
 
 
 class Status(StrEnum):
+    """How a compaction, or an attempt at one, ended."""
+
     OK = "ok"
     SUMMARY_FAILED = "summary_failed"
     """Messages were dropped with only Hermes' stand-in for a summary."""
@@ -59,6 +65,8 @@ class MessageOutcome:
 
 @dataclass(frozen=True, slots=True)
 class Compaction:
+    """One rewrite of the context: each message's fate, and the rows that were left."""
+
     id: str
     """Names the summary's row, so it is the same wherever and whenever it is worked out."""
     number: int
@@ -140,7 +148,7 @@ class Conversation:
 
     @property
     def full_compactions(self) -> list[Compaction]:
-        """Without micro passes and prunes, which are small and frequent by design."""
+        """The compactions without micro passes and prunes, which are small and frequent by design."""
         return [compaction for compaction in self.compactions if compaction.kind is RewriteKind.SUMMARY]
 
     def originals(self) -> list[Message]:

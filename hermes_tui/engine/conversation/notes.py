@@ -18,6 +18,8 @@ _FIRST_STRING = re.compile(r'\{(?:"success": false, )?"(?:output|error)": "(?:\\
 
 @dataclass(frozen=True, slots=True)
 class MemoryWrite:
+    """One change to an entry of a memory file."""
+
     action: str
     """add, remove or replace. A patch is a replace of the entry that it changed."""
     file: str
@@ -28,6 +30,8 @@ class MemoryWrite:
 
 @dataclass(frozen=True, slots=True)
 class CallInfo:
+    """A tool call's name and subject, and any edits of memory."""
+
     id: str
     name: str
     subject: str
@@ -39,6 +43,8 @@ class CallInfo:
 
 @dataclass(frozen=True, slots=True)
 class MessageInfo:
+    """A stored message's size, opening words and calls."""
+
     row_id: int | None
     time: float
     role: str
@@ -56,7 +62,7 @@ class MessageInfo:
 def take_notes(
     messages: Iterable[Message], tokens_before: int = 0, open_calls: Iterable[CallInfo] = ()
 ) -> list[MessageInfo]:
-    """`open_calls` were made before these messages, and may be answered in them."""
+    """A note for each message. `open_calls` were made before these messages, and may be answered in them."""
     notes, calls = [], {call.id: call for call in open_calls}
     for message in messages:
         notes.append(_note(message, calls, tokens_before))
@@ -98,7 +104,7 @@ def _answered(call: CallInfo, result: Mapping[str, Any]) -> CallInfo:
 
 
 def _write(edit: CallOperation, result: Mapping[str, Any]) -> MemoryWrite:
-    """With whole entries where the result has them, and otherwise with the call's own words."""
+    """The write that an edit made: with whole entries where the result has them, and else the call's own words."""
     file, before = edit.target.file_name, edit.entry_before(result)
     if edit.action == "remove":
         return MemoryWrite("remove", file, before or edit.old_text)
@@ -111,7 +117,7 @@ def _write(edit: CallOperation, result: Mapping[str, Any]) -> MemoryWrite:
 
 
 def gist_of_failure(result: str) -> str:
-    """The telling line of a failed tool's result."""
+    """The line of a failed tool's result that says what went wrong."""
     fields = fields_of(result)
     output = next((fields[key] for key in ("error", "output") if fields.get(key) and isinstance(fields[key], str)), "")
     # A line of a key would not be recognised, and so not masked, without the rest.
@@ -121,6 +127,9 @@ def gist_of_failure(result: str) -> str:
 
 
 def _opening_words(result: str) -> str:
-    """Until the turn is stored there is only the log, which quotes the start of the JSON."""
+    """The first line of output in a result that was cut short.
+
+    Until the turn is stored there is only the log, which quotes the start of the JSON.
+    """
     opening = _FIRST_STRING.match(result)
     return opening[1].partition("\\n")[0].replace('\\"', '"') if opening else result

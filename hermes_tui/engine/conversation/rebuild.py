@@ -80,6 +80,8 @@ class _Generation:
 
 @dataclass(frozen=True)
 class _Reader:
+    """Finds compactions by lining up texts and timestamps, for rows without uids to go by."""
+
     stream: Sequence[Message]
     stamps: Sequence[Stamp]
 
@@ -162,7 +164,10 @@ class _Reader:
         return _Generation(before, rows[:end], head, tail, summary_at, bounded)
 
     def _pass_holds_next_request(self, at: int, end: int, before: Sequence[Message]) -> bool:
-        """A pruning pass runs just before a request. If its copies end a turn, the next message came with them."""
+        """Whether a pruning pass stored the user's next message with its copies.
+
+        A pruning pass runs just before a request. If its copies end a turn, the next message came with them.
+        """
         copies, following = self.stream[at : at + end], self.stream[at + end : at + end + 1]
         last = copies[-1]
         if last.role != "assistant" or last.tool_calls:
@@ -247,7 +252,10 @@ def _compaction(found: _Generation) -> Compaction:
 
 
 def _restored_request(found: _Generation, extra: Sequence[int]) -> tuple[int, int] | None:
-    """When no message from the user would be left, Hermes puts the last one back, wherever it fits."""
+    """The positions of a restored user message, before and after.
+
+    When no message from the user would be left, Hermes puts the last one back, wherever it fits.
+    """
     requests = [position for position, row in enumerate(found.rows) if markers.is_from_user(row)]
     asked = [index for index, row in enumerate(found.before) if markers.is_from_user(row) and not is_undone(row)]
     if len(requests) != 1 or requests[0] not in extra or not asked:

@@ -92,7 +92,7 @@ class ConversationRecord:
 
     @cached_property
     def rewrites(self) -> list[TimelineEntry]:
-        """Those that took effect, in order. The log may know of one before the store does, and is entries."""
+        """The rewrites that took effect, in order. The log may know of one before the store does, and is believed."""
         attempts = committed_attempts(self.logged)
         logged = {attempt.id: attempt.status for attempt in attempts}
         joined = join(self.transcript.entries, attempts)
@@ -110,7 +110,7 @@ class ConversationRecord:
 
     @property
     def awaits_request(self) -> bool:
-        """True between a compaction and the next request. A micro pass does not count, as it follows every turn."""
+        """Whether a compaction has had no request since. A micro pass does not count, as it follows every turn."""
         since = self.rewrites[self.requests[-1].compactions_before if self.requests else 0 :]
         return any(rewrite.kind is not RewriteKind.MICRO for rewrite in since)
 
@@ -144,7 +144,7 @@ class ConversationRecord:
         return LoggedLimits(window, trigger, model)
 
     def failed_summaries(self) -> list[FailedSummary]:
-        """Each one once, oldest first."""
+        """Each failed summary once, oldest first."""
         unmatched = [event for event in self.logged if isinstance(event, log.SummaryFailed)]
         failures = []
         for rewrite in self.full_compactions:
@@ -156,7 +156,10 @@ class ConversationRecord:
         return sorted([*failures, *(FailedSummary(event, None) for event in unmatched)], key=lambda each: each.time)
 
     def loops(self, trigger: int | None) -> list[Loop]:
-        """Oldest first. `trigger` is the one in force now, so only the newest compaction is held against it."""
+        """The signs of a compaction loop.
+
+        Oldest first. `trigger` is the one in force now, so only the newest compaction is held against it.
+        """
         loops = [*self._runs(), *self._refusals()]
         last = self.full_compactions[-1] if self.full_compactions else None
         after = next((request for request in self.requests if last and request.time >= last.time), None)

@@ -30,7 +30,7 @@ def with_runs_joined(compactions: Sequence[Compaction]) -> list[Compaction]:
 
 
 def as_one(passes: Sequence[Compaction]) -> Compaction:
-    """All that the passes summarized, among what the last one left, in the order in which it was said."""
+    """The passes as one compaction: all that they summarized, among what the last one left, in the order said."""
     first, last = passes[0], passes[-1]
     if first is last:
         return last
@@ -42,7 +42,10 @@ def as_one(passes: Sequence[Compaction]) -> Compaction:
 
 
 def grouped(entries: Iterable[TimelineEntry]) -> list[TimelineEntry]:
-    """Each run stands where its last pass did. Passes that failed are grouped apart, and do not end a run."""
+    """The entries, with each run of micro passes as one.
+
+    Each run stands where its last pass did. Passes that failed are grouped apart, and do not end a run.
+    """
     groups: list[list[TimelineEntry]] = []
     open_runs: dict[str, dict[str, list[TimelineEntry]]] = {}
     for entry in entries:
@@ -68,12 +71,15 @@ def includes(listed: TimelineEntry, entry: TimelineEntry) -> bool:
 
 
 def _follows(previous: TimelineEntry, entry: TimelineEntry) -> bool:
-    """A filter may have left out what lay between them."""
+    """Whether the entry is the very next one. A filter may have left out what lay between them."""
     return entry.number == (previous.number and previous.number + 1)
 
 
 def entry_of_run(passes: Sequence[TimelineEntry]) -> TimelineEntry:
-    """Its figures agree with `as_one`: the size before is what the context would be without these passes."""
+    """One entry for a run of passes.
+
+    Its figures agree with `as_one`: the size before is what the context would be without these passes.
+    """
     first, last = passes[0], passes[-1]
     if first is last:
         return last

@@ -13,6 +13,8 @@ _RACE_S = 2.0
 
 
 class Origin(StrEnum):
+    """How a session came from its parent."""
+
     FRESH = "fresh"
     ROTATION = "rotation"
     """Continues its parent after a compaction."""
@@ -22,6 +24,8 @@ class Origin(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Session:
+    """A row of Hermes' sessions table."""
+
     id: str
     platform: str = ""
     model: str = ""

@@ -18,7 +18,7 @@ _COMMITTED = frozenset({Status.OK, Status.SUMMARY_FAILED, Status.PRUNED, Status.
 
 @dataclass(frozen=True, slots=True)
 class TimelineEntry:
-    """None is unknown. The fields are the keys of `history --json`."""
+    """One compaction or attempt. None is unknown. The fields are the keys of `history --json`."""
 
     id: str
     session_id: str
@@ -71,6 +71,8 @@ class TimelineEntry:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
+    """Which entries to list. A field that is None lets all through."""
+
     conversation_id: str | None = None
     platform: str | None = None
     status: Status | None = None
@@ -127,7 +129,7 @@ def join(entries: Sequence[TimelineEntry], attempts: Iterable[Attempt]) -> list[
         places[entries[place].session_id].append(place)
 
     def near(attempt: Attempt) -> list[int]:
-        """There can be thousands of micro passes, and each is stored as it is logged."""
+        """The entries that it may describe. There can be thousands of micro passes, each stored as it is logged."""
         own = places.get(attempt.session_id, [])
         if attempt.kind is not RewriteKind.MICRO:
             return own

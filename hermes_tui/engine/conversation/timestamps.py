@@ -15,6 +15,8 @@ _SLACK_S = 20e-6
 
 
 class Stamp(Enum):
+    """How a row's timestamp relates to those before it."""
+
     ALONE = auto()
     OPENS_BATCH = auto()
     IN_BATCH = auto()
@@ -41,7 +43,10 @@ def read_stamps(rows: Sequence[Message]) -> list[Stamp]:
 
 
 def without_second_saves(rows: Sequence[Message]) -> list[Message]:
-    """Before it rotates a history that it has reloaded, Hermes saves that history again, with its old times."""
+    """The rows without those that were saved twice.
+
+    Before it rotates a history that it has reloaded, Hermes saves that history again, with its old times.
+    """
     kept: list[Message] = []
     seen: dict[tuple[object, ...], str | None] = {}
     repeating = False

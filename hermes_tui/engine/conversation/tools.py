@@ -72,7 +72,10 @@ def fields_of(result: str) -> dict[str, Any]:
 
 
 def has_failed(result: str, fields: Mapping[str, Any] | None) -> bool:
-    """As in Hermes' log, any exit code but 0 counts. `fields` are the result's own."""
+    """Whether a tool's result reports a failure.
+
+    As in Hermes' log, any exit code but 0 counts. `fields` are the result's own.
+    """
     if not fields:
         return result.startswith("Error")
     status, success = fields.get("status"), fields.get("success")
@@ -85,5 +88,8 @@ def has_failed(result: str, fields: Mapping[str, Any] | None) -> bool:
 
 
 def is_harmless_exit(fields: Mapping[str, Any]) -> bool:
-    """Such as grep's 1. Hermes explains other codes too, like those of a curl or a `git push` that really failed."""
+    """Whether Hermes says that the exit code is no error, like grep's 1.
+
+    Hermes explains other codes too, like those of a curl or a `git push` that really failed.
+    """
     return "not an error" in str(fields.get("exit_code_meaning")) and not fields.get("error")

@@ -14,6 +14,8 @@ MOST_NOTES = 1500
 
 @dataclass(frozen=True)
 class Transcript:
+    """Notes of a conversation's messages, and its stored compactions."""
+
     notes: tuple[MessageInfo, ...] = ()
     """The newest messages, each once."""
     context: tuple[MessageInfo, ...] = ()
@@ -55,7 +57,10 @@ def transcript_of(conversation: Conversation, earlier: Transcript, most_notes: i
 
 
 def continued(earlier: Transcript, recent: Conversation, start: int) -> Transcript:
-    """`recent` was rebuilt from the last generation of `earlier` on, whose copies end at row `start`."""
+    """`earlier`, extended with `recent`.
+
+    `recent` was rebuilt from the last generation of `earlier` on, whose copies end at row `start`.
+    """
     later, passed = transcript_of(recent, earlier), len(earlier.entries)
     newest_known = max((note.row_id or 0 for note in earlier.notes), default=0)
     new = [note for note in later.notes if (note.row_id or 0) > max(newest_known, start)]
@@ -64,5 +69,5 @@ def continued(earlier: Transcript, recent: Conversation, start: int) -> Transcri
 
 
 def _as_run(messages: Sequence[Message]) -> list[Message]:
-    """With each call that went through `tool_call` under the name that the log gives it."""
+    """The messages, with each call that went through `tool_call` under the name that the log gives it."""
     return [replace(m, tool_calls=tuple(map(called, m.tool_calls))) if m.tool_calls else m for m in messages]

@@ -21,6 +21,8 @@ _SLOWER_WITH_A_SUMMARY = 3
 
 @dataclass(frozen=True)
 class _Extent:
+    """Where a rewrite's rows end, and which of them holds its summary."""
+
     end: int
     summary_row: Message | None
     moment: float | None
@@ -28,8 +30,10 @@ class _Extent:
 
 
 class UidReader:
+    """Finds rewrites by the uids that repeat among a conversation's rows."""
+
     def __init__(self, stream: Sequence[Message], moments: Sequence[float]) -> None:
-        """`moments` are times at which some compaction is known to have been under way."""
+        """Indexes the rows by uid. `moments` are times at which some compaction is known to have been under way."""
         stream = self._stream = list(_with_one_uid_each(stream))
         self._moments = sorted(moments)
         self._previous_copy: list[int] = []
@@ -91,7 +95,10 @@ class UidReader:
         return _Extent(end, summary_row, moment)
 
     def _repeated_rows(self, at: int, end: int) -> int:
-        """When `/compress here` rotates, Hermes puts the turns that it held back into the context twice."""
+        """How many rows from `end` repeat the last copies.
+
+        When `/compress here` rotates, Hermes puts the turns that it held back into the context twice.
+        """
         start = self._previous_copy[end] if end < len(self._previous_copy) else -1
         if start <= at:
             return 0
@@ -100,7 +107,10 @@ class UidReader:
         return len(again) if same else 0
 
     def _is_a_rewrite(self, generation: int, at: int, extent: _Extent) -> bool:
-        """An edit or an undo can also store a message again, after taking back only the end of the context."""
+        """Whether the copies come from a rewrite.
+
+        An edit or an undo can also store a message again, after taking back only the end of the context.
+        """
         if not is_undone(self._stream[at - 1]):
             return extent.end > at
         if extent.summary_row:
@@ -137,7 +147,10 @@ class UidReader:
         return bool(row and row.session_id == session_id and self._previous_copy[at] < 0 and markers.is_from_user(row))
 
     def _ran_within_turn(self, request: int, before: Sequence[Message]) -> tuple[bool, bool]:
-        """A summary that was merged into a copy has no time. Did it come after this request, or just before it?"""
+        """Whether the summary came after this request, and whether that is a guess.
+
+        A summary that was merged into a copy has no time of its own.
+        """
         asked = self._stream[request].time or 0.0
         following = self._stream[request + 1 : request + 2]
         answered = next((row.time for row in following if row.time and row.time > asked), None)
@@ -154,7 +167,10 @@ class UidReader:
 
 
 def _with_one_uid_each(stream: Sequence[Message]) -> Iterator[Message]:
-    """When Hermes rotates just before a turn, it saves the new request in both sessions, under two uids."""
+    """The rows, with one uid for a request that was saved twice.
+
+    When Hermes rotates just before a turn, it saves the new request in both sessions, under two uids.
+    """
     last = parents_last = None
     for row in stream:
         if last and last.session_id != row.session_id:
@@ -221,7 +237,10 @@ def _holds_unsaved(summary_row: Message, known: set[str | None]) -> bool:
 
 
 def _fate(original: Message, copy: Message) -> Fate:
-    """Hermes may add to a request, such as the task list or a note that it is still in progress."""
+    """What became of a message that has a copy.
+
+    Hermes may add to a request, such as the task list or a note that it is still in progress.
+    """
     fate = fate_if_copy(original, copy) or Fate.TRIMMED
     if fate is Fate.TRIMMED and copy.role == "user" and not original.images and original.text:
         return Fate.KEPT if original.text.strip() in copy.text else fate

@@ -11,7 +11,7 @@ _DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 def read_moment(text: str, now: float, *, end: bool = False) -> float:
-    """In local time. With `end`, a whole day means the moment at which it is over."""
+    """A typed date or age as a timestamp, read in local time. With `end`, a whole day means the moment it is over."""
     text = text.strip()
     if ago := _AGO.fullmatch(text.lower()):
         return now - int(ago[1]) * _UNITS[ago[2]]

@@ -11,7 +11,7 @@ from .wording import numbered
 
 
 def as_markdown(conversation: Conversation, compaction: Compaction, reveal: bool) -> str:
-    """Each message is as it was first stored, before any earlier compaction trimmed it."""
+    """A compaction as a document. Each message is as it was first stored, before any earlier compaction trimmed it."""
     first = conversation.original_rows()
     counts = ", ".join(f"{compaction.count(fate)} {fate}" for fate in Fate)
     parts = [

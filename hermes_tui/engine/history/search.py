@@ -30,6 +30,8 @@ class Sight(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class TextSpan:
+    """A text, and where in it the match lies."""
+
     text: str
     start: int
     end: int
@@ -44,6 +46,8 @@ class TextSpan:
 
 @dataclass(frozen=True, slots=True)
 class SearchMatch:
+    """A message that holds the text, and whether the model still sees it."""
+
     message: Message
     found: TextSpan
     sight: Sight
@@ -61,7 +65,7 @@ def pattern_for(text: str) -> re.Pattern[str]:
 
 
 def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_prompt: str = "") -> list[SearchMatch]:
-    """What a compaction wrote is listed only where it holds words that no original has."""
+    """The messages that match. What a compaction wrote is listed only where it holds words that no original has."""
     outcomes = {o.message.row_id: (c, o) for c in conversation.compactions for o in c.outcomes if o.saved}
     made = {row.row_id for compaction in conversation.compactions for row in compaction.after}
     live = {row.row_id for row in conversation.live if _model_sees(row, pattern)}
@@ -87,7 +91,7 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
 def find_in_original(
     conversation: Conversation, pattern: re.Pattern[str], system_prompt: str, pruned: Message, original: str
 ) -> SearchMatch | None:
-    """Text that was cut from a tool result before it was ever stored."""
+    """A match in the text that was cut from a tool result before it was ever stored."""
     if any(row.tool_call_id == pruned.tool_call_id and _search(row, pattern) for row in conversation.rows):
         return None
     whole = replace(pruned, text=original, api_text=None)
@@ -134,7 +138,10 @@ def _follow(
     pattern: re.Pattern[str],
     ends: dict[int | None, _End],
 ) -> _End:
-    """`ends` remembers each answer, since messages that were joined share the rest of their way."""
+    """The last copy that holds the text, and the compaction that ended it.
+
+    `ends` remembers each answer, since messages that were joined share the rest of their way.
+    """
     way, removed_by = [], None
     while row.row_id in outcomes and row.row_id not in ends:
         way.append(row.row_id)

@@ -44,7 +44,7 @@ def meaning(entry: TimelineEntry) -> str | None:
 
 
 def tally(counts: Counter[RewriteKind]) -> list[str]:
-    """2 compactions, 28 micro passes. A kind that has not happened is left out."""
+    """Counts in words, as in "2 compactions", "28 micro passes". A kind that has not happened is left out."""
     names = {
         RewriteKind.SUMMARY: ("compaction", "compactions"),
         RewriteKind.MICRO: ("micro pass", "micro passes"),
@@ -54,7 +54,7 @@ def tally(counts: Counter[RewriteKind]) -> list[str]:
 
 
 def token_change(entry: TimelineEntry) -> str:
-    """Whole requests where they are known, and else an estimate of the messages alone."""
+    """Sizes before and after: whole requests where they are known, and else an estimate of the messages alone."""
     if entry.tokens_before and entry.tokens_after:
         return f"{token_figure(entry.tokens_before)} → {token_figure(entry.tokens_after)}"
     if entry.message_tokens_before is not None and entry.message_tokens_after is not None:
@@ -80,5 +80,5 @@ def logged_facts(entry: TimelineEntry) -> list[str]:
 
 
 def numbered(number: int | None, passes: int) -> str:
-    """7, or 3–30 for a run of micro passes."""
+    """A compaction's number: 7, or 3–30 for a run of micro passes."""
     return "" if number is None else str(number) if passes == 1 else f"{number - passes + 1}–{number}"

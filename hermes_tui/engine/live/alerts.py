@@ -1,4 +1,4 @@
-"""What deserves the user's attention. An alert's id stays the same for as long as it is the same news."""
+"""What deserves the user's attention. An alert's id stays the same for as long as its cause does."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,6 +24,8 @@ _RECENT_EVENTS = 300
 
 @dataclass(frozen=True, slots=True)
 class Alert:
+    """Something that needs the user's attention, with advice."""
+
     id: str
     kind: str
     message: str
@@ -52,7 +54,10 @@ def alert_id(kind: str, *about: object) -> str:
 def missing_rules(
     conversation: str, texts: Sequence[str], rewrites: Sequence[TimelineEntry], show: Tidy
 ) -> Iterator[Alert]:
-    """`texts` are oldest first, and unmasked, so that revealing secrets does not make a new alert."""
+    """An alert if compaction lost any rules.
+
+    `texts` are oldest first, and unmasked, so that revealing secrets does not make a new alert.
+    """
     if texts and rewrites:
         quotes = tuple(map(show, reversed(texts)))
         yield Alert(
@@ -144,7 +149,7 @@ def full_memory(files: Iterable[MemoryFile], percent: int) -> Iterator[Alert]:
 
 
 def removed_entry(write: MemoryWrite, text: str, time: float, show: Tidy) -> Alert:
-    """`text` is the whole entry if we saw it go. The call itself quotes only a part."""
+    """The alert for a removed entry. `text` is the whole entry if we saw it go. The call itself quotes only a part."""
     return Alert(
         alert_id("memory_removed", write.file, time, write.text),
         "memory_removed",
@@ -157,7 +162,10 @@ def removed_entry(write: MemoryWrite, text: str, time: float, show: Tidy) -> Ale
 
 
 def removed_part(write: MemoryWrite, clauses: Sequence[str], exact: Sequence[str], time: float) -> Alert:
-    """`clauses` are fit to show, and `exact` are the same without masks."""
+    """The alert for clauses that a rewrite dropped.
+
+    `clauses` are fit to show, and `exact` are the same without masks.
+    """
     return Alert(
         alert_id("memory_removed", write.file, time, write.text),
         "memory_removed",

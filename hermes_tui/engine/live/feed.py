@@ -21,6 +21,8 @@ _MOST_AT_ONCE = 8
 
 @dataclass(frozen=True, slots=True)
 class FeedEvent:
+    """One line of the feed."""
+
     time: float
     kind: str
     """message, request, tool, reply, compaction, micro_pass, cache_break, memory, checkpoint, review or problem."""
@@ -141,7 +143,7 @@ def _lines(event: log.LogEvent, rows: _Rows, tidy: Tidy) -> Iterator[FeedEvent]:
 
 
 def _whole_words(text: str, was_cut: bool) -> str:
-    """The log cuts what it quotes, and half a secret would not be masked."""
+    """Drops a last word that the log cut, since half a secret would not be masked."""
     return text.rpartition(" ")[0] + "…" if was_cut else text
 
 

@@ -37,7 +37,10 @@ class Activity:
 def turns_left(
     requests: Sequence[ModelRequest], rewrites: Sequence[TimelineEntry], size: int, trigger: int
 ) -> int | None:
-    """At the pace of the last few turns, less what micro passes freed. None until the context is seen to grow."""
+    """How many turns remain before the trigger.
+
+    At the pace of the last few turns, less what micro passes freed. None until the context is seen to grow.
+    """
     if size >= trigger:
         return 0
     # From first request to first request, since the turn under way has not finished growing.

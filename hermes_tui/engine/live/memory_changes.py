@@ -13,12 +13,14 @@ SAME_WRITE_S = 5.0
 
 @dataclass(frozen=True, slots=True)
 class MemoryChange:
+    """A write to a memory file, and when we noticed it."""
+
     time: float
     write: MemoryWrite
 
 
 def changes_between(file: str, before: Sequence[str], after: Sequence[str], time: float) -> list[MemoryChange]:
-    """An entry that went while another came in its place was rewritten."""
+    """The writes that turn `before` into `after`. An entry that went while another came in its place was rewritten."""
     added = {index: entry for index, entry in enumerate(after) if entry not in before}
     writes, survivors = [], 0
     for entry in before:

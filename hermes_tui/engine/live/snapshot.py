@@ -37,6 +37,8 @@ class ConversationRow:
 
 @dataclass(frozen=True, slots=True)
 class LargeMessage:
+    """One of the largest messages in context."""
+
     row_id: int | None
     label: str
     text: str
@@ -101,6 +103,8 @@ class LiveFigures:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The monitor's state at one moment."""
+
     number: int
     """Rises with each one, for a reader that may get them out of order."""
     time: float

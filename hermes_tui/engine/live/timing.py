@@ -12,6 +12,8 @@ _BANDS = 6
 
 @dataclass(frozen=True, slots=True)
 class TurnTime:
+    """How one turn's time divides between the model, tools, compaction and the rest."""
+
     time: float
     prompt: str
     requests: int
@@ -29,6 +31,8 @@ class TurnTime:
 
 @dataclass(frozen=True, slots=True)
 class LatencyBand:
+    """The median latency of the requests in one range of sizes."""
+
     from_tokens: int
     to_tokens: int
     requests: int
@@ -36,7 +40,7 @@ class LatencyBand:
 
 
 def turn_times(events: Sequence[log.LogEvent], prompts: dict[float, str]) -> list[TurnTime]:
-    """`prompts` gives the text to show for the turn that began at each time."""
+    """The times of each turn. `prompts` gives the text to show for the turn that began at each time."""
     turns: list[list[log.LogEvent]] = []
     for event in events:
         if event.background:

@@ -13,7 +13,7 @@ UNMEASURED = "unmeasured"
 
 
 def size(reading: LiveFigures) -> str:
-    """72k of 128k."""
+    """The context's size against the window, as in "72k of 128k"."""
     window = short_number(reading.window_tokens) if reading.window_tokens else "an unknown window"
     return f"{token_figure(reading.context)} of {window}"
 

@@ -44,7 +44,7 @@ def last_written(reader: StoreReader, session_id: str) -> float | None:
 
 
 def last_row(store: Store, session_id: str) -> tuple[float, bool]:
-    """Its time (0 without one), and whether it is a reply that the model finished."""
+    """The time of a session's last row (0 without one), and whether it is a reply that the model finished."""
     with store.read() as reader:
         columns = reader.select_list("messages", ("timestamp", "role", "finish_reason"), "m")
         sql = (

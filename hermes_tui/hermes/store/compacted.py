@@ -13,6 +13,8 @@ _OPENING_ROWS = 300
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
+    """A session that may have been compacted."""
+
     session_id: str
     title: str | None
     last_row: int
@@ -22,7 +24,7 @@ class Candidate:
 
 
 def compacted_sessions(store: Store) -> list[Candidate]:
-    """A page of sessions to a visit."""
+    """Every candidate in the store, read a page of sessions at a time."""
     with store.read() as reader:
         rows = reader.rows("SELECT (SELECT min(rowid) FROM sessions), (SELECT max(rowid) FROM sessions)")
     first, last = rows[0] if rows and rows[0][0] is not None else (1, 0)
@@ -35,7 +37,7 @@ def compacted_sessions(store: Store) -> list[Candidate]:
 
 
 def compacted_lately(store: Store) -> list[Candidate]:
-    """Those among the sessions that were begun or written to last. It costs the same in a store of any size."""
+    """The candidates among the sessions begun or written to last. It costs the same in a store of any size."""
     begun = "SELECT id FROM sessions ORDER BY rowid DESC LIMIT 300"
     written = "SELECT session_id FROM messages ORDER BY id DESC LIMIT 500"
     with store.read() as reader:

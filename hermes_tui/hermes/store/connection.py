@@ -28,7 +28,7 @@ _one_reader = threading.RLock()
 
 
 class StoreStamp(NamedTuple):
-    """Changes whenever Hermes commits."""
+    """The stamps of the store and its WAL, which change whenever Hermes commits."""
 
     main: FileStamp | None
     wal: FileStamp | None
@@ -42,7 +42,7 @@ class StoreReader:
         self._columns: dict[str, frozenset[str]] = {}
 
     def columns(self, table: str) -> frozenset[str]:
-        """Columns arrive without a schema bump, so ask rather than trust the version."""
+        """A table's column names. Columns arrive without a schema bump, so ask rather than trust the version."""
         if table not in self._columns:
             found = self._fetch("SELECT name FROM pragma_table_info(?)", [table])
             self._columns[table] = frozenset(row[0] for row in found)
@@ -77,7 +77,7 @@ class StoreReader:
 
 @dataclass(frozen=True)
 class Store:
-    """Also safe for any other program's SQLite file."""
+    """Read-only access to state.db. It is also safe for any other program's SQLite file."""
 
     path: Path
     read_only: bool = False
@@ -93,7 +93,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[StoreReader]:
-        """Fetch inside the block, and do the thinking outside it. Aim for under 100 ms."""
+        """Opens the store for one block. Fetch inside it and compute outside it, aiming for under 100 ms."""
         yield_to_ui()
         with _one_reader:
             before = self.stamp()
@@ -116,7 +116,10 @@ class Store:
         return connection
 
     def _must_leave_no_sidecars(self) -> bool:
-        """Opening a closed WAL store creates sidecars, and ones that we own would lock its owner out."""
+        """Whether to open the store as immutable.
+
+        Opening a closed WAL store creates sidecars, and ones that we own would lock its owner out.
+        """
         if self.wal_path.exists():
             return False
         ours = not hasattr(os, "geteuid") or self.path.stat().st_uid == os.geteuid()

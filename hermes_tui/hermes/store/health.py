@@ -34,7 +34,7 @@ def store_facts(store: Store) -> StoreFacts:
 
 
 def count_rows(store: Store) -> tuple[int, int]:
-    """Sessions and messages. Ranges of session ids let SQLite count a page at a time from its index."""
+    """Counts sessions and messages. Ranges of session ids let SQLite count a page at a time from its index."""
     with store.read() as reader:
         ids = [row[0] for row in reader.rows("SELECT id FROM sessions WHERE id IS NOT NULL ORDER BY id")]
     messages = 0
@@ -55,7 +55,7 @@ def last_written_sessions(store: Store) -> list[Session]:
 
 
 def stored_goals(store: Store) -> dict[str, dict[str, Any]]:
-    """By session id."""
+    """Each goal's stored state, by session id."""
     with store.read() as reader:
         query = "SELECT key, value FROM state_meta WHERE key > 'goal:' AND key < 'goal;' ORDER BY key DESC LIMIT 2000"
         rows = reader.rows(query) if reader.columns("state_meta") else []
@@ -68,7 +68,7 @@ def _measured(store: Store, table: str) -> int:
 
 
 def _estimated(store: Store, table: str, messages: int) -> int:
-    """FTS5's other tables are small beside these two."""
+    """Estimates the bytes of an FTS5 data or content table. The other tables are small beside these two."""
     with store.read() as reader:
         if table.endswith("_data"):
             return _leaf_pages(reader, table) * _FTS_PAGE_BYTES
@@ -76,7 +76,10 @@ def _estimated(store: Store, table: str, messages: int) -> int:
 
 
 def _leaf_pages(reader: StoreReader, table: str) -> int:
-    """A leaf's id is its segment and its page number, so the ends of each segment give its length."""
+    """Counts an FTS5 table's leaf pages.
+
+    A leaf's id is its segment and its page number, so the ends of each segment give its length.
+    """
     pages, segment = 0, 1
     while first := reader.rows(f"SELECT min(id) FROM {table} WHERE id >= ?", [segment << _SEGMENT_SHIFT])[0][0]:
         segment = first >> _SEGMENT_SHIFT

@@ -13,7 +13,7 @@ _PROC = Path("/proc")
 
 
 def holders_of(path: Path) -> list[StoreHolder]:
-    """Another user's processes are hidden from us, unless we are root."""
+    """The other processes that have the file open. Another user's are hidden from us, unless we are root."""
     import psutil
 
     store, holders = path.resolve(), []

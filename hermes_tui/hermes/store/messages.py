@@ -21,7 +21,10 @@ _HERMES_JSON = ("tool_calls", "reasoning_details", "codex_reasoning_items", "cod
 
 
 def select_messages(reader: StoreReader, clause: str, parameters: Sequence[object] = ()) -> list[Message]:
-    """`clause` is the SQL after FROM, in which the message is `m`. Bookkeeping rows are left out."""
+    """The messages that a query selects, without bookkeeping rows.
+
+    `clause` is the SQL after FROM, in which the message is `m`.
+    """
     return [_message(row, {}) for row in _select(reader, clause, parameters)]
 
 
@@ -32,7 +35,7 @@ def _select(reader: StoreReader, clause: str, parameters: Sequence[object]) -> l
 
 
 def messages_by_id(store: Store, row_ids: Sequence[int]) -> list[Message]:
-    """Oldest first, a page to a visit."""
+    """These rows' messages, oldest first, read a page at a time."""
     ordered, messages = sorted(row_ids), list[Message]()
     texts: dict[str, str] = {}
     for start in range(0, len(ordered), PAGE_ROWS):
@@ -48,7 +51,7 @@ def messages_of(store: Store, session_id: str, *, live_only: bool = False, after
 
 
 def row_ids_of(store: Store, session_id: str, *, live_only: bool = False, after_row: int = 0) -> list[int]:
-    """In id order. Timestamps cannot order rows, since a copy may keep its original's."""
+    """A session's row ids, in order. Timestamps cannot order rows, since a copy may keep its original's."""
     with store.read() as reader:
         live = "AND active IS NOT 0" if live_only and "active" in reader.columns("messages") else ""
         # The + keeps SQLite on the session index; a range of ids would walk every later row.
@@ -77,7 +80,10 @@ def decode_content(stored: object) -> tuple[str, int]:
 
 
 def _message(row: sqlite3.Row, texts: dict[str, str]) -> Message:
-    """Copies share one string through `texts`, since a micro pass stores the whole context again every turn."""
+    """A row as a message.
+
+    Copies share one string through `texts`, since a micro pass stores the whole context again every turn.
+    """
     text, images = decode_content(row["content"])
     text = texts.setdefault(text, text)
     return Message(

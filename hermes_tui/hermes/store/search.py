@@ -35,7 +35,10 @@ def scan(store: Store, text: str) -> Iterator[tuple[list[tuple[int, str]], float
 
 
 def _condition(reader: StoreReader, text: str) -> tuple[str, list[str]]:
-    """It may let through too much, and never too little, short of mixed case outside ASCII."""
+    """The SQL test for rows that may hold the text, and its parameters.
+
+    It may let through too much, and never too little, short of mixed case outside ASCII.
+    """
     anchor = max(_UNSURE.split(text), key=len)[:_LONGEST_ANCHOR]
     if not anchor:
         return "1", []
@@ -57,5 +60,5 @@ def _condition(reader: StoreReader, text: str) -> tuple[str, list[str]]:
 
 
 def _as_json(text: str) -> str:
-    """With \\u escapes, whose backslashes are doubled in a call's arguments."""
+    """A LIKE pattern for the text with \\u escapes, whose backslashes are doubled in a call's arguments."""
     return json.dumps(text)[1:-1].replace("\\", "%")

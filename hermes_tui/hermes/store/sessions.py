@@ -18,7 +18,7 @@ _COLUMNS = (
 
 
 def select_sessions(reader: StoreReader, clause: str, parameters: Sequence[object] = ()) -> list[Session]:
-    """`clause` is the SQL after FROM, in which the session is `s`."""
+    """The sessions that a query selects. `clause` is the SQL after FROM, in which the session is `s`."""
     columns = reader.select_list("sessions", _COLUMNS, "s")
     parent = "(SELECT {0} FROM sessions p WHERE p.id = s.parent_session_id) AS parent_{0}"
     parent_columns = ", ".join(parent.format(name) for name in ("end_reason", "ended_at", "source"))
@@ -32,7 +32,7 @@ def newest_sessions(store: Store, limit: int, offset: int = 0) -> list[Session]:
 
 
 def sessions_around(store: Store, platform: str, time: float, *, later: bool) -> list[Session]:
-    """Those that started just after a time, or else just before it, the nearest first."""
+    """A platform's sessions that started just after a time, or else just before it, the nearest first."""
     nearest = "s.started_at > ? ORDER BY s.started_at" if later else "s.started_at <= ? ORDER BY s.started_at DESC"
     with store.read() as reader:
         return select_sessions(reader, f"WHERE s.source = ? AND {nearest} LIMIT 50", [platform, time])
@@ -75,7 +75,7 @@ def lineage_of(store: Store, session: Session) -> list[Session]:
 
 
 def system_prompt_of(store: Store, session_id: str) -> str | None:
-    """Hermes keeps only the latest one."""
+    """A session's system prompt. Hermes keeps only the latest one."""
     with store.read() as reader:
         rows = reader.rows(f"SELECT {prompt_column(reader)} FROM sessions s WHERE s.id = ?", [session_id])
     return as_text(rows[0][0]) if rows else None

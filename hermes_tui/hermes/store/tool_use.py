@@ -19,6 +19,8 @@ MOST_ROWS = 120_000
 
 @dataclass(frozen=True)
 class RecentCalls:
+    """The tool calls of a period, and how many conversations it covers."""
+
     calls: list[StoredCall]
     since: float
     until: float
@@ -26,7 +28,10 @@ class RecentCalls:
 
 
 def recent_calls(store: Store, days: int) -> RecentCalls | None:
-    """Copies included. The period ends at the newest message, so time away from Hermes makes nothing look unused."""
+    """The tool calls of the last `days`, copies included.
+
+    The period ends at the newest message, so time away from Hermes makes nothing look unused.
+    """
     root_of: dict[str, str] = {}
     calls, last_used, oldest, newest = [], dict[str, float](), float("inf"), 0.0
     for page in _assistant_pages(store):
@@ -45,7 +50,10 @@ def recent_calls(store: Store, days: int) -> RecentCalls | None:
 
 
 def _assistant_pages(store: Store) -> Iterator[list[Any]]:
-    """Newest first. The role is stored before the content, so long tool results are never read."""
+    """Pages of assistant rows, newest first.
+
+    The role is stored before the content, so long tool results are never read.
+    """
     sql = "SELECT session_id, timestamp, tool_calls FROM messages WHERE id > ? AND id <= ? AND role = 'assistant'"
     top = newest_row_id(store)
     for _ in range(MOST_ROWS // PAGE_IDS):
@@ -71,7 +79,7 @@ def _first_ancestors(store: Store, session_ids: Collection[str]) -> dict[str, st
 
 
 def stored_tools(store: Store, session_id: str) -> list[Any]:
-    """Newer stores keep a session's schemas, or just their names. Older ones keep neither."""
+    """A session's tools. Newer stores keep their schemas, or just their names. Older ones keep neither."""
     with store.read() as reader:
         if "tool_names" not in reader.columns("sessions"):
             return []

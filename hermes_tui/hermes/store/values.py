@@ -1,4 +1,4 @@
-"""SQLite lets any column hold any type, and imports and repairs make use of that."""
+"""Converts column values. SQLite lets any column hold any type, and imports and repairs make use of that."""
 
 import math
 

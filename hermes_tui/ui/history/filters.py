@@ -22,6 +22,8 @@ _PERIODS = {"today": "today", "last 7 days": "7d", "last 30 days": "30d"}
 
 @dataclass(frozen=True)
 class _Option:
+    """One choice in a filter dialog."""
+
     kind: str
     name: str
     result: Filter | None
@@ -30,6 +32,8 @@ class _Option:
 
 @dataclass(frozen=True)
 class Filters:
+    """The dialogs that choose the timeline's filter."""
+
     app: App[Any]
     entries: Sequence[TimelineEntry]
     current: Filter

@@ -28,7 +28,10 @@ COLUMNS = (
 
 
 def columns_for(entries: Sequence[TimelineEntry]) -> Sequence[Column]:
-    """A run of micro passes needs more room for its numbers, its estimates and its result."""
+    """The columns, wide enough for these entries.
+
+    A run of micro passes needs more room for its numbers, its estimates and its result.
+    """
     number = max((len(wording.numbered(entry.number, entry.passes)) for entry in entries), default=0)
     result = max((len(wording.result(entry)) for entry in entries if entry.kind is RewriteKind.MICRO), default=0)
     widths = {2: max(2, number), 3: 15, 5: max(14, result)}

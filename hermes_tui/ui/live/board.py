@@ -34,7 +34,7 @@ class AlertStrip(Drawing, can_focus=True):
     ]
 
     class Opened(Message):
-        pass
+        """The user opened the first alert."""
 
     def action_open(self) -> None:
         self.post_message(self.Opened())
@@ -163,7 +163,7 @@ class Board(Vertical):
             self._activity.show(draw)
 
     def _fill(self, table: RowList[T], items: Sequence[T]) -> None:
-        """A cursor at the top stays at the top. Anywhere else it stays on its row."""
+        """Shows the items if they changed. A cursor at the top stays there, and anywhere else stays on its row."""
         if self._is_new(table.id or "", items):
             table.show(items, None if table.cursor else 0)
 

@@ -116,7 +116,7 @@ def history_chart(reading: LiveFigures, width: int, height: int) -> Content:
 
 
 def alert_rows(alerts: Sequence[Alert], width: int, height: int) -> Content:
-    """One line each where there is room. In a narrow pane the first alert has both lines."""
+    """The alerts, one line each where there is room. In a narrow pane the first alert has both lines."""
     if not alerts:
         return Content("")
     narrow = width < _ROOMY

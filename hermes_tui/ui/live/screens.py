@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class AlertScreen(Dialog[str]):
-    """Closes with the name of the action that the user chose."""
+    """An alert in full. It closes with the name of the action that the user chose."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "alert.remind", "copy", "Copy a reminder to paste into Hermes"),
@@ -82,11 +82,15 @@ def describe_event(event: FeedEvent) -> str:
 
 
 class _Turns(RowList[TurnTime]):
+    """The list of turns, whose rows do not open."""
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "open"
 
 
 class TimeScreen(Dialog[None]):
+    """Where the time went: by part, by input size and by turn."""
+
     LARGE = True
     _COLUMNS = (
         Column("turn", 8, needs=60),
@@ -130,6 +134,8 @@ class TimeScreen(Dialog[None]):
 
 
 class BriefScreen(Reader):
+    """A checkpoint, opened as the brief that resumes it."""
+
     def __init__(self, resumption: "Resumption", reveal: bool) -> None:
         text = lines(*map(_brief_line, shown(resumption.brief, reveal).splitlines()))
         super().__init__(f"Checkpoint: {resumption.status}", text, exact=lambda: resumption.brief)

@@ -28,7 +28,7 @@ def stacked(turns: Sequence[TurnTime], width: int, total: float) -> Content:
 
 
 def shares(turns: Sequence[TurnTime], width: int, height: int) -> Content:
-    """A line for each part if they fit, or else one bar and its two largest parts."""
+    """The time's parts: a line for each if they fit, or else one bar and the two largest."""
     spent = [part for part in _spent(turns) if part[1] > 0]
     total = sum(seconds for _, seconds, _ in spent)
     if not total:

@@ -37,6 +37,8 @@ from .store import inspect_store
 
 @dataclass(frozen=True)
 class DoctorReport:
+    """The findings of every check, with the figures behind them."""
+
     findings: tuple[Finding, ...]
     limits: ContextLimits
     sizing: Sizing | None
@@ -63,7 +65,7 @@ class DoctorReport:
 
 
 def examine(workbench: Workbench, *, probe: bool = True) -> DoctorReport:
-    """With `probe`, the installed Hermes is asked, which can take seconds."""
+    """Runs every check. With `probe`, the installed Hermes is asked, which can take seconds."""
     found: list[Finding] = []
     absent = _why_not_asked(workbench) if probe else WorkbenchError("Hermes was not asked.", "Leave out --no-probe.")
     probe = absent is None
@@ -118,7 +120,10 @@ def stage_fixes(workbench: Workbench, findings: Sequence[Finding]) -> StagedConf
 
 
 def choose_fixes(report: DoctorReport, names: Sequence[str]) -> list[Finding]:
-    """A name is a finding's id or its kind. With none: every error and warning that a config edit fixes."""
+    """The findings to fix.
+
+    A name is a finding's id or its kind. With none: every error and warning that a config edit fixes.
+    """
     if not names:
         if broken := [finding for finding in report.findings if finding.kind == "config-broken"]:
             raise RefusedError(broken[0].message, broken[0].fix)
@@ -161,7 +166,10 @@ def _without_hermes(workbench: Workbench) -> tuple[Config, ContextLimits, KnownW
 
 
 def _ask_hermes(workbench: Workbench, found: list[Finding]) -> tuple[Config, ContextLimits, KnownWindows]:
-    """The config comes first, since the answer decides which settings are in force."""
+    """The config, limits and windows as the installed Hermes gives them.
+
+    The config comes first, since the answer decides which settings are in force.
+    """
 
     @contextmanager
     def asking(question: str) -> Iterator[None]:
@@ -193,7 +201,7 @@ def _ask_hermes(workbench: Workbench, found: list[Finding]) -> tuple[Config, Con
 
 
 def _note_failure(found: list[Finding], question: str, reason: str, hint: str = "") -> None:
-    """All of them make one finding, since they mostly have one cause."""
+    """Records a question that Hermes did not answer. All of them make one finding, since they mostly have one cause."""
     earlier = next((finding for finding in found if finding.kind == "probe-failed"), None)
     evidence = (*(earlier.evidence if earlier else ()), f"{question[0].upper()}{question[1:]}: {plain_reason(reason)}")
     about = question if earlier is None else plural(len(evidence), "thing")

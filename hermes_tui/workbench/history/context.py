@@ -25,7 +25,7 @@ class RequestContext:
 
 
 def read_context(workbench: Workbench, session: str | None = None, number: int | None = None) -> RequestContext:
-    """Without a `number`, the last request."""
+    """What request `number` held, or without one the last request."""
     history = history_of(workbench, chosen_conversation(workbench, session))
     conversation, requests = history.conversation, history.record.requests
     if not requests:

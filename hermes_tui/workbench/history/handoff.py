@@ -11,6 +11,8 @@ from ..roster import chosen_conversation
 
 @dataclass(frozen=True)
 class Handoff:
+    """A brief, and the session that it carries on."""
+
     session_id: str
     brief: Brief
 

@@ -13,13 +13,15 @@ from ..plugin.records import ledger_of
 
 @dataclass(frozen=True)
 class Uncut:
+    """A pruned result's original, or a note on why it is missing."""
+
     message: Message | None
     """The result in full, if it is still kept."""
     note: str
 
 
 def uncut(workbench: Workbench, conversation: Conversation, message: Message) -> Uncut | None:
-    """None for a message that was not pruned."""
+    """Looks up a pruned result's original. None for a message that was not pruned."""
     if message.role != "tool" or (name := pruned_id(message.text)) is None:
         return None
     # A branch holds copies of its parent's results.

@@ -37,6 +37,8 @@ _ASSUMED_WINDOW = 256_000
 
 @dataclass(frozen=True)
 class PlannedRow:
+    """A message in context, with the fate that the next compaction would give it."""
+
     message: Message
     fate: Fate
     reason: FateReason
@@ -47,6 +49,8 @@ class PlannedRow:
 
 @dataclass(frozen=True)
 class CompactionPlan:
+    """What the next compaction would keep, trim and summarize, and the rules at risk."""
+
     session_id: str
     title: str | None
     context_tokens: Tokens | None
@@ -83,6 +87,8 @@ class CompactionPlan:
 
 @dataclass(frozen=True)
 class Forecast:
+    """The planned fates, with the limits that they follow from and who planned them."""
+
     planned: list[Planned]
     limits: ContextLimits
     tail_tokens: int

@@ -27,6 +27,8 @@ _ALMOST_DONE = 0.99
 
 @dataclass(frozen=True)
 class Hit:
+    """A match, with the title of its conversation."""
+
     match: SearchMatch = field(repr=False)
     title: str
     pruned: bool = False
@@ -43,6 +45,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class SearchProgress:
+    """One step of a search: its new hits, and how far it has got."""
+
     hits: tuple[Hit, ...]
     """Only those that are new."""
     done: float
@@ -57,7 +61,10 @@ class SearchProgress:
 
 
 def search(workbench: Workbench, text: str, session: str | None = None) -> Iterator[SearchProgress]:
-    """Newest first, ignoring case, and then the originals of pruned results. Stop iterating to cancel it."""
+    """Searches the store newest first, and then the originals of pruned results.
+
+    It ignores case. Stop iterating to cancel it.
+    """
     if not text.strip():
         raise WorkbenchError("There is nothing to search for.", "Give some text.")
     yield from _in_store(workbench, text, session)

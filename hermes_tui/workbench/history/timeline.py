@@ -51,7 +51,10 @@ def read_timeline(
     limit: int | None = None,
     progress: Callable[[Timeline], object] | None = None,
 ) -> Timeline:
-    """One conversation's, or the whole home's. With a `limit`, only the newest, and no more is read than that needs."""
+    """The timeline of one conversation, or of the whole home.
+
+    With a `limit`, only the newest entries, and no more is read than that needs.
+    """
     wanted = wanted or Filter()
     for timeline in TimelineReader(workbench, session).refresh(wanted, limit):
         if progress:
@@ -80,7 +83,7 @@ class TimelineReader:
         """The first that was read. It is the likeliest to be opened, and holding it spares a second reading."""
 
     def stamp(self) -> object:
-        """Changes when a refresh might find something."""
+        """A value that changes when a refresh might find something."""
         home, ledger_stamp = self._workbench.home, ledger_of(self._workbench).stamp()
         return self._workbench.store.stamp(), file_stamp(home.log_file), tuner_store(home).stamp(), ledger_stamp
 

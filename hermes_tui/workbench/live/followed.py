@@ -94,7 +94,10 @@ class Followed:
             self._add_user_messages(new)
 
     def _read_micro_passes(self, row_ids: list[int]) -> bool:
-        """A pass stores the context again every turn, so only the rows since the last one are read, if that will do."""
+        """Reads only the rows since the last micro pass, and says whether that was enough.
+
+        A pass stores the context again every turn, which makes a full reading slow.
+        """
         if not (self.is_complete and self._generation and row_ids):
             return False
         start, copies_end = self._generation
@@ -151,7 +154,7 @@ class Followed:
         self._user_messages += filter(is_from_user, messages)
 
     def rules(self) -> "list[Rule]":
-        """Looked for again only when a message or memory could have changed the answer."""
+        """The user's rules and where each is now. Found again only when a message or memory could change the answer."""
         # Slow to import, and neither a first screen nor most status lines need them.
         from ...engine.words.instructions import instructions_in
         from ...engine.words.loss import locate_rules

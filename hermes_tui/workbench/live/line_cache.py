@@ -47,7 +47,7 @@ class LastAnswer:
         self._writable = not workbench.read_only
 
     def read(self) -> Any:
-        """None if there is none for this key. A damaged file can give a value of any shape."""
+        """The kept answer, or None if there is none for this key. A damaged file can give a value of any shape."""
         try:
             return json_object(read_file(self._path)).get(self._key)
         except OSError:

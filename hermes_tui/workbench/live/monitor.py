@@ -38,7 +38,7 @@ class Monitor:
     """Follows a conversation, and gives snapshots of it. Thread-safe."""
 
     def __init__(self, workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> None:
-        """`session` is an id, the start of one or a title, and is held."""
+        """Holds `session`, which is an id, the start of one or a title, or else follows the newest conversation."""
         self._workbench = workbench
         self._lock = threading.RLock()
         self._profile = Profile(workbench)
@@ -83,7 +83,7 @@ class Monitor:
             return self._snapshot
 
     def hold(self, conversation: ConversationRow | None) -> None:
-        """None goes back to following the newest conversation of our own profile."""
+        """Stays on one conversation. None goes back to following the newest of our own profile."""
         with self._lock:
             name = conversation.profile if conversation else self._workbench.home.profile
             workbench = next((b for b in self._workbench.profiles() if b.home.profile == name), self._workbench)
@@ -105,7 +105,7 @@ class Monitor:
             self._dirty = True
 
     def conversations(self) -> list[ConversationRow]:
-        """Of every profile, the most recently active first, each followed by its subagents."""
+        """The conversations of every profile, the most recently active first, each followed by its subagents."""
         with self._lock:
             self._read_other_profiles()
             rows = self._listed(0)
@@ -166,7 +166,10 @@ class Monitor:
         return followed.session if followed and self._is_mid_turn() else newest
 
     def _is_mid_turn(self) -> bool:
-        """Two busy conversations would otherwise take the screen from each other at every line."""
+        """Whether the conversation on show is at work, and so stays there.
+
+        Two busy conversations would otherwise take the screen from each other at every line.
+        """
         reading = self._snapshot.reading if self._snapshot else None
         if reading is None or reading.activity is None or reading.activity.state == "waiting":
             return False
@@ -229,7 +232,10 @@ class Monitor:
 
 
 class PollBudget:
-    """A budget of this process's CPU time. While it is overdrawn, changes wait, for two seconds at most."""
+    """A budget of CPU time that keeps the monitor cheap beside a busy Hermes.
+
+    While it is overdrawn, changes wait, for two seconds at most.
+    """
 
     def __init__(self) -> None:
         self._credit = _BURST_S

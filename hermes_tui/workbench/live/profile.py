@@ -77,7 +77,7 @@ class Profile:
         return events
 
     def _zone_moved(self, event: LogEvent) -> bool:
-        """A line that was just written should bear the time that it is now."""
+        """Whether the log's time zone has changed. A line that was just written should bear the time that it is now."""
         now = self.workbench.now()
         if abs(event.time - now) < 600 or self.follower is None:
             return False

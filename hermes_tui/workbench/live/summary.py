@@ -53,7 +53,7 @@ def details_of(snapshot: Snapshot) -> dict[str, object]:
 
 
 class EventStream:
-    """What had happened by the first snapshot is not stream, except for its alerts."""
+    """Gives each event and alert of a series of snapshots once. Of the first snapshot, only the alerts are given."""
 
     def __init__(self) -> None:
         self._start: float | None = None
@@ -79,5 +79,8 @@ class EventStream:
 
 
 def _key(event: "FeedEvent") -> tuple[float, str]:
-    """An event's words can improve once its row is stored, and a use of the memory tool then changes kind."""
+    """What identifies an event across snapshots.
+
+    An event's words can improve once its row is stored, and a use of the memory tool then changes kind.
+    """
     return event.time, "tool" if event.kind == "memory" else event.kind

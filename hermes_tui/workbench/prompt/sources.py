@@ -44,7 +44,7 @@ _RECENT = 200
 
 @dataclass(frozen=True)
 class PromptQuestion:
-    """With nothing set: the newest conversation, or a fresh one if there is none."""
+    """Which prompt to explain, and how. With nothing set: the newest conversation, or a fresh one if there is none."""
 
     session: str | None = None
     fresh: bool = False
@@ -59,7 +59,7 @@ class PromptQuestion:
 
 
 def recent_conversations(workbench: Workbench, platform: str | None = None) -> list[Session]:
-    """Newest first, without subagents or sessions that a rotation has replaced."""
+    """The recent conversations, newest first, without subagents or sessions that a rotation has replaced."""
     return [
         replace(session, title=read_title(workbench.store, session))
         for session in newest_sessions(workbench.store, _RECENT)
@@ -69,6 +69,8 @@ def recent_conversations(workbench: Workbench, platform: str | None = None) -> l
 
 
 class PromptSources:
+    """Reads what the store, the log and Hermes know of one prompt, each when it is first needed."""
+
     def __init__(self, workbench: Workbench, question: PromptQuestion) -> None:
         self.workbench, self.question = workbench, question
         self.problems = Problems()
@@ -100,7 +102,7 @@ class PromptSources:
 
     @cached_property
     def cwd(self) -> Path:
-        """Rules files and the coding brief depend on it."""
+        """The conversation's working folder, on which rules files and the coding brief depend."""
         if self.question.cwd:
             return self.question.cwd.absolute()
         local = self.platform in LOCAL_PLATFORMS

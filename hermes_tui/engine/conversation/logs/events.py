@@ -7,6 +7,8 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class LogEvent:
+    """One record of the log that we understand."""
+
     time: float
     session_id: str | None
     background: bool = field(default=False, kw_only=True)
@@ -15,6 +17,8 @@ class LogEvent:
 
 @dataclass(frozen=True, slots=True)
 class TurnStarted(LogEvent):
+    """The agent began work on a user's message."""
+
     model: str = ""
     provider: str = ""
     platform: str = ""
@@ -42,11 +46,15 @@ class Request(LogEvent):
 
 @dataclass(frozen=True, slots=True)
 class RequestFailed(LogEvent):
+    """A call to the model got no answer."""
+
     reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class ToolFinished(LogEvent):
+    """A tool returned, failed or was cancelled."""
+
     name: str = ""
     seconds: float | None = None
     chars: int | None = None
@@ -55,6 +63,8 @@ class ToolFinished(LogEvent):
 
 @dataclass(frozen=True, slots=True)
 class TurnEnded(LogEvent):
+    """The agent finished its turn."""
+
     reason: str = ""
     requests: int | None = None
     request_limit: int | None = None
@@ -74,6 +84,8 @@ class CompactionEvent(LogEvent):
 
 @dataclass(frozen=True, slots=True)
 class CompactionTriggered(CompactionEvent):
+    """Hermes decided to compact."""
+
     tokens: int | None = None
     trigger_tokens: int | None = None
     window_tokens: int | None = None
@@ -83,7 +95,7 @@ class CompactionTriggered(CompactionEvent):
 
 @dataclass(frozen=True, slots=True)
 class CompactionStarted(CompactionEvent):
-    """May never be followed by `CompactionDone`."""
+    """A compaction began. It may never be followed by `CompactionDone`."""
 
     messages: int | None = None
     tokens: int | None = None
@@ -93,6 +105,8 @@ class CompactionStarted(CompactionEvent):
 
 @dataclass(frozen=True, slots=True)
 class CompactionDone(CompactionEvent):
+    """A compaction finished."""
+
     messages_before: int | None = None
     messages_after: int | None = None
     tokens: int | None = None
@@ -103,6 +117,8 @@ class CompactionDone(CompactionEvent):
 
 @dataclass(frozen=True, slots=True)
 class CompactionSkipped(CompactionEvent):
+    """Hermes declined to compact, or tried and freed nothing."""
+
     cause: str = ""
     """`no_progress`, `cooldown`, `gave_up` (after ineffective attempts) or `other`."""
     message: str = ""
@@ -110,22 +126,30 @@ class CompactionSkipped(CompactionEvent):
 
 @dataclass(frozen=True, slots=True)
 class SummaryFailed(CompactionEvent):
+    """The summarizer gave no summary."""
+
     reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class SummarizerChosen(CompactionEvent):
+    """Hermes named the model that will write the summary."""
+
     provider: str = ""
     model: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class SummarizerFellBack(CompactionEvent):
+    """Hermes turned from the configured summarizer to another model."""
+
     message: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class CompactionTelemetry(CompactionEvent):
+    """Hermes' JSON record of an attempt to compact, or of a micro pass."""
+
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """As logged. Any key may be missing or of an unexpected type."""
     micro: bool = False
@@ -154,6 +178,8 @@ class CompactionTelemetry(CompactionEvent):
 
 @dataclass(frozen=True, slots=True)
 class WarmCompaction(CompactionEvent):
+    """The outcome of a warm compaction, which tries to reuse the provider's cache."""
+
     path: str = ""
     """`warm`, `fallback`, `fixed` or `unchanged`."""
     reason: str = ""

@@ -28,7 +28,7 @@ Reader = Callable[[float, str | None, str], LogEvent | None]
 
 
 def parse_log(text: str, utc_offset: float | None = None) -> list[LogEvent]:
-    """Hermes logs its local time: `utc_offset` is its zone in seconds east, or None for our own zone.
+    """The events in a log's text. `utc_offset` is Hermes' zone in seconds east, or None for our own zone.
 
     Session ids are as logged; `threads.Threads` fills in the missing ones.
     """
@@ -47,7 +47,7 @@ def first_time(text: str, utc_offset: float | None = None) -> float | None:
 
 
 def _records(text: str) -> Iterator[tuple[re.Match[str], str]]:
-    """A record runs to the next header, so it can span lines."""
+    """Each record's header and message. A record runs to the next header, so it can span lines."""
     headers = list(_HEADER.finditer(text))
     for header, end in zip(headers, [*(h.start() for h in headers[1:]), len(text)], strict=False):
         yield header, text[header.end() : min(end, header.end() + LONGEST_RECORD)].rstrip()
@@ -102,7 +102,7 @@ def _pair(text: str | None, separator: str) -> tuple[int | None, int | None]:
 
 
 def _session(fields: dict[str, str], tag: str | None) -> str | None:
-    """The tag belongs to a thread and can be stale, so a session named in the message wins."""
+    """The record's session. The tag belongs to a thread and can be stale, so one named in the message wins."""
     named = fields.get("session", "").rstrip("),")
     return tag if named in {"", "none"} else named
 

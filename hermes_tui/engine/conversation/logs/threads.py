@@ -32,7 +32,7 @@ class _Agent:
 
 
 class Threads:
-    """Feed it events in the order of the log."""
+    """Assigns each event to its session and agent. Feed it events in the order of the log."""
 
     def __init__(self) -> None:
         self._latest: str | None = None
@@ -109,7 +109,7 @@ def _belongs_to_review(event: LogEvent, main: _Agent, review: _Agent) -> bool:
 
 
 def infer_utc_offset(logged: Sequence[float], stored: Sequence[float], ours: float) -> float | None:
-    """Hermes stores a row as it logs the reply, so its zone is the shift that lines up most `logged` times.
+    """Hermes' zone: the shift that lines up most `logged` times with `stored`, since it stores a reply as it logs it.
 
     `logged` are read as if they were UTC. None means that the evidence is missing, or fits our own zone.
     """
