@@ -7,7 +7,8 @@ from hermes_tui.engine.memory.rewrite import hide_credentials, read_rewrite
 from hermes_tui.hermes.home import Home
 from hermes_tui.hermes.probe.mirror import build_mirror, share_logins
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.memory.rewrite import Destination, request_rewrite, rewrite_destination
+from hermes_tui.workbench.memory.rewrite import request_rewrite
+from hermes_tui.workbench.own_model import Destination, find_destination
 from tests.advisor.interpreters import fenced_python
 
 KEY = "aB3dE6gH9jK2mN5pQ8sT1vW4"
@@ -51,7 +52,7 @@ def test_an_unusable_answer_never_empties_the_store(answer):
 
 def test_read_only_refuses_because_a_refreshed_login_could_not_be_saved(tmp_path):
     with pytest.raises(RefusedError, match="read-only"):
-        rewrite_destination(open_workbench(tmp_path, read_only=True))
+        find_destination(open_workbench(tmp_path, read_only=True))
 
 
 @pytest.mark.hermes
@@ -60,7 +61,7 @@ def test_real_hermes_sends_all_but_credentials_and_only_where_it_said(hermes, mo
     model.aside = json.dumps(["Likes short answers.", "Wifi password: <<SECRET-1>>"])
     workbench = open_workbench(hermes.home, hermes_path=fenced_python(tmp_path / "python"))
 
-    destination = rewrite_destination(workbench)
+    destination = find_destination(workbench)
     assert destination == Destination("custom", "scripted", model.url.split("/")[2])
     with pytest.raises(RefusedError, match="not what you agreed to"):
         request_rewrite(workbench, "user", ENTRIES, 1375, Destination("custom", "another", destination.host))

@@ -92,14 +92,15 @@ def export(workbench: Workbench, file: str, target: Target | None, reveal: bool)
 @pass_workbench
 def rewrite(workbench: Workbench, send: bool, target: Target | None, reveal: bool) -> None:
     """Ask your Hermes model for a tighter store. Its answer is printed as a batch, and not written."""
-    from ...workbench.memory.rewrite import request_rewrite, rewrite_destination
+    from ...workbench.memory.rewrite import request_rewrite
+    from ...workbench.own_model import find_destination
 
     stores = read_stores(workbench, rules=ask_hermes(workbench, ()).rules)
     file = stores[target or Target.MEMORY]
     if file.unreadable:
         raise WorkbenchError(file.unreadable, "See `hermes-tui memory repair`.")
-    destination = rewrite_destination(workbench)
-    output.notice(destination.sentence + ("" if send else " Add --send to go ahead."))
+    destination = find_destination(workbench)
+    output.notice(destination.notice("The entries") + ("" if send else " Add --send to go ahead."))
     if send:
         answer = request_rewrite(workbench, file.target, file.loaded, file.limit, destination)
         for note in answer.notes:

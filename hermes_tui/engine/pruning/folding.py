@@ -45,7 +45,7 @@ def routine_lines(text: OutputLines) -> set[int]:
 
 
 def verdict(text: OutputLines, routine: set[int]) -> str | None:
-    """A run's outcome on one line, if the output holds nothing but routine and the tool's own word that all went well."""
+    """A run's outcome on one line, if the output is only routine and the tool's own word that all went well."""
     if text.faults:
         return None
     verdicts = []

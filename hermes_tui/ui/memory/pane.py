@@ -25,7 +25,7 @@ from ...workbench.memory.batches import Checked, export_draft, export_entries
 from ...workbench.memory.journal import dismiss
 from ...workbench.memory.overview import Advice, MemoryOverview, find_advice, read_overview, token_costs
 from ...workbench.memory.proposals import Pending
-from ...workbench.memory.rewrite import Destination, request_rewrite
+from ...workbench.memory.rewrite import request_rewrite
 from ...workbench.memory.saving import (
     StoreChangedError,
     StoreFullError,
@@ -34,6 +34,7 @@ from ...workbench.memory.saving import (
 )
 from ...workbench.memory.stores import read_stores, stores_stamp
 from ...workbench.memory.versions import LoggedVersion, draft_of, last_save, plan_restore, plan_undo
+from ...workbench.own_model import Destination
 from ..dialogs import Choose, Confirm, Reader
 from ..keys import key
 from ..pane import Pane

@@ -12,10 +12,10 @@ from ...engine.memory.draft import Draft
 from ...engine.memory.repair import Repair, Split, plan_repair
 from ...engine.memory.threats import ThreatScan
 from ...workbench.context import Workbench
-from ...workbench.memory.rewrite import Destination, rewrite_destination
 from ...workbench.memory.saving import WritePlan, plan_draft, plan_repairs
 from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import Stores
+from ...workbench.own_model import Destination, find_destination
 from ..dialogs import Confirm, Dialog
 from ..keys import key
 from ..text import lines
@@ -53,13 +53,15 @@ class RewriteDialog(Confirm):
         self.destination: Destination | None = None
 
     def on_mount(self) -> None:
-        find = partial(rewrite_destination, self._workbench)
+        find = partial(find_destination, self._workbench)
         self.background.load("destination", find, self._show_destination, self._show_failure)
 
     def _show_destination(self, destination: Destination) -> None:
         self.destination = destination
         self.view.show(
-            lines(destination.sentence, "", ("Its answer is only staged: you see the diff first.", "$muted"))
+            lines(
+                destination.notice("The entries"), "", ("Its answer is only staged: you see the diff first.", "$muted")
+            )
         )
         self.refresh_bindings()
 

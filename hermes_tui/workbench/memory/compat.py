@@ -10,8 +10,8 @@ from ...engine.memory.format import MemoryFile, RulesBasis, Target
 from ...engine.memory.threats import ThreatScan
 from ..context import Workbench
 from ..mnemosyne.listing import has_mnemosyne
+from ..own_model import destination_in
 from ..probe import install_of, probe_of
-from .rewrite import destination_in
 from .scan import BatchQuestion, try_in_hermes
 
 Finding = tuple[bool | None, str]
