@@ -24,7 +24,7 @@ _LONGEST_RECORD = 1024 * 1024
 _MOST_BYTES_A_FILE = 200_000_000
 _MARK_BYTES = 120
 _MOST_BYTES_A_POLL = 2 * 1024 * 1024
-_COMPACTION_WORDS = (b"ompression", b"compaction", b"context summary")
+_COMPACTION_WORDS = (b"ompression", b"compaction", b"context summary", b"Engine-driven")
 _MOST_NAMES_SOUGHT = 100
 """Looking for more than this in a block takes longer than parsing it."""
 _SLACK_S = 3600

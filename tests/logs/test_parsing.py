@@ -41,7 +41,7 @@ CASES = {
     GAVE_UP: e.CompactionSkipped(*AT, "gave_up", GAVE_UP),
     "Failed to generate context summary: 400. Further summary attempts paused.": e.SummaryFailed(*AT, "400"),
     "Auxiliary compression: using auto (a/b) at http://127.0.0.1/v1": e.SummarizerChosen(*AT, "auto", "a/b"),
-    FALLBACK: e.SummarizerFellBack(*AT, FALLBACK),
+    FALLBACK: e.SummarizerFellBack(*AT, FALLBACK, "m", "timeout"),
     'micro compaction telemetry: {"session_id":"s9"}': e.CompactionTelemetry(T0, "s9", {"session_id": "s9"}, True),
     "warm_compaction: path=warm reason=accepted elapsed_s=16.8 prompt_tokens=7 cached_tokens=None": e.WarmCompaction(
         *AT, "warm", "accepted", 16.8, 7

@@ -20,6 +20,7 @@ LARGEST_TAIL_SHARE = 0.2
 GEMINI_REPLY = 65_535
 DEFAULT_CAP = 256_000
 """What `threshold_tokens` was by default in the builds of September 2026."""
+DEFAULT_MESSAGE_LIMIT = 5000
 _GEMINI = frozenset({"gemini", "google", "google-gemini", "google-ai-studio"})
 _CODEX_FAMILIES = ("gpt-5.4", "gpt-5.5", "gpt-5.6")
 _NEWER_CODEX_FAMILIES = ("gpt-6-sol", "gpt-6.1-sol", "gpt-6-luna", "gpt-daybreak-blue-latest")
@@ -69,6 +70,8 @@ class CompressionSettings:
     lean_tail: bool = True
     """`tail_mode`. This and the next are read by newer releases only."""
     tail_user_messages: int = 1
+    message_limit: int = DEFAULT_MESSAGE_LIMIT
+    """`hygiene_hard_message_limit`: a gateway compacts at this many messages, whatever their size."""
 
 
 class FigureSource(StrEnum):
@@ -129,6 +132,7 @@ def read_compression_settings(config: Mapping[str, Any]) -> CompressionSettings:
         max_tokens=positive_integer(model.get("max_tokens")),
         lean_tail=str(written.get("tail_mode")).strip().lower() != "legacy",
         tail_user_messages=positive_integer(written.get("min_tail_user_messages")) or 1,
+        message_limit=positive_integer(written.get("hygiene_hard_message_limit")) or DEFAULT_MESSAGE_LIMIT,
     )
 
 

@@ -119,10 +119,13 @@ class _Thread:
             case log.SummarizerChosen():
                 self._change(summarizer=event.model)
             case log.SummarizerFellBack():
-                self._change(event.message, summarizer=None)
+                self._change(event.message, summarizer=event.model or None)
             case log.SummaryFailed():
                 self._summary_failed = True
                 self._change(f"The summary failed: {event.reason}", status=Status.FAILED, **self._timing(event))
+            case log.CompactionTimedOut():
+                self._change(f"Timed out: compression.{event.setting}", status=Status.FAILED, **self._timing(event))
+                self._started = None
             case log.CompactionSkipped():
                 status = Status.FAILED if self._summary_failed else Status.NO_EFFECT
                 self._change(event.message, status=status, **self._timing(event))

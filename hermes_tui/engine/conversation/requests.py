@@ -13,7 +13,7 @@ from .sessions import Session
 from .timeline import TimelineEntry
 
 AFTER_MICRO_PASS = "after a micro pass"
-_CACHE_LIFETIME_S = 300
+CACHE_LIFETIME_S = 300
 _BREAK_SHARE, _BREAK_TOKENS = 0.8, 1000
 _CLOCK_SLACK_S = 0.005
 # The usual list prices, as multiples of an uncached input token's.
@@ -52,7 +52,8 @@ def requests_of(events: Sequence[log.LogEvent], rewrites: Sequence[TimelineEntry
         elif isinstance(event, log.Request) and event.input_tokens:
             while passed < len(rewrites) and rewrites[passed].time <= event.time:
                 passed += 1
-            estimated, caches = isinstance(event, EstimatedRequest), caches or bool(event.cached_tokens)
+            estimated = isinstance(event, EstimatedRequest)
+            caches = caches or bool(event.cached_tokens or event.cache_written_tokens)
             knows_cache = caches and not (estimated or isinstance(event, StoredRequest))
             cached = (event.cached_tokens or 0) if knows_cache else None
             request = ModelRequest(
@@ -73,7 +74,7 @@ def _cache_break(previous: ModelRequest, request: ModelRequest, rewrites: Sequen
         return AFTER_MICRO_PASS if all(each.kind is RewriteKind.MICRO for each in between) else "after a compaction"
     if request.logged.model != previous.logged.model:
         return "after a change of model"
-    if request.time - (request.seconds or 0) - previous.time > _CACHE_LIFETIME_S:
+    if request.time - (request.seconds or 0) - previous.time > CACHE_LIFETIME_S:
         return "after a long pause"
     return "cause unknown"
 

@@ -8,6 +8,8 @@ from typing import Any
 from ..display import one_line
 
 HELPER_PLATFORMS = frozenset({"subagent", "tool"})
+UNATTENDED_PLATFORMS = HELPER_PLATFORMS | {"cron", "webhook", "kanban", "batch", "curator"}
+_OWN_PROCESS_PLATFORMS = UNATTENDED_PLATFORMS | {"", "cli", "tui", "desktop", "acp", "api_server", "oneshot", "webui"}
 _TITLE_CHARS, _TITLE_READ_CHARS = 80, 4000
 _RACE_S = 2.0
 
@@ -47,6 +49,13 @@ class Session:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     model_config: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    rewinds: int = 0
+    """How often `/undo` was used."""
+
+    @property
+    def is_on_gateway(self) -> bool:
+        """Whether it is a chat on a messaging platform. Plugins add those, so it is the others that are listed."""
+        return self.platform not in _OWN_PROCESS_PLATFORMS
 
 
 def with_origin(session: Session, parent: Session | None) -> Session:

@@ -1,24 +1,20 @@
 """What went wrong in a conversation's compactions, from its rows and its part of the log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from pathlib import PurePath
 
-from ..compaction.trigger import Route
+from ..config_edits import SetValue
 from ..conversation.estimates import StoredRequest
-from ..conversation.logs.events import (
-    CompactionSkipped,
-    CompactionTelemetry,
-    LogEvent,
-    SummarizerChosen,
-    SummarizerFellBack,
-    SummaryFailed,
-)
+from ..conversation.logs.events import CompactionSkipped, SummaryFailed
 from ..conversation.model import Conversation
 from ..conversation.record import ConversationRecord
+from ..conversation.troubles import Trouble
 from ..display import one_line, plural, when
 from ..secrets.masking import mask_secrets
-from .findings import Finding, Remedy, Severity, downgraded_if_old
+from .findings import Finding, Remedy, Severity
 
 SHOWN = 5
+RULES_KINDS = frozenset({"rules-withheld", "rules-cut"})
 
 
 def quote(text: str, limit: int = 160) -> str:
@@ -103,26 +99,20 @@ def past_window(
     )
 
 
-def summarizer_fallback(
-    events: Sequence[LogEvent], main: Route, summarizer: Route, configured_at: float, latest_use: float, now: float
-) -> Iterator[Finding]:
-    """Summaries that the main model wrote in the summarizer's place. Only the present config is known."""
-    fallbacks = []
-    separate = summarizer.model and summarizer.model != main.model
-    for event in events:
-        chosen = event.model if isinstance(event, SummarizerChosen) else None
-        if isinstance(event, CompactionTelemetry):
-            chosen = event.fields.get("aux_model")
-        if isinstance(event, SummarizerFellBack):
-            fallbacks.append((event.time, event.message))
-        elif separate and chosen == main.model and event.time > configured_at:
-            fallbacks.append((event.time, f"{main.model} was asked instead of {summarizer.model}"))
-    if fallbacks:
-        finding = Finding(
-            "summarizer-fallback",
-            Severity.WARNING,
-            "Summaries fell back to the main model, at its price and speed.",
-            "Check the provider, model name, key and timeout in auxiliary.compression.",
-            tuple(f"{when(time, now)}  {quote(what)}" for time, what in fallbacks[-SHOWN:]),
-        )
-        yield downgraded_if_old(finding, fallbacks[-1][0], latest_use)
+def trouble_finding(conversation: Conversation, trouble: Trouble, now: float) -> Finding:
+    """A trouble as a finding. One that lies in a file or in the config is named for that, and not the conversation."""
+    kind, session = trouble.kind.replace("_", "-"), conversation.sessions[-1]
+    subject = "" if kind == "summarizer-fallback" else conversation.id
+    if kind in RULES_KINDS:
+        subject = str(PurePath(session.cwd or "", str(trouble.episode)))
+    return Finding(
+        kind,
+        Severity.WARNING,
+        f"{trouble.message}.",
+        trouble.fix,
+        (*(quote(line, 240) for line in trouble.evidence), f"In {name_of(conversation)}, {when(trouble.time, now)}."),
+        subject,
+        (SetValue(tuple(trouble.setting[0].split(".")), trouble.setting[1]),) if trouble.setting else (),
+        Remedy.HANDOFF if kind in {"recompaction", "never-compacts"} else None,
+        session.id,
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..compaction.trigger import (
+    DEFAULT_MESSAGE_LIMIT,
     MINIMUM_WINDOW,
     CompressionSettings,
     FigureSource,
@@ -13,7 +14,7 @@ from ..compaction.trigger import (
     WindowSource,
     threshold_key,
 )
-from ..config_edits import DeleteKey, KeyPath, dotted
+from ..config_edits import DeleteKey, KeyPath, SetValue, dotted
 from .findings import Finding, Severity
 
 INSTRUCTION_TOKENS = 2_000
@@ -87,6 +88,20 @@ def trigger_findings(
     fix = "Upgrade Hermes: from 0.18 the trigger stays inside the window." if share >= 1 else ""
     evidence = (source, *(f"→ {step}" for step in steps), trigger.source.sentence)
     yield Finding("trigger", Severity.INFO, message, fix, evidence)
+
+
+def message_limit(settings: CompressionSettings) -> Iterator[Finding]:
+    """A note on a limit that ordinary chats reach. Configs that earlier releases wrote still hold their default."""
+    if settings.enabled and settings.message_limit * 4 <= DEFAULT_MESSAGE_LIMIT:
+        yield Finding(
+            "message-limit",
+            Severity.INFO,
+            f"A gateway chat is compacted at {settings.message_limit:,} messages, however small they are: "
+            f"far below the current default of {DEFAULT_MESSAGE_LIMIT:,}.",
+            f"Raise compression.hygiene_hard_message_limit to {DEFAULT_MESSAGE_LIMIT:,}, unless you set it on purpose.",
+            ("Each tool call and each result is a message. The terminal and cron jobs have no such limit.",),
+            edits=(SetValue(("compression", "hygiene_hard_message_limit"), DEFAULT_MESSAGE_LIMIT),),
+        )
 
 
 def ignored_thresholds(settings: CompressionSettings, route: Route, trigger: Trigger) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..conversation.logs.events import ToolFinished
 from ..conversation.model import RewriteKind
@@ -14,9 +15,13 @@ from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON
 
+if TYPE_CHECKING:
+    from ..conversation.troubles import Trouble
+
 _MOST_URGENT = (
     *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
-    "work_interrupted",
+    *("work_interrupted", "rules_withheld", "compaction_stalled", "recompaction", "cache_stopped"),
+    "summarizer_fallback",
 )
 _FAILURES_IN_A_ROW = 3
 _RECENT_EVENTS = 300
@@ -104,6 +109,19 @@ def near_compaction(record: ConversationRecord, size: int, trigger: int, percent
         )
 
 
+def near_message_limit(record: ConversationRecord, limit: int, percent: int) -> Iterator[Alert]:
+    if (count := len(record.transcript.context)) * 100 >= limit * percent:
+        yield Alert(
+            alert_id("compaction_near", record.sessions[0].id, len(record.full_compactions)),
+            "compaction_near",
+            "Compaction is due" if count >= limit else "Compaction is near",
+            f"{count:,} of {limit:,} messages",
+            "A gateway compacts at compression.hygiene_hard_message_limit messages, whatever their size. Raise that, "
+            "or pin what must survive.",
+            lasting=False,
+        )
+
+
 def looping(record: ConversationRecord, trigger: int | None) -> Iterator[Alert]:
     """An alert if the newest compaction is part of a loop."""
     compactions = record.full_compactions
@@ -115,6 +133,20 @@ def looping(record: ConversationRecord, trigger: int | None) -> Iterator[Alert]:
                 "Compaction is looping",
                 loop.detail,
                 "Start afresh with `hermes-tui handoff`, or cut the fixed part in the Prompt pane.",
+            )
+
+
+def ongoing(record: ConversationRecord, troubles: "Iterable[Trouble]", show: Tidy) -> Iterator[Alert]:
+    """An alert for each trouble that has not passed."""
+    for trouble in troubles:
+        if trouble.ongoing:
+            yield Alert(
+                alert_id(trouble.kind, record.sessions[0].id, trouble.episode),
+                trouble.kind,
+                trouble.label[0].upper() + trouble.label[1:],
+                show(trouble.message),
+                show("\n".join([*trouble.evidence, "", trouble.fix])),
+                lasting=False,
             )
 
 

@@ -10,7 +10,7 @@ from ..conversation.model import RewriteKind, Status
 from ..conversation.notes import MemoryWrite, MessageInfo, gist_of_failure
 from ..conversation.requests import AFTER_MICRO_PASS, ModelRequest
 from ..conversation.timeline import TimelineEntry
-from ..display import Tidy, token_figure
+from ..display import Tidy, duration, token_figure
 from ..tokens import Basis
 from .memory_changes import MemoryChange, changes_from_outside
 
@@ -178,6 +178,8 @@ def _problem(event: log.LogEvent) -> tuple[str, str] | None:
             return "no summary", event.reason
         case log.CompactionSkipped() if event.cause in {"no_progress", "gave_up"}:
             return "not compacted", event.message
+        case log.CompactionTimedOut():
+            return "not compacted", f"no summary after {duration(event.seconds or 0)}"
         case log.CompactionTelemetry(micro=True) if event.word("outcome") == "exchange_skipped":
             return "micro pass", "gave up on a turn that it could not summarize"
         case log.SummarizerFellBack():

@@ -15,7 +15,7 @@ from ..display import Tidy
 _TURNS_AVERAGED = 8
 _ACTIVITY_EVENTS = (
     *(log.TurnStarted, log.Request, log.RequestFailed, log.ToolFinished, log.TurnEnded),
-    *(log.CompactionStarted, log.CompactionDone),
+    *(log.CompactionStarted, log.CompactionDone, log.CompactionTimedOut),
 )
 
 
@@ -55,6 +55,14 @@ def turns_left(
     return math.ceil((trigger - size) * len(recent) / sum(recent)) if sum(recent) > 0 else None
 
 
+def turns_to_message_limit(transcript: Transcript, limit: int) -> int | None:
+    """How many turns remain before a gateway compacts by count, at the pace of the last few."""
+    if (room := limit - len(transcript.context)) <= 0:
+        return 0
+    starts = [at for at, note in enumerate(transcript.notes) if note.role == "user"][-_TURNS_AVERAGED - 1 :]
+    return math.ceil(room * (len(starts) - 1) / (starts[-1] - starts[0])) if len(starts) > 1 else None
+
+
 def cache_rate(requests: Sequence[ModelRequest]) -> float | None:
     known = [request for request in requests if request.cached_tokens is not None]
     return min(1, sum(p.cached_tokens or 0 for p in known) / sum(p.tokens for p in known)) if known else None
@@ -68,7 +76,7 @@ def activity_of(events: Sequence[log.LogEvent], transcript: Transcript, tidy: Ti
         return None
     if isinstance(last, log.CompactionStarted):
         return Activity("compacting", last.time)
-    if isinstance(last, log.TurnEnded) or (isinstance(last, log.CompactionDone) and not _in_turn(events)):
+    if isinstance(last, log.TurnEnded) or (isinstance(last, log.CompactionEvent) and not _in_turn(events)):
         return Activity("waiting", last.time)
     if isinstance(last, log.Request | log.ToolFinished) and (calls := transcript.open_calls()):
         subject = f": {tidy(calls[0].subject)}" if calls[0].subject else ""

@@ -80,6 +80,10 @@ class LiveFigures:
     """Why the size is an estimate."""
     requests: tuple[ModelRequest, ...]
     rewrites: tuple[TimelineEntry, ...]
+    messages: int = 0
+    """How many are in context."""
+    message_limit: int | None = None
+    """Set where a gateway will compact by the count of messages before it does by size."""
     has_details: bool = False
     """False while the lists below have not been worked out, so that their being empty says nothing."""
     feed: tuple["FeedEvent", ...] = ()

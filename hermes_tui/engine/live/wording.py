@@ -19,10 +19,12 @@ def size(reading: LiveFigures) -> str:
 
 
 def forecast(reading: LiveFigures) -> str:
-    if reading.trigger_tokens is None:
-        return reading.trigger_reason
     left = reading.turns_left
     soon = "" if left is None else ": due now" if left == 0 else f", in ~{plural(left, 'turn')}"
+    if reading.message_limit:
+        return f"Compacts at {reading.message_limit:,} messages ({reading.messages:,} now){soon}"
+    if reading.trigger_tokens is None:
+        return reading.trigger_reason
     about = "~" if reading.trigger_source is FigureSource.OURS else ""
     return f"Compacts at {about}{short_number(reading.trigger_tokens)}{soon}"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ...engine.conversation.sessions import Session
 from .connection import Store, StoreReader
 from .sessions import select_sessions
-from .values import as_float
+from .values import as_float, as_int, as_text
 
 _NEWEST_ROWS = 400
 _NEWEST_SESSIONS = 30
@@ -37,6 +37,18 @@ def count_messages(store: Store, session_ids: Iterable[str]) -> int:
     with store.read() as reader:
         sql = "SELECT count(*) FROM messages WHERE session_id = ?"
         return sum(row[0] for session_id in session_ids for row in reader.rows(sql, [session_id]))
+
+
+def summary_spend(store: Store, session_ids: Iterable[str]) -> list[tuple[str, int, float | None, float]]:
+    """Each model that summarized for these sessions, with its calls, their cost and the time of the last."""
+    with store.read() as reader:
+        if "task" not in reader.columns("session_model_usage"):
+            return []
+        names = ("model", "api_call_count", "actual_cost_usd", "estimated_cost_usd", "last_seen")
+        columns = reader.select_list("session_model_usage", names, "u")
+        sql = f"SELECT {columns} FROM session_model_usage u WHERE session_id = ? AND task = 'compression'"
+        rows = [row for session_id in session_ids for row in reader.rows(sql, [session_id])]
+    return [(as_text(r[0]) or "", as_int(r[1]), as_float(r[2]) or as_float(r[3]), as_float(r[4]) or 0.0) for r in rows]
 
 
 def last_written(reader: StoreReader, session_id: str) -> float | None:

@@ -13,7 +13,7 @@ from .values import as_float, as_int, as_text
 _COLUMNS = (
     *("id", "source", "model", "model_config", "title", "cwd", "parent_session_id", "started_at", "ended_at"),
     *("end_reason", "billing_provider", "billing_base_url", "estimated_cost_usd", "actual_cost_usd", "cost_status"),
-    *("api_call_count", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"),
+    *("api_call_count", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "rewind_count"),
 )
 
 
@@ -109,6 +109,7 @@ def _session(row: sqlite3.Row) -> Session:
         cache_read_tokens=as_int(row["cache_read_tokens"]),
         cache_write_tokens=as_int(row["cache_write_tokens"]),
         model_config=json_object(row["model_config"]),
+        rewinds=as_int(row["rewind_count"]),
     )
     if session.parent_id is None:
         return session

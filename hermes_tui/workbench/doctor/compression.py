@@ -10,6 +10,7 @@ from ...engine.doctor.sizing import (
     NEWER_SUMMARY_CHARS,
     Sizing,
     ignored_thresholds,
+    message_limit,
     pinned_window,
     size_summary,
     summarizer_findings,
@@ -69,6 +70,7 @@ def compression_findings(
     if limits.window or not config.error:
         yield from trigger_findings(limits.window, limits.trigger, limits.settings, limits.share_set, starts)
     yield from ignored_thresholds(limits.settings, limits.route, limits.trigger)
+    yield from message_limit(limits.settings)
     main_pin = ("model", "context_length") if config.get("model.context_length") else ("context_length",)
     for path, pin, route in (
         (main_pin, windows.pinned_window(config), limits.route),

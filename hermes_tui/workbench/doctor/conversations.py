@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from ...engine.conversation.logs.events import (
     CompactionEvent,
     CompactionSkipped,
+    CompactionTimedOut,
     LogEvent,
+    SummarizerFellBack,
     SummaryFailed,
 )
 from ...engine.conversation.model import Conversation
-from ...engine.conversation.sessions import Session
+from ...engine.conversation.sessions import Origin, Session
+from ...engine.conversation.troubles import troubles_of
 from ...engine.doctor.findings import Finding, downgraded_if_old
-from ...engine.doctor.history import compaction_loop, failed_summaries, past_window, summarizer_fallback
+from ...engine.doctor.history import RULES_KINDS, compaction_loop, failed_summaries, past_window, trouble_finding
 from ...engine.doctor.stalled_work import goal_placeholder, repeated_failures
 from ...files import file_stamp
 from ...hermes.config import Config
@@ -20,18 +23,20 @@ from ...hermes.store.health import last_written_sessions, stored_goals
 from ...hermes.store.sessions import newest_sessions, session_by_id
 from ..context import Workbench
 from ..conversations import read_conversation, record_of
-from ..limits import ContextLimits, context_limits
+from ..limits import context_limits
+from ..troubles import circumstances_of
 
 RECENT_CONVERSATIONS = 20
 TROUBLED_CONVERSATIONS = 10
 _RECENT_EVENTS = 20_000
+_SIGNS_OF_TROUBLE = (SummaryFailed, CompactionSkipped, CompactionTimedOut, SummarizerFellBack)
 
 
 def conversations_to_check(workbench: Workbench, compactions: Sequence[CompactionEvent]) -> list[Conversation]:
     # A chat on a gateway can be months old and still in use, so the newest rows count before the newest starts.
     store = workbench.store
     recent = {s.id: s for s in (*last_written_sessions(store), *newest_sessions(store, RECENT_CONVERSATIONS))}
-    in_trouble = (e.session_id or "" for e in reversed(compactions) if isinstance(e, SummaryFailed | CompactionSkipped))
+    in_trouble = (e.session_id or "" for e in reversed(compactions) if isinstance(e, _SIGNS_OF_TROUBLE))
     names = list(dict.fromkeys(in_trouble))[:TROUBLED_CONVERSATIONS]
     troubled = [session_by_id(store, name) or Session(name) for name in names]
     found: list[Conversation] = []
@@ -52,7 +57,6 @@ def events_of(workbench: Workbench, conversations: Sequence[Conversation]) -> li
 def conversation_findings(
     workbench: Workbench,
     config: Config,
-    limits: ContextLimits,
     conversations: Sequence[Conversation],
     compactions: Sequence[CompactionEvent],
     events: Sequence[LogEvent],
@@ -61,7 +65,9 @@ def conversation_findings(
     stamp = file_stamp(workbench.home.config_file)
     configured_at = stamp.modified_ns / 1e9 if stamp else 0
     latest_use = max((_last_used(conversation, ()) for conversation in conversations), default=0.0)
-    for conversation in conversations:
+    reported: set[str] = set()
+    folders: set[str | None] = set()
+    for conversation in sorted(conversations, key=lambda each: _last_used(each, ()), reverse=True):
         own = _own_events(conversation, events) or _own_events(conversation, compactions)
         record = record_of(workbench, conversation, own)
         found = [*failed_summaries(conversation, record, now), *repeated_failures(conversation)]
@@ -73,7 +79,15 @@ def conversation_findings(
         if window := own_limits.window_tokens:
             found += past_window(conversation, record, window, trigger, now)
         yield from (downgraded_if_old(finding, _last_used(conversation, own), latest_use) for finding in found)
-    yield from summarizer_fallback(compactions, limits.route, limits.summarizer, configured_at, latest_use, now)
+        folder = conversation.sessions[-1].cwd
+        for trouble in troubles_of(record, circumstances_of(workbench, record, config, own_limits)):
+            finding = trouble_finding(conversation, trouble, now)
+            # A later conversation in the same folder shows how its rules files fare now.
+            if finding.id not in reported and not (finding.kind in RULES_KINDS and folder in folders):
+                reported.add(finding.id)
+                yield downgraded_if_old(finding, trouble.time, latest_use)
+        if folder and record.system_prompt_tokens and conversation.sessions[-1].origin is not Origin.DELEGATION:
+            folders.add(folder)
 
 
 def goal_findings(workbench: Workbench) -> Iterator[Finding]:

@@ -32,6 +32,7 @@ from ..problems import Problems
 from ..prompt.sources import PromptQuestion, PromptSources
 from .compression import KnownWindows, ask_windows, compression_findings, sizing_of, with_summarizer_window
 from .conversations import conversation_findings, conversations_to_check, events_of, goal_findings
+from .rules_files import with_matching_lines
 from .store import inspect_store
 
 
@@ -95,7 +96,10 @@ def examine(workbench: Workbench, *, probe: bool = True) -> DoctorReport:
     if conversations and not workbench.home.log_file.exists():
         skipped = ("Not checked: requests past the window, failed compactions, summarizer fallbacks and lock errors.",)
         found.append(Finding("unchecked", Severity.INFO, "This home has no logs/agent.log.", "", skipped, "log"))
-    found += conversation_findings(workbench, config, limits, conversations, compactions, events)
+    found += (
+        with_matching_lines(workbench, finding, probe=probe) if finding.kind == "rules-withheld" else finding
+        for finding in conversation_findings(workbench, config, conversations, compactions, events)
+    )
     with _source("memory", Severity.WARNING, found):
         found += _withheld_findings(workbench, probe)
         entries = [entry for file in read_stores(workbench).values() for entry in file.loaded]

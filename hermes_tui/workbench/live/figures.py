@@ -12,11 +12,12 @@ from ...engine.conversation.sessions import Session, title_of
 from ...engine.display import Tidy, one_line
 from ...engine.live import alerts
 from ...engine.live.alerts import Alert, alert_id
-from ...engine.live.gauge import activity_of, cache_rate, turns_left
+from ...engine.live.gauge import activity_of, cache_rate, turns_left, turns_to_message_limit
 from ...engine.live.memory_changes import memory_alerts
 from ...engine.live.snapshot import ConversationRow, LiveFigures
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import Basis
+from ..limits import ContextLimits
 from ..roster import Roster
 from .followed import Followed
 from .line_cache import LastAnswer
@@ -54,6 +55,8 @@ def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilt
     row = conversation_row(followed.profile.roster, followed.session, title_of(record.sessions))
     activity, trigger = activity_of(record.events, record.transcript, filters.tidy), limits.trigger_tokens
     last_active = max(row.last_active, activity.since if activity else 0)
+    left = turns_left(record.requests, record.rewrites, size.value, trigger) if size and trigger else None
+    message_limit = _message_limit(record, limits, left)
     return LiveFigures(
         conversation=replace(row, model=limits.route.model, last_active=last_active),
         origin_id=record.sessions[0].id,
@@ -63,7 +66,7 @@ def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilt
         trigger_reason=limits.trigger.reason,
         trigger_source=limits.trigger.source if trigger else None,
         fixed_tokens=min(record.fixed_tokens, size.value) if size and record.counts_tool_schemas else None,
-        turns_left=turns_left(record.requests, record.rewrites, size.value, trigger) if size and trigger else None,
+        turns_left=turns_to_message_limit(record.transcript, message_limit) if message_limit else left,
         compactions=_compaction_count(followed, record),
         cache_rate=cache_rate(record.requests),
         cost_usd=sum(costs) if costs else None,
@@ -71,7 +74,20 @@ def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilt
         note=_why_estimated(record),
         requests=tuple(record.requests),
         rewrites=tuple(record.rewrites),
+        messages=len(record.transcript.context),
+        message_limit=message_limit,
     )
+
+
+def _message_limit(record: ConversationRecord, limits: ContextLimits, turns_by_size: int | None) -> int | None:
+    """A gateway's limit on the count of messages, if the conversation will reach that first."""
+    limit = limits.settings.message_limit
+    if not (limits.settings.enabled and record.sessions[-1].is_on_gateway):
+        return None
+    if (turns := turns_to_message_limit(record.transcript, limit)) is None:
+        return None
+    is_first = 2 * len(record.transcript.context) >= limit if turns_by_size is None else turns < turns_by_size
+    return limit if is_first else None
 
 
 def _compaction_count(followed: Followed, record: ConversationRecord) -> int | None:
@@ -100,11 +116,20 @@ def alerts_of(
     yield from alerts.failed_summary(record, filters.tidy)
     yield from alerts.looping(record, trigger)
     yield from alerts.failing_tools(record, {event.time: event.text for event in figures.feed if event.failed})
+    percent = profile.workbench.settings.limits.near_compaction_percent
+    if figures.message_limit:
+        yield from alerts.near_message_limit(record, figures.message_limit, percent)
     if figures.context and trigger:
-        percent = profile.workbench.settings.limits.near_compaction_percent
         exposed = sum(rule.place != "missing" for rule in figures.rules)
         yield from alerts.near_compaction(record, figures.context.value, trigger, percent, exposed)
     yield from memory_alerts(profile.memory_changes, profile.memory_tool_times, record.transcript.notes, filters.show)
+
+
+def trouble_alerts(followed: Followed, record: ConversationRecord, filters: TextFilters) -> Iterator[Alert]:
+    """The alerts that Doctor also gives as findings. A first screen does not wait for them."""
+    from ...engine.conversation.troubles import troubles_of
+
+    return alerts.ongoing(record, troubles_of(record, followed.circumstances(record)), filters.show)
 
 
 def rule_alerts(followed: Followed, record: ConversationRecord, filters: TextFilters) -> list[Alert]:

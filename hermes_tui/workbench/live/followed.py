@@ -22,6 +22,7 @@ from ..plugin.records import audits_of, ledger_of
 from .profile import Profile
 
 if TYPE_CHECKING:
+    from ...engine.conversation.troubles import Circumstances
     from ...engine.words.loss import Rule
 
 MOST_EVENTS = 1500
@@ -48,6 +49,7 @@ class Followed:
         """Hashes of messages that give none, since a compaction has them all read again."""
         self._rules: tuple[object, list[Rule]] | None = None
         self._limits: tuple[object, ContextLimits] | None = None
+        self._circumstances: tuple[object, Circumstances] | None = None
         self._audited: tuple[object, list[tuple[float, str]]] = None, []
         self._generation: tuple[int, int] | None = None
         """The first and last row that the newest rewrite stored, if it was a micro pass."""
@@ -186,6 +188,17 @@ class Followed:
 
     def _ledger_stamp(self) -> object:
         return ledger_of(self.profile.workbench).stamp()
+
+    def circumstances(self, record: ConversationRecord) -> "Circumstances":
+        """Read again when the limits change, and around a rewrite or the first request, which store the prompt."""
+        from ..troubles import circumstances_of
+
+        limits, config = self.limits(record.logged_limits), self.profile.config
+        settled = [request.compactions_before for request in record.requests[-2:]]
+        key = limits, id(config), self.session.id, len(record.rewrites), settled
+        if self._circumstances is None or self._circumstances[0] != key:
+            self._circumstances = key, circumstances_of(self.profile.workbench, record, config, limits)
+        return self._circumstances[1]
 
     def limits(self, logged: LoggedLimits) -> ContextLimits:
         session, config = self.session, self.profile.config

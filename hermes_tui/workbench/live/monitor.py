@@ -17,7 +17,15 @@ from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session
 from ..context import Workbench
 from ..roster import Roster
-from .figures import alerts_of, conversation_row, figures_of, rule_alerts, saved_rule_alerts, text_filters
+from .figures import (
+    alerts_of,
+    conversation_row,
+    figures_of,
+    rule_alerts,
+    saved_rule_alerts,
+    text_filters,
+    trouble_alerts,
+)
 from .followed import Followed
 from .profile import Profile
 from .seen import SeenAlerts
@@ -203,6 +211,7 @@ class Monitor:
                 reading = with_details(reading, followed, record, filters)
             raised += alerts_of(followed, record, reading, filters)
             if brief or not hurry:
+                raised += trouble_alerts(followed, record, filters)
                 raised += (saved_rule_alerts if hurry else rule_alerts)(followed, record, filters)
             raised = [replace(alert, session_id=followed.session.id) for alert in raised]
         raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)

@@ -78,6 +78,18 @@ class StoreLocked(LogEvent):
 
 
 @dataclass(frozen=True, slots=True)
+class RulesFileFault(LogEvent):
+    """Hermes withheld a rules file such as AGENTS.md, or cut it short."""
+
+    file: str = ""
+    patterns: str = ""
+    """The names of the patterns that its scan matched, if it was withheld."""
+    chars: int = 0
+    """Its length, if it was cut."""
+    kept_chars: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class CompactionEvent(LogEvent):
     """Any step of a compaction. Message counts are Hermes' own, and may include the system prompt."""
 
@@ -90,7 +102,7 @@ class CompactionTriggered(CompactionEvent):
     trigger_tokens: int | None = None
     window_tokens: int | None = None
     cause: str = "threshold"
-    """Or `idle`, which has nothing to do with the trigger."""
+    """Or `idle`, or `engine` for another engine's own maintenance. Neither has to do with the trigger."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +137,15 @@ class CompactionSkipped(CompactionEvent):
 
 
 @dataclass(frozen=True, slots=True)
+class CompactionTimedOut(CompactionEvent):
+    """Hermes stopped waiting for a summary, and went on without compacting."""
+
+    seconds: float | None = None
+    setting: str = ""
+    """The key under `compression` that set the limit."""
+
+
+@dataclass(frozen=True, slots=True)
 class SummaryFailed(CompactionEvent):
     """The summarizer gave no summary."""
 
@@ -144,6 +165,9 @@ class SummarizerFellBack(CompactionEvent):
     """Hermes turned from the configured summarizer to another model."""
 
     message: str = ""
+    model: str = ""
+    """Empty where the line does not name it, which means the main model."""
+    cause: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,7 @@ _TOOL = re.compile(r"[tT]ool (\S+) (completed|returned error|cancelled) \(([^,)]
 _TRIGGER = re.compile(r": (\S+) (?:request )?tokens >= (\S+)")
 _WINDOW = re.compile(r"(?:ctx |context=)(\S+)")
 _SUMMARIZER = re.compile(r"Auxiliary compression: using (\S+) \((.{0,200}?)\)(?: at |$)")
+_FALLBACK = r"(?s)[^:]*: (.{1,200}?) on \S+ — (?:falling back|configured fallback|main fallback chain) to .*\((.*)\)$"
 _LOCKED = re.compile(r"database (?:table )?is (?:locked|busy)")
 
 Reader = Callable[[float, str | None, str], LogEvent | None]
@@ -76,6 +77,8 @@ def _reader_for(message: str, level: str) -> Reader | None:
         return _warm
     if level in {"INFO", "DEBUG"}:
         return None
+    if "Context file " in message[:20]:
+        return _rules_file
     if "Falling back to main model" in message:
         return events.SummarizerFellBack
     return events.StoreLocked if _LOCKED.search(message) else None
@@ -205,7 +208,37 @@ def _summary_failed(time: float, tag: str | None, message: str) -> LogEvent:
 def _summarizer(time: float, tag: str | None, message: str) -> LogEvent | None:
     if chosen := _SUMMARIZER.match(message):
         return events.SummarizerChosen(time, tag, chosen[1], chosen[2])
+    if fell := re.match(_FALLBACK, message):
+        return events.SummarizerFellBack(time, tag, message, fell[2], fell[1])
     return events.SummarizerFellBack(time, tag, message) if "falling back to" in message else None
+
+
+def _engine_pass(time: float, tag: str | None, message: str) -> LogEvent:
+    size, trigger = (_integer(message.partition(word)[2]) for word in (" at ", "(below "))
+    return events.CompactionTriggered(time, tag, size, trigger, cause="engine")
+
+
+def _timed_out(time: float, tag: str | None, message: str) -> LogEvent | None:
+    if not (
+        waited := re.search(
+            r"total wait (\S+)|total ceiling after (\S+)|made no progress for (?!.*total wait)(\S+)", message
+        )
+    ):
+        return None
+    named = re.match(r"Session hygiene compression for session (\S+)", message)
+    setting = f"{'hygiene' if named else 'context'}_{'total_ceiling' if waited[2] else 'timeout'}_seconds"
+    return events.CompactionTimedOut(time, named[1] if named else tag, _seconds(waited[waited.lastindex or 0]), setting)
+
+
+def _rules_file(time: float, tag: str | None, message: str) -> LogEvent | None:
+    # Without a tag it would go to the session that logged last, and a prompt is built before its own has logged.
+    found = tag and re.search(
+        r"Context file (.+?) (?:blocked: (.+)|TRUNCATED: (\S+) chars exceeds limit of (\S+))", message
+    )
+    if not found:
+        return None
+    kept = (_integer(found[4]) or 0) * 9 // 10
+    return events.RulesFileFault(time, tag, found[1], found[2] or "", _integer(found[3]) or 0, kept)
 
 
 def _telemetry(time: float, tag: str | None, message: str) -> LogEvent | None:
@@ -232,6 +265,10 @@ _READERS: dict[str, Reader] = {
     "Preflight compression": _triggered,
     "Pre-API compression": _triggered,
     "Idle compaction: ": _idle,
+    "Engine-driven preflight": _engine_pass,
+    "Context compression made no progress": _timed_out,
+    "Context compression reached its total ceiling": _timed_out,
+    "Session hygiene compression for session ": _timed_out,
     "context compression started": _started,
     "context compression done": _done,
     "Compression made no progress": _skipped,
