@@ -1,0 +1,141 @@
+"""The whole bill of 200-request conversations in the October Hermes, against stock."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .support.lab import CHECKOUT, Figure, Lab, at_most
+
+TOOLS_VARIABLE, SEEDS_VARIABLE = "HERMES_TUI_REPLAY_TOOLS", "HERMES_TUI_BILL_SEEDS"
+TOOLS = ("make_workload.py", "replay_bill.py")
+OCTOBER = CHECKOUT / ".venv-hermes-october/bin/python"
+REQUESTS = 200
+SEEDS = "101 102 103 104"
+"""Nothing was tuned on these. Tune on 1 and 2."""
+
+Prepare = Callable[[Any], object]
+"""Sets up a scratch user's home before a replay. It is given a `tests.support.hermes.Hermes`."""
+
+
+@dataclass(frozen=True)
+class Provider:
+    """A context window, and one of the replay tool's ways to price a cache."""
+
+    name: str
+    window: int = 200_000
+    tariff: str = "marked_5m"
+
+
+CACHED, LARGE, UNCACHED = (
+    Provider("cached 200K window"),
+    Provider("cached 1M window", window=1_000_000),
+    Provider("no cache", tariff="no_cache"),
+)
+
+
+@dataclass(frozen=True)
+class Bill:
+    """One replay: what the replay tool reported, and the home that it left."""
+
+    report: dict[str, Any]
+    home: Path
+
+    @property
+    def units(self) -> int:
+        return int(self.report["priced_units"])
+
+
+@dataclass(frozen=True)
+class Replays:
+    """Replays generated conversations through real Hermes, one at a time."""
+
+    lab: Lab
+    tools: Path
+    seeds: Sequence[int]
+
+    def stock(self, seed: int, provider: Provider = CACHED) -> Bill:
+        """Kept between runs, so copy its home before changing it."""
+        name = f"bill-stock-{seed}-{provider.window}-{provider.tariff}"
+        return _bill_in(self.lab.once(name, lambda folder: self._replay(folder, seed, provider, lambda _: None)))
+
+    def changed(self, name: str, prepare: Prepare, seed: int, provider: Provider = CACHED) -> Bill:
+        folder = self.lab.scratch(f"bill-{name}-{seed}-{provider.window}-{provider.tariff}")
+        self._replay(folder, seed, provider, prepare)
+        return _bill_in(folder)
+
+    def saved_percents(self, bills: Sequence[Bill], provider: Provider = CACHED) -> list[float]:
+        """How much lower than stock each seed's bill is."""
+        pairs = zip(self.seeds, bills, strict=True)
+        return [100 * (1 - bill.units / self.stock(seed, provider).units) for seed, bill in pairs]
+
+    def _workload(self, seed: int) -> Path:
+        def make(folder: Path) -> None:
+            command = [sys.executable, self.tools / TOOLS[0], f"--seed={seed}", f"--requests={REQUESTS}"]
+            (folder / "workload.json").write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+
+        return self.lab.once(f"bill-workload-{seed}", make) / "workload.json"
+
+    def _replay(self, folder: Path, seed: int, provider: Provider, prepare: Prepare) -> None:
+        from tests.support.hermes import Hermes
+        from tests.support.plugin import plugin_warnings
+
+        hermes = Hermes(folder)
+        hermes.python = OCTOBER
+        prepare(hermes)
+        options = (f"--window={provider.window}", f"--tariff={provider.tariff}")
+        done = hermes.script(self.tools / TOOLS[1], hermes.home, self._workload(seed), *options)
+        if done.returncode:
+            raise RuntimeError(f"The replay failed: {done.stderr[-2000:]}")
+        if any((faults := json.loads(done.stdout)["faults"]).values()) or plugin_warnings(hermes):
+            raise RuntimeError(f"The replay in {folder} went wrong: {faults} {plugin_warnings(hermes)[:1]}")
+        (folder / "report.json").write_text(done.stdout, "utf-8")
+
+
+def _bill_in(folder: Path) -> Bill:
+    return Bill(json.loads((folder / "report.json").read_text("utf-8")), folder / ".hermes")
+
+
+def with_pruning(hermes: Any) -> None:
+    """Turn `prune` on. Titles stay on, as they are in stock."""
+    from tests.support.plugin import install_plugin
+
+    install_plugin(hermes, prune=True)
+    hermes.configure({"auxiliary": {"title_generation": {"enabled": True}}})
+
+
+def lower_by(name: str, percents: Sequence[float], target: float | None = None) -> Figure:
+    mean = statistics.mean(percents)
+    value = f"{mean:.1f}% lower ({', '.join(f'{each:.0f}' for each in percents)})"
+    return Figure(name, value) if target is None else Figure(name, value, f"{target:g}% lower", mean >= target)
+
+
+def missed_percent(bills: Sequence[Bill]) -> float:
+    """Of the steps that use a string from an earlier result, those whose request no longer held it."""
+    missing, steps = (sum(bill.report["needs"][key] for bill in bills) for key in ("steps_missing", "steps"))
+    return float(100 * missing / steps)
+
+
+def pruning_rows(replays: Replays) -> Iterator[Figure]:
+    bills = [replays.changed("prune", with_pruning, seed) for seed in replays.seeds]
+    saved = replays.saved_percents(bills)
+    yield lower_by(f"`prune` alone, {CACHED.name}", saved, 20)
+    yield Figure("Its worst seed", f"{min(saved):.1f}% lower", "never higher", min(saved) >= 0)
+    yield at_most("Steps that miss a string, with `prune`", missed_percent(bills), 15, "%", 1)
+    yield Figure("The same in stock", f"{missed_percent([replays.stock(seed) for seed in replays.seeds]):.1f}%")
+
+
+def run(lab: Lab) -> Iterator[Figure]:
+    tools = Path(os.environ.get(TOOLS_VARIABLE) or CHECKOUT).absolute()
+    if not all((tools / name).is_file() for name in TOOLS):
+        yield Figure("Not run", f"Set {TOOLS_VARIABLE} to the folder that holds {' and '.join(TOOLS)}")
+    elif not OCTOBER.exists():
+        yield Figure("Not run", "It needs the October Hermes, which `make test-october` installs")
+    else:
+        replays = Replays(lab, tools, [int(seed) for seed in os.environ.get(SEEDS_VARIABLE, SEEDS).split()])
+        yield from pruning_rows(replays)
