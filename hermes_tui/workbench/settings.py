@@ -1,4 +1,4 @@
-"""The user's settings file: theme, keys and limits."""
+"""The user's settings file: theme, keys, limits and prices."""
 
 import os
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from ..engine.cost.prices import Rates
 from ..engine.errors import EncodingError, WorkbenchError
 from ..engine.values import decode_text
 from ..files import read_file
@@ -35,6 +36,8 @@ class Settings:
     keys: Mapping[str, str] = field(default_factory=dict)
     """From a binding's id to its keys."""
     limits: Limits = Limits()
+    prices: Mapping[str, Rates] = field(default_factory=dict)
+    """By model, for those that Hermes has no price for."""
 
 
 def settings_file() -> Path:
@@ -58,14 +61,28 @@ def read_settings() -> Settings:
 
 
 def _settings(written: dict[str, Any]) -> Settings:
-    keys, limits = _table(written, "keys"), _table(written, "limits")
+    keys, limits, prices = (_table(written, name) for name in ("keys", "limits", "prices"))
     _check(written, Settings())
     _check(limits, Limits())
     if written.get("theme", "dark") not in THEMES:
         raise ValueError(f"theme must be {' or '.join(THEMES)}")
     if too_low := [name for name, value in limits.items() if value < 1]:
         raise ValueError(f"{too_low[0]} must be at least 1")
-    return Settings(**written, keys=_flatten(keys), limits=Limits(**limits))
+    rates = {model: _rates(model, price) for model, price in prices.items()}
+    return Settings(**written, keys=_flatten(keys), limits=Limits(**limits), prices=rates)
+
+
+def _rates(model: str, price: object) -> Rates:
+    """A model's price. Cached tokens cost what others do, unless it says otherwise."""
+    if not isinstance(price, dict) or not {"input", "output"} <= price.keys() <= set(Rates._fields):
+        raise ValueError(
+            f'the price of {model} must be like [prices."model-name"], with the quotes, and then input and output, '
+            "and if you wish cache_read and cache_write"
+        )
+    for name, value in price.items():
+        if type(value) not in {int, float} or not 0 <= value < float("inf"):
+            raise ValueError(f"{name} of {model} must be dollars for a million tokens, like 1.5")
+    return Rates(*(price.get(name, price["input"]) for name in Rates._fields))
 
 
 def _table(written: dict[str, Any], name: str) -> dict[str, Any]:

@@ -89,7 +89,7 @@ def test_the_requests_of_a_session_share_its_cost(tmp_path):
     chat = home.chat().turn("One.", tokens=10_000).turn("Two.", tokens=30_000)
     assert read_context(home.workbench()).cost_usd is None
     with closing(sqlite3.connect(tmp_path / "state.db")) as store, store:
-        store.execute("UPDATE sessions SET actual_cost_usd = 0.4 WHERE id = ?", [chat.id])
+        store.execute("UPDATE session_model_usage SET estimated_cost_usd = 0.4 WHERE session_id = ?", [chat.id])
     first, second = (read_context(home.workbench(), None, number).cost_usd for number in (1, 2))
     assert first < second and first + second == pytest.approx(0.4)
 

@@ -1,4 +1,4 @@
-"""A conversation's requests to its model: their sizes, cache use and cost, and the rows that each one held."""
+"""A conversation's requests to its model: their sizes and cache use, and the rows that each one held."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,15 +9,12 @@ from .estimates import EstimatedRequest, StoredRequest
 from .logs import events as log
 from .messages import Message
 from .model import Conversation, RewriteKind
-from .sessions import Session
 from .timeline import TimelineEntry
 
 AFTER_MICRO_PASS = "after a micro pass"
 CACHE_LIFETIME_S = 300
 _BREAK_SHARE, _BREAK_TOKENS = 0.8, 1000
 _CLOCK_SLACK_S = 0.005
-# The usual list prices, as multiples of an uncached input token's.
-_CACHE_READ, _CACHE_WRITE, _OUTPUT = 0.1, 1.25, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,22 +74,6 @@ def _cache_break(previous: ModelRequest, request: ModelRequest, rewrites: Sequen
     if request.time - (request.seconds or 0) - previous.time > CACHE_LIFETIME_S:
         return "after a long pause"
     return "cause unknown"
-
-
-def cost_of(request: ModelRequest, sessions: Sequence[Session]) -> float | None:
-    """Its estimated share, in dollars, of the cost that Hermes stored for its session. None without a price."""
-    line = request.logged
-    session = next((each for each in sessions if each.id == line.session_id), None)
-    if session is None or session.cost_usd is None or type(line) is not log.Request:
-        return None
-    read, written = line.cached_tokens or 0, line.cache_written_tokens or 0
-    own = _weight(max(request.tokens - read - written, 0), read, written, line.output_tokens or 0)
-    whole = _weight(session.input_tokens, session.cache_read_tokens, session.cache_write_tokens, session.output_tokens)
-    return session.cost_usd * min(1, own / whole) if whole else None
-
-
-def _weight(uncached: int, read: int, written: int, output: int) -> float:
-    return uncached + _CACHE_READ * read + _CACHE_WRITE * written + _OUTPUT * output
 
 
 def replies_to(requests: Sequence[ModelRequest], conversation: Conversation) -> list[Message | None]:

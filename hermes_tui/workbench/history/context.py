@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from ...engine.conversation.messages import Message
-from ...engine.conversation.requests import ModelRequest, cost_of, replies_to, rows_in_context
+from ...engine.conversation.requests import ModelRequest, replies_to, rows_in_context
 from ...engine.display import plural
 from ...engine.errors import WorkbenchError
 from ..context import Workbench
+from ..cost.prices import read_prices
 from ..roster import chosen_conversation
 from .explore import history_of
 
@@ -37,6 +38,5 @@ def read_context(workbench: Workbench, session: str | None = None, number: int |
         )
     request, reply = requests[number - 1], replies_to(requests, conversation)[number - 1]
     messages = tuple(rows_in_context(request, reply, conversation))
-    return RequestContext(
-        conversation.title, number, len(requests), request, cost_of(request, conversation.sessions), messages
-    )
+    cost = read_prices(workbench, [session.id for session in conversation.sessions]).cost_of(request.logged)
+    return RequestContext(conversation.title, number, len(requests), request, cost, messages)

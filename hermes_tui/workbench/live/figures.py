@@ -51,7 +51,6 @@ def conversation_row(roster: Roster, session: Session, title: str = "") -> Conve
 def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilters) -> LiveFigures:
     """What the gauge, the chart and a status line show."""
     limits, size = followed.limits(record.logged_limits), record.size
-    costs = [session.cost_usd for session in record.sessions if session.cost_usd is not None]
     row = conversation_row(followed.profile.roster, followed.session, title_of(record.sessions))
     activity, trigger = activity_of(record.events, record.transcript, filters.tidy), limits.trigger_tokens
     last_active = max(row.last_active, activity.since if activity else 0)
@@ -69,7 +68,7 @@ def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilt
         turns_left=turns_to_message_limit(record.transcript, message_limit) if message_limit else left,
         compactions=_compaction_count(followed, record),
         cache_rate=cache_rate(record.requests),
-        cost_usd=sum(costs) if costs else None,
+        cost_usd=followed.cost_usd,
         activity=activity,
         note=_why_estimated(record),
         requests=tuple(record.requests),

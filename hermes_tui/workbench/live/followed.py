@@ -12,10 +12,12 @@ from ...engine.conversation.rebuild import rebuild
 from ...engine.conversation.record import ConversationRecord, LoggedLimits, committed_attempts
 from ...engine.conversation.sessions import Session
 from ...engine.conversation.transcript import Transcript, continued, transcript_of
+from ...engine.cost.usage import Spend
 from ...hermes.store.activity import count_messages
 from ...hermes.store.messages import messages_by_id, messages_of, row_ids_of
 from ...hermes.store.sessions import lineage_of
 from ..conversations import read_conversation, settled_by_log, system_prompt_tokens
+from ..cost.prices import read_spend
 from ..limits import ContextLimits, context_limits
 from ..memory.stores import memory_text
 from ..plugin.records import audits_of, ledger_of
@@ -39,6 +41,7 @@ class Followed:
         self.transcript = Transcript()
         self.is_complete = False
         """False while only the rows in context have been read."""
+        self.cost_usd: float | None = None
         self._ids = {session.id}
         self._row_ids: list[int] = []
         self._live: list[Message] = []
@@ -94,6 +97,7 @@ class Followed:
             self.transcript, self._row_ids = self.transcript.extended(new), row_ids
             self._live += new
             self._add_user_messages(new)
+        self.cost_usd = sum(read_spend(self.profile.workbench, self._ids).values(), Spend()).usd
 
     def _read_micro_passes(self, row_ids: list[int]) -> bool:
         """Reads only the rows since the last micro pass, and says whether that was enough.

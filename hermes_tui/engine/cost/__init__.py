@@ -1,0 +1,1 @@
+"""What was spent and why, and what other settings would have spent."""
