@@ -36,8 +36,9 @@ def read_stores(path):
 def score(path):
     """Flagged and total entries by label, and the mistakes. Any flag counts, but a secret needs its own."""
     flagged, total, mistakes = Counter(), Counter(), []
+    today = date.fromisoformat(json.loads(path.read_text("utf-8"))["as_of"]) if path.suffix == ".json" else TODAY
     for store in read_stores(path):
-        advice = advise([AdvisedEntry("memory", text) for _, text in store], [], TODAY)
+        advice = advise([AdvisedEntry("memory", text) for _, text in store], [], today)
         for (label, text), flags in zip(store, advice, strict=True):
             kinds = [flag.kind for flag in flags]
             total[label] += 1

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from .cues import near_cues
 from .scan import MASK, Found, SecretScan, TooMuchWorkError, lazy, text_before
-from .values import is_made_of_words, is_password, is_placeholder, is_random
+from .values import is_made_of_words, is_password, is_placeholder, is_random, is_scrambled
 
 __all__ = [
     "MASK",
@@ -160,7 +160,19 @@ _SHAPES = (
     _shape("sshpass ", r"sshpass -p ?[\"']?([^\s\"']{3,200})", "a password"),
     _shape("PRIVATE KEY", _PEM_BODY, "a private key"),
 )
+_SERVICE_WORDS = "API api Api auth Auth signing Signing bot Bot hook hmac HMAC 接口 鉴权"
 _LOGINS = (
+    # write API: R4TQ8ZK2M7XW5HB9
+    *(
+        _shape(
+            name,
+            rf"{name}(?! (?i:id|commit|build|hash|sha|rev|version|request|run|job|image)\b)(?: [A-Za-z]{{2,10}})?"
+            r"(?:[:：] ?| = | )[\"'`]?([A-Za-z\d][\w-]{13,120}+)(?![./:]\w)",
+            "what looks like a key",
+            is_scrambled,
+        )
+        for name in _SERVICE_WORDS.split()
+    ),
     # ann@example.test / hunter2
     _shape("@", r"(?<=\w)@[\w.-]{3,60}+ (?:/|and) ([A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password", is_password),
     # admin:hunter2, root / hunter2

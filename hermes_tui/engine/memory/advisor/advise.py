@@ -1,50 +1,102 @@
 """Runs every rule over a set of entries."""
 
-import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
-from ...display import one_line
-from ...secrets.masking import find_secrets, mask_secrets
+from ...secrets.masking import MASK, find_secrets, mask_secrets
+from ...values import Span
 from ...yielding import yielding_to_ui
+from ..clauses import asides_of, clauses_of, phrases_of, without
 from ..format import SEPARATOR
 from .alone import judge_alone
-from .flags import KINDS, AdvisedEntry, AdvisorFinding, Flag, Reference, flag_key, stored_spans
-from .pairs import PairVerdict, TermIndex, is_restated, judge_pairs, sides
-from .terms import ParsedText, read, term_keys
+from .flags import KINDS, AdvisedEntry, AdvisorFinding, Flag, Reference, flag_key, masked_spans, stored_spans
+from .pairs import PairVerdict
+from .statements import judge_entries, judge_references, statements_of
+from .terms import LONGEST_READ, ParsedText, read
 
 MOST_ENTRIES = 5000
 """Those after it get no flags. A store at Hermes' default limit holds about twenty."""
 _EXACT = 3
 """Stronger than any other verdict."""
-_PASSAGE_END = re.compile(r"\n(?![ \t]*[a-zа-я])")
+_MOST_SECRETS = 20
 
 
 def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], today: date) -> list[tuple[Flag, ...]]:
-    """Each entry's flags, the gravest first. Give entries oldest first: of two alike, the later one is flagged."""
+    """Each entry's flags, the gravest first. Give entries oldest first: of two alike, the later one is flagged.
+
+    Following any of them, in any order, loses no fact: a flag that rests on other words is given only if those stay.
+    """
     entries, unread = entries[:MOST_ENTRIES], entries[MOST_ENTRIES:]
     readings = [read(mask_secrets(entry.text)) for entry in yielding_to_ui(entries)]
-    findings: list[dict[str, AdvisorFinding]] = [{} for _ in entries]
-    for position, reading in enumerate(yielding_to_ui(readings)):
-        if finding := judge_alone(reading, today):
-            findings[position][finding.kind] = finding
-    flagged = {position for position, found in enumerate(findings) if found}
-    verdicts = (*_copies(entries), *judge_pairs(readings), *judge_references(readings, references))
-    replacers: set[int | None] = set()
+    findings = [
+        [*_secrets(entry.text), *_within_reading(judge_alone(reading, today), entry, reading)]
+        for entry, reading in yielding_to_ui(zip(entries, readings, strict=True))
+    ]
+    statements = statements_of(readings)
+    verdicts = (*_copies(entries), *judge_entries(readings, statements), *judge_references(statements, references))
+    relied_on: list[list[Span | None]] = [[] for _ in entries]
+    replacers = set()
     for verdict in sorted(verdicts, key=lambda verdict: -verdict.strength):
-        finding = verdict.finding
-        if not _is_sound(verdict, entries, readings, flagged) or (
-            finding.kind == "stale" and finding.other in replacers
-        ):
-            continue
-        if "vague" in findings[verdict.position] and verdict.strength < _EXACT:
-            continue
-        findings[verdict.position].setdefault(finding.kind, finding)
-        flagged.add(verdict.position)
-        if finding.kind == "stale":
-            replacers.add(finding.other)
+        position, found = verdict.position, verdict.finding
+        if verdict.strength < _EXACT:
+            going = [each.part for each in findings[position] if each.kind != "secret"]
+            is_unsafe = _overlaps(found.part, [*going, *relied_on[position]]) or (
+                found.other is not None and _overlaps(found.other_part, [each.part for each in findings[found.other]])
+            )
+            is_second = found.kind == "stale" and (found.other, found.other_part) in replacers
+            if is_unsafe or is_second or not _is_read(found, entries[position], readings[position]):
+                continue
+            if found.other is not None:
+                relied_on[found.other].append(found.other_part)
+            if found.kind == "stale":
+                replacers.add((found.other, found.other_part))
+        findings[position].append(found)
     judged = yielding_to_ui(zip(entries, findings, strict=True))
     return [_flags(entry, found, entries) for entry, found in judged] + [()] * len(unread)
+
+
+def _overlaps(part: Span | None, others: Sequence[Span | None]) -> bool:
+    return any(part is None or other is None or (part[0] < other[1] and other[0] < part[1]) for other in others)
+
+
+def _within_reading(found: list[AdvisorFinding], entry: AdvisedEntry, reading: ParsedText) -> list[AdvisorFinding]:
+    return [each for each in found if _is_read(each, entry, reading)]
+
+
+def _is_read(found: AdvisorFinding, entry: AdvisedEntry, reading: ParsedText) -> bool:
+    """Whether all that would go has been judged. A secret, or the unread end of a long entry, may be a fact."""
+    start, end = found.part or (0, len(reading.text))
+    if end >= LONGEST_READ or (found.part is None and len(reading.text) >= LONGEST_READ):
+        return False
+    return found.kind != "duplicate" or reading.text == entry.text or MASK not in reading.text[start:end]
+
+
+def _secrets(text: str) -> Iterator[AdvisorFinding]:
+    """A finding for each phrase that holds a secret. The facts beside it stay."""
+    if not (secrets := find_secrets(text)):
+        return
+    masked, found = mask_secrets(text), dict[Span | None, AdvisorFinding]()
+    spans = masked_spans(text, ((secret.start, secret.end) for secret in secrets))
+    for secret, span in zip(secrets[:_MOST_SECRETS], spans, strict=False):
+        part = _around_secret(masked, span) if len(secrets) <= _MOST_SECRETS else None
+        reason = f"It holds {secret.reason}, which goes to the model's provider with every request."
+        earlier = found.get(part, AdvisorFinding("secret", reason, part=part))
+        found[part] = replace(earlier, spans=(*earlier.spans, span))
+    yield from found.values()
+
+
+def _around_secret(masked: str, secret: Span) -> Span | None:
+    clauses = clauses_of(masked)
+    clause = next((each for each in clauses if each[0] <= secret[0] and secret[1] <= each[1]), None)
+    if clause is None:
+        return None
+    for start, end in (*asides_of(masked, clause), *phrases_of(masked, clause)):
+        # A phrase that is only the value has its name in the one before.
+        if start < secret[0] and secret[1] <= end:
+            clause = (start, end)
+            break
+    return clause if read(without(masked, [clause])).terms else None
 
 
 def _copies(entries: Sequence[AdvisedEntry]) -> Iterator[PairVerdict]:
@@ -58,59 +110,24 @@ def _copies(entries: Sequence[AdvisedEntry]) -> Iterator[PairVerdict]:
             )
 
 
-def _is_sound(
-    verdict: PairVerdict, entries: Sequence[AdvisedEntry], readings: Sequence[ParsedText], flagged: set[int]
-) -> bool:
-    """Whether a verdict is safe to follow.
-
-    Following every flag must not lose a fact, so none may rest on an entry that is itself flagged.
-    """
-    position, other = verdict.position, verdict.finding.other
-    if entries[position].text == (None if other is None else entries[other].text):
-        return True
-    # A secret, or the unread end of a long entry, may be exactly what the other text lacks.
-    is_read_whole = readings[position].text == entries[position].text
-    return other not in flagged and (is_read_whole or verdict.finding.kind != "duplicate")
-
-
-def _flags(
-    entry: AdvisedEntry, findings: dict[str, AdvisorFinding], entries: Sequence[AdvisedEntry]
-) -> tuple[Flag, ...]:
-    freed = len(entry.text) + len(SEPARATOR)
+def _flags(entry: AdvisedEntry, findings: list[AdvisorFinding], entries: Sequence[AdvisedEntry]) -> tuple[Flag, ...]:
     flags = []
-    if secrets := find_secrets(entry.text):
-        reason = f"It holds {secrets[0].reason}, which goes to the model's provider with every request."
-        spans = tuple((secret.start, secret.end) for secret in secrets)
-        # Keyed on the masked text: the hash of a short PIN could be reversed.
-        flags.append(
-            Flag("secret", reason, spans, None, (), "", "", freed, flag_key("secret", mask_secrets(entry.text)))
-        )
-    for found in sorted(findings.values(), key=lambda found: KINDS.index(found.kind)):
+    for found in sorted(findings, key=lambda found: KINDS.index(found.kind)):
         other = "" if found.other is None else entries[found.other].text
-        key = flag_key(found.kind, mask_secrets(entry.text), mask_secrets(other) or found.source)
+        # Keyed on the masked text: the hash of a short PIN could be reversed.
+        against = () if found.kind == "secret" else (mask_secrets(other) or found.source,)
+        key = flag_key(found.kind, mask_secrets(entry.text), *against)
         spans, other_spans = stored_spans(entry.text, found.spans), stored_spans(other, found.other_spans)
-        flags.append(
-            Flag(found.kind, found.reason, spans, found.other, other_spans, found.source, found.quote, freed, key)
-        )
+        span = found.part and stored_spans(entry.text, [found.part])[0]
+        other_span = found.other_part and stored_spans(other, [found.other_part])[0]
+        left = without(entry.text, [span]) if span else ""
+        freed = len(entry.text) - len(left) if left else len(entry.text) + len(SEPARATOR)
+        evidence = (spans, found.other, other_spans, found.source, found.quote)
+        flags.append(Flag(found.kind, found.reason, *evidence, freed, key, span if left else None, other_span))
     return tuple(flags)
 
 
-def judge_references(readings: Sequence[ParsedText], references: Sequence[Reference]) -> Iterator[PairVerdict]:
-    index = TermIndex(readings)
-    known = {key for reading in readings for key in reading.terms}
-    for reference in references:
-        for text in yielding_to_ui(_PASSAGE_END.split(reference.text)):
-            # Skills run to megabytes, so most passages must be turned away cheaply.
-            if len(text) < 8 or len(keys := term_keys(text) & known) < 3 or not index.could_cover(keys):
-                continue
-            passage = read(mask_secrets(text))
-            for position in index.candidates(passage):
-                entry, other = sides(readings[position], passage)
-                if is_restated(entry, other):
-                    reason = f"{reference.name} already says this."
-                    spans, quote = entry.reading.spans(entry.shared), one_line(passage.text, 300)
-                    yield PairVerdict(
-                        position,
-                        entry.covered,
-                        AdvisorFinding("duplicate", reason, spans, source=reference.name, quote=quote),
-                    )
+def followed(text: str, flags: Sequence[Flag]) -> str:
+    """What is left of an entry once these flags are followed. Empty if nothing is."""
+    spans = [flag.span for flag in flags if flag.span]
+    return without(text, spans) if len(spans) == len(flags) else ""

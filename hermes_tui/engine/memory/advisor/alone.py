@@ -1,55 +1,146 @@
-"""What can be told from one entry alone: it has expired, it reports on a task, or it says nothing."""
+"""What can be told from one entry alone: a part of it has expired or reports on a task, or it says nothing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
 from ...values import Span
+from ..clauses import asides_of, clauses_of, heading_end, phrases_of
 from .cues import cue_pattern, find_cues
 from .dates import Mention, find_dates
 from .flags import AdvisorFinding
 from .languages.glossary import CLEAR_ABBREVIATIONS
-from .terms import ParsedText, Sort
+from .terms import ParsedText, Sort, read
 
 _CLEAR = frozenset(CLEAR_ABBREVIATIONS.split())
 _DECORATION = " \t\n*_`#>|-–—=~•·.。()[]（）\"'?…"
 _TIME_OR_RANGE = re.compile(
     r"\d:\d\d|\d ?[ap]m\b|\d ?(?:uhr|点)|\b\d\d?\.? ?(?:[-–]|al|по|to) ?\d\d?\.? [^\W\d]|[日号] ?[-–至到]"
 )
+_RANGE = re.compile(r" ?(?:[-–—~至到]|to|al|au|a) ?")
 _MARKUP = re.compile(r"<!--[^>]*>|</?\w+>|\{\{[^}]*\}\}|```\w*|\[object object\]")
+_PROMPT = re.compile(
+    r"[_*]+[(（][^\n]+[)）][_*]+|[(（][^\n]*[?？][^\n]*[)）]|\(optional\)|\(if any\)|\[[^\W\d][^\n\],\d]+\]|<[\w ]+>"
+)
+"""What a template puts in place of a value: _(if any)_, (Hobbies?), [name] or <fill in>."""
 _ABBREVIATION = re.compile(r"(?<![A-Za-z\d/_.+-])[A-Z]{2,3}(?![A-Za-z\d/_+-]| ?[(（\d])")
+_PROCESS_ID = re.compile(r"(?:(?<![a-z])pid|process id|进程号|进程 ?id)[ :=#：为是]{0,3}\d{3,7}(?!\d)|\bproc_[\da-f]{8,}")
+_RUNNING = re.compile(r"\b(?:listening|running|started|launched|logs? (?:in|at|to)|port \d)|日志|端口|启动")
+_SHORT_DATE = re.compile(r"\d\d?[/.]\d\d?(?![\d/.])")
+_STANDS_ALONE = 3
+"""The weight of the terms in a text that is a fact by itself."""
+_SURE = 2
+_SURE_AMONG_FACTS = 3.5
+"""One clause of a long entry needs more than a status word or two, and a little less if it opens with one."""
 
 
-def judge_alone(reading: ParsedText, today: date) -> AdvisorFinding | None:
-    dates = find_dates(reading.lower, today)
-    return _leftover(reading) or _task_note(reading, dates, today) or _expired(reading, dates, today) or _vague(reading)
+def judge_alone(reading: ParsedText, today: date) -> list[AdvisorFinding]:
+    """The findings on an entry. Each names the part that should go, unless that is all of it."""
+    if found := _leftover(reading):
+        return [found]
+    if obsolete := find_cues("obsolete", reading.lower[: heading_end(reading.text)]):
+        return [_obsolete(reading, obsolete)]
+    clauses = clauses_of(reading.text)
+    # The heading speaks for the first clause: in "Upcoming: fair, 3 May" it is the only cue.
+    spans = [(0, clauses[0][1]), *clauses[1:]]
+    parts = [reading if len(clauses) == 1 else read(reading.text[start:end]) for start, end in spans]
+    verdicts = [_judge_clause(part, today, among_facts=bool(index) or len(parts) > 2) for index, part in enumerate(parts)]
+    if not any(verdicts):
+        return [*filter(None, [_report(reading, parts, today) or _vague(reading)])]
+    findings = [_moved(found, start) for found, (start, _) in zip(verdicts, spans, strict=True) if found]
+    lead = findings[0]
+    follows = [bool(found) or _belongs_to(lead, part, today) for found, part in zip(verdicts, parts, strict=True)]
+    if all(follows) and (verdicts[0] or _task_score(parts[0], today)[0] > 0) and len(clauses) > 1:
+        return [replace(lead, spans=tuple(span for found in findings for span in found.spans))]
+    flagged = [clause for clause, found in zip(clauses, verdicts, strict=True) if found]
+    narrowed = (_narrowed(reading, clause, found) for clause, found in zip(flagged, findings, strict=True))
+    return [replace(found, part=None) if (found.part,) == clauses else found for found in narrowed]
+
+
+def _judge_clause(clause: ParsedText, today: date, *, among_facts: bool) -> AdvisorFinding | None:
+    if process := _PROCESS_ID.search(clause.lower):
+        spans = (*(match.span() for match in _RUNNING.finditer(clause.lower) if "port" not in match[0]), process.span())
+        reason = f"A process id does not outlast a restart: “{clause.quote(process.span())}”."
+        return AdvisorFinding("task_note", reason, spans)
+    score, spans = _task_score(clause, today)
+    leads = bool(spans) and spans[0][0] <= max(heading_end(clause.text) - 1, 0)
+    if score >= (_SURE_AMONG_FACTS - leads if among_facts else _SURE):
+        return _task_note(clause, spans)
+    return _expired(clause, today)
+
+
+def _report(reading: ParsedText, parts: Sequence[ParsedText], today: date) -> AdvisorFinding | None:
+    """A task note that shows only as a whole: no clause is enough, but most have a sign of it."""
+    if len(parts) < 2:
+        return None
+    score, spans = _task_score(reading, today)
+    signs = [_task_score(part, today)[0] > 0 for part in parts]
+    is_report = score >= _SURE and (all(signs) or (len(parts) == 2 and reading.weight <= 9 and score >= _SURE + 1))
+    return _task_note(reading, spans) if is_report else None
+
+
+def _belongs_to(lead: AdvisorFinding, clause: ParsedText, today: date) -> bool:
+    """Whether a clause only goes on about a flagged one, and is no fact by itself."""
+    if find_cues("lasting", clause.lower) or clause.negated:
+        return False
+    if lead.kind != "task_note":
+        return clause.weight < _SURE
+    has_sign = _task_score(clause, today)[0] > 0 or find_cues("work_item", clause.lower)
+    return bool(has_sign or _RUNNING.match(clause.lower))
+
+
+def _moved(found: AdvisorFinding, by: int) -> AdvisorFinding:
+    return replace(found, spans=tuple((start + by, end + by) for start, end in found.spans))
+
+
+def _narrowed(reading: ParsedText, clause: Span, found: AdvisorFinding) -> AdvisorFinding:
+    """The finding with its part: the clause, less what stands beside the evidence as a fact by itself."""
+    first, last = min(start for start, _ in found.spans), max(end for _, end in found.spans)
+    if aside := next((a for a in asides_of(reading.text, clause) if a[0] <= first and last <= a[1]), None):
+        rest = read(reading.text[: aside[0]] + reading.text[aside[1] : clause[1]])
+        return replace(found, part=aside if rest.weight >= _STANDS_ALONE else clause)
+    phrases = phrases_of(reading.text, clause)
+    before, after = [p for p in phrases if p[1] <= first], [p for p in phrases[1:] if p[0] >= last]
+    rules = [p for p in after if find_cues("lasting", reading.lower[slice(*p)])]
+    keeps_start = before and read(reading.text[clause[0] : before[-1][1]]).weight > _STANDS_ALONE + 1
+    start = phrases[len(before)][0] if keeps_start else clause[0]
+    end = phrases[phrases.index(rules[0]) - 1][1] if rules else clause[1]
+    return replace(found, part=(start, end))
 
 
 def _quoted(reading: ParsedText, spans: Iterable[Span]) -> str:
     return ", ".join(list(dict.fromkeys(f"“{reading.quote(span)}”" for span in sorted(spans)))[:3])
 
 
-def _expired(reading: ParsedText, dates: list[Mention], today: date) -> AdvisorFinding | None:
+def _obsolete(reading: ParsedText, cues: tuple[Span, ...]) -> AdvisorFinding:
+    return AdvisorFinding("stale", f"It says that it is out of date: {_quoted(reading, cues)}.", cues)
+
+
+def _expired(reading: ParsedText, today: date) -> AdvisorFinding | None:
+    """A past date expires a clause only if it is a deadline, or the day of something that passes."""
     lower = reading.lower
     if obsolete := find_cues("obsolete", lower):
-        return AdvisorFinding("stale", f"It says that it is out of date: {_quoted(reading, obsolete)}.", obsolete)
+        return _obsolete(reading, obsolete)
+    dates = find_dates(lower, today)
     dates = [mention for mention in dates if mention.has_year] or dates
     last = max(dates, key=lambda mention: mention.last_day, default=None)
     if last is None or last.last_day >= today:
         return None
     start, end = last.span
     deadlines = [cue for cue in find_cues("deadline", lower) if start - 30 <= cue[1] and cue[0] <= end + 8]
-    passing = find_cues("passing", lower)
+    ranges = ((one.span[1], start) for one in dates if _RANGE.fullmatch(lower, one.span[1], start))
+    deadlines += [gap for gap in ranges if gap[0] < gap[1]]
+    passing, is_rule = find_cues("passing", lower), find_cues("lasting", lower)
+    if _is_day_of_record(reading, last, deadlines):
+        return None
     historical = [cue for cue in find_cues("historical", lower) if cue[0] < end + 20]
     if historical and not (deadlines and (passing or deadlines[0][0] < historical[0][0])):
         return None
     if not last.has_year or last.is_whole_year:
-        is_over = bool(deadlines or (passing and not last.is_whole_year)) and not find_cues("lasting", lower)
+        is_over = bool(deadlines or (passing and not last.is_whole_year)) and not is_rule
     else:
-        # An old date with nothing else to go on is history. A recent one was probably still to come when it was noted.
-        is_event = (
-            passing or _TIME_OR_RANGE.search(lower) or (_is_recent(last, today) and not find_cues("lasting", lower))
-        )
+        is_event = (passing or _TIME_OR_RANGE.search(lower)) and not any(cue[0] < start for cue in is_rule)
         is_over = bool(deadlines or (is_event and not reading.replacing))
     if not is_over:
         return None
@@ -59,31 +150,56 @@ def _expired(reading: ParsedText, dates: list[Mention], today: date) -> AdvisorF
     )
 
 
-def _is_recent(mention: Mention, today: date) -> bool:
-    return mention.has_year and (today - mention.last_day).days <= 300
+def _is_day_of_record(reading: ParsedText, mention: Mention, deadlines: Sequence[Span]) -> bool:
+    """Whether the date says when a thing was agreed or noted, as in "Receipts (June 2026): …"."""
+    start, end = mention.span
+    if any(0 <= start - cue[1] <= 5 or 0 <= cue[0] - end <= 1 for cue in deadlines):
+        return False
+    is_stamp = end <= heading_end(reading.text) and not find_cues("passing", reading.lower[: heading_end(reading.text)])
+    is_agreed = any(start - 30 <= cue[1] and cue[0] <= end + 12 for cue in find_cues("agreed", reading.lower))
+    return is_agreed or (is_stamp and not _TIME_OR_RANGE.search(reading.lower, end))
 
 
-def _task_note(reading: ParsedText, dates: list[Mention], today: date) -> AdvisorFinding | None:
+def _task_score(reading: ParsedText, today: date) -> tuple[float, tuple[Span, ...]]:
+    """How much the text reads like a report on a task, and the words that make it so."""
     lower = reading.lower
-    progress, done, moment = (find_cues(name, lower) for name in ("progress", "done", "moment"))
+    progress, done, moment = (tuple(_outside_quotes(lower, name)) for name in ("progress", "done", "moment"))
     match = cue_pattern("past_opening").match(lower)
     opening = (match.span(),) if match else tuple(span for span in done if span[0] == 0)
     if not (progress or done or moment or opening):
-        return None
-    items = find_cues("work_item", lower)
-    is_dated = any(not mention.is_whole_year and _is_recent(mention, today) for mention in dates)
+        return 0, ()
+    items, dates = find_cues("work_item", lower), find_dates(lower, today)
+    recent = [each for each in dates if not each.is_whole_year and 0 <= (today - each.last_day).days <= 300]
+    is_dated = bool(_SHORT_DATE.match(lower)) or any(not _is_day_of_record(reading, each, ()) for each in recent)
     score = 2 * bool(progress) + 1.5 * bool(moment) + min(len({*done, *opening}), 2) + bool(items)
     score += bool(opening) + is_dated * bool(done or opening)
-    score -= 1.5 * bool(find_cues("lasting", lower))
+    score -= 1.5 * min(len(find_cues("lasting", lower)), 2)
     if not (progress or moment):
         is_biography = any(mention.has_year for mention in dates) and not is_dated
         score -= 1.5 * bool(reading.replacing and not items) + is_biography
         score -= 0.5 * bool(not opening and find_cues("historical", lower))
-    if score < 2:
-        return None
-    spans = tuple(sorted({*progress, *done, *moment, *opening, *items}))
-    what = "the state of one task" if progress or not (done or opening) else "finished work"
+        # Participles alone describe a routine as often as a deed: "drafted on Tuesday, sent on Thursday".
+        score -= 0.5 * (not (opening or items or is_dated) and len(lower.split()) > 10)
+    elif len(spans := {*progress, *done, *moment, *opening, *items}) == 1 and min(spans)[0] > heading_end(reading.text):
+        score -= 0.5 * (reading.weight > 7)
+    return score, tuple(sorted({*progress, *done, *moment, *opening, *items}))
+
+
+def _outside_quotes(lower: str, name: str) -> Iterator[Span]:
+    """The cues of one kind, but for those that are only quoted, as in: never say "done"."""
+    return (span for span in find_cues(name, lower) if not (span[0] and lower[span[0] - 1] in "\"“«`「'"))
+
+
+def _task_note(reading: ParsedText, spans: tuple[Span, ...]) -> AdvisorFinding:
+    is_finished = find_cues("done", reading.lower) and not find_cues("progress", reading.lower)
+    what = "finished work" if is_finished else "the state of one task"
     return AdvisorFinding("task_note", f"It records {what}, not a lasting fact: {_quoted(reading, spans)}.", spans)
+
+
+def _is_template_line(reading: ParsedText) -> bool:
+    value = reading.lower[heading_end(reading.text) :].strip()
+    is_concrete = any(term.sort is Sort.LITERAL or key[0].isdigit() for key, term in reading.terms.items())
+    return bool(_PROMPT.fullmatch(value) or (find_cues("template", value) and not is_concrete))
 
 
 def _leftover(reading: ParsedText) -> AdvisorFinding | None:
@@ -93,10 +209,13 @@ def _leftover(reading: ParsedText) -> AdvisorFinding | None:
     value = value.strip(_DECORATION)
     if not any(map(str.isalnum, bare)) or cue_pattern("leftover").fullmatch(bare):
         return AdvisorFinding("vague", "It has no content, and looks left over from an import.", whole)
+    if _is_template_line(reading):
+        return AdvisorFinding("vague", "It is a line of a template that was never filled in.", whole)
     is_placeholder = cue_pattern("leftover").fullmatch(value) and value not in ("none", "test", "无", "ninguno")
     if (
         colon
         and len(label) < 60
+        and len(clauses_of(reading.text)) == 1
         and ":" not in label[-2:]
         and (not value or is_placeholder)
         and "****" not in reading.text

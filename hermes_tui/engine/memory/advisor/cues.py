@@ -6,11 +6,13 @@ from functools import cache
 from ...values import Span
 from .languages.chinese import CHINESE
 from .languages.english import ENGLISH
+from .languages.french import FRENCH
 from .languages.german import GERMAN
+from .languages.portuguese import PORTUGUESE
 from .languages.russian import RUSSIAN
 from .languages.spanish import SPANISH
 
-SPACED = (ENGLISH, GERMAN, SPANISH, RUSSIAN)
+SPACED = (ENGLISH, GERMAN, SPANISH, PORTUGUESE, FRENCH, RUSSIAN)
 UNSPACED = (CHINESE,)
 IDEOGRAPHS = "\u3400-\u9fff"
 _LETTER = rf"[^\W{IDEOGRAPHS}]"

@@ -62,9 +62,13 @@ def find_dates(lower: str, today: date) -> list[Mention]:
 
 
 def _mentions(lower: str, today: date) -> Iterator[Mention]:
+    # One date such as 15/03/2026 shows how the others in its text are written.
+    is_day_first = re.search(r"\b(?:1[3-9]|[23]\d)[/-]\d\d?[/-]20\d\d", lower)
     for form in _forms():
         for match in form.finditer(lower):
             parts = {key: value for key, value in match.groupdict().items() if value}
+            if is_day_first and "either" in parts:
+                parts["day"] = parts.pop("either")
             try:
                 yield Mention(match.span(), _last_day(parts, today), "year" in parts, parts.keys() == {"year"})
             except ValueError:

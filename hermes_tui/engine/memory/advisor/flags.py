@@ -37,11 +37,15 @@ class AdvisorFinding:
     other_spans: tuple[Span, ...] = ()
     source: str = ""
     quote: str = ""
+    part: Span | None = None
+    """What should go. None for all of the entry."""
+    other_part: Span | None = None
+    """What the verdict rests on in the other entry. None for all of it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Flag:
-    """One reason to drop or change an entry, with its evidence."""
+    """One reason to drop an entry or a part of it, with its evidence."""
 
     kind: str
     reason: str
@@ -57,6 +61,10 @@ class Flag:
     chars_freed: int
     key: str
     """The same for as long as the texts involved are, wherever they move. It names a dismissal."""
+    span: Span | None = None
+    """The part of the entry that should go. None for all of it."""
+    other_span: Span | None = None
+    """The part of the other entry that this rests on. None for all of it."""
 
 
 def flag_key(kind: str, *texts: str) -> str:

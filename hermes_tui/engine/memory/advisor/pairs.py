@@ -1,17 +1,18 @@
-"""How two entries relate: one repeats the other, replaces it, or conflicts with it."""
+"""How two statements relate: one repeats the other, replaces it, or conflicts with it."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...yielding import yielding_to_ui
 from .cues import find_cues
 from .flags import AdvisorFinding
 from .terms import ParsedText, Sort
 
 _MOST_POSTINGS = 60
 _MOST_CANDIDATES = 8
+_LISTED = re.compile(r"(?:\b(?:and|und|y|e|et|и) |[和、])$")
 
 
 class TermIndex:
@@ -83,24 +84,7 @@ def sides(one: ParsedText, two: ParsedText) -> tuple[ComparedText, ComparedText]
     return ComparedText(one, shared), ComparedText(two, shared)
 
 
-def judge_pairs(readings: Sequence[ParsedText]) -> Iterator[PairVerdict]:
-    counts = Counter(key for reading in readings for key in reading.terms)
-    # A word that is all over the store, such as its owner's name, links nothing.
-    common = {key for key, count in counts.items() if count >= max(5, 0.3 * len(readings))}
-    readings = [reading.without(common) for reading in yielding_to_ui(readings)]
-    index = TermIndex(readings)
-    near = (index.candidates(reading) for reading in yielding_to_ui(readings))
-    pairs = sorted({(min(a, b), max(a, b)) for a, others in enumerate(near) for b in others if a != b})
-    verdicts = [found for a, b in yielding_to_ui(pairs) if (found := _judge(a, b, *sides(readings[a], readings[b])))]
-    conflicts = [verdict for verdict in verdicts if verdict.finding.kind == "contradiction"]
-    rivals = Counter(position for verdict in conflicts for position in (verdict.position, verdict.finding.other))
-    for verdict in verdicts:
-        # Many entries of one pattern are a list, such as one for each room, rather than rival answers.
-        if verdict.finding.kind != "contradiction" or max(rivals[verdict.position], rivals[verdict.finding.other]) < 3:
-            yield verdict
-
-
-def _judge(first: int, second: int, early: ComparedText, late: ComparedText) -> PairVerdict | None:
+def judge_pair(first: int, second: int, early: ComparedText, late: ComparedText) -> PairVerdict | None:
     strength = early.covered + late.covered
     if strength < 0.25 or early.own_groups("subject") & late.own_groups("subject"):
         return None
@@ -190,6 +174,9 @@ def _swapped(one: ComparedText, two: ComparedText) -> set[str]:
         return set()
     orders = [[key for key in side.reading.terms if key in side.shared] for side in (one, two)]
     if orders[0] != orders[1] or max(side.reading.weight - side.shared_weight for side in (one, two)) > 2:
+        return set()
+    # Two lists that end differently are both true: "tea and jazz", "tea and walks".
+    if any(_LISTED.search(side.reading.lower, 0, min(side.reading.spans(side.own))[0]) for side in (one, two)):
         return set()
     places = [
         {sum(side.reading.terms[key].span < side.reading.terms[own].span for key in side.shared) for own in side.own}

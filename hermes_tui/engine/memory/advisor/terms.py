@@ -60,6 +60,16 @@ class ParsedText:
         terms = {key: term for key, term in self.terms.items() if key not in keys}
         return replace(self, terms=terms, weight=sum(term.weight for term in terms.values()))
 
+    def part(self, span: Span) -> "ParsedText":
+        """The reading of one part alone. The text before it is blanked, so that spans keep their meaning."""
+        start, end = span
+        found = read(self.text[start:end])
+        terms = {key: replace(t, span=(t.span[0] + start, t.span[1] + start)) for key, t in found.terms.items()}
+        replacing = tuple((a + start, b + start) for a, b in found.replacing)
+        return replace(
+            found, text=" " * start + found.text, lower=" " * start + found.lower, terms=terms, replacing=replacing
+        )
+
     def quote(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
 

@@ -22,6 +22,8 @@ ENGLISH = AdvisorCues(
     "|worked|lived|was|were|had|used to|created before|prior to|older than|every year|each year|annual~|as of|died"
     "|adopted|onwards?|first|passed|won|certified|qualified|established|opened|released|acquired|before|after"
     r"|from(?= \d)|began|moved|retired|effective",
+    agreed="agreed|decided|decision|confirmed|approved|stated|said|told|asked|requested|noted|learn(?:ed|t)|lesson"
+    "|verified|checked|tested|observed|caught|corrected|clarified|set(?: up)?|added|updated|per|rule|policy",
     deadline="until|till|til|through|thru|by|due|deadline|expire~|expiry|valid|ends?|ending|closes?|no later than",
     passing="temporar~|for now|for the time being|this (?:week|month|term|sprint|quarter)|away|out of office|ooo"
     "|on leave|vacation|holidays?|trip|travell?ing|flight|flies|flying|visit~|staying|conference|appointment"
@@ -54,10 +56,12 @@ ENGLISH = AdvisorCues(
     r"|phase) \d+ (?:of|done|complete)|\d+ (?:of|out of) \d+ \w* ?(?:done|left)|not \w* ?yet|yet to|(?:session"
     "|task) (?:summary|log|notes?)|need to (?:finish|follow up)|blocked (?:on|by)|underway|pick (?:this "
     "|it )?up (?:at|from|tomorrow)|(?:will|to) (?:continue|finish|retry)|(?:last|current) task|half done|partway"
-    "|^looking (?:into|at)",
+    "|^looking (?:into|at)"
+    r"|(?:skeleton|scaffold~|boilerplate|set-?up|draft|prototype|mvp|migration|backfill)(?: is| was| now)* (?:complete~"
+    "|done|ready|finished|created|in place)|scaffolded|check back",
     moment="today|yesterday|tomorrow|tonight|this (?:morning|afternoon|evening|session)|last (?:night|session)"
     "|just now|earlier|right now",
-    work_item=r"(?:pr|mr|issue|ticket|order|invoice|commit|draft|version|chapter|batch) #?\w*\d\w*|#\d+"
+    work_item=r"(?:pr|mr|issue|ticket|order|invoice|commit|draft|version|build|chapter|batch) #?\w*\d\w*|#\d+"
     r"|tests? (?:pass~|green)|lines? \d+|all \d+|\d+ (?:of|out of) \d+|the rest|remaining|remains?|pending|bug"
     "|all good|works now",
     hedge="things?|stuff|something|somehow|somewhere|someone|sometimes|somewhat|various|certain|several|some|maybe"
@@ -70,5 +74,8 @@ ENGLISH = AdvisorCues(
     "|okay|fine|feel right",
     leftover="n/?a|none|null|nil|undefined|unknown|tbd|tba|todo|empty|not (?:set|specified|provided)|placeholder"
     "|test|see (?:above|below)|notes?|misc|general|preferences|memory|memories|user profile|context|other"
-    "|fill (?:this )?in.*|lorem ipsum.*|imported from .{1,50}|continued",
+    "|fill (?:this )?in|lorem ipsum.*|imported from .{1,50}|continued",
+    template="fill (?:this|it|these|me)(?: \\w+)? (?:in|out)|to fill (?:in|out)|(?:update|add to|build|edit|extend) (?:this|it)"
+    "(?: \\w+)? (?:as you|over time|gradually)|as you (?:go|learn|get to know)|replace this|your \\w+ (?:here|below)"
+    "|goes here",
 )

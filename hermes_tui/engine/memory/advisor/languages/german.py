@@ -15,6 +15,7 @@ GERMAN = AdvisorCues(
     "|sonst|jährlich|monatlich|wöchentlich|täglich|regel|werden|wird|weil|geschäftsjahr",
     historical="seit|geboren|geburtstag|hochzeitstag|gegründet|gekauft|war|waren|wurden?|jährlich|jedes jahr|vor dem"
     "|ab dem|gearbeitet|bestanden|eröffnet|geheiratet|diagnostiziert|nach dem|ab|vor",
+    agreed="vereinbart|festgelegt|beschlossen|absprache|abgesprochen|bestätigt|entschieden|geprüft|laut",
     deadline=r"bis|\w*frist~|fällig|gültig|läuft|endet|spätestens|abgabe~|befristet",
     passing=r"vorübergehend|vorerst|derzeit|zurzeit|solange|\w*urlaub|\w*ferien|\w*reise|\w*termin|geschlossen"
     r"|gesperrt|\w*messe|\w*prüfung|klausur|konferenz|tagung|\w*wartung|geplant|\w*aktion|rabatt|besuch~|flug|fliegt"
@@ -41,4 +42,5 @@ GERMAN = AdvisorCues(
     "|gelegentlich|so ähnlich|das übliche|themen?|anders",
     leftover=r"unbekannt|keine angabe|k\. ?a|leer|notizen|sonstiges|allgemeines|vorlieben|siehe (?:oben|unten)"
     "|importiert aus .{1,50}",
+    template="hier (?:eintragen|ausfüllen|einfügen)|bitte ausfüllen|falls vorhanden",
 )

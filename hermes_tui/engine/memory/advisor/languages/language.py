@@ -19,6 +19,8 @@ class AdvisorCues:
     """Marks a rule or a habit."""
     historical: str
     """Makes a past date a fact, rather than a deadline."""
+    agreed: str
+    """Makes a date the day on which something was settled or learned."""
     deadline: str
     passing: str
     """An event or a state that ends."""
@@ -40,3 +42,5 @@ class AdvisorCues:
     """Says nothing definite."""
     leftover: str
     """A whole value that an import or a template left behind."""
+    template: str
+    """How a template asks to be filled in."""

@@ -13,10 +13,11 @@ SPANISH = AdvisorCues(
     "|porque|hay que|año fiscal",
     historical="desde|nació|nacid[oa]|cumpleaños|aniversario|fundad[oa]|compró|trabajó|vivió|era|fue|cada año"
     "|anteriores|a partir|abrió|aprobó|se casó|se graduó|diagnostic~|después del?|posteriores",
+    agreed="acordad[oa]|decidid[oa]|confirmad[oa]|pidió|dijo|comprobad[oa]|según",
     deadline="hasta|vence~|caduca~|plazo|fecha límite|válid[oa]|antes del?|termina|entrega~",
     passing="temporal~|provisional~|por ahora|de momento|vacaciones|viaj~|vuelo|cita|reunión|examen|congreso"
     "|conferencia|feria|cerrad[oa]|cierra|obras|de baja|oferta|promoción|descuento|rebajas|programad[oa]"
-    "|previst[oa]|visita~|estará|será|fuera|durante|boda|entrevista|inspección",
+    "|señalad[oa]|previst[oa]|visita~|estará|será|fuera|durante|boda|entrevista|inspección",
     replacing="ahora|ya no|cambi(?:ó|ado|amos|aron)|mud(?:ó|ado)|migr(?:ó|ado|amos)|sustitu~|reemplaz~|en (?:vez"
     "|lugar) de|dej[óo] de|dejó|nuev[oa]|pas(?:ó|a) a|subió|bajó|vendió|traslad~|antigu[oa]|anterior|actualmente"
     "|a partir de ahora|cancel(?:ó|ado)|se fue",
@@ -40,4 +41,5 @@ SPANISH = AdvisorCues(
     "|de vez en cuando",
     leftover="desconocido|sin (?:datos|especificar|definir)|ninguno|vacío|notas|otros|varios|preferencias"
     "|por definir|pendiente|ver arriba|importado de .{1,50}",
+    template="(?:rellena|completa|escribe)r? (?:aquí|esto)|tu nombre|si l[oa] hay",
 )
