@@ -63,14 +63,18 @@ def _clean_file(path: Path, kind: str, erasure: Erasure, write: bool) -> Cleaned
     # A lock file is empty, and Windows refuses to read one that is held.
     raw = path.read_bytes() if path.stat().st_size else b""
     value = json_value(raw)
-    is_batch = kind in ("approved", "exports") and isinstance(value, dict)
+    is_batch = kind in ("approved", "rejected", "exports") and isinstance(value, dict)
     quoted = is_batch and any(map(erasure.is_quoted_by, _batch_texts(value)))
     if not (quoted or (any(map(erasure.is_in, strings_in(value))) if value else erasure.is_in_bytes(raw))):
         return None
     if kind == "config-changes" and path.suffix == ".yaml":
         return _clean_config_copies(path, erasure, write)
     # Applying a batch, or undoing a deletion, would write what is left of it into memory.
-    if is_batch or kind in ("cache", "approved") or erasure.takes_whole(str(dig(value, "row", "content") or "")):
+    if (
+        is_batch
+        or kind in ("cache", "approved", "rejected")
+        or erasure.takes_whole(str(dig(value, "row", "content") or ""))
+    ):
         if write:
             path.unlink()
         return Cleaned(path, FileTreatment.DELETED)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..engine.memory.erasure import Erasure
 from ..engine.memory.format import Target
@@ -33,6 +33,16 @@ class Version:
 
 
 @dataclass(frozen=True)
+class EffectRecord:
+    """Something that a save did outside the stores."""
+
+    kind: str
+    name: str
+    undoing: str
+    """What taking it back does, as a sentence."""
+
+
+@dataclass(frozen=True)
 class Save:
     """One write of ours, with the stores before and after it."""
 
@@ -43,6 +53,7 @@ class Save:
     after: Contents
     heirs: frozenset[str] = frozenset()
     """The ids of the entries that it made out of ones that are now forgotten."""
+    effects: tuple[EffectRecord, ...] = ()
 
 
 def create_tables(database: "Database") -> None:
@@ -74,6 +85,8 @@ class MemoryJournal:
     def newest_save(self) -> Save | None:
         """The newest save that is not an undo and has not been undone."""
         took_effect = "SELECT * FROM saves WHERE id IN (SELECT save_id FROM versions WHERE written)"
+        if self.database.table("effects").exists():
+            took_effect += " OR id IN (SELECT save_id FROM effects)"
         sql = f"""WITH done AS ({took_effect}) SELECT * FROM done
             WHERE undoes IS NULL AND id NOT IN (SELECT undoes FROM done WHERE undoes IS NOT NULL)
             ORDER BY id DESC LIMIT 1"""
@@ -82,7 +95,9 @@ class MemoryJournal:
             before = {v.target: old.content if (old := self.latest(v.target, v.id)) else None for v in written}
             heirs = (row["id"] for row in self._rows("heirs") if row["version"] in [v.id for v in written])
             after = {v.target: v.content for v in written}
-            return Save(save["id"], save["time"], save["note"], before, after, frozenset(heirs))
+            rows = (row for row in self._rows("effects") if row["save_id"] == save["id"])
+            effects = tuple(EffectRecord(row["kind"], row["name"], row["undoing"]) for row in rows)
+            return Save(save["id"], save["time"], save["note"], before, after, frozenset(heirs), effects)
         return None
 
     def observe(self, on_disk: Contents, now: float) -> None:
@@ -98,12 +113,18 @@ class MemoryJournal:
                 if content != (latest.content if latest else None):
                     self._add_version(target, content, now, None)
 
-    def announce(self, after: Contents, note: str, now: float, undoes: int | None) -> None:
-        """Record a save before it is made. It counts once `observe` finds it on disk."""
+    def announce(self, after: Contents, note: str, now: float, undoes: int | None) -> int:
+        """Record a save before it is made, and give its id. It counts once `observe` finds it on disk."""
         with self.database.atomic():
             save = self.database.table("saves").insert({"time": now, "note": note, "undoes": undoes})
             for target, content in after.items():
                 self._add_version(target, content, now, save.last_pk)
+        return cast(int, save.last_pk)
+
+    def add_effect(self, save_id: int, effect: EffectRecord) -> None:
+        """The table is made on first use rather than by a migration, which would lock older releases out."""
+        with self.database.atomic():
+            self.database.table("effects").insert({"save_id": save_id, **asdict(effect)})
 
     def contents(self) -> dict[int, bytes]:
         """The bytes of every version, those of unsettled saves included."""

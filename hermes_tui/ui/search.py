@@ -58,10 +58,10 @@ class SearchScreen(RevealingDialog[None]):
         key("down", "search.results", "results", "Go to the results", show=False),
     ]
 
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, workbench: Workbench, text: str = "") -> None:
         super().__init__("Search every message")
         self._workbench = workbench
-        self._input = Input(placeholder="Exact text, in any case", compact=True)
+        self._input = Input(text, placeholder="Exact text, in any case", compact=True)
         self._status = Static(styled(("Compacted messages are searched too.", "$muted")), id="progress")
         self.results: RowList[_Row] = RowList(_COLUMNS, lambda row: row.cells, id="hits")
         self._detail = TextView(id="found", classes="box")

@@ -80,10 +80,10 @@ def test_a_tool_must_fail_three_times_in_a_row(home, codes, expected):
     assert kinds(Monitor(home.workbench())) == expected
 
 
-def test_memory_alerts_at_nine_tenths_of_its_limit(home):
-    monitor = Monitor(home.memory("x" * 1979).workbench())
+def test_memory_alerts_only_over_its_limit(home):
+    monitor = Monitor(home.memory("x" * 2200).workbench())
     assert kinds(monitor) == []
-    home.memory("x" * 1980)
+    home.memory("x" * 2201)
     assert kinds(monitor) == ["memory_full"]
 
 

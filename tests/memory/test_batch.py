@@ -53,7 +53,7 @@ def test_other_reasons_for_a_miss_are_told_apart():
 
 def test_an_entry_inside_another_has_no_suggestion():
     (step,) = check(file_of("test", "tests pass"), remove("test")).operations
-    assert [match.suggestion for match in step.matches] == [None, "pass"]
+    assert [match.suggestion for match in step.matches] == [None, "tests pass"]
     assert "no old_text selects it" in step.reason
 
 

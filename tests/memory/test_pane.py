@@ -151,12 +151,12 @@ async def test_an_export_copies_a_secret_only_once_it_is_revealed(home):
         assert SECRET in pilot.app.clipboard
 
 
-async def test_a_pending_write_is_approved_by_writing_it(home):
+async def test_an_edited_pending_write_is_approved_by_writing_it(home):
     home.pend("ab12", {"action": "batch", "target": "memory", "operations": [add(MESSY[6])]})
     async with opened(home) as pilot:
         await press(pilot, "A")
         assert SECRET[8:20] not in screen_text(pilot.app)
-        await press(pilot, "ctrl+s", "w", "enter")
+        await press(pilot, "e", "ctrl+s", "w", "enter")
         assert "approval" not in screen_text(pilot.app)
     assert home.entries() == (*FACTS, MESSY[6])
 
@@ -165,7 +165,7 @@ async def test_a_pending_patch_keeps_its_pin_in_the_editor(home):
     home.put("No kiln on Fridays in May.", *FACTS)
     home.pend("ab12", {"target": "memory", **patch("Fridays", "Mondays"), "matched_entry": FACTS[0]})
     async with opened(home) as pilot:
-        await press(pilot, "A", "ctrl+s", "w", "enter")
+        await press(pilot, "A", "e", "ctrl+s", "w", "enter")
     assert home.entries() == ("No kiln on Fridays in May.", "The kiln is fired on Mondays.", *FACTS[1:])
 
 

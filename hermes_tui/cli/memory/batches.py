@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from ...engine.display import when
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
 from ...engine.memory.format import RulesBasis, Target, split_entries
 from ...workbench.context import Workbench
 from ...workbench.memory import batches, proposals
+from ...workbench.memory.effects import APPROVED, Settle
 from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import read_stores
 from .. import output
@@ -43,33 +43,12 @@ def check(workbench: Workbench, file: str, target: Target | None, as_json: bool,
 def apply(workbench: Workbench, file: str, target: Target | None, as_json: bool, reveal: bool) -> None:
     """Apply a batch that passes Hermes' rules. Both replace and patch work. The version before is kept."""
     batch, pending = _read_batch(workbench, file, target)
-    checked, plan = batches.apply(workbench, batch)
+    checked, plan = batches.apply(workbench, batch, [Settle(pending.path, APPROVED)] if pending else [])
     report = present.verdict_report(checked, present.masker(reveal))
-    if checked.verdict.ok and pending:
-        proposals.retire_pending(workbench, pending)
     if not as_json:
         present.print_verdict(report)
     present.report_write(workbench, plan, True, as_json, reveal, report)
     sys.exit(0 if checked.verdict.ok else 1)
-
-
-@click.command()
-@reports_stored_text
-def pending(workbench: Workbench, as_json: bool, reveal: bool) -> None:
-    """List the writes that wait for approval, each with its verdict."""
-    reports, waiting = [], proposals.pending_writes(workbench)
-    checked = iter(batches.check_all(workbench, [each.batch for each in waiting if each.batch]))
-    for each in waiting:
-        verdict = each.batch and present.verdict_report(next(checked), present.masker(reveal))
-        reports.append({"id": each.id, "time": each.time, "problem": each.problem, "verdict": verdict})
-        if not as_json:
-            output.heading(f"{each.id}  {when(each.time, workbench.now())}  {each.problem or ''}".rstrip())
-            if verdict:
-                present.print_verdict(verdict)
-    if as_json:
-        output.print_json({"pending": reports})
-    else:
-        output.line("Approve one with `hermes-tui memory apply ID`." if reports else "No write waits for approval.")
 
 
 @click.command()

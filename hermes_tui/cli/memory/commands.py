@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 
 import click
 
@@ -16,7 +17,7 @@ from ...workbench.memory.journal import forget_dismissals, record_versions
 from ...workbench.memory.stores import read_stores
 from .. import output
 from ..options import apply_option, dry_run_option, json_option, pass_workbench, reports_stored_text, reveal_option
-from . import batches, present
+from . import batches, present, queue
 from .batches import target_option
 from .mnemosyne import mnemosyne
 
@@ -31,7 +32,7 @@ def memory(ctx: click.Context, as_json: bool, reveal: bool) -> None:
         ctx.invoke(show, as_json=as_json, reveal=reveal)
 
 
-for command in (batches.check, batches.apply, batches.pending, batches.export, batches.rewrite, mnemosyne):
+for command in (batches.check, batches.apply, queue.pending, queue.reject, batches.export, batches.rewrite, mnemosyne):
     memory.add_command(command)
 
 
@@ -39,18 +40,23 @@ for command in (batches.check, batches.apply, batches.pending, batches.export, b
 @reports_stored_text
 def show(workbench: Workbench, as_json: bool, reveal: bool) -> None:
     """List every entry, and say which are withheld or flagged."""
-    from ...workbench.memory import overview
+    from ...workbench.memory import overview, room
 
     seen = overview.read_overview(workbench)
     draft = versions.draft_of(seen.stores)
     advice, tokens = overview.find_advice(workbench, seen, draft), overview.token_costs(workbench, seen, draft)
     stores = {t: present.store_report(t, seen, draft, advice, tokens[t], present.masker(reveal)) for t in Target}
+    for target, report in stores.items():
+        report["room"] = list(map(present.way_report, room.room_if_full(workbench, seen.stores, draft, target)))
     notes = [
         *(str(problem) for problem in seen.problems.values()),
         *(item.reason for item in seen.withheld),
         *(f"{problem.reason} See `hermes-tui memory repair`." for each in seen.repairs for problem in each.problems),
         *filter(None, (overview.hoarding_note(target, draft.chars(target)) for target in Target)),
     ]
+    if seen.pending:
+        waiting = plural(len(seen.pending), "write waits", "writes wait")
+        notes.append(f"{waiting} for approval. See `hermes-tui memory pending`.")
     if as_json:
         about = {"withheld": seen.withheld, "notes": notes, "partial": seen.scan.caveat}
         output.print_json({**{target.value: report for target, report in stores.items()}, **about})
@@ -67,13 +73,15 @@ def show(workbench: Workbench, as_json: bool, reveal: bool) -> None:
 
 @memory.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--flagged", is_flag=True, help="Remove only the flagged parts of these entries.")
 @dry_run_option
 @reports_stored_text
-def drop(workbench: Workbench, ids: tuple[str, ...], dry_run: bool, as_json: bool, reveal: bool) -> None:
+def drop(workbench: Workbench, ids: tuple[str, ...], flagged: bool, dry_run: bool, as_json: bool, reveal: bool) -> None:
     """Remove entries by the ids that `show` gives. It reaches ones that no batch can select."""
     from ...workbench.memory import actions
 
-    _carry_out(workbench, lambda stores: actions.plan_drop(ids, stores), dry_run, as_json, reveal)
+    planner = actions.flag_follower(workbench, ids) if flagged else partial(actions.plan_drop, ids)
+    _carry_out(workbench, planner, dry_run, as_json, reveal)
 
 
 @memory.command()

@@ -6,13 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...engine.display import one_line, token_figure
-from ...engine.memory.diff import entry_id
+from ...engine.memory.advisor.flags import masked_spans
+from ...engine.memory.diff import Difference, entry_id
 from ...engine.memory.draft import Draft
 from ...engine.memory.export import batch_as_json
 from ...engine.memory.format import Target
 from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import shown
 from ...engine.tokens import Tokens
+from ...engine.values import Span
 from ...workbench.context import Workbench
 from ...workbench.memory.forgetting import REVOKE, Forgetting, secrets_dropped
 from ...workbench.memory.recovery import about_holders, holders_of_old_copy
@@ -20,6 +22,7 @@ from ...workbench.memory.saving import WritePlan
 from .. import output
 
 if TYPE_CHECKING:
+    from ...engine.memory.room import Way
     from ...workbench.memory.batches import Checked
     from ...workbench.memory.overview import Advice, MemoryOverview
     from ...workbench.memory.versions import LoggedVersion
@@ -48,7 +51,7 @@ def store_report(
             "chars": len(slot.text),
             "withheld": bool(reason := overview.why_withheld(target, slot.text)),
             "withheld_reason": reason,
-            "flags": [_flag_report(finding) for finding in advice[slot.key]],
+            "flags": [_flag_report(finding, mask) for finding in advice[slot.key]],
         }
         for slot in draft.slots_of(target)
     ]
@@ -65,10 +68,22 @@ def store_report(
     }
 
 
-def _flag_report(finding: "Advice") -> Report:
+def _flag_report(finding: "Advice", mask: Mask) -> Report:
     flag, other = finding.flag, finding.other and entry_id(finding.other.text)
     evidence = {"other": other, "source": flag.source or None, "quote": flag.quote or None}
-    return {"kind": flag.kind, "reason": flag.reason, "chars_freed": flag.chars_freed, **evidence}
+    span = flag.span and _part(finding.text, flag.span, mask)
+    return {"kind": flag.kind, "reason": flag.reason, "chars_freed": flag.chars_freed, "span": span, **evidence}
+
+
+def _part(text: str, span: Span, mask: Mask) -> str:
+    """A part of an entry, cut from the masked whole: by itself, a secret may not be recognised."""
+    masked = mask(text)
+    return masked[slice(*(span if masked == text else masked_spans(text, [span])[0]))]
+
+
+def way_report(way: "Way") -> Report:
+    entry = way.slot and entry_id(way.slot.text)
+    return {"kind": way.kind, "reason": way.reason, "chars_freed": way.chars_freed, "entry": entry}
 
 
 def print_store(target: Target, report: Report) -> None:
@@ -83,8 +98,14 @@ def print_store(target: Target, report: Report) -> None:
         for flag in entry["flags"]:
             other = f" (see {flag['other']})" if flag["other"] else ""
             output.line(f"{'':18}{flag['kind']}: {flag['reason']}{other}", color="yellow")
+            if flag["span"]:
+                output.line(f"{'':18}only this should go: {_indented(flag['span'], 18)}", color="yellow")
     if not report["entries"] and chars is not None:
         output.line("  No entries.", dim=True)
+    if report["room"]:
+        output.line("  Ways to make room, by the characters freed. In the Memory pane, r stages them.", bold=True)
+    for way in report["room"]:
+        output.line(f"  {way['chars_freed']:>14,}  {way['reason']}")
     output.line()
 
 
@@ -130,7 +151,7 @@ def print_verdict(report: Report) -> None:
         for match in step["matches"]:
             output.line(f"        entry: {_indented(match['text'], 15)}", dim=True)
             if match["suggestion"]:
-                output.line(f"        selected by: {match['suggestion']}")
+                output.line(f"        selected by: “{match['suggestion']}”")
         if step["entry_after"] and step["action"] == "patch":
             output.line(f"        after: {_indented(step['entry_after'], 15)}")
         if step["warning"]:
@@ -165,20 +186,29 @@ def plan_report(plan: WritePlan, mask: Mask) -> Report:
         }
         for change in plan.changes
     ]
-    return {"changes": changes, "warnings": plan.warnings}
+    lost = [_part(entry, span, mask) for entry, span in plan.lost_facts]
+    return {"changes": changes, "warnings": plan.warnings, "lost_facts": lost}
 
 
 def print_plan(plan: WritePlan, mask: Mask) -> None:
     for change in plan.changes:
         before, after = ("unreadable" if f.chars is None else f"{f.chars:,}" for f in (change.before, change.after))
         output.heading(f"{change.target.file_name}  {before} -> {after} / {change.after.limit:,} chars")
-        for each in change.differences:
-            color = {"removed": "red", "added": "green"}.get(each.change)
-            output.line(f"  {each.sign} {_indented(mask(each.text), 4)}", color=color)
+        print_differences(change.differences, mask)
         for text in () if change.differences else change.after.entries:
             output.line(f"  = {_indented(mask(text), 4)}")
+    for effect in plan.effects:
+        output.line(mask(effect.preview(True)))
+    for entry, span in plan.lost_facts:
+        output.line(f"Leaves both stores: {_indented(_part(entry, span, mask), 4)}", color="yellow")
     for warning in plan.warnings:
         output.warning(warning)
+
+
+def print_differences(found: Sequence[Difference], mask: Mask, indent: int = 2) -> None:
+    for each in found:
+        color = {"removed": "red", "added": "green"}.get(each.change)
+        output.line(f"{'':{indent}}{each.sign} {_indented(mask(each.text), indent + 2)}", color=color)
 
 
 def report_write(
@@ -186,13 +216,15 @@ def report_write(
 ) -> None:
     written, mask = wrote and bool(plan.changes), masker(reveal)
     holders = holders_of_old_copy(workbench, plan) if written else []
+    is_done = wrote and not plan.is_empty
     to_forget = list(map(entry_id, secrets_dropped(workbench, plan))) if written else []
     if as_json:
-        after = {"written": written, "old_copy_in": holders, "forget": to_forget}
+        after = {"written": is_done, "old_copy_in": holders, "forget": to_forget}
         output.print_json({"ok": True, **plan_report(plan, mask), **extra, **after})
         return
     print_plan(plan, mask)
-    output.line(f"Written. {about_holders(holders, workbench.now())}" if written else "Nothing was written.")
+    about = about_holders(holders, workbench.now()) if written else "No entry changed."
+    output.line(f"Written. {about}" if is_done else "Nothing was written.")
     if to_forget:
         output.line("A secret went, but the kept versions still hold it, and Hermes' state.db may.", color="yellow")
         output.line("This erases our copies for good, and names Hermes' own:")

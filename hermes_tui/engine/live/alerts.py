@@ -11,7 +11,6 @@ from ..conversation.notes import MemoryWrite
 from ..conversation.record import ConversationRecord
 from ..conversation.timeline import TimelineEntry
 from ..display import Tidy, plural, short_number
-from ..memory.format import MemoryFile
 from ..secrets.masking import Words
 from ..values import NOT_IN_JSON
 
@@ -164,19 +163,6 @@ def failing_tools(record: ConversationRecord, described: Mapping[float, str]) ->
                 f"{name} failed {len(streak)} times in a row",
                 described.get(streak[-1].time, ""),
                 "Each try adds to the context. Interrupt Hermes if it is stuck.",
-            )
-
-
-def full_memory(files: Iterable[MemoryFile], percent: int) -> Iterator[Alert]:
-    for file in files:
-        if file.enabled and file.chars and file.limit > 0 and file.chars * 100 >= file.limit * percent:
-            yield Alert(
-                alert_id("memory_full", file.target.value, file.chars),
-                "memory_full",
-                f"{file.target.file_name} is {file.chars * 100 // file.limit}% full",
-                f"{file.chars:,} of {file.limit:,} characters",
-                "To add anything, the agent will soon have to drop something. The Memory pane finds what can go.",
-                lasting=False,
             )
 
 

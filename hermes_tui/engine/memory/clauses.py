@@ -15,7 +15,8 @@ _ABBREVIATION = r"(?i:\b(?:e\.g|i\.e|vs|dr|mrs?|ms|prof|st|approx|incl|ca|bzw|z\
 _ORDINAL = r"(?:(?<=\b\d)|(?<=\b\d\d))\. (?=bis|und|des|(?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez)[a-z]{0,6}\b)"
 _CLAUSE_BREAK = re.compile(
     rf"(?P<not>{_ABBREVIATION}(?= )|(?:^|(?<=\n))[ \t]*\d\d?\. |{_ORDINAL}|&\w+;)"
-    r"|(?:(?<=\S)[.!?]| ?;)(?:\s+|$)|;(?=[^\x00-\x7f])|(?<=[^\x00-\x7f]);|[。；！？]\s*|\s*\n\s*| \| |(?=[①-⑳])"
+    r"|(?:(?<=\S)[.!?]| ?;)(?:\s+|$)|;(?=[\w ]{0,12}[^\x00-\x7f])|(?<=[^\x00-\x7f]);"
+    r"|[。；！？]\s*|\s*\n\s*| \| |(?=[①-⑳])"
 )
 _PHRASE_BREAK = re.compile(r",\s+|[，、]|,(?=[^\x00-\x7f])|(?<=[^\x00-\x7f]),|\s[—–→]\s")
 _HEADING = re.compile(r"[^\n:：;；。.!?]{2,70}?(?::\**(?=\s|[^\x00-\x7f])|：|(?<=[^\x00-\x7f]):(?!\d\d\b))\s*")
@@ -91,13 +92,17 @@ def _merged(text: str, spans: Iterable[Span]) -> list[Span]:
 def _cut(text: str, start: int, end: int) -> str:
     head, tail = text[:start].rstrip(_JOINT_CHARS), text[end:].lstrip(_JOINT_CHARS)
     # The dot of .env belongs to its name.
-    if tail and re.search(r"(?:^|[\s,;，、；。])\.+$", joint := text[end : len(text) - len(tail)]) and tail[0].isascii():
+    if (
+        tail
+        and re.search(r"(?:^|[\s,;，、；。])\.+$", joint := text[end : len(text) - len(tail)])
+        and tail[0].isascii()
+    ):
         tail = joint[len(joint.rstrip(".")) :] + tail
     before, after = text[len(head) : start], text[end : len(text) - len(tail)]
-    is_first = start <= heading_end(text)
+    is_first = start <= heading_end(text) or not head
     if not tail:
         stop = next((mark for mark in before if mark in "!?！？"), after.strip() and after.strip()[-1])
-        return "" if is_first or not head else head + (stop if stop in _STRENGTH[2] else "")
+        return "" if is_first else head + (stop if stop in _STRENGTH[2] else "")
     if is_first:
         return text[:start] + tail if head else _as_opening(tail, text)
     if head[-1] in "(（" or tail[0] in ")）":

@@ -45,7 +45,11 @@ class Draft:
         return cls(base, tuple(Slot(target, text, text) for target, texts in base.items() for text in texts))
 
     def slot(self, key: int) -> Slot:
-        return next(slot for slot in self.slots if slot.key == key)
+        return self.by_key[key]
+
+    @cached_property
+    def by_key(self) -> Mapping[int, Slot]:
+        return {slot.key: slot for slot in self.slots}
 
     def slots_of(self, target: Target) -> list[Slot]:
         return [slot for slot in self.slots if slot.target is target]

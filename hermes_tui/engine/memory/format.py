@@ -29,6 +29,10 @@ class Target(StrEnum):
         return Target.USER if self is Target.MEMORY else Target.MEMORY
 
 
+LIMIT_KEYS = {Target.MEMORY: "memory_char_limit", Target.USER: "user_char_limit"}
+"""Each store's limit, under `memory` in config.yaml."""
+
+
 @dataclass(frozen=True)
 class Rules:
     """Where Hermes releases differ. The defaults are those of 0.19."""

@@ -15,8 +15,9 @@ _LONGEST_COMPARED = 5000
 _TYPOGRAPHY = str.maketrans(dict.fromkeys('"`‘’‚‛“”„‟', "'") | dict.fromkeys("‐‑‒–—―−", "-"))
 _LOOK_ALIKES = _TYPOGRAPHY | str.maketrans(dict.fromkeys("«»‹›′″ʼ´「」", "'") | {"。": ".", "、": ","})
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\s\u2e80-\u9fff]+")
-_SAFE_SUGGESTION = 4
-"""A shorter piece would soon match some other entry too."""
+_READABLE = 12
+"""A shorter piece does not show which entry is meant, and would soon match another too."""
+_LONGEST_OPENING = 60
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,22 @@ def _fold_typography(text: str) -> str:
 
 
 def unique_substring(entry: str, entries: Sequence[str], rules: Rules) -> str | None:
-    """The shortest run of whole words that selects only this entry. None when nothing can."""
+    """A run of whole words that selects only this entry: its opening words, or else the shortest. None if none can."""
     others = [other for other in entries if other != entry]
     if any(entry in other for other in others):
         return entry if rules.exact_match_wins else None
     words = [word.span() for word in _WORD.finditer(entry[:_LONGEST_COMPARED])]
     masked, rest = mask_secrets(entry[:_LONGEST_COMPARED]), "\0".join(others)
+    openings = (
+        entry[:end] for _, end in words if _READABLE <= end <= _LONGEST_OPENING or end == len(entry) < _READABLE
+    )
+    if opening := next((run for run in openings if run not in rest and masked.startswith(run)), None):
+        return opening
     best, last = entry, 0
     # Lengthening a unique run keeps it unique, so the end of the window never has to move back.
     for first, (start, _) in enumerate(words):
         last = max(last, first)
-        while last < len(words) and (len(run := entry[start : words[last][1]]) < _SAFE_SUGGESTION or run in rest):
+        while last < len(words) and (len(run := entry[start : words[last][1]]) < _READABLE or run in rest):
             last += 1
         if last < len(words) and len(run) < len(best) and run in masked:
             best = run
@@ -70,13 +76,23 @@ def unique_substring(entry: str, entries: Sequence[str], rules: Rules) -> str | 
 
 
 def look_alike(entries: Sequence[str], old_text: str) -> EntryMatch | None:
-    """The first span that differs from old_text only in what the eye misses."""
+    """The first span that differs from old_text only in what the eye misses, or in its punctuation."""
     typed, _ = _fold(old_text[:_LONGEST_COMPARED])
     for entry in entries if typed.strip() else ():
         folded, origins = _fold(entry if len(entry) <= _LONGEST_COMPARED else "")
         if (at := folded.find(typed)) >= 0:
             return EntryMatch(entry, origins[at], origins[at + len(typed)])
-    return None
+    return _same_words(entries, old_text)
+
+
+def _same_words(entries: Sequence[str], old_text: str) -> EntryMatch | None:
+    """The first span with old_text's letters and digits, whatever stands between them: PR 212 finds PR #212."""
+    words = re.findall(r"[^\W\d_]+|\d+", old_text[:200])
+    pattern = re.compile(r"[\W_]{0,4}".join(map(re.escape, words)), re.IGNORECASE)
+    found = (
+        pattern.search(entry, 0, _LONGEST_COMPARED) for entry in entries if len(words) > 1 and len(old_text) <= 200
+    )
+    return next((EntryMatch(match.string, *match.span()) for match in found if match), None)
 
 
 def near_miss(entries: Sequence[str], old_text: str) -> tuple[EntryMatch, str] | None:

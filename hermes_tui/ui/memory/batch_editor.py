@@ -16,6 +16,7 @@ from textual.widgets import TextArea
 from ...engine.errors import WorkbenchError
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
+from ...engine.memory.format import unix_lines
 from ...engine.memory.placeholders import Placeholders
 from ...workbench.context import Workbench
 from ...workbench.memory.batches import Checked, check, check_against
@@ -67,7 +68,7 @@ class BatchEditor(Dialog[Checked]):
         super().__init__(title)
         self._workbench, self._state, self._wording = workbench, state, Wording(self.shell.revealed)
         self._placeholders = Placeholders(reveal=self.shell.revealed)
-        start = self._placeholders.hide(_written(batch) if batch else text)
+        start = self._placeholders.hide(_written(batch) if batch else unix_lines(text))
         self._scan = state.overview.scan
         self._pending = replace(batch, staged=False) if batch and batch.staged else None
         example = _EXAMPLE.format(change=_PATCH if "patch" in self._scan.rules.actions else _REPLACE)
@@ -150,7 +151,7 @@ class BatchEditor(Dialog[Checked]):
             self._load(text)
 
     def _load(self, text: str) -> None:
-        self._area.text = self._placeholders.hide(self._placeholders.restore(text))
+        self._area.text = self._placeholders.hide(self._placeholders.restore(unix_lines(text)))
 
 
 def _written(batch: Batch) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
-from ...engine.display import plural, token_figure
+from ...engine.display import duration, plural, token_figure
 from ...engine.memory.diff import differences
 from ...engine.memory.draft import Slot
 from ...engine.memory.format import Target
@@ -34,7 +34,7 @@ def gauges(state: MemoryEditState, full_percent: int, width: int) -> Content:
 
 
 def _gauge(state: MemoryEditState, target: Target, full_percent: int, width: int) -> Content:
-    file, after = state.overview.stores[target], state.draft.chars(target)
+    file, after = state.stores[target], state.draft.chars(target)
     if file.chars is None:
         return bar(width, 1, [])
     colour = "$error" if after > file.limit else "$warning" if after * 100 >= file.limit * full_percent else "$primary"
@@ -43,7 +43,7 @@ def _gauge(state: MemoryEditState, target: Target, full_percent: int, width: int
 
 
 def _figures(state: MemoryEditState, target: Target, *, roomy: bool) -> Content:
-    file, after = state.overview.stores[target], state.draft.chars(target)
+    file, after = state.stores[target], state.draft.chars(target)
     if file.chars is None:
         return styled(("unreadable", "bold $error"))
     parts: list[Part] = [(f"{file.chars:,} → ", "$muted")] if after != file.chars else []
@@ -56,7 +56,7 @@ def _figures(state: MemoryEditState, target: Target, *, roomy: bool) -> Content:
     return styled(*parts)
 
 
-def notices(state: MemoryEditState) -> list[Content]:
+def notices(state: MemoryEditState, now: float) -> list[Content]:
     """What is wrong with a whole file, and what is waiting, each with its key."""
     overview = state.overview
     repairable = {repair.file.target.file_name for repair in overview.repairs}
@@ -64,16 +64,16 @@ def notices(state: MemoryEditState) -> list[Content]:
     found += [
         _notice(item.reason) for item in overview.withheld if item.kind != "unreadable" or item.file not in repairable
     ]
-    for target, file in overview.stores.items():
+    for target, file in state.stores.items():
         chars = state.draft.chars(target)
         if chars > file.limit:
-            found.append(
-                _notice(f"{target.file_name} is {chars - file.limit:,} over its limit: drop or shorten entries.")
-            )
+            found.append(_notice(f"{target.file_name} is {chars - file.limit:,} over its limit.", "r", "make room"))
         elif note := hoarding_note(target, chars):
             found.append(_notice(note))
     if waiting := len(overview.pending):
-        found.append(_notice(f"Waiting for your approval: {plural(waiting, 'write')} by the agent.", "A", "review"))
+        since = min((each.time for each in overview.pending if each.time), default=None)
+        age = f" ({duration(int(now - since))})" if since else ""
+        found.append(_notice(f"{plural(waiting, 'write waits', 'writes wait')} for approval{age}.", "A", "review"))
     return found
 
 
@@ -85,9 +85,13 @@ def cells(row: EntryRow, wording: Wording, *, narrow: bool) -> Sequence[Part]:
     slot = row.slot
     change = (slot.change, f"bold {_CHANGE_COLOURS[slot.change]}") if slot.change else ""
     file = (slot.target.name[: 1 if narrow else None], "$muted" if slot.target is Target.MEMORY else "$secondary")
-    text = (wording.line(slot.text), "strike $muted" if slot.after is None else "")
+    text: Part = (wording.line(slot.text), "strike $muted" if slot.after is None else "")
+    if row.parts and slot.after:
+        # What `d` would drop may lie far past the end of the row.
+        going = " … ".join(wording.part(slot.text, span) for span in row.parts)
+        text = styled((going, "$warning"), (f"  in: {wording.line(slot.text)}", "$muted"))
     if narrow:
-        return [file, change or _why(row), text]
+        return [file, _why(row) if row.needs_a_look else change or _why(row), text]
     return [change, file, (f"{len(slot.text):,}", "$muted"), _why(row), text]
 
 
@@ -104,18 +108,20 @@ def _label(advice: Advice) -> str:
 
 
 def detail_title(row: EntryRow, state: MemoryEditState) -> str:
-    return f"{_place(row.slot, state)} · {plural(len(row.slot.text), 'char')}"
+    return f"{place(row.slot, state)} · {plural(len(row.slot.text), 'char')}"
 
 
-def _place(slot: Slot, state: MemoryEditState) -> str:
+def place(slot: Slot, state: MemoryEditState) -> str:
     keys = [each.key for each in state.draft.slots_of(slot.target)]
     return f"{slot.target.file_name} #{keys.index(slot.key) + 1}" if slot.key in keys else slot.target.file_name
 
 
 def detail(row: EntryRow, state: MemoryEditState, wording: Wording) -> Content:
     slot = row.slot
-    if slot.change == "edit":
-        parts: list[Part] = [*wording.diff(differences([slot.before or ""], [slot.text]))]
+    if row.parts and slot.after:
+        parts: list[Part] = [wording.entry(slot.text, row.parts, mark="strike $warning")]
+    elif slot.change == "edit":
+        parts = [*wording.diff(differences([slot.before or ""], [slot.text]))]
     else:
         parts = [wording.entry(slot.text, [span for advice in row.advice for span in _marks(advice)[0]])]
     parts.append("")
@@ -127,9 +133,13 @@ def detail(row: EntryRow, state: MemoryEditState, wording: Wording) -> Content:
 
 
 def _marks(advice: Advice) -> tuple[Sequence[Span], Sequence[Span]]:
-    """The spans to mark in this entry and in the other. None for duplicates, which share nearly every word."""
+    """The spans to mark in this entry and in the other. Of duplicates, only the clause that is kept."""
     flag = advice.flag
-    return ((), ()) if flag.kind == "duplicate" else (flag.spans, flag.other_spans)
+    return (
+        ((), (flag.other_span,) if flag.other_span else ())
+        if flag.kind == "duplicate"
+        else (flag.spans, flag.other_spans)
+    )
 
 
 def _evidence(advice: Advice, state: MemoryEditState, wording: Wording) -> Iterator[Part]:
@@ -137,21 +147,20 @@ def _evidence(advice: Advice, state: MemoryEditState, wording: Wording) -> Itera
     freed = f"  frees {plural(flag.chars_freed, 'char')}" if flag.chars_freed else ""
     yield styled((_label(advice).capitalize(), "bold $warning"), (freed, "$muted"), f"  {flag.reason}")
     if advice.other:
-        yield styled(
-            (f"{_place(advice.other, state)}  ", "$muted"), wording.entry(advice.other.text, _marks(advice)[1])
-        )
+        yield styled((f"{place(advice.other, state)}  ", "$muted"), wording.entry(advice.other.text, _marks(advice)[1]))
     if flag.quote:
         yield styled((f"{flag.source}  ", "$muted"), flag.quote)
 
 
 def next_steps(row: EntryRow) -> Content:
     if row.slot.after is None:
-        return key_hints(("d", "keep it after all"), ("w", "review and write"))
+        return key_hints(("u", "undo"), ("w", "review and write"))
+    drop = [("d", "drop that part"), ("X", "drop all")] if row.parts else [("d", "drop")]
     if any(advice.other for advice in row.advice):
-        return key_hints(("d", "drop this"), ("D", "drop other"), ("m", "merge"), ("i", "keep both"))
+        return key_hints(*drop, ("D", "drop other"), ("m", "merge"), ("i", "keep both"))
     if row.advice:
-        return key_hints(("d", "drop"), ("e", "edit"), ("i", "keep, stop asking"))
-    return key_hints(("e", "edit"), ("S", "split"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
+        return key_hints(*drop, ("e", "edit"), ("i", "keep, stop asking"))
+    return key_hints(("f", "facts"), ("e", "edit"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
 
 
 def staged(state: MemoryEditState, wording: Wording, width: int, height: int) -> Content:
@@ -165,6 +174,7 @@ def staged(state: MemoryEditState, wording: Wording, width: int, height: int) ->
     rows += [
         styled((f"↕ {target.file_name} is reordered", "$secondary")) for target in Target if draft.reordered(target)
     ]
+    rows += [styled((f"→ {effect.summary}", "$secondary")) for effect in state.effects]
     if len(rows) > height > 0:
         rows[height - 1 :] = [styled((f"and {len(rows) - height + 1} more", "$muted"))]
     return lines(*(fit(row, width) for row in rows))

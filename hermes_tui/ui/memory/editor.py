@@ -1,7 +1,6 @@
 """The dialogs for one entry: its editor, which counts characters and tokens as they are typed, and its full view."""
 
 import os
-import re
 import shlex
 import subprocess
 import tempfile
@@ -29,8 +28,7 @@ from ..text import Part, dotted, lines, styled
 from ..widgets.text_view import TextView
 from .state import MemoryEditState
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;]) +|(?<=[。！？；])")
-_PANE_KEYS = frozenset("dDeEmistwy")
+_PANE_KEYS = frozenset("dDeEfmiStwXy")
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,6 @@ class Edit:
 
     target: Target
     text: str
-
-
-def suggest_split(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
 
 
 class EntryEditor(Dialog[Edit]):
@@ -100,7 +94,7 @@ class EntryEditor(Dialog[Edit]):
         figures: list[Part] = [(plural(len(text), "char"), "bold"), (f"~{estimate_tokens(text)} tokens", "$muted")]
         warnings = [f"The § lines make this {parts} entries."] if parts > 1 else []
         if state := self._state():
-            limit = state.overview.stores[self._target].limit
+            limit = state.stores[self._target].limit
             size = self._outcome(self.edit).chars(self._target)
             room = (f"{size - limit:,} over", "bold $error") if size > limit else (f"{limit - size:,} free", "$success")
             figures += [(f"store {size:,} / {limit:,}", "$muted"), room]
@@ -124,7 +118,7 @@ class EntryEditor(Dialog[Edit]):
     def _excess(self) -> int:
         if not (state := self._state()):
             return 0
-        allowed = max(state.overview.stores[self._target].limit, state.draft.chars(self._target))
+        allowed = max(state.stores[self._target].limit, state.draft.chars(self._target))
         return self._outcome(self.edit).chars(self._target) - allowed
 
     def action_switch_file(self) -> None:

@@ -1,9 +1,9 @@
 """The Memory pane: both stores as one list, with the keys that stage edits and write them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -11,20 +11,24 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from ...engine.display import plural, when
+from ...engine.display import plural
 from ...engine.errors import WorkbenchError
+from ...engine.memory.clauses import facts_of, without
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.memory.repair import Split, split_markdown
+from ...engine.memory.room import is_nearly_full
 from ...engine.memory.threats import ThreatScan
-from ...engine.secrets.masking import Words
+from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Tokens
 from ...workbench.context import Workbench
 from ...workbench.memory.actions import Written, pin_entry, write_plan
 from ...workbench.memory.batches import Checked, export_draft, export_entries
+from ...workbench.memory.effects import APPROVED, Effect, Settle
 from ...workbench.memory.journal import dismiss
 from ...workbench.memory.overview import Advice, MemoryOverview, find_advice, read_overview, token_costs
 from ...workbench.memory.proposals import Pending
+from ...workbench.memory.queue import queue_against
 from ...workbench.memory.rewrite import request_rewrite
 from ...workbench.memory.saving import (
     StoreChangedError,
@@ -35,28 +39,44 @@ from ...workbench.memory.saving import (
 from ...workbench.memory.stores import read_stores, stores_stamp
 from ...workbench.memory.versions import LoggedVersion, draft_of, last_save, plan_restore, plan_undo
 from ...workbench.own_model import Destination
-from ..dialogs import Choose, Confirm, Reader
+from ..background import Failed
+from ..dialogs import Ask, Choose, Confirm, Reader
 from ..keys import key
 from ..pane import Pane
-from ..text import Part, dotted, lines, staged_status, styled
+from ..text import dotted, lines, staged_status, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from . import drawing
 from .batch_editor import BatchEditor
-from .editor import Edit, EntryEditor, EntryView, suggest_split
+from .editor import Edit, EntryEditor, EntryView
+from .facts import FactsDialog
 from .forgetting import ForgetDialog
 from .past import PastScreen, Restore
+from .queue import QueueScreen
 from .reviews import RepairDialog, RewriteDialog, WriteDialog
+from .room import Mover, RoomDialog
 from .state import EntryRow, MemoryEditState, Stage
 from .wording import Wording
 
+T = TypeVar("T")
 _Reading = tuple[MemoryOverview, Draft, Mapping[int, tuple[Advice, ...]]]
 _POLL_S = 0.5
 _NOT_ASKED_YET = ThreatScan(partial="Hermes has not answered yet.")
 _LONGEST_EDITED = 50_000
 _MEANWHILE = "Hermes wrote to memory meanwhile. Its change is kept; this is the diff now."
-_ON_AN_ENTRY = {"drop", "edit", "edit_outside", "merge", "split", "transfer", "move_up", "move_down", "copy"}
+_ON_AN_ENTRY = {
+    "drop",
+    "drop_entry",
+    "edit",
+    "edit_outside",
+    "merge",
+    "split",
+    "transfer",
+    "move_up",
+    "move_down",
+    "copy",
+}
 
 
 class MemoryPane(Pane):
@@ -70,12 +90,14 @@ class MemoryPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("w", "memory.write", "write", "Show the diff of the staged edits, then write it"),
         key("R", "memory.repair", "repair", "Preview a lossless fix for a file that Hermes misreads"),
-        key("d,delete", "memory.drop", "drop", "Stage a removal, or take it back"),
+        key("A", "memory.pending", "pending", "Review the agent's writes that wait for approval"),
+        key("d,delete", "memory.drop", "drop", "Drop the flagged part, or an entry with no flag; or take that back"),
+        key("r", "memory.room", "room", "List the ways to make room in a store"),
+        key("f", "memory.facts", "facts", "List the entry's facts, to drop, move or merge one"),
         key("e", "memory.edit", "edit", "Edit the entry"),
         key("a", "memory.add", "add", "Add an entry"),
         key("u", "memory.undo", "undo", "Take back the last staged edit, or else the last write"),
         key("i", "memory.ignore", "ignore", "Keep the entry, and stop flagging it"),
-        key("A", "memory.pending", "pending", "Review the agent's writes that wait for approval"),
         key("h", "memory.history", "versions", "Browse the kept versions and the lost entries"),
         key("b", "memory.batch", "batch", "Paste, type or load a batch, checked by Hermes' rules"),
         key("W", "memory.rewrite", "rewrite", "Ask your Hermes model for a tighter version of this store"),
@@ -83,9 +105,12 @@ class MemoryPane(Pane):
         key("x", "memory.export", "export", "Export the staged edits as a batch that Hermes accepts"),
         key("m", "memory.merge", "merge", "Merge the entry with another"),
         key("t", "memory.transfer", "move file", "Move the entry to the other store"),
-        key("D", "memory.drop_other", "drop other", "Drop the entry that this one is flagged against", show=False),
+        key("slash", "memory.filter", "filter", "Show only the entries that hold some words", show=False),
+        key("escape", "memory.unfilter", "show all", "Show every entry again"),
+        key("X", "memory.drop_entry", "drop all", "Drop the whole entry, whichever part is flagged", show=False),
+        key("D", "memory.drop_other", "drop other", "Drop the words that this entry is flagged against", show=False),
         key("F", "memory.forget", "forget", "Drop the entry, and erase it from every kept version", show=False),
-        key("S", "memory.split", "split", "Split the entry", show=False),
+        key("S", "memory.split", "split", "Split the entry into its facts", show=False),
         key("E", "memory.edit_outside", "$EDITOR", "Edit the entry in your own editor", show=False),
         key("K,shift+up", "memory.move_up", "move up", "Move the entry up in its file", show=False),
         key("J,shift+down", "memory.move_down", "move down", "Move the entry down in its file", show=False),
@@ -118,6 +143,10 @@ class MemoryPane(Pane):
         """The files' stamp as last read. None pauses the watch."""
         self._advised: object = None
         self._after_reading: list[Callable[[], object]] = []
+        self._mover = Mover(self)
+        self._preparing, self._write_waits = 0, False
+        self._last_followed: tuple[int, Draft] | None = None
+        """The entry whose flag was the last, and the draft that following it left."""
 
     @property
     def wording(self) -> Wording:
@@ -125,7 +154,7 @@ class MemoryPane(Pane):
 
     @property
     def unsaved(self) -> int:
-        return self.state.draft.staged if self.loaded and self.state.draft.changed_targets else 0
+        return self.state.staged if self.loaded else 0
 
     @property
     def row(self) -> EntryRow:
@@ -156,8 +185,11 @@ class MemoryPane(Pane):
         if action in _ON_AN_ENTRY:
             return row is not None
         applies = {
-            "write": self.unsaved,
-            "export": self.unsaved,
+            "write": self.unsaved or self._preparing,
+            "export": self.state.draft.changed_targets,
+            "facts": row and row.slot.after,
+            "room": self.state.draft.slots,
+            "unfilter": self.state.filter,
             "discard": self.unsaved,
             "repair": overview.repairs,
             "pending": overview.pending,
@@ -226,27 +258,31 @@ class MemoryPane(Pane):
         self._gauges.refresh()
 
     def redraw(self) -> None:
-        state, rows, notices = self.state, self.state.rows(), drawing.notices(self.state)
+        state, rows, notices = self.state, self.state.rows(), drawing.notices(self.state, self.workbench.now())
         full = self.workbench.settings.limits.memory_full_percent
         self._gauges.show(lambda width, _: drawing.gauges(self.state, full, width))
         self._notices.update(lines(*notices))
         self._notices.display = bool(notices)
-        self.entries.show(rows)
+        self.entries.show(self._filtered(rows, state.filter))
         self._title_entries(rows)
         self._staged.set_class(not self.unsaved, "-empty")
         self._staged.show(partial(drawing.staged, state, self.wording))
         self._show_detail()
+        is_full = any(is_nearly_full(state.draft.chars(t), file.limit, full) for t, file in state.stores.items())
         flagged = sum(row.needs_a_look for row in rows)
         self.show_status(
             dotted(
                 staged_status(self.unsaved) if self.unsaved else None,
                 (f"{flagged} to look at", "$warning") if flagged else ("nothing flagged", "$muted"),
+                ("r makes room", "$warning") if is_full and not flagged else None,
             )
         )
 
     def _title_entries(self, rows: list[EntryRow]) -> None:
         order = "flagged first" if self.state.flagged_first else "in file order"
-        self.entries.border_title = styled(f"{plural(len(rows), 'entry', 'entries')} · {order}")
+        count = plural(len(rows), "entry", "entries")
+        hits = f"{len(self.entries.rows)} of {count} with “{self.state.filter}”"
+        self.entries.border_title = styled(hits if self.state.filter else f"{count} · {order}")
         scan = self.state.overview.scan
         is_partial = rows and scan.partial and scan is not _NOT_ASKED_YET and not self.workbench.is_demo
         self.entries.border_subtitle = styled("threat check is partial without Hermes" if is_partial else "")
@@ -254,6 +290,8 @@ class MemoryPane(Pane):
     @on(RowList.Highlighted, "#entries")
     def _show_detail(self) -> None:
         row = self.entries.selected
+        if self._last_followed and not (row and row.slot.key == self._last_followed[0]):
+            self._last_followed = None
         self._detail.border_title = styled(drawing.detail_title(row, self.state) if row else "")
         self._detail.border_subtitle = styled(drawing.next_steps(row) if row else "")
         self._detail.show(drawing.detail(row, self.state, self.wording) if row else "")
@@ -261,18 +299,58 @@ class MemoryPane(Pane):
 
     def action_notices(self) -> None:
         caveat = self.state.overview.scan.caveat or "Your Hermes has scanned every entry."
-        self.app.push_screen(Reader("Notices", lines(*drawing.notices(self.state), (caveat, "$muted"))))
+        self.app.push_screen(
+            Reader("Notices", lines(*drawing.notices(self.state, self.workbench.now()), (caveat, "$muted")))
+        )
+
+    def _filtered(self, rows: list[EntryRow], words: str) -> list[EntryRow]:
+        wanted, reveal = words.casefold().split(), self.shell.revealed
+        if not wanted:
+            return rows
+        hits = (row for row in rows if all(word in row.slot.text.casefold() for word in wanted))
+        return [row for row in hits if all(word in shown(row.slot.text, reveal).casefold() for word in wanted)]
+
+    def action_filter(self) -> None:
+        self.ask(Ask("Show the entries with", self.state.filter, verb="filter"), self._filter)
+
+    def _filter(self, words: str) -> None:
+        from ..search import SearchScreen
+
+        if words.strip() and not self._filtered(self.state.rows(), words):
+            offer = Confirm(
+                "No entry has that", f"Look for “{words}” in every message of every conversation?", "search"
+            )
+            self.ask(offer, lambda _: self.app.push_screen(SearchScreen(self.workbench, words)))
+            return
+        self.state.filter = words.strip()
+        self.redraw()
+
+    def action_unfilter(self) -> None:
+        self._filter("")
 
     # Staging an edit to the entry under the cursor
 
-    def stage(self, draft: Draft, approves: Pending | None = None) -> bool:
+    def stage(self, draft: Draft, effect: Effect | None = None) -> bool:
         stores = self.state.overview.stores
         if unreadable := next(filter(None, (stores[target].unreadable for target in draft.changed_targets)), None):
             self.notify(f"{unreadable} Nothing is saved over it; R offers a repair.", severity="error")
             return False
-        self.state.stage(draft, approves)
+        self.state.stage(draft, effect)
         self.refresh_draft()
         return True
+
+    def prepare(self, work: Callable[[], T], stage: Callable[[T], object], failed: Failed) -> None:
+        """Stage something that has to be read first. A `w` that comes meanwhile waits for it."""
+
+        def finish(then: Callable[[Any], object], result: object) -> None:
+            self._preparing -= 1
+            then(result)
+            if self._write_waits and not self._preparing:
+                self._write_waits = False
+                self.action_write()
+
+        self._preparing += 1
+        self.background.load(f"prepare {id(work)}", work, partial(finish, stage), partial(finish, failed))
 
     def go_to(self, wanted: Callable[[EntryRow], bool]) -> bool:
         """Move to the next such row, going round the end. False if there is none."""
@@ -288,14 +366,43 @@ class MemoryPane(Pane):
 
     def action_drop(self) -> None:
         row, draft = self.row, self.state.draft
+        if self._last_followed == (row.slot.key, draft) and not row.needs_a_look:
+            # One `d` too many must not take a good entry with it.
+            self.notify("No flag is left. w shows the diff, and X drops a whole entry.")
+        elif row.slot.after and row.needs_a_look:
+            self._follow(row.slot.key, without(row.slot.text, row.parts) if row.parts else "")
+        else:
+            self.action_drop_entry()
+
+    def action_drop_entry(self) -> None:
+        row, draft = self.row, self.state.draft
         if row.slot.after is None:
             self.stage(draft.revert(row.slot.key))
-        elif self.stage(draft.drop(row.slot.key)) and not (row.needs_a_look and self.go_to(lambda r: r.needs_a_look)):
+        elif row.needs_a_look:
+            self._follow(row.slot.key, "")
+        elif self.stage(draft.drop(row.slot.key)):
             self.entries.move_to(self.entries.cursor + 1)
 
     def action_drop_other(self) -> None:
-        if (other := self.other_slot()) and self.stage(self.state.draft.drop(other.key)):
-            self.action_next_flag()
+        advice = next(each for each in self.row.advice if each.other)
+        if (other := self.other_slot()) and advice.other and other.text == advice.other.text:
+            span = advice.flag.other_span
+            self._follow(other.key, without(other.text, [span]) if span else "")
+
+    def _follow(self, slot_key: int, left: str) -> None:
+        """Stage what is left of an entry, and go to the next flag."""
+        if self.stage(self.state.draft.edit(slot_key, left)) and not self.go_to(lambda row: row.needs_a_look):
+            selected = self.entries.selected
+            self._last_followed = (selected.slot.key, self.state.draft) if selected else None
+
+    def action_facts(self) -> None:
+        self.open_facts(self.row.slot)
+
+    def open_facts(self, slot: Slot) -> None:
+        self.ask(FactsDialog(f"Facts of {drawing.place(slot, self.state)}", slot), self._mover.act)
+
+    def action_room(self) -> None:
+        self.ask(RoomDialog(self.workbench, self.state), self._mover.take_way)
 
     def other_slot(self) -> Slot | None:
         """The entry that the one under the cursor is flagged against, as it is staged now."""
@@ -310,7 +417,7 @@ class MemoryPane(Pane):
         self.background.write(partial(dismiss, self.workbench, [each.flag for each in advice]), lambda _: None)
 
     def action_edit(self, outside: bool = False) -> None:
-        self._edit("Edit", self.row.slot, self.row.slot.text, outside=outside)
+        self.edit("Edit", self.row.slot, self.row.slot.text, outside=outside)
 
     def action_edit_outside(self) -> None:
         self.action_edit(outside=True)
@@ -318,7 +425,7 @@ class MemoryPane(Pane):
     def action_split(self) -> None:
         slot = self.row.slot
         pieces = split_markdown(slot.text, Split.HEADING)
-        self._edit("Split", slot, "\n§\n".join(pieces if len(pieces) > 1 else suggest_split(slot.text)))
+        self.edit("Split", slot, "\n§\n".join(pieces if len(pieces) > 1 else facts_of(slot.text)))
 
     def action_merge(self) -> None:
         slot = self.row.slot
@@ -326,17 +433,19 @@ class MemoryPane(Pane):
         def merge_with(other: Slot) -> None:
             longer = max(slot.text, other.text, key=len)
             same = slot.text in longer and other.text in longer
-            self._edit("Merge", slot, longer if same else f"{slot.text}\n{other.text}", absorbs=other)
+            self.edit("Merge", slot, longer if same else f"{slot.text}\n{other.text}", absorbs=other)
 
         if other := self.other_slot():
             merge_with(other)
-            return
-        others = [row.slot for row in self.entries.rows if row.slot.after and row.slot != slot]
-        columns, wording = [Column(width=6), Column()], self.wording
-        chooser = Choose("Merge with", others, columns, lambda s: [(s.target.name, "$muted"), wording.line(s.text)])
-        self.ask(chooser, merge_with)
+        else:
+            self.choose_other("Merge with", slot, merge_with)
 
-    def _edit(self, verb: str, slot: Slot, text: str, *, absorbs: Slot | None = None, outside: bool = False) -> None:
+    def choose_other(self, title: str, slot: Slot, then: Callable[[Slot], object]) -> None:
+        others = [row.slot for row in self.state.rows() if row.slot.after and row.slot != slot]
+        columns, wording = [Column(width=6), Column()], self.wording
+        self.ask(Choose(title, others, columns, lambda s: [(s.target.name, "$muted"), wording.line(s.text)]), then)
+
+    def edit(self, verb: str, slot: Slot, text: str, *, absorbs: Slot | None = None, outside: bool = False) -> None:
         if len(text) > _LONGEST_EDITED:
             self.notify(f"This is too long to edit here. R may split it; or edit {slot.target.file_name} itself.")
             return
@@ -399,30 +508,25 @@ class MemoryPane(Pane):
 
     def stage_batch(self, checked: Checked, approves: Pending | None = None) -> None:
         file, entries = checked.performed.file, checked.performed.entries
-        self.stage(self.state.draft.following(file.target, file.entries, entries), approves)
+        settles = Settle(approves.path, APPROVED) if approves else None
+        self.stage(self.state.draft.following(file.target, file.entries, entries), settles)
         if entries == file.entries:
-            self.notify("That changes nothing." + (f" In Hermes: /memory reject {approves.id}" if approves else ""))
+            self.notify("That changes nothing.")
 
     def action_pending(self) -> None:
-        def review(pending: Pending) -> None:
-            if pending.batch:
-                editor = BatchEditor(self.workbench, self.state, pending.batch, title=f"Pending write {pending.id}")
-                self.ask(editor, partial(self.stage_batch, approves=pending))
-            else:
-                self.notify(pending.problem or "", severity="error")
+        def edit(pending: Pending) -> None:
+            editor = BatchEditor(self.workbench, self.state, pending.batch, title=f"Pending write {pending.id}")
+            self.ask(editor, partial(self.stage_batch, approves=pending))
 
-        def cells(pending: Pending) -> list[Part]:
-            what = self.wording.gist(pending.batch) if pending.batch else (pending.problem or "", "$error")
-            return [(when(pending.time, self.workbench.now()), "$muted"), what]
-
-        waiting = self.state.overview.pending
-        if len(waiting) == 1:
-            review(waiting[0])
-        else:
-            self.ask(Choose("Waiting for approval", waiting, [Column(width=12), Column()], cells), review)
+        overview = self.state.overview
+        queue = queue_against(overview.pending, overview.stores, overview.scan)
+        self.ask(QueueScreen(self.workbench, queue, self.background), edit)
 
     def action_rewrite(self) -> None:
-        workbench, target = self.workbench, self.row.slot.target
+        self.rewrite(self.row.slot.target)
+
+    def rewrite(self, target: Target) -> None:
+        workbench = self.workbench
         stores = self.state.staged_stores()
         file, title = stores[target], f"Rewrite {target.file_name}"
 
@@ -469,16 +573,19 @@ class MemoryPane(Pane):
     # Writing
 
     def action_write(self, notes: tuple[str, ...] = ()) -> None:
+        if self._preparing:
+            self._write_waits = True
+            return
         state = self.state
-        draft, stores, approves = state.draft, state.overview.stores, state.stages[-1].approves
-        plan = plan_draft(draft, stores, state.overview.scan)
-        if plan.refusal or not plan.changes:
+        draft, stores = state.draft, state.stores
+        plan = plan_draft(draft, stores, state.overview.scan, effects=state.effects)
+        if plan.refusal or plan.is_empty:
             self.notify(plan.refusal or "Nothing is staged.", severity="error" if plan.refusal else "information")
             return
 
         again = partial(self.reload, partial(self.action_write, (_MEANWHILE,)))
         dialog = WriteDialog(self.workbench, plan, draft, stores, notes)
-        self.ask(dialog, lambda _: self._write(plan, again, approves, of_draft=True))
+        self.ask(dialog, lambda _: self._write(plan, again, of_draft=True))
 
     def action_undo(self) -> None:
         if len(self.state.stages) > 1:
@@ -516,7 +623,7 @@ class MemoryPane(Pane):
 
     def _review(self, make_plan: Callable[[], WritePlan], notes: tuple[str, ...] = ()) -> None:
         def show(plan: WritePlan) -> None:
-            if not plan.changes:
+            if plan.is_empty:
                 self.notify("That is what the file holds now.")
                 return
             again = partial(self._review, make_plan, (_MEANWHILE,))
@@ -525,9 +632,7 @@ class MemoryPane(Pane):
 
         self.background.load("review", make_plan, show, lambda error: self.notify(str(error), severity="warning"))
 
-    def _write(
-        self, plan: WritePlan, again: Callable[[], object], approves: Sequence[Pending] = (), *, of_draft: bool = False
-    ) -> None:
+    def _write(self, plan: WritePlan, again: Callable[[], object], *, of_draft: bool = False) -> None:
         """Write a reviewed plan. `again` reopens the review if Hermes has changed a file since."""
 
         def done(written: Written) -> None:
@@ -553,7 +658,7 @@ class MemoryPane(Pane):
         # Our own write must not be taken for one of Hermes'.
         self._stamp = None
         self.background.cancel("read")
-        self.background.write(partial(write_plan, self.workbench, plan, approves), done, failed)
+        self.background.write(partial(write_plan, self.workbench, plan), done, failed)
 
     def pin(self, text: str) -> None:
         """Offer the text as an entry, which enter writes alone. One that does not fit is staged instead."""
@@ -572,7 +677,7 @@ class MemoryPane(Pane):
 
         def failed(error: WorkbenchError) -> None:
             full = isinstance(error, StoreFullError)
-            hint = "It is staged: make room with d, then write with w." if full else error.hint
+            hint = "It is staged: make room with d or r, then write with w." if full else error.hint
             self.notify(f"{error.message} {hint}", title="Not pinned yet", severity="warning", timeout=15)
             self.reload(begin_cleanup)
 

@@ -38,7 +38,8 @@ class WriteDialog(Confirm):
 
     def _scanned_plan(self) -> WritePlan:
         new = [slot.text for slot in self._draft.slots if slot.change and slot.after]
-        return plan_draft(self._draft, self._stores, ask_hermes(self._workbench, new) if new else ThreatScan())
+        scan = ask_hermes(self._workbench, new) if new else ThreatScan()
+        return plan_draft(self._draft, self._stores, scan, effects=self._plan.effects)
 
     def _show(self, plan: WritePlan) -> None:
         self.view.show(Wording(self.shell.revealed).plan(plan, self._notes))

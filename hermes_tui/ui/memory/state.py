@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
 from ...engine.tokens import Tokens
+from ...engine.values import Span
+from ...workbench.memory.effects import Effect, SetLimit
 from ...workbench.memory.overview import Advice, MemoryOverview
-from ...workbench.memory.proposals import Pending
 from ...workbench.memory.saving import StoreChange, WritePlan
 from ...workbench.memory.stores import Stores
 from ...workbench.memory.versions import draft_of
@@ -28,14 +29,20 @@ class EntryRow:
     def needs_a_look(self) -> bool:
         return self.slot.after is not None and bool(self.advice or self.threat)
 
+    @property
+    def parts(self) -> list[Span]:
+        """What following its flags would drop. Empty where that is all of the entry."""
+        spans = [advice.flag.span for advice in self.advice if advice.flag.span]
+        return sorted(set(spans)) if len(spans) == len(self.advice) else []
+
 
 @dataclass(frozen=True)
 class Stage:
     """One step of editing, which `u` can take back."""
 
     draft: Draft
-    approves: tuple[Pending, ...] = ()
-    """The waiting writes that are part of this draft."""
+    effects: tuple[Effect, ...] = ()
+    """What writing it does besides: facts put in other files, a new limit, pending writes settled."""
 
 
 @dataclass
@@ -48,15 +55,35 @@ class MemoryEditState:
     advice: dict[int, tuple[Advice, ...]] = field(default_factory=dict)
     tokens: Mapping[Target, Tokens] = field(default_factory=dict)
     flagged_first: bool = True
+    filter: str = ""
     _ranks: dict[int, int] = field(default_factory=dict)
 
     @property
     def draft(self) -> Draft:
         return self.stages[-1].draft
 
-    def stage(self, draft: Draft, approves: Pending | None = None) -> None:
-        if draft != self.draft or approves:
-            self.stages.append(Stage(draft, (*self.stages[-1].approves, *filter(None, [approves]))))
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return self.stages[-1].effects
+
+    @property
+    def stores(self) -> Stores:
+        """The files as last read, with any staged limit."""
+        stores, limits = self.overview.stores, (effect for effect in self.effects if isinstance(effect, SetLimit))
+        return stores | {each.target: replace(stores[each.target], limit=each.limit) for each in limits}
+
+    @property
+    def staged(self) -> int:
+        """How many changes wait to be written. A fact's move counts once."""
+        edits = self.draft.staged if self.draft.changed_targets else 0
+        return edits + sum(isinstance(effect, SetLimit) or not edits for effect in self.effects)
+
+    def stage(self, draft: Draft, effect: Effect | None = None) -> None:
+        kept = self.effects
+        if isinstance(effect, SetLimit):
+            kept = tuple(each for each in kept if not (isinstance(each, SetLimit) and each.target is effect.target))
+        if draft != self.draft or effect:
+            self.stages.append(Stage(draft, (*kept, *filter(None, [effect]))))
 
     def accept(self, overview: MemoryOverview) -> list[Slot]:
         """Carry every stage over to a new reading. Returns the edits that a write by Hermes overtook."""
@@ -70,7 +97,7 @@ class MemoryEditState:
     def settle(self, plan: WritePlan) -> None:
         """Start afresh from a written draft. An edit made during the write stays staged."""
         draft, written = self.draft, {change.target: change.after for change in plan.changes}
-        self.overview = replace(self.overview, stores=self.overview.stores | written)
+        self.overview = replace(self.overview, stores=self.stores | written)
         base = draft_of(self.overview.stores).base
         self.stages = [Stage(self.stages[0].draft.rebased(base)[0])]
         if (rest := draft.rebased(base)[0]).changed_targets:
@@ -83,23 +110,22 @@ class MemoryEditState:
             self._ranks = {row.slot.key: _rank(row) for row in self.rows() if row.needs_a_look}
 
     def rows(self) -> list[EntryRow]:
-        gone = {slot.key for slot in self.draft.slots if slot.after is None}
         slots = [slot for target in Target for slot in self.draft.slots_of(target)]
         if self.flagged_first:
             slots.sort(key=lambda slot: self._ranks.get(slot.key, len(_ORDER) + 1))
-        return [EntryRow(slot, self._open_advice(slot, gone), self.overview.threat(slot.text)) for slot in slots]
+        return [EntryRow(slot, self._open_advice(slot), self.overview.threat(slot.text)) for slot in slots]
 
-    def _open_advice(self, slot: Slot, gone: set[int]) -> tuple[Advice, ...]:
+    def _open_advice(self, slot: Slot) -> tuple[Advice, ...]:
         """The advice on an entry that still applies.
 
-        Dropping one of a pair settles the other at once, or a quick second `d` would lose the fact.
+        An edit to either of a pair settles the other at once, or a quick second `d` would lose the fact.
         """
-        if not (given := self.advice.get(slot.key)):
-            return ()
         return tuple(
             advice
-            for advice in given
-            if advice.flag.key not in self.overview.dismissed and not (advice.other and advice.other.key in gone)
+            for advice in self.advice.get(slot.key, ())
+            if advice.text == slot.text
+            and advice.flag.key not in self.overview.dismissed
+            and advice.holds_in(self.draft)
         )
 
     def discard(self) -> None:
@@ -111,7 +137,7 @@ class MemoryEditState:
 
     def staged_stores(self) -> Stores:
         """The files as writing the draft would leave them, which is what a further batch applies to."""
-        stores, draft = self.overview.stores, self.draft
+        stores, draft = self.stores, self.draft
         return stores | {t: StoreChange.to_entries(stores[t], draft.entries(t)).after for t in draft.changed_targets}
 
 

@@ -23,6 +23,7 @@ from ..asking import ConfigCheck, ask_compressor, ask_config, known_config, plai
 from ..config_edits import StagedConfig, stage_edits
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits
+from ..memory.health import memory_findings
 from ..memory.scan import ask_hermes
 from ..memory.stores import read_stores
 from ..memory.withheld import SOUL, find_withheld
@@ -102,6 +103,7 @@ def examine(workbench: Workbench, *, probe: bool = True) -> DoctorReport:
     )
     with _source("memory", Severity.WARNING, found):
         found += _withheld_findings(workbench, probe)
+        found += memory_findings(workbench, events, (row for each in conversations for row in each.rows))
         entries = [entry for file in read_stores(workbench).values() for entry in file.loaded]
         if probe:
             scan = ask_hermes(workbench, entries)

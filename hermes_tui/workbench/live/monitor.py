@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...engine.conversation.sessions import Session
 from ...engine.display import Tidy
 from ...engine.errors import WorkbenchError
-from ...engine.live.alerts import Alert, by_urgency, full_memory
+from ...engine.live.alerts import Alert, by_urgency
 from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ...engine.secrets.masking import shown
 from ...hermes.store.messages import messages_by_id
@@ -214,7 +214,7 @@ class Monitor:
                 raised += trouble_alerts(followed, record, filters)
                 raised += (saved_rule_alerts if hurry else rule_alerts)(followed, record, filters)
             raised = [replace(alert, session_id=followed.session.id) for alert in raised]
-        raised += full_memory(self._profile.memory.values(), self._workbench.settings.limits.memory_full_percent)
+        raised += self._profile.memory_watch.alerts(self._profile.memory, self._workbench.now())
         raised += self._profile.checkpoints.alerts(self._filters.tidy)
         lasting = {key: alert for key, alert in self._alerts.items() if alert.lasting}
         current = lasting | {alert.id: alert for alert in raised}

@@ -11,6 +11,7 @@ from ...engine.live.memory_changes import MemoryChange, changes_between
 from ...hermes.answers import answers_stamp
 from ...hermes.log import LogFollower, open_log
 from ..context import Workbench
+from ..memory.health import MemoryWatch
 from ..memory.stores import Stores, read_stores, stores_stamp
 from ..problems import Problems
 from ..roster import Roster
@@ -31,6 +32,7 @@ class Profile:
         self.config = workbench.config()
         self.checkpoints = CheckpointWatch(workbench)
         self.memory: Stores = {}
+        self.memory_watch = MemoryWatch()
         self.memory_changes: deque[MemoryChange] = deque(maxlen=50)
         self.memory_tool_times: deque[float] = deque(maxlen=50)
         self.unstored: dict[str, Session] = {}
@@ -87,6 +89,7 @@ class Profile:
         return open_log(self.workbench.home, self.workbench.store).utc_offset != self.follower.log.utc_offset
 
     def _note(self, events: list[LogEvent]) -> None:
+        self.memory_watch.note(events)
         for event in events:
             if isinstance(event, ToolFinished) and event.name == "memory" and event.error is None:
                 self.memory_tool_times.append(event.time)
@@ -115,6 +118,7 @@ class Profile:
             self.config = self.workbench.config()
         self._files_stamp, before = stamp, self.memory
         self.memory = read_stores(self.workbench, self.config)
+        self.memory_watch.read_queue(self.workbench)
         unreadable = " ".join(file.unreadable for file in self.memory.values() if file.unreadable)
         for source, error in (("Config", self.config.error), ("Memory", unreadable and WorkbenchError(unreadable))):
             self.problems.pop(source, None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.memory.advisor.advise import followed
 from ...engine.memory.diff import entry_id
 from ...engine.memory.draft import Draft, Slot
 from ...engine.memory.format import Target
@@ -13,9 +14,8 @@ from ..context import Workbench
 from .forgetting import secrets_dropped
 from .journal import dismiss
 from .overview import find_advice, read_overview
-from .proposals import Pending, retire_pending
 from .recovery import about_holders, holders_of_old_copy, search_lost
-from .saving import Planner, WritePlan, plan_draft, write_planned, write_reviewed
+from .saving import Planner, StoreChangedError, WritePlan, plan_draft, write_planned, write_reviewed
 from .scan import ask_hermes
 from .stores import Stores
 from .versions import draft_of, find_version, plan_additions, plan_restore
@@ -31,11 +31,8 @@ class Written:
     """The entries with a secret that the write took out, which kept versions still hold."""
 
 
-def write_plan(workbench: Workbench, plan: WritePlan, approves: Sequence[Pending] = ()) -> Written:
-    """Write a reviewed plan, and retire the pending writes that it carries out."""
+def write_plan(workbench: Workbench, plan: WritePlan) -> Written:
     write_reviewed(workbench, plan)
-    for pending in approves:
-        retire_pending(workbench, pending)
     return Written(_about_old_copies(workbench, plan), secrets_dropped(workbench, plan))
 
 
@@ -64,6 +61,25 @@ def plan_drop(ids: Sequence[str], stores: Stores) -> WritePlan:
     for name in dict.fromkeys(ids):
         draft = draft.drop(_slots_named(draft, name)[-1].key)
     return plan_draft(draft, stores, ThreatScan(), "drop")
+
+
+def flag_follower(workbench: Workbench, ids: Sequence[str]) -> Planner:
+    """What plans the removal of these entries' flagged parts."""
+    overview = read_overview(workbench, ThreatScan())
+    draft = judged = draft_of(overview.stores)
+    advice = find_advice(workbench, overview, judged)
+    for name in dict.fromkeys(ids):
+        slot = _slots_named(judged, name)[-1]
+        if not advice[slot.key]:
+            raise RefusedError(f"{name} has no flag.", "Leave out --flagged to drop all of it.")
+        draft = draft.edit(slot.key, followed(slot.text, [each.flag for each in advice[slot.key]]))
+
+    def plan(stores: Stores) -> WritePlan:
+        if draft_of(stores).base != judged.base:
+            raise StoreChangedError("Memory changed meanwhile.", "Nothing was written; look at the flags again.")
+        return plan_draft(draft, stores, ThreatScan(), "drop")
+
+    return plan
 
 
 def dismiss_flags(workbench: Workbench, ids: Sequence[str]) -> int:

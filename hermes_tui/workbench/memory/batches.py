@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...engine.errors import RefusedError
 from ...engine.memory.batch import (
     Batch,
     BatchOutcome,
@@ -15,6 +16,7 @@ from ...engine.memory.batch import (
     check_batch,
     missing_actions,
 )
+from ...engine.memory.diff import Difference, differences
 from ...engine.memory.draft import Draft
 from ...engine.memory.export import accepted_form, batch_as_json, batch_between
 from ...engine.memory.format import OCTOBER_RULES, MemoryFile, Rules, RulesBasis, Target
@@ -22,6 +24,7 @@ from ...engine.memory.threats import ThreatScan
 from ...engine.memory.trial import after_trial, is_understood
 from ...files import write_atomically
 from ..context import Workbench
+from .effects import Effect
 from .saving import StoreChange, StoreChangedError, WritePlan, write_planned
 from .scan import BatchQuestion, Trials, ask_hermes, assumed_for, try_in_hermes, with_records
 from .stores import Stores, read_stores
@@ -129,19 +132,23 @@ def check_against(batch: Batch, stores: Stores, scan: ThreatScan, trials: Trials
     return Checked(batch, verdict, scan, performed, offer if offered.ok else None)
 
 
-def apply(workbench: Workbench, batch: Batch) -> tuple[Checked, WritePlan]:
-    """Apply a batch that passes.
+def apply(
+    workbench: Workbench, batch: Batch, effects: Sequence[Effect] = (), shown: Sequence[Difference] | None = None
+) -> tuple[Checked, WritePlan]:
+    """Apply a batch that passes, and with it the `effects`. It is refused if it would do other than what was `shown`.
 
     The verdict that counts is reached under Hermes' lock, on whatever the file holds by then.
     """
     workbench.require_writable()
     for _ in range(_TRIES_ON_A_BUSY_STORE):
         with suppress(StoreChangedError):
-            return _apply(workbench, batch, as_tried=True)
-    return _apply(workbench, batch, as_tried=False)
+            return _apply(workbench, batch, effects, shown, as_tried=True)
+    return _apply(workbench, batch, effects, shown, as_tried=False)
 
 
-def _apply(workbench: Workbench, batch: Batch, *, as_tried: bool) -> tuple[Checked, WritePlan]:
+def _apply(
+    workbench: Workbench, batch: Batch, effects: Sequence[Effect], shown: Sequence[Difference] | None, *, as_tried: bool
+) -> tuple[Checked, WritePlan]:
     seen = read_stores(workbench)
     scan, trials = _ask_about(workbench, [batch], seen)
     attempts: list[Checked] = []
@@ -152,8 +159,11 @@ def _apply(workbench: Workbench, batch: Batch, *, as_tried: bool) -> tuple[Check
         checked = check_against(batch, stores, scan, trials)
         verdict = checked.performed
         attempts.append(replace(checked, verdict=verdict, offer=None))
+        if verdict.ok and shown is not None and set(differences(verdict.file.loaded, verdict.entries)) != set(shown):
+            raise RefusedError(f"{batch.target.file_name} has changed, and so has what this would do.", "Look again.")
         changes = [StoreChange.to_entries(verdict.file, verdict.entries)] if verdict.writes else []
-        return WritePlan("batch", tuple(change for change in changes if change.raw != verdict.file.raw))
+        changed = tuple(change for change in changes if change.raw != verdict.file.raw)
+        return WritePlan("batch", changed, effects=tuple(effects) if verdict.ok else (), stores=stores)
 
     written = write_planned(workbench, plan, scan.rules)
     return attempts[-1], written

@@ -64,6 +64,16 @@ class Advice:
     flag: Flag
     other: Slot | None
     """The entry that this one repeats, contradicts or gave way to."""
+    text: str
+    """The entry as it was judged, which the flag's spans count in."""
+
+    def holds_in(self, draft: Draft) -> bool:
+        """Whether the words that it rests on are still there."""
+        if self.other is None:
+            return True
+        words = self.other.text[slice(*self.flag.other_span)] if self.flag.other_span else self.other.text
+        now = draft.by_key.get(self.other.key)
+        return bool(now and now.after and words.casefold() in now.after.casefold())
 
 
 def read_overview(workbench: Workbench, known: ThreatScan | None = None) -> MemoryOverview:
@@ -108,7 +118,9 @@ def find_advice(workbench: Workbench, overview: MemoryOverview, draft: Draft) ->
         return flag.key not in overview.dismissed and not (unseen and flag.kind == "duplicate")
 
     return {
-        slot.key: tuple(Advice(f, None if f.other is None else slots[f.other]) for f in flags if holds(slot, f))
+        slot.key: tuple(
+            Advice(f, None if f.other is None else slots[f.other], slot.text) for f in flags if holds(slot, f)
+        )
         for slot, flags in zip(slots, advice, strict=True)
     }
 

@@ -13,7 +13,7 @@ from ...engine.memory.batch import Batch, Operation
 from ...engine.memory.format import BOM, Target, unix_lines
 from ...engine.secrets.masking import mask_secrets
 from ...engine.values import decode_text, json_object, json_value
-from ...files import private_folder, read_named
+from ...files import read_named
 from ...hermes.memory_files import pending_folder, read_bytes
 from ...hermes.store.values import as_float
 from ..context import Workbench
@@ -209,9 +209,3 @@ def _read_pending(path: Path) -> Pending:
         return Pending(path.stem, path, as_float(json_object(text).get("created_at")), batch)
     except (WorkbenchError, OSError) as error:
         return Pending(path.stem, path, None, None, explain(error).message)
-
-
-def retire_pending(workbench: Workbench, pending: Pending) -> None:
-    """Take an applied write out of Hermes' queue, so that it is not approved a second time. The record is kept."""
-    with suppress(FileNotFoundError):
-        pending.path.replace(private_folder(workbench.home.our_folder / "approved") / pending.path.name)

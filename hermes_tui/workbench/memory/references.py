@@ -33,7 +33,7 @@ def reference_texts(workbench: Workbench) -> list[Reference]:
 def _files(workbench: Workbench) -> Iterator[tuple[str, Path]]:
     home, config = workbench.home.path, workbench.config()
     yield "SOUL.md", home / "SOUL.md"
-    for folder in dict.fromkeys((home, *_project_folders(workbench, config.get("terminal.cwd")))):
+    for folder in dict.fromkeys((home, *project_folders(workbench))):
         with suppress(OSError, ValueError):
             # Hermes loads only the first that it finds.
             for name in [name for name in RULES_FILES if (folder / name).is_file()][:1]:
@@ -48,9 +48,9 @@ def _files(workbench: Workbench) -> Iterator[tuple[str, Path]]:
                 yield f"The skill {path.parent.name}", path
 
 
-def _project_folders(workbench: Workbench, configured: object) -> list[Path]:
+def project_folders(workbench: Workbench) -> list[Path]:
     """Where Hermes is set to work, and where recent conversations did."""
-    folders = [configured]
+    folders = [workbench.config().get("terminal.cwd")]
     with suppress(WorkbenchError):
         folders += [session.cwd for session in newest_sessions(workbench.store, 20)]
     paths = [Path(os.path.expanduser(folder)) for folder in folders if isinstance(folder, str)]  # noqa: PTH111

@@ -1,8 +1,9 @@
 """The one way that a store is written: under Hermes' lock, atomically, with both versions kept first."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...engine.errors import RefusedError, WorkbenchError
@@ -13,9 +14,11 @@ from ...engine.memory.format import MemoryFile, Rules, Target, distinct, size_of
 from ...engine.memory.repair import Repair, readable_entries
 from ...engine.memory.threats import ThreatScan
 from ...engine.secrets.masking import MASK, WITHHELD
+from ...engine.values import Span
 from ...hermes.memory_files import file_bytes, hermes_locks, write_memory
-from ...storage.memory import writing_journal
+from ...storage.memory import MemoryJournal, writing_journal
 from ..context import Workbench
+from .effects import Effect, MoveOut, SetLimit
 from .journal import on_disk
 from .stores import Stores, read_stores
 
@@ -71,22 +74,46 @@ class WritePlan:
     refusal: str | None = None
     """Why it does not fit."""
     undoes: int | None = None
+    effects: tuple[Effect, ...] = ()
+    stores: Stores | None = field(default=None, compare=False)
+    """Both stores as they are. Without them no fact is named as lost."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.changes or self.effects)
+
+    @cached_property
+    def lost_facts(self) -> list[tuple[str, Span]]:
+        """The clauses that would be in neither store, nor in a file that they move to. Each is an entry and a span."""
+        from ...engine.memory.advisor.facts import lost_facts  # slow to import
+
+        if self.stores is None:
+            return []
+        after = self.stores | {change.target: change.after for change in self.changes}
+        moved = [effect.fact for effect in self.effects if isinstance(effect, MoveOut)]
+        before = [entry for change in self.changes for entry in change.before.entries]
+        return lost_facts(before, [*(entry for file in after.values() for entry in file.entries), *moved])
 
     @property
     def warnings(self) -> list[str]:
         found = (warn(change) for change in self.changes for warn in (_warning, _stand_in_warning))
-        return [*self.notes, *filter(None, found)]
+        moves = (effect.append for effect in self.effects if isinstance(effect, MoveOut))
+        return [*self.notes, *filter(None, found), *(warning for move in moves for warning in move.warnings)]
 
     @property
     def summary(self) -> str:
         found = summary([difference for change in self.changes for difference in change.differences])
-        return found or "no entry changed"
+        counts = Counter(effect.summary for effect in self.effects)
+        others = (what if "limit" in what or "back" in what else f"{count} {what}" for what, count in counts.items())
+        return ", ".join(filter(None, [found, *others])) or "no entry changed"
 
 
 Planner = Callable[[Stores], WritePlan]
 
 
-def plan_draft(draft: Draft, stores: Stores, scan: ThreatScan, title: str = "edit") -> WritePlan:
+def plan_draft(
+    draft: Draft, stores: Stores, scan: ThreatScan, title: str = "edit", effects: Sequence[Effect] = ()
+) -> WritePlan:
     """Plan the write of a draft.
 
     Growth past the limit is refused. Shrinking never is, however far over the store stays.
@@ -98,7 +125,7 @@ def plan_draft(draft: Draft, stores: Stores, scan: ThreatScan, title: str = "edi
         if slot.change and slot.after and (threat := scan.threat_in(slot.after))
     )
     refusals = (overgrown(change.before, draft.entries(change.target)) for change in changes)
-    return WritePlan(title, changes, notes, next(filter(None, refusals), None))
+    return WritePlan(title, changes, notes, next(filter(None, refusals), None), effects=tuple(effects), stores=stores)
 
 
 def overgrown(file: MemoryFile, entries: Sequence[str]) -> str | None:
@@ -132,7 +159,7 @@ def write_planned(workbench: Workbench, make_plan: Planner, rules: Rules | None 
     """
     workbench.require_writable()
     config = workbench.config()
-    if not accepted(make_plan(read_stores(workbench, config, rules))).changes:
+    if accepted(make_plan(read_stores(workbench, config, rules))).is_empty:
         return WritePlan("nothing", ())
     with writing_journal(workbench.home.our_folder) as journal, hermes_locks(workbench.home, Target):
         stores = read_stores(workbench, config, rules)
@@ -140,16 +167,26 @@ def write_planned(workbench: Workbench, make_plan: Planner, rules: Rules | None 
         if closed := next(filter(None, (stores[change.target].open_error for change in plan.changes)), None):
             raise RefusedError(closed, "Nothing was saved over it.")
         journal.observe(on_disk(workbench), workbench.now())
-        journal.announce(
+        save = journal.announce(
             {change.target: change.raw for change in plan.changes}, plan.title, workbench.now(), plan.undoes
         )
+        # A fact reaches its new file before it leaves a store, and is back in a store before it leaves that file.
+        first = [effect for effect in plan.effects if isinstance(effect, MoveOut | SetLimit)]
         try:
+            _carry_out(workbench, first, journal, save)
             _write_all(workbench, plan.changes)
+            _carry_out(workbench, [effect for effect in plan.effects if effect not in first], journal, save)
         finally:
             # If this fails, the next look at the disk settles the save instead.
             with suppress(WorkbenchError):
                 journal.observe(on_disk(workbench), workbench.now())
     return plan
+
+
+def _carry_out(workbench: Workbench, effects: Sequence[Effect], journal: MemoryJournal, save: int) -> None:
+    for effect in effects:
+        if record := effect.carry_out(workbench):
+            journal.add_effect(save, record)
 
 
 def accepted(plan: WritePlan) -> WritePlan:

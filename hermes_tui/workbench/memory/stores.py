@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...engine.memory.format import MemoryFile, Rules, Target
+from ...engine.memory.format import LIMIT_KEYS, MemoryFile, Rules, Target
 from ...files import FileStamp, file_stamp
 from ...hermes.memory_files import memory_path, pending_folder, read_bytes
 from ..context import Workbench
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 Stores = dict[Target, MemoryFile]
 
 _SETTINGS = {
-    Target.MEMORY: ("memory_char_limit", 2200, "memory_enabled"),
-    Target.USER: ("user_char_limit", 1375, "user_profile_enabled"),
+    Target.MEMORY: (2200, "memory_enabled"),
+    Target.USER: (1375, "user_profile_enabled"),
 }
 
 
@@ -37,8 +37,8 @@ def stores_stamp(workbench: Workbench) -> tuple[FileStamp | None, ...]:
 
 
 def _read_store(workbench: Workbench, target: Target, config: "Config", rules: Rules) -> MemoryFile:
-    limit_key, default_limit, switch = _SETTINGS[target]
-    limit = config.integer(f"memory.{limit_key}")
+    default_limit, switch = _SETTINGS[target]
+    limit = config.integer(f"memory.{LIMIT_KEYS[target]}")
     raw, problem = None, None
     try:
         raw = read_bytes(memory_path(workbench.home, target))

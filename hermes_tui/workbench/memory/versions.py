@@ -11,6 +11,7 @@ from ...engine.memory.repair import readable_entries
 from ...engine.memory.threats import ThreatScan
 from ...storage.memory import Save, reading_journal
 from ..context import Workbench
+from .effects import Reverse
 from .journal import record_versions
 from .saving import StoreChange, WritePlan, plan_draft
 from .stores import Stores
@@ -95,13 +96,14 @@ def plan_undo(save: Save, stores: Stores) -> WritePlan:
         changes.append(StoreChange.to_entries(file, backwards.entries(target)))
         if file.raw != written:
             notes.append(f"{target.file_name} has changed since that save. Those changes are kept.")
-    return WritePlan(f"undo {save.note}", tuple(changes), tuple(notes), undoes=save.id)
+    effects = tuple(map(Reverse, reversed(save.effects)))
+    return WritePlan(f"undo {save.note}", tuple(changes), tuple(notes), undoes=save.id, effects=effects, stores=stores)
 
 
 def plan_restore(version: LoggedVersion, stores: Stores) -> WritePlan:
     file = stores[version.target]
     changes = (StoreChange(file, version.content),) if file.raw != version.content else ()
-    return WritePlan(f"restore version {version.id}", changes)
+    return WritePlan(f"restore version {version.id}", changes, stores=stores)
 
 
 def plan_additions(entries: Iterable[tuple[Target, str]], stores: Stores, title: str) -> WritePlan:

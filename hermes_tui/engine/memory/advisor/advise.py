@@ -40,7 +40,7 @@ def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], tod
     for verdict in sorted(verdicts, key=lambda verdict: -verdict.strength):
         position, found = verdict.position, verdict.finding
         if verdict.strength < _EXACT:
-            going = [each.part for each in findings[position] if each.kind != "secret"]
+            going = [each.part for each in findings[position] if not _go_together(each, found)]
             is_unsafe = _overlaps(found.part, [*going, *relied_on[position]]) or (
                 found.other is not None and _overlaps(found.other_part, [each.part for each in findings[found.other]])
             )
@@ -54,6 +54,11 @@ def advise(entries: Sequence[AdvisedEntry], references: Sequence[Reference], tod
         findings[position].append(found)
     judged = yielding_to_ui(zip(entries, findings, strict=True))
     return [_flags(entry, found, entries) for entry, found in judged] + [()] * len(unread)
+
+
+def _go_together(given: AdvisorFinding, new: AdvisorFinding) -> bool:
+    """Whether a new finding adds a reason to one that is given, and is no rival cut of the same words."""
+    return given.kind == "secret" or (given.part == new.part and given.kind not in (new.kind, "vague"))
 
 
 def _overlaps(part: Span | None, others: Sequence[Span | None]) -> bool:

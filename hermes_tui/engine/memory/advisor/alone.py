@@ -25,8 +25,12 @@ _PROMPT = re.compile(
 )
 """What a template puts in place of a value: _(if any)_, (Hobbies?), [name] or <fill in>."""
 _ABBREVIATION = re.compile(r"(?<![A-Za-z\d/_.+-])[A-Z]{2,3}(?![A-Za-z\d/_+-]| ?[(（\d])")
-_PROCESS_ID = re.compile(r"(?:(?<![a-z])pid|process id|进程号|进程 ?id)[ :=#：为是]{0,3}\d{3,7}(?!\d)|\bproc_[\da-f]{8,}")
+_PROCESS_ID = re.compile(
+    r"(?:(?<![a-z])pid|process id|进程号|进程 ?id)[ :=#：为是]{0,3}\d{3,7}(?!\d)|\bproc_[\da-f]{8,}"
+)
 _RUNNING = re.compile(r"\b(?:listening|running|started|launched|logs? (?:in|at|to)|port \d)|日志|端口|启动")
+_POINTS_BACK = re.compile(r"\b(?:it|them|then)\b|期间|届时")
+_STATES_A_FACT = re.compile(r"\b(?:only|may|can|is|are|goes|go|ist|sind|es|son)\b|只|需|要|才")
 _SHORT_DATE = re.compile(r"\d\d?[/.]\d\d?(?![\d/.])")
 _STANDS_ALONE = 3
 """The weight of the terms in a text that is a fact by itself."""
@@ -45,17 +49,20 @@ def judge_alone(reading: ParsedText, today: date) -> list[AdvisorFinding]:
     # The heading speaks for the first clause: in "Upcoming: fair, 3 May" it is the only cue.
     spans = [(0, clauses[0][1]), *clauses[1:]]
     parts = [reading if len(clauses) == 1 else read(reading.text[start:end]) for start, end in spans]
-    verdicts = [_judge_clause(part, today, among_facts=bool(index) or len(parts) > 2) for index, part in enumerate(parts)]
+    verdicts = [
+        _judge_clause(part, today, among_facts=bool(index) or len(parts) > 2) for index, part in enumerate(parts)
+    ]
     if not any(verdicts):
         return [*filter(None, [_report(reading, parts, today) or _vague(reading)])]
     findings = [_moved(found, start) for found, (start, _) in zip(verdicts, spans, strict=True) if found]
     lead = findings[0]
     follows = [bool(found) or _belongs_to(lead, part, today) for found, part in zip(verdicts, parts, strict=True)]
-    if all(follows) and (verdicts[0] or _task_score(parts[0], today)[0] > 0) and len(clauses) > 1:
+    if all(follows) and (verdicts[0] or _belongs_to(lead, parts[0], today)) and len(clauses) > 1:
         return [replace(lead, spans=tuple(span for found in findings for span in found.spans))]
     flagged = [clause for clause, found in zip(clauses, verdicts, strict=True) if found]
     narrowed = (_narrowed(reading, clause, found) for clause, found in zip(flagged, findings, strict=True))
-    return [replace(found, part=None) if (found.part,) == clauses else found for found in narrowed]
+    wholes = (*clauses, *spans) if len(clauses) == 1 else ()
+    return [replace(found, part=None) if found.part in wholes else found for found in narrowed]
 
 
 def _judge_clause(clause: ParsedText, today: date, *, among_facts: bool) -> AdvisorFinding | None:
@@ -65,7 +72,8 @@ def _judge_clause(clause: ParsedText, today: date, *, among_facts: bool) -> Advi
         return AdvisorFinding("task_note", reason, spans)
     score, spans = _task_score(clause, today)
     leads = bool(spans) and spans[0][0] <= max(heading_end(clause.text) - 1, 0)
-    if score >= (_SURE_AMONG_FACTS - leads if among_facts else _SURE):
+    is_rule = among_facts and find_cues("lasting", clause.lower)
+    if not is_rule and score >= (_SURE_AMONG_FACTS - leads if among_facts else _SURE):
         return _task_note(clause, spans)
     return _expired(clause, today)
 
@@ -82,12 +90,16 @@ def _report(reading: ParsedText, parts: Sequence[ParsedText], today: date) -> Ad
 
 def _belongs_to(lead: AdvisorFinding, clause: ParsedText, today: date) -> bool:
     """Whether a clause only goes on about a flagged one, and is no fact by itself."""
+    if lead.kind == "stale" and clause.weight <= _STANDS_ALONE and _POINTS_BACK.search(clause.lower):
+        return True
     if find_cues("lasting", clause.lower) or clause.negated:
         return False
     if lead.kind != "task_note":
         return clause.weight < _SURE
-    has_sign = _task_score(clause, today)[0] > 0 or find_cues("work_item", clause.lower)
-    return bool(has_sign or _RUNNING.match(clause.lower))
+    score = _task_score(clause, today)[0]
+    is_brief = clause.weight <= _STANDS_ALONE + 1 and not _STATES_A_FACT.search(clause.lower)
+    has_sign = score > 0 or find_cues("work_item", clause.lower)
+    return bool(score >= _SURE or (has_sign and is_brief) or _RUNNING.match(clause.lower))
 
 
 def _moved(found: AdvisorFinding, by: int) -> AdvisorFinding:
@@ -105,6 +117,8 @@ def _narrowed(reading: ParsedText, clause: Span, found: AdvisorFinding) -> Advis
     rules = [p for p in after if find_cues("lasting", reading.lower[slice(*p)])]
     keeps_start = before and read(reading.text[clause[0] : before[-1][1]]).weight > _STANDS_ALONE + 1
     start = phrases[len(before)][0] if keeps_start else clause[0]
+    # A heading such as "TODO:" must not pass to the facts that stay.
+    start = 0 if found.kind == "task_note" and first < clause[0] else start
     end = phrases[phrases.index(rules[0]) - 1][1] if rules else clause[1]
     return replace(found, part=(start, end))
 
@@ -173,7 +187,7 @@ def _task_score(reading: ParsedText, today: date) -> tuple[float, tuple[Span, ..
     is_dated = bool(_SHORT_DATE.match(lower)) or any(not _is_day_of_record(reading, each, ()) for each in recent)
     score = 2 * bool(progress) + 1.5 * bool(moment) + min(len({*done, *opening}), 2) + bool(items)
     score += bool(opening) + is_dated * bool(done or opening)
-    score -= 1.5 * min(len(find_cues("lasting", lower)), 2)
+    score -= (1.5 if moment or items or is_dated else 2.5) * min(len(find_cues("lasting", lower)), 2)
     if not (progress or moment):
         is_biography = any(mention.has_year for mention in dates) and not is_dated
         score -= 1.5 * bool(reading.replacing and not items) + is_biography
@@ -199,7 +213,8 @@ def _task_note(reading: ParsedText, spans: tuple[Span, ...]) -> AdvisorFinding:
 def _is_template_line(reading: ParsedText) -> bool:
     value = reading.lower[heading_end(reading.text) :].strip()
     is_concrete = any(term.sort is Sort.LITERAL or key[0].isdigit() for key, term in reading.terms.items())
-    return bool(_PROMPT.fullmatch(value) or (find_cues("template", value) and not is_concrete))
+    is_pattern = "<" in reading.text[: heading_end(reading.text)]
+    return not is_pattern and bool(_PROMPT.fullmatch(value) or (find_cues("template", value) and not is_concrete))
 
 
 def _leftover(reading: ParsedText) -> AdvisorFinding | None:
@@ -216,6 +231,7 @@ def _leftover(reading: ParsedText) -> AdvisorFinding | None:
         colon
         and len(label) < 60
         and len(clauses_of(reading.text)) == 1
+        and "<" not in reading.text.rpartition(":")[0]
         and ":" not in label[-2:]
         and (not value or is_placeholder)
         and "****" not in reading.text

@@ -175,6 +175,9 @@ def _swapped(one: ComparedText, two: ComparedText) -> set[str]:
     orders = [[key for key in side.reading.terms if key in side.shared] for side in (one, two)]
     if orders[0] != orders[1] or max(side.reading.weight - side.shared_weight for side in (one, two)) > 2:
         return set()
+    # An everyday word against one that we do not know is as likely another wording.
+    if bool(one.own_of(Sort.MEANING)) != bool(two.own_of(Sort.MEANING)) and one.opens_alone:
+        return set()
     # Two lists that end differently are both true: "tea and jazz", "tea and walks".
     if any(_LISTED.search(side.reading.lower, 0, min(side.reading.spans(side.own))[0]) for side in (one, two)):
         return set()

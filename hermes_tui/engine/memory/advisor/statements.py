@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from ...display import one_line
 from ...secrets.masking import mask_secrets
@@ -22,6 +23,7 @@ _PASSAGE_END = re.compile(r"\n(?![ \t]*[a-zа-я])")
 _CONJUNCTION = re.compile(r" (?:and|but|und|aber|y|pero|et|mais|и|но) |和|但")
 _JOINS_NEXT = re.compile(r" (?:with|and|mit|und|con|y|com|e|avec|et|и|с)(?= )")
 _LEADS_IN = re.compile(r"\b(?:on|in|at|with|and|under|auf|mit|und|en|con|y|sur|avec|et|на|и) $")
+_POINTS_BACK = re.compile(r"\W*(?:that|this|it|they|so|which|then|otherwise|more than that)\b")
 _SPECIFIC = (Sort.NAME, Sort.NUMBER, Sort.LITERAL)
 _WHOLE_CLAUSE = 4
 """The weight of shared terms from which one clause can be said to repeat another."""
@@ -89,11 +91,14 @@ def _judge(early: Statement, late: Statement, readings: Sequence[ParsedText]) ->
     if (ours.part or theirs.part) and not _have_one_subject(ours, theirs, readings):
         return None
     if found.kind == "duplicate":
-        is_sound = not _has_own_fact(side, readings[theirs.position]) and (
+        is_sound = not (_has_own_fact(side, readings[theirs.position]) or _old_version(side, other)) and (
             not ours.part or (ours is late and side.shared_weight >= _WHOLE_CLAUSE and side.covered >= 0.75)
         )
+        # What follows may make no sense without it.
+        is_sound &= not (ours.part and _POINTS_BACK.match(readings[ours.position].lower, ours.part[1]))
     elif found.kind == "stale":
-        is_sound = not ours.is_compound and (not (ours.part or _is_dense(theirs)) or _names_the_change(side, other))
+        needs_proof = ours.part or _is_dense(theirs) or _is_about_another(side, other)
+        is_sound = not ours.is_compound and (not needs_proof or _names_the_change(side, other))
     else:
         is_close = side.shared_weight >= 2 and min(side.covered, other.covered) >= 0.5
         is_sound = not (ours.is_compound or theirs.is_compound) and (is_close or not (ours.part or theirs.part))
@@ -131,7 +136,7 @@ def _versions(reading: ParsedText) -> dict[str, tuple[str, Span]]:
     terms = list(reading.terms.items())
     return {
         name: (number, (first.span[0], second.span[1]))
-        for (name, first), (number, second) in zip(terms, terms[1:], strict=False)
+        for (name, first), (number, second) in pairwise(terms)
         if reading.text[first.span[0]].isupper() and number[0].isdigit() and second.span[0] - first.span[1] == 1
     }
 
@@ -145,14 +150,25 @@ def _have_one_subject(one: Statement, two: Statement, readings: Sequence[ParsedT
     return any(named) or [*one.reading.terms][:1] == [*two.reading.terms][:1]
 
 
+def _former(reading: ParsedText) -> set[str]:
+    """The names, paths and figures that a text says it has done away with."""
+    ends = [end for _, end in find_cues("former", reading.lower)]
+    specific = {key: term for key, term in reading.terms.items() if term.sort in _SPECIFIC or term.group}
+    return {key for key, term in specific.items() if any(0 <= term.span[0] - end <= 6 for end in ends)}
+
+
+def _is_about_another(old: ComparedText, new: ComparedText) -> bool:
+    """Whether the newer text says what changed, and the older does not have it: "runs GNOME", "now on Fedora 43"."""
+    changed = _former(new.reading) or (set() if _versions(old.reading) else _versions(new.reading).keys())
+    return bool(changed) and not changed & new.shared
+
+
 def _names_the_change(old: ComparedText, new: ComparedText) -> bool:
     """Whether the newer text gives another value for this very statement, or names what it has done away with."""
-    if _old_version(old, new) or old.own_groups("value") & new.own_groups("value"):
+    if _old_version(old, new) or old.own_groups("value") & new.own_groups("value") or _former(new.reading) & new.shared:
         return True
-    ends = [end for _, end in find_cues("former", new.reading.lower)]
-    named = (new.reading.terms[key] for key in new.shared)
-    if any(term.sort in _SPECIFIC and 0 <= term.span[0] - end <= 6 for term in named for end in ends):
-        return True
+    if _is_about_another(old, new):
+        return False
     is_close = old.shared_weight >= 2 and old.covered >= 0.5
     return is_close and any(old.own_of(sort) and new.own_of(sort) for sort in _SPECIFIC)
 
@@ -163,6 +179,11 @@ def _has_own_fact(copy: ComparedText, kept: ParsedText) -> bool:
     own = {key: term for key, term in reading.terms.items() if key not in kept.terms}
     if any(term.sort is Sort.LITERAL or key[0].isdigit() for key, term in own.items()):
         return True
+    clauses = clauses_of(reading.text)
+    for start, end in clauses:
+        terms = [(key in own, term.weight) for key, term in reading.terms.items() if start <= term.span[0] < end]
+        if sum(weight for is_own, weight in terms if is_own) > sum(w for _, w in terms) * (0.5 if clauses[1:] else 0.7):
+            return True
     if reading.script != kept.script:
         return False
     pieces = [[key for key, term in reading.terms.items() if a <= term.span[0] < b] for a, b in _pieces(reading.text)]
@@ -182,7 +203,7 @@ def _pieces(text: str) -> Iterator[Span]:
         yield from asides_of(text, clause)
         for start, end in phrases_of(text, clause):
             cuts = [start, *(match.start() for match in _CONJUNCTION.finditer(text, start, end)), end]
-            yield from zip(cuts, cuts[1:], strict=False)
+            yield from pairwise(cuts)
 
 
 def _outdated_part(old: Statement, side: ComparedText, other: ComparedText, newer: ParsedText) -> Span | None:

@@ -75,7 +75,8 @@ ENGLISH = AdvisorCues(
     leftover="n/?a|none|null|nil|undefined|unknown|tbd|tba|todo|empty|not (?:set|specified|provided)|placeholder"
     "|test|see (?:above|below)|notes?|misc|general|preferences|memory|memories|user profile|context|other"
     "|fill (?:this )?in|lorem ipsum.*|imported from .{1,50}|continued",
-    template="fill (?:this|it|these|me)(?: \\w+)? (?:in|out)|to fill (?:in|out)|(?:update|add to|build|edit|extend) (?:this|it)"
+    template="fill (?:this|it|these|me)(?: \\w+)? (?:in|out)|to fill (?:in|out)"
+    "|(?:update|add to|build|edit|extend) (?:this|it)"
     "(?: \\w+)? (?:as you|over time|gradually)|as you (?:go|learn|get to know)|replace this|your \\w+ (?:here|below)"
     "|goes here",
 )

@@ -18,7 +18,8 @@ PORTUGUESE = AdvisorCues(
     done="conclu[ií]~|corrigid[oa]s?|corrigi|(?:envi|termin|atualiz|cri|instal|configur|migr)(?:ei|ou|ámos)"
     "|feit[oa]s?|fiz",
     past_opening=r"[a-zç]{3,}ei(?= (?:os?|as?|um|uma|\d+)\b)",
-    progress=r"em curso|em andamento|próximo passo|faltam? (?:\w+r|os?|as?|\d+)|à espera|aguardando|ainda (?:não|falta)",
+    progress=r"em curso|em andamento|próximo passo|faltam? (?:\w+r|os?|as?|\d+)"
+    "|à espera|aguardando|ainda (?:não|falta)",
     moment="hoje|ontem|amanhã|agora mesmo",
     work_item=r"rascunho|(?:fatura|encomenda) \d+",
     hedge="coisas?|às vezes|talvez|algum~|mais ou menos",
