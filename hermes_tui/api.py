@@ -13,7 +13,9 @@ from .engine.plugin_settings import PluginSettings
 from .engine.pruning import arrival
 from .engine.secrets.masking import mask_secrets, withhold_credentials
 from .engine.tokens import estimate_tokens
+from .engine.values import number
 from .engine.words import loss
+from .engine.words.matching import PromptMemory
 
 __all__ = [
     "Decision",
@@ -41,7 +43,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Lost:
-    """An instruction or detail that a compaction dropped, with the index of the message that held it."""
+    """A likely rule, a skill or a detail that a compaction dropped, with the index of the message that held it."""
 
     kind: str
     text: str
@@ -66,16 +68,16 @@ def plan_compaction(
 
 
 def check_loss(before: Messages, after: Messages, memory: str = "") -> list[Lost]:
-    """The instructions, then the details, that `before` has and that neither `after` nor `memory` has."""
-    missing = loss.check_loss(_read(before), _read(after), memory).missing
+    """The likely rules, skills and details that `before` has and that neither `after` nor `memory` has."""
+    missing = loss.check_loss(_read(before), _read(after), PromptMemory(memory)).missing
     return [Lost(item.kind, withhold_credentials(item.text), item.row_id) for item in missing]
 
 
 def guard_block(
     before: Messages, after: Messages, memory: str = "", *, budget_tokens: int = PluginSettings.guard_budget_tokens
 ) -> str:
-    """The block of missing instructions that the guard would put after the summary. Empty if there are none."""
-    return guard.carry_rules(_read(before), _read(after), budget_tokens, memory).block
+    """The record of the user's words that the guard would put after the summary. Empty if `after` holds them all."""
+    return guard.carry_words(_read(before), _read(after), budget_tokens, memory).block
 
 
 def prune_result(tool: str, arguments: Mapping[str, Any], result: str) -> str:
@@ -84,4 +86,7 @@ def prune_result(tool: str, arguments: Mapping[str, Any], result: str) -> str:
 
 
 def _read(messages: Messages) -> list[Message]:
-    return [replace(message_from_dict(message), row_id=index) for index, message in enumerate(messages)]
+    return [
+        replace(message_from_dict(message), row_id=index, time=number(message.get("timestamp")))
+        for index, message in enumerate(messages)
+    ]

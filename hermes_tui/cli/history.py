@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,9 +16,11 @@ from ..engine.conversation.runs import grouped
 from ..engine.conversation.timeline import Filter, TimelineEntry
 from ..engine.display import one_line, plural, token_figure, when
 from ..engine.history import wording
+from ..engine.history.browser import added_text
 from ..engine.history.dates import read_moment
 from ..engine.history.export import as_markdown, unsaved_note
 from ..engine.history.reading import preview, speaker
+from ..engine.live.wording import cost
 from ..engine.secrets.masking import shown
 from ..engine.words.loss import CAVEAT, Loss
 from ..workbench.context import Workbench
@@ -26,15 +29,14 @@ from ..workbench.history.search import Hit, SearchProgress
 from ..workbench.history.search import search as search_store
 from ..workbench.history.timeline import Timeline, read_timeline
 from . import output
-from .options import global_options, json_option, reports_stored_text, session_option
+from .options import global_options, json_option, limit_option, pass_workbench, reports_stored_text, session_option
+from .words import keep, unkeep, words
 
 if TYPE_CHECKING:
     from ..workbench.history.plan import CompactionPlan
 
 _AUDIT_KEYS = ("path", "reason", "manual", "seconds", "context_tokens", "tokens_before", "tokens_after", "figures")
 _AUDITED_KEYS = ("reason", "planned", "planned_reason")
-
-limit_option = click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
 
 
 @click.group(invoke_without_command=True)
@@ -116,6 +118,40 @@ def _print_timeline(entries: Sequence[TimelineEntry], now: float) -> None:
     output.table(headers, rows, right=counts, spare=(*reversed(counts), "messages"))
 
 
+@history.command("list")
+@limit_option
+@json_option
+@pass_workbench
+def list_conversations(workbench: Workbench, limit: int | None, as_json: bool) -> None:
+    """List every conversation, the most recently active first."""
+    from ..workbench.history.listing import every_conversation
+
+    listed = every_conversation(workbench)[:limit]
+    since = Filter(since=min((each.sessions[0].started_at for each in listed), default=0)) if limit else None
+    entries = read_timeline(workbench, None, since, progress=_show_progress).entries if listed else ()
+    counts = Counter(e.conversation_id for e in entries if e.is_stored and e.took_effect and e.kind == "summary")
+    if as_json:
+        conversations = [
+            {"session_id": each.sessions[-1].id, "conversation_id": each.id, "profile": workbench.home.profile}
+            | {key: getattr(each, key) for key in ("title", "source", "last_active", "requests", "cost_usd", "job")}
+            | {"compactions": counts[each.id], "parent_id": each.parent_session}
+            for each in listed
+        ]
+        output.print_json({"conversations": conversations})
+    elif listed:
+        rows = [
+            (
+                *(each.sessions[-1].id, when(each.last_active, workbench.now()), one_line(each.title, 48), each.source),
+                *(each.requests, counts[each.id] or "-", "-" if each.cost_usd is None else cost(each.cost_usd)),
+            )
+            for each in listed
+        ]
+        figures = ("requests", "compactions", "cost")
+        output.table(("id", "when", "conversation", "from", *figures), rows, right=figures, spare=figures[:2])
+    else:
+        output.line("No conversation yet.")
+
+
 @history.command()
 @click.argument("compaction_id", metavar="ID")
 @reports_stored_text
@@ -165,7 +201,7 @@ def _report_json(
             for outcome, size in zip(done.outcomes, tokens, strict=True)
         ],
         "summary": done.summary and shown(done.summary.body, reveal),
-        "carried": [shown(rule, reveal) for rule in (done.summary.carried if done.summary else ())],
+        "carried": [shown(quote.text, reveal) for quote in (done.summary.carried if done.summary else ())],
         "missing": [masked(item, "text", "closest") for item in loss.missing],
         "more_details": loss.more_details,
         "rules": [masked(trail, "text") for trail in opened.trails],
@@ -182,11 +218,16 @@ def _print_report(entry: TimelineEntry, compaction: Compaction, loss: Loss, reve
     for note in filter(None, [*entry.notes, unsaved_note(compaction)]):
         output.line(shown(note, reveal), color="yellow")
     output.line()
-    output.heading(f"Missing afterwards: {plural(len(loss.instructions), 'instruction')}")
+    output.heading(f"No longer quoted afterwards: {plural(len(loss.instructions), 'likely rule')}")
     for item in loss.instructions:
         output.line(f"  {shown(item.text, reveal)}  (row {item.row_id})", color="red")
         if item.closest:
             output.line(f"    closest in the summary: {shown(item.closest, reveal)}", dim=True)
+    output.line("  `hermes-tui history words` lists all that you said, and where it stands now.", dim=True)
+    if loss.skills:
+        output.heading(f"Dropped: {plural(len(loss.skills), 'skill')}")
+    for item in loss.skills:
+        output.line(f"  {item.text}  (row {item.row_id}). To reload it, say: {item.quote}", color="red")
     output.heading(f"Missing afterwards: {plural(len(loss.details) + loss.more_details, 'detail')}")
     for item in loss.details:
         output.line(f"  {item.label:<6}  {one_line(shown(item.text, reveal), 100)}  (row {item.row_id})")
@@ -195,8 +236,8 @@ def _print_report(entry: TimelineEntry, compaction: Compaction, loss: Loss, reve
         output.line()
         output.heading("Summary")
         output.line(shown(compaction.summary.body, reveal))
-        for rule in compaction.summary.carried:
-            output.line(f"Carried by the guard: {shown(rule, reveal)}", color="green")
+        for quote in compaction.summary.carried:
+            output.line(f"Carried by the guard: {shown(quote.text, reveal)}", color="green")
 
 
 @history.command()
@@ -219,9 +260,16 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
                 "reported_tokens": None if request.estimated else request.tokens,
                 "cached_tokens": request.cached_tokens,
                 "cost_usd": sent.cost_usd,
+                "reconstructed": sent.reconstructed,
                 "tokens_basis": counts.basis,
                 "messages": [
-                    {"row_id": row.row_id, "role": row.role, "text": shown(row.sent_text, reveal), "tokens": tokens}
+                    {"row_id": row.row_id, "role": row.role, "tokens": tokens}
+                    | {"text": shown(row.api_text or row.text, reveal), "added_text": shown(added_text(row), reveal)}
+                    | {
+                        "tool_calls": [
+                            {"name": c.name, "arguments": shown(c.arguments, reveal)} for c in row.tool_calls
+                        ]
+                    }
                     for row, tokens in zip(sent.messages, counts.values, strict=True)
                 ],
             }
@@ -233,6 +281,7 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
         request.cached_tokens is not None and f"{request.cached_tokens:,} cached",
         request.cache_break and f"cache break {request.cache_break}",
         sent.cost_usd is not None and f"~${sent.cost_usd:.4f}",
+        *sent.reconstructed,
     )
     output.line(" · ".join(fact for fact in facts if isinstance(fact, str)), dim=True)
     rows = [
@@ -273,12 +322,11 @@ def search(
         )
         output.line(place, dim=True)
         output.line(f"  {one_line(hit.match.found.sentence(reveal), 500)}")
-        removal = f"; removed by {removed_by.id}" if removed_by else "; undone" if hit.match.undone else ""
-        removal += "; pruned from this result" if hit.pruned else ""
-        sight = f"the model sees it {hit.match.sight}" if hit.in_context else "the model cannot see it"
+        removal = f" Removed by {removed_by.id}." if removed_by else " It was undone." if hit.match.undone else ""
+        removal += " It was pruned from this result." if hit.pruned else ""
         if hit.match.seen and not hit.match.whole:
-            removal += f"; there it reads: {one_line(hit.match.seen.sentence(reveal), 200)}"
-        output.line(f"  {sight}{removal}", color="green" if hit.in_context else "red")
+            removal += f" There it reads: {one_line(hit.match.seen.sentence(reveal), 200)}"
+        output.line(f"  {hit.verdict}{removal}", color="green" if hit.in_context else "red")
     if hit is None:
         output.line("No message holds that text.")
 
@@ -290,6 +338,7 @@ def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
         "row_id": message.row_id,
         "text": hit.match.found.sentence(reveal),
         "in_context": hit.in_context,
+        "in_memory": hit.in_memory,
         "seen": hit.match.sight.name.lower(),
         "seen_as": hit.match.seen and hit.match.seen.sentence(reveal),
         "removed_by": hit.match.removed_by and hit.match.removed_by.id,
@@ -394,3 +443,7 @@ def _print_plan(result: "CompactionPlan") -> None:
     output.heading(f"{plural(len(result.at_risk), 'rule')} at risk: kept only if the summarizer repeats the words")
     for rule in result.at_risk:
         output.line(f"  {rule.place:<10}  {' '.join(rule.text.split())}")
+
+
+for command in (words, keep, unkeep):
+    history.add_command(command)

@@ -26,6 +26,7 @@ json_option = _shared_flag("--json", "as_json", help="Print JSON.")
 reveal_option = _shared_flag("--reveal", help="Show secrets instead of masking them.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what would be done.")
 apply_option = click.option("--apply", is_flag=True, help="Write the change. Without this, it is only shown.")
+limit_option = click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
 session_option = click.option(
     "--session", metavar="ID", help="A conversation: its id, the start of that, or its title."
 )

@@ -14,7 +14,7 @@ BUILT_IN = "compressor"
 TOOL_NAME = "workbench"
 SETTINGS_PATH = ("plugins", "entries", PLUGIN_NAME, "settings")
 FEATURES = {
-    "guard": "Carry your instructions across each compaction",
+    "guard": "Carry your own words across each compaction",
     "warm": "Summarize on the main model's cached prefix",
     "tool": "Let the agent recall compacted text",
     "prune": "Prune tool output (needs the tool)",
@@ -35,8 +35,8 @@ class PluginSettings:
     """
 
     guard: bool = False
-    guard_budget_tokens: int = 1500
-    """The most that the carried instructions may take."""
+    guard_budget_tokens: int = 4000
+    """The most that the carried words may take."""
 
     warm: bool = False
     warm_timeout_seconds: float = 120.0

@@ -1,4 +1,4 @@
-"""The ledger's record of each attempt to compact, and of the rules that the guard has carried."""
+"""The ledger's record of each attempt to compact, and of the texts that the guard has carried."""
 
 import json
 import sqlite3
@@ -59,13 +59,13 @@ def _audit(row: sqlite3.Row) -> Audit:
     return Audit(**values)
 
 
-def note_carried(ledger: Ledger, rules: Iterable[str]) -> None:
+def note_carried(ledger: Ledger, texts: Iterable[str]) -> None:
     with ledger.writing() as db:
-        db.executemany("INSERT OR IGNORE INTO carried_rules VALUES (?)", [(digest(rule),) for rule in rules])
+        db.executemany("INSERT OR IGNORE INTO carried_rules VALUES (?)", [(digest(text),) for text in texts])
 
 
-def once_carried(ledger: Ledger, rules: Iterable[str]) -> list[str]:
-    """Those of the rules that the guard itself has written into a block."""
+def once_carried(ledger: Ledger, texts: Iterable[str]) -> list[str]:
+    """Those of the texts that the guard itself has written into a block."""
     with ledger.reading() as db:
         query = "SELECT 1 FROM carried_rules WHERE digest = ?"
-        return [rule for rule in rules if db.execute(query, [digest(rule)]).fetchall()]
+        return [text for text in texts if db.execute(query, [digest(text)]).fetchall()]

@@ -38,6 +38,7 @@ def register(ctx: Any) -> None:
         "audit": settings.needs_engine,
         "reports": True,
         "recall": True,
+        "keep": True,
         "checkpoints.hooks": settings.checkpoints,
         "pruning.reads": settings.prune or settings.warm,
         "pruning.arrival": settings.prune,

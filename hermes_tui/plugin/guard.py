@@ -1,24 +1,26 @@
-"""Carries the user's instructions that a compaction would lose, in a block after the summary's end marker."""
+"""Carries the user's own words across a compaction, in blocks after the summary's end marker."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ..engine.compaction.guard import carry_rules
+from ..engine.compaction.guard import carry_words
 from ..engine.conversation import markers
-from ..engine.conversation.carried import BLOCK_END, BLOCK_OPENING
+from ..engine.conversation.carried import Quote, split_blocks
 from ..engine.conversation.messages import Message, message_from_dict
+from ..engine.words.speech import own_words
 from ..ledger.audits import note_carried, once_carried
 from . import host
 from .attempt import POSITION, PendingCompaction
 from .host import Row
+from .keep import kept_texts
 from .runtime import Plugin, safely
 from .stored import is_stored, memory_in_prompt, stored
 
 
 @dataclass
 class _GuardState:
-    """The user's messages and the carried rules, held for an agent whose store is missing or cannot be read just now."""
+    """The user's messages and what was carried, held for an agent whose store is missing or unreadable."""
 
     messages: list[Message] = field(default_factory=list)
     carried: set[str] = field(default_factory=set)
@@ -31,29 +33,33 @@ def setup(plugin: Plugin) -> None:
 
 
 def _carry(plugin: Plugin, attempt: PendingCompaction, result: list[Row]) -> list[Row]:
-    rows = [_restored(attempt, row) for row in result]
-    after = [message_from_dict(row) for row in rows]
-    written = [at for at, row in enumerate(rows) if markers.summary_in(after[at]) and _is_new(attempt, row)]
-    if not written:
-        return rows
-    before = [message_from_dict(row) for row in attempt.messages]
-    carried = carry_rules(
+    restored = [_restored(attempt, row) for row in result]
+    summaries = [at for at, row in enumerate(restored) if markers.summary_in(message_from_dict(row))]
+    if not (written := [at for at in summaries if _is_new(attempt, restored[at])]):
+        return restored
+    # After a restart Hermes keeps the last summary beside the new one. There is one record, after the new one.
+    rows = [_edited(row, _without_block) for row in result]
+    before, conversation = [message_from_dict(row) for row in attempt.messages], attempt.conversation
+    memory = safely("the memory", memory_in_prompt, conversation)
+    carried = carry_words(
         _user_messages(attempt, before),
-        after,
+        [message_from_dict(row) for row in rows],
         plugin.settings.guard_budget_tokens,
-        safely("the memory", memory_in_prompt, attempt.conversation) or "",
+        memory.entries if memory else "",
+        kept=safely("the kept words", kept_texts, conversation) or (),
         carried_before=_carried_before(plugin, attempt, before),
     )
-    attempt.figures.update(rules_carried=len(carried.rules), rules_left_out=carried.left_out)
-    attempt.conversation.state(_GuardState).carried.update(carried.rules)
-    if carried.rules:
+    texts = [*(quote.text for quote in carried.record), *carried.standing]
+    attempt.figures.update(rules_carried=len(texts), rules_left_out=carried.left_out)
+    conversation.state(_GuardState).carried.update(texts)
+    if texts:
         rows[written[0]] = _edited(rows[written[0]], partial(_with_block, carried.block))
-        safely("the carried rules", note_carried, plugin.ledger, carried.rules)
+        safely("the carried words", note_carried, plugin.ledger, texts)
     return rows
 
 
 def _restored(attempt: PendingCompaction, row: Row) -> Row:
-    """Give an earlier summary its own block back. After a restart, Hermes keeps the last summary beside the new one."""
+    """Give an earlier summary its own block back."""
     original = attempt.messages[row[POSITION]] if POSITION in row else row
     if row.get("content") == original.get("content"):
         return row
@@ -71,22 +77,24 @@ def _user_messages(attempt: PendingCompaction, before: list[Message]) -> list[Me
     past = safely("the stored messages", stored, conversation) if is_stored(conversation) else None
     earlier = past.said() if past else state.messages
     # Hermes can compact before it has saved the newest message.
-    known = {markers.own_text(message).strip() for message in earlier}
-    unsaved = [m for m in before if markers.is_from_user(m) and markers.own_text(m).strip() not in known]
+    known = {own_words(message) for message in earlier}
+    unsaved = [
+        replace(m, time=m.time or attempt.time) for m in before if (words := own_words(m)) and words not in known
+    ]
     state.messages = [] if past else [*earlier, *unsaved]
     return [*earlier, *unsaved]
 
 
-def _carried_before(plugin: Plugin, attempt: PendingCompaction, before: list[Message]) -> list[str]:
-    """The rules that earlier blocks carried.
+def _carried_before(plugin: Plugin, attempt: PendingCompaction, before: list[Message]) -> list[Quote]:
+    """What earlier blocks carried.
 
-    A branch or a retry leaves the block as the only record. A model could forge one, so each rule is checked.
+    A branch or a retry leaves the block as the only record. A model could forge one, so each text is checked.
     """
-    listed = [rule for message in before if (summary := markers.summary_in(message)) for rule in summary.carried]
-    ours = attempt.conversation.state(_GuardState).carried
-    if not ours.issuperset(listed):
-        ours.update(safely("the carried rules", once_carried, plugin.ledger, listed) or ())
-    return [rule for rule in listed if rule in ours]
+    listed = [quote for message in before if (summary := markers.summary_in(message)) for quote in summary.carried]
+    texts, ours = [quote.text for quote in listed], attempt.conversation.state(_GuardState).carried
+    if not ours.issuperset(texts):
+        ours.update(safely("the carried words", once_carried, plugin.ledger, texts) or ())
+    return [quote for quote in listed if quote.text in ours]
 
 
 def _edited(row: Row, edit: Callable[[str], str]) -> Row:
@@ -118,5 +126,5 @@ def _with_block(block: str, text: str) -> str:
 
 def _without_block(text: str) -> str:
     summary, rest = _at_end_marker(text)
-    _, end, following = rest.partition(f"\n{BLOCK_END}")
-    return summary + following if end and rest.lstrip().startswith(BLOCK_OPENING) else text
+    quotes, following = split_blocks(rest.lstrip())
+    return summary + following if quotes else text

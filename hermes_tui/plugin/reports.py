@@ -35,7 +35,7 @@ def setup(plugin: Plugin) -> None:
         status=Action(partial(status, plugin), "The context's size, and which features are on"),
         history=Action(partial(history, plugin), "Recent compactions", "past compactions"),
         plan=Action(partial(plan, plugin), "What the next compaction would keep and drop", "the next one"),
-        missing=Action(missing, "Your instructions that the model can no longer see", "user rules now lost"),
+        missing=Action(missing, "Your likely rules that the context no longer quotes", "user rules now lost"),
     )
 
 
@@ -64,7 +64,7 @@ def _past_line(conversation: RunningConversation) -> str:
         return ""
     past = stored(conversation)
     carried = sum(len(summary.carried) for row in past.live if (summary := summary_in(row)))
-    note = f"; the guard carries {plural(carried, 'instruction')}" if carried else ""
+    note = f"; the guard carries {plural(carried, 'message')} of yours" if carried else ""
     return f"{plural(len(past.live), 'message')} in context after {plural(len(past.compactions), 'compaction')}{note}"
 
 
@@ -93,7 +93,7 @@ def _compaction_line(compaction: Compaction, audit: Audit | None) -> str:
             f"{audit.path}, {duration(audit.seconds)}" if audit.seconds else audit.path,
         ]
     if compaction.summary and compaction.summary.carried:
-        parts.append(f"{plural(len(compaction.summary.carried), 'instruction')} carried")
+        parts.append(f"{plural(len(compaction.summary.carried), 'message')} of yours carried")
     return "; ".join(parts)
 
 
@@ -110,9 +110,9 @@ def plan(plugin: Plugin, call: ActionCall) -> str:
             lines.append(f"  {fate}: {plural(len(sizes), 'message')}, ~{sum(sizes):,} tokens")
     if at_risk := rules_at_risk(planned, past.said(), memory_in_prompt(conversation)):
         guarded = plugin.settings.guard and "guard" not in plugin.switched_off
-        outlook = "The guard will carry any that it leaves out" if guarded else "They last only if it repeats them"
+        outlook = "The guard will carry your words" if guarded else "They last only if it repeats them"
         lines += [
-            f"{plural(len(at_risk), 'instruction')} would rest on the summary. {outlook}:",
+            f"{plural(len(at_risk), 'likely rule')} would rest on the summary. {outlook}:",
             *_listed(call, at_risk),
         ]
     return "\n".join(lines)
@@ -138,10 +138,8 @@ def missing(call: ActionCall) -> str:
     past = stored(conversation)
     rules = locate_rules(past.said(), past.live, memory_in_prompt(conversation))
     if lost := [rule for rule in rules if rule.place is Place.MISSING]:
-        return "\n".join(
-            [f"No longer in context, of {plural(len(rules), 'instruction')}:", *_listed(call, lost), CAVEAT]
-        )
-    return f"No instruction is missing ({len(rules)} found)."
+        return "\n".join([f"Missing, of {plural(len(rules), 'likely rule')}:", *_listed(call, lost), CAVEAT])
+    return f"No likely rule is missing ({len(rules)} found)."
 
 
 def _listed(call: ActionCall, rules: list[Rule]) -> list[str]:

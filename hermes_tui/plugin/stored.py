@@ -9,8 +9,8 @@ from ..engine.conversation.messages import Message, message_from_dict
 from ..engine.conversation.rebuild import rebuild
 from ..engine.conversation.sessions import Session, lineage, with_origin
 from ..engine.errors import WorkbenchError
-from ..engine.memory.format import entries_in_prompt
 from ..engine.values import json_object
+from ..engine.words.matching import PromptMemory
 from .conversations import RunningConversation
 from .host.names import lacking
 
@@ -37,10 +37,9 @@ def stored(conversation: RunningConversation) -> model.Conversation:
     return rebuild(sessions, [_message(row) for row in rows if row.get("role") != "session_meta"])
 
 
-def memory_in_prompt(conversation: RunningConversation) -> str:
-    """The memory entries that this conversation's model was really given."""
-    prompt = (_record(conversation, conversation.session_id) or {}).get("system_prompt") or ""
-    return "\n".join(entry for entries in entries_in_prompt(prompt).values() for entry in entries)
+def memory_in_prompt(conversation: RunningConversation) -> PromptMemory:
+    """The memory that this conversation's model was really given."""
+    return PromptMemory.of((_record(conversation, conversation.session_id) or {}).get("system_prompt"))
 
 
 def _record(conversation: RunningConversation, session_id: str | None) -> Mapping[str, Any] | None:

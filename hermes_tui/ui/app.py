@@ -140,7 +140,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def pane_has_loaded(self) -> bool:
         return self._shown in self._panes and self.pane.has_loaded
 
-    async def show_pane(self, name: str) -> Pane:
+    async def show_pane(self, name: str, *, reload: bool = True) -> Pane:
         """Close any dialogs and bring a pane forward."""
         while len(self.screen_stack) > 1:
             await self.pop_screen()
@@ -154,7 +154,8 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
             self._top_bar.show(PANES.index(name))
             self.refresh_status()
             self.pane.take_focus()
-        self.pane.reload()
+        if reload:
+            self.pane.reload()
         return self.pane
 
     def refresh_status(self) -> None:
@@ -178,9 +179,35 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
 
         self.call_next(offer)
 
+    def keep(self, row_id: int, words: "Words | None" = None) -> None:
+        """Ask where to keep what the user said in a message, or the part of it that is `words`."""
+        from .keep import KeepDialog
+
+        self.push_screen(KeepDialog(self.workbench, Background(self._stage), row_id, words))
+
+    def search(self, text: str = "") -> None:
+        from .search import SearchScreen
+
+        self.push_screen(SearchScreen(self.workbench, text))
+
+    def reload_pane(self) -> None:
+        self.pane.reload()
+
+    def open_conversation(
+        self, session_id: str, *, time: float | None = None, row_id: int | None = None, words: bool = False
+    ) -> None:
+        """Open History's browser at the request of a time or of a message, or else on the user's `words`."""
+        from .history.conversation import Opening
+
+        async def show() -> None:
+            history = cast("HistoryPane", await self.show_pane("History", reload=False))
+            await history.open_conversation(Opening(session_id, time, row_id, words))
+
+        self.call_next(show)
+
     def open_compaction(self, compaction_id: str) -> None:
         async def show() -> None:
-            cast("HistoryPane", await self.show_pane("History")).open_compaction(compaction_id)
+            await cast("HistoryPane", await self.show_pane("History", reload=False)).open_compaction(compaction_id)
 
         self.call_next(show)
 
@@ -208,10 +235,8 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     async def action_show(self, name: str) -> None:
         await self.show_pane(name)
 
-    async def action_find(self) -> None:
-        from .search import SearchScreen
-
-        await self.push_screen(SearchScreen(self.workbench))
+    def action_find(self) -> None:
+        self.search()
 
     def action_plugin(self) -> None:
         from .plugin import PluginDialog

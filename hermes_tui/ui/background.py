@@ -62,14 +62,24 @@ class Background:
         self._owner = owner
         self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def load(
-        self, key: str, work: Callable[[], T], done: Callable[[T], object] = _ignore, failed: Failed | None = None
-    ) -> None:
-        """Run `work` on a thread, and give its result to `done`.
+    @property
+    def is_busy(self) -> bool:
+        return any(turn.locked() for turn in [*self._turns.values()])
 
-        A newer request with the same key replaces this one, whose result is then dropped.
+    def load(
+        self,
+        key: str,
+        work: Callable[[], T],
+        done: Callable[[T], object] = _ignore,
+        failed: Failed | None = None,
+        *,
+        stoppable: bool = False,
+    ) -> None:
+        """Run `work` on a thread. A newer request with the same key replaces it, and its result is then dropped.
+
+        `stoppable` work is also ended at its next `yield_to_ui`, so it must leave nothing half changed there.
         """
-        self.stream(key, lambda: [work()], done, failed)
+        self.stream(key, lambda: [work()], done, failed, stoppable=stoppable)
 
     def stream(
         self,
@@ -78,10 +88,12 @@ class Background:
         each: Callable[[T], object],
         failed: Failed | None = None,
         finished: Callable[[], object] | None = None,
+        *,
+        stoppable: bool = False,
     ) -> None:
         """Like `load`, for a generator. It can be cancelled between items, so it should yield often."""
         self.cancel(key)
-        self._start(key, work, each, failed, finished, writes=False)
+        self._start(key, work, each, failed, finished, writes=False, stoppable=stoppable)
 
     def write(self, work: Callable[[], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
         """Run a write on a thread. Writes take turns, are never replaced, and finish even if the user quits."""
@@ -121,9 +133,10 @@ class Background:
         failed: Failed | None,
         finished: Callable[[], object] | None,
         writes: bool,
+        stoppable: bool = False,
     ) -> None:
         async def deliver() -> None:
-            async for item in _in_thread(work, self._turns[key], writes):
+            async for item in _in_thread(work, self._turns[key], writes, stoppable):
                 if not self._owner.is_attached:
                     return
                 if isinstance(item, _Failure):
@@ -155,7 +168,7 @@ class _End:
 
 
 async def _in_thread(
-    work: Callable[[], Iterable[T]], turn: threading.Lock, writes: bool
+    work: Callable[[], Iterable[T]], turn: threading.Lock, writes: bool, stoppable: bool
 ) -> AsyncIterator[T | _Failure]:
     # Textual's own thread workers would keep the process alive until a slow read ended.
     loop, unwanted = asyncio.get_running_loop(), threading.Event()
@@ -165,10 +178,15 @@ async def _in_thread(
         with suppress(RuntimeError):  # The loop closes when the user quits.
             loop.call_soon_threadsafe(results.put_nowait, item)
 
+    def pause() -> None:
+        ui_priority.wait()
+        if stoppable and unwanted.is_set():
+            raise asyncio.CancelledError
+
     def produce() -> None:
         if not writes:
-            yielding.pause.set(ui_priority.wait)
-        with turn:
+            yielding.pause.set(pause)
+        with turn, suppress(asyncio.CancelledError):
             try:
                 yielding.yield_to_ui()
                 for item in work() if writes or not unwanted.is_set() else ():

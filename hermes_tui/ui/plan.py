@@ -43,7 +43,7 @@ class PlanScreen(RevealingDialog[None]):
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "plan.copy", "copy", "Copy a reminder of the rules at risk"),
-        key("p", "plan.pin", "pin", "Pin this rule to memory"),
+        key("p", "plan.pin", "keep", "Keep this rule: in the conversation, in memory or in the project's rules"),
         key("h", "plan.handoff", "handoff", "Write a brief for a fresh conversation"),
         key("o", "plan.sort", "sort", "Sort the messages by size, or back by time"),
     ]
@@ -139,8 +139,7 @@ class PlanScreen(RevealingDialog[None]):
 
     def action_pin(self) -> None:
         if words := self._chosen_rule():
-            self.close()
-            self.app.call_later(self.shell.pin, words)
+            self.shell.keep((self._rules.selected and self._rules.selected.row_id) or 0, words)
 
     def action_handoff(self) -> None:
         open_handoff(self, self._workbench, self._session_id)

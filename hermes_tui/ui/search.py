@@ -51,7 +51,8 @@ class SearchScreen(RevealingDialog[None]):
     LARGE = True
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "search.copy", "copy", "Copy a reminder of the sentence"),
-        key("p", "search.pin", "pin", "Pin the sentence to memory"),
+        key("p", "search.pin", "keep", "Keep your sentence, or pin any other to memory"),
+        key("r", "search.read", "read", "Read the whole message here"),
         key("c", "search.compaction", "compaction", "Open the compaction that removed it"),
         key("ctrl+x", "search.stop", "stop", "Stop searching, and keep what was found", priority=True),
         key("slash", "search.edit", "edit", "Change the text"),
@@ -76,6 +77,10 @@ class SearchScreen(RevealingDialog[None]):
         yield self._status
         yield self.results
         yield self._detail
+
+    def on_mount(self) -> None:
+        if self._input.value:
+            self.action_results()
 
     @on(Input.Changed)
     def wait_for_a_pause(self, event: Input.Changed) -> None:
@@ -173,7 +178,6 @@ class SearchScreen(RevealingDialog[None]):
 
     def _explain(self, hit: Hit, reveal: bool) -> Content:
         match, removed_by = hit.match, hit.match.removed_by
-        sight = f"The model can see it {match.sight}." if hit.in_context else "The model cannot see it any more."
         removal = " The message was undone." if match.undone else ""
         if hit.pruned:
             removal = " It was pruned from this result; the agent can ask for the original."
@@ -188,7 +192,7 @@ class SearchScreen(RevealingDialog[None]):
             (match.found.end, match.found.end + _MARGIN),
         )
         lead, own, rest = (excerpt(match.found.text, first, last, reveal) for first, last in cuts)
-        verdict = styled((sight, "bold $success" if hit.in_context else "bold $error"), removal)
+        verdict = styled((hit.verdict, "bold $success" if hit.in_context else "bold $error"), removal)
         original = highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))])
         if match.seen is None or match.whole:
             return lines(verdict, original)
@@ -196,9 +200,18 @@ class SearchScreen(RevealingDialog[None]):
         return lines(verdict, seen, original)
 
     @on(RowList.Opened)
-    def read_in_full(self, event: RowList.Opened[_Row]) -> None:
-        match, reveal = event.row.hit.match, self.shell.revealed
-        title = f"{event.row.hit.speaker}, row {match.message.row_id}"
+    def open_in_place(self, event: RowList.Opened[_Row]) -> None:
+        message = event.row.hit.match.message
+        if event.row.hit.pruned:  # No request held that text.
+            self.action_read()
+        else:
+            self.shell.open_conversation(message.session_id or "", row_id=message.row_id)
+
+    def action_read(self) -> None:
+        if (row := self.results.selected) is None:
+            return
+        match, reveal = row.hit.match, self.shell.revealed
+        title = f"{row.hit.speaker}, row {match.message.row_id}"
 
         def show(text: str) -> None:
             self.app.push_screen(
@@ -209,7 +222,13 @@ class SearchScreen(RevealingDialog[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         row = self.results.selected
-        needs = {"copy": row, "pin": row, "compaction": row and row.hit.match.removed_by, "stop": self._searching}
+        needs = {
+            "copy": row,
+            "read": row,
+            "pin": row,
+            "compaction": row and row.hit.match.removed_by,
+            "stop": self._searching,
+        }
         return bool(needs.get(action, True))
 
     def action_copy(self) -> None:
@@ -217,7 +236,9 @@ class SearchScreen(RevealingDialog[None]):
             self.shell.copy(reminder([row.sentence]), "Copied: paste it into Hermes")
 
     def action_pin(self) -> None:
-        if row := self.results.selected:
+        if (row := self.results.selected) and row.hit.speaker == "you" and (said_in := row.hit.match.message.row_id):
+            self.shell.keep(said_in, row.sentence)
+        elif row:
             self.shell.pin(row.sentence)
 
     def action_compaction(self) -> None:

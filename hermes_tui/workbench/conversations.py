@@ -93,13 +93,8 @@ def record_of(
 ) -> ConversationRecord:
     """Joins a conversation with its events. Unless `whole`, only the newest rows stand in for a silent log."""
     transcript = transcript_of(conversation, Transcript(), len(conversation.rows) if whole else MOST_NOTES)
-    return ConversationRecord(
-        conversation.sessions, transcript, events, system_prompt_tokens(workbench.store, conversation.sessions[-1])
-    )
-
-
-def system_prompt_tokens(store: Store, session: Session) -> int:
-    return estimate_tokens(system_prompt_of(store, session.id) or "")
+    prompt = system_prompt_of(workbench.store, conversation.sessions[-1].id) or ""
+    return ConversationRecord(conversation.sessions, transcript, events, estimate_tokens(prompt))
 
 
 def read_title(store: Store, session: Session) -> str:

@@ -46,9 +46,9 @@ def describe(audit: Audit) -> Iterator[str]:
     if audit.path != "built-in" or audit.reason:
         yield audit.path + (f" ({audit.reason.replace('_', ' ')})" if audit.reason else "")
     if carried := int(audit.figures.get("rules_carried", 0)):
-        yield f"{plural(carried, 'instruction')} carried"
+        yield f"{plural(carried, 'message')} of yours carried"
     if left_out := int(audit.figures.get("rules_left_out", 0)):
-        yield f"{plural(left_out, 'instruction')} over the guard's budget"
+        yield f"{left_out:,} over the guard's budget"
 
 
 def as_attempt(audit: Audit) -> Attempt:

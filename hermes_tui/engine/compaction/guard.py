@@ -1,95 +1,180 @@
-"""Chooses the instructions to carry across a compaction."""
+"""Chooses which of the user's words to carry across a compaction."""
 
-import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..conversation import carried, markers
+from ..conversation.carried import Quote
 from ..conversation.messages import Message
 from ..secrets.masking import MASK, WITHHELD, withhold_credentials
 from ..tokens import TokenCounter, estimate_tokens
-from ..words.instructions import Instruction, instructions_in, is_explicit_rule
-from ..words.matching import Context, Place
-from ..words.terms import terms_of
+from ..words.instructions import likely_rules
+from ..words.quotes import Quotations, confirmed_in, is_acknowledgement, quoted_in, sentences_of, spoken_in
+from ..words.speech import own_words
+from ..words.terms import fold, sentences, terms_of
 
-# A rule that quoted one of these would break the summary row apart, for Hermes or for us.
-_MARKERS = (markers.SUMMARY_END, markers.MERGED_DIVIDER, carried.BLOCK_OPENING, carried.BLOCK_END)
-_FILED_REQUEST = re.compile(r"^User asked \(deterministic, .*", re.MULTILINE)
+# Words that quoted one of these would break the summary row apart, for Hermes or for us.
+BREAKING_MARKERS = (markers.SUMMARY_END, markers.MERGED_DIVIDER, *carried.MARKERS)
+_GAP = "[…]"
+_MESSAGE_TOKENS, _SENTENCE_TOKENS = 6, 2
+"""What the record's layout adds to each."""
+_FOLLOW_UPS = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Carried:
-    """The instructions that the guard puts after a summary."""
+    """What the guard puts after a summary. It is in the user's words and order, with any credential withheld."""
 
-    rules: tuple[str, ...] = ()
-    """In the user's words and order, with any credential withheld."""
+    record: tuple[Quote, ...] = ()
+    standing: tuple[str, ...] = ()
     left_out: int = 0
-    """How many more were missing, and did not fit the budget."""
+    """How many messages did not fit the budget, in whole or in part."""
 
     @property
     def block(self) -> str:
-        return carried.write_block(self.rules, self.left_out) if self.rules else ""
+        record = carried.write_record(self.record, self.left_out) if self.record else ""
+        return "\n\n".join(filter(None, [record, carried.write_standing(self.standing) if self.standing else ""]))
 
 
-def carry_rules(
+class _Sentence(NamedTuple):
+    """A sentence that the compacted context lacks, with the number of its message."""
+
+    message: int
+    text: str
+
+
+def carry_words(
     said: Sequence[Message],
     after: Sequence[Message],
     budget_tokens: int,
     memory: str = "",
     *,
-    carried_before: Sequence[str] = (),
+    kept: Sequence[str] = (),
+    carried_before: Sequence[Quote] = (),
     count: TokenCounter = estimate_tokens,
 ) -> Carried:
-    """Choose the missing instructions that fit the budget.
+    """The user's words that the compacted context `after` lacks, as far as they fit the budget.
 
-    `said` is the conversation so far, each message once, and `after` the compacted context.
-
-    `carried_before` stands in for any messages that are no longer stored. The budget covers the whole block.
+    `said` is the conversation so far, each message once. `kept` is what the user confirmed, and `carried_before` stands
+    in for messages that are no longer stored.
     """
-    rules = _by_last_mention(said, carried_before)
-    wanted = [withhold_credentials(rule) for rule in _to_carry(rules, _binding_messages(after), memory)]
-    room = budget_tokens - count(carried.write_block([], len(wanted)))
-    chosen = []
-    # An order outranks a remark, and then the newer outranks the older.
-    for at in sorted(range(len(wanted)), key=lambda at: (not is_explicit_rule(wanted[at]), -at)):
-        if (cost := count(wanted[at]) + 2) <= room:
+    confirmed, delivered = [withhold_credentials(text) for text in kept], confirmed_in(after)
+    standing: list[str] = []
+    for text in reversed(confirmed):
+        if text not in delivered and count(carried.write_standing([text, *standing])) <= budget_tokens:
+            standing.insert(0, text)
+    messages, repeated = _by_last_mention(said, carried_before)
+    wanted = list(_lacking(messages, repeated, after, memory, confirmed))
+
+    def carrying(chosen: set[_Sentence]) -> Carried:
+        left_out = {sentence.message for sentence in wanted if sentence not in chosen}
+        return Carried(tuple(_quotes(messages, chosen)), tuple(standing), len(left_out))
+
+    if count((everything := carrying(set(wanted))).block) <= budget_tokens:
+        return everything
+    room = budget_tokens - count(Carried((Quote(""),), tuple(standing), len(messages)).block)
+    groups = _best_that_fit(_by_priority(messages, wanted), room, count)
+    while groups and count((result := carrying({each for group in groups for each in group})).block) > budget_tokens:
+        groups.pop()
+    return result if groups else carrying(set())
+
+
+def _by_last_mention(said: Sequence[Message], carried_before: Sequence[Quote]) -> tuple[list[Quote], set[int]]:
+    """Each message once, at its last mention, and the numbers of those that were repeated.
+
+    Someone who says A, then B, then A again means A.
+    """
+    spoken = [Quote(words, message.time) for message in said if (words := own_words(message))]
+    forms = (form for quote in spoken for form in (quote.text, withhold_credentials(quote.text)))
+    stored = Quotations(forms if carried_before else ())
+    unstored = (quote for quote in carried_before if not _is_stored(quote.text, stored))
+    quotes = [*(Quote(quote.text.replace(MASK, WITHHELD), quote.time) for quote in unstored), *spoken]
+    latest: dict[str, Quote] = {}
+    mentions = Counter[str]()
+    for quote in sorted(quotes, key=_minute) if all(quote.time for quote in quotes) else quotes:
+        if not is_acknowledgement(quote.text):
+            latest.pop(key := fold(quote.text), None)
+            latest[key] = Quote(withhold_credentials(quote.text), quote.time)
+            mentions[key] += 1
+    return list(latest.values()), {number for number, key in enumerate(latest) if mentions[key] > 1}
+
+
+def _minute(quote: Quote) -> float:
+    """The record keeps no seconds."""
+    return (quote.time or 0) // 60
+
+
+def _is_stored(text: str, stored: Quotations) -> bool:
+    """Whether a carried text comes from a stored message. Earlier releases carried clauses, with stars for secrets."""
+    pieces = text.replace(MASK, _GAP).split(_GAP)
+    return all(stored.mentions(sentence) for piece in pieces for sentence in sentences_of(piece))
+
+
+def _lacking(
+    messages: Sequence[Quote], repeated: set[int], after: Sequence[Message], memory: str, confirmed: Sequence[str]
+) -> Iterator[_Sentence]:
+    summary = max((at for at, message in enumerate(after) if markers.summary_in(message)), default=0)
+    head, rest = after[:summary], after[summary:]
+    later = Quotations([*spoken_in(rest), *quoted_in(rest), *confirmed])
+    # These are read before the record, so they cannot stand for words that were said again after something else.
+    earlier = Quotations([*spoken_in(head), *quoted_in(head), memory])
+    for number, message in enumerate(messages):
+        lacking = [
+            sentence
+            for sentence in dict.fromkeys(sentences_of(message.text))
+            if not (later.holds(sentence) or (number not in repeated and earlier.holds(sentence)))
+            if not any(marker in sentence for marker in BREAKING_MARKERS)
+        ]
+        if not all(map(is_acknowledgement, lacking)):
+            yield from (_Sentence(number, sentence) for sentence in lacking)
+
+
+def _by_priority(messages: Sequence[Quote], wanted: Sequence[_Sentence]) -> Iterator[list[_Sentence]]:
+    """Likely rules, and then whole messages, each newest first.
+
+    A rule goes with the later sentences that share most of its words, since one of those may withdraw it.
+    """
+    by_term: defaultdict[str, list[_Sentence]] = defaultdict(list)
+    by_message: defaultdict[int, list[_Sentence]] = defaultdict(list)
+    for sentence in wanted:
+        by_message[sentence.message].append(sentence)
+        for term in terms_of(sentence.text[:1000]).present:
+            by_term[term].append(sentence)
+    for number, parts in reversed(by_message.items()):
+        for rule in reversed(likely_rules(messages[number].text)):
+            own = [part for part in parts if part.text in rule or rule in part.text]
+            shared: defaultdict[_Sentence, float] = defaultdict(float)
+            for term in sorted(terms_of(rule).present):
+                for other in by_term[term][-200:]:
+                    shared[other] += (other.message > number) / len(by_term[term])
+            follow_ups = sorted(filter(shared.get, shared), key=lambda other: -shared[other])[:_FOLLOW_UPS]
+            yield [*own, *follow_ups] if own else []
+    yield from reversed(by_message.values())
+
+
+def _best_that_fit(groups: Iterator[list[_Sentence]], room: int, count: TokenCounter) -> list[list[_Sentence]]:
+    fitting, chosen, opened = [], set[_Sentence](), set[int]()
+    for group in groups:
+        new = [sentence for sentence in group if sentence not in chosen]
+        cost = sum(count(sentence.text) + _SENTENCE_TOKENS for sentence in new)
+        cost += _MESSAGE_TOKENS * len({sentence.message for sentence in new} - opened)
+        if new and cost <= room:
             room -= cost
-            chosen.append(at)
-    return Carried(tuple(wanted[at] for at in sorted(chosen)), len(wanted) - len(chosen))
+            fitting.append(new)
+            chosen.update(new)
+            opened.update(sentence.message for sentence in new)
+    return fitting
 
 
-def _by_last_mention(said: Sequence[Message], carried_before: Sequence[str]) -> list[str]:
-    """The rules in the order of their last mention. Someone who says A, then B, then A again means A."""
-    rules: dict[str, str] = {}
-    spoken = [found.text for message in said for found in instructions_in(message)]
-    # Earlier releases carried stars. The words are taken again from the message, or else the gap is named.
-    unstored = (rule for rule in carried_before if not any(carried.stands_for(rule, text) for text in spoken))
-    for text in [*(rule.replace(MASK, WITHHELD) for rule in unstored), *spoken]:
-        key = Instruction(withhold_credentials(text)).key
-        rules.pop(key, None)
-        rules[key] = text
-    return [text for text in rules.values() if not any(marker in text for marker in _MARKERS)]
-
-
-def _binding_messages(context: Sequence[Message]) -> list[Message]:
-    """The context without its quotations.
-
-    A rule does not bind where it is only quoted: by a tool, or in the request that Hermes files as history.
-    """
-    spoken = (message for message in context if message.role != "tool")
-    return [replace(message, text=_FILED_REQUEST.sub("", message.text), tool_calls=()) for message in spoken]
-
-
-def _to_carry(rules: Sequence[str], after: Sequence[Message], memory: str) -> Iterator[str]:
-    """The missing rules, and any later one on the same subject that is found only above the block.
-
-    Without those, a rule would seem to override its own correction.
-    """
-    below = max((at + 1 for at, message in enumerate(after) if markers.summary_in(message)), default=0)
-    anywhere, in_tail = Context(after, memory).locate(rules), Context(after[below:]).locate(rules)
-    subjects: set[str] = set()
-    for rule, found, found_below in zip(rules, anywhere, in_tail, strict=True):
-        terms = terms_of(rule).present
-        if found.place is Place.MISSING or (found_below.place is Place.MISSING and terms & subjects):
-            subjects |= terms
-            yield rule
+def _quotes(messages: Sequence[Quote], chosen: set[_Sentence]) -> Iterator[Quote]:
+    """The chosen sentences in their messages. A whole line stays as typed, and a gap within a line is marked."""
+    for number in sorted({sentence.message for sentence in chosen}):
+        lines = []
+        for line in messages[number].text.splitlines():
+            parts = [part if _Sentence(number, part) in chosen else _GAP for part in sentences(line)]
+            if set(parts) - {_GAP}:
+                once = (part for at, part in enumerate(parts) if part != _GAP or parts[at - 1 : at] != [_GAP])
+                lines.append(" ".join(once) if _GAP in parts else line)
+        yield Quote("\n".join(lines), messages[number].time)

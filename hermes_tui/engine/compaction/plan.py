@@ -17,7 +17,7 @@ from ..conversation.messages import Message, ToolCall
 from ..conversation.model import Fate
 from ..values import json_value
 from ..words.loss import Rule, locate_rules
-from ..words.matching import Context, Place
+from ..words.matching import NO_MEMORY, Context, Place, PromptMemory
 from .trigger import LARGEST_TAIL_SHARE, MOST_PROTECTED_ROWS, TAIL_SLACK, CompressionSettings, tail_budget
 
 OVERSIZED_CHARS = 6000
@@ -146,7 +146,7 @@ def plan_compaction(
 
 
 def rules_at_risk(
-    plan: Sequence[Planned], earlier: Sequence[Message] = (), memory: str = "", quoted: str = ""
+    plan: Sequence[Planned], earlier: Sequence[Message] = (), memory: PromptMemory = NO_MEMORY, quoted: str = ""
 ) -> list[Rule]:
     """Rules that the model can see now, and will see afterwards only if the summarizer repeats them.
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 
 from . import markers
@@ -42,6 +42,9 @@ def _has_same_content(original: Message, row: Message) -> bool:
     if row.role == "tool":
         # A result with an image is first saved as a description of it.
         return row.images > original.images
+    if (was := markers.summary_in(original)) and was.carried and (now := markers.summary_in(row)):
+        # The guard takes its block off a summary once there is a newer one.
+        return replace(was, carried=()) == now
     text = _carried_text(row)
     if text is None or markers.pictures_in(original) != markers.pictures_in(row):
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .carried import split_block
+from .carried import Quote, split_blocks
 from .messages import Message
 
 SUMMARY_OPENING = "[CONTEXT COMPACTION — REFERENCE ONLY]"
@@ -36,6 +36,7 @@ _SYNTHETIC_USER = (
     "You just executed tool calls but returned an ",
     "You've reached the maximum number of tool-calling iterations",
 )
+_MID_TURN_OPENING, _MID_TURN_END = "\n\n[OUT-OF-BAND USER MESSAGE", "\n[/OUT-OF-BAND USER MESSAGE]"
 _TRIMMED_OPENINGS = ("[Duplicate tool output", "[Old tool output cleared", "[screenshot removed", "<persisted-output>")
 _TRIMMED_NOTES = ("⟪HERMES-CONTEXT-COMPRESSION:", " output demoted at compaction — ")
 _ONE_LINER = re.compile(r"\[[\w.:-]{1,120}\] ")
@@ -56,8 +57,8 @@ class Summary:
     """The text of the message that it was merged into. None for a summary that stands alone."""
     trailer: str = ""
     """What follows the end marker: before Hermes 0.18, the message that it was merged into."""
-    carried: tuple[str, ...] = ()
-    """The instructions that the plugin's guard put after the end marker."""
+    carried: tuple[Quote, ...] = ()
+    """The words of the user's that the plugin's guard put after the end marker."""
 
     @property
     def failed(self) -> bool:
@@ -83,8 +84,8 @@ def split_summary(text: str) -> Summary | None:
     else:
         return None
     body, _, ending = f"\n{rest}".partition(f"\n{SUMMARY_END}")
-    carried, trailer = split_block(ending.partition("\n")[2].strip())
-    return Summary(body.strip(), carrier, _without_replay_note(trailer), carried)
+    carried, trailer = split_blocks(ending.partition("\n")[2].strip())
+    return Summary(body.strip(), carrier, _without_replay_note(trailer.strip()), carried)
 
 
 def _without_preamble(text: str) -> str:
@@ -140,6 +141,14 @@ def holds_a_new_pass(before: Sequence[Message], copies: Sequence[Message]) -> bo
 def is_from_user(message: Message) -> bool:
     """Whether a person wrote this, or at least its `own_text`."""
     return message.role == "user" and bool(message.images or own_text(message).strip()) and not is_synthetic(message)
+
+
+def sent_mid_turn(message: Message) -> str:
+    """What the user sent while a tool ran. Hermes 0.19 puts it at the very end of that tool's result."""
+    if message.role != "tool" or not message.text.endswith(_MID_TURN_END):
+        return ""
+    sent = message.text.split(_MID_TURN_OPENING)[1:]
+    return "\n".join(part.partition("\n")[2].removesuffix(_MID_TURN_END) for part in sent)
 
 
 def is_trimmed_result(text: str) -> bool:

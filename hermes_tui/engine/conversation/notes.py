@@ -7,6 +7,7 @@ from typing import Any
 
 from ..memory.calls import CallOperation, edits_in
 from ..tokens import estimate_tokens
+from ..yielding import yielding_to_ui
 from .markers import is_from_user, own_text, summary_in
 from .messages import Message, ToolCall
 from .tools import called, fields_of, has_failed, subject_of
@@ -64,7 +65,7 @@ def take_notes(
 ) -> list[MessageInfo]:
     """A note for each message. `open_calls` were made before these messages, and may be answered in them."""
     notes, calls = [], {call.id: call for call in open_calls}
-    for message in messages:
+    for message in yielding_to_ui(messages):
         notes.append(_note(message, calls, tokens_before))
         calls.update((call.id, call) for call in notes[-1].calls)
         tokens_before += notes[-1].tokens

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..tokens import Tokens
+from ..yielding import yielding_to_ui
 from .attempts import Attempt
 from .messages import rough_size
 from .model import Compaction, Conversation, Fate, RewriteKind, Status
@@ -138,7 +139,7 @@ def join(entries: Sequence[TimelineEntry], attempts: Iterable[Attempt]) -> list[
 
     fits = [
         (distance, number, place)
-        for number, attempt in enumerate(attempts)
+        for number, attempt in enumerate(yielding_to_ui(attempts))
         for place in near(attempt)
         if (distance := _distance(entries[place], attempt)) is not None
     ]

@@ -9,6 +9,9 @@ _AGO = re.compile(r"(\d{1,5}) ?([mhdw])")
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
+PERIODS = {"today": "today", "last 7 days": "7d", "last 30 days": "30d"}
+"""What the filters offer, each with the text that `read_moment` takes for its start."""
+
 
 def read_moment(text: str, now: float, *, end: bool = False) -> float:
     """A typed date or age as a timestamp, read in local time. With `end`, a whole day means the moment it is over."""

@@ -17,10 +17,14 @@ from ..values import NOT_IN_JSON
 if TYPE_CHECKING:
     from ..conversation.troubles import Trouble
 
+if TYPE_CHECKING:
+    from ..words.loss import Rule
+    from ..words.skills import DroppedSkill
+
 _MOST_URGENT = (
     *("rule_missing", "summary_failed", "compaction_looping", "memory_removed", "tool_failing"),
     *("work_interrupted", "rules_withheld", "compaction_stalled", "recompaction", "cache_stopped"),
-    "summarizer_fallback",
+    *("skill_dropped", "summarizer_fallback"),
 )
 _FAILURES_IN_A_ROW = 3
 _RECENT_EVENTS = 300
@@ -44,6 +48,8 @@ class Alert:
     """Stays until it is seen. Otherwise it also goes when it stops being true."""
     words: tuple[Words, ...] = field(default=(), metadata=NOT_IN_JSON)
     """The quotes without masks, to copy or pin."""
+    said_in: tuple[int, ...] = field(default=(), metadata=NOT_IN_JSON)
+    """For likely rules, the row of the message that gave each."""
 
 
 def by_urgency(alerts: Iterable[Alert]) -> list[Alert]:
@@ -56,26 +62,42 @@ def alert_id(kind: str, *about: object) -> str:
 
 
 def missing_rules(
-    conversation: str, texts: Sequence[str], rewrites: Sequence[TimelineEntry], show: Tidy
+    conversation: str, rules: "Sequence[Rule]", rewrites: Sequence[TimelineEntry], show: Tidy
 ) -> Iterator[Alert]:
-    """An alert if compaction lost any rules.
-
-    `texts` are oldest first, and unmasked, so that revealing secrets does not make a new alert.
-    """
-    if texts and rewrites:
+    """An alert for the likely rules that the context no longer quotes. Revealing secrets does not change its id."""
+    if rules and rewrites:
+        texts = [rule.text for rule in rules]
         quotes = tuple(map(show, reversed(texts)))
         yield Alert(
             alert_id("rule_missing", conversation, *texts),
             "rule_missing",
-            f"{plural(len(texts), 'possible rule')} missing",
+            f"{plural(len(texts), 'likely rule')} no longer quoted",
             f'"{" ".join(quotes[0].split())}"',
-            "Paste the reminder into Hermes, or pin the rule to memory.",
+            "A paraphrase may have survived. Keep the words, or paste the reminder into Hermes.",
             quotes,
             compaction_id=next(
                 (rewrite.stored_id for rewrite in reversed(rewrites) if rewrite.kind is not RewriteKind.PRUNE), None
             ),
             lasting=False,
             words=tuple(map(Words, reversed(texts))),
+            said_in=tuple(rule.row_id or 0 for rule in reversed(rules)),
+        )
+
+
+def dropped_skills(record: ConversationRecord, skills: "Sequence[DroppedSkill]") -> Iterator[Alert]:
+    """An alert for the skills that the last compaction dropped, until they are loaded again."""
+    if skills and record.full_compactions:
+        names, last = ", ".join(skill.name for skill in skills), record.full_compactions[-1]
+        yield Alert(
+            alert_id("skill_dropped", record.sessions[0].id, last.number, names),
+            "skill_dropped",
+            f"{plural(len(skills), 'skill')} dropped and not loaded again",
+            names,
+            "If the work still needs it, paste the reminder into Hermes to have it loaded again.",
+            tuple(skill.reminder for skill in skills),
+            compaction_id=last.stored_id,
+            lasting=False,
+            words=(Words("\n".join(skill.reminder for skill in skills)),),
         )
 
 
@@ -103,7 +125,7 @@ def near_compaction(record: ConversationRecord, size: int, trigger: int, percent
             "compaction_near",
             "Compaction is due" if size >= trigger else "Compaction is near",
             f"{short_number(size)} of ~{short_number(trigger)}{stake}",
-            "Pin what must survive. `hermes-tui history plan` shows what the compaction will drop.",
+            "Keep what must survive. `hermes-tui history plan` shows what the compaction will drop.",
             lasting=False,
         )
 

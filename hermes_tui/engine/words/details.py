@@ -50,6 +50,8 @@ _BARE_NAME = 85
 
 @dataclass(frozen=True, slots=True)
 class LostDetail:
+    """An exact value, and where it stood."""
+
     text: str
     label: str
     message: Message
@@ -59,7 +61,10 @@ class LostDetail:
 
 
 def rank_details(messages: Sequence[Message]) -> list[LostDetail]:
-    """Who said it counts most, then what it is, whether others repeated it, and how late it came."""
+    """The values in these messages, the likeliest to matter first.
+
+    Bare numbers come last. Otherwise who said it counts most, then what it is, how often it came, and how late.
+    """
     best: dict[str, tuple[float, LostDetail]] = {}
     speakers: dict[str, set[str]] = {}
     for position, message in enumerate(messages):
@@ -74,7 +79,7 @@ def rank_details(messages: Sequence[Message]) -> list[LostDetail]:
                 if value not in best or int(score) > best[value][0]:
                     best[value] = score, LostDetail(value, label, message, text)
     ranked = sorted(best.values(), key=lambda entry: -entry[0] - 5 * len(speakers[entry[1].text]))
-    return [detail for _, detail in ranked]
+    return sorted((detail for _, detail in ranked), key=lambda detail: detail.label == "number")
 
 
 def details_in(text: str, *, small_numbers: bool = False) -> dict[str, str]:

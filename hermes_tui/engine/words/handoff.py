@@ -10,7 +10,6 @@ from ..conversation.tools import TODO_TOOLS, WRITING_TOOLS, fields_of, is_harmle
 from ..display import one_line
 from ..secrets.masking import withhold_credentials, withhold_secrets
 from .details import details_in
-from .instructions import is_request
 from .loss import Rule, locate_rules
 from .speech import own_words
 from .terms import fold, sentences, terms_of, without_bullet
@@ -38,7 +37,7 @@ class Brief:
         rules = [" ".join(rule.text.split()) for rule in self.instructions]
         sections = [
             f"## Goal\n{self.goal}" if self.goal else "",
-            _section("Standing instructions (a later one overrides an earlier one)", rules),
+            _section("Instructions that I gave, oldest first (a later one overrides an earlier one)", rules),
             _section("Current state", self.state),
             _section("Key facts", self.key_facts),
             _section("Next step", self.next_step),
@@ -151,7 +150,7 @@ class _Writer:
         for _, reply in reversed(self._replies[-40:]):
             prose = re.sub(r"```.*?(?:```|\Z)", "", self._speech(reply[:4000]), flags=re.DOTALL)
             lines = (line for line in prose.splitlines() if not line.startswith(("#", "|")))
-            yield from reversed([text for line in lines for text in sentences(line) if not is_request(text)])
+            yield from reversed([text for line in lines for text in sentences(line) if not text.endswith(("?", "？"))])
 
     def _changed_files(self) -> Iterator[str]:
         calls = (call for message in self._said for call in message.tool_calls if call.name in WRITING_TOOLS)

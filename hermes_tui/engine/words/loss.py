@@ -6,21 +6,25 @@ from typing import TYPE_CHECKING
 
 from ..conversation.messages import Message
 from .instructions import Instruction, find_instructions
-from .matching import Context, Place, Sighting
+from .matching import NO_MEMORY, Context, Place, PromptMemory, Sighting
+from .skills import DroppedSkill, dropped_skills
 from .speech import REMINDER_HEADING
 from .terms import fold, terms_of, without_reason
 
 if TYPE_CHECKING:
     from ..secrets.masking import Words
 
-CAVEAT = "Text match only: a paraphrase may have survived."
+CAVEAT = "No longer quoted. This is a text match, so a paraphrase may have survived."
 LOOKED_IN = ("kept messages", "summary", "memory")
+_MOST_NUMBERS = 5
 _QUOTE_MARGIN = 60
 _MASK_MARGIN = 4000
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """A likely rule, and where it seems to be."""
+
     text: str
     row_id: int | None
     time: float | None
@@ -32,23 +36,27 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Missing:
+    """Something that a compaction dropped."""
+
     kind: str
-    """`instruction` or `detail`."""
+    """`instruction` (a likely rule), `skill` or `detail`."""
     text: str
     row_id: int | None
     time: float | None
     role: str
     label: str
-    """`instruction`, `path`, `url`, `id`, `number` or `error`."""
+    """`instruction`, `skill`, `path`, `url`, `id`, `number` or `error`."""
     looked_for: tuple[str, ...]
     looked_in: tuple[str, ...]
     closest: str | None
     quote: str = ""
-    """A detail with the words around it, as far as any secret."""
+    """A detail with the words around it, as far as any secret. For a skill, the reminder to load it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Loss:
+    """All that one compaction dropped."""
+
     missing: tuple[Missing, ...] = ()
     rules: tuple[Rule, ...] = ()
     """Every rule that was in context before, and where it is after."""
@@ -60,6 +68,10 @@ class Loss:
         return tuple(item for item in self.missing if item.kind == "instruction")
 
     @property
+    def skills(self) -> tuple[Missing, ...]:
+        return tuple(item for item in self.missing if item.kind == "skill")
+
+    @property
     def details(self) -> tuple[Missing, ...]:
         return tuple(item for item in self.missing if item.kind == "detail")
 
@@ -67,22 +79,23 @@ class Loss:
 def check_loss(
     before: Sequence[Message],
     after: Sequence[Message],
-    memory: str = "",
+    memory: PromptMemory = NO_MEMORY,
     *,
     earlier: Sequence[Message] = (),
     max_details: int = 40,
 ) -> Loss:
-    """`earlier` is the conversation before `before`. It reveals rules that only an older summary still carried."""
+    """What `before` has and `after` lacks. `earlier` messages reveal the rules that only an older summary carried."""
     context = Context(after, memory)
     said = find_instructions([*earlier, *before])
     sightings = context.locate([instruction.text for instruction in said])
     rules = [_rule(said[at], sightings[at]) for at in _in_context(said, before)]
     lost = [_missing_instruction(rule) for rule in rules if rule.place is Place.MISSING]
     details, more = _missing_details(before, after, context, lost, max_details) if max_details else ([], 0)
-    return Loss((*lost, *details), tuple(rules), more)
+    skills = map(_missing_skill, dropped_skills(before, after))
+    return Loss((*lost, *skills, *details), tuple(rules), more)
 
 
-def locate_rules(said: Sequence[Message], context: Sequence[Message], memory: str = "") -> list[Rule]:
+def locate_rules(said: Sequence[Message], context: Sequence[Message], memory: PromptMemory = NO_MEMORY) -> list[Rule]:
     """Every rule given in `said`, and where it stands in `context`."""
     instructions = find_instructions(said)
     sightings = Context(context, memory).locate([instruction.text for instruction in instructions])
@@ -119,6 +132,13 @@ def _missing_instruction(rule: Rule) -> Missing:
     )
 
 
+def _missing_skill(skill: DroppedSkill) -> Missing:
+    row = skill.loaded_by
+    return Missing(
+        "skill", skill.name, row.row_id, row.time, row.role, "skill", (), LOOKED_IN[:1], None, skill.reminder
+    )
+
+
 def _missing_details(
     before: Sequence[Message], after: Sequence[Message], context: Context, lost: Sequence[Missing], limit: int
 ) -> tuple[list[Missing], int]:
@@ -132,7 +152,7 @@ def _missing_details(
     told = fold(" ".join(item.text for item in lost))
     examined = 0
     for detail in candidates[: limit * 10]:
-        if len(listed) == limit:
+        if len(listed) == limit or sum(item.label == "number" for item in listed) == _MOST_NUMBERS:
             break
         examined += 1
         if fold(detail.text) in told or context.holds(detail.text) or not (quote := _quote(detail.text, detail.source)):

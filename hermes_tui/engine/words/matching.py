@@ -1,4 +1,7 @@
-"""Decides whether a rule is still in a context, and where. It compares text and knows nothing of meaning."""
+"""Guesses whether a rule is still in a context, even reworded, so that it need raise no alert.
+
+It compares text and knows nothing of meaning. `quotes.py` has the exact answer.
+"""
 
 import re
 from collections import Counter
@@ -6,12 +9,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from ..conversation.markers import own_text, summary_in
 from ..conversation.messages import Message
+from ..memory.format import entries_in_prompt
 from .instructions import MAX_SENTENCE_CHARS
+from .quotes import confirmed_in
 from .speech import own_words
-from .terms import OPPOSED, Terms, clauses, fold, sentences, terms_of, without_reason
+from .terms import OPPOSED, Terms, clauses, fold, occurrences, sentences, terms_of, without_reason
 
 # The share of a rule's words that a line must hold. Fewer will do once a path or an id has matched.
 _ENOUGH = 0.66
@@ -32,11 +38,12 @@ _ABOUT_RULES = re.compile(
     re.IGNORECASE,
 )
 LEAST_SHARED = 2
-_SHARE_OF_RULE = 0.33
-_SHARE_OF_LINE = 0.5
+_SECOND_RULE = re.compile(r",? and (?=always|never|don'?t|do not)", re.IGNORECASE)
 
 
 class Place(StrEnum):
+    """Where a likely rule seems to be."""
+
     VERBATIM = "verbatim"
     SUMMARY = "in summary"
     MEMORY = "in memory"
@@ -45,8 +52,25 @@ class Place(StrEnum):
     MISSING = "missing"
 
 
+class PromptMemory(NamedTuple):
+    """The memory entries that a conversation's model was given, and the system prompt that held them."""
+
+    entries: str = ""
+    prompt: str = ""
+
+    @classmethod
+    def of(cls, prompt: str | None) -> "PromptMemory":
+        stores = entries_in_prompt(prompt or "").values()
+        return cls("\n".join(entry for entries in stores for entry in entries), prompt or "")
+
+
+NO_MEMORY = PromptMemory()
+
+
 @dataclass(frozen=True, slots=True)
 class Sighting:
+    """Where a rule was found."""
+
     place: Place
     line: str | None
     """The line that holds the rule or, if it is missing, the closest line of the summary."""
@@ -171,22 +195,22 @@ class Rivals:
 class Context:
     """What the model can see at one moment."""
 
-    def __init__(self, messages: Sequence[Message], memory: str = "") -> None:
-        summaries, prose, other = [], list[str](), []
-        self._carried: list[str] = []
+    def __init__(self, messages: Sequence[Message], memory: PromptMemory = NO_MEMORY) -> None:
+        summaries, prose, other = [], confirmed_in(messages), []
+        self._carried = list(prose)
         for message in messages:
             text = own_text(message)
             if summary := summary_in(message):
                 summaries.append(summary.body)
-                prose += (summary.trailer, *summary.carried)
-                self._carried += summary.carried
+                prose += (summary.trailer, *(quote.text for quote in summary.carried))
+                self._carried += (quote.text for quote in summary.carried)
             prose.append(text[:_REPLY_CHARS] if message.role == "assistant" else own_words(message))
             other += [text, *(call.arguments for call in message.tool_calls)]
         self.summary = IndexedLines(summaries)
         self._listed_rules = IndexedLines([line for body in summaries for line in listed_as_rules(body)])
         # The most lasting place comes first.
         self._places = {
-            Place.MEMORY: IndexedLines([memory]),
+            Place.MEMORY: IndexedLines([memory.entries], [memory.prompt]),
             Place.VERBATIM: IndexedLines(prose, other),
             Place.SUMMARY: self.summary,
         }
@@ -208,13 +232,13 @@ class Context:
         return Sighting(Place.MISSING, self.summary.closest(rule))
 
     def _as_carried(self, rule: str) -> str | None:
-        """The guard withholds a credential in a rule that it carries. Earlier releases masked any secret."""
+        """The rule as the guard carried it, with a credential withheld. Earlier releases masked any secret."""
         if not self._carried:
             return None
         from ..secrets.masking import mask_secrets, withhold_credentials
 
         forms = (hide(str(rule)) for hide in (withhold_credentials, mask_secrets))
-        return next((form for form in forms if form in self._carried), None)
+        return next((form for form in forms if any(form in text for text in self._carried)), None)
 
     @cached_property
     def folded(self) -> str:
@@ -228,26 +252,6 @@ def restates(sentence: str, rule: str) -> bool:
     """The sentence says all that the rule says, in much the same words."""
     said, wanted = terms_of(sentence), terms_of(without_reason(rule))
     return set(wanted.words) <= said.present and _restates(said, wanted)
-
-
-def occurrences(wanted: str, text: str) -> Iterator[tuple[int, int]]:
-    """Where `wanted` stands on its own: 4137 is not in 41370."""
-    start = text.find(wanted) if wanted else -1
-    while start >= 0:
-        end = start + len(wanted)
-        escaped_break = text[max(0, start - 2) : start] == "\\n"
-        if (escaped_break or not _joined(text[start - 1 : start], wanted[0])) and not _continues(text, end):
-            yield start, end
-        start = text.find(wanted, end)
-
-
-def _continues(text: str, end: int) -> bool:
-    return _joined(text[end - 1], text[end : end + 1]) or bool(re.match(r"\d[.,]\d", text[end - 1 : end + 2]))
-
-
-def _joined(left: str, right: str) -> bool:
-    pair = left + right
-    return len(pair) == 2 and pair.isalnum() and max(pair) < "\u3040"
 
 
 def _units(line: str) -> Iterator[str]:
@@ -292,10 +296,8 @@ def rewords(line: Terms, rule: str) -> bool:
     if len(shared) < LEAST_SHARED or _is_copy_with_a_swap(line, terms):
         return False
     # A sentence may hold two rules, of which the line keeps one.
-    parts = (terms_of(clause).present for clause in clauses(rule))
-    if any(len(part) >= LEAST_SHARED and not part & shared for part in parts):
-        return False
-    return len(shared) >= min(_SHARE_OF_RULE * len(terms.present), _SHARE_OF_LINE * len(line.present))
+    parts = (terms_of(clause).present for clause in _SECOND_RULE.split(rule))
+    return not any(len(part) >= LEAST_SHARED and not part & shared for part in parts)
 
 
 def is_translation(line: Terms, rule: Terms) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from .languages.cues import RuleCues, spell_out
+from .languages.cues import RuleCues, spell_out, word_set
 from .languages.detect import has_exception, language_of
 from .languages.english import CALENDAR, ENGLISH, NUMBER_WORDS, OPPOSITES, SYNONYMS
 
@@ -80,6 +81,26 @@ def fold(text: str) -> str:
     return " ".join(plain.lower().replace("`", "").replace("*", "").split())
 
 
+def occurrences(wanted: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where `wanted` stands on its own: 4137 is not in 41370."""
+    start = text.find(wanted) if wanted else -1
+    while start >= 0:
+        end = start + len(wanted)
+        escaped_break = text[max(0, start - 2) : start] == "\\n"
+        if (escaped_break or not _joined(text[start - 1 : start], wanted[0])) and not _continues(text, end):
+            yield start, end
+        start = text.find(wanted, end)
+
+
+def _continues(text: str, end: int) -> bool:
+    return _joined(text[end - 1], text[end : end + 1]) or bool(re.match(r"\d[.,]\d", text[end - 1 : end + 2]))
+
+
+def _joined(left: str, right: str) -> bool:
+    pair = left + right
+    return len(pair) == 2 and pair.isalnum() and max(pair) < "\u3040"
+
+
 def sentences(line: str) -> list[str]:
     return [text for part in _SENTENCE_END.split(without_bullet(line)) if (text := without_bullet(part).strip())]
 
@@ -120,12 +141,12 @@ def terms_of(sentence: str) -> Terms:
         seen: list[str] = []
         negation_at = None
         for token in _tokens(clause, language):
-            if token in _vocabulary(language.negations):
+            if token in word_set(language.negations):
                 negation_at = len(seen) if negation_at is None else negation_at
             elif anchor := _anchor(token):
                 anchors.append(anchor)
                 seen.append(anchor)
-            elif token in _CONTRASTS or token not in _vocabulary(language.common):
+            elif token in _CONTRASTS or token not in word_set(language.common):
                 seen.append(stem(token))
                 words.setdefault(seen[-1], token)
         if negation_at is not None:
@@ -152,7 +173,7 @@ def _tokens(clause: str, language: RuleCues) -> list[str]:
         elif "\u3040" <= token[0] <= "\ud7af":
             tokens += _pairs(token, language)
         elif token := _ELISION.sub("", token.rstrip(".:'-=/").lstrip(":'").removesuffix("'s")):
-            whole = token in _vocabulary(language.negations) or (_CONNECTED.search(token) and not _is_compound(token))
+            whole = token in word_set(language.negations) or (_CONNECTED.search(token) and not _is_compound(token))
             tokens += [token] if whole else filter(None, token.split("-"))
     return tokens
 
@@ -163,9 +184,9 @@ def _is_compound(token: str) -> bool:
 
 def _pairs(run: str, language: RuleCues) -> list[str]:
     """Without spaces to go by, neighbouring characters stand in for words."""
-    negations, tokens = _vocabulary(language.negations), []
+    negations, tokens = word_set(language.negations), []
     for piece in _splitter(language).split(run):
-        if piece in negations or piece in _vocabulary(language.common):
+        if piece in negations or piece in word_set(language.common):
             tokens.append(piece)
             continue
         # Hiragana is mostly inflection.
@@ -178,11 +199,6 @@ def _pairs(run: str, language: RuleCues) -> list[str]:
 def _splitter(language: RuleCues) -> re.Pattern[str]:
     known = sorted(f"{language.negations} {language.common}".split(), key=len, reverse=True)
     return re.compile(f"({'|'.join(map(re.escape, known))})")
-
-
-@cache
-def _vocabulary(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
 
 
 @lru_cache(maxsize=8192)

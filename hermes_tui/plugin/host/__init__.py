@@ -6,7 +6,8 @@ This module has the process and its plugin manager. `names` lists what each feat
 import inspect
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,16 @@ def home() -> Path:
 
 def config() -> dict[str, Any]:
     return dict(require(*names.CONFIG)())
+
+
+@contextmanager
+def store_to_read() -> Iterator[Any]:
+    """A short, read-only visit to the store through Hermes' own class. None if there is no store."""
+    if not (path := home() / "state.db").exists():
+        yield None
+        return
+    with closing(require(*names.STORE)(path, read_only=True)) as store:
+        yield store
 
 
 def project_folder() -> str:

@@ -14,6 +14,7 @@ COMPRESSOR: Name = (_COMPRESSOR,)
 CONFIG: Name = ("hermes_cli.config:load_config",)
 HOME: Name = ("hermes_constants:get_hermes_home", "hermes_cli.config:get_hermes_home")
 IN_REVIEW: Name = ("tools.skill_provenance:is_background_review",)
+STORE: Name = ("hermes_state:SessionDB",)
 SUMMARIZE: Name = (f"{_COMPRESSOR}._generate_summary",)
 WITH_PREFIX: Name = (f"{_COMPRESSOR}._with_summary_prefix",)
 END_MARKER: Name = ("agent.context_compressor:_SUMMARY_END_MARKER",)
@@ -55,6 +56,7 @@ NEEDS: dict[str, tuple[Name, ...]] = {
     "plan": (SUMMARIZE, WITH_PREFIX, ("hermes_state:SessionDB.get_messages_as_conversation",)),
     "captures": (_MIDDLEWARE, IN_REVIEW),
     "observer": (_MIDDLEWARE, IN_REVIEW),
+    "keep": (STORE, IN_REVIEW),
     "guard": (END_MARKER,),
     "warm": (_MIDDLEWARE, IN_REVIEW, SUMMARIZE, *_SUMMARY_ROW, REDACT, MIDDLEWARE_LIST),
     # Checked with the first agent, because Hermes loads plugins before it has defined one.

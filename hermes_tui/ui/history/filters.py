@@ -11,13 +11,11 @@ from ...engine.conversation.runs import grouped
 from ...engine.conversation.timeline import Filter, TimelineEntry
 from ...engine.display import plural, when
 from ...engine.errors import WorkbenchError
-from ...engine.history.dates import read_moment
+from ...engine.history.dates import PERIODS, read_moment
 from ...engine.history.wording import STATUS_WORDS
 from ..dialogs import Ask, Choose
 from ..text import Part
 from ..widgets.row_list import Column
-
-_PERIODS = {"today": "today", "last 7 days": "7d", "last 30 days": "30d"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Filters:
             *(_Option("platform", name, replace(current, platform=name)) for name in sorted(platforms) if name),
             *(
                 _Option("date", name, replace(current, since=read_moment(text, self.now), until=None))
-                for name, text in _PERIODS.items()
+                for name, text in PERIODS.items()
             ),
             _Option("date", "between…", None),
         ]

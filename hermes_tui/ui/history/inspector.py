@@ -1,4 +1,4 @@
-"""The lower half of the pane: one compaction's rules, messages, summary and diff."""
+"""The lower half of the pane: one compaction's losses, messages, summary and diff."""
 
 from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
@@ -22,20 +22,22 @@ from ..text import Part, diff_content, lines, styled
 from ..widgets.bars import Tabs
 from ..widgets.row_list import RowList
 from ..widgets.text_view import TextView
-from .items import MESSAGE_COLUMNS, RULE_COLUMNS, Item, ItemDetail, Items
+from .items import LOST_COLUMNS, MESSAGE_COLUMNS, Item, ItemDetail, Items
 
-TABS = ("Rules", "Messages", "Summary", "Summary diff")
-RULES, MESSAGES, SUMMARY, DIFF = range(len(TABS))
+TABS = ("Lost", "Messages", "Summary", "Summary diff")
+LOST, MESSAGES, SUMMARY, DIFF = range(len(TABS))
 _MOST_STYLED = 200_000
 
 
 class Inspector(Vertical):
+    """The tabs, and the list or text of the one in front."""
+
     def __init__(self) -> None:
         super().__init__()
         self.background = Background(self)
         self.tabs = Tabs(TABS, id="views")
         self.list: RowList[Item] = RowList(
-            RULE_COLUMNS, lambda item: item.cells, key=lambda item: item.key, id="items", classes="box"
+            LOST_COLUMNS, lambda item: item.cells, key=lambda item: item.key, id="items", classes="box"
         )
         self.detail = TextView(id="detail", classes="box")
         self.now_seen = TextView(title="What the model sees", id="now-seen", classes="box")
@@ -119,9 +121,11 @@ class Inspector(Vertical):
 
     def _show_items(self, entry: TimelineEntry, tab: int, items: Sequence[Item]) -> None:
         same, self._listed = self._listed == (entry.id, tab), (entry.id, tab)
-        self.list.columns = RULE_COLUMNS if tab == RULES else MESSAGE_COLUMNS
-        self.list.empty = "No rule or detail was found to be missing."
-        self.list.border_title = styled("Rules, then lost details" if tab == RULES else "Messages before it")
+        self.list.columns = LOST_COLUMNS if tab == LOST else MESSAGE_COLUMNS
+        self.list.empty = "No likely rule, skill or detail was found to be missing."
+        self.list.border_title = styled(
+            "Likely rules, skills and details that it dropped" if tab == LOST else "Messages before it"
+        )
         self.list.show(items, None if same else 0)
         self._bring_forward(text=False)
 
@@ -176,9 +180,9 @@ def _items(source: Items, tab: int, quick_first: bool, by_fate: bool) -> Iterato
     if tab == MESSAGES:
         yield source.messages(by_fate=by_fate)
         return
-    if quick_first and (rules := source.rules(details=False)):
+    if quick_first and (rules := source.lost(details=False)):
         yield rules
-    yield source.rules(details=True)
+    yield source.lost(details=True)
 
 
 def summary_text(compaction: Compaction, entry: TimelineEntry, reveal: bool) -> Content:
@@ -188,8 +192,8 @@ def summary_text(compaction: Compaction, entry: TimelineEntry, reveal: bool) -> 
     body = shown(compaction.summary.body, reveal) if compaction.summary else "There is no summary."
     rows = [(line, "bold $primary" if line.startswith("#") else "") for line in body.split("\n")]
     if carried := compaction.summary and compaction.summary.carried:
-        rows += [("", ""), ("Put back by the hermes-tui plugin", "bold $success")]
-        rows += [(f"- {shown(text, reveal)}", "") for text in carried]
+        rows += [("", ""), ("Your words, carried by the hermes-tui plugin", "bold $success")]
+        rows += [(f"- {shown(quote.text, reveal)}", "") for quote in carried]
     return lines(*notes, *[""] * bool(notes), *rows)
 
 

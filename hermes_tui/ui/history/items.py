@@ -1,4 +1,4 @@
-"""The rows of the Rules and Messages tabs, and what is shown beside them. Built off the UI thread."""
+"""The rows of the Lost and Messages tabs, and what is shown beside them. Built off the UI thread."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -10,14 +10,12 @@ from ...engine.compaction.audit import AuditedMessage
 from ...engine.compaction.audit_reading import audited_rows, explain_fate
 from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Compaction, Fate, MessageOutcome
-from ...engine.conversation.runs import ends_of
 from ...engine.display import one_line, token_figure, when
 from ...engine.history.reading import excerpt, preview, readable, speaker
 from ...engine.history.wording import numbered
 from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens, rough_tokens
-from ...engine.words.findings import LossFinding, lost_at
-from ...engine.words.loss import CAVEAT, reminder
+from ...engine.words.loss import CAVEAT, Missing, reminder
 from ...engine.words.matching import Place
 from ...engine.words.trails import Trail
 from ...workbench.history.explore import ConversationHistory
@@ -25,7 +23,7 @@ from ...workbench.history.originals import uncut
 from ..text import FATE_STYLES, Part, highlighted, lines, place_label, styled
 from ..widgets.row_list import Column
 
-RULE_COLUMNS = (Column(width=11), Column(width=9, needs=70), Column())
+LOST_COLUMNS = (Column(width=11), Column(width=9, needs=70), Column())
 MESSAGE_COLUMNS = (Column(width=10), Column(width=9), Column(width=6, right=True, needs=55), Column())
 _FATE_ORDER = (Fate.TRIMMED, Fate.KEPT, Fate.SUMMARIZED)
 _MARGIN = 240
@@ -34,6 +32,8 @@ _STEP_WORDS = {"kept": "kept", "summarized": "in summary", "in memory": "in memo
 
 @dataclass(frozen=True)
 class ItemDetail:
+    """What is shown beside a row."""
+
     title: str
     text: str | Content
     now_seen: str | None = None
@@ -42,6 +42,8 @@ class ItemDetail:
 
 @dataclass(frozen=True, eq=False)
 class Item:
+    """One row, and what the keys do with it."""
+
     key: Hashable
     cells: Sequence[Part]
     detail: Callable[[], ItemDetail]
@@ -52,16 +54,24 @@ class Item:
     sentence: Words | None = None
     """What would be pinned to memory."""
     missing_rule: bool = False
+    said_in: int | None = None
+    """For a likely rule, the row of the user's message."""
 
 
 @dataclass(frozen=True)
 class Items:
+    """Makes the rows of one compaction."""
+
     opened: ConversationHistory
     compaction: Compaction
     reveal: bool
 
-    def rules(self, *, details: bool) -> list[Item]:
-        return [self._rule(finding) for finding in self.opened.findings(self.compaction, details=details)]
+    def lost(self, *, details: bool) -> list[Item]:
+        conversation = self.opened.conversation
+        rows = {row.row_id: row for row in conversation.rows} | conversation.original_rows()
+        gone = {rule.text for rule in self.opened.rules if rule.place is Place.MISSING}
+        missing = self.opened.loss(self.compaction, details=details).missing
+        return [self._lost(item, rows.get(item.row_id), item.text in gone) for item in missing]
 
     def messages(self, *, by_fate: bool) -> list[Item]:
         first = self.opened.conversation.original_rows()
@@ -69,19 +79,24 @@ class Items:
         audited = audited_rows(self.compaction, self.opened.audit(self.compaction))
         return [self._message(o, first.get(o.message.row_id), audited.get(o.message.row_id)) for o in outcomes]
 
-    def _rule(self, finding: LossFinding) -> Item:
-        text, source = shown(finding.text, self.reveal), finding.source
-        words = Words(finding.text)
-        sentence = Words(finding.missing.quote) if finding.missing and finding.missing.quote else words
+    def _lost(self, item: Missing, source: Message | None, is_still_gone: bool) -> Item:
+        words, is_rule = Words(item.text), item.kind == "instruction"
+        state = ("rule?", "bold $error") if is_still_gone else ("rule? back", "$success")
+        clipboard = reminder([words]) if is_rule else Words(item.quote) if item.kind == "skill" else words
         return Item(
-            key=finding.text,
-            cells=[_state(finding), (speaker(source) if source else "", "$muted"), one_line(text)],
-            detail=partial(self._explain, finding),
+            key=item.text,
+            cells=[
+                state if is_rule else (item.label, "bold $warning" if item.kind == "skill" else "$warning"),
+                (speaker(source) if source else "", "$muted"),
+                one_line(shown(item.quote if item.label == "number" else item.text, self.reveal)),
+            ],
+            detail=partial(self._explain, item, source),
             in_full=partial(self._turn, source),
             exact=partial(replace(self, reveal=True)._turn, source),
-            clipboard=lambda: words if finding.is_detail else reminder([words]),
-            sentence=sentence,
-            missing_rule=finding.is_gone and not finding.is_detail,
+            clipboard=lambda: clipboard,
+            sentence=None if item.kind == "skill" else Words(item.quote or item.text),
+            missing_rule=is_rule and is_still_gone,
+            said_in=source.row_id if is_rule and source else None,
         )
 
     def _message(self, outcome: MessageOutcome, first: Message | None, audited: AuditedMessage | None) -> Item:
@@ -129,24 +144,20 @@ class Items:
         turn = self.opened.conversation.turn_of(source.row_id) if source else []
         return "\n\n".join(f"── {self._who(message)} ──\n{self._words(message)}" for message in turn)
 
-    def _explain(self, finding: LossFinding) -> ItemDetail:
-        text = shown(finding.text, self.reveal)
-        rows: list[Part] = [self._in_its_message(finding.source, finding.text) if finding.source else text, ""]
-        if finding.trail:
-            rows += [styled(("Trail       ", "$muted"), self._trail(finding.trail)), ""]
-        if missing := finding.missing:
-            sought = ", ".join(f'"{shown(term, self.reveal)}"' for term in missing.looked_for) or "its words"
-            rows.append(styled(("Looked for  ", "$muted"), sought))
-            rows.append(styled(("Not in      ", "$muted"), ", ".join(missing.looked_in)))
-        if finding.line:
-            label = "Closest summary line  " if finding.place is Place.MISSING else "Found       "
-            rows.append(styled((label, "$muted"), one_line(shown(finding.line, self.reveal), 400)))
-        if finding.place is Place.MISSING:
-            rows.append((CAVEAT, "italic $muted"))
-        if finding.is_gone and not finding.is_detail:
-            rows += ["", styled(("y", "bold $accent"), "  copy a reminder for Hermes (works now)")]
-            rows.append(styled(("p", "bold $accent"), "  pin to memory (loads at the next compaction)"))
-        return ItemDetail(f"Original: {self._who(finding.source)}" if finding.source else "Original", lines(*rows))
+    def _explain(self, item: Missing, source: Message | None) -> ItemDetail:
+        title = f"Original: {self._who(source)}" if source else "Original"
+        if item.kind == "skill":
+            told = f"The model had loaded the skill {item.text}, and this compaction dropped its text."
+            return ItemDetail(
+                title, lines(told, "", styled(("y", "bold $accent"), "  copy a reminder to load it again"))
+            )
+        rows: list[Part] = [self._in_its_message(source, item.text) if source else shown(item.text, self.reveal), ""]
+        for trail in self.opened.trails if item.kind == "instruction" else ():
+            if trail.text == item.text:
+                rows.append(styled(("Trail       ", "$muted"), trail_content(self.opened, trail)))
+        if item.closest:
+            rows.append(styled(("Closest     ", "$muted"), one_line(shown(item.closest, self.reveal), 400)))
+        return ItemDetail(title, lines(*rows, (CAVEAT, "italic $muted")))
 
     def _in_its_message(self, source: Message, text: str) -> Content:
         whole = readable(source)
@@ -161,33 +172,20 @@ class Items:
         rest = "\n".join(rest.split("\n")[:2])
         return highlighted(lead + own + rest, [(len(lead), len(lead) + len(own))], "bold $accent")
 
-    def _trail(self, trail: Trail) -> Content:
-        numbers = {stage.id: numbered(stage.number, stage.passes) for stage in self.opened.stages}
-        steps: list[Part] = []
-        for step in trail.steps:
-            if step.compaction_id is None:
-                steps.append(f"{step.event} {when(step.time, self.opened.workbench.now())}")
-            else:
-                words = f"#{numbers[step.compaction_id]} {_STEP_WORDS.get(step.event, step.event)}"
-                steps.append((words, "$error" if step.event == "missing" else ""))
-        gone = trail.place is Place.MISSING
-        steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", place_label(trail.place)[1]))
-        return styled((" › ", "$muted")).join(map(styled, steps))
+
+def trail_content(history: ConversationHistory, trail: Trail) -> Content:
+    numbers = {stage.id: numbered(stage.number, stage.passes) for stage in history.stages}
+    steps: list[Part] = []
+    for step in trail.steps:
+        if step.compaction_id is None:
+            steps.append(f"{step.event} {when(step.time, history.workbench.now())}")
+        else:
+            words = f"#{numbers[step.compaction_id]} {_STEP_WORDS.get(step.event, step.event)}"
+            steps.append((words, "$error" if step.event == "missing" else ""))
+    gone = trail.place is Place.MISSING
+    steps.append(("still missing", "bold $error") if gone else (f"now {trail.place}", place_label(trail.place)[1]))
+    return styled((" › ", "$muted")).join(map(styled, steps))
 
 
 def _differs(first: Message, copy: Message) -> bool:
     return first.role == "tool" and first.text != copy.text
-
-
-def _state(finding: LossFinding) -> Part:
-    if finding.missing and finding.is_detail:
-        return f"lost {finding.missing.label}", "$warning"
-    if finding.lost_earlier:
-        # A run of micro passes has the number of its last, and any of them may have lost it.
-        first, last = ends_of((lost_at(finding.trail) if finding.trail else None) or "")
-        return f"LOST {'IN' if first == last else 'BY'} #{finding.lost_earlier}", "bold $error"
-    if finding.is_gone:
-        return place_label(Place.MISSING)
-    if finding.place is Place.MISSING:
-        return "restated", "$success"
-    return place_label(finding.place)

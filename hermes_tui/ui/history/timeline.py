@@ -54,11 +54,11 @@ def _result(entry: TimelineEntry, missing: int | None) -> Part:
     if entry.status in {Status.SUMMARY_FAILED, Status.FAILED}:
         return words, "bold $error"
     if missing:
-        return f"{missing} missing", "bold $error"
+        return f"{plural(missing, 'rule')} gone", "bold $error"
     if entry.kind is RewriteKind.MICRO and entry.took_effect:
         return words, "$secondary"
     if entry.status is Status.OK:
-        return ("none missing", "$success") if missing == 0 else (words, "$muted")
+        return words, "$muted"
     return words, "$warning"
 
 
@@ -109,7 +109,7 @@ def status(entries: Sequence[TimelineEntry], missing: int | None, progress: str)
     for entry in entries:
         counts[entry.kind] += entry.passes * entry.took_effect
     return dotted(
-        (f"{plural(missing, 'rule')} missing", "bold $error") if missing else None,
+        (f"{plural(missing, 'likely rule')} gone", "bold $error") if missing else None,
         (progress, "$warning") if progress else None,
         *(wording.tally(counts) or ["0 compactions"]),
     )

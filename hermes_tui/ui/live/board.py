@@ -84,7 +84,7 @@ class Board(Vertical):
             rows.RULE_COLUMNS,
             rows.rule_cells,
             key=lambda rule: rule.text,
-            title="Rules that live only here",
+            title="Likely rules that live only here",
             empty="None found.",
             id="rules",
             classes="box",

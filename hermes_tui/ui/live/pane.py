@@ -37,7 +37,9 @@ class LivePane(Pane):
     LOADING = "Looking for the newest conversation…"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "live.remind", "copy", "Copy a reminder of the missing rules, or of the chosen rule"),
-        key("p", "live.pin", "pin", "Pin the missing or chosen rule to memory"),
+        key(
+            "p", "live.pin", "keep", "Keep the missing or chosen rule: in the conversation, in memory or in the project"
+        ),
         key("i", "live.dismiss", "ignore", "Mark the first alert as seen"),
         key("s", "live.choose", "conversation", "Hold one conversation, or follow the newest"),
         key("c", "live.checkpoint", "checkpoint", "Open the brief of interrupted work, or of the last checkpoint"),
@@ -185,10 +187,12 @@ class LivePane(Pane):
     def _alerts(self) -> tuple[Alert, ...]:
         return self.snapshot.alerts if self.snapshot else ()
 
-    def _rules_at_hand(self) -> tuple[Words, ...]:
+    def _rules_at_hand(self) -> list[tuple[int, Words]]:
+        """The rule under the cursor, or else those of the alert, each with the row that gave it."""
         if self._board.rules.has_focus and (rule := self._board.rules.selected):
-            return (rule.words,)
-        return next((alert.words for alert in self._alerts if alert.kind == "rule_missing"), ())
+            return [(rule.row_id or 0, rule.words)]
+        alerts = (alert for alert in self._alerts if alert.kind == "rule_missing")
+        return [rule for alert in alerts for rule in zip(alert.said_in, alert.words, strict=True)]
 
     def _checkpoint_at_hand(self) -> str | None:
         feed = self.snapshot.reading.feed if self.snapshot and self.snapshot.reading else ()
@@ -205,10 +209,10 @@ class LivePane(Pane):
         return bool(self._alerts) if action == "dismiss" else True
 
     def action_remind(self) -> None:
-        self._remind(self._rules_at_hand())
+        self._remind([words for _, words in self._rules_at_hand()])
 
     def action_pin(self) -> None:
-        self._pin(self._rules_at_hand())
+        self._keep(self._rules_at_hand())
 
     def action_dismiss(self) -> None:
         self._mark_seen(self._alerts[0])
@@ -216,10 +220,21 @@ class LivePane(Pane):
     def _mark_seen(self, alert: Alert) -> None:
         self._tell_monitor(f"seen {alert.id}", lambda monitor: monitor.mark_seen([alert]))
 
-    def _remind(self, rules: tuple[Words, ...]) -> None:
+    def _remind(self, rules: Sequence[Words]) -> None:
         from ...engine.words.loss import reminder
 
         self.shell.copy(reminder(rules), "Copied: paste it into Hermes")
+
+    def _keep(self, rules: Sequence[tuple[int, Words]]) -> None:
+        from ..dialogs import Choose
+
+        if self._refused_as_foreign():
+            return
+        if len(rules) == 1:
+            self.shell.keep(*rules[0])
+        else:
+            dialog = Choose("Keep which?", rules, (Column(),), lambda rule: (rule[1].shown(self.shell.revealed),))
+            self.ask(dialog, lambda rule: self.shell.keep(*rule))
 
     def _pin(self, texts: tuple[Words, ...]) -> None:
         from ..dialogs import Choose
@@ -262,7 +277,7 @@ class LivePane(Pane):
         def closed(alert: Alert, action: str | None) -> None:
             self._mark_seen(alert)
             if action == "remind":
-                self._remind(alert.words)
+                self.shell.copy(alert.words[0], "Copied: paste it into Hermes")
             elif action == "pin":
                 self._pin(alert.words)
             elif action and alert.compaction_id:
@@ -271,6 +286,8 @@ class LivePane(Pane):
         for alert in self._alerts[:1]:
             if alert.checkpoint_id:
                 self._open_brief(alert.checkpoint_id)
+            elif alert.kind == "rule_missing" and alert.session_id and not self._is_foreign:
+                self.shell.open_conversation(alert.session_id, words=True)
             else:
                 self.app.push_screen(AlertScreen(alert), partial(closed, alert))
 
@@ -280,13 +297,12 @@ class LivePane(Pane):
 
     def _open(self, row: FeedEvent | LargeMessage | LocalRule | ConversationRow | str | None) -> None:
         from ..dialogs import Reader
-        from .screens import AlertScreen, describe_event
+        from .screens import describe_event
 
         if isinstance(row, ConversationRow | str):
             self._tell_monitor("hold", lambda monitor: monitor.hold(row if isinstance(row, ConversationRow) else None))
         elif isinstance(row, LocalRule):
-            act = {"remind": self._remind, "pin": self._pin}
-            self.ask(AlertScreen.for_rule(row), lambda name: act[name]((row.words,)))
+            self._keep([(row.row_id or 0, row.words)])
         elif isinstance(row, FeedEvent) and row.compaction_id:
             self._open_compaction(row.compaction_id)
         elif isinstance(row, FeedEvent) and row.checkpoint_id:

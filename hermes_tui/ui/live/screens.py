@@ -11,10 +11,9 @@ from textual.containers import Horizontal
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import LiveFigures, LocalRule
+from ...engine.live.snapshot import LiveFigures
 from ...engine.live.timing import TurnTime
 from ...engine.secrets.masking import shown
-from ...engine.words.loss import CAVEAT, reminder
 from ..dialogs import Dialog, Reader
 from ..keys import key
 from ..text import Part, lines
@@ -40,25 +39,18 @@ class AlertScreen(Dialog[str]):
         super().__init__(alert.message)
         self._alert = alert
 
-    @classmethod
-    def for_rule(cls, rule: LocalRule) -> "AlertScreen":
-        advice = "No memory file holds this rule. Pin it, and it will outlast every compaction."
-        return cls(
-            Alert("", "rule_missing", f"Rule: {rule.place}", advice=advice, quotes=(rule.text,), words=(rule.words,))
-        )
-
     def compose_body(self) -> ComposeResult:
         alert = self._alert
-        if alert.kind == "rule_missing":
-            yield TextView(
-                lines((reminder(alert.words).shown(self.shell.revealed), "bold"), "", alert.advice, (CAVEAT, "$muted"))
-            )
-        else:
-            yield TextView(lines((alert.detail, "bold"), "", alert.advice))
+        told = alert.quotes if alert.kind == "rule_missing" else [alert.detail]
+        yield TextView(lines(*((text, "bold") for text in told), "", alert.advice))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         alert = self._alert
-        needs = {"remind": alert.kind == "rule_missing", "pin": alert.words, "explain": alert.compaction_id}
+        needs = {
+            "remind": alert.kind == "skill_dropped",
+            "pin": alert.words and alert.kind == "memory_removed",
+            "explain": alert.compaction_id,
+        }
         return bool(needs.get(action, True))
 
     def action_remind(self) -> None:

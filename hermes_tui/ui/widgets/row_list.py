@@ -122,6 +122,8 @@ class RowList(LineView, Generic[T]):
         top = min(self.cursor, max(self.scroll_offset.y, self.cursor - self._page + 1))
         if self.size.height and top != self.scroll_offset.y:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        if self.show_vertical_scrollbar:  # One that was hidden when the list scrolled has missed that.
+            self.vertical_scrollbar.position = self.scroll_y
 
     def render_line(self, y: int) -> Strip:
         if not self.rows:

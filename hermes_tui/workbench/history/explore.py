@@ -12,30 +12,38 @@ from ...engine.compaction.audit import Audit
 from ...engine.compaction.audit_reading import as_attempt, audit_of
 from ...engine.conversation.attempts import read_attempts
 from ...engine.conversation.logs.events import LogEvent
+from ...engine.conversation.markers import sent_mid_turn
 from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Compaction, Conversation, RewriteKind, row_named_by
 from ...engine.conversation.record import ConversationRecord
 from ...engine.conversation.runs import as_one, ends_of, entry_of_run, with_runs_joined
 from ...engine.conversation.sessions import Session
 from ...engine.conversation.timeline import TimelineEntry, entries_of, join
+from ...engine.conversation.tools import called
+from ...engine.cost.prices import Prices
 from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.history.browser import RequestBrowser
 from ...engine.history.export import as_markdown
-from ...engine.words.findings import LossFinding, list_findings, lost_at
-from ...engine.words.loss import Loss, check_loss
-from ...engine.words.matching import Place
-from ...engine.words.trails import Passage, Trail, follow_rules
-from ...files import write_atomically
+from ...engine.memory.calls import edits_in
+from ...engine.words.loss import Loss, Rule, check_loss, locate_rules
+from ...engine.words.matching import Place, PromptMemory
+from ...engine.words.skills import DroppedSkill, dropped_skills
+from ...engine.words.trails import Passage, Trail, follow_rules, lost_at
+from ...files import file_stamp, write_atomically
 from ...hermes.store.messages import messages_by_id
-from ...hermes.store.sessions import session_by_id
+from ...hermes.store.sessions import session_by_id, system_prompt_of
+from ...ledger.kept import kept_folder
 from ..context import Workbench
 from ..conversations import logged_events, read_conversation, record_of, settled_by_log
-from ..memory.stores import memory_text, read_stores, stores_stamp
+from ..cost.prices import read_prices
+from ..memory.stores import stores_stamp
+from ..memory.versions import version_log
 from ..plugin.records import audits_of, ledger_of
 
 
 @dataclass(frozen=True)
 class ConversationHistory:
-    """A conversation and what is known of it. The log, the ledger and memory are read when first needed."""
+    """A conversation and what is known of it. The log and the ledger are read when first needed."""
 
     workbench: Workbench
     conversation: Conversation
@@ -58,13 +66,58 @@ class ConversationHistory:
     def _undone(self) -> set[int | None]:
         return self.conversation.undone()
 
-    def _standing(self, messages: Iterable[Message]) -> list[Message]:
-        """A rule that the user took back was not lost."""
+    def _not_undone(self, messages: Iterable[Message]) -> list[Message]:
+        """Leaves out what the user took back, which was not lost."""
         return [message for message in messages if message.row_id not in self._undone]
 
     @cached_property
-    def memory(self) -> str:
-        return memory_text(read_stores(self.workbench))
+    def system_prompt(self) -> str:
+        """The latest. Hermes builds it again at each full compaction, and keeps no earlier one."""
+        return system_prompt_of(self.workbench.store, self.conversation.sessions[-1].id) or ""
+
+    @cached_property
+    def prices(self) -> Prices:
+        return read_prices(self.workbench, [session.id for session in self.conversation.sessions])
+
+    @cached_property
+    def memory(self) -> PromptMemory:
+        return PromptMemory.of(self.system_prompt)
+
+    def _memory_after(self, compaction: Compaction) -> PromptMemory:
+        """The memory that the model had then: the latest, without the entries that are known to have come later."""
+        if compaction.number >= self._last_full_number:
+            return self.memory
+        entries = self.memory.entries
+        for time, entry in self._added_to_memory if entries else ():
+            entries = entries.replace(entry, "") if time > compaction.time and entry else entries
+        return PromptMemory(entries)
+
+    @cached_property
+    def _last_full_number(self) -> int:
+        return max((past.number for past in self.conversation.full_compactions), default=0)
+
+    @cached_property
+    def _added_to_memory(self) -> list[tuple[float, str]]:
+        """When entries were added, by this conversation's agent or by us."""
+        calls = ((row.time or 0, call) for row in self.conversation.rows for call in map(called, row.tool_calls))
+        added = [
+            (time, edit.content.strip()) for time, call in calls for edit in edits_in(call) if edit.action == "add"
+        ]
+        with suppress(WorkbenchError):  # The Memory pane names a journal that cannot be read.
+            ours = (version for version in version_log(self.workbench) if version.source == "hermes-tui")
+            added += ((each.time, new) for each in ours for new in set(each.entries) - set(each.previous or ()))
+        return added
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """The likely rules, and where each seems to be now."""
+        return locate_rules(self.conversation.said(), self.conversation.live, self.memory)
+
+    @cached_property
+    def dropped_skills(self) -> list[DroppedSkill]:
+        """Those that the last full compaction dropped, and that have not been loaded again."""
+        last = self.conversation.full_compactions[-1:]
+        return [skill for past in last for skill in dropped_skills(past.before, self.conversation.live)]
 
     @cached_property
     def events(self) -> list[LogEvent]:
@@ -77,14 +130,20 @@ class ConversationHistory:
         return record_of(self.workbench, self.conversation, self.events, whole=True)
 
     @cached_property
+    def browser(self) -> RequestBrowser:
+        return RequestBrowser(self.conversation, self.record.requests)
+
+    @cached_property
     def trails(self) -> list[Trail]:
-        said = [message for message in self.conversation.said() if message.role == "user"]
+        said = [message for message in self.conversation.said() if message.role == "user" or sent_mid_turn(message)]
         passages, start = [], 0
         for stage in self.stages:
             end = bisect_left(said, stage.after[0].row_id or 0, key=lambda message: message.row_id or 0)
             # Its own rows come first, so that a rule is traced to where it was said and not to a joined copy.
-            before = [*said[start:end], *self._standing(stage.before)]
-            passages.append(Passage(stage.id, stage.time, before, self._standing(stage.after)))
+            before = [*said[start:end], *self._not_undone(stage.before)]
+            passages.append(
+                Passage(stage.id, stage.time, before, self._not_undone(stage.after), self._memory_after(stage))
+            )
             start = end
         return follow_rules(passages, self.conversation.live, self.memory)
 
@@ -107,12 +166,7 @@ class ConversationHistory:
         start = compaction.after[0].row_id or 0
         earlier = [m for m in self.conversation.said() if m.role == "user" and (m.row_id or 0) < start]
         limit = {} if details else {"max_details": 0}
-        return check_loss(compaction.before, compaction.after, self.memory, earlier=earlier, **limit)
-
-    def findings(self, compaction: Compaction, *, details: bool = True) -> list[LossFinding]:
-        return list_findings(
-            self.conversation, self.stages, compaction, self.loss(compaction, details=details), self.trails
-        )
+        return check_loss(compaction.before, compaction.after, self._memory_after(compaction), earlier=earlier, **limit)
 
     def missing_rules(self) -> dict[str, int]:
         """By compaction id, how many of the rules that it lost are still missing."""
@@ -122,7 +176,8 @@ class ConversationHistory:
 
 def history_stamp(workbench: Workbench) -> object:
     """Changes when a `ConversationHistory` might be out of date."""
-    return workbench.store.stamp(), stores_stamp(workbench), ledger_of(workbench).stamp()
+    kept = file_stamp(kept_folder(workbench.home.path))
+    return workbench.store.stamp(), stores_stamp(workbench), ledger_of(workbench).stamp(), kept
 
 
 def history_of(workbench: Workbench, conversation: Conversation) -> ConversationHistory:

@@ -18,6 +18,7 @@ from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens
 from ...engine.words.loss import Rule
+from ...engine.words.matching import PromptMemory
 from ...hermes.config import Config
 from ...hermes.store.messages import stored_context
 from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config, plain_reason
@@ -157,7 +158,8 @@ def read_plan(
     predicted = forecast(workbench, conversation.sessions[-1], conversation.live, first=first, probe=probe)
     planned, limits = predicted.planned, predicted.limits
     counts = count_tokens(workbench, [entry.message.sent_text for entry in planned])
-    risks = partial(rules_at_risk, planned, conversation.said(), memory_text(read_stores(workbench)))
+    # The compaction builds the system prompt again, from memory as it is now.
+    risks = partial(rules_at_risk, planned, conversation.said(), PromptMemory(memory_text(read_stores(workbench))))
     at_risk = risks(predicted.quoted)
     spared = len(risks()) - len(at_risk) if predicted.quoted else 0
     return CompactionPlan(
@@ -209,7 +211,7 @@ def _plugin_notes(workbench: Workbench, has_risk: bool) -> Iterator[str]:
         return
     settings = read_plugin_settings(config.data)[0]
     if settings.guard and has_risk:
-        yield "The plugin's guard is on, and will carry any of these rules that the summary leaves out."
+        yield "The plugin's guard is on, and will carry your words across it."
     if settings.prune or settings.warm:
         yield "This is the built-in compressor's plan. The plugin's pruning or warm compaction may do otherwise."
 

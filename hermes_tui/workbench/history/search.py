@@ -19,6 +19,7 @@ from ...hermes.store.sessions import session_by_id, system_prompt_of
 from ...ledger.originals import each_original
 from ..context import Workbench
 from ..conversations import read_conversation
+from ..memory.stores import memory_text, read_stores
 from ..plugin.records import ledger_of
 
 _CACHED_CONVERSATIONS = 64
@@ -33,6 +34,19 @@ class Hit:
     title: str
     pruned: bool = False
     """The text is only in the original of a pruned result."""
+    in_memory: bool = False
+    """A memory file holds the text now, so new conversations get it."""
+
+    @property
+    def verdict(self) -> str:
+        """Which conversation can see the text."""
+        if self.in_context:
+            own = f"In “{self.title}” the model sees it {self.match.sight}."
+        else:
+            own = f"In “{self.title}” the model cannot see it any more."
+        return f"{own} " + (
+            "Memory holds it, so new conversations see it." if self.in_memory else "No memory holds it."
+        )
 
     @property
     def speaker(self) -> str:
@@ -67,7 +81,8 @@ def search(workbench: Workbench, text: str, session: str | None = None) -> Itera
     """
     if not text.strip():
         raise WorkbenchError("There is nothing to search for.", "Give some text.")
-    yield from _in_store(workbench, text, session)
+    in_memory = bool(pattern_for(text).search(memory_text(read_stores(workbench))))
+    yield from _in_store(workbench, text, session, in_memory)
     try:
         yield from _in_originals(workbench, pattern_for(text), session)
     except WorkbenchError as error:
@@ -108,7 +123,7 @@ def _hit_in_original(
     return Hit(match, conversation.title, pruned=True) if match else None
 
 
-def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[SearchProgress]:
+def _in_store(workbench: Workbench, text: str, session: str | None, in_memory: bool) -> Iterator[SearchProgress]:
     pattern, store = pattern_for(text), workbench.store
 
     def hits_in(member: Session | str) -> dict[int | None, Hit]:
@@ -116,7 +131,7 @@ def _in_store(workbench: Workbench, text: str, session: str | None) -> Iterator[
         prompt = system_prompt_of(store, conversation.sessions[-1].id) or ""
         matches = find_matches(conversation, pattern, prompt)
         title = conversation.title if matches else ""
-        return {match.message.row_id: Hit(match, title) for match in matches}
+        return {match.message.row_id: Hit(match, title, in_memory=in_memory) for match in matches}
 
     @lru_cache(_CACHED_CONVERSATIONS)
     def hits_around(session_id: str) -> dict[int | None, Hit]:

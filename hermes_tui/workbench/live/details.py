@@ -66,7 +66,7 @@ def _rewrite_events(followed: Followed, rewrites: list[TimelineEntry]) -> list[F
 
 
 def _local_rules(followed: Followed, filters: TextFilters) -> list[LocalRule]:
-    found = (rule for rule in followed.rules() if rule.place != "in memory")
+    found = (rule for rule in followed.words.rules() if rule.place != "in memory")
     return [
         LocalRule(filters.show(rule.text), rule.place.value, rule.row_id, rule.time, Words(rule.text)) for rule in found
     ]

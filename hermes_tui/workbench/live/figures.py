@@ -113,6 +113,7 @@ def alerts_of(
     """Every alert but the one for missing rules, which takes longer."""
     profile, trigger = followed.profile, figures.trigger_tokens
     yield from alerts.failed_summary(record, filters.tidy)
+    yield from alerts.dropped_skills(record, followed.words.dropped_skills())
     yield from alerts.looping(record, trigger)
     yield from alerts.failing_tools(record, {event.time: event.text for event in figures.feed if event.failed})
     percent = profile.workbench.settings.limits.near_compaction_percent
@@ -135,7 +136,7 @@ def rule_alerts(followed: Followed, record: ConversationRecord, filters: TextFil
     """The alert for rules that a compaction lost, if there are any."""
     if not record.rewrites:
         return []
-    missing = [rule.text for rule in followed.rules() if rule.place == "missing"]
+    missing = [rule for rule in followed.words.rules() if rule.place == "missing"]
     likely = [rewrite for rewrite in record.rewrites if rewrite.kind is not RewriteKind.MICRO] or record.rewrites
     return list(alerts.missing_rules(record.sessions[0].id, missing, likely, filters.show))
 
@@ -145,8 +146,7 @@ def saved_rule_alerts(followed: Followed, record: ConversationRecord, filters: T
     if not record.rewrites:
         return []
     messages = [(note.row_id, note.chars) for note in record.transcript.context if note.role in {"user", "summary"}]
-    memory = [(file.raw, file.enabled) for file in followed.profile.memory.values()]
-    key = alert_id(followed.session.id, followed.is_complete, messages, memory)
+    key = alert_id(followed.session.id, followed.is_complete, messages, followed.words.system_prompt)
     last = LastAnswer(followed.profile.workbench, "missing-rules.json", key)
     with suppress(TypeError, ValueError):
         return [Alert(str(id_), "rule_missing", str(message)) for id_, message in last.read()]

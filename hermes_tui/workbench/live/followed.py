@@ -5,27 +5,25 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ...engine.conversation.logs.events import CompactionDone, LogEvent
-from ...engine.conversation.markers import is_from_user
-from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Conversation, RewriteKind
 from ...engine.conversation.rebuild import rebuild
 from ...engine.conversation.record import ConversationRecord, LoggedLimits, committed_attempts
 from ...engine.conversation.sessions import Session
 from ...engine.conversation.transcript import Transcript, continued, transcript_of
 from ...engine.cost.usage import Spend
+from ...engine.tokens import estimate_tokens
 from ...hermes.store.activity import count_messages
 from ...hermes.store.messages import messages_by_id, messages_of, row_ids_of
-from ...hermes.store.sessions import lineage_of
-from ..conversations import read_conversation, settled_by_log, system_prompt_tokens
+from ...hermes.store.sessions import lineage_of, system_prompt_of
+from ..conversations import read_conversation, settled_by_log
 from ..cost.prices import read_spend
 from ..limits import ContextLimits, context_limits
-from ..memory.stores import memory_text
 from ..plugin.records import audits_of, ledger_of
 from .profile import Profile
+from .words import FollowedWords
 
 if TYPE_CHECKING:
     from ...engine.conversation.troubles import Circumstances
-    from ...engine.words.loss import Rule
 
 MOST_EVENTS = 1500
 _QUICK_ROWS = 600
@@ -44,13 +42,7 @@ class Followed:
         self.cost_usd: float | None = None
         self._ids = {session.id}
         self._row_ids: list[int] = []
-        self._live: list[Message] = []
-        self._user_messages: list[Message] = []
-        """The user's messages that give a rule, and those that have not been looked at yet."""
-        self._checked_count = 0
-        self._ruleless: set[int] = set()
-        """Hashes of messages that give none, since a compaction has them all read again."""
-        self._rules: tuple[object, list[Rule]] | None = None
+        self.words = FollowedWords()
         self._limits: tuple[object, ContextLimits] | None = None
         self._circumstances: tuple[object, Circumstances] | None = None
         self._audited: tuple[object, list[tuple[float, str]]] = None, []
@@ -95,8 +87,7 @@ class Followed:
                 self._read_all(hurry)
         elif new := messages_by_id(store, row_ids[len(known) :]):
             self.transcript, self._row_ids = self.transcript.extended(new), row_ids
-            self._live += new
-            self._add_user_messages(new)
+            self.words.extend(new)
         self.cost_usd = sum(read_spend(self.profile.workbench, self._ids).values(), Spend()).usd
 
     def _read_micro_passes(self, row_ids: list[int]) -> bool:
@@ -118,14 +109,14 @@ class Followed:
         newest_known = max(copies_end, *self._row_ids, 0)
         self.transcript = continued(self.transcript, recent, copies_end)
         self._take_context(recent, row_ids)
-        self._add_user_messages([row for row in recent.said() if (row.row_id or 0) > newest_known])
+        self.words.add_said([row for row in recent.said() if (row.row_id or 0) > newest_known])
         return True
 
     def _take_context(self, conversation: Conversation, row_ids: list[int]) -> None:
-        self._live, self._rules = list(conversation.live), None
+        self.words.set_context(conversation.live)
         # Rows may have arrived while we read, and bookkeeping rows are not messages.
         newest = max((row.row_id or 0 for row in conversation.rows), default=0)
-        self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in self._live)})
+        self._row_ids = sorted({*(n for n in row_ids if n <= newest), *(row.row_id or 0 for row in conversation.live)})
         last = conversation.compactions[-1] if conversation.compactions else None
         is_micro = last and last.kind is RewriteKind.MICRO and last.continues_in == self.session.id
         self._generation = (last.after[0].row_id or 0, last.after[-1].row_id or 0) if last and is_micro else None
@@ -144,7 +135,8 @@ class Followed:
         else:
             live = tuple(messages_by_id(store, row_ids))
             conversation = Conversation(tuple(sessions), live, (), live)
-        self._prompt_tokens = system_prompt_tokens(store, sessions[-1])
+        prompt = system_prompt_of(store, sessions[-1].id) or ""
+        self._prompt_tokens = estimate_tokens(prompt)
         self.sessions, self.is_complete = list(conversation.sessions), complete
         self._ids |= {session.id for session in self.sessions}
         self.transcript = transcript_of(conversation, self.transcript)
@@ -152,30 +144,8 @@ class Followed:
         # A rotation saves its copies one by one, so the next rows may be more of them.
         last = conversation.compactions[-1] if conversation.compactions else None
         rotation = last.after if last and last.continues_in != last.session_id else ()
-        self._is_being_copied = len(sessions) > 1 and len(self._live) <= len(rotation)
-        self._user_messages, self._checked_count = [], 0
-        self._add_user_messages(conversation.said())
-
-    def _add_user_messages(self, messages: list[Message]) -> None:
-        self._user_messages += filter(is_from_user, messages)
-
-    def rules(self) -> "list[Rule]":
-        """The user's rules and where each is now. Found again only when a message or memory could change the answer."""
-        # Slow to import, and neither a first screen nor most status lines need them.
-        from ...engine.words.instructions import instructions_in
-        from ...engine.words.loss import locate_rules
-
-        memory, new = self.profile.memory, self._user_messages[self._checked_count :]
-        self._ruleless |= {hash(m.text) for m in new if hash(m.text) not in self._ruleless and not instructions_in(m)}
-        self._user_messages[self._checked_count :] = with_rules = [
-            message for message in new if hash(message.text) not in self._ruleless
-        ]
-        self._checked_count = len(self._user_messages)
-        known = self._rules[1] if self._rules and self._rules[0] is memory else None
-        if known is None or with_rules or (new and any(rule.place != "verbatim" for rule in known)):
-            known = locate_rules(self._user_messages, self._live, memory_text(memory)) if self._user_messages else []
-            self._rules = memory, known
-        return known
+        self._is_being_copied = len(sessions) > 1 and len(conversation.live) <= len(rotation)
+        self.words.start_over(conversation, prompt)
 
     def record(self) -> ConversationRecord:
         return ConversationRecord(tuple(self.sessions), self.transcript, list(self.events), self._prompt_tokens)

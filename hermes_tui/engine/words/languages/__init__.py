@@ -1,1 +1,1 @@
-"""The words by which each language marks a rule, a request, a question or small talk."""
+"""The words by which each language marks a standing rule."""

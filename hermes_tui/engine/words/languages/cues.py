@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 _WORD = re.compile(r"[^\s,;:!?¿¡()\[\]{}\"“”«»„*`，。、：；！？（）「」]+")
 
@@ -45,6 +45,11 @@ class Cues:
         return spelled
 
 
+@cache
+def word_set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
 def openers(listed: str, *, spaced: bool = True) -> Cues:
     return Cues(listed, spaced, leading=True)
 
@@ -55,26 +60,19 @@ def unspaced(listed: str) -> Cues:
 
 @dataclass(frozen=True, eq=False)
 class RuleCues:
+    """One language's words. English has weighted signs in place of most of these."""
+
     name: str
     common: str
     """Words that identify the language and carry no content."""
-    fillers: Cues
+    fillers: Cues = Cues()
     """What may come before the sentence proper: "ok", "please", "by the way"."""
-    lasting: Cues
+    lasting: Cues = Cues()
     """Says outright that the sentence is to hold: "from now on"."""
-    rules: Cues
+    rules: Cues = Cues()
     """Marks a rule unless an idiom explains it: "never", "must"."""
-    idioms: Cues
+    idioms: Cues = Cues()
     """Only looks like a rule: "never mind"."""
-    requests: Cues
-    """Asks for one thing, now."""
-    passing: Cues
-    """Marks a statement as a question, a reaction or a report of the moment."""
-    states: Cues = Cues()
-    """Verbs that state a fact: "is", "stays"."""
-    spans: Cues = Cues()
-    """Gives a statement a period or a rhythm, so that it is more than news: "until", "on Mondays"."""
     exceptions: Cues = Cues()
     """Turns a ban into a condition: "without", "more than"."""
     negations: str = ""
-    articles: str = ""

@@ -21,28 +21,36 @@ _SCRIPTS = (
     (r"[\u0400-\u04ff]", RUSSIAN),
 )
 
-# "Always" and "never" in Dutch, the Nordic languages, Polish, Czech, Ukrainian, Turkish, Indonesian, Vietnamese,
-# Arabic, Hebrew, Persian, Hindi and Greek.
-_ALWAYS = """altijd voortaan alltid altid aina zawsze pamiętaj vždy завжди daima selalu luôn دائما دائمًا دائماً תמיד
-        همیشه हमेशा πάντα"""
+# Openings of a ban, and phrases that say "from now on", "every time", "I prefer" or "you need not", in Dutch, the
+# Nordic languages, Finnish, Polish, Czech, Ukrainian, Turkish, Indonesian, Vietnamese, Arabic, Hebrew, Persian, Hindi
+# and Greek.
+_OTHER_RULES = """^altijd, ^nooit, voortaan, vanaf nu, elke keer, ik wil geen, ik wil niet, liever, je hoeft, je
+    mag niet, ^alltid, ^aldrig, från och med nu, i fortsättningen, hädanefter, framöver, varje
+    gång, hellre, jag vill inte, jag vill ha, du ska, du behöver inte, får inte, får aldrig, ska
+    alltid, ska aldrig, ^inga, ^sluta, ^rör inte, ^använd, ^altid, ^aldri, fra nå av, fra nu af,
+    hver gang, jeg vil ikke, du skal, må ikke, ^aina, ^älä, tästä lähtien, ^zawsze, ^nigdy, od
+    teraz, pamiętaj, za każdym razem, wolę, nie chcę, nie musisz, nie wolno, ^vždy, ^nikdy,
+    odteď, nechci, ^завжди, ^ніколи, відтепер, ^daima, ^asla, bundan sonra, her zaman,
+    istemiyorum, ^selalu, jangan, mulai sekarang, tidak usah, ^luôn, đừng, từ giờ, từ nay, lần
+    sau, ^mỗi, không được, không cần, ^chỉ, ^nhớ, دائما, دائمًا, دائماً, من الآن, ^أبدا, ^תמיד,
+    ^אל, מעכשיו, همیشه, هرگز, हमेशा, मत, ^πάντα, ^μην, ^ποτέ"""
 _NEVER = "nooit aldrig aldri älä nigdy nikdy ніколи asla jangan đừng أبدا أبدًا أبداً לעולם هرگز कभी ποτέ"
 _NOT = "niet geen inte ikke nie không tidak değil لا לא אל नहीं मत μην δεν"
 
 OTHER = replace(
     ENGLISH,
     name="other",
-    rules=Cues(",".join([ENGLISH.rules.listed, *_ALWAYS.split(), *_NEVER.split()])),
+    rules=Cues(_OTHER_RULES),
     negations=f"{ENGLISH.negations} {_NEVER} {_NOT}",
 )
-"""Any other language. Terse English lands here too, so the English cues stay."""
+"""Any other language. Terse English lands here too, so English signs are looked for as well."""
 
 
 @cache
 def _speakers() -> dict[str, list[RuleCues]]:
     speakers: dict[str, list[RuleCues]] = {}
     for language in _LATIN:
-        verbs = [phrase.strip("^ ") for phrase in language.requests.phrases + language.states.phrases]
-        for word in {*language.common.split(), *language.negations.split(), *verbs}:
+        for word in {*language.common.split(), *language.negations.split()}:
             speakers.setdefault(word, []).append(language)
     return speakers
 
@@ -65,8 +73,6 @@ def language_of(spelled: str) -> RuleCues:
                 return language
     words, speakers = spelled.split()[1:-1], _speakers()
     votes = Counter(language for word in words for language in speakers.get(word, ()))
-    for language in votes:
-        votes[language] += language.requests.found_in(spelled)
     if not spelled.isascii():
         votes.update(language for letters, language in _OWN_LETTERS if any(map(spelled.__contains__, letters)))
     best = max(_LATIN, key=lambda language: votes[language])

@@ -1,26 +1,102 @@
-"""English cues."""
+"""English: its common words, and the signs by which a sentence reads as a standing rule."""
 
-from .cues import Cues, RuleCues, openers
+from .cues import Cues, RuleCues, word_set
 
-# These look at or repair what exists, so a plural object does not make them a habit: "list files in src".
-_ERRANDS = """analyse, analyze, audit, browse, calculate, check, clean, clone, compare, compute, confirm, count, debug,
-    delete, describe, diagnose, double-check, download, dump, examine, explain, explore, fetch, figure, find, finish,
-    fix, get, grab, grep, help, identify, inspect, install, investigate, list, load, look, open, outline, proofread,
-    pull, re-run, read, recap, redo, refactor, remove, rename, rerun, research, restart, retry, revert, review, run,
-    scan, search, see, show, suggest, summarise, summarize, take, tell, test, trace, try, undo, update, upgrade, verify,
-    walk, brainstorm, recommend, plan, book, generate, create, add, draft, implement, move, convert"""
-_DEEDS = """adjust, answer, append, apply, archive, ask, attach, back, begin, build, bump, call, cancel, carry, cc,
-        change, cite, clear, close, come, commit, compile, compose, configure, continue, copy, cut, deploy, design,
-        disable, display, do, document, draw, drop, edit, email, enable, end, estimate, execute, expand, export,
-        extend, extract, fill, filter, flag, format, give, go, group, handle, have, highlight, import, improve,
-        include, indent, insert, kill, label, launch, let, let's, lets, log, make, mark, measure, mention, merge,
-        message, migrate, name, optimise, optimize, order, paste, patch, pick, pin, ping, place, plot, polish,
-        port, post, prefix, prepare, print, proceed, publish, push, put, quote, rebase, rebuild, record, reformat,
-        release, remind, render, rephrase, replace, reply, report, reset, resolve, respond, restore, resume,
-        return, reword, rewrite, roll, round, save, say, schedule, send, set, share, ship, shorten, sign, simplify,
-        sketch, skip, sort, spell, split, start, stop, store, swap, switch, sync, tag, think, tidy, tighten,
-        translate, trim, turn, tweak, upload, validate, wait, work, wrap, write"""
-ERRANDS = openers(_ERRANDS)
+_AGENT_DEEDS = (
+    "ever|touch|use|push|commit|merge|run|edit|change|modify|rewrite|overwrite|delete|remove|send|e?mail|ask|mention"
+    "|share|order|buy|book|install|create|make|write|open|close|deploy|publish|post|restart|start|tell|call|say|assume"
+    "|guess|invent|repeat|explain|apologi.e|suggest|save|store|log|do|be|give|show|let"
+)
+_VERBS_OF_CHAT = "worry|know|understand|see|think|get|remember|mind|care|bother|panic|laugh|have|believe|feel|forget"
+_BAN = (
+    r"\| (?:you )?(?:dont|do not|try not to|lets not|can we not) "
+    r"(?!\w+ (?:it|that|them|him|her) (?!when|unless|until|without)|\w+ \|)"
+)
+# Weights and patterns. Each is looked for in one clause, without capitals or apostrophes, and with | at either end.
+SIGNS = (
+    # It says that it is to last.
+    (4, r" (?:from (?:now|here|today) on|(?:going|moving) forward|in (?:the )?future|henceforth|for the rest of) "),
+    (4, r"\| (?:remember(?! when| what| the time)|(?:keep|bear) in mind|important|rule|as a rule|next time) "),
+    (4, r" (?:remember (?:that|this) \||until i say|unless i|under no circ\w+|at all times|(?:house|ground) rule)"),
+    (
+        4,
+        r"\| (?:always|never(?! mind| thought| seen| heard| knew| had| been| got)) (?!(?:\w+ )?\||\w+(?:ed"
+        r"|ing) |the |an? |it |i |happy)",
+    ),
+    (
+        4,
+        r"\| (?:(?:you can )?call me|address me|"
+        r"(?:answer|reply|respond|speak|talk to me|write to me) in|(?:stop|quit) \w+ing) ",
+    ),
+    (4, r" (?:when(?:ever)? i (?:say|ask|tell|send|give)|(?:any|every|each) ?time (?:i|you)|by default|in general) "),
+    # It forbids.
+    (2, rf"{_BAN}(?!{_VERBS_OF_CHAT})"),
+    (1, rf"{_BAN}(?:{_AGENT_DEEDS}) "),
+    (
+        3,
+        r"\| (?:avoid|no more|hands off|hold off|no (?:need|point)|no \w+ing|(?:you )?stick (?:to|with)"
+        r"|can we (?:leave|keep|stop|avoid)|no \w+s please \|)",
+    ),
+    (3, r" (?:you (?:dont (?:have|need) to|shouldnt|should not|mustnt|may not|are not to)|off[ -]limits|not allowed) "),
+    (3, r" (?:without (?:asking|my|me|telling)|(?:ask|tell|check with|warn) me (?:before|first)|heads up before) "),
+    (
+        3,
+        r" (?:(?:must|should|to|we) (?:always|never)(?! have| admit)|must not|(?:stays?|keep \w+) out of"
+        r"|doesnt belong) ",
+    ),
+    (
+        2,
+        r"\| (?:nothing|anything|whatever|anyone|everything|only (?:use|ever|when|if|for)|any) (?!else|is "
+        r"|was |more|the |\d|\|)",
+    ),
+    # It obliges.
+    (2, r" (?:(?<! i )must(?! have| be a| be the| say| admit)|(?:has|have|needs|need) to be|has to) "),
+    (3, r" (?:(?:is|are)(?:nt| not)? to be|(?:is|are) never|(?:anything|everything|whatever) (?:that|we|you)) "),
+    (2, r"\| (?:keep(?! going| it up| \w+ing)|leave(?! it \|)|use|stay|treat|assume|prefer|ignore(?! that| my)) "),
+    (1, r" (?:should|shouldnt|cant|cannot|stays?|remains?|belongs?|go(?:es)? (?:by|through|in|to)|means|alone) "),
+    # It states a taste.
+    (3, r" (?:i|we|id|wed) (?:\w+ )?(?:prefer|rather|hate|dont (?:want|like|need)|do not (?:want|like)|never want) "),
+    (3, r" (?:not a fan|no good to me|(?:like|want) (?:\w+ ){0,3}(?:fewer|less)|(?:i|we) want (?:all|every)) "),
+    (
+        2,
+        r"\| (?:we (?:only|always|never)|(?:we|i) (?:dont|do not))(?! know| think| see| understand| remember"
+        r"| have| get| mind) ",
+    ),
+    (1, r" (?:(?:i|we) (?:want|like|need)|for me|(?:is|are) (?:mine|my job)) "),
+    (2, r" (?:i want you to|better to|rather than|in anything|as it is) "),
+    # It covers many cases.
+    (3, r"\| when(?:ever)? you (?!get|have|can|finish|are|said|did|were|\w+ed )|\| no new "),
+    (1, r"\| (?:keep|leave) .* (?:at|out|as|under|short|off) |\| for (?:the |any |all )?\w+ (?:i|use|always) "),
+    (2, r" before you (?!go|start|finish|continue)"),
+    (2, r"\| (?:if|when|before|after) (?:you|ever|a|an|any\w*|some\w+|it|theres|one) "),
+    (1, r" (?:until|till?|unless|for now|for the (?:moment|time being)|anymore|yet|before (?:you|they|an?|any\w*)) "),
+    (1, r" (?:every|each|any|anything|all(?! the| of the| good| right)|always|never|ever|whenever|wherever) "),
+    (1, r" (?:not|no|none|only|instead|isnt|doesnt) "),
+    (1, r" (?:we|our|\w{3,6}days) "),
+    # It tells of the past or of the moment, or complains.
+    (
+        -1,
+        r" (?:should(?:nt)? have|was|were|wasnt|did|didnt|had|got|went|said|came|took|ive|(?:i|you|it|we|he"
+        r"|she|they) \w{2,}ed) ",
+    ),
+    (
+        -1,
+        r" (?:today|tomorrow|tonight|yesterday|th(?:is|at) (?:time|once|one|morning|week|\w*day)|the \d+\w\w"
+        r"|says|right now|just now|again|still) ",
+    ),
+    (-1, r"\| (?:it|its|that|thats|this|he|she|they|hes|shes|there|theres) (?!has to|must|should|needs|doesnt belong)"),
+    (
+        -1,
+        r" (?:(?:you|it|he|she|they|that|this) (?:always|never|keeps?)|as always|should be (?:fine|good|ok)"
+        r"|lol|thanks) ",
+    ),
+)
+ENOUGH_SIGNS = 3
+"""A sentence whose signs add up to this is a likely rule."""
+FILLERS = word_set(
+    """ok okay alright so and an but also then now please pls plz oh ah hey well yes yeah actually anyway btw fyi
+    just hmm sorry maybe really"""
+)
 
 ENGLISH = RuleCues(
     name="English",
@@ -33,86 +109,6 @@ ENGLISH = RuleCues(
         then there these they thing this those till to too under until up us use used user user's uses using very
         via want wants was way we we'll we're we've were what when whenever where which while who why will with
         would you you'll you're your asked""",
-    fillers=openers(
-        """ok, okay, alright, all right, right, so, and, but, also, then, now, next, first, second, finally, lastly,
-        please, pls, plz, kindly, oh, ah, hey, hi, hello, well, yes, yeah, yep, nope, thanks, thank you, great,
-        good, cool, nice, perfect, actually, anyway, btw, by the way, fyi, just, quickly, one more thing, heads up,
-        hmm, sorry, maybe, go ahead and, i'd like you to, i want you to, i need you to, i would like you to,
-        for context, for reference, just so you know, after that, meanwhile, this time"""
-    ),
-    lasting=Cues(
-        """from now on, from here on, from this point, going forward, moving forward, in future, in the future,
-        henceforth, ^remember, remember that, remember this, keep in mind, bear in mind, keep that in mind,
-        don't forget, do not forget, for the rest of, until further notice, until i say, unless i, for future,
-        for the record, ^note that, ^note, ^important, ^rule, ^reminder, house rule, ground rule, as a rule,
-        standing rule, under no circumstances, at all times, from today, ^always, ^never ever"""
-    ),
-    rules=Cues(
-        """always, never, must, mustn't, ^don't, ^dont, ^do not, ^no more, ^avoid, ^use, ^keep, ^leave, ^prefer,
-        ^stick, ^treat, ^assume, ^ignore, ^only, ^ensure, ^make sure, ^be, ^stay, ^call me, ^address me, ^refer to,
-        ^speak, ^talk to me, ^follow, ^default to, ^limit, ^cap, ^hold off, ^refrain, ^steer clear, ^hands off,
-        ^ask me before, is important, it's important, is essential, a limit of, ^they only, ^we only, before you,
-        your messages, ^ask before, ^check with, ^let's use, ^let's keep, ^let's stick, ^let's not, ^let's go with,
-        ^go with, ^answer in, ^reply in, ^respond in, ^write in, ^try not to, ^try to keep, ^try to avoid,
-        ^when you, ^if you ever, ^when i say, ^when i ask, ^if i say, ^if i ask, ^before you, ^no need to,
-        ^nothing goes, ever, me before, is important, it's important, is essential, a limit of, ^they only,
-        ^we only, before you, your messages, whenever, every time, each time, any time, anytime, by default,
-        before every, before each, before any, after every, after each, every reply, every answer, every message,
-        every commit, your answers, your replies, your responses, without asking, without my, not allowed,
-        forbidden, off limits, off-limits, i prefer, we prefer, i'd prefer, i'd rather, i don't want,
-        i do not want, we don't, we do not, i don't like, i hate, can't exceed, cannot exceed, no more than,
-        no later than, should not, shouldn't, should be, should go, should use, should stay, has to, have to be,
-        needs to be, need to be, we decided, we agreed, we've decided, allergic, is required, are required,
-        is mandatory, ^i want all, ^i want every, ^i like my, ^i need all, deadline is, budget is, my name is"""
-    ),
-    idioms=Cues(
-        """never mind, nevermind, don't worry, no worries, don't bother, don't know, don't understand, don't see,
-        don't think, don't get, don't remember, do not know, do not understand, i've ever, have you ever,
-        i've never, i have never, i never knew, never seen, never heard, never thought, as always, always forget,
-        always wanted, always wondered, ^it always, ^it never, ^that always, ^this always, always fails,
-        always crashes, never works, never finishes, i must have, we must have, must have been,
-        must have missed, must be a,
-        must be something, i must say, must admit, keep going, keep it up, keep up the, keep at it,
-        keep them coming, ^ignore that, ^ignore my, ^ignore the last, ^be right back, ^leave it$, ^use that$,
-        should be fine, should be good, should be it, should be enough, should be easy, should be done,
-        should be fixed, ^remember when, ^when you're done, ^when you get a, ^when you have a, just this once,
-        for this one, ^make sure it, ^keep looking, ^keep trying, ^keep working, ^keep reading, ^keep digging"""
-    ),
-    requests=openers(
-        f"""{_ERRANDS}, {_DEEDS}, can you, could you, would you, will you, can we, could we, i'd like, i would like,
-        i need a, i need the, i need some, i need to, i need help, i want a, i want to, we need a, we need to,
-        time to, same for, same with, same thing, on to, onto, moving on, how about, what about"""
-    ),
-    passing=Cues(
-        """^what, ^what's, ^whats, ^why, ^how, ^where, ^which, ^who, ^is, ^are, ^does, ^did, ^can, ^could, ^should,
-        ^would, ^was, ^has, ^any idea*, ^it, ^it's, ^its, ^that, ^that's, ^thats, ^this is, ^this one, ^this looks,
-        ^these are, ^those, ^here, ^here's, ^there's a, ^there is a, ^they, ^you, ^you're, ^you've, ^i think,
-        ^i guess, ^i see, ^i wonder, ^i was, ^i just, ^i got, ^i get, ^i tried, ^i ran, ^i had, ^i did, ^i'll,
-        ^i will, ^i can see, ^i can't see, ^i can't find, ^i can't get, ^i can't tell, ^i can't reproduce, ^ran,
-        ^went, ^did, ^tried, ^found, attached, ^i love, ^i agree, ^i meant, ^i found, ^i noticed, ^i've,
-        ^i have a question, ^i hope, ^i feel, ^i appreciate, ^i'm back, ^i'm going, ^i'm getting, ^i'm seeing,
-        ^i'm trying, ^i'm not sure, ^i'm off, ^i'm heading, ^not sure, ^not quite, ^not bad, ^got, ^sounds, ^looks,
-        ^makes sense, ^works, ^love, ^back, ^for the, ^job, ^work, ^morning, ^afternoon, ^evening, ^night, ^much,
-        ^a lot, ^almost, ^same, ^let me, ^something, ^still, ^nothing happens, ^no problem, ^no idea, ^no rush,
-        ^wow, ^lol, ^haha, ^ugh, ^oops, ^my bad, ^brb, ^fair, ^glad, ^happy, ^hope, ^interesting, ^question,
-        ^another, ^one more, please$, sorry, wrong, weird, strange, favourite$, favorite$, cheers, seems, seem,
-        looks, look good, look fine, look right, was, were, wasn't, didn't, failed, fails, failing, crashed,
-        crashes, crashing, broke, broken, throws, hangs, worked, works now, passed, passing, pass now, not working,
-        doesn't work$, doesn't work for, isn't working, an error, this error, is wrong, is slow, too slow,
-        is great, is good, is fine, is weird, is odd, is better, much better, is down, is empty, is missing,
-        is red, is green, are green, confusing, confused, again$, now$, today$, right now, yesterday, this morning,
-        just now, so far, thanks, thank you, helpful, awesome, amazing, lunch$, coffee$, weather, tired,
-        exactly what"""
-    ),
-    states=Cues(
-        """is, are, isn't, aren't, stay, stays, remain, remains, live, lives, go, goes, belong, belongs, run, runs,
-        listens, uses, has, need, needs, cost, costs, gets, get, starts, ends, closes, opens, expires, takes,
-        happen, happens, require, requires, means, ships, pays, comes, wants, prefers, should, must, cannot, can't"""
-    ),
-    spans=Cues(
-        """until, till, every, each, daily, weekly, monthly, weekends, weekdays, mondays, tuesdays, wednesdays,
-        thursdays, fridays, saturdays, sundays, per, a week, a month, for now, for the time being, as long as"""
-    ),
     exceptions=Cues("without, unless, except, other than, anything but"),
     negations="""not no never don't dont doesn't didn't won't can't cannot mustn't shouldn't isn't aren't nothing none
         nobody neither nor avoid avoids avoiding forbidden prohibited banned disallowed off-limits refrain stop instead
