@@ -5,7 +5,7 @@ import pytest
 from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.engine.words.loss import check_loss, locate_rules, reminder
-from hermes_tui.engine.words.matching import Place
+from hermes_tui.engine.words.matching import Place, PromptMemory
 from hermes_tui.engine.words.trails import Passage, follow_rules
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.conversations import read_conversation
@@ -101,9 +101,9 @@ def test_a_path_that_is_only_listed():
 
 
 def test_each_place():
-    places = [locate_rules([SAID], context, memory)[0].place for context, memory in [([SAID], ""), ([SAID], RULE)]]
+    places = [locate_rules([SAID], [SAID], PromptMemory(memory))[0].place for memory in ("", RULE)]
     assert places == [Place.VERBATIM, Place.MEMORY]
-    assert check_loss([SAID], [summary("Nothing.")], RULE).instructions == ()
+    assert check_loss([SAID], [summary("Nothing.")], PromptMemory(RULE)).instructions == ()
 
 
 def test_a_rule_is_lost_once_at_the_compaction_that_drops_it():
