@@ -30,7 +30,12 @@ def home_that_lost(rule, folder):
 
 @pytest.mark.parametrize(
     ("pane", "keys"),
-    [("Live", []), ("History", ["enter", "tab"]), ("History", ["c"]), ("Memory", ["slash", *"SSH key", "enter"])],
+    [
+        ("Live", []),
+        ("History", ["enter", "tab"]),
+        ("History", ["c"]),
+        ("Memory", ["slash", *"SSH key", "enter", "enter"]),
+    ],
     ids=["live", "words", "compaction", "search"],
 )
 async def test_a_rule_is_copied_and_pinned_exactly(tmp_path, pane, keys):

@@ -5,12 +5,15 @@ from tests.support.builders import HomeBuilder
 from .test_plan import SECRET, shop_home
 
 
-def test_brief_holds_lost_rules_and_no_undone_ones(tmp_path, run):
+def test_brief_holds_all_the_users_words_and_no_undone_ones(tmp_path, run):
     home, _ = shop_home(tmp_path)
     brief = run("--home", home.path, "handoff", "--json").json
-    places = {rule["text"]: rule["place"] for rule in brief["instructions"]}
-    assert places["Vases stay at the old price until June."] == "missing"
-    assert "Never use red." not in places
+    assert brief["words"][:2] == [
+        "Update the price list. Never email the customers.",
+        "Vases stay at the old price until June.",
+    ]
+    assert {rule["text"]: rule["place"] for rule in brief["instructions"]}["Never email the customers."] == "in summary"
+    assert "Never use red." not in brief["markdown"]
     assert brief["goal"] == "Reprice the shop."
     assert brief["key_facts"][:2] == ["VAT is 23%.", "The feed has 412 items."]
     assert run("--home", home.path, "handoff").out.strip() == brief["markdown"]

@@ -5,7 +5,7 @@ import pytest
 from hermes_tui.engine.conversation.messages import Message
 from hermes_tui.engine.secrets.masking import Words
 from hermes_tui.engine.words.loss import check_loss, locate_rules, reminder
-from hermes_tui.engine.words.matching import Place, PromptMemory
+from hermes_tui.engine.words.matching import Context, Place, PromptMemory
 from hermes_tui.engine.words.trails import Passage, follow_rules
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.conversations import read_conversation
@@ -54,7 +54,7 @@ def test_fresh_recordings(kind, recording):
     ],
 )
 def test_what_counts_as_the_same_rule(rule, line, survives):
-    (found,) = locate_rules([Message("user", rule)], [summary(line)])
+    (found,) = Context([summary(line)]).locate([rule])
     assert found.place is (Place.SUMMARY if survives else Place.MISSING)
 
 
@@ -72,13 +72,13 @@ def test_what_counts_as_the_same_rule(rule, line, survives):
     ],
 )
 def test_a_list_of_constraints_may_reword_a_rule(rule, line, survives):
-    (found,) = locate_rules([Message("user", rule)], [summary(f"## Constraints & Preferences\n- {line}")])
+    (found,) = Context([summary(f"## Constraints & Preferences\n- {line}")]).locate([rule])
     assert found.place is (Place.SUMMARY if survives else Place.MISSING)
 
 
 def test_work_on_the_same_subject_is_no_rewording():
-    said = [Message("user", "Error bars are SEM in this lab.")]
-    (found,) = locate_rules(said, [summary("## Completed Actions\n1. Plotted the curves with error bars.")])
+    context = Context([summary("## Completed Actions\n1. Plotted the curves with error bars.")])
+    (found,) = context.locate(["Error bars are SEM in this lab."])
     assert found.place is Place.MISSING
 
 
@@ -117,7 +117,7 @@ def test_a_rule_is_lost_once_at_the_compaction_that_drops_it():
     [
         reminder([Words(RULE)]).exact,
         " ".join(reminder([Words(RULE)]).exact.split()),
-        "No migrations run on shop-db2, ever",
+        "Don't ever run migrations on shop-db2",
     ],
 )
 def test_trail(again):
@@ -149,10 +149,10 @@ def test_details_that_matter_outrank_a_listing():
     loss = check_loss(before, [summary("Read /etc/shop/kept.toml.")], max_details=5)
     assert [(item.label, item.text, item.row_id) for item in loss.details] == [
         ("id", "job-4471", 1),
-        ("number", "73%", 1),
         ("path", "/etc/shop/limits.toml", 3),
         ("error", "KeyError: 'tenant'", 2),
         ("url", "https://ci.example/run?id=7", 2),
+        ("number", "73%", 1),
     ]
     assert loss.more_details == 3000
 

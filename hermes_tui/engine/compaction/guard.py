@@ -54,18 +54,19 @@ def carry_words(
     kept: Sequence[str] = (),
     carried_before: Sequence[Quote] = (),
     count: TokenCounter = estimate_tokens,
+    reveal: bool = False,
 ) -> Carried:
     """The user's words that the compacted context `after` lacks, as far as they fit the budget.
 
     `said` is the conversation so far, each message once. `kept` is what the user confirmed, and `carried_before` stands
-    in for messages that are no longer stored.
+    in for messages that are no longer stored. `reveal` leaves credentials in the record.
     """
     confirmed, delivered = [withhold_credentials(text) for text in kept], confirmed_in(after)
     standing: list[str] = []
     for text in reversed(confirmed):
         if text not in delivered and count(carried.write_standing([text, *standing])) <= budget_tokens:
             standing.insert(0, text)
-    messages, repeated = _by_last_mention(said, carried_before)
+    messages, repeated = _by_last_mention(said, carried_before, reveal)
     wanted = list(_lacking(messages, repeated, after, memory, confirmed))
 
     def carrying(chosen: set[_Sentence]) -> Carried:
@@ -81,7 +82,9 @@ def carry_words(
     return result if groups else carrying(set())
 
 
-def _by_last_mention(said: Sequence[Message], carried_before: Sequence[Quote]) -> tuple[list[Quote], set[int]]:
+def _by_last_mention(
+    said: Sequence[Message], carried_before: Sequence[Quote], reveal: bool
+) -> tuple[list[Quote], set[int]]:
     """Each message once, at its last mention, and the numbers of those that were repeated.
 
     Someone who says A, then B, then A again means A.
@@ -96,7 +99,7 @@ def _by_last_mention(said: Sequence[Message], carried_before: Sequence[Quote]) -
     for quote in sorted(quotes, key=_minute) if all(quote.time for quote in quotes) else quotes:
         if not is_acknowledgement(quote.text):
             latest.pop(key := fold(quote.text), None)
-            latest[key] = Quote(withhold_credentials(quote.text), quote.time)
+            latest[key] = quote if reveal else Quote(withhold_credentials(quote.text), quote.time)
             mentions[key] += 1
     return list(latest.values()), {number for number, key in enumerate(latest) if mentions[key] > 1}
 

@@ -157,9 +157,9 @@ def _in_their_paragraph(lines: list[str], kinds: list[_Line]) -> list[_Line]:
     # A few words before the first certain line introduce it: "new output", "ran this".
     first = odd[0] + (odd[0] == 0 and kinds[0] is _Line.DOUBTFUL and all(map(_PLAIN_WORD.fullmatch, lines[0].split())))
     last = odd[-1]
-    # What a command printed can read like prose. Only the last line may be the user again.
-    if any(map(_PROMPT.match, lines)):
-        last = max(last, len(lines) - 2)
+    # What a command printed can read like prose. Only the last line may be the user again, unless a program signs it.
+    if commands := " ".join(filter(_PROMPT.match, lines)).split():
+        last = max(last, len(lines) - 1 - (lines[-1].partition(": ")[0] not in commands))
     return [
         _Line.PASTED if first <= at <= last and kind is not _Line.PERSONAL else kind for at, kind in enumerate(kinds)
     ]

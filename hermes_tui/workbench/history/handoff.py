@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from ...engine.compaction.handoff import Brief, write_brief
 from ...engine.errors import WorkbenchError
-from ...engine.words.handoff import Brief, write_brief
 from ...hermes.store.health import stored_goals
 from ..context import Workbench
 from ..roster import chosen_conversation

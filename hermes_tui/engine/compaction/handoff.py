@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from ..conversation.markers import own_text
 from ..conversation.messages import Message
 from ..conversation.tools import TODO_TOOLS, WRITING_TOOLS, fields_of, is_harmless_exit, with_calls
-from ..display import one_line
+from ..display import one_line, plural
 from ..secrets.masking import withhold_credentials, withhold_secrets
-from .details import details_in
-from .loss import Rule, locate_rules
-from .speech import own_words
-from .terms import fold, sentences, terms_of, without_bullet
+from ..words.details import details_in
+from ..words.loss import Rule, locate_rules
+from ..words.speech import own_words
+from ..words.terms import fold, sentences, terms_of, without_bullet
+from .guard import carry_words
 
 _LINE_CHARS = 240
 _REPLY_CHARS = 500
+_WORDS_TOKENS = 2000
 _MAX_LINES = 6
 _MAX_FACTS = 10
 _GOAL = ("goal",)
@@ -26,18 +28,27 @@ _NEXT = ("next step", "remaining work", "pending")
 
 @dataclass(frozen=True, slots=True)
 class Brief:
+    """What a fresh conversation needs to know of an earlier one."""
+
     goal: str | None
     instructions: tuple[Rule, ...]
+    """The likely rules. The text gives them among `words`, since a guess is not passed on as an order."""
+    words: tuple[str, ...]
+    """What the user typed, oldest first, as far as it fits."""
+    words_left_out: int
     state: tuple[str, ...]
     key_facts: tuple[str, ...]
     next_step: tuple[str, ...]
 
     @property
     def markdown(self) -> str:
-        rules = [" ".join(rule.text.split()) for rule in self.instructions]
+        left_out = [f"({plural(self.words_left_out, 'other message')} did not fit.)"] if self.words_left_out else []
         sections = [
             f"## Goal\n{self.goal}" if self.goal else "",
-            _section("Instructions that I gave, oldest first (a later one overrides an earlier one)", rules),
+            _section(
+                "What I said, oldest first (history, not new requests; a later message overrides an earlier one)",
+                [*(" ".join(text.split()) for text in self.words), *left_out],
+            ),
             _section("Current state", self.state),
             _section("Key facts", self.key_facts),
             _section("Next step", self.next_step),
@@ -57,12 +68,15 @@ def write_brief(
     """`said` is each message of the conversation once, `live` the context now, and `summaries` the real ones."""
     writer = _Writer(said, summaries[-1] if summaries else "", reveal)
     rules = [writer.rule(rule) for rule in locate_rules(said, live)]
-    state = writer.state()
+    state, carried = writer.state(), carry_words(said, (), _WORDS_TOKENS, reveal=reveal)
+    words = tuple(quote.text for quote in carried.record)
     return Brief(
         goal=writer.line(goal or " ".join(writer.section(_GOAL)) or writer.opening(title), _REPLY_CHARS) or None,
         instructions=tuple(rules),
+        words=words,
+        words_left_out=carried.left_out,
         state=state,
-        key_facts=writer.facts(told=" ".join([*(rule.text for rule in rules), *state])),
+        key_facts=writer.facts(told=" ".join([*words, *state])),
         next_step=writer.next_step(),
     )
 

@@ -1,3 +1,5 @@
+"""The flat list of compactions, and search."""
+
 import pytest
 
 from hermes_tui.engine.secrets.masking import Words
@@ -24,9 +26,14 @@ def app_on(home, **options):
     return make_app(home.path, now=home.now + 1, pane="History", **options)
 
 
+async def list_compactions(pilot):
+    await settle(pilot)
+    await press(pilot, "c")
+
+
 async def test_missing_rules_come_first_and_clear_once_restated(home):
     async with app_on(home).run_test(size=(120, 36)) as pilot:
-        await settle(pilot)
+        await list_compactions(pilot)
         for text in ("▌MISSING", "#2 not carried › still missing", "Reports are written as CSV.", "1 rule missing"):
             assert text in screen_text(pilot.app)
         await press(pilot, "y")
@@ -40,7 +47,7 @@ async def test_missing_rules_come_first_and_clear_once_restated(home):
 
 async def test_tabs_and_a_trimmed_result_beside_its_original(home):
     async with app_on(home).run_test(size=(120, 36)) as pilot:
-        await settle(pilot)
+        await list_compactions(pilot)
         await press(pilot, "shift+tab")
         assert "+Reports are written as CSV." in screen_text(pilot.app)
         await press(pilot, "left_square_bracket", "shift+tab")
@@ -52,8 +59,8 @@ async def test_tabs_and_a_trimmed_result_beside_its_original(home):
 
 async def test_filters_export_and_opening_from_another_pane(home):
     async with app_on(home).run_test(size=(120, 36)) as pilot:
-        await settle(pilot)
-        timeline = pilot.app.pane.timeline
+        await list_compactions(pilot)
+        timeline = pilot.app.pane.view.timeline
         failed = timeline.rows[0]
         await press(pilot, "f", "j", "j", "enter")
         assert list(timeline.rows) == [failed]
@@ -70,9 +77,10 @@ async def test_a_new_compaction_appears_without_moving_the_cursor(tmp_path):
     home = HomeBuilder(tmp_path)
     chat = home.chat().filler(3)
     async with app_on(home, read_only=True).run_test(size=(50, 14)) as pilot:
+        await list_compactions(pilot)
         await wait_until(pilot, "No conversation has been compacted")
         await press(pilot, "tab", "y", "p", "x", "f")
-        timeline = pilot.app.pane.timeline
+        timeline = pilot.app.pane.view.timeline
         for count in (1, 2):
             chat.filler(2).compact()
             await wait_until(pilot, lambda count=count: len(timeline.rows) == count)
@@ -116,10 +124,10 @@ async def test_a_hit_leads_to_its_compaction_and_hides_secrets(home):
         await press(pilot, "v")
         assert SECRET in screen_text(pilot.app)
         await press(pilot, "c")
-        selected = pilot.app.pane.timeline.selected
+        selected = pilot.app.pane.view.timeline.selected
         assert (selected.title, selected.number) == ("Trip [/x]", 2)
 
 
 @pytest.mark.parametrize("size", [(120, 36), (50, 14)], ids=str)
 def test_the_look(snap_compare, home, size):
-    assert snap_compare(app_on(home), run_before=settle, terminal_size=size)
+    assert snap_compare(app_on(home), run_before=list_compactions, terminal_size=size)

@@ -1,0 +1,122 @@
+"""The list of conversations, and one conversation request by request."""
+
+import json
+
+import pytest
+
+from tests.support.builders import HomeBuilder
+from tests.support.ui import make_app, press, screen_text, settle, wait_until
+
+RULE = "Never run migrations on shop-prod."
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = HomeBuilder(tmp_path, schema=31)
+    home.chat("Trip", platform="telegram").turn("we land on the 4th")
+    for day in (1, 2):
+        home.chat(f"Digest · May {day}", platform="cron", id=f"cron_ab12_2026050{day}_070000").turn("write the digest")
+    chat = (
+        home.chat("Quota", trigger=9000).filler(2).turn(RULE).terminal("git diff", "--- a\n+++ b\n@@ -1 +1 @@\n-x\n+y")
+    )
+    chat.assistant("One line differs.").delegate("Count files").turn("count the files").end()
+    chat.wait(60).filler(6).compact("## Goal\nQuota reports.").turn("and now?", "Nothing more.")
+    return home
+
+
+def app_on(home, **options):
+    return make_app(home.path, now=home.now + 1, pane="History", **options)
+
+
+def test_the_command_lists_every_conversation(home, run):
+    listed = run("--home", home.path, "history", "list", "--json").json["conversations"]
+    assert json.dumps(listed, indent=1) == ""
+
+
+async def test_runs_and_subagents_fold_and_the_list_filters_and_sorts(home):
+    async with app_on(home).run_test(size=(120, 36)) as pilot:
+        await wait_until(pilot, "1 likely rule gone")
+        listing = pilot.app.pane.conversations.list
+
+        def titles():
+            return [(row.member or row.family).title for row in listing.rows]
+
+        assert titles() == ["Quota", "Digest", "Trip"]
+        assert "(1 subagent)" in screen_text(pilot.app) and "(2 runs)" in screen_text(pilot.app)
+        await press(pilot, "j", "enter")
+        assert titles() == ["Quota", "Digest", "Digest · May 2", "Digest · May 1", "Trip"]
+        await press(pilot, "space", "slash", *"tele", "enter")
+        assert titles() == ["Trip"]
+        await press(pilot, "escape", "f", "j", "enter")
+        assert titles() == ["Digest"]
+        home.chats[0].turn("and leave on the 9th")
+        await press(pilot, "escape")
+        await wait_until(pilot, lambda: titles()[0] == "Trip")
+        await press(pilot, "o", "o")
+        assert titles()[0] == "Quota"
+
+
+async def test_stepping_jumping_comparing_and_the_transcript(home):
+    async with app_on(home).run_test(size=(120, 50)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter")
+        view = pilot.app.pane.view
+        last = view.number
+
+        def texts(state=None):
+            return [row.message.text for row in view.messages.rows if state in {None, row.state}]
+
+        assert f"request {last} of {last}" in screen_text(pilot.app) and "removed" in screen_text(pilot.app)
+        assert RULE not in texts() and texts()[-1] == "and now?"
+        await press(pilot, "t")
+        assert RULE in texts("removed") and texts("later") == ["Nothing more."]
+        await press(pilot, "t", "left_square_bracket")
+        assert view.number == last - 1 and RULE in texts("same")
+        await press(pilot, "equals_sign", "right_curly_bracket")
+        assert view.number == last and RULE in texts("removed")
+        await press(pilot, "escape", "number_sign", "5", "enter")
+        assert (view.number, texts("new")[-1]) == (5, RULE)
+        await press(pilot, "escape")
+        assert pilot.app.pane.view is pilot.app.pane.conversations
+
+
+async def test_a_search_hit_opens_at_the_first_request_that_held_it(home):
+    async with app_on(home).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        pilot.app.search("shop-prod")
+        await wait_until(pilot, "cannot see it")
+        await press(pilot, "enter")
+        view = pilot.app.pane.view
+        assert (view.number, view.messages.selected.message.text) == (5, RULE)
+
+
+async def test_your_words_open_on_the_rule_that_is_gone_and_it_can_be_kept(home):
+    async with app_on(home).run_test(size=(80, 24)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter", "tab")
+        assert "The model no longer has these words." in screen_text(pilot.app)
+        await press(pilot, "p", "enter")
+        assert pilot.app.clipboard.endswith(f"- {RULE}")
+        await wait_until(pilot, lambda: pilot.app.pane.view.words.list.selected.kept == (RULE,))
+        await press(pilot, "escape", "a")
+        assert "we land on the 4th" in screen_text(pilot.app) and "write the digest" not in screen_text(pilot.app)
+
+
+def test_what_a_provider_adds_to_a_message_is_counted_apart(tmp_path, run):
+    recalled = "<memory-context>" + "Likes tea. " * 300 + "</memory-context>"
+    HomeBuilder(tmp_path, schema=31).chat().user("hi", api_content=f"hi\n\n{recalled}").assistant("Hello.")
+    context = run("--home", tmp_path, "history", "context", "--json").json
+    assert json.dumps(context, indent=1)[:3000] == ""
+
+
+@pytest.mark.parametrize(
+    ("keys", "size"),
+    [([], (120, 36)), (["enter"], (120, 36)), (["enter"], (50, 14)), (["enter", "tab"], (80, 24))],
+    ids=["list", "request", "small request", "words"],
+)
+def test_the_look(snap_compare, home, keys, size):
+    async def open_it(pilot):
+        await wait_until(pilot, "1 likely rule")
+        await press(pilot, *keys)
+
+    assert snap_compare(app_on(home), run_before=open_it, terminal_size=size)
