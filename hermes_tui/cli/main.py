@@ -27,6 +27,7 @@ COMMAND_MODULES = {
     "store": "store",
     "plugin": "plugin",
     "prune": "prune",
+    "cost": "cost",
     "savings": "savings",
     "serve": "serve",
     "checkpoint": "checkpoint",

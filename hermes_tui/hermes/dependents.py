@@ -19,11 +19,9 @@ from .yaml_text import YamlError, parse_yaml
 def read_needs(home: Home) -> dict[PromptCut, list[str]]:
     """Who needs each toolset, server and skill: cron jobs, and pinned skills."""
     needs: defaultdict[PromptCut, list[str]] = defaultdict(list)
-    written = _read_json(home.path / "cron/jobs.json")
-    jobs = written.get("jobs") if isinstance(written, dict) else written
-    for job in jobs if isinstance(jobs, list) else ():
-        if isinstance(job, dict) and job.get("state") != "completed":
-            who = f"cron job {one_line(mask_secrets(str(job.get('name') or job.get('id'))), 40)}"
+    for job in _jobs(home):
+        if job.get("state") != "completed":
+            who = f"cron job {_name_of(job)}"
             skills = [*_names(job.get("skills")), *_names(job.get("skill"))]
             for cut in dict.fromkeys([*_toolsets(job.get("enabled_toolsets")), *_with_skills(home, skills)]):
                 needs[cut].append(who)
@@ -31,6 +29,21 @@ def read_needs(home: Home) -> dict[PromptCut, list[str]]:
         for cut in _with_skills(home, [name]) if record.get("pinned") else ():
             needs[cut].append(f"pinned skill {name}")
     return needs
+
+
+def job_names(home: Home) -> dict[str, str]:
+    """Each cron job's name, by its id."""
+    return {str(job.get("id")): _name_of(job) for job in _jobs(home)}
+
+
+def _jobs(home: Home) -> list[dict[str, Any]]:
+    written = _read_json(home.path / "cron/jobs.json")
+    jobs = written.get("jobs") if isinstance(written, dict) else written
+    return [job for job in jobs if isinstance(job, dict)] if isinstance(jobs, list) else []
+
+
+def _name_of(job: dict[str, Any]) -> str:
+    return one_line(mask_secrets(str(job.get("name") or job.get("id"))), 40)
 
 
 def skills_last_used(home: Home) -> dict[str, float]:
@@ -57,7 +70,7 @@ def _read_json(path: Path) -> Any:
     except (FileNotFoundError, NotADirectoryError):
         return None
     if (value := json_value(data)) is None and data.strip():
-        raise WorkbenchError(f"{path} is not valid JSON, so what depends on a cut is unknown.", "Correct it.")
+        raise WorkbenchError(f"{path} is not valid JSON, so what it lists is unknown.", "Correct it.")
     return value
 
 

@@ -1,0 +1,50 @@
+"""How spend is worded, the same in the app and on the command line."""
+
+from ..display import plural, short_number
+from .report import Axis, CostReport, Group
+from .usage import Spend
+
+HEADINGS = {Axis.CAUSE: "cause, estimated", Axis.JOB: "cron job", Axis.PROFILE: "profile, this one and the others"}
+_CENT = 0.005
+
+
+def dollars(usd: float) -> str:
+    """To the cent, or finer where that would hide it."""
+    size = abs(usd)
+    if 0 < size < 0.0005:
+        return "<$0.001"
+    return "-" * (usd < 0) + (f"${size:,.2f}" if size >= 0.1 or not size else f"${size:.3f}")
+
+
+def amount(spent: Spend, *, estimated: bool = False) -> str:
+    """Dollars, or tokens where there is no price."""
+    figure = f"{short_number(spent.tokens)} tokens" if spent.usd is None else dollars(spent.usd)
+    return f"~{figure}" if estimated and not figure.startswith("<") else figure
+
+
+def share(row: Group, total: Spend) -> str:
+    """Of the dollars, or of the tokens where nothing has a price."""
+    if total.usd and not row.usd:
+        return ""
+    part = (row.usd or 0) / total.usd if total.usd else row.tokens / max(total.tokens, 1)
+    return "<1%" if 0 < part < 0.005 else f"{part:.0%}"
+
+
+def period(days: int | None) -> str:
+    return "In all" if days is None else "Last day" if days == 1 else f"Last {plural(days, 'day')}"
+
+
+def pace(report: CostReport) -> str:
+    usd = report.pace_usd
+    return f"at this pace {dollars(usd) if usd < 10 else f'${usd:,.0f}'} a month" if usd else ""
+
+
+def notes(report: CostReport) -> list[str]:
+    """What the total leaves out or takes in."""
+    said = []
+    if unpriced := [row.key for row in report.groups[Axis.MODEL] if row.unpriced_tokens]:
+        tokens = short_number(report.total.unpriced_tokens)
+        said.append(f"No price for {tokens} tokens of {', '.join(unpriced[:3])}. [prices] in settings.toml gives one.")
+    if report.days and (earlier := (report.total.usd or 0) - (report.insights_usd or 0)) >= _CENT:
+        said.append(f"{dollars(earlier)} is of conversations begun earlier, which `hermes insights` leaves out.")
+    return said
