@@ -24,6 +24,8 @@ def handoff(workbench: Workbench, session: str | None, as_json: bool, reveal: bo
             "session_id": result.session_id,
             "goal": brief.goal,
             "instructions": [{"text": r.text, "row_id": r.row_id, "place": r.place} for r in brief.instructions],
+            "words": brief.words,
+            "words_left_out": brief.words_left_out,
             "state": brief.state,
             "key_facts": brief.key_facts,
             "next_step": brief.next_step,

@@ -74,7 +74,7 @@ async def test_a_message_that_is_read_in_full_is_copied_exactly(tmp_path):
 
 def test_the_handoff_is_exact_and_the_reports_are_masked(tmp_path, run):
     home = home_that_lost(f"{RULE} {CREDENTIAL}", tmp_path)
-    assert f"- {RULE}\n- {CARRIED}" in run("--home", home.path, "handoff").out
+    assert f"- {RULE} {CARRIED}" in run("--home", home.path, "handoff").out
     for flags in (["--once"], ["--once", "--json"]):
         shown = run("--home", home.path, "monitor", *flags).out
         assert "SSH key" in shown and VALUE not in shown

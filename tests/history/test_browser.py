@@ -1,7 +1,5 @@
 """The list of conversations, and one conversation request by request."""
 
-import json
-
 import pytest
 
 from tests.support.builders import HomeBuilder
@@ -30,7 +28,10 @@ def app_on(home, **options):
 
 def test_the_command_lists_every_conversation(home, run):
     listed = run("--home", home.path, "history", "list", "--json").json["conversations"]
-    assert json.dumps(listed, indent=1) == ""
+    rows = [(each["title"], each["source"], each["requests"], each["compactions"]) for each in listed]
+    assert rows[:2] == [("Quota", "cli", 20, 1), ("Count files", "subagent", 1, 0)]
+    assert [title for title, *_ in rows[2:]] == ["Digest · May 2", "Digest · May 1", "Trip"]
+    assert listed[1]["parent_id"] == listed[0]["session_id"] and listed[0]["cost_usd"] is None
 
 
 async def test_runs_and_subagents_fold_and_the_list_filters_and_sorts(home):
@@ -49,7 +50,7 @@ async def test_runs_and_subagents_fold_and_the_list_filters_and_sorts(home):
         assert titles() == ["Trip"]
         await press(pilot, "escape", "f", "j", "enter")
         assert titles() == ["Digest"]
-        home.chats[0].turn("and leave on the 9th")
+        home.chats[0].wait(3600).turn("and leave on the 9th")
         await press(pilot, "escape")
         await wait_until(pilot, lambda: titles()[0] == "Trip")
         await press(pilot, "o", "o")
@@ -102,11 +103,19 @@ async def test_your_words_open_on_the_rule_that_is_gone_and_it_can_be_kept(home)
         assert "we land on the 4th" in screen_text(pilot.app) and "write the digest" not in screen_text(pilot.app)
 
 
-def test_what_a_provider_adds_to_a_message_is_counted_apart(tmp_path, run):
+async def test_what_a_provider_adds_to_a_message_is_counted_apart(tmp_path, run):
     recalled = "<memory-context>" + "Likes tea. " * 300 + "</memory-context>"
     HomeBuilder(tmp_path, schema=31).chat().user("hi", api_content=f"hi\n\n{recalled}").assistant("Hello.")
     context = run("--home", tmp_path, "history", "context", "--json").json
-    assert json.dumps(context, indent=1)[:3000] == ""
+    (message,) = context["messages"]
+    assert (message["text"], message["added_text"]) == (f"hi\n\n{recalled}", recalled)
+    async with make_app(tmp_path, pane="History").run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter")
+        assert [(row.label, row.tokens > 500) for row in pilot.app.pane.view.messages.rows] == [
+            ("you", False),
+            ("recalled", True),
+        ]
 
 
 @pytest.mark.parametrize(

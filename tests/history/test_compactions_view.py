@@ -34,7 +34,7 @@ async def list_compactions(pilot):
 async def test_missing_rules_come_first_and_clear_once_restated(home):
     async with app_on(home).run_test(size=(120, 36)) as pilot:
         await list_compactions(pilot)
-        for text in ("▌MISSING", "#2 not carried › still missing", "Reports are written as CSV.", "1 rule missing"):
+        for text in ("▌rule?", "#2 not carried", "Reports are written as CSV.", "1 likely rule gone"):
             assert text in screen_text(pilot.app)
         await press(pilot, "y")
         assert pilot.app.clipboard == reminder([Words(RULE)]).exact
@@ -42,7 +42,7 @@ async def test_missing_rules_come_first_and_clear_once_restated(home):
         assert "Noted." in screen_text(pilot.app)
         await press(pilot, "escape")
         home.chats[-1].turn(pilot.app.clipboard)
-        await wait_until(pilot, "▌restated")
+        await wait_until(pilot, "▌rule? back")
 
 
 async def test_tabs_and_a_trimmed_result_beside_its_original(home):
@@ -99,17 +99,17 @@ async def test_a_damaged_store_is_named(tmp_path):
         assert "is damaged" in screen_text(pilot.app)
 
 
-async def test_twelve_keys_to_know_thirteen_to_copy_and_fifteen_to_pin(home):
+async def test_a_filter_with_no_hit_leads_to_search_where_a_sentence_is_copied_and_pinned(home):
     async with make_app(home.path, now=home.now + 1, pane="Memory").run_test(size=(120, 36)) as pilot:
         await settle(pilot)
         await press(pilot, "slash")
         await pilot.press(*"/srv/quota")
-        await press(pilot, "enter")
-        assert "The model cannot see it any more. Compaction 2 removed the original" in screen_text(pilot.app)
+        await press(pilot, "enter", "enter")
+        assert "cannot see it any more. No memory holds it. Compaction 2" in screen_text(pilot.app)
         await press(pilot, "y")
         assert pilot.app.clipboard == reminder([Words(RULE)]).exact
-        await press(pilot, "p", "enter")
-        assert pilot.app.pane.unsaved or RULE in (home.path / "memories/MEMORY.md").read_text()
+        await press(pilot, "p", "j", "enter", "enter")
+        assert RULE in (home.path / "memories/MEMORY.md").read_text()
 
 
 async def test_a_hit_leads_to_its_compaction_and_hides_secrets(home):

@@ -145,7 +145,8 @@ async def test_the_pane_lists_a_run_and_opens_it_out(home):
     passes(home.chat("Quota").filler(2).turn(RULE), 4)
     async with make_app(home.path, now=home.now + 1, pane="History").run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        assert all(text in screen_text(pilot.app) for text in ("1–4", "4 micro passes", "▌verbatim"))
+        await press(pilot, "c")
+        assert all(text in screen_text(pilot.app) for text in ("1–4", "4 micro passes"))
         await press(pilot, "tab")
         assert "merged" in screen_text(pilot.app)
         await press(pilot, "m")
@@ -161,4 +162,6 @@ async def test_a_rule_that_only_a_summary_held_is_put_down_to_the_run(home):
     passes(chat, 2).filler(1).compact()
     async with make_app(home.path, now=home.now + 1, pane="History").run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        assert all(text in screen_text(pilot.app) for text in ("LOST BY #3", "1 rule missing"))
+        await press(pilot, "c", "left_square_bracket")
+        assert pilot.app.pane.view.timeline.selected.kind == "micro"
+        assert all(text in screen_text(pilot.app) for text in ("▌rule?", "1 likely rule gone"))

@@ -28,6 +28,17 @@ def test_labelled_conversations_give_a_short_list_of_rules_and_lose_none_to_the_
     assert not [line for line in result.pasted_carried if line.split()[0] in {"$", "sudo", "rm", "git", "docker"}]
 
 
+@pytest.mark.parametrize(
+    ("hold", "later", "stands"),
+    [
+        ("Don't push the branch yet.", "ok push it now", False),
+        ("We must keep ticket 85 open until the retry rollout ends.", "Now review the retry code.", True),
+    ],
+)
+def test_a_hold_is_lifted_only_by_words_about_it(hold, later, stands):
+    assert bool(find_instructions([Message("user", hold), Message("user", later)])) is stands
+
+
 def test_a_bare_ban_is_a_rule_however_polite():
     assert found("No emojis please.") == ["No emojis please."]
     assert found("No questions, thanks.") == []

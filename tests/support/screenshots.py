@@ -31,13 +31,14 @@ class Shot:
 
 SHOTS = [
     Shot("live"),
-    Shot("history", ("2",)),
+    Shot("history", ("2", "enter")),
+    Shot("words", ("2", "enter", "tab"), size=(120, 28)),
     Shot("memory", ("3", "d", "d")),
     Shot("prompt", ("4", "space", "space")),
     Shot("doctor", ("5",)),
     Shot("savings", ("6",)),
     Shot("search", ("slash", *"/srv/quota", "enter"), size=(120, 20)),
-    Shot("history-light", ("2", "tab"), theme="light"),
+    Shot("history-light", ("2", "c", "tab"), theme="light"),
     Shot("monitor", size=(50, 14), solo=True),
 ]
 
@@ -47,7 +48,7 @@ async def take(shot, home):
     settings = Settings(theme=shot.theme)
     app = make_app(home, now=NOW, solo=shot.solo, is_demo=True, settings=settings, tokenizer_file=vocabulary)
     async with app.run_test(size=shot.size) as pilot:
-        await wait_until(pilot, "possible rule missing")
+        await wait_until(pilot, "likely rule")
         await settle(pilot)
         await press(pilot, *shot.keys)
         await pilot.pause()

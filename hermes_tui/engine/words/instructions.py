@@ -79,8 +79,8 @@ def _lifts(words: str, hold: str) -> bool:
     )
     for sentence in spoken:
         if _GO_AHEAD.search(sentence) and not sentence.endswith("?") and len(sentence) <= _RUN_ON_CHARS:
-            terms = terms_of(sentence)
-            if (terms.present - terms.negated) & terms_of(_FOR_NOW.sub("", hold)).present:
+            terms, held = terms_of(sentence), terms_of(_FOR_NOW.sub("", hold)).present
+            if 3 * len((terms.present - terms.negated) & held) >= len(held) > 0:
                 return True
     return False
 
