@@ -117,7 +117,9 @@ def test_each_fact_keeps_its_heading_and_nothing_is_cut_inside_brackets_or_code(
 def test_a_lost_fact_is_named_unless_another_entry_says_it():
     entry = "Shop: Debian 12; backups at 02:00; never restart the worker."
     lost = lost_facts([entry], ["Shop backups run at 02:00.", "Restart the worker of the shop."])
-    assert [text[slice(*span)] for text, span in lost] == ["Debian 12", "never restart the worker"]
+    assert [text[slice(*span)] for text, span in lost] == ["Shop: Debian 12", "never restart the worker"]
+    ((text, span),) = lost_facts(["Laptop runs Fedora 41 with GNOME; fish."], ["Laptop runs GNOME; fish."])
+    assert text[slice(*span)] == "Fedora 41 with"
 
 
 @given(st.text("ab1 ;.,:()`\n。；-é", min_size=1).map(str.strip).filter(bool), st.data())

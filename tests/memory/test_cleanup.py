@@ -115,7 +115,7 @@ async def test_a_higher_limit_is_staged_written_and_undone(full):
     before = config.read_bytes()
     async with opened(full) as pilot:
         await press(pilot, "r", "G")
-        assert "tokens to every request" in screen_text(pilot.app)
+        assert "more tokens in every request" in screen_text(pilot.app)
         await press(pilot, "enter")
         assert "/ 400" in screen_text(pilot.app) and config.read_bytes() == before
         await press(pilot, "w", "enter")

@@ -10,6 +10,7 @@ from ..values import Span, digest
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\S")
 _MOST_WORDS = 1500
+_MOST_PAIRED = 100
 _WORDS_OF_A_CONDITION = 3
 _CLAUSE_END = re.compile(r"(?<=[.;,!?])\s+|(?<=[。；，！？])|\n|\s[—–-]\s|\s(?=(?:and|but)\s|\()")
 _NEGATION = re.compile(r"\b(?:never|not|no|cannot|avoid|nie|nicht|keine?|nunca|не|никогда)\b|n['’]t\b|[不别禁勿]", re.I)
@@ -42,9 +43,36 @@ def differences(before: Sequence[str], after: Sequence[str]) -> list[Difference]
     ]
 
 
+def paired(found: Sequence[Difference]) -> list[tuple[Difference, ...]]:
+    """The differences, with each entry that was rewritten as a pair: its old text and its new."""
+    added = [each for each in found if each.change == "added"] if len(found) <= _MOST_PAIRED else []
+    heirs = {}
+    for old in (each for each in found if each.change == "removed"):
+        words = _words(old.text).keys()
+        shares = [(len(words & (new := _words(each.text).keys())) / len(words | new or "."), each) for each in added]
+        share, heir = max(shares, key=lambda pair: pair[0], default=(0, None))
+        if heir and (share >= 0.4 or (share and _words(heir.text).keys() <= words)):
+            heirs[id(old)] = heir
+            added = [each for each in added if each is not heir]
+    taken = set(map(id, heirs.values()))
+    return [(each, heirs[id(each)]) if id(each) in heirs else (each,) for each in found if id(each) not in taken]
+
+
 def summary(found: Sequence[Difference]) -> str:
     """The differences counted, such as: 2 removed, 1 added."""
     return ", ".join(f"{count} {change}" for change, count in Counter(each.change for each in found).items())
+
+
+def cut_spans(old: str, new: str) -> list[Span] | None:
+    """The parts of `old` that were taken out to make `new`. None if words were added as well."""
+    ours, theirs = ([word for word in _WORD.finditer(text) if word[0][0].isalnum()] for text in (old, new))
+    if len(ours) > _MOST_WORDS:
+        return None
+    before, after = ([word[0].casefold() for word in side] for side in (ours, theirs))
+    edits = [edit for edit in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if edit[0] != "equal"]
+    if any(edit[0] != "delete" for edit in edits):
+        return None
+    return [(ours[start].start(), ours[end - 1].end()) for _, start, end, _, _ in edits]
 
 
 def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:

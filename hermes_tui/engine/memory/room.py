@@ -25,11 +25,12 @@ _PROCEDURE = re.compile(
 )
 _PROJECT = re.compile(
     r"\b(?:project|projekt|proyecto|projeto|projet|проект\w*|repos?|repository|monorepo|codebase)\b|项目|仓库"
-    r"|/(?:code|src|git|dev|repos|projects|work)/",
+    r"|\S/(?:code|src|git|dev|repos|projects|work)/",
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(
-    r"\b(?:user|prefers?|likes?|wants?|dislikes?|nutzer|bevorzugt|usuari[oa]|prefiere|prefere|préfère|предпочитает)\b"
+    r"^(?:the )?user\b|\b(?:prefers?|likes?|wants?|dislikes?"
+    r"|nutzer|bevorzugt|usuari[oa]|prefiere|prefere|préfère|предпочитает)\b"
     r"|用户|喜欢|偏好",
     re.IGNORECASE,
 )
@@ -82,9 +83,11 @@ def ways_to_make_room(
     # A secret is not to be spread to more files.
     movable = [slot for slot in slots[:_LONGEST_WEIGHED] if not find_secrets(slot.text)]
     homeless = [slot for slot in movable if slot.text not in folders]
+    outward = [*_to_project(movable, folders), *_to_skill(homeless)]
+    # Entries that have no better place come first.
+    movable.sort(key=lambda slot: any(way.slot is slot for way in outward))
     return [
-        *_to_project(movable, folders),
-        *_to_skill(homeless),
+        *outward,
         *_to_other_store(movable, files[target.other], draft.chars(target.other)),
         *_to_unknown_project(homeless),
         *_shorter(target, slots),
@@ -145,10 +148,8 @@ def _higher_limit(file: MemoryFile, draft: Draft) -> Way:
     text, chars = SEPARATOR.join(draft.entries(file.target)), draft.chars(file.target)
     limit = -(-max(file.limit, chars) * 5 // 4 // 100) * 100
     tokens = round((limit - chars) * estimate_tokens(text[:20_000]) / len(text[:20_000]))
-    reason = (
-        f"Raise memory.{LIMIT_KEYS[file.target]} to {limit:,}, which adds ~{tokens:,} tokens to every request once "
-        "it is used up."
-    )
+    key = f"memory.{LIMIT_KEYS[file.target]}"
+    reason = f"Allow {limit:,}: up to ~{tokens:,} more tokens in every request. It sets {key}."
     return Way(RoomKind.RAISE_LIMIT, reason, limit - file.limit, file.target)
 
 

@@ -15,7 +15,7 @@ from ..dialogs import Dialog
 from ..keys import key
 from ..text import Part
 from ..widgets.row_list import Column, RowList
-from .wording import Wording
+from .wording import Wording, key_hints
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class FactsDialog(Dialog[tuple[str, Fact]]):
         yield self._entry
 
     def on_mount(self) -> None:
+        self.frame.border_subtitle = key_hints(("s", "skill"), ("p", "project"), ("S", "own entry"))
         self._list.show(self._facts)
 
     def _cells(self, fact: Fact) -> list[Part]:

@@ -22,7 +22,7 @@ from ..keys import key
 from ..text import Part, dotted, lines, styled
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
-from .wording import Wording
+from .wording import Wording, key_hints
 
 _COLOURS = {WriteState.READY: "$success", WriteState.BLOCKED: "$warning", WriteState.DEAD: "$error"}
 _COLUMNS = (Column("age", 4, right=True), Column("state", 7), Column("file", 6, needs=70), Column("change"))
@@ -69,6 +69,7 @@ class QueueScreen(RevealingDialog[Pending]):
         self._queue, dead = queue, len(queue.dead)
         waiting = plural(len(queue.writes), "write waits", "writes wait")
         self.frame.border_title = dotted(f"{waiting} for approval", f"{dead} dead" if dead else None)
+        self.frame.border_subtitle = key_hints(("D", "reject the dead")) if dead else None
         self._list.show(queue.writes, cursor)
         self._show_detail()
 

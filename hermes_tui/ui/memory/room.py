@@ -77,9 +77,15 @@ class RoomDialog(Dialog[Way]):
 
     @on(RowList.Highlighted)
     def _show_detail(self, event: RowList.Highlighted[Way]) -> None:
-        way = event.row
-        entry: list[Part] = ["", self._wording.entry(way.slot.text, style="$muted")] if way and way.slot else []
-        self._detail.show(lines(way.reason if way else "", *entry))
+        if not (way := event.row):
+            self._detail.show("")
+            return
+        chars, limit = self._draft.chars(way.target), self._stores[way.target].limit
+        free = limit - chars + way.chars_freed
+        outcome = (f"{free:,} free", "$success") if free >= 0 else (f"{-free:,} over", "$warning")
+        self._detail.border_title = styled("leaves about " if way.figure[0] == "~" else "leaves ", outcome)
+        entry: list[Part] = ["", self._wording.entry(way.slot.text, style="$muted")] if way.slot else []
+        self._detail.show(lines(way.reason, *entry))
 
     def action_stage(self) -> None:
         if way := self._list.selected:

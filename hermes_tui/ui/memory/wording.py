@@ -10,7 +10,7 @@ from textual.content import Content
 from ...engine.display import one_line, plural
 from ...engine.memory.advisor.flags import masked_spans
 from ...engine.memory.batch import Operation, OperationResult
-from ...engine.memory.diff import Difference, changed_words
+from ...engine.memory.diff import Difference, changed_words, paired
 from ...engine.memory.format import RulesBasis
 from ...engine.memory.threats import spell_invisible
 from ...engine.secrets.masking import mask_secrets
@@ -69,14 +69,12 @@ class Wording:
         return [title, *rows, *more] if lost else []
 
     def diff(self, found: Sequence[Difference]) -> Iterator[Content]:
-        spans: dict[int, list[Span]] = {}
-        for index in range(1, len(found)):
-            if (found[index - 1].change, found[index].change) == ("removed", "added"):
-                spans[index - 1], spans[index] = changed_words(found[index - 1].text, found[index].text)
-        for index, each in enumerate(found):
-            colour = _COLOURS[each.change]
-            text = self.entry(each.text, spans.get(index, ()), colour, f"bold underline {colour}")
-            yield styled((f"{each.sign} ", f"bold {colour}"), _indented(text))
+        for group in paired(found):
+            spans = changed_words(group[0].text, group[1].text) if group[1:] else ([],)
+            for each, marked in zip(group, spans, strict=True):
+                colour = _COLOURS[each.change]
+                text = self.entry(each.text, marked, colour, f"bold underline {colour}")
+                yield styled((f"{each.sign} ", f"bold {colour}"), _indented(text))
 
     def plan(self, plan: WritePlan, notes: Sequence[str] = ()) -> Content:
         """A write's diff. Warnings and lost facts come first, where a long diff cannot push them out of sight."""

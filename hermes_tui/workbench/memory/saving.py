@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...engine.errors import RefusedError, WorkbenchError
-from ...engine.memory.diff import Difference, differences, summary
+from ...engine.memory.diff import Difference, differences, paired
 from ...engine.memory.draft import Draft
 from ...engine.memory.erasure import FORGOTTEN
 from ...engine.memory.format import MemoryFile, Rules, Target, distinct, size_of
@@ -18,7 +18,7 @@ from ...engine.values import Span
 from ...hermes.memory_files import file_bytes, hermes_locks, write_memory
 from ...storage.memory import MemoryJournal, writing_journal
 from ..context import Workbench
-from .effects import Effect, MoveOut, SetLimit
+from .effects import Effect, MoveOut, SetLimit, Settle
 from .journal import on_disk
 from .stores import Stores, read_stores
 
@@ -102,10 +102,11 @@ class WritePlan:
 
     @property
     def summary(self) -> str:
-        found = summary([difference for change in self.changes for difference in change.differences])
-        counts = Counter(effect.summary for effect in self.effects)
-        others = (what if "limit" in what or "back" in what else f"{count} {what}" for what, count in counts.items())
-        return ", ".join(filter(None, [found, *others])) or "no entry changed"
+        groups = (group for change in self.changes for group in paired(change.differences))
+        counts = Counter("changed" if group[1:] else group[0].change for group in groups)
+        counts.update(effect.summary for effect in self.effects if isinstance(effect, Settle))
+        others = dict.fromkeys(effect.summary for effect in self.effects if not isinstance(effect, Settle))
+        return ", ".join([*(f"{count} {what}" for what, count in counts.items()), *others]) or "no entry changed"
 
 
 Planner = Callable[[Stores], WritePlan]

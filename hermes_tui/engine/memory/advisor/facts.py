@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ...values import Span
 from ..clauses import clauses_of, heading_end
+from ..diff import cut_spans
 from .terms import ParsedText, Sort, read, term_keys
 
+_MOST_HEIRS = 20
 _SAID_AGAIN = 0.75
 """The share of a fact's terms that another wording must have."""
 
@@ -15,15 +17,24 @@ def lost_facts(before: Sequence[str], after: Sequence[str]) -> list[tuple[str, S
 
     It errs towards naming a fact: a loose paraphrase, or a changed value, counts as a loss.
     """
-    staying = set(after)
-    known = [(text, term_keys(text)) for text in after] if set(before) - staying else []
-    return [
-        (entry, clause)
-        for entry in dict.fromkeys(before)
-        if entry not in staying
-        for clause in clauses_of(entry)
-        if not _is_said(entry, clause, known)
+    staying, lost = set(after), []
+    gone, new = [entry for entry in dict.fromkeys(before) if entry not in staying], staying - set(before)
+    known = [(text, term_keys(text)) for text in after] if gone else []
+    for entry in gone:
+        cuts = next(filter(None, (cut_spans(entry, text) for text in sorted(new, key=len)[::-1][:_MOST_HEIRS])), None)
+        unsaid = [clause for clause in clauses_of(entry) if not _is_said(entry, clause, known)]
+        lost += [(entry, _going(entry, clause, cuts)) for clause in unsaid]
+    return lost
+
+
+def _going(entry: str, clause: Span, cuts: Sequence[Span] | None) -> Span:
+    """What to name of a clause: the part that was cut out of it, or else all of it, with a heading that goes too."""
+    if cuts is None:
+        return (0, clause[1]) if clause[0] <= heading_end(entry) else clause
+    inside = [
+        (max(start, clause[0]), min(end, clause[1])) for start, end in cuts if start < clause[1] and clause[0] < end
     ]
+    return (inside[0][0], inside[-1][1]) if inside else clause
 
 
 def _is_said(entry: str, clause: Span, known: Sequence[tuple[str, set[str]]]) -> bool:
