@@ -78,6 +78,8 @@ def test_following_every_flag_in_any_order_keeps_every_good_fact(seed):
         ("Fixed the retry bug (PR #317). The API needs a nonce.", "The API needs a nonce."),
         ("Office: desk 14; badge works until 2026-03-01; no dogs.", "Office: desk 14; no dogs."),
         ("Feed: channel 88410, write API: R4TQ8ZK2M7XW5HB9. Reads high.", "Feed: channel 88410. Reads high."),
+        ("Safe: the code is 482916, and it is serviced each May.", "Safe: it is serviced each May."),
+        ("接口:地址 erp.test,appSecret 为 Zq81mKd0Pw7Ys3Hn6Tb2,限调50次。", "接口:地址 erp.test,限调50次。"),
         ("NAS password is Kestrel88!; .env holds the rest.", ".env holds the rest."),
         ("# Setup\n- Uses zsh\n- Server started, PID 9912\n- Tabs", "# Setup\n- Uses zsh\n- Tabs"),
         ("平台:账号 ops01,接口密钥 Lp04Xv7Qa92Kd6Me;每日上限2000条。", "平台:账号 ops01;每日上限2000条。"),
@@ -92,6 +94,31 @@ def test_an_upgrade_takes_the_old_version_and_leaves_what_stood_beside_it():
     assert cleaned(*texts) == ["Shop runs behind the bastion; no deploys on Friday.", texts[1]]
 
 
+def test_an_old_version_goes_without_the_subject_of_what_follows():
+    texts = ["Proxy is nginx 1.24, installed under /opt/web; reloads are safe.", "Proxy upgraded to nginx 1.28."]
+    assert cleaned(*texts) == ["Proxy is nginx, installed under /opt/web; reloads are safe.", texts[1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tunnel to the test database is open in the background (PID 71344) on port 15432.",
+        "Video export running in tmux, pid 77120; check back when it finishes.",
+        "Grant report due 2026-03-31; needs the publication list.",
+        "Release freeze until 2026-04-06; do not deploy.",
+        "2025 年 11 月 1 日到 12 日封网，禁止发布。",
+        "Booked the boiler service today; engineer comes tomorrow between 8 and 12.",
+    ],
+)
+def test_no_scrap_is_left_of_a_passing_note(text):
+    assert cleaned(text) == []
+
+
+def test_a_narrower_denial_is_no_contradiction():
+    texts = ["Ansible: lint in CI; run playbooks only from the bastion.", "Never run Ansible playbooks locally."]
+    assert cleaned(*texts)[0] == texts[0]
+
+
 @pytest.mark.parametrize(
     "texts",
     [
@@ -100,6 +127,9 @@ def test_an_upgrade_takes_the_old_version_and_leaves_what_stood_beside_it():
         ["Firm: two partners. Limited company, accounts filed, awaiting a licence. Quotes are in EUR."],
         ["Style > Replies: **Short** — one idea each", "Style > Replies: **Plain** — no jargon"],
         ["Service alpha: Go, chi; listens on port 8081.", "Service beta: Rust, axum; listens on port 8082."],
+        ["Got burned by a wrong figure on 2025-11-14, so any total must be checked twice."],
+        ["Tried Selenium for the bank site, it gets blocked; the working route is the CSV export."],
+        ["Switched the player from VLC to the built-in one in April 2026; VLC is no longer used."],
         ["Likes green tea and jazz.", "Likes green tea and chess."],
     ],
 )

@@ -7,6 +7,7 @@ from textual import events
 from textual.widgets import TextArea
 
 from hermes_tui.engine.memory.health import Backlog, MemoryCall, memory_troubles
+from tests.support.scripted_model import call
 from tests.support.ui import press, screen_text, settle, wait_until
 
 from .support import FACTS, SECRET, MemoryHome, add, batch, file_of, patch, remove
@@ -207,7 +208,9 @@ async def test_slash_filters_the_entries_and_offers_the_messages_when_none_has_i
         assert [row.slot.text for row in pilot.app.pane.entries.rows] == [FACTS[1]]
         await press(pilot, "escape")
         assert len(pilot.app.pane.entries.rows) == 4
-        await press(pilot, "slash", *"zebra", "enter", "enter")
+        await press(pilot, "slash", *"zebra")
+        assert "Enter searches every message" in screen_text(pilot.app)
+        await press(pilot, "enter")
         assert "Search every message" in screen_text(pilot.app)
 
 
@@ -234,3 +237,14 @@ async def test_hermes_loads_a_cleaned_store_its_new_skill_and_the_queue(hermes, 
     entries, skills, pending, added = hermes.run(loaded, str(home.path))
     assert (tuple(entries), pending) == ((*CLEAN, DENSE[3]), ["a2"])
     assert "glaze-workflow: Glaze workflow" in skills and added["success"], json.dumps(added)
+
+
+def test_doctor_and_live_tell_of_a_write_that_hermes_refused(hermes, model, run):
+    (hermes.home / "memories").mkdir(exist_ok=True)
+    (hermes.home / "memories/MEMORY.md").write_text(
+        "\n§\n".join(f"Shelf {n} holds {'jars ' * 39}lids." for n in range(10))
+    )
+    with hermes.agent(model) as agent:
+        agent.say("Remember it.", call("memory", target="memory", **add("The kiln " * 20)), "There is no room.")
+    for command in (["doctor", "--no-probe"], ["monitor", "--once"]):
+        assert "refused the agent's last write to MEMORY.md" in run("--home", hermes.home, *command).out

@@ -66,3 +66,14 @@ def test_a_patch_from_the_field_that_drops_a_rule(run, tmp_path):
     (lost,) = run("--home", home, "memory", "lost", "--json").json["entries"]
     assert lost["text"].startswith("Shop runs") and "payments worker" in lost["text"]
     assert "never restart the payments worker" in run("--home", home, "monitor", "--once").out
+
+
+def test_a_stale_clause_from_the_field_goes_alone(run, tmp_path):
+    shown = run("--home", field_home("32-stale-clause", tmp_path), "memory", "show", "--json").json["memory"]
+    spans = [flag["span"] for entry in shown["entries"] for flag in entry["flags"]]
+    assert spans == ["DB is Postgres 15 on port 5433", "Fedora 41 with"]
+
+
+def test_a_queue_from_the_field_is_grouped(run, tmp_path):
+    listed = run("--home", field_home("04-pending-unnoticed", tmp_path), "memory", "pending", "--json").json["pending"]
+    assert [(each["dead"], each["group"]) for each in listed] == [(True, None)] * 2 + [(False, "a1002222")] * 5

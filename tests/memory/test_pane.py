@@ -8,8 +8,8 @@ from textual.widgets import TextArea
 
 from hermes_tui.engine.errors import WorkbenchError
 from hermes_tui.engine.secrets.masking import Words
+from hermes_tui.ui import send
 from hermes_tui.ui.memory import pane as pane_module
-from hermes_tui.ui.memory import reviews
 from hermes_tui.workbench.memory.rewrite import Rewrite
 from hermes_tui.workbench.own_model import Destination
 from tests.support.shared import AWKWARD_HOMES, awkward_home
@@ -225,7 +225,7 @@ async def test_a_rewrite_cannot_be_agreed_to_without_a_destination(home, monkeyp
     def no_model(workbench):
         raise WorkbenchError("Hermes has no model to ask.")
 
-    monkeypatch.setattr(reviews, "find_destination", no_model)
+    monkeypatch.setattr(send, "find_destination", no_model)
     async with opened(home) as pilot:
         await press(pilot, "W", "enter")
         assert "no model to ask" in screen_text(pilot.app) and "enter send" not in screen_text(pilot.app)
@@ -238,7 +238,7 @@ async def test_a_rewrite_is_sent_only_once_agreed_and_arrives_staged(home, monke
         sent.append(agreed.host)
         return Rewrite(("Kiln: Fridays.", *entries[1:]), ())
 
-    monkeypatch.setattr(reviews, "find_destination", lambda bench: Destination("custom", "m", "localhost"))
+    monkeypatch.setattr(send, "find_destination", lambda bench: Destination("custom", "m", "localhost"))
     monkeypatch.setattr(pane_module, "request_rewrite", rewrite)
     async with opened(home) as pilot:
         await press(pilot, "W")

@@ -18,9 +18,10 @@ _CLAUSE_BREAK = re.compile(
     r"|(?:(?<=\S)[.!?]| ?;)(?:\s+|$)|;(?=[\w ]{0,12}[^\x00-\x7f])|(?<=[^\x00-\x7f]);"
     r"|[。；！？]\s*|\s*\n\s*| \| |(?=[①-⑳])"
 )
-_PHRASE_BREAK = re.compile(r",\s+|[，、]|,(?=[^\x00-\x7f])|(?<=[^\x00-\x7f]),|\s[—–→]\s")
+_PHRASE_BREAK = re.compile(r",\s+|[，、]|,(?=(?:[A-Za-z]{2,20} ?)?[^\x00-\x7f])|(?<=[^\x00-\x7f]),|\s[—–→]\s")
 _HEADING = re.compile(r"[^\n:：;；。.!?]{2,70}?(?::\**(?=\s|[^\x00-\x7f])|：|(?<=[^\x00-\x7f]):(?!\d\d\b))\s*")
 _BULLET = re.compile(r"[-*•] +|\d\d?[.)] +")
+_CONJUNCTION = re.compile(r"^(?:and|but|und|aber|pero|et|mais|и|но) +(?=\S)")
 _JOINT_CHARS = " \t\n,;.!?|，、；。！？—–→"
 _STRENGTH = (",，、—–→", ";；|", ".!?。！？", "\n")
 """The marks that join two parts of an entry, the weakest first."""
@@ -104,6 +105,7 @@ def _cut(text: str, start: int, end: int) -> str:
         stop = next((mark for mark in before if mark in "!?！？"), after.strip() and after.strip()[-1])
         return "" if is_first else head + (stop if stop in _STRENGTH[2] else "")
     if is_first:
+        tail = _CONJUNCTION.sub("", tail)
         return text[:start] + tail if head else _as_opening(tail, text)
     if head[-1] in "(（" or tail[0] in ")）":
         return head + tail

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from .cues import near_cues
 from .scan import MASK, Found, SecretScan, TooMuchWorkError, lazy, text_before
-from .values import is_made_of_words, is_password, is_placeholder, is_random, is_scrambled
+from .values import is_made_of_words, is_password, is_placeholder, is_random
 
 __all__ = [
     "MASK",
@@ -160,24 +160,17 @@ _SHAPES = (
     _shape("sshpass ", r"sshpass -p ?[\"']?([^\s\"']{3,200})", "a password"),
     _shape("PRIVATE KEY", _PEM_BODY, "a private key"),
 )
-_SERVICE_WORDS = "API api Api auth Auth signing Signing bot Bot hook hmac HMAC 接口 鉴权"
 _LOGINS = (
-    # write API: R4TQ8ZK2M7XW5HB9
-    *(
-        _shape(
-            name,
-            rf"{name}(?! (?i:id|commit|build|hash|sha|rev|version|request|run|job|image)\b)(?: [A-Za-z]{{2,10}})?"
-            r"(?:[:：] ?| = | )[\"'`]?([A-Za-z\d][\w-]{13,120}+)(?![./:]\w)",
-            "what looks like a key",
-            is_scrambled,
-        )
-        for name in _SERVICE_WORDS.split()
-    ),
     # ann@example.test / hunter2
     _shape("@", r"(?<=\w)@[\w.-]{3,60}+ (?:/|and) ([A-Za-z][^\s,;/]{4,40}[^\s,;/.])", "a password", is_password),
     # admin:hunter2, root / hunter2
     *(
-        _shape(name, rf"(?<![\w./-]){name}(?::| / )([A-Za-z][^\s,;:/\"'`\\@]{{4,40}}\b!?)", "a password", is_password)
+        _shape(
+            name,
+            rf"(?<![\w./-]){name}(?::| ?/ ?(?=[^\s/.]*[!#$&]\w)| / )([A-Za-z][^\s,;:/\"'`\\@]{{4,40}}\b!?)",
+            "a password",
+            is_password,
+        )
         for name in ("admin", "root")
     ),
 )
@@ -189,11 +182,23 @@ _NUMBERED_OR_ESCAPED = lazy(
 )  # Issue#412, Report%202026
 _LABELLED_RUN = lazy(r": (?<=[A-Za-z]: )([A-Za-z\d]{24,64}+)(?=[.,;]?(?:\s|$))", re.ASCII)  # Pushover: uQiR…
 _PUBLIC_LABEL = lazy(r"(?i)id\b|hash|sum|sha|digest|print|etag|nonce|folder|sheet|doc|address|wallet|public|data")
+_ALTERNATING = lazy(r"\d[A-Za-z]++\d++[A-Za-z]++\d++[A-Za-z][A-Za-z\d]*+", re.ASCII)
+_LONG_RUN = lazy(r"(?<![\w/.+%-])(?:[a-z]{2,4}_)?[A-Za-z\d]{14,64}+(?![\w/+=-]|\.\w)", re.ASCII)
+_LABEL = lazy(r"([^\W\d_][\w-]*)(?: ?[:=：→] ?| )[`\"']?$")
+_OPENS_A_SERVICE = lazy(r"(?i)(?:api|auth|key|appid|access|signing|hmac|hook|bot|subscription|接口|鉴权)(?: \w+)?\W*$")
+_NAMES_A_THING = lazy(
+    r"(?i)(?<!app)id(?![a-z])|hash|sum\b|sha|md5|digest|print|etag|nonce|folder|sheet|doc|address|wallet|public|data"
+    r"|commit|rev\b|build|serial|s/n|vin\b|iban|order|track|ref|booking|ticket|invoice|licen[cs]e plate|number|version"
+    r"|model|job|run\b|request|trace|session|image|container|file|channel|playlist|video|cache|primary|seed|编号|单号"
+)
+_NOTE_CHARS = 60
+_NOTE_WORDS = lazy(r"[^\W\d_]{2,}[ ,:]+[^\W\d_]{2,}|[^\x00-\x7f]{2}")
+_CODE_MARKS = lazy(r"[{}\[\]\t|\\]|  |\w\(")
 
 
 def find_secrets(text: str) -> list[Secret]:
     """Every secret in the text, in order, and never overlapping."""
-    return _found(text, (_prefixed, _shaped, _logins, _password_like, _key_like, near_cues))
+    return _found(text, (_prefixed, _shaped, _logins, _password_like, _key_like, _scrambled_in_note, near_cues))
 
 
 def find_credentials(text: str) -> list[Secret]:
@@ -315,3 +320,23 @@ def _key_like(scan: SecretScan) -> Iterator[Found]:
         letters = "".join(filter(str.isalpha, run[1]))
         if is_random(letters) and not _PUBLIC_LABEL().search(text_before(scan.text, run.start(), _LABEL_CHARS)):
             yield *run.span(1), "what looks like a key"
+
+
+def _scrambled_in_note(scan: SecretScan) -> Iterator[Found]:
+    """Find a scrambled word in a written note, unless the words before it call it an id, a serial or the like.
+
+    Hexadecimal is mostly a hash, so it also needs a word such as "API" before it.
+    """
+    text = scan.text
+    for lead in _ALTERNATING().finditer(text, scan.start, scan.end + _MARGIN_CHARS):
+        runs = _LONG_RUN().finditer(text, max(0, lead.start() - _NOTE_CHARS), lead.end() + 2)
+        if not (run := next((each for each in runs if each.end() == lead.end()), None)) or not is_random(run[0]):
+            continue
+        before = text_before(text, run.start(), _NOTE_CHARS).rpartition("\n")[2]
+        if _CODE_MARKS().search(before) or not (_LABEL().search(before) and _NOTE_WORDS().search(before)):
+            continue
+        scan.spend(1)
+        label = re.split(r"[,;，；。]|\. ", before)[-1][-_LABEL_CHARS:]
+        is_plain = "_" not in run[0] and len(run[0]) >= _RANDOM_RUN and not re.fullmatch(r"(?i)(?:0x)?[\da-f]+", run[0])
+        if (is_plain or _OPENS_A_SERVICE().search(label)) and not _NAMES_A_THING().search(label):
+            yield *run.span(), "what looks like a key"

@@ -9,7 +9,6 @@ SHORTEST_PASSWORD = 4
 STRONG_LENGTH = 8
 _SHORTEST_KEY_OF_LETTERS = 20
 _LONGEST_PLACEHOLDER = 200
-_CHANGES_IN_A_KEY = 3
 
 ORDINARY = frozenset(words.ORDINARY.split())
 QUOTED = r"""\\?["'`“„«「‘](?P<quoted>[^\s"'`“”»」’\\][^\n"'`“”»」’\\]{2,300}+)\\?["'`“”»」’]"""
@@ -78,11 +77,6 @@ def is_random(value: str) -> bool:
         capitals = sum(map(str.isupper, value))
         return len(value) >= _SHORTEST_KEY_OF_LETTERS and len(value) / 3 < capitals < len(value)
     return is_password(value) and any(map(str.isalpha, value))
-
-
-def is_scrambled(value: str) -> bool:
-    """Whether letters and digits alternate all through it, as they do in no name. A UUID is mostly an id."""
-    return len(re.findall(r"\d[A-Za-z]", value)) >= _CHANGES_IN_A_KEY and value.count("-") < 4 and is_random(value)
 
 
 def passes_luhn(number: str) -> bool:

@@ -40,11 +40,13 @@ from ...workbench.memory.stores import read_stores, stores_stamp
 from ...workbench.memory.versions import LoggedVersion, draft_of, last_save, plan_restore, plan_undo
 from ...workbench.own_model import Destination
 from ..background import Failed
-from ..dialogs import Ask, Choose, Confirm, Reader
+from ..dialogs import Choose, Confirm, Reader
 from ..keys import key
 from ..pane import Pane
+from ..send import SendDialog
 from ..text import dotted, lines, staged_status, styled
 from ..widgets.drawing import Drawing
+from ..widgets.list_filter import ListFilter
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from . import drawing
@@ -54,7 +56,7 @@ from .facts import FactsDialog
 from .forgetting import ForgetDialog
 from .past import PastScreen, Restore
 from .queue import QueueScreen
-from .reviews import RepairDialog, RewriteDialog, WriteDialog
+from .reviews import RepairDialog, WriteDialog
 from .room import Mover, RoomDialog
 from .state import EntryRow, MemoryEditState, Stage
 from .wording import Wording
@@ -64,6 +66,7 @@ _Reading = tuple[MemoryOverview, Draft, Mapping[int, tuple[Advice, ...]]]
 _POLL_S = 0.5
 _NOT_ASKED_YET = ThreatScan(partial="Hermes has not answered yet.")
 _LONGEST_EDITED = 50_000
+_NO_ENTRIES = "Nothing is remembered yet. Press a to add an entry, or h to look for lost ones."
 _MEANWHILE = "Hermes wrote to memory meanwhile. Its change is kept; this is the diff now."
 _ON_AN_ENTRY = {
     "drop",
@@ -131,10 +134,10 @@ class MemoryPane(Pane):
             drawing.COLUMNS,
             lambda row: drawing.cells(row, self.wording, narrow=self.entries.columns is drawing.NARROW_COLUMNS),
             key=lambda row: row.slot.key,
-            empty="Nothing is remembered yet. Press a to add an entry, or h to look for lost ones.",
             id="entries",
             classes="box",
         )
+        self._filter = ListFilter(self.entries, self.redraw)
         self._gauges = Drawing("Sent with every request", id="gauges", classes="box")
         self._notices = Static(id="notices")
         self._detail = TextView(id="detail", classes="box")
@@ -169,6 +172,7 @@ class MemoryPane(Pane):
         yield self._notices
         yield self.entries
         yield Horizontal(self._detail, self._staged, id="below")
+        yield self._filter
 
     def on_mount(self) -> None:
         self.background.poll(_POLL_S, self._files_changed, lambda _: self.reload())
@@ -189,7 +193,7 @@ class MemoryPane(Pane):
             "export": self.state.draft.changed_targets,
             "facts": row and row.slot.after,
             "room": self.state.draft.slots,
-            "unfilter": self.state.filter,
+            "unfilter": self._filter.value,
             "discard": self.unsaved,
             "repair": overview.repairs,
             "pending": overview.pending,
@@ -263,7 +267,8 @@ class MemoryPane(Pane):
         self._gauges.show(lambda width, _: drawing.gauges(self.state, full, width))
         self._notices.update(lines(*notices))
         self._notices.display = bool(notices)
-        self.entries.show(self._filtered(rows, state.filter))
+        self.entries.empty = ListFilter.NO_HIT if self._filter.value else _NO_ENTRIES
+        self.entries.show(self._filtered(rows))
         self._title_entries(rows)
         self._staged.set_class(not self.unsaved, "-empty")
         self._staged.show(partial(drawing.staged, state, self.wording))
@@ -281,8 +286,8 @@ class MemoryPane(Pane):
     def _title_entries(self, rows: list[EntryRow]) -> None:
         order = "flagged first" if self.state.flagged_first else "in file order"
         count = plural(len(rows), "entry", "entries")
-        hits = f"{len(self.entries.rows)} of {count} with “{self.state.filter}”"
-        self.entries.border_title = styled(hits if self.state.filter else f"{count} · {order}")
+        hits = f"{len(self.entries.rows)} of " if self._filter.value else ""
+        self.entries.border_title = styled(f"{hits}{count} · {order}")
         scan = self.state.overview.scan
         is_partial = rows and scan.partial and scan is not _NOT_ASKED_YET and not self.workbench.is_demo
         self.entries.border_subtitle = styled("threat check is partial without Hermes" if is_partial else "")
@@ -303,30 +308,18 @@ class MemoryPane(Pane):
             Reader("Notices", lines(*drawing.notices(self.state, self.workbench.now()), (caveat, "$muted")))
         )
 
-    def _filtered(self, rows: list[EntryRow], words: str) -> list[EntryRow]:
-        wanted, reveal = words.casefold().split(), self.shell.revealed
-        if not wanted:
+    def _filtered(self, rows: list[EntryRow]) -> list[EntryRow]:
+        if not self._filter.value:
             return rows
-        hits = (row for row in rows if all(word in row.slot.text.casefold() for word in wanted))
-        return [row for row in hits if all(word in shown(row.slot.text, reveal).casefold() for word in wanted)]
+        # A masked secret must not be found by guessing its letters. Masking is slow, so it comes second.
+        hits = (row for row in rows if self._filter.passes(row.slot.text))
+        return [row for row in hits if self._filter.passes(shown(row.slot.text, self.shell.revealed))]
 
     def action_filter(self) -> None:
-        self.ask(Ask("Show the entries with", self.state.filter, verb="filter"), self._filter)
-
-    def _filter(self, words: str) -> None:
-        from ..search import SearchScreen
-
-        if words.strip() and not self._filtered(self.state.rows(), words):
-            offer = Confirm(
-                "No entry has that", f"Look for “{words}” in every message of every conversation?", "search"
-            )
-            self.ask(offer, lambda _: self.app.push_screen(SearchScreen(self.workbench, words)))
-            return
-        self.state.filter = words.strip()
-        self.redraw()
+        self._filter.open()
 
     def action_unfilter(self) -> None:
-        self._filter("")
+        self._filter.action_clear()
 
     # Staging an edit to the entry under the cursor
 
@@ -551,7 +544,7 @@ class MemoryPane(Pane):
             self.app.clear_notifications()
             self.notify(str(error), title=title, severity="error", timeout=15)
 
-        dialog = RewriteDialog(workbench, title)
+        dialog = SendDialog(workbench, title, "The entries", "Its answer is only staged: you see the diff first.")
         self.ask(dialog, lambda _: send(dialog.destination) if dialog.destination else None)
 
     def action_mnemosyne(self) -> None:

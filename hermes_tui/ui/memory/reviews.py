@@ -1,13 +1,11 @@
-"""The dialogs that show a write, a repair or a rewrite before it happens."""
+"""The dialogs that show a write or a repair before it happens."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ...engine.errors import WorkbenchError
 from ...engine.memory.draft import Draft
 from ...engine.memory.repair import Repair, Split, plan_repair
 from ...engine.memory.threats import ThreatScan
@@ -15,10 +13,8 @@ from ...workbench.context import Workbench
 from ...workbench.memory.saving import WritePlan, plan_draft, plan_repairs
 from ...workbench.memory.scan import ask_hermes
 from ...workbench.memory.stores import Stores
-from ...workbench.own_model import Destination, find_destination
 from ..dialogs import Confirm, Dialog
 from ..keys import key
-from ..text import lines
 from ..widgets.text_view import TextView
 from .wording import Wording
 
@@ -43,34 +39,6 @@ class WriteDialog(Confirm):
 
     def _show(self, plan: WritePlan) -> None:
         self.view.show(Wording(self.shell.revealed).plan(plan, self._notes))
-
-
-class RewriteDialog(Confirm):
-    """Finds out where a store would be sent for a rewrite, and asks whether to send it."""
-
-    def __init__(self, workbench: Workbench, title: str) -> None:
-        super().__init__(title, lines(("Asking Hermes which model it uses. Nothing is sent yet.", "$muted")), "send")
-        self._workbench = workbench
-        self.destination: Destination | None = None
-
-    def on_mount(self) -> None:
-        find = partial(find_destination, self._workbench)
-        self.background.load("destination", find, self._show_destination, self._show_failure)
-
-    def _show_destination(self, destination: Destination) -> None:
-        self.destination = destination
-        self.view.show(
-            lines(
-                destination.notice("The entries"), "", ("Its answer is only staged: you see the diff first.", "$muted")
-            )
-        )
-        self.refresh_bindings()
-
-    def _show_failure(self, error: WorkbenchError) -> None:
-        self.view.show(lines((error.message, "$error"), (error.hint, "$muted")))
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "confirm" or self.destination is not None
 
 
 class RepairDialog(Dialog[WritePlan]):

@@ -55,7 +55,6 @@ class MemoryEditState:
     advice: dict[int, tuple[Advice, ...]] = field(default_factory=dict)
     tokens: Mapping[Target, Tokens] = field(default_factory=dict)
     flagged_first: bool = True
-    filter: str = ""
     _ranks: dict[int, int] = field(default_factory=dict)
 
     @property

@@ -16,7 +16,7 @@ from .terms import ParsedText, Sort, read
 _CLEAR = frozenset(CLEAR_ABBREVIATIONS.split())
 _DECORATION = " \t\n*_`#>|-–—=~•·.。()[]（）\"'?…"
 _TIME_OR_RANGE = re.compile(
-    r"\d:\d\d|\d ?[ap]m\b|\d ?(?:uhr|点)|\b\d\d?\.? ?(?:[-–]|al|по|to) ?\d\d?\.? [^\W\d]|[日号] ?[-–至到]"
+    r"\d:\d\d|\d ?[ap]m\b|\d ?(?:uhr|点)|(?<![\w-])\d\d?\.? ?(?:[-–]|al|по|to) ?\d\d?\.? [^\W\d]|[日号] ?[-–至到]"
 )
 _RANGE = re.compile(r" ?(?:[-–—~至到]|to|al|au|a) ?")
 _MARKUP = re.compile(r"<!--[^>]*>|</?\w+>|\{\{[^}]*\}\}|```\w*|\[object object\]")
@@ -26,11 +26,22 @@ _PROMPT = re.compile(
 """What a template puts in place of a value: _(if any)_, (Hobbies?), [name] or <fill in>."""
 _ABBREVIATION = re.compile(r"(?<![A-Za-z\d/_.+-])[A-Z]{2,3}(?![A-Za-z\d/_+-]| ?[(（\d])")
 _PROCESS_ID = re.compile(
-    r"(?:(?<![a-z])pid|process id|进程号|进程 ?id)[ :=#：为是]{0,3}\d{3,7}(?!\d)|\bproc_[\da-f]{8,}"
+    r"(?:(?<![a-z])pid|process id|进程号|进程 ?id)[ :=#：为是]{0,3}\d{3,7}(?!\d)"
+    r"|\bprocess \d{4,7}(?= is|[,.;)]|$)|\bproc_[\da-f]{8,}"
 )
-_RUNNING = re.compile(r"\b(?:listening|running|started|launched|logs? (?:in|at|to)|port \d)|日志|端口|启动")
+_RUNNING = re.compile(
+    r"\b(?:listening|running|started|launched|kicked off|in the background|nohup|(?:logs?|output) (?:in|at|to)|port \d)"
+    r"|日志|端口|启动|后台"
+)
+_GOES_ON = re.compile(r"(?:needs|check back|(?:(?:the )?user |i |we )?will)\b(?!.*\b(?:always|never|every|each)\b)")
+"""How a clause opens that has no subject but the task or event before it."""
+_BAN = re.compile(r"(?:so )?(?:do not|don't|cannot|can't)\b|不能|不要|不可|禁止|请勿")
 _POINTS_BACK = re.compile(r"\b(?:it|them|then)\b|期间|届时")
 _STATES_A_FACT = re.compile(r"\b(?:only|may|can|is|are|goes|go|ist|sind|es|son)\b|只|需|要|才")
+_DESCRIBES = re.compile(
+    r"(?: [\w-]+){1,2}:|(?: [\w-]+){1,3} (?:is|are|go|goes|must|should|lives?|ha(?:ve|s)|stays?|needs?)\b"
+)
+"""What follows a participle that is an adjective: "Fixed costs are", "Installed tools:"."""
 _SHORT_DATE = re.compile(r"\d\d?[/.]\d\d?(?![\d/.])")
 _STANDS_ALONE = 3
 """The weight of the terms in a text that is a fact by itself."""
@@ -90,16 +101,29 @@ def _report(reading: ParsedText, parts: Sequence[ParsedText], today: date) -> Ad
 
 def _belongs_to(lead: AdvisorFinding, clause: ParsedText, today: date) -> bool:
     """Whether a clause only goes on about a flagged one, and is no fact by itself."""
+    if _GOES_ON.match(clause.lower) and clause.weight <= _STANDS_ALONE + 2:
+        return True
     if lead.kind == "stale" and clause.weight <= _STANDS_ALONE and _POINTS_BACK.search(clause.lower):
         return True
-    if find_cues("lasting", clause.lower) or clause.negated:
+    if lead.kind == "stale" and _is_bare_ban(clause):
+        return True
+    if find_cues("lasting", clause.lower):
         return False
     if lead.kind != "task_note":
-        return clause.weight < _SURE
+        return clause.weight < _SURE and not clause.negated
     score = _task_score(clause, today)[0]
+    if score >= _SURE or (score > 0 and find_cues("moment", clause.lower)):
+        return True
+    if clause.negated:
+        return False
     is_brief = clause.weight <= _STANDS_ALONE + 1 and not _STATES_A_FACT.search(clause.lower)
     has_sign = score > 0 or find_cues("work_item", clause.lower)
-    return bool(score >= _SURE or (has_sign and is_brief) or _RUNNING.match(clause.lower))
+    return bool((has_sign and is_brief) or _RUNNING.match(clause.lower))
+
+
+def _is_bare_ban(part: ParsedText) -> bool:
+    """Whether it is like the end of "Freeze until May; do not deploy", which alone would forbid it for good."""
+    return bool(_BAN.match(part.lower)) and part.weight <= _SURE
 
 
 def _moved(found: AdvisorFinding, by: int) -> AdvisorFinding:
@@ -115,8 +139,10 @@ def _narrowed(reading: ParsedText, clause: Span, found: AdvisorFinding) -> Advis
     phrases = phrases_of(reading.text, clause)
     before, after = [p for p in phrases if p[1] <= first], [p for p in phrases[1:] if p[0] >= last]
     rules = [p for p in after if find_cues("lasting", reading.lower[slice(*p)])]
+    rules = [p for p in rules if found.kind != "stale" or not _is_bare_ban(read(reading.quote(p)))]
     keeps_start = before and read(reading.text[clause[0] : before[-1][1]]).weight > _STANDS_ALONE + 1
-    start = phrases[len(before)][0] if keeps_start else clause[0]
+    is_run = found.kind == "task_note" and _RUNNING.search(reading.lower, clause[0], first)
+    start = phrases[len(before)][0] if keeps_start and not is_run else clause[0]
     # A heading such as "TODO:" must not pass to the facts that stay.
     start = 0 if found.kind == "task_note" and first < clause[0] else start
     end = phrases[phrases.index(rules[0]) - 1][1] if rules else clause[1]
@@ -178,7 +204,15 @@ def _task_score(reading: ParsedText, today: date) -> tuple[float, tuple[Span, ..
     """How much the text reads like a report on a task, and the words that make it so."""
     lower = reading.lower
     progress, done, moment = (tuple(_outside_quotes(lower, name)) for name in ("progress", "done", "moment"))
+    asides = asides_of(lower, (0, len(lower)))
+    done = tuple(span for span in done if not any(a < span[0] < b for a, b in asides))
+    # In "built-in" or "pre-installed" the participle is an adjective.
+    done = tuple(
+        (start, end) for start, end in done if not re.search("[a-z]-$", lower[:start]) and lower[end : end + 1] != "-"
+    )
     match = cue_pattern("past_opening").match(lower)
+    if not match and done and done[0][0] == 0 and _DESCRIBES.match(lower, done[0][1]):
+        done = done[1:]
     opening = (match.span(),) if match else tuple(span for span in done if span[0] == 0)
     if not (progress or done or moment or opening):
         return 0, ()

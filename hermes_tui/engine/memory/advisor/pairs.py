@@ -12,6 +12,7 @@ from .terms import ParsedText, Sort
 
 _MOST_POSTINGS = 60
 _MOST_CANDIDATES = 8
+_ONLY = re.compile(r"\b(?:only|nur|s[oó]lo|só|apenas|seulement|только)\b|只|仅")
 _LISTED = re.compile(r"(?:\b(?:and|und|y|e|et|и) |[和、])$")
 
 
@@ -175,8 +176,11 @@ def _swapped(one: ComparedText, two: ComparedText) -> set[str]:
     orders = [[key for key in side.reading.terms if key in side.shared] for side in (one, two)]
     if orders[0] != orders[1] or max(side.reading.weight - side.shared_weight for side in (one, two)) > 2:
         return set()
-    # An everyday word against one that we do not know is as likely another wording.
-    if bool(one.own_of(Sort.MEANING)) != bool(two.own_of(Sort.MEANING)) and one.opens_alone:
+    # Ideographs are paired without regard to words, so a pair that only adds to the other is the same word.
+    letters = sorted((set("".join(side.own)) for side in (one, two)), key=len)
+    if one.reading.script == "han" and letters[0] < letters[1]:
+        return set()
+    if one.opens_alone and two.opens_alone and len(one.own) != len(two.own):
         return set()
     # Two lists that end differently are both true: "tea and jazz", "tea and walks".
     if any(_LISTED.search(side.reading.lower, 0, min(side.reading.spans(side.own))[0]) for side in (one, two)):
@@ -195,6 +199,14 @@ def _swapped(one: ComparedText, two: ComparedText) -> set[str]:
 def _is_same_question(one: ComparedText, two: ComparedText, clash: set[str]) -> bool:
     if _have_own_subjects(one, two, clash):
         return False
+    # "Never apply it locally" leaves room for "apply it only from CI".
+    for denying, other in ((one, two), (two, one)):
+        if (
+            clash <= denying.reading.negated
+            and denying.reading.negated & denying.own
+            and _ONLY.search(other.reading.lower)
+        ):
+            return False
     least, most = sorted(sum(side.reading.terms[key].weight for key in side.own - clash) for side in (one, two))
     if most > 2 and all(side.own_of(Sort.NAME, Sort.LITERAL) - clash for side in (one, two)):
         return False

@@ -137,7 +137,9 @@ def _versions(reading: ParsedText) -> dict[str, tuple[str, Span]]:
     return {
         name: (number, (first.span[0], second.span[1]))
         for (name, first), (number, second) in pairwise(terms)
-        if reading.text[first.span[0]].isupper() and number[0].isdigit() and second.span[0] - first.span[1] == 1
+        if number[0].isdigit()
+        and second.span[0] - first.span[1] == 1
+        and (reading.text[first.span[0]].isupper() or (first.sort is Sort.WORD and "." in number))
     }
 
 
@@ -220,7 +222,9 @@ def _outdated_part(old: Statement, side: ComparedText, other: ComparedText, newe
     start, end = phrase = next((each for each in phrases if each[0] <= version[0] < each[1]), clause)
     beside = [term for term in own if not version[0] <= term.span[0] < version[1]]
     inside = [term for term in beside if start <= term.span[0] < end]
-    if not any(term.sort in _SPECIFIC or term.span[0] > version[1] for term in inside):
+    # What follows an entry's opening words needs their subject: "Toolchain is GCC 12, installed in /opt".
+    is_needed = start == 0 and len(phrases) > 1
+    if not (is_needed or any(term.sort in _SPECIFIC or term.span[0] > version[1] for term in inside)):
         return phrase if len(inside) < len(beside) else old.part
     if joint := _JOINS_NEXT.match(text, version[1]):
         return version[0], joint.end()

@@ -17,7 +17,8 @@ GERMAN = AdvisorCues(
     "|ab dem|gearbeitet|bestanden|eröffnet|geheiratet|diagnostiziert|nach dem|ab|vor",
     agreed="vereinbart|festgelegt|beschlossen|absprache|abgesprochen|bestätigt|entschieden|geprüft|laut",
     deadline=r"bis|\w*frist~|fällig|gültig|läuft|endet|spätestens|abgabe~|befristet",
-    passing=r"vorübergehend|vorerst|derzeit|zurzeit|solange|\w*urlaub|\w*ferien|\w*reise|\w*termin|geschlossen"
+    passing="komm(?:t|en) am|"
+    r"vorübergehend|vorerst|derzeit|zurzeit|solange|\w*urlaub|\w*ferien|\w*reise|\w*termin|geschlossen"
     r"|gesperrt|\w*messe|\w*prüfung|klausur|konferenz|tagung|\w*wartung|geplant|\w*aktion|rabatt|besuch~|flug|fliegt"
     "|vertret~|krank~|abwesend|findet|baustelle|defekt",
     replacing=r"jetzt|nun|nicht mehr|kein~ \w+ mehr|inzwischen|mittlerweile|umgezogen|umgestellt|gewechselt|ersetzt"

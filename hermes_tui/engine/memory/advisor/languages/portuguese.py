@@ -17,7 +17,7 @@ PORTUGUESE = AdvisorCues(
     obsolete=r"^\W*(?:desatualizado|expirado)(?=\s*[:\])])|já não se aplica",
     done="conclu[ií]~|corrigid[oa]s?|corrigi|(?:envi|termin|atualiz|cri|instal|configur|migr)(?:ei|ou|ámos)"
     "|feit[oa]s?|fiz",
-    past_opening=r"[a-zç]{3,}ei(?= (?:os?|as?|um|uma|\d+)\b)",
+    past_opening=r"[a-zç]{3,}ei(?= (?:os?|as?|um|uma|\d+)\b)|já [a-zç]{3,}i",
     progress=r"em curso|em andamento|próximo passo|faltam? (?:\w+r|os?|as?|\d+)"
     "|à espera|aguardando|ainda (?:não|falta)",
     moment="hoje|ontem|amanhã|agora mesmo",

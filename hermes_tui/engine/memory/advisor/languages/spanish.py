@@ -27,7 +27,8 @@ SPANISH = AdvisorCues(
     "|instal|reserv|gener|mand|public|present|cre)(?:ad[oa]s?|é|ó|aron)|(?:correg|sub|ped|traduc|añad)(?:id[oa]s?|í"
     "|ió)|hech[oa]s?|resuelt[oa]|list[oa]s?|hice|(?:termin|complet|envi|arregl|actualiz|revis|prepar|redact)amos"
     "|corregimos|hicimos",
-    past_opening=r"(?:ya |se |he |hemos )?[a-zñ]{3,}(?:é|í|ad[oa]s?|id[oa]s?)(?= (?:el|la|los|las|un|una|\d+)\b)",
+    past_opening=r"ya (?:se )?\w+[óé]|"
+    r"(?:ya |se |he |hemos )?[a-zñ]{3,}(?:é|í|ad[oa]s?|id[oa]s?)(?= (?:el|la|los|las|un|una|\d+)\b)",
     progress=r"en curso|en progreso|en proceso|(?:siguiente|próximo) paso|pendiente(?=\s*:| de| \w+r\b)"
     r"|quedan? pendientes?|faltan? (?:por )?(?:\w+r|el|la|los|las|\d+)|esperando|a la espera|quedan? por|(?:hecho"
     "|listo|terminado|completado|resuelto)(?=[.!]?$)|tarea (?:completada|terminada)|trabajando en|vamos por"
