@@ -138,7 +138,7 @@ def missing(call: ActionCall) -> str:
     past = stored(conversation)
     rules = locate_rules(past.said(), past.live, memory_in_prompt(conversation))
     if lost := [rule for rule in rules if rule.place is Place.MISSING]:
-        return "\n".join([f"Missing, of {plural(len(rules), 'likely rule')}:", *_listed(call, lost), CAVEAT])
+        return "\n".join([f"No longer quoted, of {plural(len(rules), 'likely rule')}:", *_listed(call, lost), CAVEAT])
     return f"No likely rule is missing ({len(rules)} found)."
 
 

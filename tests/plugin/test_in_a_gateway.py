@@ -171,7 +171,7 @@ def test_status_plan_and_the_alias(gateway):
     assert "10 messages in context after 0 compactions" in status
     plan = gateway.chat.run(slash, "/workbench plan")
     assert "summarized: " in plan
-    assert plan.endswith("The guard will carry any that it leaves out:\n- Always answer in French.")
+    assert plan.endswith("The guard will carry your words:\n- Always answer in French.")
 
 
 def view_skill():
@@ -263,7 +263,7 @@ def test_a_ledger_fault_fails_no_turn_and_no_compaction(gateway, fault):
         assert " ok: " in gateway.chat.run(slash, "/workbench history")
     gateway.process.run(limit_file_size, "")
     path.write_bytes(sound)
-    assert RECORD_OPENING in json.dumps(context)
+    assert RECORD_OPENING in json.dumps(context, ensure_ascii=False)
     warnings = [warning.partition("\n")[0] for warning in plugin_warnings(gateway.hermes)[earlier:]]
     assert warnings
     assert all(fault in warning for warning in warnings)

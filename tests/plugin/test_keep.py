@@ -3,10 +3,11 @@
 import pytest
 
 from hermes_tui.engine.conversation.carried import STANDING_OPENING, WITHDRAWN_OPENING, standing_in
+from hermes_tui.workbench.history.keeping import DELIVERY
 from tests.support.hermes import Hermes
 from tests.support.plugin import install_plugin, plugin_warnings
 from tests.support.scripted_model import ScriptedModel
-from tests.support.ui import make_app, press, settle, wait_until
+from tests.support.ui import make_app, press, settle
 
 from .support import open_chat, text_sent, work_then_compress
 
@@ -34,7 +35,7 @@ async def test_kept_words_are_in_the_next_request_and_outlast_compactions(tmp_pa
             async with make_app(hermes.home, pane="History").run_test(size=(120, 36)) as pilot:
                 await settle(pilot)
                 await press(pilot, "enter", "tab", "slash", *"grey", "enter", "p", "enter")
-                await wait_until(pilot, "The plugin gives it to the model")
+                assert [note.message for note in pilot.app._notifications] == [DELIVERY]
             chat.say("And then?")
             sent = model.turns[-1].body["messages"]
             assert sent[: len(before)] == before
