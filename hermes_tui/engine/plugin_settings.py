@@ -66,9 +66,18 @@ class PluginSettings:
     prune_old_errors: bool = True
     prune_error_turns: int = 4
     """A failure is old after this many messages from the user."""
+    prune_masks: bool = True
+    prune_keep_requests: int = 4
+    """A result stays whole for at least this many requests."""
+    prune_patience: int = 600
+    """A result goes once its tokens, times the requests since its last use, pass this. A file's text has longer."""
+    prune_edit_arguments: bool = False
+    """Whether the text of old edits is masked too."""
+    prune_postpones_summaries: bool = False
+    """Whether Hermes' trigger is left to count only the text that is not masked."""
+    prune_background_summaries: bool = False
     prune_enough: float = 0.7
-    """No summary is written if a pass gets the context below this share of the trigger."""
-    prune_background_summaries: bool = True
+    """A background summary is used if it gets the context below this share of the trigger."""
     prune_background_at: float = 0.8
     """The share of the trigger from which completed work may be summarized ahead of time."""
 
@@ -86,11 +95,7 @@ class PluginSettings:
     @property
     def needs_engine(self) -> bool:
         """Whether a feature that is on changes what a compaction does. Only a context engine can."""
-        aging = (
-            *(self.prune_outlines, self.prune_superseded_reads, self.prune_duplicates),
-            *(self.prune_near_duplicates, self.prune_old_errors, self.prune_background_summaries),
-        )
-        return self.guard or self.warm or (self.prune and any(aging))
+        return self.guard or self.warm or (self.prune and self.prune_background_summaries)
 
 
 def why_off(feature: str, switched_off: Mapping[str, str]) -> str | None:

@@ -138,6 +138,11 @@ class Ledger:
             raise WorkbenchError(f"{self.path}: {error.strerror}.", CHECK_IT) from error
 
 
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    """Whether the ledger has a table that is only made on first use."""
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", (name,)).fetchall())
+
+
 def among(session_ids: Collection[str] | None) -> str:
     """An SQL condition with a parameter for each session. None stands for all of them."""
     return "1" if session_ids is None else f"session_id IN ({', '.join('?' * len(session_ids))})"

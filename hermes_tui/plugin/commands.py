@@ -51,6 +51,7 @@ def tool_schema(actions: Mapping[str, Action]) -> dict[str, Any]:
         "action": {"type": "string", "enum": list(actions)},
         "text": {"type": "string"},
         "id": {"type": "string"},
+        "lines": {"type": "string", "description": "120-180"},
         "offset": {"type": "integer", "description": "Continue a long reply"},
     }
     return {
@@ -77,8 +78,9 @@ def run_command(plugin: Plugin, arguments: str = "") -> str:
 
 def run_tool(plugin: Plugin, arguments: Mapping[str, Any], session_id: object = None, **_: Any) -> str:
     """Answer the agent's call of the tool. The conversation comes from Hermes, never from the model's arguments."""
-    name, text, named = (str(arguments.get(key) or "").strip() for key in ("action", "text", "id"))
-    call = ActionCall(plugin.caller(session_id), text, named, positive_integer(arguments.get("offset")) or 0, True)
+    name, text, named, lines = (str(arguments.get(key) or "").strip() for key in ("action", "text", "id", "lines"))
+    offset = positive_integer(arguments.get("offset")) or 0
+    call = ActionCall(plugin.caller(session_id), text, named, offset, from_agent=True, lines=lines)
     try:
         reply = {"result": _run(plugin, name or "status", call)}
     except WorkbenchError as error:

@@ -7,7 +7,7 @@ from ..engine.compaction.trigger import CompressionSettings, read_compression_se
 from ..engine.plugin_settings import PLUGIN_NAME, unsure_sentence
 from . import host
 from .attempt import POSITION, PendingCompaction, numbered, unnumbered
-from .compaction import compact, first_answer, notify
+from .compaction import compact, notify
 from .conversations import RunningConversation
 from .host import Row
 from .host import agent as host_agent
@@ -33,7 +33,6 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         """Held, so that it lasts for as long as its agent."""
         self._attempt: PendingCompaction | None = None
         self._uncommitted: PendingCompaction | None = None
-        self.asked_early = False
         self.compression_settings = CompressionSettings()
         super().__init__(model="", config_context_length=_ANY_WINDOW, quiet_mode=True)
 
@@ -93,12 +92,6 @@ class WorkbenchCompressor(ContextCompressor):  # type: ignore[misc]
         super().on_session_start(session_id, **details)
         if committed:
             notify(self.plugin.after_commit, committed)
-
-    def should_compress(self, *args: Any, **options: Any) -> bool:
-        due = bool(super().should_compress(*args, **options))
-        conversation = self.plugin.early_compaction and not due and self.plugin.caller(self.bound_session)
-        self.asked_early = bool(conversation and first_answer(self.plugin.early_compaction, conversation))
-        return due or self.asked_early
 
     def compress(
         self, messages: list[Row], current_tokens: int | None = None, focus_topic: str | None = None, **options: Any

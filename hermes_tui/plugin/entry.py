@@ -10,7 +10,7 @@ from . import commands, host
 from .host.names import lacking
 from .runtime import Plugin, log
 
-_NEED_THE_ENGINE = frozenset({"guard", "warm", "aging.passes", "aging.background"})
+_NEED_THE_ENGINE = frozenset({"guard", "warm", "aging.background"})
 
 loaded: Plugin | None = None
 """For `hermes-tui plugin status`, which asks what started."""
@@ -31,7 +31,6 @@ def register(ctx: Any) -> None:
         plugin.switch_off("engine", reason)
 
     # In order: where two features attach to the same step, the earlier goes first. Each has a `setup(plugin)`.
-    aging = settings.prune and settings.needs_engine
     features = {
         "observer": True,
         "captures": True,
@@ -42,8 +41,9 @@ def register(ctx: Any) -> None:
         "checkpoints.hooks": settings.checkpoints,
         "pruning.reads": settings.prune or settings.warm,
         "pruning.arrival": settings.prune,
-        "aging.passes": aging,
-        "aging.background": aging,
+        "aging.passes": settings.prune,
+        "aging.index": settings.prune,
+        "aging.background": settings.prune and settings.prune_background_summaries,
         "dashboard": True,
         "warm": settings.warm,
         "guard": settings.guard,

@@ -31,6 +31,7 @@ class ActionCall:
     id: str = ""
     offset: int = 0
     from_agent: bool = False
+    lines: str = ""
 
     def passed_on(self, text: str) -> str:
         """Stored text as the caller may have it: masked on a screen, and exact but for credentials for the model."""
@@ -73,9 +74,6 @@ class Plugin:
     """Arguments of Hermes' compressor that may have another value under our engine than they would without it."""
     agent_checks: list[Callable[[], None]] = field(default_factory=list)
     """Run as an agent is built, for what cannot be looked up while Hermes is loading its plugins."""
-
-    early_compaction: list[Callable[[RunningConversation], bool]] = field(default_factory=list)
-    """Asked when no compaction is due. Whoever says yes must handle the attempt that follows."""
 
     # The steps of a compaction, in the order in which they run. One that raises is logged and passed over.
     before_compaction: list[Callable[[PendingCompaction], None]] = field(default_factory=list)

@@ -11,12 +11,15 @@ from ..engine.errors import WorkbenchError, explain
 from ..engine.memory.erasure import FORGOTTEN, Erasure
 from ..engine.values import dig, json_value, strings_in
 from ..files import LOCK_WAIT_S, write_atomically
-from ..ledger.database import Ledger
+from ..ledger.database import Ledger, has_table
 from ..ledger.savings import pack, unpack
 from .database import rebuild
 
 _DATABASES = {f"{name}.db{sidecar}" for name in ("memory", "ledger") for sidecar in ("", "-journal", "-wal", "-shm")}
-_LEDGER_TEXTS = (("originals", "text"), ("originals", "shown"), ("summaries", "text"), ("savings", "subject"))
+_LEDGER_TEXTS = (
+    *(("originals", "text"), ("originals", "shown"), ("summaries", "text"), ("savings", "subject")),
+    ("masks", "text"),
+)
 _BATCH_TEXTS = ("old_text", "content", "new_text", "matched_entry")
 _PAGE = 50
 
@@ -141,7 +144,7 @@ def _holding(ledger: Ledger, table: str, column: str, erasure: Erasure) -> Itera
     last = 0
     while True:
         with ledger.reading() as db:
-            rows = db.execute(query, (last,)).fetchall()
+            rows = db.execute(query, (last,)).fetchall() if has_table(db, table) else []
         if not rows:
             return
         last = rows[-1][0]

@@ -39,7 +39,7 @@ from ..hermes.store.connection import schema_version
 from ..hermes.store.sessions import newest_sessions, session_by_id
 from .asking import CompressorFacts, Question, ask_compressor, ask_config, known_compressor, known_config
 from .context import Workbench
-from .plugin.records import capture_of
+from .plugin.records import capture_of, has_masks
 
 ENGINES_THAT_FOLLOW_CONFIG = ("compressor", PLUGIN_NAME)
 _LOG_BLOCKS = 40
@@ -263,10 +263,11 @@ def _record(workbench: Workbench, session: Session | None, route: Route) -> Reco
     newest = None
     with suppress(WorkbenchError, OSError):
         for session_id, record in _logged(workbench, route, session):
-            if session is None or session_id == session.id:
+            if session and session_id == session.id:
                 return record
-            newest = newest or record
-            if (record.time or 0) < session.started_at:
+            # Masks lower the trigger of their own conversation only.
+            newest = newest or (None if has_masks(workbench, session_id) else record)
+            if newest if session is None else (record.time or 0) < session.started_at:
                 break
     return newest
 

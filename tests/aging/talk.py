@@ -1,10 +1,13 @@
 """Builds a context in the shape that Hermes holds."""
 
 import json
+from dataclasses import replace
 
 from hermes_tui.engine.conversation.messages import Message, ToolCall
 from hermes_tui.engine.plugin_settings import PluginSettings
 from hermes_tui.engine.pruning.aging.sweep import sweep
+
+STRATEGIES_ONLY = PluginSettings(prune_masks=False, prune_keep_requests=0, prune_patience=0)
 
 
 def source(name="total", functions=12):
@@ -43,9 +46,10 @@ class Talk:
     def turns(self, count=1):
         self.messages += [Message("assistant", "Done."), Message("user", "Go on.")] * count
 
-    def changes(self, tail=0, **settings):
-        found = sweep([*self.messages, Message("assistant", "Done.")], PluginSettings(**settings), tail)
+    def changes(self, **settings):
+        """What the strategies other than masking make of results of any age."""
+        found = sweep([*self.messages, Message("assistant", "Done.")], replace(STRATEGIES_ONLY, **settings))
         return {change.result.position: change for change in found}
 
-    def strategies(self, tail=0, **settings):
-        return {position: change.strategy for position, change in self.changes(tail, **settings).items()}
+    def strategies(self, **settings):
+        return {position: change.strategy for position, change in self.changes(**settings).items()}

@@ -1,151 +1,199 @@
-"""Passes and background summaries in real Hermes."""
+"""Masks in real Hermes: what is sent, what is stored, and what comes back."""
 
+import hashlib
 import json
-import os
-import shutil
+import sqlite3
+from contextlib import closing
 from itertools import pairwise
 
 import pytest
 
+from hermes_tui.engine.compaction.warm import Mode
+from hermes_tui.engine.pruning.aging.wire import SentContext
 from hermes_tui.engine.pruning.arrival import pruned_id
-from hermes_tui.ledger.audits import read_audits
+from hermes_tui.ledger.masks import read_masks
 from hermes_tui.ledger.savings import read_savings
 
+from ..plugin.support import tool_reply
+from ..plugin.test_in_a_gateway import review_in_the_background
 from ..support.hermes import Hermes
 from ..support.plugin import deferred, install_plugin, plugin_warnings, prose, slash
-from ..support.recorder import record
 from ..support.scripted_model import Refusal, ScriptedModel, call
-from .talk import source
-
-SEEDS = os.environ.get("HERMES_TUI_TEST_SEEDS", "1").split()
-RULE = "Never run migrations against the tenant-7 database."
-HANDOFF = (
-    "## Goal\nTidy the tally service.\n## User instructions\nNone.\n## Current state\nNotes were read.\n"
-    "## Key facts\nNone.\n## Next step\nGo on."
-)
+from .talk import log, source
 
 
-def statuses(run, home):
-    return [entry["status"] for entry in run("--home", home, "history", "--json").json["compactions"]]
+def results(request, mode=Mode.CHAT):
+    return [message.text for message in SentContext(mode, request.body).messages if message.role == "tool"]
 
 
-def summary_calls(recording):
-    return sum(not request["turn"] for request in recording.requests)
+def breaks(requests, mode=Mode.CHAT):
+    """The numbers of the requests that do not start with the whole of the one before."""
+    sent = [SentContext(mode, request.body).messages for request in requests]
+    return [number for number, (old, new) in enumerate(pairwise(sent), 1) if new[: len(old)] != old]
 
 
-def finish_background():
-    import harness_agent
-    from hermes_plugins.hermes_tui.plugin.aging.background import SummaryState
-    from hermes_plugins.hermes_tui.plugin.entry import loaded
-
-    if thread := loaded.conversations.get(harness_agent.current.agent.session_id).state(SummaryState).thread:
-        thread.join()
+def read_notes(agent, hermes, name="notes.md", lines=300):
+    (hermes.project / name).write_text(log(name, lines))
+    return agent.say(f"Read {name}.", call("read_file", path=name), prose(12_000))
 
 
-@pytest.mark.parametrize("seed", map(int, SEEDS))
-@pytest.mark.slow
-def test_a_long_run_needs_half_the_summaries_and_keeps_its_cache(tmp_path, hermes, run, seed):
-    stock = record(Hermes(tmp_path / "stock"), seed=seed, turns=24)
-    ledger = install_plugin(hermes, prune=True)
-    ours = record(hermes, seed=seed, turns=24)
-    assert 2 * summary_calls(ours) <= summary_calls(stock)
-    turns = [request for request in ours.requests if request["turn"]]
-    breaks = sum(later["cached_tokens"] < earlier["prompt_tokens"] for earlier, later in pairwise(turns))
-    aged = [saving for saving in read_savings(ledger) if saving.stage == "age"]
-    assert aged
-    assert all(saving.sent_at for saving in aged)
-    shutil.rmtree(hermes.home / "hermes-tui")
-    found = statuses(run, hermes.home)
-    assert (found[0], found.count("ok"), len(found)) == ("pruned", summary_calls(ours), breaks)
+def chat(agent, turns):
+    return [agent.say("Go on.", f"Step {number} is done.") for number in range(turns)][-1]
+
+
+def let_the_cache_expire(ledger):
+    with closing(sqlite3.connect(ledger.path)) as db, db:
+        db.execute("UPDATE cache_meters SET meter = json_set(meter, '$.sent_at', 1.0)")
+
+
+@pytest.mark.parametrize("mode", Mode)
+def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mode):
+    ledger, options = install_plugin(hermes, prune=True), {"api_mode": str(mode)}
+    with hermes.agent(model, **options) as agent:
+        read_notes(agent, hermes)
+        session_id = chat(agent, 4)["session_id"]
+    (whole,) = results(model.turns[-1], mode)
+    assert pruned_id(whole) is None
+
+    let_the_cache_expire(ledger)
+    cold = len(model.turns)
+    with hermes.agent(model, session_id=session_id, **options) as agent:
+        chat(agent, 2)
+        assert "Masks kept ~" in agent.run(slash, "/workbench status")
+        agent.run(review_in_the_background)
+        review = model.requests.pop()
+    (masked,) = results(model.turns[cold], mode)
+    assert results(review, mode) == [masked] and "masked, 300 lines" in masked
+
+    with hermes.agent(model, session_id=session_id, **options) as agent:
+        asked = deferred("workbench", action="original", id=pruned_id(masked), lines="120-121")
+        back = agent.say("Get it back.", asked, "Here.")
+    assert tool_reply(back)["result"] == "120|posted notes.md 119 to the ledger\n121|posted notes.md 120 to the ledger"
+    assert whole in [row["content"] for row in back["messages"]]
+    assert breaks(model.turns, mode) == [cold]
+
+    (saving,) = run("--home", hermes.home, "savings", "--json").json["largest"]
+    shown = run("--home", hermes.home, "savings", "show", saving["id"], "--json").json
+    assert (shown["before"], shown["after"], saving["chars"]) == (whole, masked, len(whole) - len(masked))
+    assert run("--home", hermes.home, "history", "--json").json["compactions"] == []
+    with closing(sqlite3.connect(ledger.path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
     assert not plugin_warnings(hermes)
 
 
-def read_a_module(agent, path):
-    path.write_text(source(f"long_{path.stem}" * 20, 33))
-    return agent.say(f"Read {path.name}.", call("read_file", path=str(path)), prose(12_000))
-
-
-@pytest.mark.parametrize("in_place", [True, False])
-@pytest.mark.slow
-def test_sweeps_in_manual_mode_are_known_for_passes(hermes, model, run, in_place):
-    ledger = install_plugin(hermes, prune=True, guard=True)
-    config = {"compression": {"in_place": in_place, "protect_last_n": 1, "target_ratio": 0.1, "tail_mode": "legacy"}}
-    with hermes.agent(model, config=config) as agent:
+def test_manual_mode_waits_for_a_sweep_and_an_agent_without_the_tool_sees_everything(hermes, model):
+    ledger = install_plugin(hermes, prune=True, prune_keep_requests=1, prune_patience=0)
+    with hermes.agent(model) as agent:
         agent.say("Hello.")
         agent.run(slash, "/workbench manual on")
         assert agent.run(slash, "/workbench sweep").startswith("Nothing to sweep")
-        assert "changed" in agent.run(slash, "/workbench sweep", known=False)
-        assert "off: no auxiliary model" in agent.run(slash, "/workbench index")
-        read_a_module(agent, hermes.project / "a.py")
-        swept = agent.say("Sweep.", deferred("workbench", action="sweep"), "Swept.")["messages"]
-        read_a_module(agent, hermes.project / "b.py")
-        assert "1 outline" in agent.run(slash, "/workbench sweep")
-        session_id = read_a_module(agent, hermes.project / "c.py")["session_id"]
-    # A gateway reloads the history for every message, and the copies then keep their old times.
-    with hermes.agent(model, session_id=session_id) as agent:
-        assert "1 outline" in agent.run(slash, "/workbench sweep")
-        name = pruned_id(next(row["content"] for row in swept if row["role"] == "tool"))
-        back = agent.say("Get it back.", deferred("workbench", action="original", id=name), "Here.")["messages"]
-    assert "value += rows[9] * 9" in back[-2]["content"]
-    assert len(model.turns) == len(model.requests)
-    audits = read_audits(ledger)
-    assert [(audit.path, audit.reason, audit.status) for audit in audits] == [("aging", "sweep", "pruned")] * 3
-    assert "outline" in {message.reason for message in audits[0].messages}
-    shutil.rmtree(hermes.home / "hermes-tui")
-    assert statuses(run, hermes.home) == ["pruned"] * 3
-    assert run("--home", hermes.home, "monitor", "--once", "--json").json["alerts"] == []
+        (hermes.project / "notes.md").write_text(log(lines=400))
+        agent.say("Read.", call("read_file", path="notes.md"), "Read.")
+        chat(agent, 4)
+        assert read_savings(ledger) == []
+        assert "mask: 1" in agent.run(slash, "/workbench sweep")
+        session_id = chat(agent, 1)["session_id"]
+        name = pruned_id(results(model.turns[-1])[0])
+        assert agent.run(slash, f"/workbench original {name} 7-7") == "7|posted batch 6 to the ledger"
+        assert "run from 1 to 400" in agent.run(slash, f"/workbench original {name} 900-901")
+    with hermes.agent(model, session_id=session_id, enabled_toolsets=["file"]) as agent:
+        chat(agent, 1)
+    assert pruned_id(results(model.turns[-1])[0]) is None
     assert not plugin_warnings(hermes)
 
 
-def talk_until_compacted(agent, until=lambda: False):
-    """Prose, which no pass can shorten."""
-    agent.say(f"Hello. {RULE}")
-    for number in range(20):
-        messages = agent.say(f"Tell me part {number}.", f"Part {number}. {prose(16_500)}")["messages"]
-        agent.run(finish_background)
-        if until() or any("CONTEXT COMPACTION" in row["content"] for row in messages):
-            return messages
-    raise AssertionError("never compacted")
+def test_a_placeholder_for_an_old_edit_is_never_written(hermes, model):
+    install_plugin(hermes, prune=True, prune_edit_arguments=True, prune_keep_requests=1, prune_patience=0)
+    with hermes.agent(model) as agent:
+        agent.say("Write.", call("write_file", path="a.py", content=source()), "Written.")
+        agent.run(slash, "/workbench sweep")
+        chat(agent, 1)
+        (sent,) = (
+            each for message in SentContext(Mode.CHAT, model.turns[-1].body).messages for each in message.tool_calls
+        )
+        placeholder = sent.parsed_arguments()["content"]
+        refused = agent.say("Copy it.", call("write_file", path="b.py", content=placeholder), "Oh.")
+        assert "placeholder" in refused["messages"][-2]["content"]
+        asked = deferred("workbench", action="original", id=placeholder[-12:-2], text="def total_3")
+        assert "def total_3(rows):" in tool_reply(agent.say("Get it back.", asked, "Here."))["result"]
+    assert not (hermes.project / "b.py").exists()
+    assert not plugin_warnings(hermes)
 
 
-def auxiliary(server):
-    route = {"provider": "custom", "model": "small", "base_url": server.url, "api_key": "local"}
-    return {"auxiliary": {"compression": {**route, "context_length": 64_000}}}
+def add_bound_thinking():
+    """Has Hermes send what it would to Anthropic: each reply opens with the block that the model gave it."""
+    import harness_agent
+
+    agent = harness_agent.current.agent
+    build = agent._build_api_kwargs
+
+    def with_thinking(*args, **options):
+        request = build(*args, **options)
+        for number, item in enumerate(item for item in request["messages"] if item["role"] == "assistant"):
+            item["content"] = [{"type": "thinking", "thinking": "", "signature": f"s{number}"}, *item["content"]]
+        return {**request, "model": "claude-opus-5-5"}
+
+    agent._build_api_kwargs = with_thinking
 
 
-def test_a_background_summary_outlives_a_restart_and_is_guarded(hermes, model, run):
-    ledger = install_plugin(hermes, prune=True, guard=True, prune_background_at=0.7)
-    with ScriptedModel(HANDOFF) as small:
-        with hermes.agent(model, config=auxiliary(small)) as agent:
-            talk_until_compacted(agent, until=lambda: small.requests)
-            assert "ready: Tidy the tally service." in agent.run(slash, "/workbench index")
-            session_id = agent.say("Wait.")["session_id"]
-        with hermes.agent(model, session_id=session_id) as agent:
-            messages = talk_until_compacted(agent)
-            assert "used: Tidy" in agent.run(slash, "/workbench index")
-            assert agent.run(slash, "/workbench index 1") == HANDOFF
-    assert (len(small.requests), len(model.requests)) == (1, len(model.turns))
-    assert HANDOFF in messages[0]["content"]
-    assert RULE in json.dumps(model.turns[-1].body)
-    assert [(audit.path, audit.status) for audit in read_audits(ledger)] == [("background", "ok")]
-    assert statuses(run, hermes.home) == ["ok"]
+class BindingModel(ScriptedModel):
+    """Refuses a thinking block if anything before it differs from the request that it answered."""
+
+    def __init__(self):
+        super().__init__()
+        self.prefixes, self.refused = {}, 0
+
+    def answer(self, body):
+        request, reply = super().answer(body)
+        items, seen = body["messages"], hashlib.sha256()
+        for item in items:
+            blocks = item["content"] if isinstance(item["content"], list) else [{"text": item["content"]}]
+            if (seal := blocks[0].get("signature")) and self.prefixes[seal] != seen.hexdigest():
+                self.refused += 1
+                return request, Refusal(400, "The block is bound to a different conversation.")
+            seen.update(json.dumps([[b.get(k) for k in ("text", "content", "signature")] for b in blocks]).encode())
+        self.prefixes[f"s{sum(item['role'] == 'assistant' for item in items)}"] = seen.hexdigest()
+        return request, reply
+
+
+def test_bound_thinking_is_dropped_with_a_pass_and_never_in_mid_turn(hermes):
+    install_plugin(hermes, prune=True, prune_keep_requests=1, prune_patience=0)
+    (hermes.project / "notes.md").write_text(log(lines=400))
+    with BindingModel() as model:
+        with hermes.agent(model, api_mode="anthropic_messages") as agent:
+            agent.run(add_bound_thinking)
+            sweep = deferred("workbench", action="sweep")
+            agent.say("Read.", call("read_file", path="notes.md"), call("terminal", command="true"), sweep, "Read.")
+            assert not any(map(pruned_id, results(model.turns[-1], Mode.ANTHROPIC)))
+            session_id = chat(agent, 2)["session_id"]
+        with hermes.agent(model, api_mode="anthropic_messages", session_id=session_id) as agent:
+            agent.run(add_bound_thinking)
+            chat(agent, 1)
+    last = model.turns[-1]
+    blocks = [item["content"][0] for item in last.body["messages"] if item["role"] == "assistant"]
+    assert [block.get("signature") for block in blocks] == [None] * 4 + ["s4", "s5"]
+    assert pruned_id(results(last, Mode.ANTHROPIC)[0]) and model.refused == 0
     assert not plugin_warnings(hermes)
 
 
 @pytest.mark.slow
-def test_a_failing_auxiliary_model_never_hands_over_to_the_main_one(hermes, model):
-    install_plugin(hermes, prune=True, prune_background_at=0.7)
-    with ScriptedModel(Refusal(402, "out of credits")) as small, hermes.agent(model, config=auxiliary(small)) as agent:
-        talk_until_compacted(agent, until=lambda: small.requests)
-        assert "auxiliary model failed" in agent.run(slash, "/workbench status")
-        agent.run(_name_the_main_model)
-        assert "off: the auxiliary model is the main one" in agent.run(slash, "/workbench index")
-    assert (len(small.requests), len(model.requests)) == (1, len(model.turns))
+@pytest.mark.parametrize("in_place", [True, False])
+def test_hermes_compacts_when_it_would_have_and_originals_outlive_that(tmp_path, hermes, in_place):
+    def turns_until_compacted(hermes):
+        with ScriptedModel() as model, hermes.agent(model, config={"compression": {"in_place": in_place}}) as agent:
+            for number in range(30):
+                if "CONTEXT COMPACTION" in json.dumps(read_notes(agent, hermes, f"{number}.md")["messages"]):
+                    break
+                agent.run(slash, "/workbench sweep")
+            chat(agent, 1)
+            names = [pruned_id(text) for request in model.turns for text in results(request)]
+            back = [agent.run(slash, f"/workbench original {name} 2-2") for name in filter(None, names[:20])]
+        return number, back, sum(request.prompt_tokens for request in model.turns)
 
-
-def _name_the_main_model():
-    from hermes_cli.config import load_config, save_config
-
-    config = load_config()
-    config["auxiliary"]["compression"] = {"provider": "auto", "model": "scripted"}
-    save_config(config)
+    stock, _, stock_tokens = turns_until_compacted(Hermes(tmp_path / "stock"))
+    ledger = install_plugin(hermes, prune=True, prune_keep_requests=2)
+    ours, back, tokens = turns_until_compacted(hermes)
+    assert abs(ours - stock) <= 1 and tokens < stock_tokens
+    assert back[0] == "2|posted 0.md 1 to the ledger"
+    assert read_masks(ledger, [read_savings(ledger)[0].session_id])
+    assert not plugin_warnings(hermes)

@@ -1,21 +1,26 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
-from hermes_tui.engine.conversation.messages import Message, ToolCall, message_from_dict, rough_size
+from hermes_tui.engine.conversation.messages import Message, ToolCall, message_from_dict
 from hermes_tui.engine.plugin_settings import PluginSettings
 from hermes_tui.engine.pruning.aging.completed import BackgroundSummary, ContextBudget, digest_of, work_to_summarize
-from hermes_tui.engine.pruning.aging.sweep import sweep, swept
+from hermes_tui.engine.pruning.aging.sweep import sweep
 from hermes_tui.engine.pruning.arrival import original_id, prune, pruned_id
 from hermes_tui.engine.pruning.request import tool_behind
 from hermes_tui.engine.pruning.wrapping import unwrap
 
 from ..support.shared import shared_path
-from .talk import Talk, log, source
+from .talk import STRATEGIES_ONLY, Talk, log, source
 
 STUB = {"status": "unchanged", "dedup": True, "content_returned": False}
-SETTINGS = PluginSettings()
+
+
+def swept(messages, settings=STRATEGIES_ONLY):
+    texts = {change.result.position: change.text for change in sweep(messages, settings)}
+    return [replace(message, text=texts.get(at, message.text)) for at, message in enumerate(messages)]
 
 
 @pytest.fixture
@@ -119,10 +124,10 @@ def test_what_is_never_touched(talk):
     assert talk.changes(prune_protected_tools=("mine",)) == {}
 
 
-def test_the_tail_and_unseen_results_stay(talk):
+def test_recent_and_unseen_results_stay(talk):
     old, _ = talk.read("a.py", source()), talk.read("b.py", source())
-    assert list(talk.changes(tail=rough_size(talk.messages[-3:]) - 1)) == [old]
-    assert [change.result.position for change in sweep(talk.messages, SETTINGS, 0)] == [old]
+    assert list(talk.changes(prune_keep_requests=2)) == [old]
+    assert [change.result.position for change in sweep(talk.messages, STRATEGIES_ONLY)] == [old]
 
 
 def random_talk(seed):
@@ -143,17 +148,16 @@ def random_talk(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_twice_equals_once_and_only_results_change(seed):
-    before, tail = random_talk(seed).messages, seed * 60
-    changes = sweep(before, SETTINGS, tail)
-    after = swept(before, changes)
-    assert changes
-    assert sweep(after, SETTINGS, tail) == []
+@pytest.mark.parametrize("settings", [STRATEGIES_ONLY, PluginSettings()], ids=["strategies", "masks"])
+def test_only_results_change_and_failures_stay_failures(seed, settings):
+    before = random_talk(seed).messages
+    after = swept(before, settings)
+    assert after != before
     for old, new in zip(before, after, strict=True):
         assert old == new or (old.role == "tool" and len(new.text) < len(old.text))
         was, now = unwrap(old.text), unwrap(new.text)
         assert (was.failed, was.exit_code, was.fields is None) == (now.failed, now.exit_code, now.fields is None)
-        assert ("ERROR lost" in old.text) == ("ERROR lost" in new.text)
+        assert was.fields is None or ("ERROR lost" in old.text) == ("ERROR lost" in new.text)
 
 
 @pytest.mark.parametrize("strategy", ["outline", "superseded_read", "duplicate", "near_duplicate", "old_error"])
@@ -163,20 +167,17 @@ def test_each_strategy_has_a_setting(strategy):
     assert not any(strategy in talk.strategies(**{f"prune_{strategy}s": False}).values() for talk in talks)
 
 
-def test_work_is_summarized_only_when_a_pass_will_not_do():
-    prose, code = Talk(), Talk()
+def test_work_is_summarized_unless_a_summary_is_ready():
+    prose = Talk()
     for n in range(12):
         prose.read(f"{n}.md", log(f"row{n}", 350))
-        code.read(f"{n}.py", source(f"f{n}", 28))
         prose.turns()
-        code.turns()
     room = ContextBudget(used=45_000, trigger=54_000, tail=10_800, enough=0.7)
-    assert work_to_summarize(code.messages, room, SETTINGS) == 0
-    end = work_to_summarize(prose.messages, room, SETTINGS)
+    end = work_to_summarize(prose.messages, room)
     assert end > 40
     assert prose.messages[end].role == "user"
     ready = BackgroundSummary("s", 0, "small", end, 11, 0, digest_of(prose.messages[:end]), "## Goal\nTidy.")
-    assert work_to_summarize(prose.messages, room, SETTINGS, ready) == 0
+    assert work_to_summarize(prose.messages, room, ready) == 0
     assert ready.fits(prose.messages)
     assert not ready.fits([*prose.messages[:4], *prose.messages[8:], *prose.messages[:8]])
 
@@ -184,7 +185,7 @@ def test_work_is_summarized_only_when_a_pass_will_not_do():
 def test_the_reported_transcript():
     path = shared_path("inputs/homes/15-pruning-transcript/messages.json")
     before = [*map(message_from_dict, json.loads(path.read_text())), *[Message("user", "Go on.")] * 5]
-    after = swept(before, sweep(before, SETTINGS, 0))
+    after = swept(before)
     assert all(old == new for old, new in zip(before, after, strict=True) if old.tool_call_id != "call_7")
 
 

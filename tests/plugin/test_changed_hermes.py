@@ -90,7 +90,7 @@ if builder := vars(agent_init).get("_build_context_engine"):
 
     installed = run(*ours, "plugin", "install", "--all", "--json")
     assert installed.json["features"] == ["guard", "tool", "prune", "checkpoints"]
-    assert set(installed.json["switched_off"]) == {"warm", "aging.background"}
+    assert set(installed.json["switched_off"]) == {"warm"}
     assert ("warm is off" in installed.err, "flavour" in installed.json["unsure_settings"]) == (True, True)
     assert "warm" not in (hermes.home / "config.yaml").read_text()
 

@@ -333,4 +333,4 @@ def test_another_plugins_command_and_engine_slot_are_left_to_it(gateway):
     gateway.hermes.configure({"plugins": {"enabled": enabled}, "context": {"engine": "context-tuner"}})
     loaded = gateway.process.run(reload_without, "nothing")
     assert (loaded["commands"], loaded["engine"]) == (["workbench"], None)
-    assert {"guard", "warm", "aging.passes", "aging.background"} <= set(loaded["off"])
+    assert {"guard", "warm"} <= set(loaded["off"]) and "aging.passes" not in loaded["off"]

@@ -83,7 +83,7 @@ def test_enable_and_disable_leave_the_rest_as_it_is(plugin, home):
     for command, features, turned_off, engine in [
         ("enable guard", ["guard"], [], True),
         ("enable prune checkpoints", ["guard", "tool", "prune", "checkpoints"], [], True),
-        ("disable guard warm", ["tool", "prune", "checkpoints"], ["guard"], True),
+        ("disable guard warm", ["tool", "prune", "checkpoints"], ["guard"], False),
         ("disable prune", ["tool", "checkpoints"], ["prune"], False),
         ("enable", ["tool", "checkpoints"], [], False),
     ]:

@@ -7,7 +7,7 @@ import pytest
 from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.audits import read_audits
 from tests.aging.talk import source
-from tests.aging.test_in_hermes import HANDOFF, auxiliary, talk_until_compacted
+from tests.aging.test_background import HANDOFF, auxiliary, talk_until_compacted
 from tests.plugin.support import open_chat, switch_to
 from tests.plugin.test_changed_hermes import change_hermes
 from tests.savings.support import log
@@ -15,7 +15,6 @@ from tests.support.hermes import is_newer_hermes
 from tests.support.plugin import compress, deferred, install_plugin, plugin_warnings, prose, slash
 from tests.support.scripted_model import ScriptedModel, call
 
-SHORT_TAIL = {"compression": {"protect_last_n": 1, "target_ratio": 0.1, "tail_mode": "legacy"}}
 ALLOWLIST = "".join(f"10.{n * 7 % 41}.{n * 37 % 251}.0/24\n" for n in range(70))
 BODY = "value += rows[9] * 9"
 
@@ -66,8 +65,7 @@ def modules(hermes, names):
 
 
 def test_on_arrival_and_with_age_beside_another_conversation(hermes, model):
-    ledger = install_plugin(hermes, prune=True)
-    hermes.configure(SHORT_TAIL)
+    ledger = install_plugin(hermes, prune=True, prune_keep_requests=3, prune_patience=0)
     allowlist, first_log, second_log = (hermes.project / name for name in ("allowlist.txt", "a.log", "b.log"))
     allowlist.write_text(ALLOWLIST)
     first_log.write_text(log())
@@ -92,6 +90,7 @@ def test_on_arrival_and_with_age_beside_another_conversation(hermes, model):
         assert guard_objects(chat, first_log)
         assert not guard_objects(chat, second_log)
 
+        chat.run(slash, "/workbench manual on")
         # All in one turn, where the loop guard counts too, and with the shell elsewhere by the time of the pass.
         *_, swept, reread, superseded, _ = results(
             chat,
@@ -106,13 +105,13 @@ def test_on_arrival_and_with_age_beside_another_conversation(hermes, model):
         chat.run(switch_to, "other")
         assert json.loads(results(other, read(shared))[0])["dedup"]
         assert not guard_objects(other, shared)
-    assert [audit.path for audit in read_audits(ledger)] == ["aging"]
+    assert read_audits(ledger) == []
     assert not plugin_warnings(hermes)
 
 
 @pytest.mark.slow
 def test_under_a_background_summary_and_after_a_restart(hermes, model):
-    ledger = install_plugin(hermes, prune=True, prune_background_at=0.7)
+    ledger = install_plugin(hermes, prune=True, prune_background_summaries=True, prune_background_at=0.7)
     early, blind, again, worker = (hermes.project / name for name in ("early.txt", "blind.txt", "again.txt", "a.log"))
     for path in (early, blind, again):
         path.write_text(f"{path.name}\n{ALLOWLIST}")
@@ -149,10 +148,10 @@ def test_under_a_warm_summary(hermes, model):
 
 
 def test_reads_stay_whole_in_a_hermes_that_cannot_be_told(hermes, model):
-    install_plugin(hermes, prune=True)
+    install_plugin(hermes, prune=True, prune_keep_requests=3, prune_patience=0)
     change_hermes(hermes, "from tools import file_state\ndel file_state.record_read")
     (hermes.project / "a.log").write_text(log())
-    with hermes.agent(model, config=SHORT_TAIL) as agent:
+    with hermes.agent(model) as agent:
         *_, whole, cut = results(
             agent, *map(read, modules(hermes, "ab")), read("a.log"), call("terminal", command="cat a.log")
         )

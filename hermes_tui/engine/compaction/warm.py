@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from ..conversation import markers
 from ..conversation.markers import is_from_user, summary_in, without_placeholders
 from ..conversation.messages import Message, flatten_content
+from ..pruning.aging.masks import plain_call_id
 
-_NOT_IN_ID = re.compile(r"[^A-Za-z0-9]")
 _IDS = {
     "tool_use": ("call", "id"),
     "tool_result": ("result", "tool_use_id"),
@@ -172,11 +172,7 @@ def _words(role: str, text: str) -> _Mark:
 
 
 def _id(kind: str, value: object) -> _Mark:
-    """The mark of a call's id.
-
-    Providers differ in the characters they allow, and Hermes may keep a second id after a bar.
-    """
-    return _Mark(kind, f"<{_NOT_IN_ID.sub('', str(value).partition('|')[0])}>")
+    return _Mark(kind, f"<{plain_call_id(value)}>")
 
 
 @dataclass(frozen=True, slots=True)

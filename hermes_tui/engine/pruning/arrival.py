@@ -28,8 +28,8 @@ def original_id(result: str) -> str:
     return digest(result, 10)
 
 
-def retrieval_note(name: str) -> str:
-    return f"Original: {TOOL_NAME}(action=original, id={name}), through tool_call if not listed"
+def retrieval_note(name: str, *, brief: bool = False) -> str:
+    return f"Original: {TOOL_NAME}(action=original, id={name}){'' if brief else ', through tool_call if not listed'}"
 
 
 def pruned_id(result: str) -> str | None:

@@ -11,11 +11,26 @@ from ..display import one_line
 from ..plugin_settings import TOOL_NAME, PluginSettings
 from ..secrets.masking import mask_secrets
 
-# Edits, instructions to follow, documents and pages asked for by name, and the agent's own state.
-_PROTECTED = frozenset(
-    "write_file patch memory todo todo_list clarify delegate_task session_search skill_view skills_list skill_manage"
-    f" tool_search tool_describe web_extract web_search vision_analyze hmc_control {TOOL_NAME}".split()
+# Instructions to follow, the user's answers, a subagent's report, and the agent's own state.
+_STANDING = frozenset(
+    [
+        "memory",
+        "todo",
+        "todo_list",
+        "clarify",
+        "delegate_task",
+        "skill_view",
+        "skills_list",
+        "skill_manage",
+        "tool_search",
+        "tool_describe",
+        "hmc_control",
+    ]
 )
+# Besides those: edits, and documents and pages that were asked for by name.
+_PROTECTED = _STANDING | {
+    *("write_file", "patch", "session_search", "web_extract", "web_search", "vision_analyze", TOOL_NAME)
+}
 _VIEWERS = {"cat", "head", "tail", "sed", "nl", "bat", "batcat", "less", "more", "tac", "type", "get-content"}
 _WRAPPERS = {"sudo", "time", "do", "then", "command", "xargs"}
 _STEP = re.compile(r"[;&|\n()]+|\s-exec\s")
@@ -26,7 +41,13 @@ _SHOWS_CODE = re.compile(
 )
 
 
+def is_standing(tool: str, settings: PluginSettings) -> bool:
+    """Whether the tool's results stay whole however old they are."""
+    return tool in _STANDING or tool in settings.prune_protected_tools
+
+
 def is_protected(tool: str, settings: PluginSettings) -> bool:
+    """Whether the tool's results are never cut down to a part. Unless they are standing, old ones may be masked."""
     return tool in _PROTECTED or tool in settings.prune_protected_tools or tool.startswith("browser_")
 
 
@@ -92,4 +113,5 @@ def tool_behind(call: ToolCall) -> str:
     arguments = call.parsed_arguments()
     calls = arguments["calls"] if isinstance(arguments.get("calls"), list) else [arguments]
     names = [str(each.get("name")) for each in calls if isinstance(each, dict)]
-    return next((name for name in names if name in _PROTECTED), names[0] if len(set(names)) == 1 else call.name)
+    protected = sorted((name for name in names if name in _PROTECTED), key=lambda name: name not in _STANDING)
+    return next(iter(protected), names[0] if len(set(names)) == 1 else call.name)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..conversation.tools import has_failed, split_result
 NOTE_KEY = "pruned"
 _TEXT_KEYS = ("output", "content", "result", "stdout", "text", "output_preview")
 _NUMBER = re.compile(r"^ {0,7}\d{1,9}\|", re.MULTILINE)
+_SHORT_VALUE = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -67,3 +68,32 @@ def dump(value: object) -> str:
 def without_numbers(text: str) -> str:
     """`read_file`'s text as the file has it, line for line."""
     return _NUMBER.sub("", text) if _NUMBER.match(text) else text
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """A text's lines, each with the number by which it can be asked for. A read's lines have the file's numbers."""
+    lines = text.split("\n")
+    first = _NUMBER.match(lines[0])
+    return list(enumerate(lines, int(first[0][:-1]) if first else 1))
+
+
+def readable_text(result: str) -> str:
+    """All that a result says, with real line breaks: its main text first, and then its other texts by name."""
+    wrapped = unwrap(result)
+    if wrapped.fields is None:
+        return result
+    others = {key: value for key, value in wrapped.fields.items() if key != wrapped.key}
+    if wrapped.key is None:
+        return "\n".join(_named_values(others))
+    told = {key: value for key, value in others.items() if key == NOTE_KEY or len(str(value)) > _SHORT_VALUE}
+    return "\n".join([wrapped.text, *_named_values(told)])
+
+
+def _named_values(value: object, name: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from (line for key, each in value.items() for line in _named_values(each, key))
+    elif isinstance(value, list):
+        yield from (line for each in value for line in _named_values(each, name))
+    else:
+        text = value if isinstance(value, str) else dump(value)
+        yield f"{name}:\n{text}" if "\n" in text else f"{name}: {text}"

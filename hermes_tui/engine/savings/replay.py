@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..compaction.trigger import MOST_PROTECTED_ROWS, CompressionSettings
-from ..conversation.messages import Message, ToolCall, rough_size
+from ..conversation.messages import Message, ToolCall
 from ..conversation.tools import with_calls
 from ..plugin_settings import PluginSettings
 from ..pruning.aging.sweep import sweep
@@ -52,9 +51,8 @@ def freed_by_a_pass(
 
     `on_arrival` gives each cut result's shorter text.
     """
-    tail = int(CompressionSettings().target_ratio * rough_size(context))
     cut = [replace(m, text=on_arrival[m.text]) if m.role == "tool" and m.text in on_arrival else m for m in context]
     return {
         change.result.message.row_id: max(0, estimate_tokens(change.result.message.text) - estimate_tokens(change.text))
-        for change in sweep(cut, settings, tail, MOST_PROTECTED_ROWS)
+        for change in sweep(cut, settings)
     }

@@ -22,6 +22,8 @@ STRATEGIES = {
     "duplicate": "identical results",
     "near_duplicate": "look-alike results",
     "old_error": "failures long past",
+    "mask": "old results",
+    "edit_arguments": "text of old edits",
     # Only in cuts that an earlier version recorded.
     "fold_listings": "long lists of paths",
     "fold_json": "look-alike records",

@@ -11,10 +11,8 @@ from typing import Any
 from ...engine.compaction.warm import NotWarmError, checked_handoff, instruction
 from ...engine.conversation.markers import is_from_user, own_text, summary_in
 from ...engine.conversation.messages import Message, message_from_dict, rough_size
-from ...engine.display import one_line, plural, when
-from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.errors import RefusedError
 from ...engine.pruning.aging.completed import BackgroundSummary, ContextBudget, digest_of, work_to_summarize
-from ...engine.pruning.aging.sweep import swept
 from ...engine.tokens import rough_tokens
 from ...ledger import summaries
 from .. import host
@@ -24,9 +22,10 @@ from ..host import Row
 from ..host import auxiliary as host_auxiliary
 from ..host import compressor as host_compressor
 from ..pruning.cuts import is_manual
-from ..runtime import Action, ActionCall, Plugin, log, safely
+from ..runtime import Plugin, log, safely
 from ..stored import is_stored, lineage_ids
-from .passes import applied, budget_at, changes_for
+from .state import Masking
+from .trigger import own_trigger
 
 _LOOK_AGAIN_AFTER = 0.05
 """A share of the trigger."""
@@ -50,12 +49,9 @@ class SummaryState:
 
 
 def setup(plugin: Plugin) -> None:
-    plugin.actions["index"] = Action(partial(index, plugin), "Summaries of completed work; index 2 shows one")
-    plugin.status_lines.append(lambda call: _state_line(plugin, call.conversation))
-    if plugin.settings.prune_background_summaries:
-        plugin.watch_requests(partial(_start_if_due, plugin))
-        plugin.handlers.append(partial(_insert_summary, plugin))
-        plugin.after_commit.append(partial(_committed, plugin))
+    plugin.watch_requests(partial(_start_if_due, plugin))
+    plugin.handlers.append(partial(_insert_summary, plugin))
+    plugin.after_commit.append(partial(_committed, plugin))
 
 
 def _start_if_due(plugin: Plugin, conversation: RunningConversation, *_: Any, **__: Any) -> None:
@@ -66,7 +62,8 @@ def _start_if_due(plugin: Plugin, conversation: RunningConversation, *_: Any, **
     engine, state = conversation.engine, conversation.state(SummaryState)
     if engine is None or state.running or time.monotonic() < state.retry_at:
         return
-    used, trigger = engine.last_prompt_tokens, engine.threshold_tokens
+    # Both as they would be without masks, since a summary replaces the unmasked messages.
+    used, trigger = engine.last_prompt_tokens + conversation.state(Masking).masked_tokens, own_trigger(engine)
     if used < max(plugin.settings.prune_background_at * trigger, state.looked_at_tokens + _LOOK_AGAIN_AFTER * trigger):
         return
     if engine.compression_settings.enabled and is_stored(conversation):
@@ -87,9 +84,9 @@ def _prepare(plugin: Plugin, conversation: RunningConversation, engine: Any, roo
         return
     try:
         host_auxiliary.check_configured()
-        rows = _live_rows(conversation)
+        rows = live_rows(conversation)
         messages = [message_from_dict(row) for row in rows]
-        if not (end := work_to_summarize(messages, room, plugin.settings, _ready(plugin, conversation, messages))):
+        if not (end := work_to_summarize(messages, room, ready_summary(plugin, conversation, messages))):
             return
         auxiliary = host_auxiliary.auxiliary_for(engine)
         text = _written(auxiliary, _prompt(engine, rows[:end], messages[:end]))
@@ -107,7 +104,7 @@ def _prepare(plugin: Plugin, conversation: RunningConversation, engine: Any, roo
     log.info("background summary: model=%s messages=%d tokens=~%d", summary.model, end, summary.tokens)
 
 
-def _live_rows(conversation: RunningConversation) -> list[Row]:
+def live_rows(conversation: RunningConversation) -> list[Row]:
     rows = conversation.store.get_messages(conversation.session_id)
     return [row for row in rows if row.get("role") not in {"system", "session_meta"}]
 
@@ -129,7 +126,9 @@ def _written(auxiliary: host_auxiliary.Auxiliary, prompt: str) -> str:
         raise RefusedError(f"the last request to the auxiliary model failed ({type(error).__name__}).") from None
 
 
-def _ready(plugin: Plugin, conversation: RunningConversation, messages: Sequence[Message]) -> BackgroundSummary | None:
+def ready_summary(
+    plugin: Plugin, conversation: RunningConversation, messages: Sequence[Message]
+) -> BackgroundSummary | None:
     written = summaries.read_summaries(plugin.ledger, lineage_ids(conversation))
     return next((s for s in reversed(written) if s.used_at is None and s.fits(messages)), None)
 
@@ -148,21 +147,29 @@ def _insert_summary(plugin: Plugin, attempt: PendingCompaction) -> list[Row] | N
         state.thread.join(_LONGEST_WAIT_S)
     whole = [message_from_dict(row) for row in attempt.messages]
     first = next((at for at, message in enumerate(whole) if message.role != "system"), 0)
-    if (summary := _ready(plugin, attempt.conversation, whole[first:])) is None:
+    if (summary := ready_summary(plugin, attempt.conversation, whole[first:])) is None:
         return None
     end = first + summary.messages
-    changes = [] if is_manual(plugin, attempt.conversation) else changes_for(whole, engine, plugin.settings)
-    changes = [change for change in changes if change.result.position >= end]
-    room = budget_at(attempt, whole, plugin.settings)
-    if whole[end].role != "user" or not room.suits_summary(
-        whole, swept(whole, changes), end, rough_tokens(summary.text)
-    ):
+    room = _budget_at(attempt, whole, plugin.settings.prune_enough)
+    if whole[end].role != "user" or not room.suits_summary(whole, end, rough_tokens(summary.text)):
         return None
-    rows = applied(plugin, attempt, changes)
+    rows = attempt.messages
     attempt.path, attempt.reason, state.inserted = "background", "ready", summary
     engine.compression_count += 1
     written = host_compressor.summary_row(engine, "assistant", summary.text)
     return [*rows[:first], written, *host_compressor.as_tail(rows[end:])]
+
+
+def _budget_at(attempt: PendingCompaction, messages: Sequence[Message], enough: float) -> ContextBudget:
+    engine = attempt.engine
+    reported = (attempt.context_tokens or 0) + attempt.conversation.state(Masking).masked_tokens
+    used = max(reported, rough_size(messages))
+    if attempt.context_tokens == engine.last_prompt_tokens:
+        # That is the size of the last request, which did not hold its own reply or the results since.
+        replies = [at for at, message in enumerate(messages) if message.role == "assistant"]
+        used += rough_size(messages[replies[-1] :]) if replies and messages[-1].role == "tool" else 0
+    # A compaction below the trigger was asked for, or the provider has refused the request as too long.
+    return ContextBudget(used, min(used, engine.threshold_tokens), engine.tail_token_budget, enough)
 
 
 def _committed(plugin: Plugin, attempt: PendingCompaction) -> None:
@@ -170,40 +177,3 @@ def _committed(plugin: Plugin, attempt: PendingCompaction) -> None:
     state.looked_at_tokens = 0
     if attempt.path == "background" and state.inserted:
         summaries.mark_used(plugin.ledger, state.inserted.id, time.time())
-
-
-def index(plugin: Plugin, call: ActionCall) -> str:
-    conversation, wanted = call.own_conversation(), (call.id or call.text).lstrip("#")
-    written = dict(enumerate(summaries.read_summaries(plugin.ledger, lineage_ids(conversation)), 1))
-    if wanted:
-        if (chosen := next((s for number, s in written.items() if str(number) == wanted), None)) is None:
-            raise WorkbenchError(f"This conversation has no summary {one_line(wanted, 20)!r}.", "`index` lists them.")
-        return call.passed_on(chosen.text)
-    live = [message_from_dict(row) for row in _live_rows(conversation)] if is_stored(conversation) else []
-    ready = _ready(plugin, conversation, live)
-    lines = [_entry(call, number, summary, summary == ready) for number, summary in written.items()]
-    return "\n".join([*(lines or ["No completed work has been summarized."]), _state_line(plugin, conversation)])
-
-
-def _entry(call: ActionCall, number: int, summary: BackgroundSummary, is_ready: bool) -> str:
-    fate = "used" if summary.used_at else "ready" if is_ready else "out of date"
-    covers = f"{plural(summary.turns, 'turn')}, ~{summary.tokens:,} tokens"
-    topic = one_line(call.passed_on(summary.topic), 100)
-    return f"{number}. {when(summary.time, time.time())}, {fate}: {topic} ({covers}; by {summary.model})"
-
-
-def _state_line(plugin: Plugin, conversation: RunningConversation | None) -> str:
-    if not plugin.settings.prune_background_summaries:
-        return "Background summaries are off: prune_background_summaries is false."
-    try:
-        host_auxiliary.check_configured()
-        if conversation and conversation.engine:
-            host_auxiliary.auxiliary_for(conversation.engine)
-    except RefusedError as refusal:
-        return f"Background summaries are off: {refusal}"
-    state = conversation.state(SummaryState) if conversation else SummaryState()
-    if conversation and is_manual(plugin, conversation):
-        return "Background summaries are paused in manual mode."
-    if state.trouble:
-        return f"Background summaries are on, but {state.trouble}"
-    return f"Background summaries are on{', and one is under way' if state.running else ''}."

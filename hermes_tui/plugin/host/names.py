@@ -61,6 +61,7 @@ NEEDS: dict[str, tuple[Name, ...]] = {
     "warm": (_MIDDLEWARE, IN_REVIEW, SUMMARIZE, *_SUMMARY_ROW, REDACT, MIDDLEWARE_LIST),
     # Checked with the first agent, because Hermes loads plugins before it has defined one.
     "warm request": tuple((f"run_agent:AIAgent.{name}",) for name in _AGENT_METHODS),
+    "aging.passes": (_MIDDLEWARE, IN_REVIEW),
     "aging.background": (
         *(_MIDDLEWARE, IN_REVIEW, *_SUMMARY_ROW, REDACT, _STORED_ROWS, *_READ_GUARDS),
         (f"{_COMPRESSOR}._serialize_for_summary",),

@@ -1,28 +1,19 @@
 """Prunes each tool result before it joins the conversation, so nothing that was sent ever changes."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...engine.plugin_settings import TOOL_NAME
 from ...engine.pruning.arrival import is_a_view, prune
 from ...engine.pruning.model import apportion
 from .. import host
 from ..conversations import RunningConversation
-from ..host import agent as host_agent
 from ..runtime import Plugin
 from . import control, originals, reads
-from .cuts import PrunedResult, confirm_sent, is_manual, record_cuts, was_cut_before
-
-
-@dataclass
-class _Offered:
-    our_tool: bool = False
-    """Whether the last request gave the model a way to call it."""
+from .cuts import PrunedResult, confirm_sent, is_manual, note_tools, offers_our_tool, record_cuts, was_cut_before
 
 
 def setup(plugin: Plugin) -> None:
-    plugin.watch_requests(_note_tools)
+    plugin.watch_requests(note_tools)
     plugin.watch_requests(partial(confirm_sent, plugin))
     plugin.hook("transform_tool_result", partial(transform, plugin))
     originals.setup(plugin)
@@ -41,7 +32,7 @@ def transform(
 ) -> str | None:
     """The `transform_tool_result` hook. None leaves the result as it is, and lets other plugins have their turn."""
     # A call without an id comes from a script inside execute_code, which needs every byte.
-    if not (tool_call_id and isinstance(result, str) and conversation.state(_Offered).our_tool):
+    if not (tool_call_id and isinstance(result, str) and offers_our_tool(conversation)):
         return None
     arguments = args if isinstance(args, dict) else {}
     pruned = prune(tool_name, arguments, result, plugin.settings)
@@ -56,18 +47,3 @@ def transform(
     cut = PrunedResult(tool_call_id, tool_name, arguments, result, pruned.result, chars, instead_of=otherwise)
     record_cuts(plugin, conversation, [cut])
     return pruned.result
-
-
-def _note_tools(conversation: RunningConversation, request: dict[str, Any], **_: Any) -> None:
-    """Note whether the request offers our tool.
-
-    A subagent or a job may run without our tool, and could then never get an original back.
-    """
-    tools = request.get("tools") or (request.get("toolConfig") or {}).get("tools") or ()
-    names = [str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools]
-    # Some routes put a prefix before each name.
-    listed, searchable = (any(name.endswith(wanted) for name in names) for wanted in (TOOL_NAME, "tool_call"))
-    # Tool search is on as soon as any tool is deferred, and reaches only the agent's own toolsets.
-    conversation.state(_Offered).our_tool = listed or (
-        searchable and host_agent.reaches_through_search(host_agent.calling_agent(), TOOL_NAME)
-    )

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...engine.plugin_settings import TOOL_NAME
 from ...engine.pruning.arrival import original_id
 from ...engine.pruning.request import label_of
 from ...engine.tokens import estimate_tokens
@@ -13,6 +14,7 @@ from ...ledger.originals import keep_original, read_original
 from ...ledger.savings import Saving, add_saving, confirm_savings, read_manual, read_savings, write_manual
 from .. import host
 from ..conversations import RunningConversation
+from ..host import agent as host_agent
 from ..runtime import Plugin
 from ..stored import lineage_ids
 
@@ -47,6 +49,7 @@ class _State:
     unsent: list[_Unsent] = field(default_factory=list)
     caught_up: bool = False
     manual: bool | None = None
+    offers_our_tool: bool = False
 
 
 def record_cuts(plugin: Plugin, conversation: RunningConversation, cuts: Sequence[PrunedResult]) -> None:
@@ -61,6 +64,12 @@ def record_cuts(plugin: Plugin, conversation: RunningConversation, cuts: Sequenc
             keep_original(db, waiting.saving, cut.before, cut.after, cap)
             add_saving(db, waiting.saving)
     conversation.state(_State).unsent.extend(unsent)
+
+
+def sent_savings(conversation: RunningConversation, cuts: Sequence[PrunedResult]) -> list[Saving]:
+    """The records of cuts that the request now on its way carries."""
+    project = host.project_folder()
+    return [replace(_saving(conversation, cut, project), sent_at=time.time()) for cut in cuts]
 
 
 def _saving(conversation: RunningConversation, cut: PrunedResult, project: str) -> Saving:
@@ -122,3 +131,23 @@ def is_manual(plugin: Plugin, conversation: RunningConversation) -> bool:
 def set_manual(plugin: Plugin, conversation: RunningConversation, on: bool) -> None:
     write_manual(plugin.ledger, lineage_ids(conversation), on)
     conversation.state(_State).manual = on
+
+
+def note_tools(conversation: RunningConversation, request: dict[str, Any], **_: Any) -> None:
+    """Note whether the request offers our tool.
+
+    A subagent or a job may run without our tool, and could then never get an original back.
+    """
+    tools = request.get("tools") or (request.get("toolConfig") or {}).get("tools") or ()
+    names = [str((tool.get("function") or tool.get("toolSpec") or tool).get("name")) for tool in tools]
+    # Some routes put a prefix before each name.
+    listed, searchable = (any(name.endswith(wanted) for name in names) for wanted in (TOOL_NAME, "tool_call"))
+    # Tool search is on as soon as any tool is deferred, and reaches only the agent's own toolsets.
+    conversation.state(_State).offers_our_tool = listed or (
+        searchable and host_agent.reaches_through_search(host_agent.calling_agent(), TOOL_NAME)
+    )
+
+
+def offers_our_tool(conversation: RunningConversation) -> bool:
+    """Whether the last request gave the model a way to call our tool."""
+    return conversation.state(_State).offers_our_tool

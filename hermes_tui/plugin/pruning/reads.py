@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ...engine.conversation.messages import Message
 from ...engine.errors import WorkbenchError
 from ...engine.pruning.aging.results import lost_reads
 from ..attempt import PendingCompaction, paired
@@ -27,7 +28,7 @@ class _Reads:
 def setup(plugin: Plugin) -> None:
     if reason := lacking("read guards"):
         protected = (*plugin.settings.prune_protected_tools, "read_file")
-        plugin.settings = replace(plugin.settings, prune_protected_tools=protected)
+        plugin.settings = replace(plugin.settings, prune_protected_tools=protected, prune_edit_arguments=False)
         raise WorkbenchError(f"{reason}, so pruning leaves every file that the agent reads whole")
     plugin.hook("post_tool_call", _note)
     plugin.after_attempt.append(_after_a_summary)
@@ -47,23 +48,26 @@ def shortened_on_arrival(task_id: str, path: str) -> None:
     host_reads.count_as_unseen(read)
 
 
-def shortened_in(attempt: PendingCompaction, result: Sequence[Row]) -> None:
-    """Tell Hermes of the reads that are not whole in this result of a compaction.
-
-    If this raises, they must stay whole.
-    """
-    agent, known = host_agent.calling_agent(attempt.engine), attempt.conversation.state(_Reads).by_path
-    task_id = host_reads.task_of(agent) or attempt.conversation.session_id
-    for path, still_seen in lost_reads(*paired(attempt.messages, list(result))).items():
+def shortened(
+    conversation: RunningConversation,
+    agent: Any,
+    before: Sequence[Message],
+    after: Sequence[Message | None],
+    allow_repeats: bool = True,
+) -> None:
+    """Tell Hermes of the reads that `after` no longer has whole. If this raises, they must stay whole."""
+    known, task_id = conversation.state(_Reads).by_path, host_reads.task_of(agent) or conversation.session_id
+    for path, still_seen in lost_reads(before, after).items():
         # A read that this process did not see was made before a restart. One without a path could be any.
         reads = (known.get(path) or {host_reads.read_of(task_id, path)}) if path else set().union(*known.values())
         host_reads.serve_again(reads)
         # Where one name has stood for two files, there is no telling which of them is still in view.
         if not still_seen or len({read.path for read in reads}) > 1:
             host_reads.count_as_unseen(reads)
-    host_reads.allow_repeats(agent)
+    if allow_repeats:
+        host_reads.allow_repeats(agent)
 
 
 def _after_a_summary(attempt: PendingCompaction, result: list[Row]) -> None:
     if attempt.path in _OUR_SUMMARIES and result is not attempt.messages:
-        shortened_in(attempt, result)
+        shortened(attempt.conversation, host_agent.calling_agent(attempt.engine), *paired(attempt.messages, result))

@@ -53,7 +53,7 @@ class OtherEngineError(RefusedError):
     def __init__(self, name: str) -> None:
         super().__init__(
             f"This home uses the context engine {name}, and Hermes runs only one.",
-            "Nothing was changed. Leave out guard, warm and prune, which need ours, "
+            "Nothing was changed. Leave out guard and warm, which need ours, "
             "or add --replace-engine; uninstalling brings it back.",
         )
         self.name = name
@@ -305,7 +305,8 @@ def feature_support(workbench: Workbench) -> list[FeatureSupport]:
     Takes seconds unless cached; changes nothing.
     """
     try:
-        trial = try_install(workbench, tuple(FEATURES))
+        switches = [_switch(name, True) for name in (*FEATURES, "prune_background_summaries")]
+        trial = _try(workbench, _INSTALL, tuple(FEATURES), switches, engine_possible=True)
         check, unchecked = trial.check, trial.unchecked
     except WorkbenchError as error:
         check, unchecked = None, error.message
@@ -314,6 +315,6 @@ def feature_support(workbench: Workbench) -> list[FeatureSupport]:
         return [FeatureSupport(name, ok, reason) for name in (*_PARTS, _STOCK)]
     reasons = {name: why_off(part, check.switched_off) for name, part in _PARTS.items()}
     if failure := check.engine_failure:
-        reasons |= {name: reasons[name] or failure for name in ("guard", "warm", "aging", "background summaries")}
+        reasons |= {name: reasons[name] or failure for name in ("guard", "warm", "background summaries")}
     reasons[_STOCK] = unsure_sentence(check.unsure_settings) if check.unsure_settings else None
     return [FeatureSupport(name, reason is None, reason) for name, reason in reasons.items()]

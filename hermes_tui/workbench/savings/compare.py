@@ -2,14 +2,18 @@
 
 from ...engine.errors import WorkbenchError
 from ...engine.plugin_settings import read_plugin_settings
+from ...engine.pruning.aging.masks import original_of, stored_original
+from ...engine.pruning.arrival import original_id
 from ...engine.pruning.request import label_of
 from ...engine.savings.comparison import BeforeAndAfter, Side, differences, readable
 from ...engine.savings.replay import results_in
 from ...engine.secrets.masking import shown
 from ...engine.tokens import estimate_tokens
 from ...hermes.store.messages import messages_by_id, messages_of
+from ...hermes.store.sessions import session_by_id
+from ...ledger.masks import read_masks
 from ...ledger.originals import read_original
-from ...ledger.savings import read_savings
+from ...ledger.savings import Saving, read_savings
 from ..context import Workbench
 from ..plugin.records import ledger_of
 from .overview import LEDGER_PREFIX
@@ -36,11 +40,32 @@ def _recorded(workbench: Workbench, number: int) -> tuple[str, str, str] | None:
     if saving is None or saving.id != number:
         return None
     original = read_original(ledger, [saving.session_id], saving.original_id)
+    if original is None and (masked := _masked(workbench, saving)):
+        return f"{saving.tool} {saving.subject}", *masked
     if original is None:
         raise WorkbenchError("Its original was deleted with its conversation.", "The saving still counts.")
     if original.text is None or original.shown is None:
         raise WorkbenchError("Its original was evicted to stay under prune_originals_mb.", "The saving still counts.")
     return f"{saving.tool} {saving.subject}", original.text, original.shown
+
+
+def _masked(workbench: Workbench, saving: Saving) -> tuple[str, str] | None:
+    """The texts before and after a mask. The first is in Hermes' store, or is an earlier mask."""
+    earlier: dict[str, str] = {}
+    for mask in read_masks(ledger_of(workbench), _lineage_ids(workbench, saving.session_id)):
+        if not mask.text:
+            continue
+        before = earlier.get(mask.key)
+        if (original_id(before) if before else original_of(mask.key)) == saving.original_id:
+            before = before or stored_original(list(messages_of(workbench.store, saving.session_id)), mask.key)
+            return (before, mask.text) if before else None
+        earlier[mask.key] = mask.text
+    return None
+
+
+def _lineage_ids(workbench: Workbench, session_id: str) -> list[str]:
+    session = session_by_id(workbench.store, session_id)
+    return [session_id, *([session.parent_id] if session and session.parent_id else [])]
 
 
 def _replayed(workbench: Workbench, row_id: int) -> tuple[str, str, str] | None:

@@ -7,10 +7,8 @@ from ...compaction.audit import pointer_to
 from ...compaction.trigger import TAIL_SLACK
 from ...conversation.markers import is_from_user, summary_in
 from ...conversation.messages import Message, rough_size
-from ...plugin_settings import PluginSettings
 from ...tokens import rough_tokens
 from ...values import digest
-from .sweep import sweep, swept
 
 _LEAST_FREED_SHARE = 0.1
 """Hermes takes a compaction that frees less than this to have failed."""
@@ -32,16 +30,16 @@ class ContextBudget:
         return max(0, self.trigger - self.used)
 
     def is_enough(self, freed: int) -> bool:
-        """Whether freeing so much, once a compaction is due, spares a summary."""
+        """Whether freeing so much, once a compaction is due, is enough."""
         due = self.used + self.to_come
         return due - freed < self.enough * self.trigger and freed >= _LEAST_FREED_SHARE * due
 
-    def suits_summary(self, messages: Sequence[Message], aged: Sequence[Message], end: int, tokens: int) -> bool:
+    def suits_summary(self, messages: Sequence[Message], end: int, tokens: int) -> bool:
         """Whether a summary of `tokens` in place of `messages[:end]` frees enough.
 
         Where the fixed prompt leaves no hope of enough, it need only do as well as Hermes would.
         """
-        rest = rough_size(aged[end:])
+        rest = rough_size(messages[end:])
         freed = rough_size(messages) - rest - tokens
         return self.is_enough(freed) or (freed > 0 and rest + self.to_come <= TAIL_SLACK * self.tail)
 
@@ -75,25 +73,20 @@ class BackgroundSummary:
 
 
 def digest_of(messages: Sequence[Message]) -> str:
-    """A digest of the messages, which a pass does not change."""
+    """A digest of the messages, which shortening a result does not change."""
     return digest(" ".join(map(pointer_to, messages)))
 
 
-def work_to_summarize(
-    messages: Sequence[Message], room: ContextBudget, settings: PluginSettings, ready: BackgroundSummary | None = None
-) -> int:
-    """How many of the first messages to summarize now. 0 if a pass, or the summary that is ready, will do."""
+def work_to_summarize(messages: Sequence[Message], room: ContextBudget, ready: BackgroundSummary | None = None) -> int:
+    """How many of the first messages to summarize now. 0 if the summary that is ready will do."""
     # What is still to come will push that much out of the tail.
     tail = max(0, room.tail - room.to_come)
-    aged = swept(messages, sweep(messages, settings, tail))
-    if room.is_enough(rough_size(messages) - rough_size(aged)):
-        return 0
-    if ready and room.suits_summary(messages, aged, ready.messages, rough_tokens(ready.text)):
+    if ready and room.suits_summary(messages, ready.messages, rough_tokens(ready.text)):
         return 0
     end = _turn_before(messages, tail)
     if (ready and end <= ready.messages) or rough_size(messages[:end]) < 2 * _USUAL_SUMMARY_TOKENS:
         return 0
-    return end if room.suits_summary(messages, aged, end, _USUAL_SUMMARY_TOKENS) else 0
+    return end if room.suits_summary(messages, end, _USUAL_SUMMARY_TOKENS) else 0
 
 
 def _turn_before(messages: Sequence[Message], tail: int) -> int:

@@ -12,12 +12,16 @@ from ...conversation.messages import Message, ToolCall
 from ...conversation.tools import with_calls
 from ..arrival import original_id, pruned_id, retrieval_note
 from ..request import command_of, files_shown, tool_behind
-from ..wrapping import NOTE_KEY, Wrapped, unwrap
+from ..wrapping import NOTE_KEY, Wrapped, dump, unwrap
+from .arguments import writes_a_placeholder
+from .masks import result_text
 
 _CHANGE_OF_FOLDER = re.compile(r"(?:^|[;&(\n] ?)(?:cd|pushd) +([^\s;&|]+)")
 _LABEL = re.compile(r" {0,7}(\d{1,9})[|\t]")
 _ONLY_PRINTS = re.compile(r"(?:cd [^;&|\n]+&& *)?[^;&|\n]+(?:2>&1 *)?(?:\| *(?:head|tail|sed -n)[^;&|\n]*)?")
 _SHORT_FIELD = 300
+_SMALL_RESULT = 3000
+"""There are many of these, so their notes leave it to the larger ones to say how the tool is reached."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,8 @@ class Result:
         if self.failed or self.is_stub or not self.path:
             return None
         if self.tool == "write_file":
-            return None if has_cut_arguments(self.call.arguments) else (1, float("inf"))
+            is_cut = has_cut_arguments(self.call.arguments) or writes_a_placeholder(self.tool, self.args)
+            return None if is_cut else (1, float("inf"))
         numbers = [int(label[:-1]) for label in self.numbered[0] if label] if self.tool == "read_file" else []
         if not (numbers and self.is_whole):
             return None
@@ -112,21 +117,38 @@ class Result:
             if self.fields.get("error"):
                 small.setdefault("error", str(self.fields["error"])[:_SHORT_FIELD])
             wrapped = replace(wrapped, fields=small | changed, key=wrapped.key or "output")
-        return wrapped.rewrap(text, f"{retrieval_note(original_id(self.message.text))}{PASS_MARK}{why}").lstrip("\n")
+        return wrapped.rewrap(text, self._note(why)).lstrip("\n")
+
+    def replaced(self, why: str) -> str:
+        """Only the mark of a pass and the way back, with the exit code and whatever Hermes appended."""
+        if self.wrapped.fields is None:
+            return self.reduced("", why)
+        kept = {key: value for key, value in self.fields.items() if key == "exit_code"}
+        return dump(kept | {NOTE_KEY: self._note(why)}) + self.wrapped.trailer
+
+    def _note(self, why: str) -> str:
+        whole = result_text(self.message)
+        return f"{retrieval_note(original_id(whole), brief=len(whole) < _SMALL_RESULT)}{PASS_MARK}{why}"
 
 
 def lost_reads(before: Sequence[Message], after: Sequence[Message | None]) -> dict[str, bool]:
     """The paths, as written, of the reads that `after` has shortened or dropped. It has a place for each message.
 
-    With each comes whether a later result that stays still shows all of that file.
+    A file whose written text is masked counts too. With each comes whether a later result that stays still
+    shows all of that file.
     """
     lost: dict[str, bool] = {}
     in_view: set[str] = set()
+    pairs = [(old, new) for old, new in zip(before, after, strict=True) if new and new is not old]
+    masked_writes = {
+        c for old, new in pairs for c in old.tool_calls if c.name == "write_file" and c not in new.tool_calls
+    }
     for result in reversed(list(results_in(before))):
-        if (now := after[result.position]) and now.text == result.message.text:
+        is_masked_write = result.call in masked_writes
+        if (now := after[result.position]) and now.text == result.message.text and not is_masked_write:
             if result.span == (1, float("inf")):
                 in_view.add(result.path)
-        elif result.tool == "read_file":
+        elif result.tool == "read_file" or is_masked_write:
             path = str(result.args.get("path") or "")
             lost[path] = lost.get(path, True) and result.path in in_view
     return lost

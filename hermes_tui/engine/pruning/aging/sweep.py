@@ -2,23 +2,28 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import chain
 
 from ...conversation.messages import Message
+from ...display import plural
 from ...plugin_settings import PluginSettings
-from ...tokens import rough_tokens
-from ..request import is_protected
+from ..request import is_protected, is_standing
 from ..signals import Signals, has_error
-from ..wrapping import NOTE_KEY
+from ..wrapping import NOTE_KEY, numbered_lines, readable_text
 from .languages import language_of
 from .outline import outline
 from .results import Result, results_in
+from .reuse import Reuse
 
 _USER_INTERJECTION = "[OUT-OF-BAND USER MESSAGE"
 """Hermes appends what the user says in mid-turn to a tool result."""
+_PROJECT_RULES = "[Subdirectory context discovered"
+"""Hermes appends a folder's AGENTS.md to the first result that touches the folder."""
 _CALL_ID = re.compile(r"[\w-]{5,}")
+_RUNNERS = frozenset({"terminal", "execute_code", "process", "process_manage"})
 _READ_DEFAULTS = {"path": "", "offset": 1, "limit": 500}
 _LEAST_SAVED_CHARS = 100
 _LEAST_SAVED_SHARE = 0.2
@@ -44,6 +49,7 @@ class AgeStrategy(StrEnum):
     NEAR_DUPLICATE = "near_duplicate"
     OLD_ERROR = "old_error"
     OUTLINE = "outline"
+    MASK = "mask"
 
 
 @dataclass(frozen=True)
@@ -53,62 +59,54 @@ class AgedResult:
     result: Result
     text: str
     strategy: AgeStrategy
+    idle: int = 0
+    """The requests since the result's last use."""
 
     @property
     def saved_chars(self) -> int:
         return len(self.result.message.text) - len(self.text)
 
+    @property
+    def is_worthwhile(self) -> bool:
+        return is_worthwhile(self.result.message.text, self.text)
 
-def sweep(
-    messages: Sequence[Message], settings: PluginSettings, tail_tokens: int, tail_rows: int = 0
-) -> list[AgedResult]:
-    """What a pass would change, oldest first. A second pass over the outcome changes nothing."""
+
+def sweep(messages: Sequence[Message], settings: PluginSettings, finished: Collection[int] = ()) -> list[AgedResult]:
+    """What a pass would change, oldest first, leaving out the `finished` positions."""
     results = {result.position: result for result in results_in(messages)}
-    tail, later, changes = tail_start(messages, tail_tokens, tail_rows), _LaterResults(settings), []
+    reuse = Reuse(messages, list(results.values()), settings)
+    later, changes = _LaterResults(settings, reuse), []
     for position in reversed(range(len(messages))):
         result, change = results.get(position), None
+        if position in finished:
+            continue
         if result and not result.is_aged:
-            if not later.refers_to(result) and position < tail and _may_change(result, settings):
-                change = next(filter(_is_worthwhile, later.changes_to(result)), None)
+            if reuse.age(position) and _may_change(result, settings):
+                change = next((each for each in later.changes_to(result) if each.is_worthwhile), None)
             later.add(result, changed=change is not None)
         later.note_mentions(change.text if change else messages[position].text)
-        changes += [change] if change else []
+        changes += [replace(change, idle=reuse.idle(change.result))] if change else []
     return changes[::-1]
-
-
-def swept(messages: Sequence[Message], changes: Sequence[AgedResult]) -> list[Message]:
-    texts = {change.result.position: change.text for change in changes}
-    return [replace(m, text=texts[at], api_text=None) if at in texts else m for at, m in enumerate(messages)]
-
-
-def tail_start(messages: Sequence[Message], tokens: int, rows: int) -> int:
-    """Where the messages that a pass leaves alone start.
-
-    They always include the results that the model has yet to see.
-    """
-    start, used = len(messages), 0
-    while start > 0 and (used := used + rough_tokens(messages[start - 1].sent_text)) <= tokens:
-        start -= 1
-    last_reply = max((at for at, message in enumerate(messages) if message.role == "assistant"), default=0)
-    return max(0, min(start, len(messages) - rows, last_reply))
 
 
 def _may_change(result: Result, settings: PluginSettings) -> bool:
     message = result.message
     if message.images or _USER_INTERJECTION in message.text or result.is_stub:
         return False
-    return not is_protected(result.tool, settings)
+    if _PROJECT_RULES in message.text.removesuffix(result.wrapped.trailer):
+        return False
+    return not is_standing(result.tool, settings)
 
 
-def _is_worthwhile(change: AgedResult) -> bool:
-    return change.saved_chars >= max(_LEAST_SAVED_CHARS, _LEAST_SAVED_SHARE * len(change.result.message.text))
+def is_worthwhile(before: str, after: str) -> bool:
+    return len(before) - len(after) >= max(_LEAST_SAVED_CHARS, _LEAST_SAVED_SHARE * len(before))
 
 
 class _LaterResults:
     """What is known of the messages after the one in hand."""
 
-    def __init__(self, settings: PluginSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: PluginSettings, reuse: Reuse) -> None:
+        self._settings, self._reuse = settings, reuse
         self._newest: dict[Hashable, Result] = {}
         self._next_run: dict[Hashable, Result] = {}
         self._copies_of: dict[str, list[Result]] = defaultdict(list)
@@ -134,7 +132,7 @@ class _LaterResults:
     def note_mentions(self, text: str) -> None:
         self._mentioned.update(_CALL_ID.findall(text))
 
-    def refers_to(self, result: Result) -> bool:
+    def _refers_to(self, result: Result) -> bool:
         if result.call.id in self._mentioned:
             return True
         path, *lines = _region(result)
@@ -143,7 +141,25 @@ class _LaterResults:
         )
 
     def changes_to(self, result: Result) -> Iterator[AgedResult]:
-        """The changes that apply to a result, the most thorough first."""
+        """The changes that apply to a result, the best first."""
+        settings, keeps = self._settings, self._reuse.is_worth_keeping
+        if self._reuse.age(result.position) < settings.prune_keep_requests:
+            return
+        is_stale = not keeps(result, result.message.text)
+        may_mask = settings.prune_masks and (is_stale or _repeats_its_call(result, settings))
+        if not is_protected(result.tool, settings) and not self._refers_to(result):
+            shorter = self._repeats(result)
+            if is_stale and settings.prune_outlines and result.is_whole and not result.failed:
+                shorter = chain(shorter, _outlined(result))
+            # A note stays for good, since a mask would be no shorter. An outline has to earn its place.
+            yield from (
+                c for c in shorter if c.strategy != AgeStrategy.OUTLINE or not may_mask or keeps(result, c.text)
+            )
+        if may_mask:
+            yield AgedResult(result, _masked(result), AgeStrategy.MASK)
+
+    def _repeats(self, result: Result) -> Iterator[AgedResult]:
+        """The changes for a result that a later one has overtaken."""
         settings = self._settings
         if settings.prune_superseded_reads and (newer := self._superseding(result)):
             why = f"this file was {'written' if newer.tool == 'write_file' else 'read'} again later ({newer.call.id})"
@@ -155,8 +171,6 @@ class _LaterResults:
             yield from self._near_duplicate(result)
         if settings.prune_old_errors and result.failed and self._is_past(result):
             yield AgedResult(result, _reduced(result, "", "an old failure, cut to its errors"), AgeStrategy.OLD_ERROR)
-        if settings.prune_outlines and result.is_whole and not result.failed:
-            yield from _outlined(result)
 
     def _superseding(self, result: Result) -> Result | None:
         if (span := result.span) is None:
@@ -189,6 +203,26 @@ def _reduced(result: Result, text: str, why: str) -> str:
     if has_text and (result.failed or (not result.path and has_error(wrapped.text))):
         text = "\n".join(filter(None, [text, error_excerpt(wrapped.text)]))
     return result.reduced(text, why, **({"error": error_excerpt(error)} if error and isinstance(error, str) else {}))
+
+
+def _repeats_its_call(result: Result, settings: PluginSettings) -> bool:
+    """Whether it is the diff of an edit whose own arguments stay in view."""
+    return result.tool == "patch" and not (result.failed or settings.prune_edit_arguments or _has_lint(result))
+
+
+def _has_lint(result: Result) -> bool:
+    lint = result.fields.get("lint")
+    return bool(result.fields.get("lsp_diagnostics")) or (isinstance(lint, dict) and lint.get("status") == "error")
+
+
+def _masked(result: Result) -> str:
+    """A placeholder that says how much is left out. It keeps the exit code and any errors."""
+    lines = numbered_lines(readable_text(result.message.text))
+    first, last = lines[0][0], lines[-1][0]
+    why = f"masked, {plural(last, 'line') if first == 1 else f'lines {first}-{last}'}"
+    if result.failed or (result.tool in _RUNNERS and not result.path and has_error(result.wrapped.text)):
+        return _reduced(result, "", why)
+    return result.replaced(why)
 
 
 def _outlined(result: Result) -> Iterator[AgedResult]:
