@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...engine.errors import WorkbenchError
 from ...ledger.captures import Capture, read_capture
-from ...ledger.database import Ledger
+from ...ledger.database import Ledger, has_table
 from ..context import Workbench
 
 if TYPE_CHECKING:
@@ -35,3 +35,13 @@ def capture_of(workbench: Workbench, session_id: str) -> Capture | None:
     with suppress(WorkbenchError):
         return read_capture(ledger_of(workbench), session_id)
     return None
+
+
+def has_masks(workbench: Workbench, session_id: str) -> bool:
+    ledger = ledger_of(workbench)
+    if ledger.stamp() is None:
+        return False
+    with suppress(WorkbenchError), ledger.reading() as db:
+        query = "SELECT 1 FROM masks WHERE session_id = ? LIMIT 1"
+        return has_table(db, "masks") and bool(db.execute(query, (session_id,)).fetchall())
+    return False
