@@ -14,8 +14,7 @@ from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.masks import read_masks
 from hermes_tui.ledger.savings import read_savings
 
-from ..plugin.support import tool_reply
-from ..plugin.test_in_a_gateway import review_in_the_background
+from ..plugin.support import review_in_the_background, tool_reply
 from ..support.hermes import Hermes
 from ..support.plugin import deferred, install_plugin, plugin_warnings, prose, slash
 from ..support.scripted_model import Refusal, ScriptedModel, call

@@ -18,7 +18,7 @@ from tests.support.hermes import Hermes
 from tests.support.plugin import deferred, install_plugin, plugin_warnings, prose, slash
 from tests.support.scripted_model import SUMMARY, ScriptedModel
 
-from .support import open_chat, switch_to, tool_reply, work_then_compress
+from .support import open_chat, review_in_the_background, switch_to, through_the_gateway, tool_reply, work_then_compress
 
 pytestmark = pytest.mark.hermes
 
@@ -124,36 +124,6 @@ def test_a_command_that_cannot_tell_its_conversation_shows_nothing(gateway, acti
     assert "does not say which conversation" in gateway.chat.run(slash, f"/workbench {action}", known=False)
 
 
-def through_the_gateway(session_id, text, other_task=False):
-    """The gateway's own hook, session store and message, in the order in which it uses them."""
-    import asyncio
-    from types import SimpleNamespace
-
-    from gateway.config import GatewayConfig, Platform
-    from gateway.platforms.base import MessageEvent
-    from gateway.run import GatewayRunner
-    from gateway.session import SessionSource, SessionStore
-    from hermes_cli.plugins import get_plugin_command_handler, get_plugin_manager, invoke_hook
-    from hermes_constants import get_hermes_home
-
-    get_plugin_manager()._cli_ref = None
-    store = SessionStore(get_hermes_home() / "sessions", GatewayConfig())
-    source = SessionSource(platform=Platform.TELEGRAM, chat_id=session_id, user_id=session_id)
-    store.get_or_create_session(source).session_id = session_id
-    runner = SimpleNamespace(session_store=store)
-    runner._session_key_for_source = lambda source: GatewayRunner._session_key_for_source(runner, source)
-    event = MessageEvent(text=text, source=source)
-
-    async def command():
-        return get_plugin_command_handler("workbench")(event.get_command_args().strip())
-
-    async def handle():
-        invoke_hook("pre_gateway_dispatch", event=event, gateway=runner, session_store=store)
-        return await (asyncio.create_task(command()) if other_task else command())
-
-    return asyncio.run(handle())
-
-
 def test_a_gateway_command_answers_for_the_chat_that_sent_it(gateway):
     first, second = gateway.to("first"), gateway.to("second")
     assert RULES["first"] in gateway.process.run(through_the_gateway, first, "/workbench recall osprey")
@@ -182,18 +152,6 @@ def view_skill():
 
 def test_hermes_serves_the_skill(gateway):
     assert "Compress with a focus" in json.loads(gateway.process.run(view_skill))["content"]
-
-
-def review_in_the_background():
-    import threading
-
-    import harness_agent
-
-    chat = harness_agent.current
-    chat.agent._spawn_background_review(messages_snapshot=list(chat.history), review_memory=True)
-    for thread in threading.enumerate():
-        if thread.name == "bg-review":
-            thread.join()
 
 
 def widen_toolsets():

@@ -9,7 +9,7 @@ from hermes_tui.engine.tokens import Basis
 from hermes_tui.ledger.dashboard import DashboardRecord
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.tokenizer import count_tokens
-from tests.plugin.test_in_a_gateway import through_the_gateway
+from tests.plugin.support import through_the_gateway
 from tests.savings.support import log
 from tests.support.hermes import Hermes
 from tests.support.plugin import deferred, install_plugin, plugin_warnings, slash
