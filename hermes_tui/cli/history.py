@@ -251,6 +251,7 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
 
     sent = read_context(workbench, session, number)
     request, counts = sent.request, count_tokens(workbench, [message.sent_text for message in sent.messages])
+    masked = sent.masked
     if as_json:
         output.print_json(
             {
@@ -263,7 +264,7 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
                 "reconstructed": sent.reconstructed,
                 "tokens_basis": counts.basis,
                 "messages": [
-                    {"row_id": row.row_id, "role": row.role, "tokens": tokens}
+                    {"row_id": row.row_id, "role": row.role, "tokens": tokens, "masked": row.row_id in masked}
                     | {"text": shown(row.api_text or row.text, reveal), "added_text": shown(added_text(row), reveal)}
                     | {
                         "tool_calls": [
@@ -281,11 +282,17 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
         request.cached_tokens is not None and f"{request.cached_tokens:,} cached",
         request.cache_break and f"cache break {request.cache_break}",
         sent.cost_usd is not None and f"~${sent.cost_usd:.4f}",
+        sent.masked_note or None,
         *sent.reconstructed,
     )
     output.line(" · ".join(fact for fact in facts if isinstance(fact, str)), dim=True)
     rows = [
-        (row.row_id, speaker(row), token_figure(counts.tokens(n)), preview(row, reveal, 80))
+        (
+            row.row_id,
+            speaker(row),
+            token_figure(counts.tokens(n)),
+            "masked · " * (row.row_id in masked) + preview(row, reveal, 80),
+        )
         for n, row in enumerate(sent.messages)
     ]
     output.table(("row", "from", "tokens", "text"), rows, right=("row", "tokens"))
@@ -324,6 +331,7 @@ def search(
         output.line(f"  {one_line(hit.match.found.sentence(reveal), 500)}")
         removal = f" Removed by {removed_by.id}." if removed_by else " It was undone." if hit.match.undone else ""
         removal += " It was pruned from this result." if hit.pruned else ""
+        removal += " It is masked; the agent can ask for it." if hit.match.masked else ""
         if hit.match.seen and not hit.match.whole:
             removal += f" There it reads: {one_line(hit.match.seen.sentence(reveal), 200)}"
         output.line(f"  {hit.verdict}{removal}", color="green" if hit.in_context else "red")
@@ -344,6 +352,7 @@ def _hit_json(hit: Hit, reveal: bool) -> dict[str, Any]:
         "removed_by": hit.match.removed_by and hit.match.removed_by.id,
         "undone": hit.match.undone,
         "pruned": hit.pruned,
+        "masked": hit.match.masked,
         "role": message.role,
         "time": message.time,
         "title": hit.title,

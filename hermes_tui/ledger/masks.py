@@ -6,9 +6,9 @@ The tables are made on first use and leave the ledger's version as it is, so an 
 import json
 import sqlite3
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
-from ..engine.pruning.aging.masks import Mask, in_force
+from ..engine.pruning.aging.masks import Mask, MaskedTurn, MaskRecord
 from ..engine.pruning.aging.timing import CacheMeter
 from .database import Ledger, among, has_table
 from .savings import Saving, add_saving, pack, unpack
@@ -18,28 +18,6 @@ _TABLES = {
     "masked_turns": "session_id TEXT NOT NULL, began REAL NOT NULL, ended REAL",
     "cache_meters": "session_id TEXT NOT NULL, meter TEXT NOT NULL",
 }
-
-
-@dataclass(frozen=True)
-class MaskedTurn:
-    """A stretch of time in which a conversation's requests held its masks."""
-
-    began: float
-    ended: float | None
-    """None while it is under way."""
-
-
-@dataclass(frozen=True)
-class MaskRecord:
-    """A conversation's masks over time."""
-
-    masks: tuple[Mask, ...] = ()
-    turns: tuple[MaskedTurn, ...] = ()
-
-    def at(self, time: float) -> dict[str, Mask]:
-        """The masks in a request that was under way at that time. There are none while the plugin is off."""
-        applied = any(turn.began <= time and (turn.ended is None or time <= turn.ended) for turn in self.turns)
-        return in_force(self.masks, time) if applied else {}
 
 
 def add_masks(ledger: Ledger, session_id: str, masks: Iterable[Mask], savings: Iterable[Saving] = ()) -> None:

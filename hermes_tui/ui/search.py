@@ -129,8 +129,8 @@ class SearchScreen(RevealingDialog[None]):
         state = (_SIGHTS.get(hit.match.sight, "in context"), "$success" if hit.in_context else "bold $error")
         if hit.in_context and not hit.match.whole:
             state = ("words only", "$warning")
-        elif hit.pruned and not hit.in_context:
-            state = ("PRUNED", "bold $warning")
+        elif (hit.pruned or hit.match.masked) and not hit.in_context:
+            state = ("PRUNED" if hit.pruned else "MASKED", "bold $warning")
         facts = (when(hit.match.message.time, self._workbench.now()), hit.speaker, hit.title)
         marked = highlighted(line, [(at, at + len(text))] if at >= 0 else [], "bold $accent")
         return _Row(
@@ -181,6 +181,8 @@ class SearchScreen(RevealingDialog[None]):
         removal = " The message was undone." if match.undone else ""
         if hit.pruned:
             removal = " It was pruned from this result; the agent can ask for the original."
+        elif match.masked:
+            removal = " The plugin has masked this result; the agent can ask for the original."
         elif removed_by:
             removal = (
                 f" Compaction {removed_by.number} removed the original, {when(removed_by.time, self._workbench.now())}."

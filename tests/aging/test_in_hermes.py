@@ -13,6 +13,9 @@ from hermes_tui.engine.pruning.aging.wire import SentContext
 from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.masks import read_masks
 from hermes_tui.ledger.savings import read_savings
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.conversations import read_conversation
+from hermes_tui.workbench.history.explore import history_of
 
 from ..plugin.support import review_in_the_background, tool_reply
 from ..support.hermes import Hermes
@@ -75,6 +78,14 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
     shown = run("--home", hermes.home, "savings", "show", saving["id"], "--json").json
     assert (shown["before"], shown["after"], saving["chars"]) == (whole, masked, len(whole) - len(masked))
     assert run("--home", hermes.home, "history", "--json").json["compactions"] == []
+    for number in (cold, cold + 1, len(model.turns)):
+        rows = run("--home", hermes.home, "history", "context", "--request", number, "--json").json["messages"]
+        assert [row["text"] for row in rows if row["role"] == "tool"] == results(model.turns[number - 1], mode)
+        assert [row["text"] for row in rows if row["masked"]] == [masked] * (number > cold)
+    (found,) = run("--home", hermes.home, "history", "search", "posted notes.md 250", "--json").json["matches"]
+    assert (found["masked"], found["in_context"]) == (True, False)
+    requests = history_of(bench := open_workbench(hermes.home), read_conversation(bench, session_id)).record.requests
+    assert [at for at, request in enumerate(requests) if request.freed_tokens] == [cold]
     with closing(sqlite3.connect(ledger.path)) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
     assert not plugin_warnings(hermes)

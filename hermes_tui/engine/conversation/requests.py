@@ -11,7 +11,7 @@ from .messages import Message
 from .model import Conversation, RewriteKind
 from .timeline import TimelineEntry
 
-AFTER_MICRO_PASS = "after a micro pass"
+AFTER_MICRO_PASS, AFTER_PRUNING_PASS = "after a micro pass", "after a pruning pass"
 CACHE_LIFETIME_S = 300
 _BREAK_SHARE, _BREAK_TOKENS = 0.8, 1000
 _CLOCK_SLACK_S = 0.005
@@ -36,16 +36,20 @@ class ModelRequest:
     """How many messages were in context when its turn began, if the log says."""
     cache_break: str | None = None
     """The likely cause, if the cache fell."""
+    freed_tokens: int = 0
+    """What a pruning pass took out, if this request was the first to carry its masks."""
 
 
 def requests_of(events: Sequence[log.LogEvent], rewrites: Sequence[TimelineEntry]) -> list[ModelRequest]:
     requests: list[ModelRequest] = []
-    turn, passed, caches, history = 0, 0, False, None
+    turn, passed, caches, history, freed = 0, 0, False, None, 0
     for event in events:
         if event.background:
             continue
         if isinstance(event, log.TurnStarted):
             turn, history = turn + 1, event.history
+        elif isinstance(event, log.PruningPass):
+            freed += event.freed_tokens
         elif isinstance(event, log.Request) and event.input_tokens:
             while passed < len(rewrites) and rewrites[passed].time <= event.time:
                 passed += 1
@@ -56,6 +60,8 @@ def requests_of(events: Sequence[log.LogEvent], rewrites: Sequence[TimelineEntry
             request = ModelRequest(
                 event.time, event.input_tokens, estimated, cached, event.seconds, turn, passed, event, history
             )
+            if freed:
+                request, freed = replace(request, freed_tokens=freed), 0
             cause = _cache_break(requests[-1], request, rewrites) if requests else None
             requests.append(replace(request, cache_break=cause) if cause else request)
     return requests
@@ -73,7 +79,7 @@ def _cache_break(previous: ModelRequest, request: ModelRequest, rewrites: Sequen
         return "after a change of model"
     if request.time - (request.seconds or 0) - previous.time > CACHE_LIFETIME_S:
         return "after a long pause"
-    return "cause unknown"
+    return AFTER_PRUNING_PASS if request.freed_tokens else "cause unknown"
 
 
 def replies_to(requests: Sequence[ModelRequest], conversation: Conversation) -> list[Message | None]:

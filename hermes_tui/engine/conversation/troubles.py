@@ -233,6 +233,8 @@ def _resends(record: ConversationRecord) -> list[_Resend]:
         _Resend(b, min(a.tokens, b.tokens), b.time - (b.seconds or 0) - a.time)
         for (a, b), pair in zip(pairwise(logged), pairwise(routes), strict=True)
         if pair == (routes[-1], routes[-1]) and a.compactions_before == b.compactions_before
+        # A pruning pass breaks the cache on purpose, unless it was cold anyway.
+        if not b.freed_tokens or b.time - (b.seconds or 0) - a.time > CACHE_LIFETIME_S
         if b.cached_tokens is not None and min(a.tokens, b.tokens) >= _SMALLEST_CACHED
     ]
 

@@ -11,10 +11,12 @@ from ..conversation.messages import Message, ToolCall
 from ..conversation.model import Compaction, Conversation, Fate, RewriteKind
 from ..conversation.requests import ModelRequest, replies_to, rows_in_context
 from ..conversation.tools import with_calls
+from ..pruning.aging.masks import MaskRecord, with_masks
 from ..tokens import estimate_tokens
 from ..yielding import yielding_to_ui
 from .reading import speaker
 
+MASKED = "masked"
 RECALLED = "recalled"
 """The label of text that a memory provider or a plugin added to a message of the user's."""
 
@@ -46,6 +48,8 @@ class ContextRow:
     """Such as "trimmed at ▲1"."""
     compaction: Compaction | None = None
     """For a summary, the compaction that wrote it."""
+    masked_tokens: int | None = None
+    """What our plugin's mask kept out of it, if it has one."""
 
     @property
     def key(self) -> tuple[int | None, bool]:
@@ -73,14 +77,25 @@ def shares_of(rows: Sequence[ContextRow]) -> list[tuple[str, int]]:
     return [share for share in (summary, *tools.most_common(), *rest) if share[1]]
 
 
+_Form = tuple[int | None, int]
+
+
+def _form(message: Message) -> _Form:
+    """Tells a row from its masked forms, each of which is shorter than the last."""
+    return message.row_id, len(message.sent_text)
+
+
 class RequestBrowser:
     """Answers for any request of one conversation. Requests are indexed from 0 here."""
 
-    def __init__(self, conversation: Conversation, requests: Sequence[ModelRequest]) -> None:
-        self.conversation, self.requests = conversation, requests
+    def __init__(
+        self, conversation: Conversation, requests: Sequence[ModelRequest], masks: MaskRecord | None = None
+    ) -> None:
+        self.conversation, self.requests, self._masks = conversation, requests, masks
         self._replies = replies_to(requests, conversation)
         self._originals = conversation.original_rows()
-        self._tokens: dict[int | None, int] = {}
+        self._tokens: dict[_Form, int] = {}
+        self._unmasked: dict[_Form, Message] = {}
         self._wrote = {past.summary_row.row_id: past for past in conversation.compactions if past.summary_row}
         self._removed_by: dict[int | None, int] = {}
         self._notes: dict[int | None, str] = {}
@@ -100,7 +115,23 @@ class RequestBrowser:
         return self._originals.get(message.row_id, message)
 
     def messages(self, index: int) -> list[Message]:
-        return rows_in_context(self.requests[index], self._replies[index], self.conversation)
+        """The messages of a request as they were sent, masks included."""
+        request = self.requests[index]
+        stored = rows_in_context(request, self._replies[index], self.conversation)
+        if self._masks is None:
+            return stored
+        sent = with_masks(stored, self._masks.at(request.time))
+        self._unmasked.update((_form(new), old) for old, new in zip(stored, sent, strict=True) if new is not old)
+        return sent
+
+    def _size(self, message: Message) -> int:
+        if (tokens := self._tokens.get(form := _form(message))) is None:
+            tokens = self._tokens[form] = estimate_tokens(message.text if added_text(message) else message.sent_text)
+        return tokens
+
+    def _masked_tokens(self, message: Message) -> int | None:
+        stored = self._unmasked.get(_form(message))
+        return max(0, self._size(stored) - self._size(message)) if stored else None
 
     def reply(self, index: int) -> Message | None:
         return self._replies[index]
@@ -151,22 +182,23 @@ class RequestBrowser:
         for message, call in with_calls(messages):
             original, added = self._original(message), added_text(message)
             state = RowState.SAME if original.row_id in known else RowState.NEW
-            if (tokens := self._tokens.get(message.row_id)) is None:
-                tokens = self._tokens[message.row_id] = estimate_tokens(message.text if added else message.sent_text)
-            label, note = call.name if call else speaker(message), self._notes.get(message.row_id, "")
-            yield ContextRow(message, original, call, label, tokens, state, note, self._wrote.get(original.row_id))
+            label, masked = call.name if call else speaker(message), self._masked_tokens(message)
+            note = self._notes.get(message.row_id, "") if masked is None else MASKED
+            wrote = self._wrote.get(original.row_id)
+            yield ContextRow(message, original, call, label, self._size(message), state, note, wrote, masked)
             if added:
                 yield ContextRow(message, original, None, RECALLED, estimate_tokens(added), state)
 
     @cached_property
     def landmarks(self) -> list[int]:
-        """The requests that follow a full compaction or a prune, or at which the cache broke."""
+        """The requests that follow a full compaction, a prune or a pruning pass, or at which the cache broke."""
         kinds = [past.kind for past in self.conversation.compactions]
         return [
             index
             for index, (before, request) in enumerate(zip(self.requests, self.requests[1:], strict=False), 1)
             if (between := set(kinds[before.compactions_before : request.compactions_before])) - {RewriteKind.MICRO}
             or (request.cache_break and not between)
+            or request.freed_tokens
         ]
 
     def at_time(self, time: float) -> int:

@@ -58,18 +58,26 @@ class SearchMatch:
     removed_by: Compaction | None
     """The compaction that summarized the message, or trimmed the text out of it."""
     undone: bool
+    masked: bool = False
+    """The message is in context, but our plugin's mask keeps the text out of requests."""
 
 
 def pattern_for(text: str) -> re.Pattern[str]:
     return re.compile(re.escape(text), re.IGNORECASE)
 
 
-def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_prompt: str = "") -> list[SearchMatch]:
-    """The messages that match. What a compaction wrote is listed only where it holds words that no original has."""
+def find_matches(
+    conversation: Conversation, pattern: re.Pattern[str], system_prompt: str = "", sent: Sequence[Message] | None = None
+) -> list[SearchMatch]:
+    """The messages that match. What a compaction wrote is listed only where it holds words that no original has.
+
+    `sent` is the context with its masks, if it has any.
+    """
     outcomes = {o.message.row_id: (c, o) for c in conversation.compactions for o in c.outcomes if o.saved}
     made = {row.row_id for compaction in conversation.compactions for row in compaction.after}
-    live = {row.row_id for row in conversation.live if _model_sees(row, pattern)}
-    visible = _visible_spans([row for row in conversation.live if row.row_id in live], pattern, system_prompt)
+    holders = [row for row in sent or conversation.live if _model_sees(row, pattern)]
+    live, visible = {row.row_id for row in holders}, _visible_spans(holders, pattern, system_prompt)
+    masked = {row.row_id for row in conversation.live if _model_sees(row, pattern)} - live if sent else set()
 
     ends: dict[int | None, _End] = {}
 
@@ -78,7 +86,7 @@ def find_matches(conversation: Conversation, pattern: re.Pattern[str], system_pr
         undone = removed_by is None and is_undone(last)
         if last.row_id in live and speaker(row) != "summary":
             return SearchMatch(row, found, Sight.MESSAGE, None, True, removed_by, undone)
-        return _seen_elsewhere(row, found, visible, removed_by, undone)
+        return replace(_seen_elsewhere(row, found, visible, removed_by, undone), masked=last.row_id in masked)
 
     originals = (without_summary(row) if row.row_id in made else row for row in conversation.originals())
     matches = [match(row, found) for row in originals if (found := _search(row, pattern))]

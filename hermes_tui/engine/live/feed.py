@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..conversation.logs import events as log
 from ..conversation.model import RewriteKind, Status
 from ..conversation.notes import MemoryWrite, MessageInfo, gist_of_failure
-from ..conversation.requests import AFTER_MICRO_PASS, ModelRequest
+from ..conversation.requests import AFTER_MICRO_PASS, AFTER_PRUNING_PASS, ModelRequest
 from ..conversation.timeline import TimelineEntry
 from ..display import Tidy, duration, token_figure
 from ..tokens import Basis
@@ -196,9 +196,10 @@ def _request(request: ModelRequest, previous: ModelRequest | None) -> Iterator[F
     )
     change = request.tokens - previous.tokens if previous and comparable else None
     share = None if request.cached_tokens is None else f"{min(1, request.cached_tokens / request.tokens):.0%}"
-    # Every micro pass breaks the cache, so that is not an event of its own.
-    routine = request.cache_break == AFTER_MICRO_PASS
-    text = f"{share} cached" + f", {AFTER_MICRO_PASS}" * routine if share else ""
+    # Every such pass breaks the cache, so that is not an event of its own.
+    routine = request.cache_break in {AFTER_MICRO_PASS, AFTER_PRUNING_PASS}
+    cause = AFTER_PRUNING_PASS if request.freed_tokens else request.cache_break if routine else None
+    text = ", ".join(filter(None, (share and f"{share} cached", cause)))
     yield FeedEvent(
         request.time, "request", "request", text, request.tokens, change, request.estimated, request.seconds
     )

@@ -22,7 +22,7 @@ from ...engine.tokens import rough_tokens
 from ..conversations import RunningConversation
 from ..host import agent as host_agent
 from ..host import billing as host_billing
-from ..host import in_background_review
+from ..host import in_background_review, log_for
 from ..pruning import reads
 from ..pruning.cuts import PrunedResult, is_manual, offers_our_tool, sent_savings
 from ..runtime import Action, ActionCall, Plugin, log, safely
@@ -190,7 +190,8 @@ class _MainRequest:
         state.sweep_queued = False
         if planned:
             self._make(planned, bound)
-            log.info("pruning pass: reason=%s results=%d freed_tokens=~%d", reason, len(planned), freed_tokens(planned))
+            line = f"pruning pass: reason={reason} results={len(planned)} freed_tokens=~{freed_tokens(planned)}"
+            log_for(self._conversation.session_id, log, line)
 
     def _reusable(self, terms: CacheTerms, drops_thinking: bool, position: int) -> int:
         """How many messages the cache would still serve, were the one at this position masked."""

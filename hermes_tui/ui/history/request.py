@@ -53,7 +53,7 @@ def _cache(sent: RequestContext) -> Part | None:
 
 def changes(sent: RequestContext, removed: int) -> Content:
     """What differs from the request that it is set against."""
-    messages = plural(len(sent.messages), "message")
+    messages = ", ".join(filter(None, (plural(len(sent.messages), "message"), sent.masked_note)))
     if sent.against is None or sent.growth is None:
         return styled(messages)
     new = sum(row.state is RowState.NEW and row.label != RECALLED for row in sent.rows)
@@ -117,7 +117,8 @@ def detail(row: ContextRow, reveal: bool) -> Content:
     sent = _content(row.message, row, reveal)
     if (row.message.text, row.message.tool_calls) == (row.original.text, row.original.tool_calls):
         return sent
-    return lines(sent, "", ("── The original ──", "bold $warning"), _content(row.original, row, reveal))
+    heading = "The original" if row.masked_tokens is None else "Masked by the plugin. The agent can ask for this"
+    return lines(sent, "", (f"── {heading} ──", "bold $warning"), _content(row.original, row, reveal))
 
 
 def _content(message: Message, row: ContextRow, reveal: bool) -> Content:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...engine.conversation.messages import Message
 from ...engine.conversation.requests import ModelRequest
-from ...engine.display import plural
+from ...engine.display import plural, short_number
 from ...engine.errors import WorkbenchError
 from ...engine.history.browser import ContextRow, shares_of
 from ..context import Workbench
@@ -35,6 +35,16 @@ class RequestContext:
     """What fills the window, in estimated tokens."""
     reconstructed: tuple[str, ...]
     """What Hermes no longer has of it, so that it is inferred or left out."""
+
+    @property
+    def masked(self) -> dict[int | None, int]:
+        """The tokens that our plugin's masks kept out of it, by row."""
+        return {row.message.row_id: row.masked_tokens for row in self.rows if row.masked_tokens is not None}
+
+    @property
+    def masked_note(self) -> str:
+        masked = self.masked
+        return f"{len(masked):,} masked (-{short_number(sum(masked.values()))})" if masked else ""
 
 
 def read_context(workbench: Workbench, session: str | None = None, number: int | None = None) -> RequestContext:

@@ -38,7 +38,7 @@ from ..conversations import logged_events, read_conversation, record_of, settled
 from ..cost.prices import read_prices
 from ..memory.stores import stores_stamp
 from ..memory.versions import version_log
-from ..plugin.records import audits_of, ledger_of
+from ..plugin.records import audits_of, ledger_of, masks_of
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,8 @@ class ConversationHistory:
 
     @cached_property
     def browser(self) -> RequestBrowser:
-        return RequestBrowser(self.conversation, self.record.requests)
+        masks = masks_of(self.workbench, [session.id for session in self.conversation.sessions])
+        return RequestBrowser(self.conversation, self.record.requests, masks)
 
     @cached_property
     def trails(self) -> list[Trail]:

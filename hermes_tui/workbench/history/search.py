@@ -13,6 +13,7 @@ from ...engine.display import plural
 from ...engine.errors import WorkbenchError
 from ...engine.history.reading import readable, speaker
 from ...engine.history.search import SearchMatch, Sight, find_in_original, find_matches, pattern_for
+from ...engine.pruning.aging.masks import with_masks
 from ...engine.pruning.arrival import pruned_id
 from ...hermes.store.search import scan
 from ...hermes.store.sessions import session_by_id, system_prompt_of
@@ -20,7 +21,7 @@ from ...ledger.originals import each_original
 from ..context import Workbench
 from ..conversations import read_conversation
 from ..memory.stores import memory_text, read_stores
-from ..plugin.records import ledger_of
+from ..plugin.records import ledger_of, masks_of
 
 _CACHED_CONVERSATIONS = 64
 _ALMOST_DONE = 0.99
@@ -123,13 +124,20 @@ def _hit_in_original(
     return Hit(match, conversation.title, pruned=True) if match else None
 
 
+def _as_masked(workbench: Workbench, conversation: Conversation) -> list[Message] | None:
+    """The context with the masks that its last answered request held, if there were any."""
+    record = masks_of(workbench, [session.id for session in conversation.sessions])
+    answered = max((row.time or 0 for row in conversation.live if row.role == "assistant"), default=0)
+    return with_masks(conversation.live, masks) if record and (masks := record.at(answered)) else None
+
+
 def _in_store(workbench: Workbench, text: str, session: str | None, in_memory: bool) -> Iterator[SearchProgress]:
     pattern, store = pattern_for(text), workbench.store
 
     def hits_in(member: Session | str) -> dict[int | None, Hit]:
         conversation = read_conversation(workbench, member)
         prompt = system_prompt_of(store, conversation.sessions[-1].id) or ""
-        matches = find_matches(conversation, pattern, prompt)
+        matches = find_matches(conversation, pattern, prompt, _as_masked(workbench, conversation))
         title = conversation.title if matches else ""
         return {match.message.row_id: Hit(match, title, in_memory=in_memory) for match in matches}
 

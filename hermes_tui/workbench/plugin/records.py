@@ -11,6 +11,7 @@ from ..context import Workbench
 
 if TYPE_CHECKING:
     from ...engine.compaction.audit import Audit
+    from ...engine.pruning.aging.masks import MaskRecord
 
 _WAIT_S = 2.0
 
@@ -34,6 +35,17 @@ def audits_of(workbench: Workbench, session_ids: Sequence[str]) -> "list[Audit]"
 def capture_of(workbench: Workbench, session_id: str) -> Capture | None:
     with suppress(WorkbenchError):
         return read_capture(ledger_of(workbench), session_id)
+    return None
+
+
+def masks_of(workbench: Workbench, session_ids: Sequence[str]) -> "MaskRecord | None":
+    """A conversation's masks over time, or None if it never had one."""
+    if not any(has_masks(workbench, session_id) for session_id in session_ids):
+        return None
+    from ...ledger.masks import read_mask_record
+
+    with suppress(WorkbenchError):
+        return read_mask_record(ledger_of(workbench), session_ids)
     return None
 
 

@@ -90,6 +90,13 @@ class RulesFileFault(LogEvent):
 
 
 @dataclass(frozen=True, slots=True)
+class PruningPass(LogEvent):
+    """Our plugin masked more old results, in the request that it was about to send."""
+
+    freed_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class CompactionEvent(LogEvent):
     """Any step of a compaction. Message counts are Hermes' own, and may include the system prompt."""
 

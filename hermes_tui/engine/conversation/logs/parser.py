@@ -256,6 +256,10 @@ def _warm(time: float, tag: str | None, message: str) -> LogEvent:
     return events.WarmCompaction(time, tag, path, reason, _seconds(fields.get("elapsed_s")), *tokens)
 
 
+def _pruning_pass(time: float, tag: str | None, message: str) -> LogEvent:
+    return events.PruningPass(time, tag, _integer(_fields(message).get("freed_tokens")) or 0)
+
+
 _READERS: dict[str, Reader] = {
     "conversation turn: ": _turn_started,
     "API call #": _request,
@@ -279,5 +283,6 @@ _READERS: dict[str, Reader] = {
     "Auxiliary compression: ": _summarizer,
     "context compression attempt telemetry: ": _telemetry,
     "micro compaction telemetry: ": _telemetry,
+    "pruning pass: ": _pruning_pass,
 }
 _PREFIX = re.compile("|".join(map(re.escape, _READERS)))

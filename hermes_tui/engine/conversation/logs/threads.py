@@ -9,6 +9,7 @@ from .events import (
     CompactionStarted,
     CompactionTelemetry,
     LogEvent,
+    PruningPass,
     Request,
     StoreLocked,
     TurnEnded,
@@ -72,7 +73,7 @@ class Threads:
         return event if session_id == event.session_id else replace(event, session_id=session_id)
 
     def _mark_review(self, event: LogEvent) -> LogEvent:
-        if isinstance(event, CompactionEvent | StoreLocked):
+        if isinstance(event, CompactionEvent | PruningPass | StoreLocked):
             return event
         main, review = self._agents[event.session_id] = self._agents.pop(event.session_id, (_Agent(), _Agent()))
         if len(self._agents) > _MOST_SESSIONS:

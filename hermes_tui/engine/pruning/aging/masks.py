@@ -25,6 +25,28 @@ class Mask:
     strategy: str = ""
 
 
+@dataclass(frozen=True)
+class MaskedTurn:
+    """A stretch of time in which a conversation's requests held its masks."""
+
+    began: float
+    ended: float | None
+    """None while it is under way."""
+
+
+@dataclass(frozen=True)
+class MaskRecord:
+    """A conversation's masks over time."""
+
+    masks: tuple[Mask, ...] = ()
+    turns: tuple[MaskedTurn, ...] = ()
+
+    def at(self, time: float) -> dict[str, Mask]:
+        """The masks in a request that was under way at that time. There are none while the plugin is off."""
+        applied = any(turn.began <= time and (turn.ended is None or time <= turn.ended) for turn in self.turns)
+        return in_force(self.masks, time) if applied else {}
+
+
 class Part(NamedTuple):
     """A tool result, or the arguments of one call."""
 
@@ -85,7 +107,7 @@ def in_force(masks: Iterable[Mask], time: float = float("inf")) -> dict[str, Mas
 def with_masks(messages: Sequence[Message], masks: Mapping[str, Mask]) -> list[Message]:
     """The context as the model is sent it. A message that no mask applies to is the same object."""
     masked = list(messages)
-    for position, call, key in parts_in(messages, masks):
+    for position, call, key in parts_in(messages, masks) if masks else ():
         if key in masks and (text := masks[key].text) is not None:
             message = masked[position]
             if call:
