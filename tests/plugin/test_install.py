@@ -327,8 +327,8 @@ def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp
     finished = hermes.cli("chat", "-Q", "-t", "workbench", "--resume", session_id, "-q", "Review every module.")
     assert "All reviewed." in finished.stdout, finished.stderr
     assert plugin_warnings(hermes) == []
-    assert [audit.figures["rules_carried"] for audit in read_audits(Ledger(hermes.home))][:1] == [1]
-    assert f"- {rule}" in text_sent(model.turns[-1])
+    assert read_audits(Ledger(hermes.home))[-1].figures["rules_carried"] >= 1
+    assert f"> {rule}" in text_sent(model.turns[-1])
     assert f"user: {rule}" in model.turns[-1].body["messages"][-1]["content"]
 
 

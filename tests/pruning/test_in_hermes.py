@@ -52,7 +52,7 @@ def ask_as_child(session_id, copied, name):
 
 
 def test_a_result_is_cut_counted_and_given_back(hermes, model):
-    ledger = install_plugin(hermes, prune=True)
+    ledger = install_plugin(hermes, prune=True, prune_keep_requests=100)
     (hermes.project / "worker.log").write_text(LOG)
     with hermes.agent(model) as agent:
         sent = ask(agent, model, cat())

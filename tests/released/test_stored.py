@@ -8,11 +8,11 @@ import yaml
 from hermes_tui.ledger.audits import once_carried, read_audits
 from hermes_tui.ledger.captures import captured_tools
 from hermes_tui.ledger.database import Ledger
-from hermes_tui.ledger.savings import read_manual
+from hermes_tui.ledger.savings import read_manual, read_savings
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.live.seen import SeenAlerts
 from tests.released import surface
-from tests.support.plugin import compress, plugin_warnings
+from tests.support.plugin import compress, plugin_warnings, slash
 from tests.support.scripted_model import call
 
 RULE = "Never run migrations against the tenant-7 database."
@@ -118,4 +118,14 @@ def test_its_plugin_still_writes_to_a_ledger_that_we_have_written(ask, home, her
         agent.run(compress)
     assert len(read_audits(Ledger(home))) == 3
     assert len(ask("savings")["largest"]) == 3
+    assert not plugin_warnings(hermes)
+
+
+def test_an_upgraded_plugin_gives_back_what_its_passes_cut(ask, home, hermes, model):
+    ask("plugin", "enable")
+    (aged,) = (saving for saving in read_savings(Ledger(home)) if saving.stage == "age")
+    hermes = hermes.at(home)
+    with hermes.agent(model, session_id=aged.session_id) as agent:
+        agent.say("Go on.", "Done.")
+        assert "value += rows[9] * 9" in agent.run(slash, f"/workbench original {aged.original_id} 1-40")
     assert not plugin_warnings(hermes)

@@ -7,6 +7,7 @@ import pytest
 
 from hermes_tui.engine.tokens import Basis
 from hermes_tui.ledger.dashboard import DashboardRecord
+from hermes_tui.ledger.savings import read_savings
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.tokenizer import count_tokens
 from tests.plugin.support import through_the_gateway
@@ -39,13 +40,15 @@ def last_results(hermes, model):
 def test_the_figure_is_what_the_requests_lost(hermes, model, run, tmp_path, vocabulary):
     stock = Hermes(tmp_path / "stock")
     whole = last_results(stock, model)
-    install_plugin(hermes, prune=True)
+    ledger = install_plugin(hermes, prune=True)
     pruned = last_results(hermes, model)
     recorded, replayed = (run("--home", each.home, "savings", "--json").json for each in (hermes, stock))
 
-    assert (recorded["source"], replayed["source"], recorded["cuts"]) == ("plugin", "replay", 3)
-    assert recorded["saved_chars"] == replayed["saved_chars"] == sum(map(len, whole)) - sum(map(len, pruned))
-    assert recorded["saved_tokens"] == replayed["saved_tokens"]
+    assert (recorded["source"], replayed["source"], replayed["cuts"]) == ("plugin", "replay", 3)
+    assert recorded["saved_chars"] == sum(map(len, whole)) - sum(map(len, pruned))
+    on_arrival = [saving for saving in read_savings(ledger) if saving.stage == "arrival"]
+    assert len(on_arrival) < recorded["cuts"], "a pass has masked some too"
+    assert sum(saving.tokens for saving in on_arrival) == replayed["saved_tokens"]
     workbench = open_workbench(hermes.home, tokenizer_file=vocabulary)
     before, after = (count_tokens(workbench, results).total for results in (whole, pruned))
     assert before.basis is Basis.COUNTED
