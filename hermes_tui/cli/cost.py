@@ -1,18 +1,20 @@
 """`cost`: where the money went."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
 from ..engine.cost import wording
+from ..engine.cost.breakdown import breakdown_of
 from ..engine.cost.causes import task_label
 from ..engine.cost.report import Axis, CostReport, Group
-from ..engine.cost.usage import MAIN, spend
+from ..engine.cost.usage import MAIN, Spend, spend
 from ..engine.display import short_number, when
 from ..engine.errors import WorkbenchError
 from ..workbench.context import Workbench
-from ..workbench.cost.details import CostQuestion, Details, read_details
-from ..workbench.cost.spend import DAYS, read_cost
+from ..workbench.cost.details import CostQuestion, Details, DetailsReader
+from ..workbench.cost.spend import DAYS, other_profile, read_cost
 from . import output
 from .options import reports_stored_text, session_option
 
@@ -41,21 +43,27 @@ def cost(
     if row and not by:
         raise click.UsageError("--row needs --by, to say which table it is in.")
     days, axis = days or (None if session else DAYS), Axis(by) if by else None
-    report, details = read_cost(workbench, days, session), None
+    report, details, part = read_cost(workbench, days, session), None, None
+    question = CostQuestion(reveal=reveal, limit=top or _FEW_ROWS)
+    if axis is Axis.CAUSE and row:
+        question = replace(question, cause=_key_of([*report.groups[axis], *breakdown_of(report).causes], row))
+    elif axis and row:
+        question = replace(question, axis=axis, key=_key_of(report.groups[axis], row))
+        if axis is Axis.PROFILE and (other := other_profile(workbench, question.key)):
+            workbench, report = other, read_cost(other, days)
+        part = breakdown_of(report, axis, question.key)
     if row or top:
-        chosen = (axis, _key_of(report.groups[axis], row)) if axis and row else (Axis.PROFILE, "")
-        *_, details = read_details(workbench, CostQuestion(days, session, *chosen, reveal, top or _FEW_ROWS))
+        *_, details = DetailsReader(workbench, days, session).read(question)
     if as_json:
         listed = {"requests": details.requests, "results": details.results} if details else {}
-        output.print_json(_report_json(report) | listed)
+        output.print_json(_report_json(report) | listed | ({"row_by_cause": part.by_cause} if part else {}))
         return
-    if not report.conversations:
-        output.line(f"{wording.period(days)}: Hermes recorded no use of a model.")
-    else:
-        _print_headline(report)
+    _print_headline(report)
     for each in [] if row else [axis] if axis else _SHOWN:
         if len(rows := report.groups[each]) > (each not in {axis, Axis.CAUSE, Axis.SPENDER}):
-            _print_groups(report, each, rows, None if axis else _FEW_ROWS)
+            _print_groups(report.total, each, rows, None if axis else _FEW_ROWS)
+    if part:
+        _print_groups(part.total, Axis.CAUSE, part.by_cause, None)
     if details:
         _print_details(details, workbench.now())
     for source, problem in report.problems.items():
@@ -83,19 +91,24 @@ def _report_json(report: CostReport) -> dict[str, object]:
 
 
 def _print_headline(report: CostReport) -> None:
+    if not report.conversations:
+        output.line(f"{wording.period(report.days)}: Hermes recorded no use of a model.")
+        if report.days:
+            output.line("--days looks further back.", dim=True)
+        return
     total = f"{wording.period(report.days)} {wording.amount(report.total)}"
     output.heading(" · ".join(filter(None, (total, wording.pace(report)))))
     for note in wording.notes(report):
         output.line(note, dim=True)
 
 
-def _print_groups(report: CostReport, axis: Axis, rows: Sequence[Group], most: int | None) -> None:
+def _print_groups(total: Spend, axis: Axis, rows: Sequence[Group], most: int | None) -> None:
     shown = rows if most is None or axis is Axis.CAUSE else rows[-most:] if axis is Axis.DAY else rows[:most]
     cells = (
         (
             row.label,
             "no price" if row.usd is None else wording.amount(row.spend, estimated=axis is Axis.CAUSE),
-            "" if axis is Axis.PROFILE else wording.share(row, report.total),
+            "" if axis is Axis.PROFILE else wording.share(row, total),
             short_number(row.tokens),
         )
         for row in shown
@@ -119,8 +132,9 @@ def _print_details(details: Details, now: float) -> None:
         )
         for each in details.requests
     )
-    output.line()
-    output.table(("cost", "when", "request", "cached", "conversation"), requests, right=("cost", "cached"))
+    if details.requests:
+        output.line()
+        output.table(("cost", "when", "request", "cached", "conversation"), requests, right=("cost", "cached"))
     results = [
         (
             wording.amount(spend(each.usd, each.tokens), estimated=True),

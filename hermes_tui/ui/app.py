@@ -28,11 +28,13 @@ from .widgets.bars import KeyBar, Tabs, TopBar
 
 if TYPE_CHECKING:
     from ..engine.secrets.masking import Words
+    from .cost.pane import CostPane
     from .history.pane import HistoryPane
     from .memory.pane import MemoryPane
     from .shell import Shell
 
-PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Savings")
+PANES = ("Live", "History", "Memory", "Prompt", "Doctor", "Cost")
+_TABS_OF_COST = ("Spend", "Tune", "Savings")
 
 
 def _pane_class(name: str) -> type[Pane]:
@@ -60,6 +62,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
             replace(key(str(n), f"app.{name.lower()}", name, f"Go to {name}", show=False), action=f"show('{name}')")
             for n, name in enumerate(PANES, 1)
         ),
+        replace(key("7", "app.savings", "Savings", "Go to Cost's Savings tab", show=False), action="show('Savings')"),
         key("slash", "app.find", "search", "Search every message, compacted ones included"),
         REVEAL,
         key("P", "app.profile", "profile", "Switch to another Hermes profile", show=False),
@@ -134,14 +137,15 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
 
     @property
     def pane(self) -> Pane:
-        return self._panes[self._shown]
+        return self._panes[self._shown].front
 
     @property
     def pane_has_loaded(self) -> bool:
         return self._shown in self._panes and self.pane.has_loaded
 
     async def show_pane(self, name: str, *, reload: bool = True) -> Pane:
-        """Close any dialogs and bring a pane forward."""
+        """Close any dialogs and bring a pane forward, or one of Cost's tabs."""
+        name, tab = ("Cost", name) if name in _TABS_OF_COST else (name, None)
         while len(self.screen_stack) > 1:
             await self.pop_screen()
         with self.batch_update():
@@ -150,6 +154,8 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
             if name not in self._panes:
                 self._panes[name] = _pane_class(name)(self.workbench)
                 await self._stage.mount(self._panes[name])
+            if name == "Cost":
+                await cast("CostPane", self._panes[name]).open_tab(tab)
             self._shown = name
             self._top_bar.show(PANES.index(name))
             self.refresh_status()

@@ -1,6 +1,6 @@
 """Bars and charts. Filled, empty and marked cells differ in shape, so they read under NO_COLOR."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 
@@ -11,6 +11,7 @@ from .text import lines, styled
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS_WIDTH = 6
+_WIDEST_COLUMN = 12
 
 Cell = tuple[str, str]
 
@@ -64,13 +65,56 @@ def chart(
     return lines(*drawn, _axis(room, {index * count // len(values): text for index, text in (marks or {}).items()}))
 
 
-def _axis(room: int, labels: Mapping[int, str]) -> Content:
+def stacked_chart(
+    stacks: Sequence[Sequence[tuple[float, str]]],
+    labels: Sequence[str],
+    figure: Callable[[float], str],
+    width: int,
+    height: int,
+) -> Content:
+    """Draw a column of (amount, style) parts for each label. A cell takes the style that fills most of it."""
+    room, rows = width - _AXIS_WIDTH, height - 1
+    top = max((sum(amount for amount, _ in stack) for stack in stacks), default=0)
+    if top <= 0 or room < len(stacks) or rows < 1:
+        return Content("")
+    pitch = min((room + 1) // len(stacks), _WIDEST_COLUMN)
+    gap = [(" ", "")] * (pitch > 1)
+    columns = [_column([(amount * rows / top, style) for amount, style in stack], rows) for stack in stacks]
+    drawn = []
+    for row in reversed(range(rows)):
+        label = figure(top) if row == rows - 1 else figure(top * (row + 1) / rows) if row == rows // 2 - 1 > 0 else ""
+        cells = [cell for column in columns for cell in [column[row]] * (pitch - len(gap)) + gap]
+        drawn.append(_join([(f"{label:>5}", "$muted"), ("┤" if label else "│", "$faint"), *cells[:room]]))
+    every = -(-(max(map(len, labels)) + 4) // pitch)
+    every = next((round_step for round_step in (1, 2, 3, 7, 14) if round_step >= every), every)
+    marks = {index * pitch: labels[index] for index in range(0, len(labels), every)}
+    return lines(*drawn, _axis(min(pitch * len(stacks), room), marks, "$muted"))
+
+
+def _column(parts: Sequence[tuple[float, str]], rows: int) -> list[Cell]:
+    """A column's cells from the bottom up. Amounts are in rows, and any at all shows."""
+    shares, level = [dict[str, float]() for _ in range(rows)], 0.0
+    for amount, style in parts:
+        for row in range(int(level), min(int(level + amount) + 1, rows)):
+            shares[row][style] = shares[row].get(style, 0) + min(level + amount, row + 1) - max(level, row)
+        level += amount
+    eighths = max(round(8 * level), level > 0)
+    cells = [
+        (_EIGHTHS[max(0, min(8, eighths - 8 * row))], max(own, key=own.__getitem__, default=""))
+        for row, own in enumerate(shares)
+    ]
+    if cells[0][1] == "$faint" and (front := [part for part in parts if part[0] > 0 and part[1] != "$faint"]):
+        cells[0] = cells[0][0], max(front)[1]
+    return cells
+
+
+def _axis(room: int, labels: Mapping[int, str], style: str = "bold $secondary") -> Content:
     cells: list[Cell] = [("─", "$faint")] * room
     free_from = 0
     for column, text in sorted(labels.items()):
         start = min(column, room - len(text))
         if start >= free_from:
-            cells[start : start + len(text)] = [(letter, "bold $secondary") for letter in text]
+            cells[start : start + len(text)] = [(letter, style) for letter in text]
             free_from = start + len(text) + 1
     return _join([("     ╰", "$faint"), *cells])
 

@@ -22,7 +22,7 @@ NARROW_BELOW = 80
 
 
 class Pane(Vertical):
-    """The base of the six panes. One is mounted when first shown, and its body stays hidden until it calls `ready`."""
+    """The base of the panes and of Cost's tabs. One is mounted when first shown, and hidden until it is `ready`."""
 
     BLANK = True  # its children cover it
     ABOUT: ClassVar[str] = ""
@@ -60,6 +60,15 @@ class Pane(Vertical):
     def unsaved(self) -> int:
         """How many staged changes leaving would lose."""
         return 0
+
+    @property
+    def front(self) -> "Pane":
+        """The pane that has the keys and the status line: this one, or its open tab."""
+        return self
+
+    @property
+    def is_shown(self) -> bool:
+        return all(node.display for node in self.ancestors_with_self)
 
     @property
     def shell(self) -> Shell:
@@ -111,6 +120,6 @@ class Pane(Vertical):
 
     def take_focus(self) -> None:
         """Focus the first thing that can take it."""
-        if self.display:
+        if self.is_shown:
             chain = self.screen.focus_chain
             self.screen.set_focus(next((widget for widget in chain if self in widget.ancestors), None), False)

@@ -82,7 +82,7 @@ def _rates(model: str, price: object) -> Rates:
     for name, value in price.items():
         if type(value) not in {int, float} or not 0 <= value < float("inf"):
             raise ValueError(f"{name} of {model} must be dollars for a million tokens, like 1.5")
-    return Rates(**(dict.fromkeys(Rates._fields, price["input"]) | price))
+    return Rates(*(price[name if name in price else "input"] for name in Rates._fields))
 
 
 def _table(written: dict[str, Any], name: str) -> dict[str, Any]:

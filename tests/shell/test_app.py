@@ -40,7 +40,7 @@ async def test_the_status_loses_whole_parts_and_names_stay_at_80_columns(home, w
         await press(pilot, "d")
         top = screen_text(app).splitlines()[0]
         assert "1 staged" in top and "…" not in top
-        assert ("Savings" in top) == (width == 80)
+        assert ("Cost" in top) == (width == 80)
 
 
 async def test_quitting_asks_while_edits_are_staged(home):

@@ -4,9 +4,12 @@ from .usage import MAIN, REVIEW, SUMMARY
 
 FIXED, ARGUMENTS, TALK, REPLIES, COLD, BREAKS = "fixed", "arguments", "talk", "replies", "cold_cache", "cache_breaks"
 REVIEWS, SUMMARIES, OTHER_TASKS, UNSPLIT = "reviews", "summaries", "other_tasks", "unsplit"
-_RESULTS = "results:"
+RESULTS = "results"
+"""The results of all tools. Each tool's are a cause of their own."""
+_RESULTS = f"{RESULTS}:"
 
 _CAUSES = {
+    RESULTS: ("tool results", "What tools returned, sent again with every later request until a compaction."),
     FIXED: ("fixed prompt", "The system prompt and the tools' schemas, sent with every request. Prompt can cut them."),
     ARGUMENTS: ("call arguments", "Commands, patches and written files, sent again with every later request."),
     TALK: ("talk", "Your messages and the model's earlier answers, with any reasoning and images that are sent again."),
@@ -27,6 +30,15 @@ def results_of(tool: str) -> str:
 
 def tool_of(cause: str) -> str | None:
     return cause.removeprefix(_RESULTS) if cause.startswith(_RESULTS) else None
+
+
+def family_of(cause: str) -> str:
+    return RESULTS if cause.startswith(_RESULTS) else cause
+
+
+def is_within(cause: str, asked: str) -> bool:
+    """Whether a cause is the one asked for, or of its family. To ask for none is to ask for all."""
+    return not asked or asked in {cause, family_of(cause)}
 
 
 def cause_of_task(task: str) -> str:

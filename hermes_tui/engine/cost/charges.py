@@ -43,8 +43,10 @@ class Charge:
     def spend(self) -> Spend:
         return spend(self.row.usd and self.row.usd * self.share, sum(self.use))
 
-    def spend_on(self, cause: str) -> Spend:
-        of_usd, of_tokens = self.split.get(cause, (0, 0))
+    def spend_on(self, asked: str) -> Spend:
+        """The part that is due to one cause, or to a family of them."""
+        parts = [shares for cause, shares in self.split.items() if causes.is_within(cause, asked)]
+        of_usd, of_tokens = sum(part[0] for part in parts), sum(part[1] for part in parts)
         return spend(self.row.usd and self.row.usd * self.share * of_usd, sum(self.use) * of_tokens)
 
 

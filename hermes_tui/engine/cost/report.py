@@ -28,12 +28,12 @@ class Axis(StrEnum):
     CAUSE = "cause"
     SPENDER = "spender"
     """Each cron job with all of its runs, each of Hermes' own tasks, and each conversation without those."""
+    DAY = "day"
     CONVERSATION = "conversation"
     JOB = "job"
     TASK = "task"
     MODEL = "model"
     SOURCE = "source"
-    DAY = "day"
     PROFILE = "profile"
 
 
@@ -45,7 +45,9 @@ class Booking(NamedTuple):
     task: str
     is_priced: bool
     causes: Mapping[str, Sequence[float]]
-    """Dollars and tokens for each."""
+    """For each: dollars, tokens, and the most that it took of one request, in dollars or else in tokens."""
+    peak: float
+    """Its dearest request, in dollars or else in tokens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,18 +93,23 @@ class CostReport:
     unread: int = 0
     """The conversations that are not yet split by request and cause."""
     problems: Mapping[str, str] = field(default_factory=dict)
+    booked: Sequence[tuple[Owner, Sequence[Booking]]] = field(default=(), repr=False)
+    """What was added up."""
 
 
 def bookings_of(charges: Iterable[Charge]) -> list[Booking]:
     found = defaultdict[tuple[float, str, str, bool], dict[str, list[float]]](dict)
+    peaks = defaultdict[tuple[float, str, str, bool], float](float)
     for charge in charges:
         row, tokens = charge.row, sum(charge.use)
-        own, usd = found[slot_of(charge.time), row.model, row.task, bool(row.usd)], (row.usd or 0) * charge.share
+        key, usd = (slot_of(charge.time), row.model, row.task, bool(row.usd)), (row.usd or 0) * charge.share
+        own, peaks[key] = found[key], max(peaks[key], usd or tokens)
         for cause, (of_usd, of_tokens) in charge.split.items():
-            sums = own.setdefault(cause, [0.0, 0.0])
+            sums = own.setdefault(cause, [0.0, 0.0, 0.0])
             sums[0] += usd * of_usd
             sums[1] += tokens * of_tokens
-    return [Booking(*key, causes) for key, causes in found.items()]
+            sums[2] = max(sums[2], usd * of_usd if usd else tokens * of_tokens)
+    return [Booking(*key, causes, peaks[key]) for key, causes in found.items()]
 
 
 def slot_of(time: float) -> float:
@@ -140,9 +147,9 @@ def grouped(booked: Sequence[tuple[Owner, Sequence[Booking]]]) -> dict[Axis, lis
         labels[owner.id] = owner.title
         if owner.job:
             runs[owner.job] += job_id(owner.id) is not None  # a run's subagent is not another run
-        for time, model, task, is_priced, causes in bookings:
+        for time, model, task, is_priced, causes, _ in bookings:
             usd = tokens = 0.0
-            for cause, (own_usd, own_tokens) in causes.items():
+            for cause, (own_usd, own_tokens, _) in causes.items():
                 usd, tokens = usd + own_usd, tokens + own_tokens
                 _add(by_cause[cause], own_usd, own_tokens, is_priced)
             for axis, key in keys_of(owner, time, model, task).items():

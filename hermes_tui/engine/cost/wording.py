@@ -35,8 +35,11 @@ def period(days: int | None) -> str:
 
 
 def pace(report: CostReport) -> str:
-    usd = report.pace_usd
-    return f"at this pace {dollars(usd) if usd < 10 else f'${usd:,.0f}'} a month" if usd else ""
+    return f"at this pace {monthly(report.pace_usd)} a month" if report.pace_usd else ""
+
+
+def monthly(usd: float) -> str:
+    return dollars(usd) if usd < 10 else f"${usd:,.0f}"
 
 
 def notes(report: CostReport) -> list[str]:

@@ -87,7 +87,7 @@ class SavingsPane(Pane):
         def changed() -> bool | None:
             nonlocal last
             before, last = last, [ledger.stamp()]
-            return True if self.display and before and before != last else None
+            return True if self.is_shown and before and before != last else None
 
         self.background.poll(_POLL_S, changed, lambda _: self.reload())
 

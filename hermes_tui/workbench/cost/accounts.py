@@ -1,7 +1,7 @@
 """The conversations that spent something in a period, and the reading of each one's bill."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,15 +103,25 @@ class Accounts:
 
     def bills(self, accounts: Sequence[Account]) -> Iterator[tuple[Account, Conversation, Bill]]:
         """Reads each one's messages and log lines, in the order given."""
-        for batch in filter(None, (accounts[:_FIRST_BATCH], accounts[_FIRST_BATCH:])):
-            events = self._events(batch)
-            for account in batch:
-                logged = events.pop(account.owner.id, [])
-                conversation = read_conversation(self.workbench, account.sessions[-1])
-                conversation = settled_by_log(self.workbench, conversation, committed_attempts(logged))
-                record = record_of(self.workbench, conversation, logged, whole=True)
-                prices = Prices(account.rows, self.rates)
-                yield account, conversation, Bill(record, steps_of(conversation, record), prices)
+        read = self.reader(accounts)
+        return ((account, *read(account)) for account in accounts)
+
+    def reader(self, likely: Sequence[Account]) -> Callable[[Account], tuple[Conversation, Bill]]:
+        """Reads any of these accounts, each once. The log is searched only when one is asked for, in two batches."""
+        batches, events = [likely[:_FIRST_BATCH], likely[_FIRST_BATCH:]], dict[str, list[LogEvent]]()
+        places = {account.owner.id: int(n >= _FIRST_BATCH) for n, account in enumerate(likely)}
+
+        def read(account: Account) -> tuple[Conversation, Bill]:
+            if batch := batches[place := places[account.owner.id]]:
+                events.update(self._events(batch))
+                batches[place] = ()
+            logged = events.pop(account.owner.id, [])
+            conversation = read_conversation(self.workbench, account.sessions[-1])
+            conversation = settled_by_log(self.workbench, conversation, committed_attempts(logged))
+            record = record_of(self.workbench, conversation, logged, whole=True)
+            return conversation, Bill(record, steps_of(conversation, record), Prices(account.rows, self.rates))
+
+        return read
 
     def _events(self, accounts: Sequence[Account]) -> dict[str, list[LogEvent]]:
         owners = {session.id: account.owner.id for account in accounts for session in account.sessions}

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ...engine.cost.charges import spread
+from ...engine.cost.charges import Bill, spread
 from ...engine.cost.report import (
     DAY_S,
     Axis,
@@ -14,7 +14,6 @@ from ...engine.cost.report import (
     bookings_of,
     day_of,
     dearest_first,
-    falls_in,
     group,
     grouped,
     pace_of,
@@ -22,7 +21,7 @@ from ...engine.cost.report import (
     spend_of,
 )
 from ...engine.cost.usage import Spend, spend_in
-from ...storage.bookings import Saved, read_bookings, write_bookings
+from ...storage.bookings import Booked, read_bookings, write_bookings
 from ..context import Workbench
 from .accounts import LOG, Account, Accounts
 
@@ -39,48 +38,53 @@ def read_cost(workbench: Workbench, days: int | None = DAYS, session: str | None
 def read_cost_in_stages(workbench: Workbench, days: int | None, session: str | None = None) -> Iterator[CostReport]:
     """Reports that all have the whole total, each with more of it split than the one before."""
     accounts, saved = Accounts(workbench, days, session), read_bookings(workbench.home.our_folder)
-    booked, unread = _known(accounts, saved)
+    booked, unread = booked_so_far(accounts, saved)
     yield (report := _report(accounts, booked, len(unread), []))
     others = [] if session else _other_profiles(accounts)
     # Until a conversation that spans days has been read, its days are a guess.
-    unread.sort(key=lambda account: len({day_of(booking.time) for booking in booked[account.owner.id]}) == 1)
+    unread.sort(key=lambda account: len({day_of(booking.time) for booking in booked[account.owner.id].bookings}) == 1)
     pause, shown_at, changed = _FIRST_UPDATE_S, time.monotonic(), False
     try:
         for done, (account, _, bill) in enumerate(accounts.bills(unread), 1):
-            booked[account.owner.id] = bookings_of(bill.charges)
+            booked[account.owner.id] = _booked(account, bill)
             if LOG not in accounts.problems:
-                saved[account.owner.id], changed = (account.stamp, booked[account.owner.id]), True
+                saved[account.owner.id], changed = booked[account.owner.id], True
             if time.monotonic() - shown_at > pause and done < len(unread):
                 yield _report(accounts, booked, len(unread) - done, others)
                 pause, shown_at = min(2 * pause, _SLOWEST_UPDATE_S), time.monotonic()
     finally:
         if changed and not workbench.read_only:
             oldest = workbench.now() - _KEPT_DAYS * DAY_S
-            recent = {name: own for name, own in saved.items() if any(each.time > oldest for each in own[1])}
+            recent = {name: own for name, own in saved.items() if any(each.time > oldest for each in own.bookings)}
             write_bookings(workbench.home.our_folder, recent)
     if unread or others or len(accounts.problems) > len(report.problems):
         yield _report(accounts, booked, 0, others)
 
 
-def _known(accounts: Accounts, saved: Saved) -> tuple[dict[str, list[Booking]], list[Account]]:
+def booked_so_far(accounts: Accounts, saved: Mapping[str, Booked]) -> tuple[dict[str, Booked], list[Account]]:
     """Each conversation's bookings as saved, or else from its totals alone, and the accounts of the second kind."""
     booked, unread = {}, []
     for account in accounts.all:
-        stamp, bookings = saved.get(account.owner.id, ("", []))
-        if not stamp or stamp != account.stamp:
-            bookings = bookings_of(c for row in account.rows for c in spread(row, (), 1, row.use, row.calls))
+        if (own := saved.get(account.owner.id)) is None or own.stamp != account.stamp:
+            own = Booked("", bookings_of(c for row in account.rows for c in spread(row, (), 1, row.use, row.calls)), {})
             unread.append(account)
-        booked[account.owner.id] = bookings
+        booked[account.owner.id] = own
     return booked, unread
 
 
-def _in_period(account: Account, booked: Mapping[str, list[Booking]]) -> list[Booking]:
-    return [booking for booking in booked[account.owner.id] if booking.time >= account.since]
+def _booked(account: Account, bill: Bill) -> Booked:
+    dearest: dict[str, tuple[float, float]] = {}
+    for result in bill.results():
+        cause = result.piece.cause
+        dearest[cause] = max(dearest.get(cause, (0, 0)), (result.usd, result.tokens))
+    return Booked(account.stamp, bookings_of(bill.charges), dearest)
 
 
-def _report(
-    accounts: Accounts, booked: Mapping[str, list[Booking]], unread: int, others: Sequence[Group]
-) -> CostReport:
+def _in_period(account: Account, booked: Mapping[str, Booked]) -> list[Booking]:
+    return [booking for booking in booked[account.owner.id].bookings if booking.time >= account.since]
+
+
+def _report(accounts: Accounts, booked: Mapping[str, Booked], unread: int, others: Sequence[Group]) -> CostReport:
     workbench, days = accounts.workbench, accounts.days
     owned = [(account.owner, own) for account in accounts.all if (own := _in_period(account, booked))]
     groups, profile = grouped(owned), workbench.home.profile
@@ -95,7 +99,14 @@ def _report(
         conversations=len(owned),
         unread=unread,
         problems={source: str(problem) for source, problem in accounts.problems.items()},
+        booked=owned,
     )
+
+
+def other_profile(workbench: Workbench, name: str) -> Workbench | None:
+    """Another profile, to be read and never written to."""
+    others = (each for each in workbench.profiles() if each.home != workbench.home and each.home.profile == name)
+    return next((replace(each, read_only=True) for each in others), None)
 
 
 def _other_profiles(accounts: Accounts) -> list[Group]:
@@ -106,28 +117,10 @@ def _other_profiles(accounts: Accounts) -> list[Group]:
             continue
         with accounts.problems.noting(f"profile {workbench.home.profile}"):
             theirs = Accounts(replace(workbench, read_only=True), accounts.days)
-            booked, unread = _known(theirs, read_bookings(workbench.home.our_folder))
+            booked, unread = booked_so_far(theirs, read_bookings(workbench.home.our_folder))
             older = [account for account in unread if account.since == slot_of(theirs.since)]
-            booked |= {account.owner.id: bookings_of(bill.charges) for account, _, bill in theirs.bills(older)}
+            booked |= {account.owner.id: _booked(account, bill) for account, _, bill in theirs.bills(older)}
             total = spend_of(each for account in theirs.all for each in _in_period(account, booked))
             if total.tokens or total.usd:
                 found.append(group(workbench.home.profile, workbench.home.profile, total))
     return found
-
-
-def spend_by_conversation(accounts: Accounts, axis: Axis, key: str) -> list[tuple[Account, Spend]]:
-    """What each conversation gave to one row, the dearest first. One that is unread may have given all it has."""
-    booked, unread = _known(accounts, read_bookings(accounts.workbench.home.our_folder))
-    guessed, found = {account.owner.id for account in unread if axis in {Axis.CAUSE, Axis.DAY}}, []
-    for account in accounts.all:
-        own = _in_period(account, booked)
-        if account.owner.id in guessed:
-            days = [day_of(booking.time) for booking in booked[account.owner.id]]
-            spent = account.spend if axis is Axis.CAUSE or min(days) <= key <= max(days) else Spend()
-        elif axis is Axis.CAUSE:
-            spent = spend_of(each._replace(causes={key: each.causes[key]}) for each in own if key in each.causes)
-        else:
-            spent = spend_of(each for each in own if falls_in(axis, key, account.owner, *each[:3]))
-        if spent.tokens or spent.usd:
-            found.append((account, spent))
-    return sorted(found, key=lambda each: each[1].rank, reverse=True)
