@@ -89,7 +89,7 @@ class Replays:
         hermes.python = OCTOBER
         prepare(hermes)
         options = (f"--window={provider.window}", f"--tariff={provider.tariff}")
-        done = hermes.script(self.tools / TOOLS[1], hermes.home, self._workload(seed), *options)
+        done = hermes.script(self.tools / TOOLS[1], hermes.home, self._workload(seed), *options, timeout=1800)
         if done.returncode:
             raise RuntimeError(f"The replay failed: {done.stderr[-2000:]}")
         if any((faults := json.loads(done.stdout)["faults"]).values()) or plugin_warnings(hermes):

@@ -95,7 +95,7 @@ class Hermes:
         """Run the `hermes` command."""
         return self.script("-m", "hermes_cli.main", *args, env=env, stdin=stdin)
 
-    def script(self, *args, env=None, stdin=""):
+    def script(self, *args, env=None, stdin="", timeout=LONGEST_CALL_S):
         """Run Hermes' Python with these arguments, and give the finished process."""
         return subprocess.run(
             [self.python, *map(str, args)],
@@ -104,7 +104,7 @@ class Hermes:
             cwd=self.project,
             capture_output=True,
             text=True,
-            timeout=LONGEST_CALL_S,
+            timeout=timeout,
         )
 
     def run(self, function, /, *args, **kwargs):
