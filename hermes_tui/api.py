@@ -9,7 +9,6 @@ from typing import Any
 
 from .engine.compaction import guard, plan, trigger
 from .engine.conversation.messages import Message, message_from_dict
-from .engine.plugin_settings import PluginSettings
 from .engine.pruning import arrival
 from .engine.secrets.masking import mask_secrets, withhold_credentials
 from .engine.tokens import estimate_tokens
@@ -73,9 +72,7 @@ def check_loss(before: Messages, after: Messages, memory: str = "") -> list[Lost
     return [Lost(item.kind, withhold_credentials(item.text), item.row_id) for item in missing]
 
 
-def guard_block(
-    before: Messages, after: Messages, memory: str = "", *, budget_tokens: int = PluginSettings.guard_budget_tokens
-) -> str:
+def guard_block(before: Messages, after: Messages, memory: str = "", *, budget_tokens: int = 1500) -> str:
     """The record of the user's words that the guard would put after the summary. Empty if `after` holds them all."""
     return guard.carry_words(_read(before), _read(after), budget_tokens, memory).block
 

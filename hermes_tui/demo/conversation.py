@@ -11,6 +11,7 @@ from .rows import Compacted, ScriptedCall, WrittenRow, compact_rows, failed_summ
 from .store_writer import StoreWriter
 
 _DOLLARS_PER_MILLION = {"input": 3.0, "output": 15.0, "cached": 0.3}
+_REVIEW_CALLS = 3
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,10 @@ class ConversationWriter:
     def context_tokens(self) -> int:
         return self._fixed_tokens + sum(row.tokens for row in self.live)
 
-    def wait(self, seconds: float) -> Self:
+    def wait(self, seconds: float, *, loses_cache: bool = False) -> Self:
         self.time += seconds
+        if loses_cache:
+            self._cached = 0
         return self
 
     def user(self, content: Any, **columns: Any) -> Self:
@@ -161,6 +164,12 @@ class ConversationWriter:
             self._restart_with(outcome.rows, keep_times=True)
         self.compactions.append(outcome)
         self._cached = self._fixed_tokens
+        return self
+
+    def review(self) -> Self:
+        """Book a background review, which re-reads the context for each of its few calls."""
+        for _ in range(_REVIEW_CALLS):
+            self._add_usage("background_review", 900, 250, self.context_tokens)
         return self
 
     def delegate(self, title: str | None = None) -> Self:

@@ -25,9 +25,10 @@ def write_files(home: Home, profile: str, now: float) -> None:
         **_skill_files(now),
     }
     if profile == "default":
-        pending = {"id": "7c41e9b2", "subsystem": "memory", "action": "batch", "origin": "background_review"}
-        pending_batch = {"summary": "apply 2 operations to memory", "created_at": now - 900, "payload": text["pending"]}
-        files["pending/memory/7c41e9b2.json"] = json.dumps(pending | pending_batch)
+        for pending in text["pending"]:
+            record = {"subsystem": "memory", "action": pending["payload"]["action"], "origin": "background_review"}
+            record |= pending | {"created_at": now - pending["hours_ago"] * 3600}
+            files[f"pending/memory/{pending['id']}.json"] = json.dumps(record)
         files["cron/jobs.json"] = json.dumps({"jobs": [text["cron_job"]], "updated_at": _iso(now - _DAY)})
     for name, content in files.items():
         path = home.path / name

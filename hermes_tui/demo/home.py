@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -66,18 +67,25 @@ def _new_home(folder: Path, profile: str, now: float) -> StoreWriter:
     write_files(store.home, profile, now)
     with store.transaction():
         for script in texts("stories")["story"]:
-            if script.get("profile", "default") == profile:
-                conversation = _play(store, script, now - script["hours_ago"] * 3600, now).conversation
+            if script.get("profile", "default") != profile:
+                continue
+            for days_earlier in reversed(range(script.get("runs", 1))):
+                start = now - (script["hours_ago"] + 24 * days_earlier) * 3600
+                conversation = _play(store, script, start, now).conversation
                 if "interrupted" in script:
                     interrupt(conversation, script["interrupted"])
-                else:
+                elif not script.get("open"):
                     conversation.end()
     return store
 
 
 def _play(store: StoreWriter, script: dict[str, Any], start: float, now: float) -> Story:
     setup = setup_for(script.get("profile", "default"), script["platform"], script.get("project", "shop"), start, now)
-    story = Story(script, ConversationWriter(store, setup, start, script["title"]))
+    names = {"title": script["title"]}
+    if script["platform"] == "cron":
+        began, job = datetime.fromtimestamp(start), texts("files")["cron_job"]["id"]
+        names = {"title": f"{script['title']} · {began:%b %d %H:%M}", "id": f"cron_{job}_{began:%Y%m%d_%H%M%S}"}
+    story = Story(script | names, ConversationWriter(store, setup, start, **names))
     story.play_until_now()
     return story
 

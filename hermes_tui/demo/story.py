@@ -10,7 +10,7 @@ from .conversation import ConversationWriter
 from .outputs import Outputs
 from .texts import fill, texts
 
-_TAIL_MESSAGES = 10
+_TAIL_MESSAGES, _TURNS_TO_REVIEW, _CACHE_S = 10, 10, 300
 Turn = tuple[str, list[str], str]
 
 
@@ -26,6 +26,7 @@ class Story:
         self._routine = self._routine_turns()
         self._scripted: deque[Turn] = deque()
         self._routine_is_due = True
+        self._turn_numbers = count(1)
         self._begin_chapter()
 
     def play_until_now(self) -> None:
@@ -33,7 +34,8 @@ class Story:
         conversation = self.conversation
         start, seconds = conversation.time, self._script["minutes"] * 60
         while self._progress() < 1 or self._scripted:
-            conversation.time = max(conversation.time, start + seconds * min(self._progress(), 1))
+            pause = max(0, start + seconds * min(self._progress(), 1) - conversation.time)
+            conversation.wait(pause, loses_cache=pause > _CACHE_S)
             for _ in self._turn():
                 pass
 
@@ -55,6 +57,8 @@ class Story:
             yield
         yield from self._compact_if_full()
         self.conversation.assistant(reply)
+        if next(self._turn_numbers) % _TURNS_TO_REVIEW == 0:
+            self.conversation.review()
         yield
 
     def _delegate(self, goal: str) -> None:
@@ -110,7 +114,8 @@ class Story:
     def _routine_turns(self) -> Iterator[Turn]:
         routine = texts("stories")["routine"]
         while True:
-            for prompt, calls, reply in self._random.sample(routine, len(routine)):
+            for prompts, calls, reply in self._random.sample(routine, len(routine)):
+                prompt = self._random.choice(prompts)
                 module, other = self._random.sample(texts("outputs")["modules"], 2)
                 prompt, reply, *calls = (fill(text, module=module, other=other) for text in (prompt, reply, *calls))
                 yield prompt, calls, reply

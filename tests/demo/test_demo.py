@@ -39,10 +39,11 @@ def test_it_has_every_kind_of_conversation_and_none_in_the_future(home):
     sessions = newest_sessions(workbench.store, 50)
     assert {session.origin for session in sessions} == {Origin.FRESH, Origin.ROTATION, Origin.DELEGATION}
     assert [session.title for session in sessions if session.ended_at is None] == [
+        "Dinner and the week's shopping",
         "Quota reports",
         "Speed up the catalog export",
     ]
-    assert NOW - 10 < max(row.time for row in messages_of(workbench.store, sessions[0].id)) <= NOW
+    assert NOW - 10 < max(row.time for row in messages_of(workbench.store, sessions[1].id)) <= NOW
     assert [each.home.profile for each in workbench.profiles()] == ["default", "research"]
 
 

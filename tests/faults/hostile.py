@@ -87,6 +87,11 @@ READS = (
     "history show {compaction}",
     "history export {compaction}",
     "history search Never",
+    "history list",
+    "history context",
+    "history context --request 2",
+    "history words",
+    "history words --all",
     "history plan",
     "handoff",
     "memory show",
@@ -111,6 +116,10 @@ READS = (
     "checkpoint check",
 )
 WRITES = (
+    "history keep 7",
+    "history keep 7 --in memory --apply",
+    "history keep 7 --in rules --folder {home} --apply",
+    "history unkeep 7",
     "memory apply {home}/batch.json",
     "memory repair --apply",
     "memory undo",

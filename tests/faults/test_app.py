@@ -27,8 +27,26 @@ async def test_every_pane_shows_hostile_text_as_data_and_read_only_writes_nothin
     assert contents(home) == before
 
 
-async def test_random_input(home):
-    async with make_app(home, pane="Memory").run_test(size=(80, 24), notifications=True) as pilot:
+WALKS = (
+    "2 enter left_square_bracket t g enter escape t equals_sign left_curly_bracket tab k p tab escape o tab tab",
+    "2 c tab j tab tab",
+    "2 a j slash x escape",
+)
+
+
+@pytest.mark.parametrize("keys", WALKS)
+async def test_inner_screens_show_hostile_text_as_data(home, keys):
+    before, app = contents(home), make_app(home, read_only=True)
+    async with app.run_test(size=(160, 40), notifications=True) as pilot:
+        for key in keys.split():
+            await press(pilot, key)
+            monkey.check_screen(app)
+    assert contents(home) == before
+
+
+@pytest.mark.parametrize("pane", ["History", "Memory"])
+async def test_random_input(home, pane):
+    async with make_app(home, pane=pane).run_test(size=(80, 24), notifications=True) as pilot:
         await monkey.play(pilot, Random(1), 30, [])
 
 

@@ -82,6 +82,7 @@ def test_what_others_wrote_is_never_an_instruction():
         ("Fix the parser. Never touch the tests.", ["Never touch the tests."]),
         ("continue The queue listens on port 4100, remember that.", None),
         ("Prices exclude VAT", []),
+        ("anything odd in the log", []),
         ("No emojis please.", None),
         ("For Python files, always use ruff.", None),
         ("Never:\n- push to main\n- edit vendor/", None),

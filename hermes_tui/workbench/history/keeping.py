@@ -35,7 +35,8 @@ class Saying:
     @property
     def folder(self) -> Path | None:
         """The conversation's working folder, if Hermes recorded one."""
-        return next((Path(session.cwd) for session in reversed(self.conversation.sessions) if session.cwd), None)
+        recorded = (session.cwd for session in reversed(self.conversation.sessions))
+        return next((Path(folder) for folder in recorded if folder and "\0" not in folder), None)
 
 
 def find_saying(workbench: Workbench, row_id: int, text: str | None = None) -> Saying:

@@ -70,7 +70,7 @@ SIGNS = (
     (2, r" before you (?!go|start|finish|continue)"),
     (2, r"\| (?:if|when|before|after) (?:you|ever|a|an|any\w*|some\w+|it|theres|one) "),
     (1, r" (?:until|till?|unless|for now|for the (?:moment|time being)|anymore|yet|before (?:you|they|an?|any\w*)) "),
-    (1, r" (?:every|each|any|anything|all(?! the| of the| good| right)|always|never|ever|whenever|wherever) "),
+    (1, r" (?:every|each|(?<!\| )any(?:thing)?|all(?! the| of the| good| right)|always|never|ever|whenever|wherever) "),
     (1, r" (?:not|no|none|only|instead|isnt|doesnt) "),
     (1, r" (?:we|our|\w{3,6}days) "),
     # It tells of the past or of the moment, or complains.
