@@ -47,7 +47,7 @@ SIGNS = (
     (
         2,
         r"\| (?:nothing|anything|whatever|anyone|everything|only (?:use|ever|when|if|for)|any) (?!else|is "
-        r"|was |more|the |\d|\|)",
+        r"|was |more|the |\d|\||odd|wrong|new|weird|strange|unusual|interesting|useful|good|in |from |on )",
     ),
     # It obliges.
     (2, r" (?:(?<! i )must(?! have| be a| be the| say| admit)|(?:has|have|needs|need) to be|has to) "),
@@ -70,7 +70,7 @@ SIGNS = (
     (2, r" before you (?!go|start|finish|continue)"),
     (2, r"\| (?:if|when|before|after) (?:you|ever|a|an|any\w*|some\w+|it|theres|one) "),
     (1, r" (?:until|till?|unless|for now|for the (?:moment|time being)|anymore|yet|before (?:you|they|an?|any\w*)) "),
-    (1, r" (?:every|each|(?<!\| )any(?:thing)?|all(?! the| of the| good| right)|always|never|ever|whenever|wherever) "),
+    (1, r" (?:every|each|any|anything|all(?! the| of the| good| right)|always|never|ever|whenever|wherever) "),
     (1, r" (?:not|no|none|only|instead|isnt|doesnt) "),
     (1, r" (?:we|our|\w{3,6}days) "),
     # It tells of the past or of the moment, or complains.
