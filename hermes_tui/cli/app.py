@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,12 +18,22 @@ from ..engine.errors import WorkbenchError
 from ..workbench.context import NoHomeError, Workbench
 from .options import global_options
 
+if TYPE_CHECKING:
+    from ..workbench.roster import Among
+
 DEMO_STEP_S = 1.5
 _STARTED_AFTER_S = 0.5
 _TERMINAL_CHECK_S = 5
 
 
-def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None = None, greeting: str = "") -> None:
+def run_app(
+    workbench: Workbench,
+    *,
+    solo: bool = False,
+    session_id: str | None = None,
+    among: "Among | None" = None,
+    greeting: str = "",
+) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise WorkbenchError("The app needs a terminal.", "In a script, use a command such as `monitor --once`.")
     from ..ui.app import WorkbenchApp
@@ -32,7 +43,7 @@ def run_app(workbench: Workbench, *, solo: bool = False, session_id: str | None 
         sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
     # The UI thread waits this long for its turn whenever a background thread is computing.
     sys.setswitchinterval(0.001)
-    app = WorkbenchApp(workbench, solo=solo, session_id=session_id)
+    app = WorkbenchApp(workbench, solo=solo, session_id=session_id, among=among)
     app.call_later(app.set_timer, _STARTED_AFTER_S, _shorten_collections)
     threading.Thread(target=_end_with_the_terminal, daemon=True).start()
     if greeting:

@@ -45,6 +45,11 @@ class Home:
         return self.path / "state.db"
 
     @property
+    def windows_file(self) -> Path:
+        """Our note of each route's window."""
+        return self.our_folder / "cache" / "windows.json"
+
+    @property
     def log_file(self) -> Path:
         return self.path / "logs" / "agent.log"
 

@@ -86,7 +86,7 @@ class Log:
 
     def compaction_events(self, since: float | None = None) -> list[CompactionEvent]:
         """The compaction events of every session, oldest first."""
-        parts = [self.parse(_lines_with(block, _COMPACTION_WORDS)) for block in self.blocks(since)]
+        parts = [self.parse(lines_with(block, _COMPACTION_WORDS)) for block in self.blocks(since)]
         found = Threads().place(e for part in reversed(parts) for e in part if isinstance(e, CompactionEvent))
         return [event for event in found if isinstance(event, CompactionEvent) and event.time >= (since or 0)]
 
@@ -246,7 +246,7 @@ def _blocks_backwards(file: BinaryIO, end: int) -> Iterator[bytes]:
         end = start + cut
 
 
-def _lines_with(block: bytes, words: tuple[bytes, ...]) -> bytes:
+def lines_with(block: bytes, words: tuple[bytes, ...]) -> bytes:
     spans = set()
     for word in words:
         end = 0

@@ -97,6 +97,10 @@ def _cached_values(home: Home, route: Route) -> Iterator[tuple[object, WindowSou
     # LM Studio's window changes whenever a model is loaded, so Hermes does not trust its own note of it.
     if provider != "lmstudio":
         yield _endpoint_value(home, route), WindowSource.ENDPOINT_CACHE
+    if route.base_url:
+        endpoints = json_object(_read(home.path / "cache" / "endpoint_model_metadata.json"))
+        listing = dig(endpoints, route.base_url.rstrip("/"), "models")
+        yield dig(listing, route.model, "context_length"), WindowSource.ENDPOINT_LIST
     if provider in {"", "auto", "openrouter", "nous"}:
         listed = json_object(_read(home.path / "cache" / "openrouter_model_metadata.json"))
         yield dig(listed, route.model, "context_length"), WindowSource.OPENROUTER

@@ -28,6 +28,7 @@ from .widgets.bars import KeyBar, Tabs, TopBar
 
 if TYPE_CHECKING:
     from ..engine.secrets.masking import Words
+    from ..workbench.roster import Among
     from .cost.pane import CostPane
     from .history.pane import HistoryPane
     from .memory.pane import MemoryPane
@@ -74,12 +75,18 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     ]
 
     def __init__(
-        self, workbench: Workbench, *, pane: str = "Live", solo: bool = False, session_id: str | None = None
+        self,
+        workbench: Workbench,
+        *,
+        pane: str = "Live",
+        solo: bool = False,
+        session_id: str | None = None,
+        among: "Among | None" = None,
     ) -> None:
         """`solo` is the monitor in a split: no tabs, and no other pane is loaded until it is asked for."""
         super().__init__(css_path=list(style_sheets()))
         self.workbench = workbench
-        self.session_id = session_id
+        self.session_id, self.among = session_id, among
         self.revealed = False
         self.animation_level = "none"
         self._solo = solo

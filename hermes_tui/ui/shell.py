@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from ..engine.secrets.masking import Words
+    from ..workbench.roster import Among
 
 
 class Shell(Protocol):
@@ -11,6 +12,7 @@ class Shell(Protocol):
 
     revealed: bool
     session_id: str | None
+    among: "Among | None"
 
     def copy(self, words: "Words", title: str = ...) -> None: ...
 

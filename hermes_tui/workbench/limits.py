@@ -26,7 +26,7 @@ from ..engine.compaction.trigger import (
     threshold_key,
 )
 from ..engine.conversation.logs.events import CompactionTelemetry, CompactionTriggered
-from ..engine.conversation.record import LoggedLimits
+from ..engine.conversation.record import LoggedLimits, logged_limits_of
 from ..engine.conversation.sessions import Origin, Session
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import PLUGIN_NAME
@@ -40,11 +40,13 @@ from ..hermes.store.sessions import newest_sessions, session_by_id
 from .asking import CompressorFacts, Question, ask_compressor, ask_config, known_compressor, known_config
 from .context import Workbench
 from .plugin.records import capture_of, has_masks
+from .route_windows import last_known_window, remember_window, was_switched_to
 
 ENGINES_THAT_FOLLOW_CONFIG = ("compressor", PLUGIN_NAME)
 _LOG_BLOCKS = 40
 """About 5 MB, which is one of Hermes' log files."""
 _LOG_LINES = 200
+_PASSING_SOURCES = (WindowSource.LOG, WindowSource.PLUGIN, WindowSource.ENDPOINT_LIST)
 _MODEL_IN_LINE = re.compile(rb"\(model ([^,\s]+),")
 
 
@@ -62,6 +64,8 @@ class ContextLimits:
     asked: CompressorFacts | None = field(default=None, hash=False)
     """What the installed Hermes said, if it has been asked."""
     question: Question = field(default_factory=dict, hash=False)
+    drops_pin: bool = False
+    """Whether `model.context_length` was set for another model than the one in use."""
 
     @property
     def window_tokens(self) -> int | None:
@@ -115,10 +119,11 @@ def context_limits(
     With `ask=ask_compressor` this waits for the installed Hermes, and raises if there is no answer.
     """
     config = config or workbench.config()
-    if session and logged and logged.model:
-        session = replace(session, model=logged.model)
-    limits = _from_files(workbench, config, session)
-    record = _record(workbench, session, limits.route)
+    in_use = logged or (_logged_model(workbench, session) if session else LoggedLimits())
+    if session and in_use.model:
+        session = replace(session, model=in_use.model)
+    limits = _from_files(workbench, config, session, switched=in_use.switched_at is not None)
+    record = _record(workbench, session, limits.route, in_use.switched_at or 0)
     if logged and (logged.window or logged.trigger) and not (record and record.source is WindowSource.PLUGIN):
         is_same = record and logged.window in {None, record.window} and logged.trigger in {None, record.trigger}
         record = record if is_same else Recorded(logged.window, logged.trigger, None)
@@ -131,13 +136,24 @@ def context_limits(
         limits = replace(limits, window=Window(recorded_window, record.source))
     else:
         recorded_window = None
+    pinned = windows.pinned_window(config)
+    if limits.window is None and (known := last_known_window(workbench, limits.route)):
+        limits, recorded_window = replace(limits, window=known), known.tokens
+    if (
+        limits.window
+        and limits.window.source in _PASSING_SOURCES
+        and limits.window_tokens != (pinned and pinned.tokens)
+    ):
+        remember_window(workbench, limits.route, limits.window.tokens)
     limits = replace(limits, trigger=limits.by_our_rules(limits.window_tokens))
     limits = replace(limits, question=_question(limits, recorded_window))
     if (engine := config.get("context.engine") or "compressor") not in ENGINES_THAT_FOLLOW_CONFIG:
         unknown = Trigger(None, f"The context engine {engine} decides when to compact, by its own settings.")
         seen = record and record.trigger and Trigger(record.trigger, f"The context engine {engine} set it.")
         return _labelled(replace(limits, trigger=replace(seen, source=FigureSource.RECORDED) if seen else unknown))
-    if asked := ask(workbench, config, limits.question):
+    asked = ask(workbench, config, limits.question)
+    # Hermes is asked about a new agent, which takes the pin that a change of model has dropped.
+    if asked and not (limits.drops_pin and pinned and asked.window == pinned.tokens != limits.window_tokens):
         limits = _as_asked(limits, asked)
     if record and record.trigger and limits.settings.enabled and not moved:
         limits = replace(limits, trigger=_as_recorded(limits, record, is_old))
@@ -162,28 +178,41 @@ def ask_ahead(workbench: Workbench) -> bool:
     return bool(answered)
 
 
-def _from_files(workbench: Workbench, config: Config, session: Session | None) -> ContextLimits:
+def _logged_model(workbench: Workbench, session: Session) -> LoggedLimits:
+    """The model in use. Up to 0.19 the store keeps the one that a conversation began with."""
+    with suppress(OSError):
+        events = open_log(workbench.home, workbench.store).session_events([session.id], session.started_at, _LOG_LINES)
+        return logged_limits_of(events, session)
+    return LoggedLimits()
+
+
+def _from_files(workbench: Workbench, config: Config, session: Session | None, *, switched: bool) -> ContextLimits:
     configured = route = windows.main_route(config)
     settings = read_compression_settings({key: _expanded(config, key) for key in ("compression", "model")})
-    formula = _formula(workbench)
+    formula = formula_of(workbench)
     if session and session.model:
         route = Route(session.model, session.provider or route.provider, session.base_url or route.base_url)
         if "max_tokens" in session.model_config:
             settings = replace(settings, max_tokens=positive_integer(session.model_config["max_tokens"]))
     pinned, noted = windows.pinned_window(config), windows.noted_window(workbench.home, config, route)
+    drops_pin = switched
     if route.model == configured.model:
-        window = pinned or noted
+        window = noted if switched else pinned or noted
         # A session spells out the address that the config leaves to the provider.
         route = configured if route == replace(configured, base_url=configured.base_url or route.base_url) else route
     else:
         # Switching models drops the pin. Up to 0.19, a conversation started on another model keeps it.
-        window = noted or (pinned if formula < Formula.CAPPING or not configured.model else None)
+        keeps_pin = formula < Formula.CAPPING or not configured.model
+        drops_pin = bool(pinned) and (switched or (keeps_pin and was_switched_to(workbench, route.model)))
+        window = noted or (pinned if keeps_pin and not drops_pin else None)
     summarizer = windows.summarizer_route(config, route)
     summarizer_window = windows.pinned_summarizer_window(config)
     # Up to 0.19 the pin does not reach the summarizer, even when that is the main model.
     if not summarizer_window and (summarizer != route or formula < Formula.CAPPING):
         summarizer_window = windows.noted_window(workbench.home, config, summarizer)
-    return ContextLimits(route, window, Trigger(None, ""), settings, summarizer, summarizer_window, formula)
+    return ContextLimits(
+        route, window, Trigger(None, ""), settings, summarizer, summarizer_window, formula, drops_pin=drops_pin
+    )
 
 
 def _question(limits: ContextLimits, recorded_window: int | None) -> Question:
@@ -255,10 +284,10 @@ def _labelled(limits: ContextLimits) -> ContextLimits:
     return replace(limits, trigger=replace(trigger, reason=f"{trigger.reason} {trigger.source.sentence}"))
 
 
-def _record(workbench: Workbench, session: Session | None, route: Route) -> Recorded | None:
+def _record(workbench: Workbench, session: Session | None, route: Route, switched_at: float) -> Recorded | None:
     """The recorded limits: the session's own, or else the newest of any conversation with that model."""
     seen = capture_of(workbench, session.id) if session else None
-    if seen and seen.window_tokens:
+    if seen and seen.window_tokens and seen.time > switched_at:
         return Recorded(seen.window_tokens, seen.trigger_tokens, seen.time, WindowSource.PLUGIN)
     newest = None
     with suppress(WorkbenchError, OSError):
@@ -321,7 +350,7 @@ def _expanded(config: Config, key: str) -> dict[str, object]:
     return {name: config.get(f"{key}.{name}") for name in block} if isinstance(block, dict) else {}
 
 
-def _formula(workbench: Workbench) -> Formula:
+def formula_of(workbench: Workbench) -> Formula:
     with suppress(WorkbenchError):
         return formula_for(schema_version(workbench.store))
     return formula_for(None)

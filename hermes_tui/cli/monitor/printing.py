@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...engine.display import one_line, plural, short_number, token_figure, when
+from ...engine.display import one_line, plural, short_number, when
 from ...engine.history.wording import tally
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
@@ -54,7 +54,7 @@ def _status_line(snapshot: Snapshot) -> str:
         parts.append("store unreadable" if "Store" in snapshot.problems else "no conversation")
     else:
         window = f"/{short_number(reading.window_tokens)}" if reading.window_tokens else ""
-        parts.append(token_figure(reading.context) + window)
+        parts.append(wording.used(reading) + window)
         if snapshot.idle:
             parts.append(wording.liveness(snapshot, reading, snapshot.time))
         elif reading.turns_left is not None:
@@ -107,7 +107,16 @@ def _print_lists(snapshot: Snapshot, reading: LiveFigures) -> None:
         ],
         ("now", "rules that live only here"): [(rule.place, one_line(rule.text, 90)) for rule in reading.rules],
         ("turn", "model", "tools", "overhead"): times,
-        ("profile", "id", "also active"): [(o.profile, o.session_id, o.title) for o in snapshot.others],
+        ("also running", "id", "profile", "from", "context", "doing", "cost", "alerts"): [
+            (
+                "└ " * (about.parent_id is not None) + one_line(about.title, 30),
+                *(about.session_id, about.profile, about.platform, row.fill, row.doing(now)),
+                "" if row.cost_usd is None else wording.cost(row.cost_usd),
+                "; ".join(row.alerts),
+            )
+            for row in snapshot.running
+            if not row.is_shown and (about := row.conversation)
+        ],
     }
     for headers, rows in tables.items():
         if rows:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from ..display import short_number
 from ..tokens import Basis, Tokens
@@ -20,6 +21,7 @@ _LOOP_LENGTH = 3
 _LOOP_MESSAGES, _LOOP_REQUESTS = 4, 3
 """Compactions with no more new messages, or no more requests, than this between them follow each other at once."""
 _SAME_ATTEMPT_S = 5
+_CLOCK_SLACK_S = 0.005
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,8 @@ class LoggedLimits:
     window: int | None = None
     trigger: int | None = None
     model: str = ""
+    switched_at: float | None = None
+    """When the conversation turned to that model, if it began with another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,15 +118,39 @@ class ConversationRecord:
         since = self.rewrites[self.requests[-1].compactions_before if self.requests else 0 :]
         return any(rewrite.kind is not RewriteKind.MICRO for rewrite in since)
 
+    @cached_property
+    def is_undone(self) -> bool:
+        """Whether `/undo` took back the newest request: its turn ended with a reply, and the reply is gone."""
+        if not (self.sessions[-1].rewinds and self.requests) or self.awaits_request:
+            return False
+        sent = self.requests[-1].time
+        later = takewhile(lambda event: event.time >= sent, reversed(self.logged))
+        if not any(isinstance(event, log.TurnEnded) and not event.background for event in later):
+            return False
+        return not any(
+            note.role == "assistant" and note.time >= sent - _CLOCK_SLACK_S for note in self.transcript.notes
+        )
+
+    def _size_after_undo(self) -> int:
+        """The last request that still stands and what followed it, which is closer than an estimate of it all."""
+        transcript = self.transcript
+        if reply := next((note for note in reversed(transcript.context) if note.role == "assistant"), None):
+            answered = next((r for r in reversed(self.requests) if r.time <= reply.time + _CLOCK_SLACK_S), None)
+            if answered and answered.compactions_before == len(self.rewrites):
+                return answered.tokens + transcript.tokens - reply.tokens_before
+        return self.fixed_tokens + transcript.tokens
+
     @property
     def reported_request(self) -> ModelRequest | None:
-        """The newest request, if the provider gave its size and no compaction has replaced what it held."""
-        is_current = self.requests and not self.awaits_request and not self.requests[-1].estimated
+        """The newest request, if the provider gave its size and no compaction or undo has changed what it held."""
+        is_current = self.requests and not (self.awaits_request or self.is_undone or self.requests[-1].estimated)
         return self.requests[-1] if is_current else None
 
     @property
     def size(self) -> Tokens | None:
         """How full the context is: the newest request's size, or else an estimate."""
+        if self.is_undone:
+            return Tokens(self._size_after_undo(), Basis.ESTIMATED)
         if self.requests and not self.awaits_request:
             return Tokens(self.requests[-1].tokens, Basis.ESTIMATED if self.requests[-1].estimated else Basis.REPORTED)
         stored = Tokens(self.fixed_tokens + self.transcript.tokens, Basis.ESTIMATED)
@@ -132,16 +160,7 @@ class ConversationRecord:
 
     @cached_property
     def logged_limits(self) -> LoggedLimits:
-        window = trigger = None
-        model = ""
-        for event in self.logged:
-            if isinstance(event, log.Request) and not event.background:
-                if model and event.model != model:
-                    window = trigger = None
-                model = event.model
-            elif isinstance(event, log.CompactionTriggered | log.CompactionTelemetry):
-                window, trigger = event.window_tokens or window, event.trigger_tokens or trigger
-        return LoggedLimits(window, trigger, model)
+        return logged_limits_of(self.logged, self.sessions[-1])
 
     def failed_summaries(self) -> list[FailedSummary]:
         """Each failed summary once, oldest first."""
@@ -200,6 +219,27 @@ class ConversationRecord:
         if len(no_progress) >= _LOOP_LENGTH:
             loops.append(Loop(no_progress[-1].time, f"{len(no_progress)} attempts to compact made no progress."))
         return loops
+
+
+def logged_limits_of(events: Sequence[log.LogEvent], session: Session) -> LoggedLimits:
+    window = trigger = switched_at = None
+    first = model = ""
+    for event in events:
+        if isinstance(event, log.ModelSwitched):
+            # It went to whichever session logged last, which `/new` or `/resume` may have closed since.
+            if event.before != model or event.time > (session.ended_at or event.time):
+                continue
+        elif isinstance(event, log.CompactionTriggered | log.CompactionTelemetry):
+            window, trigger = event.window_tokens or window, event.trigger_tokens or trigger
+        if (
+            isinstance(event, log.Request | log.TurnStarted | log.ModelSwitched)
+            and event.model
+            and not event.background
+        ):
+            if model and event.model != model:
+                window, trigger, switched_at = None, None, None if event.model == first else event.time
+            first, model = first or event.model, event.model
+    return LoggedLimits(window, trigger, model, switched_at)
 
 
 def committed_attempts(events: Sequence[log.LogEvent]) -> list[Attempt]:

@@ -4,8 +4,11 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ..conversation.logs import events as log
+from ..conversation.markers import is_synthetic
+from ..conversation.messages import Message
 from ..conversation.model import RewriteKind, Status
 from ..conversation.notes import MemoryWrite, MessageInfo, gist_of_failure
 from ..conversation.requests import AFTER_MICRO_PASS, AFTER_PRUNING_PASS, ModelRequest
@@ -17,6 +20,7 @@ from .memory_changes import MemoryChange, changes_from_outside
 _PAST_TENSE = {"add": "added", "replace": "rewrote", "remove": "removed"}
 _CLOCK_SLACK_S = 0.005
 _MOST_AT_ONCE = 8
+_STEER_OPENING = "[OUT-OF-BAND USER MESSAGE"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +29,7 @@ class FeedEvent:
 
     time: float
     kind: str
-    """message, request, tool, reply, compaction, micro_pass, cache_break, memory, checkpoint, review or problem."""
+    """Such as message, request, tool, reply, compaction, micro_pass, cache_break, memory, model or problem."""
     label: str
     text: str = ""
     tokens: int | None = None
@@ -45,6 +49,10 @@ def feed_of(
         return []
     rows = _Rows(notes, events)
     feed = [line for event in events for line in _lines(event, rows, tidy)]
+    feed += (
+        FeedEvent(note.time, "message", "you, mid-turn", tidy(_interjected(note.text)), row_id=note.row_id)
+        for note in rows.interjections()
+    )
     for previous, request in zip([None, *requests], requests, strict=False):
         if request.time >= events[0].time:
             feed += _request(request, previous)
@@ -96,11 +104,14 @@ class _Rows:
 
     def __init__(self, notes: Sequence[MessageInfo], events: Sequence[log.LogEvent]) -> None:
         self._starts = [e.time for e in events if isinstance(e, log.TurnStarted) and not e.background]
+        self._previews = [e.preview for e in events if isinstance(e, log.TurnStarted) and not e.background]
+        self._ends = [e.time for e in events if isinstance(e, log.TurnEnded) and not e.background]
+        self._passed_over: list[MessageInfo] = []
         self._waiting: defaultdict[str, deque[MessageInfo]] = defaultdict(deque)
         for note in notes[bisect_left(notes, events[0].time - 1, key=lambda note: note.time) :]:
             if note.role == "tool":
                 self._waiting[f"tool {note.calls[0].name}"].append(note)
-            elif not note.calls:
+            elif not note.calls and (note.text or note.role != "assistant"):
                 self._waiting[note.role].append(note)
 
     def take(
@@ -118,9 +129,44 @@ class _Rows:
             queue.remove(found)
         return found
 
+    def take_opening(self, turn: log.TurnStarted) -> MessageInfo | None:
+        """The row that began a turn. Its words decide: `/undo` takes rows away, and a mid-turn message adds one."""
+        queue, following = self._waiting["user"], bisect_left(self._starts, turn.time + 1e-6)
+        while queue and queue[0].time < turn.time - 1:
+            self._passed_over.append(queue.popleft())
+        near = list(islice(queue, _MOST_AT_ONCE))
+        if following < len(self._starts):
+            # A row can be stamped just before its turn is logged.
+            end = self._starts[following]
+            soon = max(end - 1, (turn.time + end) / 2)
+            near = [n for n in near if n.time <= end + 0.001]
+            near = [n for n in near if n.time < soon or not _begins_with(n.text, self._previews[following])]
+        # The log may have the words redacted, or behind a note of Hermes' own.
+        plain = next((note for note in near if not note.text.startswith(_STEER_OPENING)), None)
+        found = next((note for note in near if _begins_with(note.text, turn.preview)), plain)
+        if found:
+            queue.remove(found)
+        return found
+
+    def interjections(self) -> Iterator[MessageInfo]:
+        """The user's rows that began no turn and came while one ran. Ask once every turn has taken its own."""
+        for note in (*self._passed_over, *self._waiting["user"]):
+            begun, ended = bisect_left(self._starts, note.time), bisect_left(self._ends, note.time)
+            if begun and (not ended or self._ends[ended - 1] < self._starts[begun - 1]):
+                yield note
+
     def start_of_turn(self, time: float) -> float:
         index = bisect_left(self._starts, time)
         return self._starts[index - 1] if index else time - 1
+
+
+def _begins_with(text: str, preview: str) -> bool:
+    return " ".join(text[:400].split()).startswith(" ".join(preview.removesuffix("...")[:80].split()))
+
+
+def _interjected(text: str) -> str:
+    """A mid-turn message without the lines that Hermes puts around it."""
+    return text.partition("\n")[2].partition("\n[/OUT-OF-BAND")[0] if text.startswith(_STEER_OPENING) else text
 
 
 def _lines(event: log.LogEvent, rows: _Rows, tidy: Tidy) -> Iterator[FeedEvent]:
@@ -128,9 +174,12 @@ def _lines(event: log.LogEvent, rows: _Rows, tidy: Tidy) -> Iterator[FeedEvent]:
         if isinstance(event, log.TurnStarted):
             yield FeedEvent(event.time, "review", "review", "Hermes reviews the conversation in the background")
     elif isinstance(event, log.TurnStarted):
-        note = rows.take("user", event.time, event.time - 1)
+        note = rows.take_opening(event)
         text = note.text if note else _whole_words(event.preview, event.preview.endswith("..."))
-        yield FeedEvent(event.time, "message", "you", tidy(text), row_id=note.row_id if note else None)
+        who = "Hermes" if not note and is_synthetic(Message("user", event.preview)) else "you"
+        yield FeedEvent(event.time, "message", who, tidy(text), row_id=note.row_id if note else None)
+    elif isinstance(event, log.ModelSwitched):
+        yield FeedEvent(event.time, "model", "model", tidy(f"{event.before} → {event.model}"))
     elif isinstance(event, log.ToolFinished):
         yield from _tool(event, rows.take(f"tool {event.name}", event.time, event.time - 1, event.chars), tidy)
     elif isinstance(event, log.TurnEnded):

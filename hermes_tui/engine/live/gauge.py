@@ -1,18 +1,28 @@
 """The figures around the gauge: the turns that are left, the cache's share, and what the conversation is doing."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..conversation.logs import events as log
 from ..conversation.model import RewriteKind
+from ..conversation.notes import CallInfo
 from ..conversation.requests import ModelRequest
 from ..conversation.timeline import TimelineEntry
 from ..conversation.transcript import Transcript
 from ..display import Tidy
 
 _TURNS_AVERAGED = 8
+_RISKY = (
+    r"(?i)\b(?:rm\s+(?:\S+\s+)*?(?:-\w*r|/)|chmod\s.*(?:777|666)|chown\s+-R|mkfs|dd\s+if=|kill(?:all)?\s+-9|pkill\s+-9"
+    r"|git\s+(?:reset\s+--hard|push\s.*(?:--force|-f\b)|clean\s+-\w*f|branch\s+(?-i:-D))|find\s.*-delete"
+    r"|systemctl\s+(?:stop|restart|disable)|drop\s+(?:table|database)|(?:curl|wget)\s.*\|\s*(?:ba)?sh"
+    r"|(?:(?:ba|z)?sh|python3?|node|perl|ruby)\s+-[ce]\s)"
+)
+"""The commonest of the commands that Hermes asks about. An earlier "always" may have let one through."""
 _ACTIVITY_EVENTS = (
     *(log.TurnStarted, log.Request, log.RequestFailed, log.ToolFinished, log.TurnEnded),
     *(log.CompactionStarted, log.CompactionDone, log.CompactionTimedOut),
@@ -24,14 +34,27 @@ class Activity:
     """What a conversation is doing. Hermes often leaves `ended_at` unset, so only its events tell."""
 
     state: str
-    """model, tool, compacting or waiting: the last thing that it was seen to begin."""
+    """The last thing that it was seen to begin: one of the keys in `words`, or compacting."""
     since: float
     tool: str | None = None
 
     @property
     def words(self) -> str:
-        running = f"running {self.tool or 'a tool'}"
-        return {"model": "waiting for the model", "tool": running, "waiting": "your turn"}.get(self.state, self.state)
+        return {
+            "model": "waiting for the model",
+            "tool": f"running {self.tool or 'a tool'}",
+            "approval": f"waiting for your approval: {self.tool}",
+            "maybe_approval": f"waiting for your approval, or running {self.tool}",
+            "question": "waiting for your answer",
+            "waiting": "your turn",
+        }.get(self.state, self.state)
+
+
+class Approvals(NamedTuple):
+    """What Hermes stops to ask about. It records nothing while it waits."""
+
+    memory: bool = False
+    commands: bool = False
 
 
 def turns_left(
@@ -68,7 +91,7 @@ def cache_rate(requests: Sequence[ModelRequest]) -> float | None:
     return min(1, sum(p.cached_tokens or 0 for p in known) / sum(p.tokens for p in known)) if known else None
 
 
-def activity_of(events: Sequence[log.LogEvent], transcript: Transcript, tidy: Tidy) -> Activity | None:
+def activity_of(events: Sequence[log.LogEvent], transcript: Transcript, tidy: Tidy, asks: Approvals) -> Activity | None:
     last = next(
         (event for event in reversed(events) if isinstance(event, _ACTIVITY_EVENTS) and not event.background), None
     )
@@ -80,9 +103,21 @@ def activity_of(events: Sequence[log.LogEvent], transcript: Transcript, tidy: Ti
         return Activity("waiting", last.time)
     if isinstance(last, log.Request | log.ToolFinished) and (calls := transcript.open_calls()):
         subject = f": {tidy(calls[0].subject)}" if calls[0].subject else ""
-        return Activity("tool", last.time, calls[0].name + subject + (f" (+{len(calls) - 1})" if calls[1:] else ""))
+        tool = calls[0].name + subject + (f" (+{len(calls) - 1})" if calls[1:] else "")
+        return Activity(_state_during(calls[0], asks), last.time, tool)
+    # A turn that fails can end with a reply of Hermes' own, and no line in the log.
+    if any(note.role == "assistant" and not note.calls and note.time > last.time for note in transcript.context[-1:]):
+        return Activity("waiting", transcript.context[-1].time)
     # Old releases store no call until the turn ends, but a request that ends no turn has called a tool.
     return Activity("tool" if isinstance(last, log.Request) else "model", last.time)
+
+
+def _state_during(call: CallInfo, asks: Approvals) -> str:
+    if call.name == "clarify":
+        return "question"
+    if call.edits and asks.memory:
+        return "approval"  # The write itself takes no time.
+    return "maybe_approval" if asks.commands and call.name == "terminal" and re.search(_RISKY, call.subject) else "tool"
 
 
 def _in_turn(events: Sequence[log.LogEvent]) -> bool:

@@ -18,6 +18,7 @@ from .gauge import Activity
 
 if TYPE_CHECKING:
     from .feed import FeedEvent
+    from .running import RunningRow
     from .timing import LatencyBand, TurnTime
 
 
@@ -84,6 +85,8 @@ class LiveFigures:
     """How many are in context."""
     message_limit: int | None = None
     """Set where a gateway will compact by the count of messages before it does by size."""
+    can_ask_window: bool = False
+    """Whether the window is one that only the endpoint can give, or confirm."""
     has_details: bool = False
     """False while the lists below have not been worked out, so that their being empty says nothing."""
     feed: tuple["FeedEvent", ...] = ()
@@ -118,6 +121,8 @@ class Snapshot:
     alerts: tuple[Alert, ...] = ()
     others: tuple[ConversationRow, ...] = ()
     """The other conversations and subagents that are active now, in any profile."""
+    running: tuple["RunningRow", ...] = ()
+    """All that is running or has just run, with the conversation on show. A first screen comes without it."""
     memory_share: float | None = None
     """How full the fuller memory store is."""
     problems: Mapping[str, WorkbenchError] = field(default_factory=dict)

@@ -15,7 +15,12 @@ UNMEASURED = "unmeasured"
 def size(reading: LiveFigures) -> str:
     """The context's size against the window, as in "72k of 128k"."""
     window = short_number(reading.window_tokens) if reading.window_tokens else "an unknown window"
-    return f"{token_figure(reading.context)} of {window}"
+    return f"{used(reading)} of {window}"
+
+
+def used(reading: LiveFigures) -> str:
+    is_new = reading.context is None and reading.compactions == 0 and reading.activity is None
+    return "none" if is_new else token_figure(reading.context)
 
 
 def forecast(reading: LiveFigures) -> str:
@@ -32,7 +37,13 @@ def forecast(reading: LiveFigures) -> str:
 def liveness(snapshot: Snapshot, reading: LiveFigures, now: float) -> str:
     if snapshot.idle:
         return f"idle {duration(int(now - reading.conversation.last_active))}"
-    return f"last call {ago(reading.requests[-1].time, now)}" if reading.requests else "starting"
+    return (
+        f"last call {ago(reading.requests[-1].time, now)}"
+        if reading.requests
+        else "starting"
+        if reading.activity
+        else "new"
+    )
 
 
 def doing(snapshot: Snapshot, reading: LiveFigures) -> str:

@@ -1,6 +1,6 @@
 """Which sessions have been written to lately, and how their messages end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...engine.conversation.sessions import Session
 from .connection import Store, StoreReader
@@ -9,13 +9,18 @@ from .values import as_float, as_int, as_text
 
 _NEWEST_ROWS = 400
 _NEWEST_SESSIONS = 30
+_JUST_BEGUN = 3
+_SEARCHED_SESSIONS = 5000
 _MOST_IDS = 400
 
 
-def recent_activity(store: Store, also: Iterable[str], after_row: int = 0) -> tuple[list[tuple[Session, float]], int]:
+def recent_activity(
+    store: Store, also: Iterable[str], after_row: int = 0, endings: Mapping[str, float | None] | None = None
+) -> tuple[list[tuple[Session, float]], int]:
     """Sessions with the time of their newest row (0 without one), and the store's newest row id.
 
-    From the start, that is the newest sessions and those of the newest rows. After a row, only those written since.
+    From the start, that is the newest sessions and those of the newest rows. After a row, it is only those written or
+    begun since, and those whose end is no longer as in `endings`: `/new` and `/resume` write no row.
     """
     with store.read() as reader:
         if not reader.columns("messages") and not reader.rows("SELECT 1 FROM sessions LIMIT 1"):
@@ -23,14 +28,42 @@ def recent_activity(store: Store, also: Iterable[str], after_row: int = 0) -> tu
         rows = reader.rows(
             "SELECT id, session_id FROM messages WHERE id >= ? ORDER BY id DESC LIMIT ?", [after_row, _NEWEST_ROWS]
         )
-        ids = [*also, *(row[1] for row in rows)]
-        if not after_row:
-            newest = reader.rows("SELECT id FROM sessions ORDER BY started_at DESC LIMIT ?", [_NEWEST_SESSIONS])
-            ids += [row[0] for row in newest]
+        known, count = endings or {}, _JUST_BEGUN if after_row else _NEWEST_SESSIONS
+        newest = reader.rows("SELECT id FROM sessions ORDER BY started_at DESC LIMIT ?", [count])
+        ids = [*also, *(row[1] for row in rows), *(row[0] for row in newest if not after_row or row[0] not in known)]
+        if known:
+            ends = reader.rows(
+                f"SELECT id, ended_at FROM sessions WHERE id IN ({','.join('?' * len(known))})", [*known]
+            )
+            ids += [row[0] for row in ends if as_float(row[1]) != known[row[0]]]
         ids = list(dict.fromkeys(ids))[:_MOST_IDS]
         sessions = select_sessions(reader, f"WHERE s.id IN ({','.join('?' * len(ids))})", ids)
         found = [(session, last_written(reader, session.id) or 0.0) for session in sessions]
     return found, rows[0][0] if rows else 0
+
+
+def newest_ids(
+    store: Store,
+    *,
+    platform: str | None = None,
+    other_than: Sequence[str] = (),
+    folder: str | None = None,
+    still_open: bool = False,
+) -> list[str]:
+    """The newest sessions of a kind. Those that name no folder count as in any."""
+    with store.read() as reader:
+        tests, values = [f"source NOT IN ({','.join('?' * len(other_than))})"], [*other_than]
+        if platform:
+            tests, values = [*tests, "source = ?"], [*values, platform]
+        if folder and "cwd" in reader.columns("sessions"):
+            tests, values = [*tests, "(cwd IS NULL OR instr(cwd, ?) = 1)"], [*values, folder]
+        tests += ["ended_at IS NULL"] * still_open
+        oldest = f"SELECT started_at FROM sessions ORDER BY started_at DESC LIMIT 1 OFFSET {_SEARCHED_SESSIONS}"
+        sql = (
+            f"SELECT id FROM sessions WHERE started_at >= coalesce(({oldest}), 0) AND {' AND '.join(tests)} "
+            f"ORDER BY started_at DESC LIMIT {_NEWEST_SESSIONS}"
+        )
+        return [row[0] for row in reader.rows(sql, values)]
 
 
 def count_messages(store: Store, session_ids: Iterable[str]) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,12 +13,15 @@ from textual.strip import Strip
 
 from ...engine.display import plural
 from ...engine.live.feed import FeedEvent
-from ...engine.live.snapshot import ConversationRow, LargeMessage, LiveFigures, LocalRule, Snapshot
+from ...engine.live.snapshot import LargeMessage, LiveFigures, LocalRule, Snapshot
 from ..keys import key
-from ..text import dotted, fit, spread, styled
+from ..text import Part, dotted, fit, spread, styled
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from . import figures, rows, times
+
+if TYPE_CHECKING:
+    from ...engine.live.running import RunningRow
 
 T = TypeVar("T")
 _WIDE_FEED = 64
@@ -73,6 +76,35 @@ class SideList(RowList[T]):
         return line if self.has_focus else self.draw(Content("")).crop(0, 1) + line.crop(1)
 
 
+class RunningList(SideList["RunningRow"]):
+    """All that is running. It is on show only while there is more than the conversation in the gauge."""
+
+    def __init__(self) -> None:
+        super().__init__((), self._row_cells, key=_identity, id="running", classes="box")
+        self._now = 0.0
+
+    def show_at(self, running: Sequence["RunningRow"], now: float) -> None:
+        self._now, working = now, sum(row.state == "working" for row in running)
+        if (title := f"Running · {working} of {len(running)} active") != self.border_title:
+            self.border_title = title
+        self.show(running)
+
+    def render_line(self, y: int) -> Strip:
+        from .running import columns_for
+
+        self.columns = columns_for(self.rows, self.size.width)
+        return super().render_line(y)
+
+    def _row_cells(self, row: "RunningRow") -> Sequence[Part]:
+        from .running import cells
+
+        return cells(row, self._now, self.size.width)
+
+
+def _identity(row: "RunningRow") -> tuple[str, str]:
+    return row.conversation.profile, row.conversation.session_id
+
+
 class Board(Vertical):
     """The gauge, the alerts and the boxes below them."""
 
@@ -92,14 +124,12 @@ class Board(Vertical):
         self.largest = SideList[LargeMessage](
             rows.LARGE_COLUMNS, rows.large_cells, key=lambda item: item.row_id, title="Largest in context", id="largest"
         ).add_class("box")
-        self._others = SideList[ConversationRow](
-            rows.OTHER_COLUMNS, rows.other_cells, title="Also active", id="others", classes="box"
-        )
+        self.running = RunningList()
         self._head = Vertical(id="head", classes="box")
         self._gauge, self._activity = Drawing(id="gauge"), Drawing(id="activity")
         self._chart = Drawing("Context by request", id="chart", classes="box")
         self._time = Drawing("Time", id="time", classes="box")
-        self.alerts.display = self._others.display = False
+        self.alerts.display = self.running.display = False
         self._shown: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
@@ -112,7 +142,7 @@ class Board(Vertical):
         """Adds all that lies below the gauge, which the first screen does not wait for."""
         main = Vertical(self._chart, self.feed, id="main")
         await self.mount(
-            Horizontal(main, Vertical(self.rules, self.largest, self._time, self._others, id="side"), id="columns")
+            self.running, Horizontal(main, Vertical(self.rules, self.largest, self._time, id="side"), id="columns")
         )
 
     def on_resize(self) -> None:
@@ -145,8 +175,6 @@ class Board(Vertical):
         rules = sorted(reading.rules, key=lambda rule: (rule.place != "missing", -(rule.row_id or 0)))
         self._fill(self.rules, rules)
         self._fill(self.largest, reading.largest)
-        self._fill(self._others, snapshot.others)
-        self._others.display = bool(snapshot.others)
         if self._is_new("time", turns := reading.turns[-_TURNS_SHOWN:]):
             if self._is_new("turns", len(turns)):
                 self._time.border_title = Content(f"Time, last {plural(len(turns), 'turn')}" if turns else "Time")
@@ -161,6 +189,10 @@ class Board(Vertical):
 
         if self._is_new("activity", (doing.plain, facts.plain)):
             self._activity.show(draw)
+        running = snapshot.running if any(not row.is_shown for row in snapshot.running) else ()
+        if self.running.is_mounted and self._is_new("running", (running, [row.doing(now) for row in running])):
+            self.running.display = bool(running)
+            self.running.show_at(running, now)
 
     def _fill(self, table: RowList[T], items: Sequence[T]) -> None:
         """Shows the items if they changed. A cursor at the top stays there, and anywhere else stays on its row."""

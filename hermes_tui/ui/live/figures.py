@@ -9,6 +9,7 @@ from ...engine.conversation.model import RewriteKind
 from ...engine.display import duration, plural, short_number, token_figure
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
+from ...engine.live.gauge import Activity
 from ...engine.live.snapshot import LiveFigures, Snapshot
 from ..graphics import bar, chart
 from ..text import Part, dotted, fit, lines, spread, styled
@@ -49,7 +50,8 @@ def _bar(reading: LiveFigures, width: int) -> Content:
     used, fixed = reading.context.value if reading.context else 0, reading.fixed_tokens or 0
     total = reading.window_tokens or reading.trigger_tokens
     if not total:
-        return fit(styled(("Set model.context_length in config.yaml to see how full it is.", "$muted")), width)
+        way = "Press W to ask the endpoint" if reading.can_ask_window else "Set model.context_length in config.yaml"
+        return fit(styled((f"{way}: Hermes has not recorded this model's window.", "$muted")), width)
     return bar(width, total, [(fixed, "$secondary"), (used - fixed, "$primary")], reading.trigger_tokens)
 
 
@@ -92,10 +94,14 @@ def activity(snapshot: Snapshot, reading: LiveFigures, now: float) -> Content:
     doing = reading.activity
     if snapshot.idle or doing is None:
         last_seen = wording.doing(snapshot, reading)
-        return styled((f"○ {last_seen or ('idle' if snapshot.idle else 'starting')}", "$muted"))
+        return styled((f"○ {last_seen or ('idle' if snapshot.idle else 'nothing sent yet')}", "$muted"))
     waited = int(now - doing.since)
     timer = f"{duration(waited)} " if doing.state != "waiting" and waited >= 2 else ""
-    return styled((f"● {timer}", f"bold {_ACTIVITY_STYLES[doing.state]}"), doing.words)
+    return styled((f"● {timer}", f"bold {activity_style(doing)}"), doing.words)
+
+
+def activity_style(doing: Activity) -> str:
+    return _ACTIVITY_STYLES.get(doing.state, "$warning")
 
 
 def history_chart(reading: LiveFigures, width: int, height: int) -> Content:

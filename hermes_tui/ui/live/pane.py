@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -24,6 +24,9 @@ from ..widgets.row_list import Column, RowList
 from . import rows
 from .board import AlertStrip, Board
 
+if TYPE_CHECKING:
+    from ...engine.live.running import RunningRow
+
 _SideRow = TypeVar("_SideRow", LocalRule, LargeMessage)
 _FOLLOW = "Follow the newest"
 _PLACEHOLDER_AFTER_S = 0.5
@@ -41,8 +44,10 @@ class LivePane(Pane):
             "p", "live.pin", "keep", "Keep the missing or chosen rule: in the conversation, in memory or in the project"
         ),
         key("i", "live.dismiss", "ignore", "Mark the first alert as seen"),
+        key("a", "live.running", "running", "Go to the list of all that is running; enter follows one"),
         key("s", "live.choose", "conversation", "Hold one conversation, or follow the newest"),
         key("c", "live.checkpoint", "checkpoint", "Open the brief of interrupted work, or of the last checkpoint"),
+        key("W", "live.ask_window", "ask window", "Ask the model's endpoint for its window, over the network"),
         key("t", "live.time", "time", "Show where the time went"),
         key("r", "live.rules", "rules", "List the rules that live only in this conversation"),
         key("l", "live.largest", "largest", "List the largest things in context"),
@@ -83,7 +88,7 @@ class LivePane(Pane):
     def _look(self, session_id: str | None) -> Snapshot | None:
         """The next snapshot to show, or the old one again when only the clock has moved. Runs off the UI thread."""
         if self._monitor is None:
-            monitor = Monitor(self.workbench, session_id, reveal=self.shell.revealed)
+            monitor = Monitor(self.workbench, session_id, among=self.shell.among, reveal=self.shell.revealed)
             first, self._monitor = monitor.look(hurry=True), monitor
             return first
         if not (self._has_painted and self._budget.allows_poll()):
@@ -93,7 +98,7 @@ class LivePane(Pane):
         if snapshot := self._monitor.poll():
             self._budget.updated()
         elif second != self._second and self.display and old and old.reading:
-            quiet = second - int(old.reading.conversation.last_active)
+            quiet = second - int(max([old.reading.conversation.last_active, *(o.last_active for o in old.others)]))
             snapshot = old if quiet <= 10 or quiet % 5 == 0 else None
         self._second = second
         return snapshot
@@ -135,6 +140,8 @@ class LivePane(Pane):
         alerts = [(f"! {alert.message}", "$warning") for alert in snapshot.alerts]
         if "Store" in snapshot.problems:
             self.show_empty("No conversation can be shown", "The Memory pane does not need the store.", *alerts)
+        elif self.shell.among and (wanted := self.shell.among.words):
+            self.show_empty(f"No conversation {wanted} yet", "Start one, or press s to hold another.", *alerts)
         else:
             self.show_empty("No conversation yet", "Say something to Hermes, and it will appear here.", *alerts)
         self.show_status(("waiting for Hermes", "$muted"))
@@ -143,12 +150,17 @@ class LivePane(Pane):
         if reading := snapshot.reading:
             # A short screen has no frame to carry the title.
             about, cramped = reading.conversation, self.screen.has_class("-short")
+            wanted = one_line(self.shell.among.words, 30) if self.shell.among else ""
+            others = [row for row in snapshot.running if not row.is_shown and row.state != "done"]
             status = dotted(
+                (f"+{len(others)}", "bold $warning" if any(r.alerts for r in others) else "$secondary")
+                if cramped and others
+                else None,
                 (about.profile, "bold $secondary") if self._is_foreign else None,
                 ("held", "bold $accent") if snapshot.held else None,
                 (wording.liveness(snapshot, reading, self.workbench.now()), "$muted" if snapshot.idle else "$success"),
                 (one_line(about.title, max(10, self.size.width - 26)), "bold") if cramped else None,
-                None if cramped or snapshot.held else ("following", "$muted"),
+                None if cramped or snapshot.held else (f"following {wanted}".strip(), "$muted"),
             )
             if status.plain != self.status.plain:
                 self.show_status(status)
@@ -202,6 +214,10 @@ class LivePane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in {"remind", "pin"}:
             return bool(self._rules_at_hand())
+        if action == "running":
+            return bool(self.snapshot and any(not row.is_shown for row in self.snapshot.running))
+        if action == "ask_window":
+            return bool(self.snapshot and self.snapshot.reading and self.snapshot.reading.can_ask_window)
         if action == "checkpoint":
             return self._checkpoint_at_hand() is not None
         if action in {"time", "rules", "largest"}:
@@ -293,7 +309,23 @@ class LivePane(Pane):
 
     @on(RowList.Opened)
     def open_row(self, event: RowList.Opened[FeedEvent | LargeMessage | LocalRule | ConversationRow | str]) -> None:
-        self._open(event.row)
+        if event.source is self._board.running:
+            self._follow(self._board.running.selected)
+        else:
+            self._open(event.row)
+
+    def _follow(self, row: "RunningRow | None") -> None:
+        """Holds a conversation or, if it is held already, goes back to the newest."""
+        if row:
+            self._open(_FOLLOW if row.is_shown and self.snapshot and self.snapshot.held else row.conversation)
+
+    def action_running(self) -> None:
+        from .screens import RunningScreen
+
+        if self._board.running.region:
+            self._board.running.focus()
+        elif self.snapshot:
+            self.ask(RunningScreen(self.snapshot.running, self.workbench.now()), self._follow)
 
     def _open(self, row: FeedEvent | LargeMessage | LocalRule | ConversationRow | str | None) -> None:
         from ..dialogs import Reader
@@ -324,6 +356,13 @@ class LivePane(Pane):
 
         if self._monitor:
             self.background.load("conversations", self._monitor.conversations, offer)
+
+    def action_ask_window(self) -> None:
+        if self.workbench.read_only:
+            self.notify("The answer could not be kept: this is --read-only.", severity="warning")
+        else:
+            self.notify("Asking the endpoint for the window…", timeout=3)
+            self._tell_monitor("window", Monitor.ask_window)
 
     def action_time(self) -> None:
         from .screens import TimeScreen

@@ -31,7 +31,6 @@ WIDE_EVENT_COLUMNS = (
 NARROW_EVENT_COLUMNS = (Column(width=5, needs=36), Column(width=6, right=True), Column())
 LARGE_COLUMNS = (Column(width=6, right=True), Column())
 RULE_COLUMNS = (Column(width=10), Column())
-OTHER_COLUMNS = (Column(), Column(width=10, right=True, needs=34))
 CONVERSATION_COLUMNS = (
     Column("conversation"),
     Column("profile", 12, needs=60),
@@ -71,12 +70,7 @@ def rule_cells(rule: LocalRule) -> Sequence[Part]:
 
 
 def _named(each: ConversationRow) -> Part:
-    return styled(("↳ ", "$secondary") if each.parent_id is not None else "", each.title)
-
-
-def other_cells(each: ConversationRow) -> Sequence[Part]:
-    where = each.platform if each.profile == "default" or each.parent_id is not None else each.profile
-    return _named(each), (where, "$muted")
+    return styled(("└ ", "$secondary") if each.parent_id is not None else "", each.title)
 
 
 def conversation_cells(each: ConversationRow | str, now: float) -> Sequence[Part]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
@@ -11,6 +12,7 @@ from textual.containers import Horizontal
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.feed import FeedEvent
+from ...engine.live.running import RunningRow
 from ...engine.live.snapshot import LiveFigures
 from ...engine.live.timing import TurnTime
 from ...engine.secrets.masking import shown
@@ -21,6 +23,7 @@ from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from . import times
+from .board import RunningList
 
 if TYPE_CHECKING:
     from ...workbench.checkpoints import Resumption
@@ -61,6 +64,26 @@ class AlertScreen(Dialog[str]):
 
     def action_explain(self) -> None:
         self.close("explain")
+
+
+class RunningScreen(Dialog[RunningRow]):
+    """All that is running, for a pane with no room for the list. It closes with the row to follow."""
+
+    LARGE = True
+
+    def __init__(self, rows: Sequence[RunningRow], now: float) -> None:
+        super().__init__("Running")
+        self._rows, self._now = rows, now
+
+    def compose_body(self) -> ComposeResult:
+        yield RunningList().remove_class("box")
+
+    def on_mount(self) -> None:
+        self.query_one(RunningList).show_at(self._rows, self._now)
+
+    @on(RowList.Opened)
+    def choose(self, event: RowList.Opened[RunningRow]) -> None:
+        self.close(event.row)
 
 
 def describe_event(event: FeedEvent) -> str:

@@ -6,17 +6,19 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...engine.compaction.trigger import WindowSource
 from ...engine.conversation.model import RewriteKind, Status
 from ...engine.conversation.record import ConversationRecord
-from ...engine.conversation.sessions import Session, title_of
+from ...engine.conversation.sessions import UNATTENDED_PLATFORMS, Session, title_of
 from ...engine.display import Tidy, one_line
 from ...engine.live import alerts
 from ...engine.live.alerts import Alert, alert_id
-from ...engine.live.gauge import activity_of, cache_rate, turns_left, turns_to_message_limit
+from ...engine.live.gauge import Approvals, activity_of, cache_rate, turns_left, turns_to_message_limit
 from ...engine.live.memory_changes import memory_alerts
 from ...engine.live.snapshot import ConversationRow, LiveFigures
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import Basis
+from ...hermes.config import Config
 from ..limits import ContextLimits
 from ..roster import Roster
 from .followed import Followed
@@ -40,10 +42,10 @@ def conversation_row(roster: Roster, session: Session, title: str = "") -> Conve
     return ConversationRow(
         session_id=session.id,
         profile=roster.workbench.home.profile,
-        title=title or roster.title(session) or session.id,
+        title=title or roster.title(session) or ("New conversation" if session.id in roster.opened else session.id),
         platform=session.platform,
         model=session.model,
-        last_active=roster.last_active.get(session.id) or session.started_at,
+        last_active=roster.last_used(session) or session.started_at,
         parent_id=roster.delegator_of(session),
     )
 
@@ -52,7 +54,8 @@ def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilt
     """What the gauge, the chart and a status line show."""
     limits, size = followed.limits(record.logged_limits), record.size
     row = conversation_row(followed.profile.roster, followed.session, title_of(record.sessions))
-    activity, trigger = activity_of(record.events, record.transcript, filters.tidy), limits.trigger_tokens
+    trigger, asks = limits.trigger_tokens, _approvals(followed.profile.config, followed.session)
+    activity = activity_of(record.events, record.transcript, filters.tidy, asks)
     last_active = max(row.last_active, activity.since if activity else 0)
     left = turns_left(record.requests, record.rewrites, size.value, trigger) if size and trigger else None
     message_limit = _message_limit(record, limits, left)
@@ -75,7 +78,19 @@ def figures_of(followed: Followed, record: ConversationRecord, filters: TextFilt
         rewrites=tuple(record.rewrites),
         messages=len(record.transcript.context),
         message_limit=message_limit,
+        can_ask_window=bool(limits.route.base_url)
+        and (limits.window is None or limits.window.source is WindowSource.REMEMBERED),
     )
+
+
+def _approvals(config: Config, session: Session) -> Approvals:
+    if session.platform in UNATTENDED_PLATFORMS:
+        return Approvals()
+    # Away from the terminal a memory write is staged, and the turn goes on.
+    memory = (
+        str(config.get("memory.write_approval")).lower() in {"true", "on", "yes", "1"} and not session.is_on_gateway
+    )
+    return Approvals(memory, commands=config.get("approvals.mode") not in ("off", False))
 
 
 def _message_limit(record: ConversationRecord, limits: ContextLimits, turns_by_size: int | None) -> int | None:
@@ -99,6 +114,8 @@ def _compaction_count(followed: Followed, record: ConversationRecord) -> int | N
 def _why_estimated(record: ConversationRecord) -> str | None:
     if record.size is None or record.size.basis is Basis.REPORTED:
         return None
+    if record.is_undone:
+        return "Estimated after /undo, until the next request."
     if record.awaits_request:
         return "Estimated until the next request."
     requests, without = record.requests, "" if record.counts_tool_schemas else ", without tool schemas"

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ...engine.compaction.trigger import Formula
 from ...engine.conversation.logs.events import CompactionDone, LogEvent
 from ...engine.conversation.model import Conversation, RewriteKind
 from ...engine.conversation.rebuild import rebuild
@@ -17,7 +18,7 @@ from ...hermes.store.messages import messages_by_id, messages_of, row_ids_of
 from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..conversations import read_conversation, settled_by_log
 from ..cost.prices import read_spend
-from ..limits import ContextLimits, context_limits
+from ..limits import ContextLimits, context_limits, formula_of
 from ..plugin.records import audits_of, ledger_of
 from .profile import Profile
 from .words import FollowedWords
@@ -33,7 +34,7 @@ class Followed:
     """One conversation that is being followed. Only its newest rows and events are held."""
 
     def __init__(self, profile: Profile, session: Session) -> None:
-        self.profile = profile
+        self.profile, self.source = profile, profile.source
         self.sessions = [session]
         self.events: deque[LogEvent] = deque(maxlen=MOST_EVENTS)
         self.transcript = Transcript()
@@ -174,8 +175,18 @@ class Followed:
             self._circumstances = key, circumstances_of(self.profile.workbench, record, config, limits)
         return self._circumstances[1]
 
+    def _carried_over(self, logged: LoggedLimits) -> LoggedLimits:
+        """Up to 0.19, `/resume` keeps the model of the conversation that was left. The next turn's line will say so."""
+        roster = self.profile.roster
+        time, left = roster.opened.get(self.session.id, (0.0, None))
+        model = self.profile.models.get(left or "")
+        if not (model and logged.model) or model == logged.model or roster.last_active.get(self.session.id, 0) > time:
+            return logged
+        is_older = formula_of(self.profile.workbench) < Formula.CAPPING
+        return LoggedLimits(model=model, switched_at=time) if is_older else logged
+
     def limits(self, logged: LoggedLimits) -> ContextLimits:
-        session, config = self.session, self.profile.config
+        session, config, logged = self.session, self.profile.config, self._carried_over(logged)
         key = logged, session.id, session.model, session.base_url, id(config), self._ledger_stamp()
         if self._limits is None or self._limits[0] != key:
             self._limits = key, context_limits(self.profile.workbench, session, logged=logged, config=config)

@@ -18,11 +18,11 @@ _MINUTE_S = 60
 class LineCache:
     """The last status line. It is good until a file changes, or the idle time reaches its next minute."""
 
-    def __init__(self, workbench: Workbench, session: str | None) -> None:
+    def __init__(self, workbench: Workbench, followed: object) -> None:
         # Taken before the files are read, so that a change meanwhile is noticed next time.
         stamps = workbench.store.stamp(), stores_stamp(workbench), file_stamp(workbench.home.log_file)
-        answers = answers_stamp(workbench.home)
-        key = repr((session, workbench.settings.limits, stamps, file_stamp(seen_file(workbench)), answers))
+        answers = answers_stamp(workbench.home), file_stamp(workbench.home.windows_file)
+        key = repr((followed, workbench.settings.limits, stamps, file_stamp(seen_file(workbench)), answers))
         self._last = LastAnswer(workbench, "status-line.json", key)
         self._now = workbench.now
 

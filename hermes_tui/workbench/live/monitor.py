@@ -3,23 +3,22 @@
 import threading
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...engine.conversation.sessions import Session
+from ...engine.conversation.logs.events import LogEvent
+from ...engine.conversation.sessions import UNATTENDED_PLATFORMS, Session
 from ...engine.display import Tidy
-from ...engine.errors import WorkbenchError
 from ...engine.live.alerts import Alert, by_urgency
 from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ...engine.secrets.masking import shown
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session
 from ..context import Workbench
-from ..roster import Roster
+from ..roster import Among
+from ..route_windows import ask_endpoint
 from .figures import (
     alerts_of,
-    conversation_row,
     figures_of,
     rule_alerts,
     saved_rule_alerts,
@@ -32,6 +31,7 @@ from .seen import SeenAlerts
 
 if TYPE_CHECKING:
     from ..checkpoints import Resumption
+    from .running import Running
 
 POLL_S = 0.1
 _SLOW_POLL_S = 1.0
@@ -45,12 +45,14 @@ _LONGEST_WAIT_S = 2.0
 class Monitor:
     """Follows a conversation, and gives snapshots of it. Thread-safe."""
 
-    def __init__(self, workbench: Workbench, session: str | None = None, *, reveal: bool = False) -> None:
-        """Holds `session`, which is an id, the start of one or a title, or else follows the newest conversation."""
-        self._workbench = workbench
+    def __init__(
+        self, workbench: Workbench, session: str | None = None, *, among: Among | None = None, reveal: bool = False
+    ) -> None:
+        """Holds `session`, which is an id, the start of one or a title, or else follows the newest `among` some."""
+        self._workbench, self._among = workbench, among
         self._lock = threading.RLock()
-        self._profile = Profile(workbench)
-        self._rosters: dict[str, Roster] = {}
+        self._profile = Profile(workbench, among)
+        self._running: Running | None = None
         self._followed: Followed | None = None
         self._held = find_session(workbench.store, session) if session else None
         self._reveal, self._filters = reveal, text_filters(reveal)
@@ -72,9 +74,9 @@ class Monitor:
             problems = {source: str(error) for source, error in profile.problems.items()}
             changed = self._read_sources(hurry) or self._dirty
             changed |= not hurry and profile.read_checkpoints()
-            if not brief and not 0 < self._next_slow_poll - now <= _SLOW_POLL_S:
+            if not (brief or hurry or 0 < self._next_slow_poll - now <= _SLOW_POLL_S):
                 self._next_slow_poll = now + _SLOW_POLL_S
-                self._read_other_profiles()
+                self._read_running()
             elif not changed and problems == {source: str(error) for source, error in profile.problems.items()}:
                 return None
             changed |= self._seen.read()
@@ -97,13 +99,16 @@ class Monitor:
             workbench = next((b for b in self._workbench.profiles() if b.home.profile == name), self._workbench)
             self._held = find_session(workbench.store, conversation.session_id) if conversation else None
             if workbench.home != self._profile.workbench.home:
-                self._profile = Profile(workbench)
+                self._profile = Profile(workbench, self._among if workbench.home == self._workbench.home else None)
             self._followed, self._dirty, self._next_slow_poll = None, True, 0.0
 
     def reveal(self, reveal: bool) -> None:
         with self._lock:
             if reveal != self._reveal:
                 self._reveal, self._filters, self._dirty = reveal, text_filters(reveal), True
+                if self._running:
+                    self._running.forget_texts()
+                    self._next_slow_poll = 0.0
                 if not reveal:
                     self._alerts = {key: _masked(alert, self._filters.show) for key, alert in self._alerts.items()}
 
@@ -114,14 +119,10 @@ class Monitor:
 
     def conversations(self) -> list[ConversationRow]:
         """The conversations of every profile, the most recently active first, each followed by its subagents."""
+        from ...engine.live.running import in_family_order
+
         with self._lock:
-            self._read_other_profiles()
-            rows = self._listed(0)
-        ids, ordered = {each.session_id for each in rows}, []
-        for each in rows:
-            if each.parent_id not in ids:
-                ordered += _with_subagents(each, rows)
-        return ordered
+            return in_family_order(self._read_running().conversations(self._profile))
 
     def message_text(self, row_id: int, *, exact: bool = False) -> str:
         found = messages_by_id(self._profile.workbench.store, [row_id])
@@ -133,14 +134,22 @@ class Monitor:
 
         return resume(self._profile.workbench, checkpoint_id, reveal=self._reveal)
 
+    def ask_window(self) -> None:
+        """Asks the endpoint of the conversation on show for its window. This takes seconds, and uses the network."""
+        with self._lock:
+            if (followed := self._followed) is None:
+                return
+            route = followed.limits(followed.record().logged_limits).route
+        ask_endpoint(followed.profile.workbench, route)
+
     def _read_sources(self, hurry: bool) -> bool:
         profile, followed = self._profile, self._followed
-        events = profile.new_events()
+        events = self._new_events()
         stored = profile.store_changed()
         if stored:
             with profile.attempt("Store"):
                 profile.roster.read([*profile.unstored, *([followed.session.id] if followed else [])])
-        source = profile.roster, profile.roster.epoch
+        source = profile.source
         if source != self._source:  # another profile, or a store that was replaced
             self._source, followed = source, None
         if followed:
@@ -157,21 +166,35 @@ class Monitor:
                 followed.read_store(hurry=hurry)
             if not fresh:
                 # A row is stored after its log line, so this keeps the log from seeming silent about it.
-                followed.add_events(profile.new_events())
+                followed.add_events(self._new_events())
         if followed:
             followed.read_log()
         self._followed = followed
         profile.read_files()
         return True
 
+    def _new_events(self) -> list[LogEvent]:
+        events = self._profile.new_events()
+        if events and self._running:
+            self._running.add_events(self._profile, events)
+        return events
+
     def _choose(self, followed: Followed | None) -> Session | None:
         if self._held:
             return followed.session if followed else self._held
         profile, roster = self._profile, self._profile.roster
-        newest = roster.newest()
+        newest = roster.newest(or_opened=True)
         if newest is None or "Store" in profile.problems:
-            return max(profile.unstored.values(), key=lambda s: roster.last_active.get(s.id, 0), default=None)
-        return followed.session if followed and self._is_mid_turn() else newest
+            logged = (s for s in profile.unstored.values() if roster.among.source in {None, s.platform})
+            return max(
+                () if roster.among.folder else logged,
+                key=lambda s: (s.platform not in UNATTENDED_PLATFORMS, roster.last_active.get(s.id, 0)),
+                default=None,
+            )
+        if followed is None or (roster.is_unattended(followed.session) and not roster.is_unattended(newest)):
+            return newest
+        was_left = roster.opened.get(newest.id, (0, None))[1] == followed.session.id
+        return followed.session if self._is_mid_turn() and not was_left else newest
 
     def _is_mid_turn(self) -> bool:
         """Whether the conversation on show is at work, and so stays there.
@@ -183,22 +206,12 @@ class Monitor:
             return False
         return self._workbench.now() - reading.conversation.last_active < _MID_TURN_S
 
-    def _read_other_profiles(self) -> None:
-        others = [b for b in self._workbench.profiles() if b.home != self._profile.workbench.home]
-        self._rosters = {b.home.profile: self._rosters.get(b.home.profile) or Roster(b) for b in others}
-        for roster in self._rosters.values():
-            if roster.is_stale:
-                with suppress(WorkbenchError):  # its own pane would name the fault
-                    roster.read([])
+    def _read_running(self) -> "Running":
+        from .running import Running
 
-    def _listed(self, since: float) -> list[ConversationRow]:
-        found = [
-            conversation_row(roster, session)
-            for roster in (self._profile.roster, *self._rosters.values())
-            for session in roster.current()
-            if roster.last_active.get(session.id, 0) >= since
-        ]
-        return sorted(found, key=lambda each: each.last_active, reverse=True)
+        is_first, self._running = self._running is None, self._running or Running(self._workbench)
+        self._running.read(self._profile, self._followed, self._filters, all_at_once=is_first)
+        return self._running
 
     def _read(self, brief: bool, hurry: bool) -> LiveFigures | None:
         reading, raised, filters = None, list[Alert](), self._filters
@@ -223,11 +236,14 @@ class Monitor:
 
     def _snapshot_of(self, reading: LiveFigures | None, now: float) -> Snapshot:
         since = now - self._workbench.settings.limits.idle_after_seconds
-        others = [each for each in self._listed(since) if not (self._followed and self._followed.owns(each.session_id))]
+        roster, followed, running = self._profile.roster, self._followed, self._running
+        active = running.conversations(self._profile, since) if running else []
+        others = [each for each in active if not (followed and followed.owns(each.session_id))]
         ours = reading.conversation if reading else None
-        working = ours and (ours.last_active >= since or any(each.parent_id == ours.session_id for each in others))
+        delegators = (roster.delegator_of(s) for s in roster.sessions.values() if roster.last_used(s) >= since)
+        working = ours and (ours.last_active >= since or ours.session_id in delegators)
         files = [file for file in self._profile.memory.values() if file.enabled and file.limit > 0]
-        return Snapshot(
+        snapshot = Snapshot(
             number=self._snapshot.number + 1 if self._snapshot else 1,
             time=now,
             reading=reading,
@@ -238,6 +254,7 @@ class Monitor:
             memory_share=max((file.chars / file.limit for file in files if file.chars is not None), default=None),
             problems=dict(self._profile.problems),
         )
+        return replace(snapshot, running=running.rows(snapshot, followed, self._seen.ids)) if running else snapshot
 
 
 class PollBudget:
@@ -264,15 +281,15 @@ class PollBudget:
 
 def _same(before: Snapshot, after: Snapshot) -> bool:
     def compared(snapshot: Snapshot) -> object:
-        return snapshot.idle, snapshot.others, {source: str(error) for source, error in snapshot.problems.items()}
+        return (
+            snapshot.idle,
+            snapshot.others,
+            snapshot.running,
+            {k: str(error) for k, error in snapshot.problems.items()},
+        )
 
     return compared(before) == compared(after)
 
 
 def _masked(alert: Alert, show: Tidy) -> Alert:
     return replace(alert, detail=show(alert.detail), quotes=tuple(map(show, alert.quotes)))
-
-
-def _with_subagents(conversation: ConversationRow, rows: list[ConversationRow]) -> list[ConversationRow]:
-    subagents = (each for each in rows if each.parent_id == conversation.session_id)
-    return [conversation, *(each for subagent in subagents for each in _with_subagents(subagent, rows))]

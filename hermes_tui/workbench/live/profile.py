@@ -8,13 +8,14 @@ from ...engine.conversation.logs.events import LogEvent, Request, ToolFinished, 
 from ...engine.conversation.sessions import Session
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.live.memory_changes import MemoryChange, changes_between
+from ...files import file_stamp
 from ...hermes.answers import answers_stamp
 from ...hermes.log import LogFollower, open_log
 from ..context import Workbench
 from ..memory.health import MemoryWatch
 from ..memory.stores import Stores, read_stores, stores_stamp
 from ..problems import Problems
-from ..roster import Roster
+from ..roster import Among, Roster
 from .checkpoints import CheckpointWatch
 
 _RETRY_S = 5.0
@@ -24,9 +25,9 @@ _ZONE_CHECK_S = 60.0
 class Profile:
     """One profile's sources, read as they change. One that fails is named in `problems`, and tried again later."""
 
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, workbench: Workbench, among: Among | None = None) -> None:
         self.workbench = workbench
-        self.roster = Roster(workbench)
+        self.roster = Roster(workbench, among)
         self.problems = Problems()
         self.follower: LogFollower | None = None
         self.config = workbench.config()
@@ -37,7 +38,9 @@ class Profile:
         self.memory_tool_times: deque[float] = deque(maxlen=50)
         self.unstored: dict[str, Session] = {}
         """Sessions as the log describes them, for when the store cannot."""
-        self._files_stamp: object = None
+        self.models: dict[str, str] = {}
+        """The model of the last turn, for the sessions that logged last."""
+        self.files_stamp: object = None
         self._retry_at: dict[str, float] = {}
         self._zone_checked = workbench.now()
 
@@ -57,6 +60,11 @@ class Profile:
         if not (busy and self.roster.sessions):
             self.problems[source] = error
 
+    @property
+    def source(self) -> object:
+        """Changes when all that was read of the store and the log must be read again."""
+        return self.roster, self.roster.epoch
+
     def _may_try(self, source: str) -> bool:
         return self.workbench.now() >= self._retry_at.get(source, 0)
 
@@ -73,7 +81,7 @@ class Profile:
                     self.roster.invalidate()
                 events = self.follower.poll()
         if events and self._zone_moved(events[-1]):
-            self.follower, self.roster = None, Roster(self.workbench)
+            self.follower, self.roster = None, Roster(self.workbench, self.roster.among)
             return self.new_events()
         self._note(events)
         return events
@@ -95,6 +103,8 @@ class Profile:
                 self.memory_tool_times.append(event.time)
             if event.session_id and not event.background and isinstance(event, TurnStarted | Request | ToolFinished):
                 self.roster.mark_active(event.session_id, event.time)
+                if isinstance(event, TurnStarted):
+                    self.models = dict([*self.models.items()][-20:]) | {event.session_id: event.model}
                 if event.session_id not in self.unstored and not isinstance(event, ToolFinished):
                     platform = event.platform if isinstance(event, TurnStarted) else ""
                     self.unstored = dict([*self.unstored.items()][-20:])
@@ -111,12 +121,16 @@ class Profile:
 
     def read_files(self) -> bool:
         """Whether memory, the config or what Hermes says of it has changed."""
-        stamp = stores_stamp(self.workbench), answers_stamp(self.workbench.home)
-        if stamp == self._files_stamp:
+        stamp = (
+            stores_stamp(self.workbench),
+            answers_stamp(self.workbench.home),
+            file_stamp(self.workbench.home.windows_file),
+        )
+        if stamp == self.files_stamp:
             return False
-        if self._files_stamp is not None:
+        if self.files_stamp is not None:
             self.config = self.workbench.config()
-        self._files_stamp, before = stamp, self.memory
+        self.files_stamp, before = stamp, self.memory
         self.memory = read_stores(self.workbench, self.config)
         self.memory_watch.read_queue(self.workbench)
         unreadable = " ".join(file.unreadable for file in self.memory.values() if file.unreadable)

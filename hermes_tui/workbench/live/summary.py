@@ -48,6 +48,7 @@ def details_of(snapshot: Snapshot) -> dict[str, object]:
         **{key: getattr(reading, key, ()) for key in ("largest", "rules", "turns", "latency")},
         "events": reading.feed if reading else (),
         "others": snapshot.others,
+        "running": snapshot.running,
         "problems": {source.lower(): str(error) for source, error in snapshot.problems.items()},
     }
 

@@ -71,6 +71,14 @@ class TurnEnded(LogEvent):
 
 
 @dataclass(frozen=True, slots=True)
+class ModelSwitched(LogEvent):
+    """`/model` took effect. Hermes does not say in which conversation."""
+
+    before: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class StoreLocked(LogEvent):
     """Hermes gave up waiting for a database."""
 

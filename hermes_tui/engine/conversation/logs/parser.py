@@ -163,6 +163,11 @@ def _turn_ended(time: float, tag: str | None, message: str) -> LogEvent:
     return events.TurnEnded(time, _session(fields, tag), reason, *_pair(fields.get("api_calls"), "/"))
 
 
+def _switched(time: float, tag: str | None, message: str) -> LogEvent:
+    before, _, after = message.partition(": ")[2].partition(" -> ")
+    return events.ModelSwitched(time, tag, before.partition(" (")[0], after.partition(" (")[0])
+
+
 def _triggered(time: float, tag: str | None, message: str) -> LogEvent | None:
     sizes, window = _TRIGGER.search(message), _WINDOW.search(message)
     if not sizes:
@@ -264,6 +269,7 @@ _READERS: dict[str, Reader] = {
     "conversation turn: ": _turn_started,
     "API call #": _request,
     "API call failed": _request_failed,
+    "Model switched in-place: ": _switched,
     "tool ": _tool,
     "Tool ": _tool,
     "Preflight compression": _triggered,

@@ -1,0 +1,120 @@
+"""The window, size and activity after what a person does in Hermes. The log lines are as both builds write them."""
+
+import json
+
+import pytest
+
+from hermes_tui.engine.tokens import Basis
+from hermes_tui.workbench.limits import context_limits
+from hermes_tui.workbench.roster import newest_session
+from tests.support.builders import HomeBuilder
+
+from .test_monitor import lines, watch
+from .test_running import slash_new, slash_resume
+
+URL = "http://127.0.0.1:9/v1"
+UNPINNED = {"model": {"default": "scripted", "provider": "custom", "base_url": URL}}
+GUESS = f"Could not detect context length for model 'scripted' at {URL} — defaulting to 256,000 tokens (probe-down)."
+SET_UP = f"OpenAI client created (agent_init, shared=True) provider=custom base_url={URL} model=scripted"
+
+
+def window(home):
+    return watch(home).look().reading.window_tokens
+
+
+def switch(chat, before, after):
+    message = f"Model switched in-place: {before} (custom) -> {after} (custom)"
+    chat.store.log(chat.wait(2).time, None, "agent_runtime_helpers", message, "INFO")
+
+
+@pytest.mark.parametrize(
+    ("logged", "expected"),
+    [
+        ([f"Cached context length scripted@{URL} -> 64,000 tokens", SET_UP], 64_000),
+        (["Cached context length scripted@http://elsewhere/v1 -> 64,000 tokens"], None),
+        ([SET_UP, GUESS], 256_000),
+        ([GUESS, "Using hardcoded context length 131,072 for model 'scripted' (custom endpoint)"], 131_072),
+        ([GUESS, SET_UP], None),
+    ],
+)
+def test_the_window_that_hermes_logged_as_it_looked_it_up(home, logged, expected):
+    chat = home.config(UNPINNED).chat()
+    for line in logged:
+        chat.log("model_metadata", line)
+    chat.turn("Hello.")
+    assert window(home) == expected
+
+
+def test_a_window_outlasts_new_and_the_cache_that_held_it(home):
+    listing = {URL: {"at": 1, "models": {"scripted": {"context_length": 64_000}}}}
+    chat = home.config(UNPINNED).file("cache/endpoint_model_metadata.json", json.dumps(listing)).chat().turn("Hi.")
+    assert window(home) == 64_000
+    home.file("cache/endpoint_model_metadata.json", "{}")
+    slash_new(home, chat)
+    assert window(home) == 64_000
+
+
+@pytest.mark.parametrize("schema", [22, 31])
+def test_a_change_of_model_drops_the_pin_at_once(tmp_path, schema):
+    home = HomeBuilder(tmp_path, schema)
+    chat = home.chat().turn("Hello.", tokens=56_000)
+    monitor = watch(home)
+    assert monitor.look().reading.window_tokens == 64_000
+    switch(chat, "scripted", "wide")
+    reading = monitor.look().reading
+    assert (reading.conversation.model, reading.window_tokens) == ("wide", None)
+    assert context_limits(home.workbench(), newest_session(home.workbench())).window is None
+    home.file("context_length_cache.yaml", f"context_lengths:\n  wide@{URL}: 200000\n")
+    assert window(home) == 200_000
+    switch(chat, "wide", "scripted")
+    assert window(home) == 64_000
+
+
+def test_up_to_0_19_the_chosen_model_outlasts_new_and_resume(home):
+    first = home.chat().turn("Hello.")
+    switch(first, "scripted", "wide")
+    first.wait(1).end("new_session")
+    second = home.chat(at=first.time, model="wide").turn("Hello.")
+    assert window(home) is None
+    other = home.chat().turn("Hello.").end()
+    second.wait(900).turn("Again.")
+    monitor = watch(home)
+    slash_resume(home, second, other)
+    shown = monitor.look().reading.conversation
+    assert (shown.session_id, shown.model) == (other.id, "wide")
+
+
+@pytest.mark.parametrize("schema", [22, 31])
+def test_undo_takes_the_gauge_back_at_once(tmp_path, schema):
+    chat = (home := HomeBuilder(tmp_path, schema)).chat().turn("One.", tokens=20_000).turn("Two.", tokens=50_000)
+    monitor = watch(home)
+    chat.undo()
+    size = monitor.look().reading.context
+    assert (size.value, size.basis) == (pytest.approx(20_000, abs=20), Basis.ESTIMATED)
+    chat.turn("Three.", tokens=20_100)
+    assert monitor.look().reading.context.basis is Basis.REPORTED
+
+
+def test_the_feed_quotes_each_turn_after_an_undo_and_a_mid_turn_message(home):
+    chat = home.chat().turn("Same.").undo().turn("Same.").user("Run it.").terminal("sleep 6", "")
+    chat.raw("user", "[OUT-OF-BAND USER MESSAGE — from the user]\nUse uv.\n[/OUT-OF-BAND USER MESSAGE]")
+    chat.assistant("Done.").turn("Thanks.")
+    said = [line for line in lines(watch(home)) if line[0].startswith("you")]
+    assert said == [*[("you", "Same.")] * 2, ("you", "Run it."), ("you, mid-turn", "Use uv."), ("you", "Thanks.")]
+
+
+@pytest.mark.parametrize(
+    ("config", "name", "arguments", "state"),
+    [
+        ({"memory": {"write_approval": True}}, "memory", {"action": "add", "content": "Tea."}, "approval"),
+        ({}, "memory", {"action": "add", "content": "Tea."}, "tool"),
+        ({}, "terminal", {"command": "rm -rf build"}, "maybe_approval"),
+        ({"approvals": {"mode": "off"}}, "terminal", {"command": "rm -rf build"}, "tool"),
+        ({}, "terminal", {"command": "pytest -x"}, "tool"),
+        ({}, "clarify", {"question": "Tea?"}, "question"),
+    ],
+)
+def test_waiting_for_the_person_is_not_running_a_tool(home, config, name, arguments, state):
+    chat = home.config(config).chat().user("Go.").tool(name, **arguments)
+    home.sql("DELETE FROM messages WHERE id = ?", chat.live[-1].id)
+    assert watch(home).look().reading.activity.state == state
