@@ -15,13 +15,27 @@ def kinds(monitor):
 
 
 @pytest.mark.parametrize("rotate", [False, True])
-@pytest.mark.parametrize("cure", ["restate", "pin"])
-def test_a_missing_rule_alerts_until_it_is_back(home, rotate, cure):
+def test_a_missing_rule_alerts_until_it_is_restated(home, rotate):
     chat = lose_a_rule(home.chat(), rotate=rotate)
     monitor = Monitor(home.workbench())
     assert [alert.quotes for alert in monitor.look().alerts] == [(RULE,)]
-    chat.turn(reminder([Words(RULE)]).exact) if cure == "restate" else home.memory(RULE)
+    chat.turn(reminder([Words(RULE)]).exact)
     assert kinds(monitor) == []
+
+
+def test_memory_counts_only_once_it_is_in_the_conversations_own_prompt(home, run):
+    chat = lose_a_rule(home.chat())
+    monitor = Monitor(home.workbench())
+
+    def alerted():
+        return kinds(monitor) == ["rule_missing"], "no longer quoted" in run("--home", home.path, "monitor", "--line").out
+
+    home.memory(RULE)
+    assert alerted() == (True, True)
+    chat.filler(3).compact()
+    prompt = f"{'═' * 46}\nMEMORY (your personal notes) [2% — 58/2,200 chars]\n{'═' * 46}\n{RULE}"
+    home.sql("UPDATE sessions SET system_prompt = ? WHERE id = ?", prompt, chat.id)
+    assert alerted() == (False, False)
 
 
 def test_a_rule_that_the_summary_carries_does_not_alert(home):

@@ -63,14 +63,14 @@ def test_the_text_and_the_line(run, home):
     assert "Context 72k of 128k (reported). Compacts at ~96k" in text
     assert "\x1b" not in text
     assert line.startswith("72k/128k · idle ")
-    assert line.endswith(" · 1 compaction · ! 1 possible rule missing\n")
+    assert line.endswith(" · 1 compaction · ! 1 likely rule no longer quoted\n")
 
 
 def test_the_lines_cache_gives_way_to_a_restated_rule_and_to_damage(run, home):
     chat = lose_a_rule(home.chat())
 
     def alerts():
-        return "rule missing" in run("--home", home.path, "monitor", "--line").out
+        return "no longer quoted" in run("--home", home.path, "monitor", "--line").out
 
     assert alerts() and alerts()
     cache = home.home.our_folder / "cache/missing-rules.json"

@@ -17,7 +17,7 @@ def app_for(home, **options):
     return make_app(home.path, now=home.now + 4, solo=True, **options)
 
 
-async def test_from_an_empty_home_to_an_alert_and_its_reminder_in_two_keys(home):
+async def test_from_an_empty_home_to_an_alert_and_its_reminder(home):
     app, rung = app_for(home, settings=Settings(bell=True)), []
     app.bell = lambda: rung.append(True)
     async with app.run_test(size=(50, 14)) as pilot:
@@ -26,24 +26,38 @@ async def test_from_an_empty_home_to_an_alert_and_its_reminder_in_two_keys(home)
         await wait_until(pilot, "12.3k of 128k")
         assert "[b]Shop[/]" in screen_text(app)
         lose_a_rule(chat)
-        await wait_until(pilot, "! 1 possible rule missing")
-        await press(pilot, "enter", "y")
+        await wait_until(pilot, "! 1 likely rule no longer quoted")
+        await press(pilot, "y", "i")
         assert RULE in app.clipboard
         await wait_until(pilot, lambda: not app.pane.snapshot.alerts)
         assert rung == [True]
 
 
-async def test_pinning_and_opening_a_compaction_go_to_their_panes(home):
+async def test_keeping_a_rule_in_memory_and_opening_a_compaction_go_to_their_panes(home):
     lose_a_rule(home.chat())
     app, asked = app_for(home), []
     app.pin = app.open_compaction = asked.append
     async with app.run_test(size=(120, 36)) as pilot:
-        await wait_until(pilot, "possible rule missing")
-        await press(pilot, "p", "enter", "enter")
-        assert asked == [Words(RULE), app.pane.snapshot.reading.rewrites[0].id]
+        await wait_until(pilot, "no longer quoted")
+        await press(pilot, "p")
+        await wait_until(pilot, "in this conversation")
+        await press(pilot, "j", "enter")
+        assert asked == [Words(RULE)]
+        await press(pilot, "escape", "j", "j", "j", "j", "enter")
+        assert asked[1:] == [app.pane.snapshot.reading.rewrites[0].id]
 
 
-async def test_a_new_event_leaves_the_cursor_on_its_row_which_opens_in_full(home):
+async def test_an_alert_for_a_rule_opens_the_users_words(home):
+    lose_a_rule(home.chat())
+    app = app_for(home)
+    async with app.run_test(size=(120, 36)) as pilot:
+        await wait_until(pilot, "no longer quoted")
+        await press(pilot, "enter")
+        await wait_until(pilot, "gone")
+        assert RULE[:30] in screen_text(app)
+
+
+async def test_a_new_event_leaves_the_cursor_on_its_row_which_opens_at_its_request(home):
     chat = home.chat().user("Read.").tool("read_file", "the whole file", path="a.py").assistant("Done.")
     app = app_for(home)
     async with app.run_test(size=(80, 24)) as pilot:
@@ -53,6 +67,11 @@ async def test_a_new_event_leaves_the_cursor_on_its_row_which_opens_in_full(home
         await wait_until(pilot, "you Later.")
         await press(pilot, "enter")
         await wait_until(pilot, "the whole file")
+        assert "request 2 of 3" in screen_text(app)
+        await press(pilot, "escape")
+        await wait_until(pilot, "you Later.")
+        await press(pilot, "j", "enter")
+        await wait_until(pilot, "request 1 of 3")
 
 
 async def test_holding_a_conversation_and_the_lists_of_a_small_screen(home):
@@ -74,7 +93,7 @@ async def test_the_gauge_and_the_alert_are_the_last_to_go(home):
     lose_a_rule(home.chat()).turn("More.", tokens=72_000)
     app = app_for(home)
     async with app.run_test(size=(32, 5)) as pilot:
-        await wait_until(pilot, "! 1 possible rule missing")
+        await wait_until(pilot, "! 1 likely rule no longer quoted")
         assert "72k of 128k" in screen_text(app)
         await pilot.resize_terminal(4, 2)
         await press(pilot, "i")
@@ -88,7 +107,7 @@ def test_snapshot(snap_compare, home, size):
     chat.compact().filler(5, 30_000).user("Test it.").terminal("npm test", "1 failed", 1)
 
     async def shown(pilot):
-        await wait_until(pilot, "possible rule missing")
+        await wait_until(pilot, "likely rule no longer quoted")
         await settle(pilot)
 
     assert snap_compare(app_for(home), run_before=shown, terminal_size=size)

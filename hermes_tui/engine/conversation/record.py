@@ -127,9 +127,8 @@ class ConversationRecord:
         later = takewhile(lambda event: event.time >= sent, reversed(self.logged))
         if not any(isinstance(event, log.TurnEnded) and not event.background for event in later):
             return False
-        return not any(
-            note.role == "assistant" and note.time >= sent - _CLOCK_SLACK_S for note in self.transcript.notes
-        )
+        replies = (note for note in reversed(self.transcript.context) if note.role == "assistant")
+        return not any(note.time >= sent - _CLOCK_SLACK_S for note in replies)
 
     def _size_after_undo(self) -> int:
         """The last request that still stands and what followed it, which is closer than an estimate of it all."""

@@ -16,8 +16,6 @@ from ..values import NOT_IN_JSON
 
 if TYPE_CHECKING:
     from ..conversation.troubles import Trouble
-
-if TYPE_CHECKING:
     from ..words.loss import Rule
     from ..words.skills import DroppedSkill
 
@@ -138,7 +136,7 @@ def near_message_limit(record: ConversationRecord, limit: int, percent: int) -> 
             "Compaction is due" if count >= limit else "Compaction is near",
             f"{count:,} of {limit:,} messages",
             "A gateway compacts at compression.hygiene_hard_message_limit messages, whatever their size. Raise that, "
-            "or pin what must survive.",
+            "or keep what must survive.",
             lasting=False,
         )
 

@@ -1,5 +1,6 @@
 """Which sessions have been written to lately, and how their messages end."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...engine.conversation.sessions import Session
@@ -50,20 +51,22 @@ def newest_ids(
     folder: str | None = None,
     still_open: bool = False,
 ) -> list[str]:
-    """The newest sessions of a kind. Those that name no folder count as in any."""
+    """The newest sessions of a kind. With a `folder`, also the newest of those that name none, as after `/new`."""
     with store.read() as reader:
         tests, values = [f"source NOT IN ({','.join('?' * len(other_than))})"], [*other_than]
         if platform:
             tests, values = [*tests, "source = ?"], [*values, platform]
-        if folder and "cwd" in reader.columns("sessions"):
-            tests, values = [*tests, "(cwd IS NULL OR instr(cwd, ?) = 1)"], [*values, folder]
         tests += ["ended_at IS NULL"] * still_open
         oldest = f"SELECT started_at FROM sessions ORDER BY started_at DESC LIMIT 1 OFFSET {_SEARCHED_SESSIONS}"
-        sql = (
-            f"SELECT id FROM sessions WHERE started_at >= coalesce(({oldest}), 0) AND {' AND '.join(tests)} "
-            f"ORDER BY started_at DESC LIMIT {_NEWEST_SESSIONS}"
-        )
-        return [row[0] for row in reader.rows(sql, values)]
+
+        def newest(test: str, *more: str) -> list[str]:
+            where = " AND ".join([f"started_at >= coalesce(({oldest}), 0)", *tests, test])
+            sql = f"SELECT id FROM sessions WHERE {where} ORDER BY started_at DESC LIMIT {_NEWEST_SESSIONS}"
+            return [row[0] for row in reader.rows(sql, [*values, *more])]
+
+        if not (folder and "cwd" in reader.columns("sessions")):
+            return newest("1")
+        return newest("instr(cwd || ?, ?) = 1", os.sep, folder.rstrip(os.sep) + os.sep) + newest("cwd IS NULL")
 
 
 def count_messages(store: Store, session_ids: Iterable[str]) -> int:

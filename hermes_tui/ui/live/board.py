@@ -129,7 +129,7 @@ class Board(Vertical):
         self._gauge, self._activity = Drawing(id="gauge"), Drawing(id="activity")
         self._chart = Drawing("Context by request", id="chart", classes="box")
         self._time = Drawing("Time", id="time", classes="box")
-        self.alerts.display = self.running.display = False
+        self.alerts.display = False
         self._shown: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
@@ -191,7 +191,7 @@ class Board(Vertical):
             self._activity.show(draw)
         running = snapshot.running if any(not row.is_shown for row in snapshot.running) else ()
         if self.running.is_mounted and self._is_new("running", (running, [row.doing(now) for row in running])):
-            self.running.display = bool(running)
+            self.running.set_class(bool(running), "-others")
             self.running.show_at(running, now)
 
     def _fill(self, table: RowList[T], items: Sequence[T]) -> None:

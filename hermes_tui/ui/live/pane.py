@@ -32,6 +32,11 @@ _FOLLOW = "Follow the newest"
 _PLACEHOLDER_AFTER_S = 0.5
 
 
+def _is_about_a_request(row: FeedEvent | LargeMessage) -> bool:
+    """False for what only the feed can tell in full, such as an error in the log or an edit to memory."""
+    return isinstance(row, FeedEvent) and row.kind not in {"problem", "memory", "review", "model"}
+
+
 class LivePane(Pane):
     ABOUT = (
         "The size of the last request, against the model's window and the point at which Hermes will compact. "
@@ -339,12 +344,21 @@ class LivePane(Pane):
             self._open_compaction(row.compaction_id)
         elif isinstance(row, FeedEvent) and row.checkpoint_id:
             self._open_brief(row.checkpoint_id)
+        elif row and (session_id := self._browsable_session()) and (row.row_id is not None or _is_about_a_request(row)):
+            self.shell.open_conversation(session_id, time=getattr(row, "time", None), row_id=row.row_id)
         elif row and row.row_id is not None and self._monitor:
             title, read = f"{row.label} {row.text}"[:70], partial(self._monitor.message_text, row.row_id)
             exact = partial(read, exact=True)
             self.background.load("message", read, lambda text: self.app.push_screen(Reader(title, text, exact=exact)))
         elif isinstance(row, FeedEvent):
             self.app.push_screen(Reader(row.label, describe_event(row)))
+
+    def _browsable_session(self) -> str | None:
+        """The conversation on show, if History can open it."""
+        snapshot = self.snapshot
+        if snapshot is None or snapshot.reading is None or self._is_foreign or "Store" in snapshot.problems:
+            return None
+        return snapshot.reading.conversation.session_id
 
     def action_choose(self) -> None:
         from ..dialogs import Choose
