@@ -213,8 +213,9 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         from .history.conversation import Opening
 
         async def show() -> None:
+            came_from = self._shown if self._shown != "History" else None
             history = cast("HistoryPane", await self.show_pane("History", reload=False))
-            await history.open_conversation(Opening(session_id, time, row_id, words))
+            await history.open_conversation(Opening(session_id, time, row_id, words), came_from)
 
         self.call_next(show)
 

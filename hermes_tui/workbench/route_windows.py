@@ -49,6 +49,8 @@ def ask_endpoint(workbench: Workbench, route: Route) -> int:
     """Has the installed Hermes ask a route's endpoint for its window, and remembers it. This uses the network."""
     from .probe import probe_of
 
+    if workbench.read_only:
+        raise WorkbenchError("The endpoint was not asked: its answer could not be kept.", "Leave out --read-only.")
     asked = {"routes": [[route.model, route.provider, route.base_url]], "with_key": True}
     if not (tokens := positive_integer(probe_of(workbench).run_online("model_windows", asked)[0])):
         hint = "Check that its server is running, or set model.context_length in config.yaml."

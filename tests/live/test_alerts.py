@@ -28,7 +28,9 @@ def test_memory_counts_only_once_it_is_in_the_conversations_own_prompt(home, run
     monitor = Monitor(home.workbench())
 
     def alerted():
-        return kinds(monitor) == ["rule_missing"], "no longer quoted" in run("--home", home.path, "monitor", "--line").out
+        return kinds(monitor) == ["rule_missing"], "no longer quoted" in run(
+            "--home", home.path, "monitor", "--line"
+        ).out
 
     home.memory(RULE)
     assert alerted() == (True, True)

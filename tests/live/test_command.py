@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import takewhile
 
 import pytest
 
@@ -19,8 +20,12 @@ def check_against_truth(run, home):
         json.loads((home / "truth.json").read_text()),
         run("--home", home, "monitor", "--once", "--json").json,
     )
-    last = [request for request in truth["requests"] if request["turn"]][-1]
-    assert (shown["session_id"], shown["context_tokens"]) == (truth["session_id"], last["prompt_tokens"])
+    sizes = [request["prompt_tokens"] for request in truth["requests"] if request["turn"]]
+    conversation = read_conversation(open_workbench(home), truth["session_id"])
+    undone = sum(row.role == "assistant" for row in takewhile(lambda row: not row.active, reversed(conversation.rows)))
+    size = sizes[-1 - undone]
+    assert shown["session_id"] == truth["session_id"]
+    assert shown["context_tokens"] == pytest.approx(size, rel=0.01 if undone else 0)
     assert (shown["window_tokens"], shown["trigger_tokens"]) == (truth["context_length"], truth["threshold_tokens"])
     assert shown["compactions"] == len(truth["events"])
     kinds = [event.get("kind", "summary") for event in truth["events"]]
@@ -33,11 +38,10 @@ def check_against_truth(run, home):
     assert "compaction_looping" not in [alert["kind"] for alert in shown["alerts"]]
     (home / "logs/agent.log").unlink()
     estimated = run("--home", home, "monitor", "--json").json
-    conversation = read_conversation(open_workbench(home), truth["session_id"])
     # The stored size no longer holds once its turn is undone.
-    is_stored = bool(conversation.sessions[-1].model_config.get("_usage_anchor")) and conversation.rows[-1].active
+    is_stored = bool(conversation.sessions[-1].model_config.get("_usage_anchor")) and not undone
     assert estimated["context_basis"] == ("reported" if is_stored else "estimated")
-    assert estimated["context_tokens"] == pytest.approx(last["prompt_tokens"], rel=0 if is_stored else 0.25)
+    assert estimated["context_tokens"] == pytest.approx(size, rel=0 if is_stored else 0.25)
 
 
 @pytest.mark.parametrize("name", RECORDINGS)

@@ -91,13 +91,41 @@ def test_undo_takes_the_gauge_back_at_once(tmp_path, schema):
     chat.undo()
     size = monitor.look().reading.context
     assert (size.value, size.basis) == (pytest.approx(20_000, abs=20), Basis.ESTIMATED)
+    for each in (monitor, watch(home)):
+        assert [event.text for event in each.look().reading.feed if event.undone] == ["Two.", "OK."]
     chat.turn("Three.", tokens=20_100)
     assert monitor.look().reading.context.basis is Basis.REPORTED
 
 
-def test_the_feed_quotes_each_turn_after_an_undo_and_a_mid_turn_message(home):
+def test_undoing_a_turn_that_never_ended(home):
+    home.chat().turn("One.", tokens=20_000).user("Two.").tool("read_file", tokens=50_000, path="a").undo()
+    assert watch(home).look().reading.context.value == pytest.approx(20_000, abs=20)
+
+
+@pytest.mark.hermes
+def test_a_local_endpoint_whose_window_hermes_never_records_is_asked_once(hermes, model, run):
+    def shown(*options):
+        return run("--home", hermes.home, "--hermes", hermes.python, "monitor", "--json", *options).json
+
+    with hermes.agent(model, config={"model": {"context_length": None}}) as agent:
+        agent.say("Hello.")
+    assert shown()["window_tokens"] is None
+    assert shown("--ask-window")["window_tokens"] == shown()["window_tokens"] == model.context_length
+
+
+def test_read_only_asks_no_endpoint(home, run):
+    home.config(UNPINNED).chat().turn("Hello.")
+    outcome = run("--home", home.path, "--read-only", "monitor", "--once", "--ask-window")
+    assert (outcome.code, "--read-only" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(("stored", "logged"), [(True, True), (True, False), (False, True)])
+def test_the_feed_quotes_each_turn_after_an_undo_and_a_mid_turn_message(home, stored, logged):
     chat = home.chat().turn("Same.").undo().turn("Same.").user("Run it.").terminal("sleep 6", "")
-    chat.raw("user", "[OUT-OF-BAND USER MESSAGE — from the user]\nUse uv.\n[/OUT-OF-BAND USER MESSAGE]")
+    if logged:
+        chat.log("run_agent", f"Delivered /steer to agent after tool batch (7 chars){' as new user message' * stored}: Use uv.")
+    if stored:
+        chat.raw("user", "[OUT-OF-BAND USER MESSAGE — from the user]\nUse uv.\n[/OUT-OF-BAND USER MESSAGE]")
     chat.assistant("Done.").turn("Thanks.")
     said = [line for line in lines(watch(home)) if line[0].startswith("you")]
     assert said == [*[("you", "Same.")] * 2, ("you", "Run it."), ("you, mid-turn", "Use uv."), ("you", "Thanks.")]

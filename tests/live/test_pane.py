@@ -93,7 +93,7 @@ async def test_the_gauge_and_the_alert_are_the_last_to_go(home):
     lose_a_rule(home.chat()).turn("More.", tokens=72_000)
     app = app_for(home)
     async with app.run_test(size=(32, 5)) as pilot:
-        await wait_until(pilot, "! 1 likely rule no longer quoted")
+        await wait_until(pilot, "! 1 likely rule no longer")
         assert "72k of 128k" in screen_text(app)
         await pilot.resize_terminal(4, 2)
         await press(pilot, "i")

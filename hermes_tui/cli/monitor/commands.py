@@ -18,6 +18,7 @@ from ..options import reports_stored_text, session_option
 @click.option(
     "--cwd", type=Path, metavar="FOLDER", help="Follow the newest conversation in this working folder, or below it."
 )
+@click.option("--ask-window", is_flag=True, help="First ask the model's endpoint for its window, and remember it.")
 @session_option
 @reports_stored_text
 def monitor(
@@ -27,6 +28,7 @@ def monitor(
     follow: bool,
     source: str | None,
     cwd: Path | None,
+    ask_window: bool,
     session: str | None,
     as_json: bool,
     reveal: bool,
@@ -37,6 +39,8 @@ def monitor(
     if session and (source or cwd):
         raise click.UsageError("--session holds one conversation, so it does not go with --source or --cwd.")
     wanted = (source.strip().lower() if source else None, str(cwd.expanduser().resolve()) if cwd else None)
+    if ask_window:
+        _ask_window(workbench, session, *wanted)
     cache = LineCache(workbench, (session, wanted)) if line and not as_json else None
     if cache and (unchanged := cache.read()):
         output.verbatim(unchanged)
@@ -59,3 +63,12 @@ def monitor(
         if session:
             Monitor(workbench, session)  # a wrong id is better told here than in the app
         run_app(workbench, solo=True, session_id=session, among=among)
+
+
+def _ask_window(workbench: Workbench, session: str | None, source: str | None, folder: str | None) -> None:
+    from ...workbench.live.monitor import Monitor
+    from ...workbench.roster import Among
+
+    monitor = Monitor(workbench, session, among=Among(source, folder))
+    monitor.look(brief=True, hurry=True)
+    monitor.ask_window()

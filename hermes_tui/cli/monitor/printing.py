@@ -93,6 +93,8 @@ def _print_figures(snapshot: Snapshot, reading: LiveFigures) -> None:
     output.line(" · ".join(filter(None, facts)))
     if reading.note:
         output.line(reading.note, dim=True)
+    if reading.can_ask_window and reading.window_tokens is None:
+        output.line("Add --ask-window to ask the endpoint for its window, once for each model.", dim=True)
 
 
 def _print_lists(snapshot: Snapshot, reading: LiveFigures) -> None:
@@ -132,7 +134,8 @@ def _print_alert(alert: Alert) -> None:
 
 
 def _print_event(event: "FeedEvent") -> None:
-    details = " · ".join(filter(None, (wording.event_tokens(event), wording.event_change(event), event.text)))
+    parts = wording.event_tokens(event), wording.event_change(event), "undone" * event.undone, event.text
+    details = " · ".join(filter(None, parts))
     output.line(
         f"{wording.clock(event.time)}  {event.label:<10}  {details}".rstrip(), color="red" if event.failed else None
     )

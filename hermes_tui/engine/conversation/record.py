@@ -120,10 +120,15 @@ class ConversationRecord:
 
     @cached_property
     def is_undone(self) -> bool:
-        """Whether `/undo` took back the newest request: its turn ended with a reply, and the reply is gone."""
+        """Whether `/undo` took back the newest request: the message that began its turn is gone, or its reply is."""
         if not (self.sessions[-1].rewinds and self.requests) or self.awaits_request:
             return False
         sent = self.requests[-1].time
+        asked = [note for note in (*self.transcript.context, *self.transcript.undone) if note.role == "user"]
+        opening = max((note for note in asked if note.time <= sent), key=lambda note: note.time, default=None)
+        if opening in self.transcript.undone:
+            return True
+        # A hurried reading has only the rows in context.
         later = takewhile(lambda event: event.time >= sent, reversed(self.logged))
         if not any(isinstance(event, log.TurnEnded) and not event.background for event in later):
             return False

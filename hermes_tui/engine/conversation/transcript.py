@@ -21,6 +21,8 @@ class Transcript:
     context: tuple[MessageInfo, ...] = ()
     """What the model can see now."""
     entries: tuple[TimelineEntry, ...] = ()
+    undone: tuple[MessageInfo, ...] = ()
+    """The newest messages that `/undo` took back. They are not among the notes."""
 
     @property
     def tokens(self) -> int:
@@ -43,6 +45,9 @@ class Transcript:
 def transcript_of(conversation: Conversation, earlier: Transcript, most_notes: int = MOST_NOTES) -> Transcript:
     """Notes a conversation. Those of an `earlier` reading are used again, since a stored row's text does not change."""
     originals = conversation.originals()[-most_notes:]
+    gone = conversation.undone() if any(session.rewinds for session in conversation.sessions) else set()
+    undone = take_notes(_as_run([row for row in originals if row.row_id in gone]))
+    originals = [row for row in originals if row.row_id not in gone]
     context = take_notes(_as_run(conversation.live))
     notes = {note.row_id: note for note in (*earlier.notes, *context)}
     wanted = {row.row_id for row in originals} - notes.keys()
@@ -53,6 +58,7 @@ def transcript_of(conversation: Conversation, earlier: Transcript, most_notes: i
         notes=tuple(notes[row.row_id] for row in originals if row.row_id in notes),
         context=tuple(context),
         entries=tuple(entries_of(conversation)),
+        undone=tuple(undone),
     )
 
 
@@ -65,7 +71,7 @@ def continued(earlier: Transcript, recent: Conversation, start: int) -> Transcri
     newest_known = max((note.row_id or 0 for note in earlier.notes), default=0)
     new = [note for note in later.notes if (note.row_id or 0) > max(newest_known, start)]
     entries = [replace(entry, number=passed + n) for n, entry in enumerate(later.entries, 1)]
-    return Transcript((*earlier.notes, *new)[-MOST_NOTES:], later.context, (*earlier.entries, *entries))
+    return Transcript((*earlier.notes, *new)[-MOST_NOTES:], later.context, (*earlier.entries, *entries), earlier.undone)
 
 
 def _as_run(messages: Sequence[Message]) -> list[Message]:

@@ -20,6 +20,7 @@ from .memory_changes import MemoryChange, changes_from_outside
 _PAST_TENSE = {"add": "added", "replace": "rewrote", "remove": "removed"}
 _CLOCK_SLACK_S = 0.005
 _MOST_AT_ONCE = 8
+_MID_TURN = "you, mid-turn"
 _STEER_OPENING = "[OUT-OF-BAND USER MESSAGE"
 
 
@@ -40,6 +41,7 @@ class FeedEvent:
     row_id: int | None = None
     compaction_id: str | None = None
     checkpoint_id: str | None = None
+    undone: bool = False
 
 
 def feed_of(
@@ -49,10 +51,7 @@ def feed_of(
         return []
     rows = _Rows(notes, events)
     feed = [line for event in events for line in _lines(event, rows, tidy)]
-    feed += (
-        FeedEvent(note.time, "message", "you, mid-turn", tidy(_interjected(note.text)), row_id=note.row_id)
-        for note in rows.interjections()
-    )
+    feed += _mid_turn_messages(events, list(rows.interjections()), tidy)
     for previous, request in zip([None, *requests], requests, strict=False):
         if request.time >= events[0].time:
             feed += _request(request, previous)
@@ -162,6 +161,17 @@ class _Rows:
 
 def _begins_with(text: str, preview: str) -> bool:
     return " ".join(text[:400].split()).startswith(" ".join(preview.removesuffix("...")[:80].split()))
+
+
+def _mid_turn_messages(events: Sequence[log.LogEvent], notes: list[MessageInfo], tidy: Tidy) -> Iterator[FeedEvent]:
+    """Each once: when the log says that it was delivered, and in the words of its row where there is one."""
+    for event in (each for each in events if isinstance(each, log.Steered) and not each.background):
+        if note := next((each for each in notes if _begins_with(_interjected(each.text), event.preview)), None):
+            notes.remove(note)
+        text = _interjected(note.text) if note else _whole_words(event.preview, event.preview.endswith("..."))
+        yield FeedEvent(event.time, "message", _MID_TURN, tidy(text), row_id=note.row_id if note else None)
+    for note in notes:
+        yield FeedEvent(note.time, "message", _MID_TURN, tidy(_interjected(note.text)), row_id=note.row_id)
 
 
 def _interjected(text: str) -> str:

@@ -40,6 +40,8 @@ class HistoryPane(Pane):
         self.conversations = ConversationsView(self)
         self._views: dict[type[HistoryView], HistoryView] = {ConversationsView: self.conversations}
         self._trail: list[HistoryView] = [self.conversations]
+        self._came_from: str | None = None
+        """The pane that opened the conversation, which `esc` goes back to."""
         self._stamp: object = None
         self._cpu, self._rest_until = time.process_time(), 0.0
 
@@ -97,8 +99,12 @@ class HistoryPane(Pane):
         self.show_status(self.view.status)
         self.refresh_bindings()
 
-    async def open_conversation(self, opening: Opening) -> None:
+    async def open_conversation(self, opening: Opening, came_from: str | None = None) -> None:
+        self._came_from = came_from or self._came_from
         (await self._show(ConversationView)).open(opening)
+
+    def on_hide(self) -> None:
+        self._came_from = None
 
     async def open_compaction(self, compaction_id: str) -> None:
         (await self._show(CompactionsView)).open(compaction_id)
@@ -117,7 +123,10 @@ class HistoryPane(Pane):
     async def action_all_words(self) -> None:
         (await self._show(AllWordsView)).read()
 
-    def action_clear(self) -> None:
+    async def action_clear(self) -> None:
         if not self.view.clear() and len(self._trail) > 1:
-            self._switch_from(self._trail.pop())
-            self.reload()
+            self._switch_from(left := self._trail.pop())
+            if self._came_from and isinstance(left, ConversationView):
+                await self.shell.show_pane(self._came_from)
+            else:
+                self.reload()

@@ -32,9 +32,11 @@ _FOLLOW = "Follow the newest"
 _PLACEHOLDER_AFTER_S = 0.5
 
 
-def _is_about_a_request(row: FeedEvent | LargeMessage) -> bool:
-    """False for what only the feed can tell in full, such as an error in the log or an edit to memory."""
-    return isinstance(row, FeedEvent) and row.kind not in {"problem", "memory", "review", "model"}
+def _is_in_a_request(row: FeedEvent | LargeMessage) -> bool:
+    """False for what only the feed can tell in full, such as an error in the log or a turn that was undone."""
+    if isinstance(row, LargeMessage):
+        return True
+    return not row.undone and (row.row_id is not None or row.kind not in {"problem", "memory", "review", "model"})
 
 
 class LivePane(Pane):
@@ -344,7 +346,7 @@ class LivePane(Pane):
             self._open_compaction(row.compaction_id)
         elif isinstance(row, FeedEvent) and row.checkpoint_id:
             self._open_brief(row.checkpoint_id)
-        elif row and (session_id := self._browsable_session()) and (row.row_id is not None or _is_about_a_request(row)):
+        elif row and (session_id := self._browsable_session()) and _is_in_a_request(row):
             self.shell.open_conversation(session_id, time=getattr(row, "time", None), row_id=row.row_id)
         elif row and row.row_id is not None and self._monitor:
             title, read = f"{row.label} {row.text}"[:70], partial(self._monitor.message_text, row.row_id)
@@ -372,11 +374,9 @@ class LivePane(Pane):
             self.background.load("conversations", self._monitor.conversations, offer)
 
     def action_ask_window(self) -> None:
-        if self.workbench.read_only:
-            self.notify("The answer could not be kept: this is --read-only.", severity="warning")
-        else:
+        if not self.workbench.read_only:
             self.notify("Asking the endpoint for the window…", timeout=3)
-            self._tell_monitor("window", Monitor.ask_window)
+        self._tell_monitor("window", Monitor.ask_window)
 
     def action_time(self) -> None:
         from .screens import TimeScreen

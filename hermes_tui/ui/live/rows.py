@@ -50,6 +50,8 @@ def event_cells(event: FeedEvent, wide: bool) -> Sequence[Part]:
     )
     change = wording.event_change(event) if event.kind == "request" else ""
     text = styled(f"{change:<7}" if change else "", (event.text, text_style))
+    if event.undone:
+        style, text = "$muted", styled(("undone ", "$warning"), (event.text, "strike $muted"))
     tokens = (wording.event_tokens(event), "bold" if event.kind == "request" else "$muted")
     clock = wording.clock(event.time)
     if not wide:

@@ -43,7 +43,12 @@ def _feed(followed: Followed, record: ConversationRecord, tidy: Tidy) -> list[Fe
     profile, notes, recent = followed.profile, record.transcript.notes, record.events[-FEED_EVENTS:]
     # Micro passes and prunes are listed only among the events of their own turns.
     passes = [r for r in record.rewrites if r.kind is not RewriteKind.SUMMARY and recent and r.time >= recent[0].time]
-    feed = feed_of(recent, notes, record.requests, tidy)
+    if undone := record.transcript.undone:
+        gone = {note.row_id for note in undone}
+        feed = feed_of(recent, sorted((*notes, *undone), key=lambda note: note.row_id or 0), record.requests, tidy)
+        feed = [replace(event, undone=True) if event.row_id in gone else event for event in feed]
+    else:
+        feed = feed_of(recent, notes, record.requests, tidy)
     feed += _rewrite_events(followed, record.full_compactions[-_FEED_COMPACTIONS:] + passes)
     if recent:
         feed += profile.checkpoints.events([each.id for each in record.sessions], recent[0].time, tidy)

@@ -14,6 +14,7 @@ from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
 from ...engine.secrets.masking import shown
 from ...hermes.store.messages import messages_by_id
 from ...hermes.store.sessions import find_session
+from ...hermes.windows import main_route
 from ..context import Workbench
 from ..roster import Among
 from ..route_windows import ask_endpoint
@@ -135,12 +136,11 @@ class Monitor:
         return resume(self._profile.workbench, checkpoint_id, reveal=self._reveal)
 
     def ask_window(self) -> None:
-        """Asks the endpoint of the conversation on show for its window. This takes seconds, and uses the network."""
+        """Asks the endpoint in use for its window. This takes seconds, and uses the network."""
         with self._lock:
-            if (followed := self._followed) is None:
-                return
-            route = followed.limits(followed.record().logged_limits).route
-        ask_endpoint(followed.profile.workbench, route)
+            followed, profile = self._followed, self._profile
+            route = followed.limits(followed.record().logged_limits).route if followed else main_route(profile.config)
+        ask_endpoint(profile.workbench, route)
 
     def _read_sources(self, hurry: bool) -> bool:
         profile, followed = self._profile, self._followed

@@ -79,6 +79,13 @@ class ModelSwitched(LogEvent):
 
 
 @dataclass(frozen=True, slots=True)
+class Steered(LogEvent):
+    """A message sent mid-turn reached the model. Hermes 0.19 may store no row for it."""
+
+    preview: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class StoreLocked(LogEvent):
     """Hermes gave up waiting for a database."""
 

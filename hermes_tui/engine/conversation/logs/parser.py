@@ -168,6 +168,10 @@ def _switched(time: float, tag: str | None, message: str) -> LogEvent:
     return events.ModelSwitched(time, tag, before.partition(" (")[0], after.partition(" (")[0])
 
 
+def _steered(time: float, tag: str | None, message: str) -> LogEvent:
+    return events.Steered(time, tag, message.partition(": ")[2])
+
+
 def _triggered(time: float, tag: str | None, message: str) -> LogEvent | None:
     sizes, window = _TRIGGER.search(message), _WINDOW.search(message)
     if not sizes:
@@ -270,6 +274,7 @@ _READERS: dict[str, Reader] = {
     "API call #": _request,
     "API call failed": _request_failed,
     "Model switched in-place: ": _switched,
+    "Delivered /steer ": _steered,
     "tool ": _tool,
     "Tool ": _tool,
     "Preflight compression": _triggered,
