@@ -123,7 +123,10 @@ def test_read_only_asks_no_endpoint(home, run):
 def test_the_feed_quotes_each_turn_after_an_undo_and_a_mid_turn_message(home, stored, logged):
     chat = home.chat().turn("Same.").undo().turn("Same.").user("Run it.").terminal("sleep 6", "")
     if logged:
-        chat.log("run_agent", f"Delivered /steer to agent after tool batch (7 chars){' as new user message' * stored}: Use uv.")
+        chat.log(
+            "run_agent",
+            f"Delivered /steer to agent after tool batch (7 chars){' as new user message' * stored}: Use uv.",
+        )
     if stored:
         chat.raw("user", "[OUT-OF-BAND USER MESSAGE — from the user]\nUse uv.\n[/OUT-OF-BAND USER MESSAGE]")
     chat.assistant("Done.").turn("Thanks.")
