@@ -26,6 +26,7 @@ from ..engine.compaction.warm import (
 from ..engine.conversation.markers import own_text, summary_in
 from ..engine.conversation.messages import Message, message_from_dict
 from ..engine.errors import WorkbenchError
+from ..engine.pruning.aging.timing import has_surely_expired
 from ..engine.tokens import estimate_tokens
 from . import host
 from .attempt import PendingCompaction
@@ -48,6 +49,7 @@ class CapturedRequest:
 
     request: Body
     route: tuple[Any, ...]
+    time: float
 
 
 @dataclass
@@ -66,7 +68,7 @@ class Captures:
         # Hermes goes on to change the request's lists when it retries.
         copy = {key: list(value) if isinstance(value, list) else value for key, value in request.items()}
         with self._lock:
-            self._held[conversation] = CapturedRequest(copy, tuple(map(route.get, _ROUTE)))
+            self._held[conversation] = CapturedRequest(copy, tuple(map(route.get, _ROUTE)), time.time())
             self._held.move_to_end(conversation)
             if len(self._held) > MOST_CAPTURES:
                 self._held.popitem(last=False)
@@ -120,7 +122,7 @@ class WarmSummarizer:
     def report(self, attempt: PendingCompaction, result: list[Row]) -> None:
         changed, summary = result is not attempt.messages, _latest_summary(result)
         attempt.conversation.state(_Result).summary = summary
-        # A pass that only prunes leaves the request usable.
+        # An attempt that wrote no summary leaves the request usable.
         if summary != _latest_summary(attempt.messages):
             self.captures.drop(attempt.conversation)
         if attempt.path in {"warm", "fallback"}:
@@ -163,6 +165,8 @@ class WarmSummarizer:
             raise NotWarmError(RefusalReason.ROUTE_CHANGED)
         if not _sees_final_request():
             raise NotWarmError(RefusalReason.MIDDLEWARE_AFTER_CAPTURE)
+        if has_surely_expired(Mode(agent.api_mode), capture.request, time.time() - capture.time):
+            raise NotWarmError(RefusalReason.CACHE_EXPIRED)
         return Mode(agent.api_mode), capture.request
 
     def _ask(self, attempt: PendingCompaction, agent: Any, mode: Mode, request: Body) -> Reply:

@@ -55,6 +55,7 @@ class RefusalReason(StrEnum):
     NATIVE_COMPACTION = "native_compaction"
     ROUTE_UNSUPPORTED = "route_unsupported"
     ROUTE_CHANGED = "route_changed"
+    CACHE_EXPIRED = "cache_expired"
     MIDDLEWARE_AFTER_CAPTURE = "middleware_after_capture"
     SETTINGS_UNSUPPORTED = "settings_unsupported"
     HISTORY_CHANGED = "history_changed"

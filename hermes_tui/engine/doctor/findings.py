@@ -65,6 +65,7 @@ KINDS = {
     "plugin-feature-off": "plugin",
     "plugin-setting": "plugin",
     "plugin-ledger": "plugin",
+    "warm-price": "plugin",
     "store-locks": "store",
     "store-room": "store",
     "store-wal": "store",

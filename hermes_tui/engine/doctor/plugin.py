@@ -69,6 +69,8 @@ class PluginFacts:
     """The latest conversation since the last change ran on another engine."""
     audits: int | None = None
     ledger_problem: str | None = None
+    warm_verdict: Finding | None = None
+    """Whether warm compaction pays, if it is on."""
 
     @property
     def wanted(self) -> bool:
@@ -143,3 +145,5 @@ def plugin_findings(facts: PluginFacts) -> Iterator[Finding]:
     if facts.ledger_problem:
         evidence = ("Hermes works on, and nothing is recorded meanwhile.",)
         yield Finding("plugin-ledger", Severity.WARNING, facts.ledger_problem, "", evidence)
+    if facts.warm_verdict and not facts.fallback:
+        yield facts.warm_verdict

@@ -31,6 +31,7 @@ from ...storage.config_changes import ConfigChange
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, text_without, texts_of
 from ..context import Workbench
 from .status import DISABLED, ENABLED, ENGINE, check_loading, engine_in, is_enabled, is_isolated
+from .warm import warm_verdict
 
 _INSTALL, _ENABLE, _DISABLE, _UNINSTALL = (f"plugin {verb}" for verb in ("install", "enable", "disable", "uninstall"))
 _MAY_NEED_THE_ENGINE = frozenset({"guard", "warm", "prune"})
@@ -78,6 +79,8 @@ class InstallPlan:
     """The reason for each feature, or part of one, that was asked for and cannot work in this Hermes."""
     copies: bool = True
     """False if only config.yaml changes: turning a feature off never installs the plugin."""
+    advice: tuple[str, ...] = ()
+    """Why a feature that is being turned on may cost more than it saves."""
 
     @property
     def unsure_settings(self) -> Sequence[str]:
@@ -87,6 +90,7 @@ class InstallPlan:
     def warnings(self) -> list[str]:
         sentences = [f"{name} is off: {reason}." for name, reason in self.switched_off.items()]
         sentences += [unsure_sentence(self.unsure_settings)] if self.unsure_settings else []
+        sentences += self.advice
         return [*sentences, f"Not verified. {self.unchecked}"] if self.unchecked else sentences
 
 
@@ -165,6 +169,8 @@ def _accepted(workbench: Workbench, plan: InstallPlan, replace_engine: bool) -> 
         raise RefusedError(f"The plugin would not work here: {failure}.", "Nothing was changed.")
     if plan.replaced and not replace_engine:
         raise OtherEngineError(plan.replaced)
+    if "warm" in plan.features and "warm" not in _features_on(workbench) and (verdict := warm_verdict(workbench)).fix:
+        return replace(plan, advice=(f"{verdict.message} {verdict.fix}",))
     return plan
 
 

@@ -16,6 +16,7 @@ from ...ledger.captures import read_capture
 from ..context import Workbench
 from ..probe import NoHermesError, probe_of
 from .records import ledger_of
+from .warm import warm_verdict
 
 ENABLED, DISABLED, ENGINE = ("plugins", "enabled"), ("plugins", "disabled"), ("context", "engine")
 
@@ -41,6 +42,8 @@ def plugin_status(workbench: Workbench, *, probe: bool = True, config: Config | 
     if probe and facts.installed and facts.enabled:
         check, unchecked = check_loading(workbench)
         facts = replace(facts, check=check, unchecked=unchecked)
+    if "warm" in facts.running:
+        facts = replace(facts, warm_verdict=warm_verdict(workbench, config))
     return _with_ledger(workbench, facts)
 
 

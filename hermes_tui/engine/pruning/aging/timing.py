@@ -141,6 +141,12 @@ class CacheMeter:
             self.longest_kept_s = max(self.longest_kept_s, min(pause_s, _DAY))
 
 
+def has_surely_expired(mode: Mode, request: Body, age_s: float) -> bool:
+    """Whether the cache has dropped a request of this age. Only Claude's marks have a fixed lifetime."""
+    terms = CacheMeter().terms(mode, request)
+    return terms.marked and "claude" in str(request.get("model")).lower() and age_s > terms.lifetime_s
+
+
 def prompt_tokens(usage: Mapping[str, object]) -> int:
     """A request's whole size. Anthropic's `input_tokens` leave out what its cache read and wrote."""
     names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
