@@ -251,7 +251,7 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
 
     sent = read_context(workbench, session, number)
     request, counts = sent.request, count_tokens(workbench, [message.sent_text for message in sent.messages])
-    masked = sent.masked
+    masked, originals = sent.masked, {row.message.row_id: row.original for row in sent.rows}
     if as_json:
         output.print_json(
             {
@@ -291,7 +291,9 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
             row.row_id,
             speaker(row),
             token_figure(counts.tokens(n)),
-            "masked · " * (row.row_id in masked) + preview(row, reveal, 80),
+            f"masked · {preview(originals[row.row_id], reveal, 70)}"
+            if row.row_id in masked
+            else preview(row, reveal, 80),
         )
         for n, row in enumerate(sent.messages)
     ]

@@ -17,7 +17,7 @@ FEATURES = {
     "guard": "Carry your own words across each compaction",
     "warm": "Summarize on the main model's cached prefix",
     "tool": "Let the agent recall compacted text",
-    "prune": "Lower the bill: prune and mask tool output (needs the tool)",
+    "prune": "Prune tool output (needs the tool)",
     "checkpoints": "Write checkpoints of work in progress",
 }
 ISOLATED = (

@@ -20,6 +20,13 @@ class _Captured:
     not_before: float = 0
 
 
+@dataclass
+class UnsentTokens:
+    """Tokens that Hermes counts towards its trigger, although masks keep them out of the request."""
+
+    count: int = 0
+
+
 def setup(plugin: Plugin) -> None:
     plugin.watch_requests(partial(capture, plugin))
 
@@ -27,7 +34,9 @@ def setup(plugin: Plugin) -> None:
 def capture(plugin: Plugin, conversation: RunningConversation, request: dict[str, Any], **route: Any) -> None:
     engine, last = conversation.engine, conversation.state(_Captured)
     ours = PLUGIN_NAME if engine and engine.name == PLUGIN_NAME else ""
-    limits = (ours, engine.context_length or None, engine.threshold_tokens or None) if engine else ("", None, None)
+    # The size of request at which it will compact.
+    trigger = max(engine.threshold_tokens - conversation.state(UnsentTokens).count, 0) if engine else 0
+    limits = (ours, engine.context_length or None, trigger or None) if engine else ("", None, None)
     tools = _tools_in(request)
     facts = (route["session_id"], limits, tools)
     if facts == last.facts or time.monotonic() < last.not_before:

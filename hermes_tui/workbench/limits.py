@@ -156,7 +156,8 @@ def context_limits(
     if asked and not (limits.drops_pin and pinned and asked.window == pinned.tokens != limits.window_tokens):
         limits = _as_asked(limits, asked)
     if record and record.trigger and limits.settings.enabled and not moved:
-        limits = replace(limits, trigger=_as_recorded(limits, record, is_old))
+        is_masked = session is not None and has_masks(workbench, session.id)
+        limits = replace(limits, trigger=_as_recorded(limits, record, is_old, is_masked))
     return _labelled(limits)
 
 
@@ -243,7 +244,7 @@ def _as_asked(limits: ContextLimits, asked: CompressorFacts) -> ContextLimits:
     return replace(limits, trigger=Trigger(asked.trigger, reason, FigureSource.HERMES))
 
 
-def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool) -> Trigger:
+def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool, is_masked: bool) -> Trigger:
     """The recorded trigger, with its explanation.
 
     A record from before config.yaml was last written counts only if the config, as it is, can account for it.
@@ -251,6 +252,9 @@ def _as_recorded(limits: ContextLimits, record: Recorded, is_old: bool) -> Trigg
     tokens, expected = record.trigger or 0, limits.trigger
     if tokens == expected.tokens:
         return replace(expected, source=FigureSource.RECORDED)
+    if is_masked and tokens < (expected.tokens or 0):
+        note = f"the plugin's masks keep ~{(expected.tokens or 0) - tokens:,} tokens out, which leaves {tokens:,}"
+        return Trigger(tokens, f"{expected.reason.rstrip('.')}; {note}.", FigureSource.RECORDED)
     capped = replace(limits, settings=replace(limits.settings, threshold_tokens=tokens))
     steps = (_explanation(capped, tokens) or "").rpartition("; ")[0]
     if tokens == DEFAULT_CAP and steps and not limits.settings.threshold_tokens:

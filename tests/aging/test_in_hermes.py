@@ -9,6 +9,7 @@ from itertools import pairwise
 import pytest
 
 from hermes_tui.engine.compaction.warm import Mode
+from hermes_tui.engine.cost.steps import steps_of
 from hermes_tui.engine.pruning.aging.wire import SentContext
 from hermes_tui.engine.pruning.arrival import pruned_id
 from hermes_tui.ledger.masks import read_masks
@@ -16,6 +17,8 @@ from hermes_tui.ledger.savings import read_savings
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.explore import history_of
+from hermes_tui.workbench.plugin.records import masks_of
+from hermes_tui.workbench.limits import context_limits
 
 from ..plugin.support import review_in_the_background, tool_reply
 from ..support.hermes import Hermes
@@ -62,6 +65,7 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
     with hermes.agent(model, session_id=session_id, **options) as agent:
         chat(agent, 2)
         assert "Masks kept ~" in agent.run(slash, "/workbench status")
+        assert "1 pruned" in agent.run(slash, "/workbench context")
         agent.run(review_in_the_background)
         review = model.requests.pop()
     (masked,) = results(model.turns[cold], mode)
@@ -84,8 +88,17 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
         assert [row["text"] for row in rows if row["masked"]] == [masked] * (number > cold)
     (found,) = run("--home", hermes.home, "history", "search", "posted notes.md 250", "--json").json["matches"]
     assert (found["masked"], found["in_context"]) == (True, False)
-    requests = history_of(bench := open_workbench(hermes.home), read_conversation(bench, session_id)).record.requests
-    assert [at for at, request in enumerate(requests) if request.freed_tokens] == [cold]
+    history = history_of(bench := open_workbench(hermes.home), read_conversation(bench, session_id))
+    assert [at for at, request in enumerate(history.record.requests) if request.freed_tokens] == [cold]
+    (row,) = (row for row in history.browser.rows(cold) if row.note == "masked")
+    assert (row.original.text, row.message.text) == (whole, masked)
+    steps = steps_of(history.conversation, history.record, masks_of(bench, [session_id]))
+    assert [piece.tokens for piece in steps[cold].added if piece.cause == "results:read_file"] == [row.tokens]
+    live = run("--home", hermes.home, "monitor", "--once", "--json").json
+    assert [each["tokens"] for each in live["largest"] if each["row_id"] == row.message.row_id] in ([], [row.tokens])
+    trigger = context_limits(bench, history.conversation.sessions[-1]).trigger
+    assert trigger.tokens == live["trigger_tokens"] < context_limits(bench).trigger_tokens - row.masked_tokens / 2
+    assert "the plugin's masks keep" in trigger.reason
     with closing(sqlite3.connect(ledger.path)) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
     assert not plugin_warnings(hermes)

@@ -60,7 +60,7 @@ async def test_the_doctors_finding_leads_here(home):
         await settle(pilot)
         await press(pilot, "enter")
         assert "fallback" in screen_text(pilot.app)
-        assert "Carry your instructions" in screen_text(pilot.app)
+        assert "Carry your own words" in screen_text(pilot.app)
 
 
 @pytest.mark.parametrize("size", [(120, 36), (50, 14)], ids=["wide", "small"])

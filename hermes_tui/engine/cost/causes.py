@@ -15,7 +15,10 @@ _CAUSES = {
     TALK: ("talk", "Your messages and the model's earlier answers, with any reasoning and images that are sent again."),
     REPLIES: ("replies", "The model's output, reasoning and tool calls included."),
     COLD: ("cache gone cold", "What was paid over the cached price after a pause of more than five minutes."),
-    BREAKS: ("cache breaks", "What was paid over the cached price after a compaction, or for no known reason."),
+    BREAKS: (
+        "cache breaks",
+        "What was paid over the cached price after a compaction or a pruning pass, or for no known reason.",
+    ),
     REVIEWS: ("background review", "Hermes reads the conversation again after some turns, to save memory and skills."),
     SUMMARIES: ("summaries", "Writing each compaction's summary, and sending it with later requests."),
     OTHER_TASKS: ("other tasks", "Titles, images, approvals and Hermes' other small calls."),

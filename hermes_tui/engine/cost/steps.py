@@ -13,6 +13,7 @@ from ..conversation.messages import Message
 from ..conversation.model import Conversation
 from ..conversation.record import ConversationRecord
 from ..conversation.requests import CACHE_LIFETIME_S, ModelRequest, replies_to, rows_in_context
+from ..pruning.aging.masks import Mask, MaskRecord, with_masks
 from ..tokens import estimate_tokens
 from ..yielding import yield_to_ui
 from . import causes
@@ -46,7 +47,7 @@ class Step:
     """The log's, or else our estimate."""
     fixed: float
     added: Sequence[Piece]
-    """After a rewrite or an undo, the whole context."""
+    """After a rewrite, an undo or a pruning pass, the whole context."""
     restarted: bool
     waited: float
     """Seconds since the last request was answered."""
@@ -56,13 +57,13 @@ class Step:
         return type(self.request.logged) is Request
 
 
-def steps_of(conversation: Conversation, record: ConversationRecord) -> list[Step]:
+def steps_of(conversation: Conversation, record: ConversationRecord, masks: MaskRecord | None = None) -> list[Step]:
     requests, steps = record.requests, list[Step]()
     replies, pieces = replies_to(requests, conversation), _Pieces(conversation, record)
     caches = any(session.cache_read_tokens for session in conversation.sessions)
     writes = any(session.cache_write_tokens for session in conversation.sessions)
     for request, reply, (rows, restarted) in zip(
-        requests, replies, _arrivals(requests, replies, conversation), strict=True
+        requests, replies, _arrivals(requests, replies, conversation, masks), strict=True
     ):
         yield_to_ui()
         before = steps[-1].request if steps else None
@@ -82,12 +83,15 @@ def steps_of(conversation: Conversation, record: ConversationRecord) -> list[Ste
 
 
 def _arrivals(
-    requests: Sequence[ModelRequest], replies: Sequence[Message | None], conversation: Conversation
+    requests: Sequence[ModelRequest],
+    replies: Sequence[Message | None],
+    conversation: Conversation,
+    masks: MaskRecord | None,
 ) -> Iterator[tuple[Sequence[Message], bool]]:
     """The rows that each request had beyond the one before, or all of its rows if it did not build on that one."""
     contexts = [*(past.before for past in conversation.compactions), conversation.live]
     places = {row.row_id: (context, at) for context in reversed(contexts) for at, row in enumerate(context)}
-    held, newest = 0, None
+    held, newest, applied = 0, None, dict[str, Mask]()
     for request, reply in zip(requests, replies, strict=True):
         context: Sequence[Message]
         if reply and reply.row_id in places:
@@ -96,7 +100,9 @@ def _arrivals(
             context = rows_in_context(request, reply, conversation)
             end = len(context)
         builds_on = not held or (held <= end and context[held - 1].row_id == newest)
-        yield context[held if builds_on else 0 : end], not builds_on
+        earlier, applied = applied, masks.at(request.time) if masks else applied
+        builds_on &= earlier == applied
+        yield context[held:end] if builds_on else with_masks(context[:end], applied), not builds_on
         held, newest = end, context[end - 1].row_id if end else None
 
 
@@ -127,7 +133,7 @@ class _Pieces:
         if chars == len(text):
             return [replace(piece, is_new=False) for piece in earlier]
         note, is_new = self._notes.get(origin), not earlier
-        tokens = note.tokens if note and origin == row.row_id else estimate_tokens(text)
+        tokens = note.tokens if note and origin == row.row_id and is_new else estimate_tokens(text)
         if row.role == "tool":
             tool = note.calls[0].name if note and note.calls else row.tool_name or "tool"
             return [Piece(causes.results_of(tool), tokens, row, origin, is_new)]

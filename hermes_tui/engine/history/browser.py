@@ -112,7 +112,8 @@ class RequestBrowser:
         return self._notes.get(old.row_id) or ("kept" if past.kind is RewriteKind.SUMMARY else "")
 
     def _original(self, message: Message) -> Message:
-        return self._originals.get(message.row_id, message)
+        stored = self._unmasked.get(_form(message), message) if self._unmasked else message
+        return self._originals.get(message.row_id, stored)
 
     def messages(self, index: int) -> list[Message]:
         """The messages of a request as they were sent, masks included."""

@@ -19,6 +19,7 @@ from ...engine.pruning.aging.sweep import AgeStrategy
 from ...engine.pruning.aging.timing import CacheMeter, CacheTerms, masks_that_pay, prompt_tokens
 from ...engine.pruning.aging.wire import SentContext, bound_thinking, without_thinking
 from ...engine.tokens import rough_tokens
+from ..captures import UnsentTokens
 from ..conversations import RunningConversation
 from ..host import agent as host_agent
 from ..host import billing as host_billing
@@ -121,7 +122,9 @@ class _MainRequest:
         changed = [(old, new) for old, new in zip(messages, shown, strict=True) if new is not old]
         masked_chars = sum(len(old.sent_text) - len(new.sent_text) for old, new in changed)
         state.masked_tokens = int(masked_chars * state.tokens_per_char)
-        if not (self._plugin.settings.prune_postpones_summaries or "context_management" in self._options()):
+        if not host_billing.compacts_by_reported_size():
+            self._conversation.state(UnsentTokens).count = state.masked_tokens
+        elif not (self._plugin.settings.prune_postpones_summaries or "context_management" in self._options()):
             safely("the trigger", trigger.lower, self._conversation.engine, state.masked_tokens)
         repeated = state.prefixes.intact if state.meter.sent_at else 0
         observe = partial(self._observe, self._now - state.meter.sent_at, shown, repeated)
@@ -229,7 +232,7 @@ def queue(plugin: Plugin, call: ActionCall) -> str:
     if not is_stored(conversation):
         state.sweep_queued = True
         return "A pass is queued for the next request."
-    masks = state.masks if state.in_turn else masking.load(plugin, conversation).masks
+    masks = masking.masks_in_force(plugin, conversation)
     if not (planned := plan_pass(stored(conversation).live, masks, plugin.settings)):
         recent = plural(plugin.settings.prune_keep_requests, "request")
         return f"Nothing to sweep. Results of the last {recent}, and those still in use, are always left whole."

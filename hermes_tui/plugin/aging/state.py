@@ -69,10 +69,14 @@ def end_turn(plugin: Plugin, conversation: RunningConversation, **_: object) -> 
         ledger_masks.end_turn(plugin.ledger, ids, conversation.session_id, time.time(), state.meter)
 
 
+def masks_in_force(plugin: Plugin, conversation: RunningConversation) -> dict[str, Mask]:
+    state = conversation.state(Masking)
+    return state.masks if state.in_turn else load(plugin, conversation).masks
+
+
 def masked_original(plugin: Plugin, conversation: RunningConversation, name: str) -> str | None:
     """The text behind the mask with this id, if the conversation has one."""
-    state = conversation.state(Masking)
-    masks = state.masks if state.in_turn else load(plugin, conversation).masks
+    state, masks = conversation.state(Masking), masks_in_force(plugin, conversation)
     if (key := next((key for key in masks if original_of(key) == name), None)) is None:
         return None
     return state.originals.get(key) or stored_original(stored(conversation).rows, key)

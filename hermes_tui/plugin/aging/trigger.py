@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from ...engine.plugin_settings import BUILT_IN, PLUGIN_NAME
-from ..host import billing as host_billing
 
 _LEAST_SHARE = 0.25
 
@@ -24,7 +23,7 @@ _lowered: WeakKeyDictionary[Any, _Lowered] = WeakKeyDictionary()
 
 def lower(engine: Any, masked_tokens: int) -> None:
     """Set the engine's trigger below its own by what the masks keep out. Another plugin's engine is left alone."""
-    if engine is None or engine.name not in (BUILT_IN, PLUGIN_NAME) or not host_billing.compacts_by_reported_size():
+    if engine is None or engine.name not in (BUILT_IN, PLUGIN_NAME):
         return
     restore(engine)
     if masked_tokens > 0:

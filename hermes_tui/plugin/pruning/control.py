@@ -8,9 +8,11 @@ from functools import partial
 from ...engine.display import plural
 from ...engine.errors import WorkbenchError
 from ...engine.history.reading import role_of
+from ...engine.pruning.aging.masks import with_masks
 from ...engine.pruning.arrival import pruned_id
 from ...engine.tokens import estimate_tokens
 from ...ledger.savings import Saving, read_savings
+from ..aging.state import masks_in_force
 from ..runtime import Action, ActionCall, Plugin
 from ..stored import lineage_ids, stored
 from .cuts import is_manual, set_manual
@@ -21,7 +23,7 @@ _DAY_S = 86_400
 
 def setup(plugin: Plugin) -> None:
     plugin.actions.update(
-        context=Action(context, "What fills the context"),
+        context=Action(partial(context, plugin), "What fills the context"),
         stats=Action(partial(stats, plugin), "Tokens kept out of this conversation, by strategy"),
         analytics=Action(partial(analytics, plugin), "Tokens kept out of all conversations"),
         manual=Action(
@@ -38,9 +40,9 @@ def status_line(plugin: Plugin, call: ActionCall) -> str:
     return f"Pruning: {mode}; {_total(read_savings(plugin.ledger, lineage_ids(call.conversation)))}"
 
 
-def context(call: ActionCall) -> str:
+def context(plugin: Plugin, call: ActionCall) -> str:
     conversation = call.own_conversation()
-    live = stored(conversation).live
+    live = with_masks(stored(conversation).live, masks_in_force(plugin, conversation))
     sizes: Counter[str] = Counter()
     for message in live:
         sizes[role_of(message)] += estimate_tokens(message.sent_text)

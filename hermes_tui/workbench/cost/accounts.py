@@ -23,6 +23,7 @@ from ...hermes.store.sessions import find_session, lineage_of, session_by_id
 from ...hermes.store.usage import sessions_used_since
 from ..context import Workbench
 from ..conversations import read_conversation, read_title, record_of, settled_by_log
+from ..plugin.records import masks_of, sessions_with_masks
 from ..problems import Problems
 from .prices import read_rates, read_usage
 
@@ -101,13 +102,20 @@ class Accounts:
     def rates(self) -> dict[str, Rates]:
         return read_rates(self.workbench, {row.model for account in self.all for row in account.rows})
 
-    def bills(self, accounts: Sequence[Account]) -> Iterator[tuple[Account, Conversation, Bill]]:
+    @cached_property
+    def _with_masks(self) -> set[str]:
+        return sessions_with_masks(self.workbench)
+
+    def bills(self, accounts: Sequence[Account], *, masked: bool = False) -> Iterator[tuple[Account, Conversation, Bill]]:
         """Reads each one's messages and log lines, in the order given."""
-        read = self.reader(accounts)
+        read = self.reader(accounts, masked=masked)
         return ((account, *read(account)) for account in accounts)
 
-    def reader(self, likely: Sequence[Account]) -> Callable[[Account], tuple[Conversation, Bill]]:
-        """Reads any of these accounts, each once. The log is searched only when one is asked for, in two batches."""
+    def reader(self, likely: Sequence[Account], *, masked: bool = False) -> Callable[[Account], tuple[Conversation, Bill]]:
+        """Reads any of these accounts, each once. The log is searched only when one is asked for, in two batches.
+
+        With `masked`, a result that our plugin masked has its placeholder's size. A replay needs it whole.
+        """
         batches, events = [likely[:_FIRST_BATCH], likely[_FIRST_BATCH:]], dict[str, list[LogEvent]]()
         places = {account.owner.id: int(n >= _FIRST_BATCH) for n, account in enumerate(likely)}
 
@@ -119,7 +127,9 @@ class Accounts:
             conversation = read_conversation(self.workbench, account.sessions[-1])
             conversation = settled_by_log(self.workbench, conversation, committed_attempts(logged))
             record = record_of(self.workbench, conversation, logged, whole=True)
-            return conversation, Bill(record, steps_of(conversation, record), Prices(account.rows, self.rates))
+            ids = [each.id for each in account.sessions if masked and each.id in self._with_masks]
+            masks = masks_of(self.workbench, ids) if ids else None
+            return conversation, Bill(record, steps_of(conversation, record, masks), Prices(account.rows, self.rates))
 
         return read
 

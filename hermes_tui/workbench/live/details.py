@@ -32,7 +32,7 @@ def with_details(
         figures,
         has_details=True,
         feed=tuple(feed),
-        largest=_largest(record.transcript.context, filters.tidy),
+        largest=_largest(_as_sent(followed, record), filters.tidy),
         rules=tuple(_local_rules(followed, filters)),
         turns=tuple(turn_times(record.events[-FEED_EVENTS:], prompts)),
         latency=tuple(latency_bands(record.requests)),
@@ -75,6 +75,15 @@ def _local_rules(followed: Followed, filters: TextFilters) -> list[LocalRule]:
     return [
         LocalRule(filters.show(rule.text), rule.place.value, rule.row_id, rule.time, Words(rule.text)) for rule in found
     ]
+
+
+def _as_sent(followed: Followed, record: ConversationRecord) -> tuple[MessageInfo, ...]:
+    """The context, with each masked result at the size of its placeholder."""
+    if not (record.requests and (masks := followed.masks())):
+        return record.transcript.context
+    from ...engine.pruning.aging.masks import masked_notes
+
+    return masked_notes(record.transcript.context, masks.at(record.requests[-1].time))
 
 
 def _largest(context: tuple[MessageInfo, ...], tidy: Tidy) -> tuple[LargeMessage, ...]:

@@ -19,12 +19,13 @@ from ...hermes.store.sessions import lineage_of, system_prompt_of
 from ..conversations import read_conversation, settled_by_log
 from ..cost.prices import read_spend
 from ..limits import ContextLimits, context_limits, formula_of
-from ..plugin.records import audits_of, ledger_of
+from ..plugin.records import audits_of, ledger_of, masks_of
 from .profile import Profile
 from .words import FollowedWords
 
 if TYPE_CHECKING:
     from ...engine.conversation.troubles import Circumstances
+    from ...engine.pruning.aging.masks import MaskRecord
 
 MOST_EVENTS = 1500
 _QUICK_ROWS = 600
@@ -47,6 +48,7 @@ class Followed:
         self._limits: tuple[object, ContextLimits] | None = None
         self._circumstances: tuple[object, Circumstances] | None = None
         self._audited: tuple[object, list[tuple[float, str]]] = None, []
+        self._masked: tuple[object, MaskRecord | None] = (None, None)
         self._generation: tuple[int, int] | None = None
         """The first and last row that the newest rewrite stored, if it was a micro pass."""
         self._is_being_copied = False
@@ -160,6 +162,12 @@ class Followed:
             audits = audits_of(self.profile.workbench, [session.id for session in self.sessions])
             self._audited = key, [(audit.time, ", ".join(describe(audit))) for audit in audits if audit.continues_in]
         return self._audited[1]
+
+    def masks(self) -> "MaskRecord | None":
+        key = self._ledger_stamp(), len(self.sessions)
+        if key[0] and key != self._masked[0]:
+            self._masked = key, masks_of(self.profile.workbench, [session.id for session in self.sessions])
+        return self._masked[1]
 
     def _ledger_stamp(self) -> object:
         return ledger_of(self.profile.workbench).stamp()

@@ -49,6 +49,16 @@ def masks_of(workbench: Workbench, session_ids: Sequence[str]) -> "MaskRecord | 
     return None
 
 
+def sessions_with_masks(workbench: Workbench) -> set[str]:
+    if ledger_of(workbench).stamp() is None:
+        return set()
+    from ...ledger.masks import sessions_in
+
+    with suppress(WorkbenchError):
+        return sessions_in(ledger_of(workbench))
+    return set()
+
+
 def has_masks(workbench: Workbench, session_id: str) -> bool:
     ledger = ledger_of(workbench)
     if ledger.stamp() is None:

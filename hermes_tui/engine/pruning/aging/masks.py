@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...conversation.messages import Message, ToolCall
+from ...conversation.notes import MessageInfo
+from ...tokens import estimate_tokens
 from ..arrival import original_id
 
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9]")
@@ -116,6 +118,19 @@ def with_masks(messages: Sequence[Message], masks: Mapping[str, Mask]) -> list[M
             else:
                 masked[position] = replace(message, text=text, api_text=None)
     return masked
+
+
+def masked_notes(notes: Sequence[MessageInfo], masks: Mapping[str, Mask]) -> tuple[MessageInfo, ...]:
+    """The notes, with the sizes of masked results. A note lacks the text, so its call's id and its time have to do."""
+    by_call = {key.rsplit(":", 2)[0]: mask for key, mask in masks.items()}
+
+    def sized(note: MessageInfo) -> MessageInfo:
+        mask = by_call.get(f"result:{plain_call_id(note.calls[0].id)}") if note.role == "tool" else None
+        if mask is None or note.time > mask.time:
+            return note
+        return replace(note, tokens=min(note.tokens, estimate_tokens(mask.text or "")))
+
+    return tuple(map(sized, notes))
 
 
 def originals_in(messages: Sequence[Message], keys: Collection[str]) -> dict[str, str]:
