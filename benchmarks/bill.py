@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hermes_tui.engine.plugin_settings import FEATURES
+
 from .support.lab import CHECKOUT, Figure, Lab, at_most
 
 TOOLS_VARIABLE, SEEDS_VARIABLE = "HERMES_TUI_REPLAY_TOOLS", "HERMES_TUI_BILL_SEEDS"
@@ -101,12 +103,30 @@ def _bill_in(folder: Path) -> Bill:
     return Bill(json.loads((folder / "report.json").read_text("utf-8")), folder / ".hermes")
 
 
-def with_pruning(hermes: Any) -> None:
-    """Turn `prune` on. Titles stay on, as they are in stock."""
-    from tests.support.plugin import install_plugin
+def with_features(*features: str) -> Prepare:
+    """Turns these features of the plugin on. Titles stay on, as they are in stock."""
 
-    install_plugin(hermes, prune=True)
-    hermes.configure({"auxiliary": {"title_generation": {"enabled": True}}})
+    def prepare(hermes: Any) -> None:
+        from tests.support.plugin import install_plugin
+
+        install_plugin(hermes, **dict.fromkeys(features, True))
+        hermes.configure({"auxiliary": {"title_generation": {"enabled": True}}})
+
+    return prepare
+
+
+with_pruning = with_features("prune")
+
+
+def each_summary(bills: Sequence[Bill]) -> str:
+    """The mean price and uncached tokens of a summary request."""
+    totals = [bill.report["by_kind"]["summary"] for bill in bills if "summary" in bill.report["by_kind"]]
+    count = sum(each["requests"] for each in totals) or 1
+    units, uncached = (
+        sum(each["priced_units"] for each in totals) / count,
+        sum(each["prompt_tokens"] - each["cached_tokens"] for each in totals) / count,
+    )
+    return f"{units:,.0f} units, {uncached:,.0f} uncached tokens"
 
 
 def lower_by(name: str, percents: Sequence[float], target: float | None = None) -> Figure:
@@ -128,6 +148,12 @@ def pruning_rows(replays: Replays) -> Iterator[Figure]:
     yield Figure("Its worst seed", f"{min(saved):.1f}% lower", "never higher", min(saved) >= 0)
     yield at_most("Steps that miss a string, with `prune`", missed_percent(bills), 15, "%", 1)
     yield Figure("The same in stock", f"{missed_percent([replays.stock(seed) for seed in replays.seeds]):.1f}%")
+    warm = [replays.changed("warm", with_features("warm"), seed) for seed in replays.seeds]
+    yield lower_by("`warm` alone", replays.saved_percents(warm))
+    yield Figure("Each summary, with `warm`", each_summary(warm))
+    yield Figure("Each summary in stock", each_summary([replays.stock(seed) for seed in replays.seeds]))
+    everything = [replays.changed("all", with_features(*FEATURES), seed) for seed in replays.seeds]
+    yield lower_by("`plugin install --all`", replays.saved_percents(everything))
 
 
 def run(lab: Lab) -> Iterator[Figure]:

@@ -17,8 +17,8 @@ from hermes_tui.ledger.savings import read_savings
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.explore import history_of
-from hermes_tui.workbench.plugin.records import masks_of
 from hermes_tui.workbench.limits import context_limits
+from hermes_tui.workbench.plugin.records import masks_of
 
 from ..plugin.support import review_in_the_background, tool_reply
 from ..support.hermes import Hermes

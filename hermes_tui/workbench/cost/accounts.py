@@ -106,12 +106,16 @@ class Accounts:
     def _with_masks(self) -> set[str]:
         return sessions_with_masks(self.workbench)
 
-    def bills(self, accounts: Sequence[Account], *, masked: bool = False) -> Iterator[tuple[Account, Conversation, Bill]]:
+    def bills(
+        self, accounts: Sequence[Account], *, masked: bool = False
+    ) -> Iterator[tuple[Account, Conversation, Bill]]:
         """Reads each one's messages and log lines, in the order given."""
         read = self.reader(accounts, masked=masked)
         return ((account, *read(account)) for account in accounts)
 
-    def reader(self, likely: Sequence[Account], *, masked: bool = False) -> Callable[[Account], tuple[Conversation, Bill]]:
+    def reader(
+        self, likely: Sequence[Account], *, masked: bool = False
+    ) -> Callable[[Account], tuple[Conversation, Bill]]:
         """Reads any of these accounts, each once. The log is searched only when one is asked for, in two batches.
 
         With `masked`, a result that our plugin masked has its placeholder's size. A replay needs it whole.

@@ -107,7 +107,7 @@ class DetailsReader:
         bounds = {each.owner.id: _bounds(question, each, self._booked[each.owner.id]) for each in self._accounts.all}
         ranked = [each for each in self._accounts.all if any(bounds[each.owner.id][0])]
         ranked.sort(key=lambda each: max(bounds[each.owner.id]), reverse=True)
-        found, shown_at, read = Details(), time.monotonic(), self._accounts.reader(ranked)
+        found, shown_at, read = Details(), time.monotonic(), self._accounts.reader(ranked, masked=True)
         for account in ranked:
             request, result = bounds[account.owner.id]
             if _is_closed(found.requests, request, question) and _is_closed(found.results, result, question):

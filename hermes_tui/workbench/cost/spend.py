@@ -45,7 +45,7 @@ def read_cost_in_stages(workbench: Workbench, days: int | None, session: str | N
     unread.sort(key=lambda account: len({day_of(booking.time) for booking in booked[account.owner.id].bookings}) == 1)
     pause, shown_at, changed = _FIRST_UPDATE_S, time.monotonic(), False
     try:
-        for done, (account, _, bill) in enumerate(accounts.bills(unread), 1):
+        for done, (account, _, bill) in enumerate(accounts.bills(unread, masked=True), 1):
             booked[account.owner.id] = _booked(account, bill)
             if LOG not in accounts.problems:
                 saved[account.owner.id], changed = booked[account.owner.id], True
@@ -119,7 +119,9 @@ def _other_profiles(accounts: Accounts) -> list[Group]:
             theirs = Accounts(replace(workbench, read_only=True), accounts.days)
             booked, unread = booked_so_far(theirs, read_bookings(workbench.home.our_folder))
             older = [account for account in unread if account.since == slot_of(theirs.since)]
-            booked |= {account.owner.id: _booked(account, bill) for account, _, bill in theirs.bills(older)}
+            booked |= {
+                account.owner.id: _booked(account, bill) for account, _, bill in theirs.bills(older, masked=True)
+            }
             total = spend_of(each for account in theirs.all for each in _in_period(account, booked))
             if total.tokens or total.usd:
                 found.append(group(workbench.home.profile, workbench.home.profile, total))
