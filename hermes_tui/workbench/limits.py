@@ -40,7 +40,7 @@ from ..hermes.store.sessions import newest_sessions, session_by_id
 from .asking import CompressorFacts, Question, ask_compressor, ask_config, known_compressor, known_config
 from .context import Workbench
 from .plugin.records import capture_of, has_masks
-from .route_windows import last_known_window, remember_window, was_switched_to
+from .route_windows import last_known_window, remember_window, was_switched_in_place
 
 ENGINES_THAT_FOLLOW_CONFIG = ("compressor", PLUGIN_NAME)
 _LOG_BLOCKS = 40
@@ -120,6 +120,10 @@ def context_limits(
     """
     config = config or workbench.config()
     in_use = logged or (_logged_model(workbench, session) if session else LoggedLimits())
+    is_reset = session and in_use.awaits_turn and in_use.model == config.model != session.model
+    if is_reset and formula_of(workbench) >= Formula.CAPPING:
+        # `/new` logs its return to the configured model as a switch. A real one would be in the store.
+        in_use = LoggedLimits()
     if session and in_use.model:
         session = replace(session, model=in_use.model)
     limits = _from_files(workbench, config, session, switched=in_use.switched_at is not None)
@@ -202,10 +206,11 @@ def _from_files(workbench: Workbench, config: Config, session: Session | None, *
         # A session spells out the address that the config leaves to the provider.
         route = configured if route == replace(configured, base_url=configured.base_url or route.base_url) else route
     else:
-        # Switching models drops the pin. Up to 0.19, a conversation started on another model keeps it.
+        # Switching models drops the pin. Up to 0.19, each new agent takes it again, whatever its model.
         keeps_pin = formula < Formula.CAPPING or not configured.model
-        drops_pin = bool(pinned) and (switched or (keeps_pin and was_switched_to(workbench, route.model)))
-        window = noted or (pinned if keeps_pin and not drops_pin else None)
+        in_place = was_switched_in_place(workbench, route.model) if pinned and keeps_pin else None
+        drops_pin = bool(pinned) and (switched if in_place is None else in_place)
+        window = pinned if in_place is False else noted or (pinned if keeps_pin and not drops_pin else None)
     summarizer = windows.summarizer_route(config, route)
     summarizer_window = windows.pinned_summarizer_window(config)
     # Up to 0.19 the pin does not reach the summarizer, even when that is the main model.

@@ -1,5 +1,6 @@
 """Which conversations are active, and which is "the newest" that every pane and command starts on."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ _WATCHED_ENDINGS = 60
 _ENDED_BY_NEW = frozenset({"new_session", "session_reset"})
 _ENDED_BY_RESUME = frozenset({"resumed_other", "session_switch"})
 _SAME_COMMAND_S = 2.0
+_COMMIT_S = 1.0
 
 
 class Among(NamedTuple):
@@ -67,6 +69,7 @@ class Roster:
         self._store = workbench.store
         self._wal = self._store.wal_path
         self._stamp: StoreStamp | None = None
+        self._read_again_at = math.inf
         self._newest_row = 0
         self._folders: dict[str, str] = {}
         self._titles: dict[tuple[str, str | None], str] = {}
@@ -82,7 +85,7 @@ class Roster:
 
     @property
     def is_stale(self) -> bool:
-        return self.stamp() != self._stamp
+        return self.stamp() != self._stamp or self.workbench.now() >= self._read_again_at
 
     def invalidate(self) -> None:
         self._stamp = None
@@ -105,6 +108,8 @@ class Roster:
             )
         self._read_also(s.parent_id for s, _ in found if s.parent_id and s.id not in before and self.is_unattended(s))
         self._note_openings(before)
+        # A commit is written to the WAL before readers can see it, and no file changes when they can.
+        self._read_again_at = self.workbench.now() + _COMMIT_S if stamp != known else math.inf
         self._stamp = stamp
 
     def _read_also(self, ids: Iterable[str]) -> None:

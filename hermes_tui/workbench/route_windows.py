@@ -28,12 +28,20 @@ def last_known_window(workbench: Workbench, route: Route) -> Window | None:
     return Window(tokens, WindowSource.REMEMBERED) if tokens else None
 
 
-def was_switched_to(workbench: Workbench, model: str) -> bool:
-    """Whether `/model` chose this model, in any conversation. The choice outlasts `/new`."""
+def was_switched_in_place(workbench: Workbench, model: str) -> bool | None:
+    """Whether the agent that `/model` turned to this model is the one at work. None if the log has no such switch.
+
+    The terminal and a gateway build a new agent before the next turn.
+    """
+    mark, later = f") -> {model} (".encode(errors="replace"), b""
     with suppress(OSError):
-        mark = f") -> {model} (".encode(errors="replace")
-        return any(mark in block for block in islice(Log(workbench.home.log_file).blocks(), _LOG_BLOCKS))
-    return False
+        for block in islice(Log(workbench.home.log_file).blocks(), _LOG_BLOCKS):
+            _, found, after = block.rpartition(mark)
+            later = after + later
+            if found:
+                return b"(agent_init" not in later.partition(b"conversation turn: ")[0]
+            later = b"".join(later.partition(b"conversation turn: ")[:2])
+    return None
 
 
 def remember_window(workbench: Workbench, route: Route, tokens: int) -> None:

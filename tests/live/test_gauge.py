@@ -1,6 +1,7 @@
 """The window, size and activity after what a person does in Hermes. The log lines are as both builds write them."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -70,6 +71,22 @@ def test_a_change_of_model_drops_the_pin_at_once(tmp_path, schema):
     assert window(home) == 64_000
 
 
+@pytest.mark.parametrize(
+    ("schema", "rebuilt", "expected"), [(22, True, 64_000), (22, False, 200_000), (31, True, 200_000)]
+)
+def test_up_to_0_19_an_agent_built_after_the_switch_takes_the_pin_again(tmp_path, schema, rebuilt, expected):
+    home = HomeBuilder(tmp_path, schema).file("context_length_cache.yaml", f"context_lengths:\n  wide@{URL}: 200000\n")
+    chat = home.chat().turn("Hello.")
+    switch(chat, "scripted", "wide")
+    monitor = watch(home)
+    assert monitor.look().reading.window_tokens == 200_000
+    if rebuilt:
+        chat.log("run_agent", SET_UP.replace("scripted", "wide"))
+    chat.setup = replace(chat.setup, model="wide")
+    chat.turn("Again.").log("run_agent", SET_UP)
+    assert monitor.look().reading.window_tokens == window(home) == expected
+
+
 def test_up_to_0_19_the_chosen_model_outlasts_new_and_resume(home):
     first = home.chat().turn("Hello.")
     switch(first, "scripted", "wide")
@@ -84,21 +101,40 @@ def test_up_to_0_19_the_chosen_model_outlasts_new_and_resume(home):
     assert (shown.session_id, shown.model) == (other.id, "wide")
 
 
+def test_later_builds_resume_with_the_stored_model_although_new_reset_it(tmp_path):
+    home = HomeBuilder(tmp_path, 31)
+    first = home.chat(model="wide").turn("Hello.")
+    switch(first.end("new_session"), "wide", "scripted")
+    slash_resume(home, home.chat().turn("Afresh."), first)
+    reading = watch(home).look().reading
+    assert (reading.conversation.session_id, reading.conversation.model) == (first.id, "wide")
+
+
+def test_a_commit_that_becomes_visible_after_its_write_is_read(home, monkeypatch):
+    chat = home.chat().user("Hello.")
+    monitor = watch(home)
+    stamp = home.workbench().store.stamp()
+    monkeypatch.setattr("hermes_tui.workbench.roster.Roster.stamp", lambda _: stamp)
+    chat.assistant("Here.")
+    assert lines(monitor)[-1] == ("agent", "Here.")
+
+
 @pytest.mark.parametrize("schema", [22, 31])
 def test_undo_takes_the_gauge_back_at_once(tmp_path, schema):
-    chat = (home := HomeBuilder(tmp_path, schema)).chat().turn("One.", tokens=20_000).turn("Two.", tokens=50_000)
+    chat = (home := HomeBuilder(tmp_path, schema)).chat().turn("One.", tokens=19_000)
+    chat.user("Two.").tool("read_file", tokens=20_000, path="a.py").assistant("OK.", tokens=50_000)
     monitor = watch(home)
     chat.undo()
     size = monitor.look().reading.context
     assert (size.value, size.basis) == (pytest.approx(20_000, abs=20), Basis.ESTIMATED)
     for each in (monitor, watch(home)):
-        assert [event.text for event in each.look().reading.feed if event.undone] == ["Two.", "OK."]
+        assert [event.text for event in each.look().reading.feed if event.undone] == ["Two.", "a.py", "OK."]
     chat.turn("Three.", tokens=20_100)
     assert monitor.look().reading.context.basis is Basis.REPORTED
 
 
 def test_undoing_a_turn_that_never_ended(home):
-    home.chat().turn("One.", tokens=20_000).user("Two.").tool("read_file", tokens=50_000, path="a").undo()
+    home.chat().turn("One.").user("Two.").tool("ls", tokens=20_000).tool("ls", tokens=50_000).undo()
     assert watch(home).look().reading.context.value == pytest.approx(20_000, abs=20)
 
 

@@ -33,6 +33,8 @@ class LoggedLimits:
     model: str = ""
     switched_at: float | None = None
     """When the conversation turned to that model, if it began with another."""
+    awaits_turn: bool = False
+    """Whether only `/model` names that model, and no turn has used it yet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,8 +128,8 @@ class ConversationRecord:
         sent = self.requests[-1].time
         asked = [note for note in (*self.transcript.context, *self.transcript.undone) if note.role == "user"]
         opening = max((note for note in asked if note.time <= sent), key=lambda note: note.time, default=None)
-        if opening in self.transcript.undone:
-            return True
+        if self.transcript.undone:
+            return opening in self.transcript.undone
         # A hurried reading has only the rows in context.
         later = takewhile(lambda event: event.time >= sent, reversed(self.logged))
         if not any(isinstance(event, log.TurnEnded) and not event.background for event in later):
@@ -136,8 +138,13 @@ class ConversationRecord:
         return not any(note.time >= sent - _CLOCK_SLACK_S for note in replies)
 
     def _size_after_undo(self) -> int:
-        """The last request that still stands and what followed it, which is closer than an estimate of it all."""
+        """Worked out from the nearest request, which is closer than an estimate of it all."""
         transcript = self.transcript
+        last_kept = max((note.time for note in transcript.context), default=0)
+        if opening := next((note for note in transcript.undone if note.time > last_kept), None):
+            first = next((request for request in self.requests if request.time >= opening.time), None)
+            if first and first.compactions_before == len(self.rewrites) and first.tokens > 10 * opening.tokens:
+                return first.tokens - opening.tokens
         if reply := next((note for note in reversed(transcript.context) if note.role == "assistant"), None):
             answered = next((r for r in reversed(self.requests) if r.time <= reply.time + _CLOCK_SLACK_S), None)
             if answered and answered.compactions_before == len(self.rewrites):
@@ -227,7 +234,7 @@ class ConversationRecord:
 
 def logged_limits_of(events: Sequence[log.LogEvent], session: Session) -> LoggedLimits:
     window = trigger = switched_at = None
-    first = model = ""
+    first, model, awaits_turn = "", "", False
     for event in events:
         if isinstance(event, log.ModelSwitched):
             # It went to whichever session logged last, which `/new` or `/resume` may have closed since.
@@ -242,8 +249,8 @@ def logged_limits_of(events: Sequence[log.LogEvent], session: Session) -> Logged
         ):
             if model and event.model != model:
                 window, trigger, switched_at = None, None, None if event.model == first else event.time
-            first, model = first or event.model, event.model
-    return LoggedLimits(window, trigger, model, switched_at)
+            first, model, awaits_turn = first or event.model, event.model, isinstance(event, log.ModelSwitched)
+    return LoggedLimits(window, trigger, model, switched_at, awaits_turn)
 
 
 def committed_attempts(events: Sequence[log.LogEvent]) -> list[Attempt]:

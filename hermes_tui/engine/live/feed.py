@@ -166,15 +166,15 @@ def _begins_with(text: str, preview: str) -> bool:
 def _mid_turn_messages(events: Sequence[log.LogEvent], notes: list[MessageInfo], tidy: Tidy) -> Iterator[FeedEvent]:
     """Each once: when the log says that it was delivered, and in the words of its row where there is one."""
     for event in (each for each in events if isinstance(each, log.Steered) and not each.background):
-        if note := next((each for each in notes if _begins_with(_interjected(each.text), event.preview)), None):
+        if note := next((each for each in notes if _begins_with(unwrapped(each.text), event.preview)), None):
             notes.remove(note)
-        text = _interjected(note.text) if note else _whole_words(event.preview, event.preview.endswith("..."))
+        text = unwrapped(note.text) if note else _whole_words(event.preview, event.preview.endswith("..."))
         yield FeedEvent(event.time, "message", _MID_TURN, tidy(text), row_id=note.row_id if note else None)
     for note in notes:
-        yield FeedEvent(note.time, "message", _MID_TURN, tidy(_interjected(note.text)), row_id=note.row_id)
+        yield FeedEvent(note.time, "message", _MID_TURN, tidy(unwrapped(note.text)), row_id=note.row_id)
 
 
-def _interjected(text: str) -> str:
+def unwrapped(text: str) -> str:
     """A mid-turn message without the lines that Hermes puts around it."""
     return text.partition("\n")[2].partition("\n[/OUT-OF-BAND")[0] if text.startswith(_STEER_OPENING) else text
 

@@ -8,7 +8,7 @@ from ...engine.conversation.notes import MessageInfo
 from ...engine.conversation.record import ConversationRecord
 from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import Tidy
-from ...engine.live.feed import FeedEvent, compaction_event, feed_of, memory_events
+from ...engine.live.feed import FeedEvent, compaction_event, feed_of, memory_events, unwrapped
 from ...engine.live.snapshot import LargeMessage, LiveFigures, LocalRule
 from ...engine.live.timing import latency_bands, turn_times
 from ...engine.secrets.masking import Words
@@ -90,6 +90,8 @@ def _largest(context: tuple[MessageInfo, ...], tidy: Tidy) -> tuple[LargeMessage
     def describe(note: MessageInfo) -> LargeMessage:
         if note.calls and note.role != "summary" and (note.role == "tool" or not note.text):
             return LargeMessage(note.row_id, note.calls[0].name, tidy(note.calls[0].subject), note.tokens)
-        return LargeMessage(note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(note.text), note.tokens)
+        return LargeMessage(
+            note.row_id, _ROLE_LABELS.get(note.role, note.role), tidy(unwrapped(note.text)), note.tokens
+        )
 
     return tuple(map(describe, heapq.nlargest(_LARGEST, context, key=lambda note: note.tokens)))
