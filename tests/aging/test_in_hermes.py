@@ -69,7 +69,7 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
         agent.run(review_in_the_background)
         review = model.requests.pop()
     (masked,) = results(model.turns[cold], mode)
-    assert results(review, mode) == [masked] and "masked, 300 lines" in masked
+    assert results(review, mode) == [masked] and "masked, 300 lines; lines=N-M gets a part" in masked
 
     with hermes.agent(model, session_id=session_id, **options) as agent:
         asked = deferred("workbench", action="original", id=pruned_id(masked), lines="120-121")
@@ -80,6 +80,7 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
 
     (saving,) = run("--home", hermes.home, "savings", "--json").json["largest"]
     shown = run("--home", hermes.home, "savings", "show", saving["id"], "--json").json
+    assert run("--home", hermes.home, "savings", "--replay", "--json").json["replay"]["aging_tokens"] == 0
     assert (shown["before"], shown["after"], saving["chars"]) == (whole, masked, len(whole) - len(masked))
     assert run("--home", hermes.home, "history", "--json").json["compactions"] == []
     for number in (cold, cold + 1, len(model.turns)):

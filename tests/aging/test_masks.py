@@ -56,7 +56,7 @@ def test_a_placeholder_names_its_lines_and_keeps_a_failure(talk):
     page = talk.tool("web_extract", f'<untrusted_tool_result source="web">\n{log()}\n</untrusted_tool_result>')
     talk.turns(20)
     found = planned(talk, prune_old_errors=False)
-    assert json.loads(found[read].text)["pruned"].endswith("masked, lines 120-319")
+    assert json.loads(found[read].text)["pruned"].endswith("masked, lines 120-319; lines=N-M gets a part")
     assert (json.loads(found[failed].text)["exit_code"], "FAILED test_total" in found[failed].text) == (1, True)
     for at in (read, failed, page):
         assert pruned_id(found[at].text) == original_of(found[at].part.key)

@@ -177,22 +177,22 @@ def test_what_a_pass_could_free_is_stated_apart_and_once(home, savings):
     source = json.dumps({"content": "\n".join(f"{n}|total_{n} = price * {n}" for n in range(1, 200))})
     chat = home.chat().user("Look.").tool("read_file", source, path="a.py").assistant("Seen.")
     chat.user("Again.").tool("read_file", source, path="a.py").assistant("Seen.").filler(6)
-    assert savings("--json").json["replay"]["aging_tokens"] == 0
+    uncompacted = savings("--json").json["replay"]["aging_tokens"]
     chat.compact("Earlier work.", head=8)
     once = savings("--json").json
-    assert once["saved_tokens"] == 0 and once["replay"]["aging_tokens"] > 1000
+    assert once["saved_tokens"] == 0 and once["replay"]["aging_tokens"] == uncompacted > 1000
     chat.filler(6).compact("More work.", head=8)
     twice = savings("--json").json["replay"]
     assert (twice["compactions"], twice["aging_tokens"]) == (2, once["replay"]["aging_tokens"])
 
 
-def test_no_pass_is_replayed_at_a_micro_compaction_or_a_proactive_prune(tmp_path):
+def test_a_micro_compaction_or_a_proactive_prune_is_not_counted_as_a_compaction(tmp_path):
     home = HomeBuilder(tmp_path / "october", 31)
     source = json.dumps({"content": "\n".join(f"{n}|total_{n} = price * {n}" for n in range(1, 200))})
     chat = home.chat().filler(3).user("Look.").tool("read_file", source, path="a.py").assistant("Seen.")
     chat.user("Again.").tool("read_file", source, path="a.py").assistant("Seen.")
     chat.filler(6).micro().filler(1).micro().filler(1).prune()
     progress = replay_report(home.workbench(), Scope()).progress
-    assert (progress.compactions, progress.aging_tokens) == (0, 0)
+    assert progress.compactions == 0
     chat.filler(2).compact()
     assert replay_report(home.workbench(), Scope()).progress.compactions == 1

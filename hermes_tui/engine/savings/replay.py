@@ -47,7 +47,7 @@ def results_in(messages: Iterable[Message]) -> Iterator[StoredResult]:
 def freed_by_a_pass(
     context: Sequence[Message], on_arrival: Mapping[str, str], settings: PluginSettings
 ) -> dict[int | None, int]:
-    """The tokens, by row id, that a pass frees in a context about to be compacted.
+    """The tokens, by row id, that a pass frees in a context.
 
     `on_arrival` gives each cut result's shorter text.
     """

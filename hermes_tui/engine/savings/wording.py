@@ -41,7 +41,7 @@ def figure(tokens: int) -> str:
 def aging(report: SavingsReport) -> str:
     if not (read := report.progress) or not read.aging_tokens:
         return ""
-    return f"Pruning with age could free {figure(read.aging_tokens)} more, at {plural(read.compactions, 'compaction')}."
+    return f"Masking old results could keep out {figure(read.aging_tokens)} more."
 
 
 def basis(report: SavingsReport) -> str:

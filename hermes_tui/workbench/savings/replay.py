@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ...engine.conversation.model import Compaction, Conversation, RewriteKind
+from ...engine.conversation.messages import Message
+from ...engine.conversation.model import Conversation, RewriteKind
 from ...engine.conversation.sessions import Origin, Session
 from ...engine.errors import BusyError, WorkbenchError
 from ...engine.plugin_settings import read_plugin_settings
@@ -22,6 +23,7 @@ from ...hermes.store.messages import messages_of
 from ...hermes.store.sessions import newest_sessions, session_count
 from ..context import Workbench
 from ..conversations import read_conversation
+from ..plugin.records import sessions_with_masks
 from .scope import Scope
 
 ROW_PREFIX = "r"
@@ -51,6 +53,7 @@ class _Replay:
         self._stored = len(self._chosen) if self._chosen else session_count(workbench.store)
         self._tally = Tally(SavingsOrigin.REPLAY)
         self._seen: set[str] = set()
+        self._with_masks = sessions_with_masks(workbench)
         self._messages = self._results = self._tokens = self._compactions = self._aged = 0
         self._complete = False
         self._problems = {"Config": str(config.error)} if config.error else {}
@@ -119,21 +122,27 @@ class _Replay:
                 if (shorter := self._count(result, owner, project, viewed)) is not None:
                     on_arrival[result.text] = shorter
                 yield
-        # The plugin has no part in Hermes' micro passes and proactive prunes, so it could run no pass at those.
+        # A pass at the end of each stretch finds all that earlier ones would have. Micro passes end no stretch.
         due = [
-            each
+            each.before
             for each in conversation.compactions
             if each.kind is RewriteKind.SUMMARY and each.continues_in in folders and self._scope.covers(each.time)
         ]
-        yield from self._age(conversation, due, on_arrival)
+        self._compactions += len(due)
+        if (live := conversation.live) and live[-1].session_id in folders and self._scope.covers(live[-1].time):
+            due.append(live)
+        # The plugin's own record has what it has masked.
+        if self._with_masks.isdisjoint(folders):
+            yield from self._age(conversation, due, on_arrival)
         yield
 
-    def _age(self, conversation: Conversation, due: list[Compaction], on_arrival: dict[str, str]) -> Iterator[None]:
+    def _age(
+        self, conversation: Conversation, due: Sequence[Sequence[Message]], on_arrival: dict[str, str]
+    ) -> Iterator[None]:
         first = conversation.original_rows()
         counted: set[int | None] = set()
-        for compaction in due:
-            self._compactions += 1
-            for row_id, tokens in freed_by_a_pass(compaction.before, on_arrival, self._settings).items():
+        for context in due:
+            for row_id, tokens in freed_by_a_pass(context, on_arrival, self._settings).items():
                 if (original := first[row_id].row_id if row_id in first else row_id) not in counted:
                     counted.add(original)
                     self._aged += tokens

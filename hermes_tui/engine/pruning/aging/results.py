@@ -20,7 +20,7 @@ _CHANGE_OF_FOLDER = re.compile(r"(?:^|[;&(\n] ?)(?:cd|pushd) +([^\s;&|]+)")
 _LABEL = re.compile(r" {0,7}(\d{1,9})[|\t]")
 _ONLY_PRINTS = re.compile(r"(?:cd [^;&|\n]+&& *)?[^;&|\n]+(?:2>&1 *)?(?:\| *(?:head|tail|sed -n)[^;&|\n]*)?")
 _SHORT_FIELD = 300
-_SMALL_RESULT = 3000
+SMALL_RESULT = 3000
 """There are many of these, so their notes leave it to the larger ones to say how the tool is reached."""
 
 
@@ -128,7 +128,7 @@ class Result:
 
     def _note(self, why: str) -> str:
         whole = result_text(self.message)
-        return f"{retrieval_note(original_id(whole), brief=len(whole) < _SMALL_RESULT)}{PASS_MARK}{why}"
+        return f"{retrieval_note(original_id(whole), brief=len(whole) < SMALL_RESULT)}{PASS_MARK}{why}"
 
 
 def lost_reads(before: Sequence[Message], after: Sequence[Message | None]) -> dict[str, bool]:

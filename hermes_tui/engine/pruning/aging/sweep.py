@@ -15,7 +15,7 @@ from ..signals import Signals, has_error
 from ..wrapping import NOTE_KEY, numbered_lines, readable_text
 from .languages import language_of
 from .outline import outline
-from .results import Result, results_in
+from .results import SMALL_RESULT, Result, results_in
 from .reuse import Reuse
 
 _USER_INTERJECTION = "[OUT-OF-BAND USER MESSAGE"
@@ -220,6 +220,8 @@ def _masked(result: Result) -> str:
     lines = numbered_lines(readable_text(result.message.text))
     first, last = lines[0][0], lines[-1][0]
     why = f"masked, {plural(last, 'line') if first == 1 else f'lines {first}-{last}'}"
+    # Behind tool search the model has not seen the tool's schema.
+    why += "; lines=N-M gets a part" * (len(result.message.text) >= SMALL_RESULT and len(lines) > 1)
     if result.failed or (result.tool in _RUNNERS and not result.path and has_error(result.wrapped.text)):
         return _reduced(result, "", why)
     return result.replaced(why)
