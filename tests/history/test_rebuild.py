@@ -92,6 +92,16 @@ def test_a_message_that_was_never_saved_is_named_as_such(tmp_path):
     assert [outcome.message.text for outcome in compaction.outcomes if not outcome.saved] == ["continue"]
 
 
+def test_several_unsaved_messages_among_the_copies_do_not_end_them(tmp_path):
+    home = HomeBuilder(tmp_path, 31)
+    chat = home.chat().filler(3).user("Go on.").assistant("i").user("You meant to call a tool.").assistant("So.")
+    unsaved = [row.id for row in chat.live[-3:-1]]
+    chat.filler(1).compact(tail=8).turn("Next.")
+    home.sql("DELETE FROM messages WHERE id IN (?, ?)", *unsaved)
+    [compaction] = compactions_of(tmp_path, chat.id)
+    assert len(compaction.after) == 12 and sum(not outcome.saved for outcome in compaction.outcomes) == 2
+
+
 def commit(home, chat, rows):
     """What Hermes stores for whatever list a plugin's engine returns."""
     home.sql("UPDATE messages SET active = 0, compacted = 1 WHERE active = 1")

@@ -107,6 +107,13 @@ def test_a_review_is_told_from_the_turn_that_overlaps_it():
     assert [event.background for event in events] == [background for _, background in script]
 
 
+def test_a_compaction_within_a_review_is_the_reviews_own():
+    review = [turn(REVIEW), request(1, 900), started(), done(), request(2, 300), ended(limit=16)]
+    script = [turn(), request(1, 100), ended(), *review, started(), done()]
+    events = placed(*(record(message, at) for at, message in enumerate(script)))
+    assert [event.background for event in events] == [False] * 3 + [True] * 6 + [False] * 2
+
+
 def test_a_review_cut_short_by_a_restart_takes_no_later_requests():
     events = placed(record(turn(REVIEW)), record(turn(), 30), record(request(1, 5), 31), record(request(2, 6), 33))
     assert [event.background for event in events] == [True, False, False, False]

@@ -17,6 +17,7 @@ from .model import Compaction, Fate, MessageOutcome, compaction_from, unsaved_ou
 
 _BATCH_S = 1e-4
 _SLOWER_WITH_A_SUMMARY = 3
+_MOST_UNSAVED_IN_A_ROW = 8
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,17 @@ class UidReader:
     def _is_copy(self, position: int, generation: int, at: int) -> bool:
         return position < len(self._previous_copy) and generation <= self._previous_copy[position] < at
 
+    def _is_among_copies(self, position: int, generation: int, at: int) -> bool:
+        """Whether a new row has more copies after it.
+
+        Hermes never saves a reply that it rejects, nor its note asking for another, until it copies them.
+        """
+        for later in range(position + 1, position + 1 + _MOST_UNSAVED_IN_A_ROW):
+            if self._is_copy(later, generation, at):
+                *new, copy = (row.time or 0.0 for row in self._stream[position : later + 1])
+                return len(new) == 1 or max(new) <= copy
+        return False
+
     def _extent(self, generation: int, at: int) -> _Extent:
         """The run of copies, with the summary and whatever else Hermes put among them."""
         stream, end = self._stream, at
@@ -87,7 +99,7 @@ class UidReader:
                 if summary_row or not +dropped:
                     break
                 summary_row, moment = row, row.time
-            elif not self._is_copy(end + 1, generation, at):
+            elif not self._is_among_copies(end, generation, at):
                 break
             end += 1
         if stream[at].session_id != stream[at - 1].session_id:

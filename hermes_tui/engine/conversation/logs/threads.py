@@ -8,6 +8,7 @@ from .events import (
     CompactionEvent,
     CompactionStarted,
     CompactionTelemetry,
+    CompactionTriggered,
     LogEvent,
     PruningPass,
     Request,
@@ -30,6 +31,7 @@ class _Agent:
     last_time: float = 0.0
     next_number: int = 1
     in_turn: bool = False
+    is_compacting: bool = False
 
 
 class Threads:
@@ -73,13 +75,16 @@ class Threads:
         return event if session_id == event.session_id else replace(event, session_id=session_id)
 
     def _mark_review(self, event: LogEvent) -> LogEvent:
-        if isinstance(event, CompactionEvent | PruningPass | StoreLocked):
+        if isinstance(event, PruningPass | StoreLocked):
             return event
+        if isinstance(event, CompactionEvent):
+            agents = self._agents.get(event.session_id)
+            return replace(event, background=True) if agents and _compacts_review(event, *agents) else event
         main, review = self._agents[event.session_id] = self._agents.pop(event.session_id, (_Agent(), _Agent()))
         if len(self._agents) > _MOST_SESSIONS:
             del self._agents[next(iter(self._agents))]
         agent = review if _belongs_to_review(event, main, review) else main
-        agent.last_time = event.time
+        agent.last_time, agent.is_compacting = event.time, False
         if isinstance(event, TurnStarted | TurnEnded):
             agent.in_turn = isinstance(event, TurnStarted)
             if agent is review:
@@ -87,6 +92,13 @@ class Threads:
         elif isinstance(event, Request):
             agent.next_number = event.number + 1
         return replace(event, background=True) if agent is review else event
+
+
+def _compacts_review(event: CompactionEvent, main: _Agent, review: _Agent) -> bool:
+    """Whether it is a review's own copy of the conversation that is compacted, between two of its requests."""
+    if isinstance(event, CompactionTriggered | CompactionStarted):
+        review.is_compacting = review.in_turn and not main.in_turn and event.time - review.last_time < _SAME_MOMENT_S
+    return review.is_compacting
 
 
 def _belongs_to_review(event: LogEvent, main: _Agent, review: _Agent) -> bool:
