@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from ..engine.display import one_line, token_figure
+from ..engine.display import one_line
 from ..engine.errors import RefusedError, WorkbenchError
 from ..engine.prompt import outline as wording
 from ..engine.prompt import snapcompact
 from ..engine.prompt.compare import compare as compare_breakdowns
 from ..engine.prompt.compare import first_requests, growth
-from ..engine.prompt.model import ABOUT, Breakdown, Bucket, Offer, Part, PartKind, Use
+from ..engine.prompt.model import ABOUT, Breakdown, Bucket, Offer, Part, PartKind, Switch, Use
 from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import Tokens
 from ..workbench.config_edits import apply_staged
@@ -26,6 +26,7 @@ from ..workbench.prompt.cuts import (
     chosen_platform,
     confirm,
     named_cut,
+    named_switch,
     next_conversation,
     plan_cuts,
     stage_undo_of_cut,
@@ -107,7 +108,7 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
     opened = {(b,) for b in Bucket} | {
         (b, part.name) for b in Bucket for part in breakdown.parts(PartKind.TOOLSET, PartKind.SERVER)
     }
-    rows = wording.outline(breakdown, opened if everything else wording.OPEN_AT_FIRST)
+    rows = wording.outline(breakdown, opened | {(wording.SWITCHED_OFF,)} if everything else wording.OPEN_AT_FIRST)
     smaller = {row.key for row in [row for row in rows if row.part.kind is PartKind.MESSAGE][LARGEST_MESSAGES:]}
     table = [_cells(breakdown, row, now) for row in rows if row.key not in smaller]
     output.table(["", "tokens", "window", "calls", "last used", ""], table, right=["tokens", "window", "calls"])
@@ -127,7 +128,7 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
 
 def _cells(breakdown: Breakdown, row: wording.OutlineRow, now: float) -> list[str]:
     part = row.part
-    figures = [token_figure(part.tokens, exact=True), wording.percent(breakdown.share(part))]
+    figures = [wording.size_cell(row), wording.percent(breakdown.share(part))]
     return ["  " * row.depth + one_line(part.label, 48), *figures, *wording.use_cells(part, now), wording.verdict(row)]
 
 
@@ -173,6 +174,8 @@ def compare(workbench: Workbench, before: str, after: str | None, as_json: bool)
 @click.option("--toolset", "toolsets", multiple=True, metavar="NAME", help="A toolset to switch off.")
 @click.option("--skill", "skills", multiple=True, metavar="NAME", help="A skill to switch off.")
 @click.option("--mcp", "servers", multiple=True, metavar="NAME", help="An MCP server to switch off.")
+@click.option("--defer", multiple=True, metavar="TOOL", help="A tool to load on demand.")
+@click.option("--restore", multiple=True, metavar="NAME", help="What to switch back on, or a tool to send in full.")
 @click.option("--recommended", is_flag=True, help="Everything that went unused and that nothing needs.")
 @apply_option
 @click.option("--force", is_flag=True, help="Apply even if a cron job or pinned skill needs it.")
@@ -181,7 +184,7 @@ def compare(workbench: Workbench, before: str, after: str | None, as_json: bool)
 def cut(
     workbench: Workbench, /, question: PromptQuestion, recommended: bool, apply: bool, force: bool, **options: Any
 ) -> None:
-    """Switch off toolsets, skills or MCP servers. It first shows what that saves on every call."""
+    """Switch toolsets, skills or MCP servers off or on. It first shows what that saves on every call."""
     if apply:
         workbench.require_writable()
     named = {
@@ -190,11 +193,13 @@ def cut(
         PartKind.SERVER: options["servers"],
     }
     names = [(kind, name.strip()) for kind, lists in named.items() for name in ",".join(lists).split(",") if name]
-    if not names and not recommended:
+    switched = [(way, n.strip()) for way in ("defer", "restore") for n in ",".join(options[way]).split(",") if n]
+    if not (names or switched or recommended):
         raise click.UsageError("Name what to cut with --toolset, --skill or --mcp, or give --recommended.")
     sources = next_conversation(workbench, question)
     breakdown = breakdown_of(sources)
     cuts = [named_cut(sources, kind, name) for kind, name in names]
+    cuts += [each for way, name in switched for each in named_switch(breakdown, name, restores=way == "restore")]
     cuts += [offer.cut for offer in breakdown.offers if recommended and offer.recommended]
     plan = plan_cuts(
         sources, breakdown, list(dict.fromkeys(cuts)), stop_servers=not chosen_platform(question, sources.platform)
@@ -211,9 +216,11 @@ def cut(
 
 
 def _print_plan(plan: CutPlan, diff: str, backup: Path | None) -> None:
-    output.heading(f"Saves {wording.figure(plan.saved)} on every call, in {plan.reach}.")
+    output.heading(f"{plan.saving} on every call, in {plan.reach}.")
     for offer in plan.offers:
         output.line(f"  {offer.cut.name}: loses {', '.join(offer.tools) or one_line(mask_secrets(offer.loses), 100)}")
+    for sentence in plan.sentences:
+        output.line(f"  {sentence}")
     for sentence in plan.remarks:
         output.line(sentence, color="yellow")
     if not plan.staged.changed:
@@ -284,6 +291,7 @@ def breakdown_json(breakdown: Breakdown, outcome: CutOutcome | None) -> Json:
         "usage": usage and {"days": usage.days, "conversations": usage.conversations},
         "not_sent": breakdown.not_sent,
         "cuts": [offer_json(offer) for offer in breakdown.offers],
+        "switches": [switch_json(switch) for switch in breakdown.switches],
         "last_cut": outcome and outcome_json(outcome),
         "snapcompact_estimate": {"reference_tokens": reference, "as_images": snapcompact.as_images(reference)},
         "notes": breakdown.notes,
@@ -302,6 +310,11 @@ def offer_json(offer: Offer) -> Json:
     }
 
 
+def switch_json(switch: Switch) -> Json:
+    cut = switch.cut
+    return {"kind": cut.kind, "name": cut.name, "restores": cut.restores, "saved_tokens": _value(switch.saved)}
+
+
 def outcome_json(outcome: CutOutcome) -> Json:
     figures = {"predicted_tokens": _value(outcome.predicted), "actual_tokens": outcome.actual_tokens}
     return {**figures, "session_id": outcome.session_id}
@@ -315,6 +328,8 @@ def plan_json(plan: CutPlan, diff: str, backup: object) -> Json:
         "confirmed": plan.confirmed,
         "platform": plan.platform,
         "cuts": [offer_json(offer) for offer in plan.offers],
+        "switches": [switch_json(switch) for switch in plan.switches],
+        "gained_tools": plan.gained,
         "diff": diff,
         "applied": backup is not None,
         "backup": backup,

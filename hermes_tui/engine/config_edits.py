@@ -68,6 +68,12 @@ def list_in_string(value: object) -> list[Any] | None:
     return [item for item in items if item]
 
 
+def written_list(data: Any, path: KeyPath) -> list[str]:
+    """The names in a list setting, however it was saved. Empty if it is anything else."""
+    value = value_at(data, path)
+    return [str(item) for item in _as_list(value, path)] if isinstance(value, list | str) else []
+
+
 def same(one: Any, other: Any) -> bool:
     """Whether two settings are equal. Unlike ==, true is not 1, and .nan equals itself."""
     if isinstance(one, dict) and isinstance(other, dict):

@@ -94,3 +94,18 @@ def test_snapshot(home, snap_compare, size):
         await press(pilot, "space")
 
     assert snap_compare(open_pane(home), run_before=stage_one, terminal_size=size)
+
+
+async def test_what_is_off_is_listed_last_and_can_be_switched_back_on(home):
+    off = CONFIG + "    enabled: false\nskills:\n  disabled: [p5js, trip-planner]\n"
+    app = open_pane(home.config(off))
+    async with app.run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "G", "space", "j", "space", "G", "space")
+        assert "Switched off (3)" in screen_text(app) and "[x] team-wiki (mcp)" in screen_text(app)
+        await press(pilot, "y", "w")
+        assert app.clipboard.endswith("--restore team-wiki --restore trip-planner --apply")
+        assert "Switches team-wiki, trip-planner back on." in screen_text(app)
+        await press(pilot, "enter")
+        assert "Switched off (1)" in screen_text(app)
+    assert (home.path / "config.yaml").read_text() == off.replace("false", "true").replace(", trip-planner", "")

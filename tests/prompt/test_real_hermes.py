@@ -135,3 +135,34 @@ def test_a_source_install_has_no_venv(hermes, model, run, monkeypatch):
     monkeypatch.setenv("PATH", f"{command.parent}:{os.environ['PATH']}")
     assert run("prompt", "cut", "--toolset", "delegation", "--json").json["confirmed"]
     assert run("plugin", "install", "--guard", "--json").json["verified"]
+
+
+@pytest.mark.slow
+def test_what_is_switched_back_on_is_sent_again_at_the_price_shown(real, prompt):
+    prompt("cut", "--toolset", "file", "--skill", "trip-planner", "--mcp", "team-wiki", "--platform", "cli", "--apply")
+    try:
+        without = real.hello()
+        plan = prompt("cut", "--restore", "file,trip-planner,team-wiki", "--apply")
+        after = real.hello()
+    finally:
+        prompt("undo")
+        prompt("undo")
+    assert usable_tools(after) == usable_tools(real.first) and "trip-planner" in after["messages"][0]["content"]
+    assert set(plan["gained_tools"]) == usable_tools(after) - usable_tools(without)
+    assert plan["saved_tokens"] == pytest.approx(real.tokens(without) - real.tokens(after), rel=0.03)
+
+
+@pytest.mark.slow
+def test_a_tool_is_deferred_and_another_sent_in_full(real, prompt):
+    if not is_newer_hermes():
+        assert not [switch for switch in prompt()["switches"] if switch["kind"] == "tool"]
+        return
+    plan = prompt("cut", "--defer", "execute_code", "--restore", "session_search", "--apply")
+    try:
+        after = real.hello()
+    finally:
+        prompt("undo")
+    before, sent = ({tool["function"]["name"] for tool in body["tools"]} for body in (real.first, after))
+    assert (before - sent, sent - before) == ({"execute_code"}, {"session_search"})
+    assert usable_tools(after) == usable_tools(real.first)
+    assert plan["saved_tokens"] == pytest.approx(real.tokens(real.first) - real.tokens(after), abs=10)

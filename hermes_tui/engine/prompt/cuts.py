@@ -20,10 +20,10 @@ WORTH_CUTTING = 100
 """Tools that are deferred cost a line each, and are worth losing only for this many tokens."""
 SESSION_SEARCH = "session_search"
 # An agent without these is no longer the same agent, however seldom it calls them.
-_ESSENTIAL = frozenset(PromptCut(PartKind.TOOLSET, name) for name in ("terminal", "file", "memory", "skills"))
-_NO_SERVERS = "no_mcp"
+ESSENTIAL = frozenset(PromptCut(PartKind.TOOLSET, name) for name in ("terminal", "file", "memory", "skills"))
+NO_SERVERS = "no_mcp"
 LOCAL_PLATFORMS = ("cli", "tui")
-_ALL_TOOLSETS, _ALL_SKILLS = _GENERAL_LISTS = ("agent", "disabled_toolsets"), ("skills", "disabled")
+ALL_TOOLSETS, ALL_SKILLS = _GENERAL_LISTS = ("agent", "disabled_toolsets"), ("skills", "disabled")
 
 Needs = Mapping[PromptCut, Sequence[str]]
 """Who depends on each toolset, server or skill."""
@@ -47,7 +47,7 @@ def make_offers(parts: Iterable[Part], request: FirstRequest | None, needs: Need
         use = sum(uses, Use()) if uses else part.use
         needed_by = tuple(needs.get(cut, ()))
         # Hermes' summaries send the model to session_search for what they left out.
-        spared = needed_by or cut in _ESSENTIAL or SESSION_SEARCH in leaving
+        spared = needed_by or cut in ESSENTIAL or SESSION_SEARCH in leaving
         worthwhile = saved.value >= (WORTH_CUTTING if part.is_deferred else 1)
         recommended = has_enough_calls and use is not None and not use.calls and worthwhile and not spared
         offers.append(Offer(cut, saved, use, _loses(part, leaving, request), needed_by, recommended, leaving))
@@ -99,9 +99,9 @@ def edits_for(
     `stop_servers` switches an MCP server off itself.
     """
     named = {kind: sorted(cut.name for cut in cuts if cut.kind is kind) for kind in SWITCHABLE}
-    path = _list_path(platform)
-    entries = _entries(config, platform)
-    spelled_out = _is_spelled_out(value_at(config, path))
+    path = list_path(platform)
+    entries = list_entries(config, platform)
+    spelled_out = is_spelled_out(value_at(config, path))
     can_edit = spelled_out or bool(request and request.listable)
     toolsets = [
         name
@@ -111,51 +111,51 @@ def edits_for(
     servers = named[PartKind.SERVER] if can_edit and not stop_servers else []
     # Hermes learns the platform for skills from its gateway, so a terminal session sees only the general list.
     general = platform in {*LOCAL_PLATFORMS, "cron"}
-    skills = _ALL_SKILLS if general else ("skills", "platform_disabled", platform)
+    skills = ALL_SKILLS if general else ("skills", "platform_disabled", platform)
     # Hermes switches on any plugin's toolset that it has not seen before.
     plugins = request.plugin_toolsets if request else ()
     return [
-        *(_list_edits(toolsets, servers, platform, config, request) if toolsets or servers else ()),
+        *(list_edits(toolsets, servers, platform, config, request) if toolsets or servers else ()),
         *(AddToList(("known_plugin_toolsets", path[1]), name) for name in toolsets if name in plugins),
-        *(AddToList(_ALL_TOOLSETS, name) for name in named[PartKind.TOOLSET] if name not in toolsets),
+        *(AddToList(ALL_TOOLSETS, name) for name in named[PartKind.TOOLSET] if name not in toolsets),
         *(SetValue(("mcp_servers", name, "enabled"), False) for name in named[PartKind.SERVER] if name not in servers),
         *(AddToList(skills, skill) for skill in named[PartKind.SKILL]),
     ]
 
 
-def _list_path(platform: str) -> tuple[str, str]:
+def list_path(platform: str) -> tuple[str, str]:
     return "platform_toolsets", "cli" if platform in LOCAL_PLATFORMS else platform
 
 
-def _entries(config: Mapping[str, Any], platform: str) -> list[str]:
-    written = value_at(config, _list_path(platform))
+def list_entries(config: Mapping[str, Any], platform: str) -> list[str]:
+    written = value_at(config, list_path(platform))
     return [str(entry) for entry in (written if isinstance(written, list) else list_in_string(written) or ())]
 
 
-def _is_spelled_out(written: object) -> bool:
+def is_spelled_out(written: object) -> bool:
     """Whether a platform's list names its toolsets one by one, and no bundle."""
     return isinstance(written, list) and bool(written) and not any(str(e).startswith("hermes-") for e in written)
 
 
 def servers_on(platform: str, config: Mapping[str, Any]) -> list[str]:
     """The MCP servers that a platform gets: those that its list names, or else all that are enabled."""
-    written, entries = config.get("mcp_servers"), _entries(config, platform)
+    written, entries = config.get("mcp_servers"), list_entries(config, platform)
     enabled = [
         str(name)
         for name, server in (written.items() if isinstance(written, Mapping) else ())
         if str(value_at(server, ("enabled",))).lower() not in {"false", "0", "no", "off"}
     ]
-    return [] if _NO_SERVERS in entries else [name for name in enabled if name in entries] or enabled
+    return [] if NO_SERVERS in entries else [name for name in enabled if name in entries] or enabled
 
 
-def _list_edits(
+def list_edits(
     toolsets: list[str], servers: list[str], platform: str, config: Mapping[str, Any], request: FirstRequest | None
 ) -> Iterator[ConfigEdit]:
     """Take toolsets and servers out of a platform's list."""
-    path, entries, leaving = _list_path(platform), _entries(config, platform), [*toolsets, *servers]
-    staying = [name for name in servers_on(platform, config) if name not in servers] or [_NO_SERVERS]
+    path, entries, leaving = list_path(platform), list_entries(config, platform), [*toolsets, *servers]
+    staying = [name for name in servers_on(platform, config) if name not in servers] or [NO_SERVERS]
     added = staying if servers else []
-    if request and not _is_spelled_out(value_at(config, path)):
+    if request and not is_spelled_out(value_at(config, path)):
         # A bundle cannot lose one member, so it is spelled out, as `hermes tools` does.
         own = [name for name in request.enabled if name in {*request.listable, *request.plugin_toolsets}]
         kept = dict.fromkeys([*own, *(entry for entry in entries if not entry.startswith("hermes-")), *added])
@@ -188,8 +188,8 @@ def already_cut(cut: PromptCut, platform: str, config: Mapping[str, Any]) -> boo
     """
     if cut.kind is PartKind.SERVER:
         return cut.name not in servers_on(platform, config)
-    spelled_out = _is_spelled_out(value_at(config, _list_path(platform)))
-    if cut.kind is PartKind.TOOLSET and spelled_out and cut.name not in _entries(config, platform):
+    spelled_out = is_spelled_out(value_at(config, list_path(platform)))
+    if cut.kind is PartKind.TOOLSET and spelled_out and cut.name not in list_entries(config, platform):
         return True
     with suppress(RefusedError):
         return all(edited(config, edit) == config for edit in edits_for([cut], platform, config, None))
@@ -197,7 +197,10 @@ def already_cut(cut: PromptCut, platform: str, config: Mapping[str, Any]) -> boo
 
 
 def command_for(cuts: Iterable[PromptCut], platform: str | None) -> str:
-    flags = (word for cut in cuts for word in (f"--{cut.kind}", cut.name))
+    def flag(cut: PromptCut) -> str:
+        return "--restore" if cut.restores else "--defer" if cut.kind is PartKind.TOOL else f"--{cut.kind}"
+
+    flags = (word for cut in cuts for word in (flag(cut), cut.name))
     return shlex.join(
         ["hermes-tui", "prompt", "cut", *(("--platform", platform) if platform else ()), *flags, "--apply"]
     )

@@ -74,10 +74,23 @@ class PartKind(StrEnum):
 
 @dataclass(frozen=True, order=True)
 class PromptCut:
-    """A toolset, MCP server or skill to switch off."""
+    """A toolset, MCP server or skill to switch off, or a tool to load on demand."""
 
     kind: PartKind
     name: str
+    restores: bool = False
+    """The opposite: switch it back on, or send the tool in full."""
+
+    @property
+    def opposite(self) -> "PromptCut":
+        return PromptCut(self.kind, self.name, not self.restores)
+
+    @property
+    def verb(self) -> str:
+        """What it does, in a word or two."""
+        if self.kind is PartKind.TOOL:
+            return "in full" if self.restores else "on demand"
+        return "back on" if self.restores else "cut"
 
 
 @dataclass(frozen=True)
@@ -180,6 +193,16 @@ class Offer:
 
 
 @dataclass(frozen=True)
+class Switch:
+    """A change that takes nothing from the agent: a tool loaded on demand, or something brought back."""
+
+    cut: PromptCut
+    about: str = ""
+    saved: Tokens | None = None
+    """Unknown for what is not sent now, until Hermes has built a request with it."""
+
+
+@dataclass(frozen=True)
 class Breakdown:
     """One request divided into buckets, with the cuts on offer."""
 
@@ -195,6 +218,7 @@ class Breakdown:
     usage: Usage | None = None
     offers: tuple[Offer, ...] = ()
     """The best first."""
+    switches: tuple[Switch, ...] = ()
     switched_off: frozenset[PromptCut] = frozenset()
     """Parts of this conversation that config.yaml has since cut."""
     not_sent: tuple[str, ...] = ()

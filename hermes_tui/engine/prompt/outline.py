@@ -1,17 +1,18 @@
 """A breakdown as rows and sentences, the same in the app and on the command line."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..display import UNKNOWN, ago, plural, token_figure
 from ..tokens import Basis, Tokens
 from . import snapcompact
 from .compare import SizeChange
-from .model import ABOUT, Breakdown, Bucket, Need, Offer, Part, PartKind
+from .model import ABOUT, Breakdown, Bucket, Need, Offer, Part, PartKind, PromptCut, Switch
 from .parts import joined
 
 RowKey = tuple[str, ...]
 OPEN_AT_FIRST: frozenset[RowKey] = frozenset({(Bucket.TOOLS,), (Bucket.MCP,)})
+SWITCHED_OFF = "Switched off"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class OutlineRow:
     switched_off: bool = False
     scale: int = 0
     """The largest of its siblings, apart from the conversation, which would dwarf the rest."""
+    switch: Switch | None = None
+
+    @property
+    def toggle(self) -> PromptCut | None:
+        """What staging this row does."""
+        return self.offer.cut if self.offer else self.switch.cut if self.switch else None
 
     @property
     def depth(self) -> int:
@@ -39,6 +46,7 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
     Empty buckets are left out.
     """
     offers = {offer.cut: offer for offer in breakdown.offers}
+    switches = {replace(switch.cut, restores=False): switch for switch in breakdown.switches}
 
     def order(part: Part) -> tuple[int, int]:
         offer = offers.get(part.cut)
@@ -48,7 +56,8 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
         children = _merged(part)
         can_open = len(children) > 1 or any(child.kind is not PartKind.SECTION for child in children)
         off = part.cut in breakdown.switched_off
-        yield OutlineRow(key, part, bucket, offers.get(part.cut), can_open, can_open and key in opened, off, scale)
+        offer, is_open = offers.get(part.cut), can_open and key in opened
+        yield OutlineRow(key, part, bucket, offer, can_open, is_open, off, scale, switches.get(part.cut))
         largest = max((child.size for child in children), default=0)
         for child in sorted(children, key=order) if can_open and key in opened else ():
             own = Bucket.DELEGATION if child.name == Bucket.DELEGATION and bucket is Bucket.TOOLS else bucket
@@ -61,7 +70,18 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
         note = "The provider's figure less ours: its own tokenizer, message framing, reasoning and images."
         remainder = Part(PartKind.REMAINDER, "Unexplained", tokens=Tokens(gap, Basis.REPORTED), note=note)
         found.append(OutlineRow((PartKind.REMAINDER,), remainder, None))
-    return found
+    off = [each for each in breakdown.switches if each.cut.restores and each.cut.kind is not PartKind.TOOL]
+    return [*found, *_off_rows(off, (SWITCHED_OFF,) in opened)] if off else found
+
+
+def _off_rows(switches: Sequence[Switch], is_open: bool) -> Iterator[OutlineRow]:
+    note = "Toolsets, MCP servers and skills that new conversations do not get. Each can be switched back on."
+    group = Part(PartKind.SECTION, SWITCHED_OFF, note=note, title=f"{SWITCHED_OFF} ({len(switches)})")
+    yield OutlineRow((SWITCHED_OFF,), group, None, can_open=True, is_open=is_open)
+    for switch in switches if is_open else ():
+        kind, name = switch.cut.kind, switch.cut.name
+        part = Part(kind, name, title=name if kind is PartKind.TOOLSET else f"{name} ({kind})")
+        yield OutlineRow((SWITCHED_OFF, f"{kind} {name}"), part, None, switch=switch)
 
 
 def _groups(breakdown: Breakdown) -> list[tuple[Bucket, Part]]:
@@ -90,6 +110,10 @@ def _merged(part: Part) -> list[Part]:
 def figure(tokens: Tokens | None) -> str:
     """A count with its basis, as in "15,200 tokens (counted)"."""
     return f"{token_figure(tokens, exact=True)} tokens ({tokens.basis})" if tokens else "an unknown number of tokens"
+
+
+def size_cell(row: OutlineRow) -> str:
+    return "" if row.key[0] == SWITCHED_OFF else token_figure(row.part.tokens, exact=True)
 
 
 def percent(share: float | None) -> str:

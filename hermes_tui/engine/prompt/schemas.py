@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -149,6 +149,8 @@ class FirstRequest:
     toolset_of: Mapping[str, str | None] = field(default_factory=dict)
     fixed_skills: Collection[str] = ()
     """Those that no setting switches off."""
+    defer_list: Sequence[str] | None = None
+    """`tools.tool_search.defer` as it is in force. None if this Hermes has no such setting."""
     failed: Mapping[str, str] = field(default_factory=dict)
     """What Hermes could not tell us, with the reason."""
 

@@ -15,7 +15,7 @@ from ...engine.conversation.sessions import Session
 from ...engine.display import one_line, when
 from ...engine.prompt import outline as wording
 from ...engine.prompt.compare import compare, first_requests, growth
-from ...engine.prompt.cuts import command_for, quick_saving
+from ...engine.prompt.cuts import command_for
 from ...engine.prompt.model import Breakdown, PromptCut
 from ...engine.prompt.outline import OutlineRow
 from ...engine.secrets.masking import Words, mask_secrets
@@ -29,6 +29,7 @@ from ...workbench.prompt.cuts import (
     chosen_platform,
     confirm,
     plan_cuts,
+    quick_total,
     record_plan,
     stage_undo_of_cut,
 )
@@ -53,11 +54,12 @@ Choice = tuple[PromptQuestion, str, str, str]
 class PromptPane(Pane):
     ABOUT = (
         "Everything that one request carries, beside how much it is used. Unused tools come first. Space stages a cut, "
-        "and w shows the change to config.yaml. Cuts take effect in new conversations."
+        "loads a single tool on demand, or brings back what is off. w shows the change to config.yaml. "
+        "Changes take effect in new conversations."
     )
     LOADING = "Weighing the prompt…"
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("space", "prompt.toggle_row", "toggle", "Stage a cut, or open and close a group"),
+        key("space", "prompt.toggle_row", "toggle", "Switch it off or on, defer a tool, or open a group"),
         key("w", "prompt.write", "write", "Review the staged cuts and write them"),
         key("u", "prompt.undo", "undo", "Drop the staged cuts, or take back the last written one"),
         key("right,l", "prompt.expand", "expand", "Show what this part is made of"),
@@ -122,7 +124,8 @@ class PromptPane(Pane):
         if not (self._placed or reading.waiting or self._parts.cursor):
             self._placed = True
             self._parts.move_to(next((n for n, row in enumerate(self._parts.rows) if row.offer), 0))
-        self._stage([cut for cut in self.staged if any(offer.cut == cut for offer in breakdown.offers)])
+        possible = {*(offer.cut for offer in breakdown.offers), *(switch.cut for switch in breakdown.switches)}
+        self._stage([cut for cut in self.staged if cut in possible])
 
     def _list(self) -> None:
         if self.reading:
@@ -161,7 +164,7 @@ class PromptPane(Pane):
             "write": bool(self.staged and reading and not reading.waiting),
             "copy_command": bool(self.staged),
             "undo": bool(self.staged or (reading and reading.outcome)),
-            "toggle_row": bool(row and (row.offer or row.can_open)),
+            "toggle_row": bool(row and (row.toggle or row.can_open)),
             "expand": bool(row and row.can_open and not row.is_open),
             "compare": bool(row),
             "stage_recommended": bool(reading and any(offer.recommended for offer in reading.breakdown.offers)),
@@ -171,13 +174,13 @@ class PromptPane(Pane):
     def action_toggle_row(self) -> None:
         if (row := self._parts.selected) is None:
             return
-        if row.offer is None:
+        if row.toggle is None:
             self._opened ^= {row.key}
             self._list()
-        elif row.offer.cut in self.staged:
-            self._stage([cut for cut in self.staged if cut != row.offer.cut])
+        elif row.toggle in self.staged:
+            self._stage([cut for cut in self.staged if cut != row.toggle])
         else:
-            self._stage([*self.staged, row.offer.cut])
+            self._stage([*self.staged, row.toggle])
             below = self._parts.rows[self._parts.cursor + 1 :][:1]
             if below and below[0].offer and below[0].offer.recommended:
                 self._parts.action_down()
@@ -210,14 +213,22 @@ class PromptPane(Pane):
     def _summarize(self, confirmed: CutPlan | None = None) -> None:
         assert self.reading
         self._confirmed, breakdown = confirmed, self.reading.breakdown
-        saved = confirmed.saved if confirmed else quick_saving(breakdown.offers, self.staged) if self.staged else None
-        self._headline.show(partial(view.headline, breakdown, saved, self.reading.aside))
+        saved = confirmed.saved if confirmed else quick_total(breakdown, self.staged) if self.staged else None
+        is_asking = self.reading.sources.request and not confirmed
+        unknown = "Asking Hermes what this costs…" if is_asking else "What this costs shows in the next conversation."
+        self._headline.show(partial(view.headline, breakdown, saved, unknown if self.staged else self.reading.aside))
         self.show_status(staged_status(len(self.staged)) if self.staged else wording.usage_period(breakdown))
 
     def action_write(self) -> None:
-        confirmed = self._confirmed
-        plan = self._plan()
-        self.background.load("review", lambda: confirmed or plan(), self._review)
+        assert self.reading
+        confirmed, plan, sources = self._confirmed, self._plan(), self.reading.sources
+
+        def planned() -> CutPlan:
+            made = confirmed or plan()
+            # Only Hermes can tell what comes back with a switch.
+            return confirm(sources, made) if made.switches and not confirmed else made
+
+        self.background.load("review", planned, self._review)
 
     def _review(self, plan: CutPlan) -> None:
         assert self.reading
@@ -353,8 +364,11 @@ def _change_cells(row: list[str]) -> Sequence[Part]:
 
 
 def review(plan: CutPlan, revealed: bool) -> Content:
-    names = styled("Switches off ", (", ".join(offer.cut.name for offer in plan.offers), "bold"), ".")
-    saving = styled("Saves ", (wording.figure(plan.saved), "bold $success"), f" on every call, in {plan.reach}.")
+    cut = ", ".join(offer.cut.name for offer in plan.offers)
+    names: list[Part] = [*([styled("Switches off ", (cut, "bold"), ".")] if cut else []), *plan.sentences]
+    verb, _, amount = plan.saving.partition(" ")
+    colour = "bold $success" if verb == "Saves" else "bold $warning"
+    saving = styled(f"{verb} ", (amount, colour), f" on every call, in {plan.reach}.")
     diff = diff_content(plan.staged.diff(revealed))
     leaving = [styled(("The agent loses ", "$muted"), ", ".join(plan.tools), ".")] if plan.tools else []
-    return lines(names, saving, *((remark, "bold $warning") for remark in plan.remarks), *leaving, "", diff)
+    return lines(*names, saving, *((remark, "bold $warning") for remark in plan.remarks), *leaving, "", diff)

@@ -15,6 +15,7 @@ from ...engine.prompt.model import (
     Offer,
     PartKind,
     PromptCut,
+    Switch,
     total_of,
 )
 from ...engine.prompt.outline import OutlineRow
@@ -47,20 +48,27 @@ _PREVIEW_CHARS = 600
 
 
 def cells(breakdown: Breakdown, row: OutlineRow, staged: Collection[PromptCut], now: float) -> Cells:
-    part, is_cut = row.part, row.offer is not None and row.offer.cut in staged
-    arrow = "▾ " if row.is_open else "▸ " if row.can_open and not row.offer else "  "
-    box: Part = ("[ ] ", "$error") if is_cut else ("[x] ", "$muted") if row.offer else ""
-    style = "strike $muted" if is_cut else "italic $muted" if row.bucket is None else "" if row.depth else "bold"
+    part, toggle = row.part, row.toggle
+    is_staged = toggle in staged
+    is_cut = is_staged and row.offer is not None
+    arrow = "▾ " if row.is_open else "▸ " if row.can_open else "  "
+    # A ticked box is sent in full, as things stand with what is staged.
+    box: Part = (arrow, "$muted")
+    if toggle:
+        colour = "$muted" if not is_staged else "$success" if toggle.restores else "$error"
+        box = ("[x] " if toggle.restores == is_staged else "[~] " if toggle.kind is PartKind.TOOL else "[ ] ", colour)
+    is_aside = row.bucket is None and not is_staged
+    style = "strike $muted" if is_cut else "italic $muted" if is_aside else "" if row.depth else "bold"
     calls, last = wording.use_cells(part, now)
-    verdict = "cut" if is_cut else wording.verdict(row)
+    verdict = toggle.verb if toggle and is_staged else wording.verdict(row)
     return [
-        styled((" " * row.depth + ("" if row.offer else arrow), "$muted"), box, (part.label, style)),
-        (token_figure(part.tokens, exact=True), style),
+        styled((" " * row.depth, "$muted"), box, (part.label, style)),
+        (wording.size_cell(row), style),
         "" if is_cut else _bar(row),
         (wording.percent(breakdown.share(part)), "$muted"),
         calls if len(calls) <= 5 or part.use is None else short_number(part.use.calls),
         (last, "$muted"),
-        (verdict, _VERDICT_STYLES.get(verdict, "$muted")),
+        (verdict, _VERDICT_STYLES.get(verdict, "bold $secondary" if is_staged else "$muted")),
     ]
 
 
@@ -109,8 +117,11 @@ def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool =
     calls, last = (plural(part.use.calls, "call"), part.use.last_used) if part.use else (None, None)
     beside = dotted(share and f"{share} of the window", calls, f"last {ago(last, now)}" if last else None)
     facts: list[Part] = [(wording.figure(part.tokens), "bold"), *([beside] if beside else [])]
+    facts = [] if row.key[0] == wording.SWITCHED_OFF else facts
     if row.offer:
         facts = [*_offer(row.offer), "", *facts]
+    elif row.switch:
+        facts = [*_switch(row.switch), "", *facts]
     elif row.bucket and not row.depth:
         facts += ["", styled((f"{ABOUT[row.bucket].need.capitalize()}. ", "bold"), ABOUT[row.bucket].advice)]
     remarks = [part.note]
@@ -119,7 +130,7 @@ def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool =
     if part.name == Bucket.CONVERSATION and not row.depth:
         remarks.append(wording.snapcompact_estimate(breakdown))
     for remark in filter(None, remarks):
-        facts += ["", remark]
+        facts += ["", remark] if facts else [remark]
     if part.kind in {PartKind.TOOLSET, PartKind.SERVER}:
         for tool in sorted(part.children, key=lambda tool: -tool.size):
             facts += ["", dotted((tool.name, "bold"), token_figure(tool.tokens, exact=True))]
@@ -137,6 +148,17 @@ def _offer(offer: Offer) -> list[Part]:
     if offer.needed_by:
         said.append((f"Needed by {', '.join(offer.needed_by)}.", "$warning"))
     return said
+
+
+def _switch(switch: Switch) -> list[Part]:
+    if switch.saved:
+        saved = (token_figure(switch.saved, exact=True), "bold $success")
+        return [
+            styled("Loading it on demand saves ", saved, " on every call."),
+            "The model can still find and call it.",
+        ]
+    action = "Space sends it in full again." if switch.cut.kind is PartKind.TOOL else "Space switches it back on."
+    return [f"{action} Hermes is then asked what that costs.", *([(switch.about, "$muted")] if switch.about else [])]
 
 
 def _preview(row: OutlineRow) -> str:

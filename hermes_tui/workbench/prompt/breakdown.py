@@ -18,6 +18,7 @@ from ...engine.prompt.parts import (
     unknown_buckets,
 )
 from ...engine.prompt.snapcompact import reference_rows
+from ...engine.prompt.switches import make_switches
 from ...engine.prompt.usage import count_use
 from ...engine.secrets.masking import shown
 from ...hermes.dependents import read_needs, skills_last_used
@@ -43,7 +44,8 @@ def breakdown_of(sources: PromptSources) -> Breakdown:
     buckets = unknown_buckets() | system | schemas
     if sources.messages is not None and (sources.session or system):
         buckets[Bucket.CONVERSATION] = conversation_bucket(sources.messages)
-    buckets = count_parts(buckets, partial(count_tokens, sources.workbench))
+    count = partial(count_tokens, sources.workbench)
+    buckets = count_parts(buckets, count)
     messages, reference = buckets[Bucket.CONVERSATION].children, reference_rows(sources.messages or ())
     present = {part.cut for top in buckets.values() for part in top.walk() if part.kind in SWITCHABLE}
     offers = _offers(sources, buckets, usage)
@@ -61,6 +63,7 @@ def breakdown_of(sources: PromptSources) -> Breakdown:
         reported=_reported(sources, messages),
         usage=usage,
         offers=tuple(offer for offer in offers if offer.cut in present),
+        switches=tuple(make_switches(sources.platform, sources.config.data, sources.request, count)),
         switched_off=frozenset(cut for cut in gone if already_cut(cut, sources.platform, sources.config.data)),
         not_sent=_not_sent(sources),
         reference_tokens=sum(part.size for part in messages if part.row_id in reference),

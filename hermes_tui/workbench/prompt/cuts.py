@@ -3,14 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
-from ...engine.config_edits import ABSENT, value_at
+from ...engine.config_edits import ABSENT, edited, value_at
 from ...engine.errors import RefusedError, WorkbenchError
 from ...engine.prompt.cuts import SESSION_SEARCH, already_cut, cut_everywhere, difference, edits_for, quick_saving
-from ...engine.prompt.model import Breakdown, Offer, PartKind, PromptCut
-from ...engine.tokens import Tokens
+from ...engine.prompt.model import Breakdown, Offer, PartKind, PromptCut, Switch
+from ...engine.prompt.outline import figure
+from ...engine.prompt.schemas import FirstRequest
+from ...engine.prompt.switches import switch_edits, switched_everywhere
+from ...engine.tokens import Basis, Tokens
 from ...storage.predictions import Prediction, record_prediction
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, stage_undo
 from ..context import Workbench
@@ -18,6 +21,7 @@ from ..tokenizer import count_tokens
 from .sources import PromptQuestion, PromptSources
 
 TITLE = "Cut from the prompt: "
+_SWITCHING = {"back on": "Switches {} back on.", "on demand": "Loads {} on demand.", "in full": "Sends {} in full."}
 
 
 @dataclass(frozen=True)
@@ -30,16 +34,37 @@ class CutPlan:
     everywhere: tuple[str, ...]
     """The cuts that apply to every platform, not only to this one."""
     saved: Tokens | None
-    """Unknown where a server could not be measured."""
+    """Unknown where a server could not be measured, and for what comes back until Hermes has been asked."""
     confirmed: bool = False
     """Hermes built the request with this very config, so shared guidance is accounted for."""
     saved_chars: int | None = None
     notes: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     """Every tool that leaves, deferred ones included."""
+    has_unmeasured_cut: bool = False
+    switches: tuple[Switch, ...] = ()
+    switches_everywhere: bool = False
+    gained: tuple[str, ...] = ()
+    """Every tool that comes back."""
+
+    @property
+    def saving(self) -> str:
+        """As in "Saves 15,200 tokens (counted)", or "Adds" so many."""
+        saved = self.saved
+        adds = saved.value < 0 if saved else not (self.offers or self.has_unmeasured_cut)
+        return f"{'Adds' if adds else 'Saves'} {figure(saved and Tokens(abs(saved.value), saved.basis))}"
+
+    @property
+    def sentences(self) -> list[str]:
+        """What the switches do."""
+        named = {verb: [s.cut.name for s in self.switches if s.cut.verb == verb] for verb in _SWITCHING}
+        said = [_SWITCHING[verb].format(", ".join(names)) for verb, names in named.items() if names]
+        return [*said, f"The agent gains {', '.join(self.gained)}."] if self.gained else said
 
     @property
     def reach(self) -> str:
+        if self.switches_everywhere and not self.offers:
+            return "new conversations on every platform"
         wider = f" (on every platform: {', '.join(self.everywhere)})" if self.everywhere else ""
         return f"new {self.platform} conversations{wider}"
 
@@ -56,6 +81,10 @@ class CutPlan:
             said.append(f"Together, these cuts also remove {', '.join(together)}.")
         if self.everywhere:
             said.append(f"This switches off {', '.join(self.everywhere)} on every platform, not only {self.platform}.")
+        if self.switches_everywhere and self.offers:
+            said.append(
+                f"The change to {', '.join(s.cut.name for s in self.switches)} is not only for {self.platform}."
+            )
         if SESSION_SEARCH in self.tools:
             said.append(f"Without {SESSION_SEARCH}, the agent cannot look up what a compaction has dropped.")
         return [*said, *self.notes]
@@ -82,6 +111,31 @@ def named_cut(sources: PromptSources, kind: PartKind, name: str) -> PromptCut:
     return PromptCut(kind, name)
 
 
+def named_switch(breakdown: Breakdown, name: str, *, restores: bool) -> list[PromptCut]:
+    """What bringing back this name means, or loading it on demand. A name that means nothing is an error."""
+    possible = [switch.cut for switch in breakdown.switches if switch.cut.restores is restores]
+    # A toolset may share its name with its one tool, and then it is whichever is off.
+    if found := [cut for cut in possible if name in {cut.name, f"{cut.kind}-{cut.name}"}]:
+        return found
+    near = ", ".join(get_close_matches(name, [cut.name for cut in possible]) or [cut.name for cut in possible[:15]])
+    if restores:
+        raise WorkbenchError(f"Nothing named {name!r} is off, or on the list to defer.", near and f"Try: {near}.")
+    if not possible:
+        raise WorkbenchError("No tool can be loaded on demand.", "It needs a Hermes with tools.tool_search.defer.")
+    raise WorkbenchError(f"No tool named {name!r} is sent in full.", f"Try: {near}.")
+
+
+def quick_total(breakdown: Breakdown, cuts: Collection[PromptCut]) -> Tokens | None:
+    """What cuts and switches save together, as a sum. Unknown if anything comes back."""
+    leaving = {tool for offer in breakdown.offers if offer.cut in cuts for tool in offer.tools}
+    switched = [each.saved for each in breakdown.switches if each.cut in cuts and each.cut.name not in leaving]
+    if not all(switched):
+        return None
+    return Tokens(
+        sum(each.value for each in (quick_saving(breakdown.offers, cuts), *switched) if each), Basis.ESTIMATED
+    )
+
+
 def chosen_platform(question: PromptQuestion, platform: str) -> str | None:
     """The platform to confine a cut to.
 
@@ -95,18 +149,24 @@ def plan_cuts(
 ) -> CutPlan:
     """Stage the cuts. It is quick: the saving is a sum until `confirm` has asked Hermes."""
     offers, config = {offer.cut: offer for offer in breakdown.offers}, sources.workbench.config().data
-    not_offered = {cut: _why_not_offered(sources, breakdown, cut) for cut in cuts if cut not in offers}
+    switches = {switch.cut: switch for switch in breakdown.switches if switch.cut in cuts}
+    not_offered = {cut: _why_not_offered(sources, breakdown, cut) for cut in cuts if cut not in {*offers, *switches}}
     unmeasured = [
         cut for cut in not_offered if cut.kind is PartKind.SERVER and not already_cut(cut, sources.platform, config)
     ]
     made = [cut for cut in cuts if cut in offers or cut in unmeasured]
     edits = edits_for(made, sources.platform, config, sources.request, stop_servers=stop_servers)
+    switching = switch_edits(switches, sources.platform, reduce(edited, edits, dict(config)), sources.request)
+    names = [*sorted(cut.name for cut in made), *(f"{cut.name} {cut.verb}" for cut in switches)]
     return CutPlan(
         platform=sources.platform,
         offers=tuple(offers[cut] for cut in cuts if cut in offers),
-        staged=stage_edits(sources.workbench, edits, TITLE + ", ".join(sorted(cut.name for cut in made))),
+        staged=stage_edits(sources.workbench, [*edits, *switching], TITLE + ", ".join(names)),
         everywhere=cut_everywhere(edits),
-        saved=None if unmeasured else quick_saving(breakdown.offers, cuts),
+        saved=None if unmeasured else quick_total(breakdown, cuts),
+        switches=tuple(switches.values()),
+        switches_everywhere=switched_everywhere(switching),
+        has_unmeasured_cut=bool(unmeasured),
         notes=tuple(not_offered.values()),
         tools=tuple(sorted({tool for cut in cuts if cut in offers for tool in offers[cut].tools})),
     )
@@ -142,7 +202,7 @@ def _why_not_offered(sources: PromptSources, breakdown: Breakdown, cut: PromptCu
 
 def confirm(sources: PromptSources, plan: CutPlan) -> CutPlan:
     """The plan with its exact saving. It is slow: Hermes builds its first request again, on the edited config."""
-    if (before := sources.request) is None or plan.saved is None:
+    if (before := sources.request) is None or plan.has_unmeasured_cut:
         return plan
     after = sources.ask(plan.staged.after) if plan.staged.changed else before
     if stuck := [o.cut.name for o in plan.offers if o.cut.kind is not PartKind.SKILL and o.cut.name in after.enabled]:
@@ -150,13 +210,33 @@ def confirm(sources: PromptSources, plan: CutPlan) -> CutPlan:
         raise RefusedError(f"Hermes would still load {', '.join(stuck)} after this edit.", hint)
     saved = difference(before.texts, after.texts, partial(count_tokens, sources.workbench))
     chars = sum(map(len, before.texts)) - sum(map(len, after.texts))
-    if gained := sorted(after.tool_names - before.tool_names):
+    restored = {each.cut.name for each in plan.switches if each.cut.kind in {PartKind.TOOLSET, PartKind.SERVER}}
+    gained = after.tool_names - before.tool_names
+    if unasked := sorted(after.enabled.keys() - before.enabled.keys() - restored if restored else gained):
         hint = "Nothing was written. `hermes tools` can make this change."
-        raise RefusedError(f"This edit would also switch on {', '.join(gained)}.", hint)
+        raise RefusedError(f"This edit would also switch on {', '.join(unasked)}.", hint)
+    idle = [note for each in plan.switches if (note := _without_effect(each.cut, after))]
+    plan = replace(plan, gained=tuple(sorted(gained)), notes=(*plan.notes, *idle))
+    if any(after.servers.get(name) in {"remote", "unstarted"} for name in restored):
+        return plan
     leaving = tuple(sorted(before.tool_names - after.tool_names))
     if before.system_prompt is None or after.system_prompt is None:
         return replace(plan, tools=leaving)
     return replace(plan, saved=saved, saved_chars=chars, confirmed=True, tools=leaving)
+
+
+def _without_effect(cut: PromptCut, after: FirstRequest) -> str | None:
+    """Why a switch changes nothing for now. Raises if it never would."""
+    if cut.kind is PartKind.TOOL and cut.name in after.tool_names:
+        if any(schema.name == cut.name for schema in after.schemas) is not cut.restores:
+            hint = "Nothing was written. See tools.tool_search.enabled in config.yaml."
+            raise RefusedError(f"Hermes would not send {cut.name} {cut.verb} after this edit.", hint)
+    elif cut.kind is PartKind.TOOLSET and cut.name not in after.enabled:
+        hint = "Nothing was written. `hermes tools` can make this change."
+        raise RefusedError(f"Hermes would still leave {cut.name} out after this edit.", hint)
+    elif cut.kind is PartKind.TOOLSET and after.tool_names.isdisjoint(after.enabled[cut.name]):
+        return f"Hermes sends no tool of {cut.name} until it has the key or program that they need."
+    return None
 
 
 def apply_plan(workbench: Workbench, plan: CutPlan) -> Path | None:

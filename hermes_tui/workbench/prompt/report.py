@@ -104,8 +104,10 @@ class PromptReport:
     def without(self, cuts: Collection[PromptCut]) -> "PromptReport":
         """The report as it stands once these cuts are written, until Hermes has been asked again."""
         offers = tuple(offer for offer in self.breakdown.offers if offer.cut not in cuts)
-        off = self.breakdown.switched_off.union(cuts)
-        return replace(self, breakdown=replace(self.breakdown, offers=offers, switched_off=off))
+        switches = tuple(switch for switch in self.breakdown.switches if switch.cut not in cuts)
+        off = self.breakdown.switched_off.union(offer.cut for offer in self.breakdown.offers if offer.cut in cuts)
+        off -= {cut.opposite for cut in cuts}
+        return replace(self, breakdown=replace(self.breakdown, offers=offers, switches=switches, switched_off=off))
 
     @property
     def remarks(self) -> list[str]:

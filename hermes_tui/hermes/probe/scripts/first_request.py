@@ -12,6 +12,7 @@ from functools import cache, partial
 from typing import Any
 
 from ....engine.lookup import find, require
+from ....engine.values import dig
 from .mcp_servers import register_servers
 from .parts import Parts
 
@@ -64,6 +65,7 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
         "without": cuts,
         "gates": parts.attempt("its checks on tools", lambda: {name: _gate(name) for name in request.offered}, {}),
         "fixed_skills": sorted(find("agent.skill_utils:ESSENTIAL_SKILLS") or ()),
+        "defer_list": parts.attempt("the tools that it defers", lambda: _defer_list(config)),
         **parts.attempt("its switches for toolsets", _switches, {}),
         "failed": parts.failed,
     }
@@ -153,6 +155,15 @@ def _toolset(tool: str) -> str | None:
 def _gate(tool: str) -> str:
     entry = require("tools.registry:registry.get_entry")(tool)
     return getattr(getattr(entry, "check_fn", None), "__name__", "")
+
+
+def _defer_list(config: dict[str, Any]) -> list[str] | None:
+    """`tools.tool_search.defer` as it is in force. None if this Hermes has no such setting."""
+    path = ("tools", "tool_search", "defer")
+    if (default := dig(require("hermes_cli.config:DEFAULT_CONFIG"), *path)) is None:
+        return None
+    own = dig(config, *path)
+    return [str(name) for name in (own if isinstance(own, list) else default)]
 
 
 def _switches() -> dict[str, Any]:
