@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,9 @@ OCTOBER = CHECKOUT / ".venv-hermes-october/bin/python"
 REQUESTS = 200
 SEEDS = "101 102 103 104"
 """Nothing was tuned on these. Tune on 1 and 2."""
+HELPER = "scripted-small"
+HELPER_PRICE = f"[prices.{HELPER}]\ninput = 0.6\ncache_read = 0.06\ncache_write = 0.75\noutput = 3.0\n"
+"""The replay tool's cheaper model, at the price that it lists."""
 
 Prepare = Callable[[Any], object]
 """Sets up a scratch user's home before a replay. It is given a `tests.support.hermes.Hermes`."""
@@ -84,11 +88,9 @@ class Replays:
         return self.lab.once(f"bill-workload-{seed}", make) / "workload.json"
 
     def _replay(self, folder: Path, seed: int, provider: Provider, prepare: Prepare) -> None:
-        from tests.support.hermes import Hermes
         from tests.support.plugin import plugin_warnings
 
-        hermes = Hermes(folder)
-        hermes.python = OCTOBER
+        hermes = _hermes_in(folder)
         prepare(hermes)
         options = (f"--window={provider.window}", f"--tariff={provider.tariff}")
         done = hermes.script(self.tools / TOOLS[1], hermes.home, self._workload(seed), *options, timeout=1800)
@@ -97,6 +99,14 @@ class Replays:
         if any((faults := json.loads(done.stdout)["faults"]).values()) or plugin_warnings(hermes):
             raise RuntimeError(f"The replay in {folder} went wrong: {faults} {plugin_warnings(hermes)[:1]}")
         (folder / "report.json").write_text(done.stdout, "utf-8")
+
+
+def _hermes_in(folder: Path) -> Any:
+    from tests.support.hermes import Hermes
+
+    hermes = Hermes(folder)
+    hermes.python = OCTOBER
+    return hermes
 
 
 def _bill_in(folder: Path) -> Bill:
@@ -156,6 +166,74 @@ def pruning_rows(replays: Replays) -> Iterator[Figure]:
     yield lower_by("`plugin install --all`", replays.saved_percents(everything))
 
 
+def tune(lab: Lab, home: Path, *options: str, settings: str = "") -> dict[str, Any]:
+    """What `hermes-tui tune` prints for a home."""
+    user = lab.scratch("bill-user")
+    (user / "settings.toml").write_text(settings, "utf-8")
+    variables = {"HOME": str(user), "HERMES_TUI_SETTINGS": str(user / "settings.toml"), "PYTHONPATH": str(CHECKOUT)}
+    command = [sys.executable, "-m", "hermes_tui", f"--home={home}", f"--hermes={OCTOBER}", "tune", "--json", *options]
+    done = subprocess.run(command, env=lab.environment() | variables, cwd=user, stdout=subprocess.PIPE, check=True)
+    return dict(json.loads(done.stdout))
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A replay under the settings that `tune --apply` chose from the same conversation's stock replay."""
+
+    bill: Bill
+    predicted_percent: float
+
+
+def tuned(replays: Replays, seed: int, provider: Provider, *, prune: bool = False, helper: bool = False) -> Tuned:
+    lab, name = replays.lab, "tune" + "-prune" * prune + "-helper" * helper
+    past = lab.scratch("bill-past")
+    shutil.copytree(replays.stock(seed, provider).home, past / ".hermes")
+    if prune:
+        with_pruning(_hermes_in(past))
+    options, settings = ([f"--helper-model={HELPER}"], HELPER_PRICE) if helper else ([], "")
+    answer = tune(lab, past / ".hermes", "--apply", *options, settings=settings)
+
+    def prepare(hermes: Any) -> None:
+        if prune:
+            with_pruning(hermes)
+        shutil.copy(past / ".hermes/config.yaml", hermes.home)
+        for records in ("config-changes", "predictions") if answer["applied"] else ():
+            shutil.copytree(past / ".hermes/hermes-tui" / records, hermes.home / "hermes-tui" / records)
+
+    return Tuned(replays.changed(name, prepare, seed, provider), 100 * answer["saved_share"])
+
+
+def furthest(name: str, said: Sequence[float], saved: Sequence[float], target: float | None = None) -> Figure:
+    errors = [each - true for each, true in zip(said, saved, strict=True)]
+    worst = max(map(abs, errors))
+    value = f"{worst:.1f} points ({', '.join(f'{each:+.0f}' for each in errors)})"
+    return Figure(name, value) if target is None else Figure(name, value, f"within {target:g}", worst <= target)
+
+
+def tuning_rows(replays: Replays) -> Iterator[Figure]:
+    runs = [tuned(replays, seed, CACHED) for seed in replays.seeds]
+    bills = [each.bill for each in runs]
+    saved = replays.saved_percents(bills)
+    yield lower_by(f"`tune --apply` alone, {CACHED.name}", saved, 28)
+    yield furthest("Its prediction's worst error", [each.predicted_percent for each in runs], saved, 8)
+    outcomes = [tune(replays.lab, bill.home)["last_tuning"] for bill in bills]
+    shown = [100 * outcome["actual_share"] if outcome else 0 for outcome in outcomes]
+    yield furthest("That of the result shown afterwards", shown, saved)
+    yield Figure("Steps that miss a string, with `tune`", f"{missed_percent(bills):.1f}%")
+
+
+def both_rows(replays: Replays) -> Iterator[Figure]:
+    for provider, target in ((CACHED, 38), (LARGE, 50), (UNCACHED, 50)):
+        bills = [tuned(replays, seed, provider, prune=True).bill for seed in replays.seeds]
+        yield lower_by(f"Both, {provider.name}", replays.saved_percents(bills, provider), target)
+        yield at_most("Its steps that miss a string", missed_percent(bills), 15, "%", 1)
+
+
+def helper_rows(replays: Replays) -> Iterator[Figure]:
+    bills = [tuned(replays, seed, CACHED, prune=True, helper=True).bill for seed in replays.seeds]
+    yield lower_by(f"Both and a helper model at a fifth of the price, {CACHED.name}", replays.saved_percents(bills))
+
+
 def run(lab: Lab) -> Iterator[Figure]:
     tools = Path(os.environ.get(TOOLS_VARIABLE) or CHECKOUT).absolute()
     if not all((tools / name).is_file() for name in TOOLS):
@@ -164,4 +242,5 @@ def run(lab: Lab) -> Iterator[Figure]:
         yield Figure("Not run", "It needs the October Hermes, which `make test-october` installs")
     else:
         replays = Replays(lab, tools, [int(seed) for seed in os.environ.get(SEEDS_VARIABLE, SEEDS).split()])
-        yield from pruning_rows(replays)
+        for rows in (pruning_rows, tuning_rows, both_rows, helper_rows):
+            yield from rows(replays)

@@ -28,6 +28,7 @@ COMMAND_MODULES = {
     "plugin": "plugin",
     "prune": "prune",
     "cost": "cost",
+    "tune": "tune",
     "savings": "savings",
     "serve": "serve",
     "checkpoint": "checkpoint",

@@ -1,11 +1,12 @@
-"""Looks up a model's window in what Hermes has written down. It never asks a provider."""
+"""Looks up a model's window and price in what Hermes has written down. It never asks a provider."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..engine.compaction.trigger import Route, Window, WindowSource
-from ..engine.values import dig, json_object, positive_integer
+from ..engine.cost.prices import MILLION, Rates
+from ..engine.values import dig, json_object, number, positive_integer
 from ..files import read_file
 from .config import Config
 from .home import Home
@@ -20,6 +21,9 @@ _PROVIDER_HOSTS = {
     "api.z.ai": "zai",
     "generativelanguage.googleapis.com": "gemini",
 }
+_ON_OPENROUTER = frozenset({"", "auto", "openrouter", "nous"})
+_OPENROUTER_PRICES = ("prompt", "input_cache_read", "input_cache_write", "completion")
+_ENDPOINT_PRICES = ("prompt", "cache_read", "cache_write", "completion")
 # Where models.dev files a provider under another name than Hermes does.
 _CATALOGUE_NAMES = {
     "copilot": "github-copilot",
@@ -89,25 +93,63 @@ def _cached_window(home: Home, route: Route) -> Window | None:
     return next((Window(tokens, source) for tokens, source in found if tokens), None)
 
 
-def _cached_values(home: Home, route: Route) -> Iterator[tuple[object, WindowSource]]:
+def listed_rates(home: Home, route: Route) -> dict[str, tuple[Rates, int | None]]:
+    """The price and window of each model that the catalogues list for this route's provider, and that calls tools."""
+    provider, found = _provider_of(route), {}
+    # Hermes files each of OpenRouter's models a second time, without its maker.
+    routed = {name: entry for name, entry in _openrouter_models(home).items() if "/" in name}
+    for name, entry in (routed if provider in _ON_OPENROUTER else _endpoint_models(home, route)).items():
+        keys = _OPENROUTER_PRICES if provider in _ON_OPENROUTER else _ENDPOINT_PRICES
+        prices = [number(dig(entry, "pricing", key)) for key in keys]
+        if rates := _rates([price and price * MILLION for price in prices]):
+            found[name] = rates, positive_integer(dig(entry, "context_length"))
+    for name, entry in _catalogue_models(home, provider).items():
+        if dig(entry, "tool_call") is False:
+            found.pop(name, None)
+        elif rates := _rates([number(dig(entry, "cost", key)) for key in Rates._fields]):
+            found.setdefault(name, (rates, positive_integer(dig(entry, "limit", "context"))))
+    return found
+
+
+def _rates(prices: list[float | None]) -> Rates | None:
+    fresh, read, written, output = prices
+    return Rates(fresh, read or fresh, written or fresh, output) if fresh and output and fresh > 0 else None
+
+
+def _provider_of(route: Route) -> str:
     provider = route.provider.lower()
     if provider in {"", "auto", "custom", "openrouter"}:
         host = route.base_url.partition("://")[2].partition("/")[0]
-        provider = _PROVIDER_HOSTS.get(host, "custom" if host else provider)
+        return _PROVIDER_HOSTS.get(host, "custom" if host else provider)
+    return provider
+
+
+def _endpoint_models(home: Home, route: Route) -> dict[str, Any]:
+    endpoints = json_object(_read(home.path / "cache" / "endpoint_model_metadata.json")) if route.base_url else {}
+    models = dig(endpoints, route.base_url.rstrip("/"), "models")
+    return models if isinstance(models, dict) else {}
+
+
+def _openrouter_models(home: Home) -> dict[str, Any]:
+    return json_object(_read(home.path / "cache" / "openrouter_model_metadata.json"))
+
+
+def _catalogue_models(home: Home, provider: str) -> dict[str, Any]:
+    catalogue = json_object(_read(home.path / "models_dev_cache.json"))
+    models = dig(catalogue, _CATALOGUE_NAMES.get(provider, provider), "models")
+    return models if isinstance(models, dict) else {}
+
+
+def _cached_values(home: Home, route: Route) -> Iterator[tuple[object, WindowSource]]:
+    provider = _provider_of(route)
     # LM Studio's window changes whenever a model is loaded, so Hermes does not trust its own note of it.
     if provider != "lmstudio":
         yield _endpoint_value(home, route), WindowSource.ENDPOINT_CACHE
-    if route.base_url:
-        endpoints = json_object(_read(home.path / "cache" / "endpoint_model_metadata.json"))
-        listing = dig(endpoints, route.base_url.rstrip("/"), "models")
-        yield dig(listing, route.model, "context_length"), WindowSource.ENDPOINT_LIST
-    if provider in {"", "auto", "openrouter", "nous"}:
-        listed = json_object(_read(home.path / "cache" / "openrouter_model_metadata.json"))
-        yield dig(listed, route.model, "context_length"), WindowSource.OPENROUTER
+    yield dig(_endpoint_models(home, route), route.model, "context_length"), WindowSource.ENDPOINT_LIST
+    if provider in _ON_OPENROUTER:
+        yield dig(_openrouter_models(home), route.model, "context_length"), WindowSource.OPENROUTER
     if provider not in {"", "auto", "lmstudio"} and not provider.startswith("custom"):
-        catalogue = json_object(_read(home.path / "models_dev_cache.json"))
-        models = dig(catalogue, _CATALOGUE_NAMES.get(provider, provider), "models")
-        by_name = {name.lower(): entry for name, entry in models.items()} if isinstance(models, dict) else {}
+        by_name = {name.lower(): entry for name, entry in _catalogue_models(home, provider).items()}
         for suffix in ("", ":cloud", "-cloud"):
             yield dig(by_name, route.model.lower() + suffix, "limit", "context"), WindowSource.MODELS_DEV
 

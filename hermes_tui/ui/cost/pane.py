@@ -12,8 +12,9 @@ from ..pane import Pane
 from ..savings.pane import SavingsPane
 from ..widgets.bars import Tabs
 from .spend import SpendPane
+from .tune import TunePane
 
-TABS: dict[str, type[Pane]] = {"Spend": SpendPane, "Savings": SavingsPane}
+TABS: dict[str, type[Pane]] = {"Spend": SpendPane, "Tune": TunePane, "Savings": SavingsPane}
 
 
 class CostPane(Pane):

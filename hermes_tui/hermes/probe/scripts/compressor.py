@@ -26,12 +26,12 @@ _TRIED_REPLY = 4321
 
 def run(arguments: dict[str, Any]) -> dict[str, Any]:
     parts = Parts()
-    _leave_out_plugins()
+    leave_out_plugins()
     # Loading certificates, which are never used here, is a third of what it costs to build an agent.
     ssl.create_default_context = cache(ssl.create_default_context)  # type: ignore[assignment]
     windows = _Windows(arguments["window"], *arguments["noted"])
     parts.attempt("the model's window", windows.watch)
-    agent, refusal = _agent(*arguments["route"])
+    agent, refusal = build_agent(*arguments["route"])
     compressor = agent.context_compressor
     answer = {
         "refusal": refusal,
@@ -51,7 +51,7 @@ def run(arguments: dict[str, Any]) -> dict[str, Any]:
     return {**answer, "failed": parts.failed}
 
 
-def _leave_out_plugins() -> None:
+def leave_out_plugins() -> None:
     """Remove the mirror's plugins, since it is Hermes' own compressor that is asked.
 
     A provider is part of the route, so it stays.
@@ -106,7 +106,9 @@ class _Windows:
         return {"window": found[-1] if found else None, "refused": refused}
 
 
-def _agent(model: str, provider: str, base_url: str, api_mode: str | None = None) -> tuple[Any, str | None]:
+def build_agent(
+    model: str, provider: str, base_url: str, api_mode: str | None = None, **options: Any
+) -> tuple[Any, str | None]:
     """The agent, and Hermes' reason if it got as far as the compressor and then refused to start."""
     kind = require("run_agent:AIAgent")
     agent = kind.__new__(kind)
@@ -122,6 +124,7 @@ def _agent(model: str, provider: str, base_url: str, api_mode: str | None = None
             enabled_toolsets=[],
             skip_memory=True,
             skip_context_files=True,
+            **options,
         )
     except Exception as error:
         if isinstance(error, ValueError) and hasattr(agent, "context_compressor"):
@@ -129,7 +132,7 @@ def _agent(model: str, provider: str, base_url: str, api_mode: str | None = None
         if api_mode:
             raise
         # A provider's own client may need a library that Hermes installs on first use. The limits do not.
-        return _agent(model, provider, base_url, "chat_completions")
+        return build_agent(model, provider, base_url, "chat_completions", **options)
     return agent, None
 
 
@@ -212,4 +215,4 @@ def _reads_max_tokens(route: list[str]) -> bool | None:
         return None
     trial = {"model": {"context_length": 200_000, "max_tokens": _TRIED_REPLY}}
     Path(os.environ["HERMES_HOME"], "config.yaml").write_text(json.dumps(trial))
-    return bool(_agent(*route)[0].max_tokens == _TRIED_REPLY)
+    return bool(build_agent(*route)[0].max_tokens == _TRIED_REPLY)

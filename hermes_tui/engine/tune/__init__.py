@@ -1,0 +1,1 @@
+"""Replays conversations under other settings of Hermes, and proposes those that pay."""
