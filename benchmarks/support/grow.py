@@ -20,6 +20,8 @@ Row = dict[str, Any]
 
 _SUMMARY = "[CONTEXT COMPACTION"
 _TIMES = ("started_at", "ended_at", "timestamp")
+_COUNTERS = {"api_call_count": 0, "input_tokens": 3, "cache_read_tokens": 0.3, "output_tokens": 15}
+"""With the dollars for a million of each."""
 _SPAN_S = 180 * 86400
 _LONGEST_OPENING = 50
 _LOG_BYTES, _LOGGED_CONVERSATIONS = 5 * 2**20, 1200
@@ -83,9 +85,22 @@ def _add_conversation(
     rows = [_varied(row, number) | changes for row in history[:length]]
     end = rows[-1]["timestamp"]
     session = template | {"id": name, "title": f"Case {number}", "message_count": sum(row["active"] for row in rows)}
+    session |= _usage(template, len(rows) / len(history))
+    used = {key: session[key] for key in (*_COUNTERS, "model", "estimated_cost_usd")}
+    used |= {"session_id": name, "first_seen": template["started_at"] + shift, "last_seen": end + shift}
+    db.execute(
+        f"INSERT INTO session_model_usage ({','.join(used)}) VALUES ({','.join('?' * len(used))})", [*used.values()]
+    )
     _insert(db, "sessions", [session | ({"ended_at": end, "end_reason": "cli_close"} if shift else {})], shift)
     _insert(db, "messages", rows, shift)
     return name, end
+
+
+def _usage(template: Row, share: float) -> Row:
+    """A share of the recording's counters, at an invented price."""
+    counts = {key: round(template[key] * share) for key in _COUNTERS}
+    usd = sum(counts[key] * price for key, price in _COUNTERS.items()) / 1e6
+    return counts | {"estimated_cost_usd": usd, "cost_status": "estimated"}
 
 
 def _varied(row: Row, number: int) -> Row:

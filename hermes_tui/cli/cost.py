@@ -83,6 +83,7 @@ def _report_json(report: CostReport) -> dict[str, object]:
         "total_tokens": round(report.total.tokens),
         "unpriced_tokens": round(report.total.unpriced_tokens),
         "insights_usd": report.insights_usd,
+        "unrecorded_usd": report.unrecorded.usd,
         "monthly_pace_usd": report.pace_usd,
         **{f"by_{axis}": report.groups[axis] for axis in Axis},
         "notes": wording.notes(report),

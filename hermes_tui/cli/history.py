@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..engine.compaction.audit_reading import audited_rows
+from ..engine.conversation.messages import added_text
 from ..engine.conversation.model import Compaction, Fate, Status
 from ..engine.conversation.runs import grouped
 from ..engine.conversation.timeline import Filter, TimelineEntry
 from ..engine.display import one_line, plural, token_figure, when
 from ..engine.history import wording
-from ..engine.history.browser import added_text
 from ..engine.history.dates import read_moment
 from ..engine.history.export import as_markdown, unsaved_note
 from ..engine.history.reading import preview, speaker

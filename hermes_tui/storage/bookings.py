@@ -10,7 +10,7 @@ from ..engine.cost.report import Booking
 from ..engine.values import digest, json_object
 from ..files import read_file, write_atomically
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Booked(NamedTuple):
@@ -21,6 +21,8 @@ class Booked(NamedTuple):
     bookings: list[Booking]
     results: Mapping[str, Sequence[float]]
     """For each tool's cause, the dollars and tokens of its dearest result."""
+    unrecorded: Sequence[Sequence[float]] = ()
+    """The time, dollars and tokens of each request that only the log has."""
 
 
 def read_bookings(folder: Path) -> dict[str, Booked]:
@@ -29,8 +31,8 @@ def read_bookings(folder: Path) -> dict[str, Booked]:
         head, _, body = read_file(_file(folder)).decode().partition("\n")
         if json_object(head) == {"format": FORMAT, "digest": digest(body)}:
             return {
-                name: Booked(stamp, [Booking(*row) for row in rows], results)
-                for name, (stamp, rows, results) in json.loads(body).items()
+                name: Booked(stamp, [Booking(*row) for row in rows], *rest)
+                for name, (stamp, rows, *rest) in json.loads(body).items()
             }
     return {}
 

@@ -47,6 +47,8 @@ class ScriptedModel:
     def __init__(self, aside=SUMMARY, context_length=CONTEXT_LENGTH):
         self.aside = aside
         self.context_length = context_length
+        self.pricing = None
+        """Dollars for a token, as an endpoint lists them beside its models."""
         self.is_turn = lambda body: bool(body.get("tools"))
         self.requests = []
         self._replies = deque()
@@ -100,7 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        models = {"data": [{"id": "scripted", "context_length": self.server.model.context_length}]}
+        model = self.server.model
+        listed = {"id": "scripted", "context_length": model.context_length}
+        models = {"data": [listed | ({"pricing": model.pricing} if model.pricing else {})]}
         self._send(*((200, json.dumps(models)) if self.path == "/v1/models" else (404, "{}")))
 
     def do_POST(self):

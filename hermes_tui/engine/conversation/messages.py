@@ -55,6 +55,12 @@ class Message:
         return "\n".join(filter(None, [body, *(f"{call.name} {call.arguments}" for call in self.tool_calls)]))
 
 
+def added_text(message: Message) -> str:
+    """What the model was sent of a user's message, beyond what the user saw."""
+    sent = message.api_text if message.role == "user" else None
+    return sent.replace(message.text, "", 1).strip() if sent and message.text in sent else ""
+
+
 def rough_size(messages: Iterable[Message]) -> int:
     """Their size in tokens, by Hermes' own estimate."""
     return sum(rough_tokens(message.sent_text) for message in messages)

@@ -4,6 +4,7 @@ from .usage import MAIN, REVIEW, SUMMARY
 
 FIXED, ARGUMENTS, TALK, REPLIES, COLD, BREAKS = "fixed", "arguments", "talk", "replies", "cold_cache", "cache_breaks"
 REVIEWS, SUMMARIES, OTHER_TASKS, UNSPLIT = "reviews", "summaries", "other_tasks", "unsplit"
+RECALLED = "recalled"
 RESULTS = "results"
 """The results of all tools. Each tool's are a cause of their own."""
 _RESULTS = f"{RESULTS}:"
@@ -13,6 +14,7 @@ _CAUSES = {
     FIXED: ("fixed prompt", "The system prompt and the tools' schemas, sent with every request. Prompt can cut them."),
     ARGUMENTS: ("call arguments", "Commands, patches and written files, sent again with every later request."),
     TALK: ("talk", "Your messages and the model's earlier answers, with any reasoning and images that are sent again."),
+    RECALLED: ("recalled text", "What a memory provider or a plugin added to your messages, sent again with them."),
     REPLIES: ("replies", "The model's output, reasoning and tool calls included."),
     COLD: ("cache gone cold", "What was paid over the cached price after a pause of more than five minutes."),
     BREAKS: (

@@ -118,6 +118,13 @@ class Bill:
                 row, charge.time, charge.share, charge.use, charge.calls, charge.split, self._before(charge.time)
             )
 
+    def unrecorded(self) -> Iterator[tuple[float, float, float]]:
+        """The time, dollars and tokens of each logged review request that is in no total, as in Hermes 0.19."""
+        for line in self.record.logged:
+            if type(line) is Request and line.background and line.input_tokens and not self.prices.row_of(line):
+                rates, use = self.prices.rates.get(line.model or ""), use_of(line)
+                yield line.time, rates.price(use) if rates else 0, sum(use)
+
     def _before(self, time: float) -> int:
         return bisect_right(self._times, time)
 

@@ -92,6 +92,8 @@ class CostReport:
     conversations: int = 0
     unread: int = 0
     """The conversations that are not yet split by request and cause."""
+    unrecorded: Spend = field(default_factory=Spend)
+    """Background reviews that the log has and Hermes' totals lack. They are in no table."""
     problems: Mapping[str, str] = field(default_factory=dict)
     booked: Sequence[tuple[Owner, Sequence[Booking]]] = field(default=(), repr=False)
     """What was added up."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..conversation.logs.events import Request
 from ..conversation.markers import summary_in
-from ..conversation.messages import Message
+from ..conversation.messages import Message, added_text
 from ..conversation.model import Conversation
 from ..conversation.record import ConversationRecord
 from ..conversation.requests import CACHE_LIFETIME_S, ModelRequest, replies_to, rows_in_context
@@ -139,6 +139,12 @@ class _Pieces:
             return [Piece(causes.results_of(tool), tokens, row, origin, is_new)]
         if summary_in(row):
             return [Piece(causes.SUMMARIES, tokens, row, origin, False)]
+        if added := added_text(row):
+            recalled = tokens * len(added) / len(text)
+            return [
+                Piece(causes.TALK, tokens - recalled, row, origin, is_new),
+                Piece(causes.RECALLED, recalled, row, origin, is_new),
+            ]
         if not row.tool_calls:
             return [Piece(causes.TALK, tokens, row, origin, is_new)]
         talk = tokens * min(len(row.text) / max(len(text), 1), 1)

@@ -48,6 +48,9 @@ def notes(report: CostReport) -> list[str]:
     if unpriced := [row.key for row in report.groups[Axis.MODEL] if row.unpriced_tokens]:
         tokens = short_number(report.total.unpriced_tokens)
         said.append(f"No price for {tokens} tokens of {', '.join(unpriced[:3])}. [prices] in settings.toml gives one.")
+    if report.unrecorded.tokens:
+        more = amount(report.unrecorded, estimated=True)
+        said.append(f"Background reviews took {more} more. The log has them, but Hermes did not record them.")
     if report.days and (earlier := (report.total.usd or 0) - (report.insights_usd or 0)) >= _CENT:
         said.append(f"{dollars(earlier)} is of conversations begun earlier, which `hermes insights` leaves out.")
     return said

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from ..conversation.messages import Message, ToolCall
+from ..conversation.messages import Message, ToolCall, added_text
 from ..conversation.model import Compaction, Conversation, Fate, RewriteKind
 from ..conversation.requests import ModelRequest, replies_to, rows_in_context
 from ..conversation.tools import with_calls
@@ -55,12 +55,6 @@ class ContextRow:
     def key(self) -> tuple[int | None, bool]:
         """What stays the same from request to request."""
         return self.original.row_id, self.label == RECALLED
-
-
-def added_text(message: Message) -> str:
-    """What the model was sent of a user's message, beyond what the user saw."""
-    sent = message.api_text if message.role == "user" else None
-    return sent.replace(message.text, "", 1).strip() if sent and message.text in sent else ""
 
 
 def shares_of(rows: Sequence[ContextRow]) -> list[tuple[str, int]]:

@@ -14,6 +14,7 @@ _COLOURS = {
     causes.RESULTS: "$primary",
     causes.ARGUMENTS: "$primary 55%",
     causes.FIXED: "$secondary",
+    causes.RECALLED: "$secondary 55%",
     causes.TALK: "$success 55%",
     causes.REPLIES: "$success",
     causes.REVIEWS: "$accent",

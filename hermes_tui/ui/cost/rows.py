@@ -27,7 +27,7 @@ REQUEST_COLUMNS = (
 RESULT_COLUMNS = (
     Column("cost", 9, right=True),
     Column("result"),
-    Column("tokens", 6, right=True, needs=40),
+    Column("tokens", 6, right=True, needs=52),
     Column("sent", 5, right=True),
 )
 

@@ -18,10 +18,9 @@ from ...engine.cost.breakdown import Breakdown, breakdown_of, times_of
 from ...engine.cost.report import Axis, CostReport, Group, group
 from ...engine.cost.usage import Spend
 from ...engine.display import short_number
-from ...engine.errors import WorkbenchError
 from ...workbench.context import Workbench
 from ...workbench.cost.details import CostQuestion, Details, DetailsReader, PricedRequest, PricedResult
-from ...workbench.cost.spend import DAYS, other_profile, read_cost_in_stages
+from ...workbench.cost.spend import DAYS, Saved, other_profile, read_cost_in_stages
 from ..dialogs import Reader
 from ..keys import key
 from ..pane import Pane
@@ -35,6 +34,7 @@ from .rows import ALL
 
 _PERIODS = (DAYS, 90, 365, 1, 7)
 _POLL_S = 5.0
+_FEW_UNREAD = 3
 _GROUPS, _CAUSES, _RESULTS, _REQUESTS = range(4)
 _NOTHING = Breakdown(Spend(), (), {})
 _HINTS = {
@@ -67,13 +67,15 @@ class SpendPane(Pane):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.report: CostReport | None = None
-        self._days, self._may_widen, self._is_reading = DAYS, True, False
+        self._days, self._may_widen = DAYS, True
         self._axis, self._axes, self._first_axis = Axis.SPENDER, [Axis.SPENDER], 0
         self._whole = self._part = _NOTHING
         self._largest_group = self._largest_cause = Spend()
-        self._reader = DetailsReader(workbench, DAYS)
+        self._saved: Saved = {}
+        self._reader = DetailsReader(workbench, DAYS, saved=self._saved)
         self._other: Workbench | None = None
-        self._asked: CostQuestion | None = None
+        self._asked: tuple[CostQuestion, int] | None = None
+        self._is_answered = False
         self._place = _GROUPS
         self._total, self._facts = Digits(id="total"), Drawing(id="facts")
         self._chart, self._line, self._hint = Drawing(id="chart"), Drawing(id="line"), Drawing(id="hint")
@@ -116,7 +118,7 @@ class SpendPane(Pane):
 
         def changed() -> bool | None:
             nonlocal last
-            if not self.is_shown or self._is_reading:
+            if not self.is_shown or self.background.is_busy:
                 return None
             before, last = last, [self.workbench.store.stamp()]
             return True if before and before != last else None
@@ -128,7 +130,11 @@ class SpendPane(Pane):
             self.background.cancel(work)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._show_axes)
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        self._show_axes()
+        self._list_causes()
 
     def take_focus(self) -> None:
         if self.is_shown and self._body.display:
@@ -140,27 +146,21 @@ class SpendPane(Pane):
         days, is_first = self._days, self.report is None or self.report.days != self._days
 
         def read() -> Iterator[tuple[CostReport, Breakdown]]:
-            for stage, report in enumerate(read_cost_in_stages(self.workbench, days)):
+            for stage, report in enumerate(read_cost_in_stages(self.workbench, days, saved=self._saved)):
                 # What is on show is better than a first stage, in which a busy conversation is not split.
                 if is_first or stage or not report.unread:
                     yield report, breakdown_of(report)
 
         def finished() -> None:
-            self._is_reading = False
             if self._may_widen and self.report and not self.report.conversations and days < max(_PERIODS):
                 self._days = _PERIODS[_PERIODS.index(days) + 1]
                 self.reload()
 
-        def failed(error: WorkbenchError) -> None:
-            self._is_reading = False
-            self.show_failure(error)
-
-        self._is_reading = True
-        self.background.stream("report", read, self._show_report, failed, finished, stoppable=True)
+        self.background.stream("report", read, self._show_report, self.show_failure, finished, stoppable=True)
 
     def _show_report(self, read: tuple[CostReport, Breakdown]) -> None:
         self.report, self._whole = report, _ = read
-        self._reader, now = DetailsReader(self.workbench, report.days), self.workbench.now()
+        self._reader, now = self._reader.renewed(report.days), self.workbench.now()
         self.show_problems(report.problems)
         done = f"splitting {report.conversations - report.unread:,}/{report.conversations:,}…"
         self.show_status((done, "$accent") if 0 < report.unread <= report.conversations else wording.period(self._days))
@@ -182,6 +182,7 @@ class SpendPane(Pane):
         self._axis = self._axis if self._axis in self._axes else Axis.SPENDER
         self._list_groups()
         self.ready()
+        self.call_after_refresh(self._fit)
 
     def _show_axes(self) -> None:
         """The groupings, from as far along as it takes for the chosen one to be in view."""
@@ -225,9 +226,14 @@ class SpendPane(Pane):
         self._largest_cause = next((row.spend for row in part.families), Spend())
         row = self._groups.selected
         self._causes.border_title = dotted("Why", row.label if row and row.key != ALL else None)
-        listed = part.causes if self._place != _GROUPS else _with_few_tools(part, self._causes.size.height - 1)
-        self._causes.show([group(ALL, "All causes", part.total), *listed], 0 if self._place == _GROUPS else None)
+        self._list_causes()
         self._read_details()
+
+    def _list_causes(self) -> None:
+        """Until the list has the keys, it leaves out the tools that would push other causes out of view."""
+        part, is_ahead = self._part, self._place == _GROUPS
+        listed = _with_few_tools(part, self._causes.size.height - 1) if is_ahead else part.causes
+        self._causes.show([group(ALL, "All causes", part.total), *listed], 0 if is_ahead else None)
 
     @on(RowList.Highlighted, "#causes")
     def _read_details(self) -> None:
@@ -236,20 +242,23 @@ class SpendPane(Pane):
         self._chart.show(partial(over_time, times, self._part if self._other else self._whole, self._part, cause))
         self._show_hint()
         question = CostQuestion(*self._row, cause, self.shell.revealed)
-        if question != self._asked:
-            self._asked = question
+        if (question, self._days) != self._asked:
+            self._asked, self._is_answered = (question, self._days), False
             named = causes.cause_label(cause) if cause else None
             self._results.border_title = dotted("Dearest results", causes.tool_of(cause))
             self._requests.border_title = dotted("Dearest requests", named)
             self._show_details(Details())
         # Splitting comes first. It also finds out which conversations are worth reading for these lists.
-        if self.report and (not self.report.unread or self._place > _CAUSES or self._row[1] != ALL):
+        if self.report and (self.report.unread < _FEW_UNREAD or self._place > _CAUSES or self._row[1] != ALL):
             reader = DetailsReader(self._other, self._days) if self._other else self._reader
             self.background.stream("details", partial(reader.read, question), self._show_details, stoppable=True)
         else:
             self.background.cancel("details")
 
     def _show_details(self, details: Details) -> None:
+        if self._is_answered and not details.is_complete:
+            return  # a refresh leaves the lists alone until it has all of them
+        self._is_answered = details.is_complete
         self._results.empty = "No tool result is part of this." if details.is_complete else "Reading…"
         self._requests.empty = "No request is part of this." if details.is_complete else "Reading…"
         self._results.show(details.results, None if self._results.cursor else 0)
@@ -268,8 +277,9 @@ class SpendPane(Pane):
         self.screen.set_focus(self._lists[place], False)
         self.refresh_bindings()
         self._show_hint()
-        if _GROUPS in {before, place} or (place > _CAUSES and self.report and self.report.unread):
-            self._show_part((self._part, self._other))
+        self._list_causes()
+        if place > _CAUSES and self.report and self.report.unread:
+            self._read_details()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget.has_focus and event.widget in self._lists and event.widget is not self._lists[self._place]:

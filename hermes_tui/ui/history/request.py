@@ -6,10 +6,10 @@ from itertools import cycle
 from textual.content import Content
 
 from ...engine.conversation.markers import own_text, summary_in
-from ...engine.conversation.messages import Message
+from ...engine.conversation.messages import Message, added_text
 from ...engine.conversation.tools import called, subject_of
 from ...engine.display import duration, one_line, plural, short_number, when
-from ...engine.history.browser import RECALLED, ContextRow, RowState, added_text
+from ...engine.history.browser import RECALLED, ContextRow, RowState
 from ...engine.history.reading import excerpt, preview, readable
 from ...engine.live.wording import cost
 from ...engine.secrets.masking import shown

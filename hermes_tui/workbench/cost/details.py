@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...engine.cost import causes
 from ...engine.cost.charges import Bill, Charge
-from ...engine.cost.report import Axis, day_of, falls_in
+from ...engine.cost.report import Axis, Owner, day_of, falls_in
 from ...engine.cost.usage import MAIN
 from ...engine.display import one_line
 from ...engine.secrets.masking import shown
@@ -17,7 +17,7 @@ from ...engine.yielding import yield_to_ui
 from ...storage.bookings import Booked, read_bookings
 from ..context import Workbench
 from .accounts import Account, Accounts
-from .spend import booked_so_far
+from .spend import Saved, booked_so_far
 
 MOST_ROWS = 50
 _UPDATE_S = 0.3
@@ -90,9 +90,17 @@ class _Items(NamedTuple):
 class DetailsReader:
     """Answers questions about one period or conversation. It keeps the bills that it read last."""
 
-    def __init__(self, workbench: Workbench, days: int | None, session: str | None = None) -> None:
-        self._scope = workbench, days, session
-        self._kept: dict[str, _Items] = {}
+    def __init__(
+        self, workbench: Workbench, days: int | None, session: str | None = None, saved: Saved | None = None
+    ) -> None:
+        self._scope, self._saved = (workbench, days, session), saved
+        self._kept: dict[tuple[Owner, str], _Items] = {}
+
+    def renewed(self, days: int | None) -> "DetailsReader":
+        """A reader of the store as it is now. The bills of conversations that have not changed stay."""
+        reader = DetailsReader(self._scope[0], days, self._scope[2], self._saved)
+        reader._kept = self._kept
+        return reader
 
     @cached_property
     def _accounts(self) -> Accounts:
@@ -100,7 +108,7 @@ class DetailsReader:
 
     @cached_property
     def _booked(self) -> dict[str, Booked]:
-        return booked_so_far(self._accounts, read_bookings(self._accounts.workbench.home.our_folder))[0]
+        return booked_so_far(self._accounts, self._saved or read_bookings(self._scope[0].home.our_folder))[0]
 
     def read(self, question: CostQuestion) -> Iterator[Details]:
         """Reads the row's conversations, but for those that have nothing dear enough to be listed."""
@@ -112,7 +120,7 @@ class DetailsReader:
             request, result = bounds[account.owner.id]
             if _is_closed(found.requests, request, question) and _is_closed(found.results, result, question):
                 continue
-            items = self._kept.pop(account.owner.id, None) or _items(account, read(account)[1])
+            items = self._kept.pop((account.owner, account.stamp), None) or _items(account, read(account)[1])
             self._keep(account, items)
             charges = [charge for charge in items.charges if _is_asked(question, account, charge)]
             requests = [*found.requests, *(_request(question, account, charge) for charge in charges)]
@@ -130,7 +138,7 @@ class DetailsReader:
     def _keep(self, account: Account, items: _Items) -> None:
         while self._kept and sum(len(each.charges) for each in self._kept.values()) > _KEPT_CHARGES:
             del self._kept[next(iter(self._kept))]
-        self._kept[account.owner.id] = items
+        self._kept[account.owner, account.stamp] = items
 
 
 def _bounds(question: CostQuestion, account: Account, booked: Booked) -> tuple[Rank, Rank]:

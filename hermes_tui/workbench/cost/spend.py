@@ -20,7 +20,7 @@ from ...engine.cost.report import (
     slot_of,
     spend_of,
 )
-from ...engine.cost.usage import Spend, spend_in
+from ...engine.cost.usage import Spend, spend, spend_in
 from ...storage.bookings import Booked, read_bookings, write_bookings
 from ..context import Workbench
 from .accounts import LOG, Account, Accounts
@@ -29,15 +29,24 @@ DAYS = 30
 _FIRST_UPDATE_S, _SLOWEST_UPDATE_S = 0.4, 3.0
 _KEPT_DAYS = 400
 
+Saved = dict[str, Booked]
+"""The conversations that have been split, by id."""
+
 
 def read_cost(workbench: Workbench, days: int | None = DAYS, session: str | None = None) -> CostReport:
     *_, last = read_cost_in_stages(workbench, days, session)
     return last
 
 
-def read_cost_in_stages(workbench: Workbench, days: int | None, session: str | None = None) -> Iterator[CostReport]:
-    """Reports that all have the whole total, each with more of it split than the one before."""
-    accounts, saved = Accounts(workbench, days, session), read_bookings(workbench.home.our_folder)
+def read_cost_in_stages(
+    workbench: Workbench, days: int | None, session: str | None = None, saved: Saved | None = None
+) -> Iterator[CostReport]:
+    """Reports that all have the whole total, each with more of it split than the one before.
+
+    A caller that asks again passes the same `saved`, which is filled. That works even where nothing may be written.
+    """
+    accounts, saved = Accounts(workbench, days, session), {} if saved is None else saved
+    saved |= {} if saved else read_bookings(workbench.home.our_folder)
     booked, unread = booked_so_far(accounts, saved)
     yield (report := _report(accounts, booked, len(unread), []))
     others = [] if session else _other_profiles(accounts)
@@ -77,7 +86,7 @@ def _booked(account: Account, bill: Bill) -> Booked:
     for result in bill.results():
         cause = result.piece.cause
         dearest[cause] = max(dearest.get(cause, (0, 0)), (result.usd, result.tokens))
-    return Booked(account.stamp, bookings_of(bill.charges), dearest)
+    return Booked(account.stamp, bookings_of(bill.charges), dearest, list(bill.unrecorded()))
 
 
 def _in_period(account: Account, booked: Mapping[str, Booked]) -> list[Booking]:
@@ -90,6 +99,7 @@ def _report(accounts: Accounts, booked: Mapping[str, Booked], unread: int, other
     groups, profile = grouped(owned), workbench.home.profile
     total = sum((row.spend for row in groups[Axis.TASK]), Spend())
     began = {s.id for account in accounts.all for s in account.sessions if s.started_at >= accounts.since}
+    unrecorded = (line for each in accounts.all for line in booked[each.owner.id].unrecorded if line[0] >= each.since)
     return CostReport(
         days=days,
         total=total,
@@ -98,6 +108,7 @@ def _report(accounts: Accounts, booked: Mapping[str, Booked], unread: int, other
         insights_usd=spend_in(row for account in accounts.all for row in account.rows if row.session_id in began).usd,
         conversations=len(owned),
         unread=unread,
+        unrecorded=sum((spend(usd or None, tokens) for _, usd, tokens in unrecorded), Spend()),
         problems={source: str(problem) for source, problem in accounts.problems.items()},
         booked=owned,
     )
