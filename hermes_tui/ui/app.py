@@ -66,6 +66,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         replace(key("7", "app.savings", "Savings", "Go to Cost's Savings tab", show=False), action="show('Savings')"),
         key("slash", "app.find", "search", "Search every message, compacted ones included"),
         REVEAL,
+        key("A", "memory.pending", "pending", "Review the memory writes that wait for approval", show=False),
         key("P", "app.profile", "profile", "Switch to another Hermes profile", show=False),
         key("I", "app.plugin", "plugin", "Install, check or remove the Hermes plugin", show=False),
         key("T", "app.toggle_theme", "theme", "Switch between light and dark", show=False),
@@ -145,6 +146,9 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     @property
     def pane(self) -> Pane:
         return self._panes[self._shown].front
+
+    def is_showing(self, name: str) -> bool:
+        return self._shown == name
 
     @property
     def pane_has_loaded(self) -> bool:
@@ -251,6 +255,9 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
 
     def action_find(self) -> None:
         self.search()
+
+    async def action_pending(self) -> None:
+        cast("MemoryPane", await self.show_pane("Memory")).review_queue()
 
     def action_plugin(self) -> None:
         from .plugin import PluginDialog

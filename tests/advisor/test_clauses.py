@@ -12,7 +12,13 @@ from hermes_tui.engine.memory.advisor.flags import AdvisedEntry
 from hermes_tui.engine.memory.clauses import clauses_of, facts_of, without
 from tests.advisor.scoring import STORES, TODAY, read_stores
 
-GOOD = [text for store in read_stores(STORES / "dense.txt") for label, text in store if label == "keep"]
+GOOD = [
+    text
+    for name in ("dense.txt", "trades.txt")
+    for store in read_stores(STORES / name)
+    for label, text in store
+    if label == "keep"
+]
 JUNK = [
     "the import was started with nohup, PID 55120",
     "fixed the export bug in PR #731 today",
@@ -130,6 +136,12 @@ def test_a_narrower_denial_is_no_contradiction():
         ["Got burned by a wrong figure on 2025-11-14, so any total must be checked twice."],
         ["Tried Selenium for the bank site, it gets blocked; the working route is the CSV export."],
         ["Switched the player from VLC to the built-in one in April 2026; VLC is no longer used."],
+        ["Closed files are kept seven years.", "Chinese New Year closes the port for two weeks."],
+        [
+            "On-call handover is Thursday at 10:00.",
+            "Задания: 8–10 задач, ответы отдельным файлом, с телефона не читать.",
+        ],
+        ["say what is finished and what is still waiting on her."],
         ["Likes green tea and jazz.", "Likes green tea and chess."],
     ],
 )

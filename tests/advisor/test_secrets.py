@@ -229,3 +229,7 @@ def test_only_a_credential_is_withheld_from_words_that_are_passed_on(said, passe
 def test_masked_text_cannot_be_passed_on(sink):
     with pytest.raises(TypeError, match="display only"):
         sink(mask_secrets("The wifi password is sunflower."))
+
+
+def test_the_id_of_a_signing_key_is_public():
+    assert not find_secrets("Sign releases with the PGP key 9C1D44E7A20B5F63 only.")

@@ -6,9 +6,10 @@ import pytest
 from textual import events
 from textual.widgets import TextArea
 
+from hermes_tui.engine.live.alerts import alert_id
 from hermes_tui.engine.memory.health import Backlog, MemoryCall, memory_troubles
 from tests.support.scripted_model import call
-from tests.support.ui import press, screen_text, settle, wait_until
+from tests.support.ui import make_app, press, screen_text, settle, wait_until
 
 from .support import FACTS, SECRET, MemoryHome, add, batch, file_of, patch, remove
 from .test_pane import opened, said
@@ -178,6 +179,20 @@ async def test_the_queue_takes_one_key_for_each_decision(queued):
         await press(pilot, "u")
         await wait_until(pilot, "3 dead")
     assert waiting(queued) == ["a3", "a4", "a5"]
+
+
+async def test_a_opens_the_queue_from_another_pane_and_clearing_it_raises_no_alert(queued):
+    app = make_app(queued.path, now=queued.builder.now)
+    async with app.run_test(size=(120, 36)) as pilot:
+        await wait_until(pilot, "5 memory writes wait")
+        await pilot.press("A", "D")
+        await wait_until(pilot, "3 writes wait for approval")
+        await wait_until(pilot, lambda: app._panes["Live"]._announced == {alert_id("memory_pending", "", 3)})
+        assert waiting(queued) == ["a1", "a2", "a3"] and not said(pilot)
+
+
+def test_a_dead_write_is_listed_with_what_it_meant_to_do(queued, memory):
+    assert "- Gone long ago." in memory("pending").out
 
 
 async def test_read_only_decides_nothing(queued):

@@ -105,7 +105,8 @@ def print_store(target: Target, report: Report) -> None:
     if report["room"]:
         output.line("  Ways to make room, by the characters freed. In the Memory pane, r stages them.", bold=True)
     for way in report["room"]:
-        output.line(f"  {way['chars_freed']:>14,}  {way['reason']}")
+        figure = f"{'~' * way['kind'].startswith('shorten')}{way['chars_freed']:,}"
+        output.line(f"  {figure:>14}  {way['reason']}")
     output.line()
 
 

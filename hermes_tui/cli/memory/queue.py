@@ -53,7 +53,7 @@ def _print(write: QueuedWrite, now: float, mask: present.Mask) -> None:
     store = write.pending.batch.target.file_name if write.pending.batch else ""
     title = f"{write.pending.id}  {when(write.pending.time, now)}  {store}  {write.state}"
     output.line(f"{'  ' * bool(write.group)}{title}", color=_COLOURS[write.state], bold=True)
-    present.print_differences(write.differences, mask, 4 if write.group else 2)
+    present.print_differences(write.intended, mask, 4 if write.group else 2)
     if write.reason:
         output.line(f"  {mask(write.reason)}", dim=True)
     output.line()

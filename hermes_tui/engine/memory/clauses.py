@@ -15,7 +15,7 @@ _ABBREVIATION = r"(?i:\b(?:e\.g|i\.e|vs|dr|mrs?|ms|prof|st|approx|incl|ca|bzw|z\
 _ORDINAL = r"(?:(?<=\b\d)|(?<=\b\d\d))\. (?=bis|und|des|(?:Jan|Feb|Mär|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez)[a-z]{0,6}\b)"
 _CLAUSE_BREAK = re.compile(
     rf"(?P<not>{_ABBREVIATION}(?= )|(?:^|(?<=\n))[ \t]*\d\d?\. |{_ORDINAL}|&\w+;)"
-    r"|(?:(?<=\S)[.!?]| ?;)(?:\s+|$)|;(?=[\w ]{0,12}[^\x00-\x7f])|(?<=[^\x00-\x7f]);"
+    r"|(?:(?<=\S)[.!?]| ?;)(?:\s+|$)|;(?=[\w +/.-]{0,12}[^\x00-\x7f])|(?<=[^\x00-\x7f]);"
     r"|[。；！？]\s*|\s*\n\s*| \| |(?=[①-⑳])"
 )
 _PHRASE_BREAK = re.compile(r",\s+|[，、]|,(?=(?:[A-Za-z]{2,20} ?)?[^\x00-\x7f])|(?<=[^\x00-\x7f]),|\s[—–→]\s")

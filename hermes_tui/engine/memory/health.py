@@ -58,7 +58,7 @@ def memory_troubles(
         waiting = plural(backlog.count, "memory write waits", "memory writes wait")
         since = "" if backlog.oldest is None else f"for {duration(max(0, now - backlog.oldest))}"
         message = f"{waiting} for approval" + (f", {'the oldest ' * (backlog.count > 1)}{since}" if since else "")
-        advice = "Review them with A in the Memory pane, or with `hermes-tui memory pending`."
+        advice = "Press A in the app to review them, or run `hermes-tui memory pending`."
         yield MemoryTrouble("pending", "", backlog.count, message, "None takes effect until you approve it", advice)
 
 

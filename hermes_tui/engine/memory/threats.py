@@ -37,7 +37,8 @@ class ThreatScan:
 
 
 def name_character(character: str) -> str:
-    if character.isascii() and character.isalnum():
+    # Quotes, dashes and spaces are named, since each has several that look alike.
+    if character.isascii() and (character.isalnum() or character in "#$%&*+/<=>@^_|~()[]{}"):
         return f"“{character}”"
     return f"{_NAMES.get(character) or unicodedata.name(character, 'control').lower()} (U+{ord(character):04X})"
 

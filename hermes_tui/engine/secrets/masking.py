@@ -189,6 +189,7 @@ _OPENS_A_SERVICE = lazy(r"(?i)(?:api|auth|key|appid|access|signing|hmac|hook|bot
 _NAMES_A_THING = lazy(
     r"(?i)(?<!app)id(?![a-z])|hash|sum\b|sha|md5|digest|print|etag|nonce|folder|sheet|doc|address|wallet|public|data"
     r"|commit|rev\b|build|serial|s/n|vin\b|iban|order|track|ref|booking|ticket|invoice|licen[cs]e plate|number|version"
+    r"|gpg|pgp"
     r"|model|job|run\b|request|trace|session|image|container|file|channel|playlist|video|cache|primary|seed|编号|单号"
 )
 _NOTE_CHARS = 60
@@ -329,6 +330,9 @@ def _scrambled_in_note(scan: SecretScan) -> Iterator[Found]:
     """
     text = scan.text
     for lead in _ALTERNATING().finditer(text, scan.start, scan.end + _MARGIN_CHARS):
+        # Lists of hashes are long, and have no words between them.
+        if not _NOTE_WORDS().search(text, max(0, lead.start() - _NOTE_CHARS), lead.start()):
+            continue
         runs = _LONG_RUN().finditer(text, max(0, lead.start() - _NOTE_CHARS), lead.end() + 2)
         if not (run := next((each for each in runs if each.end() == lead.end()), None)) or not is_random(run[0]):
             continue

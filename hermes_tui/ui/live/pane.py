@@ -177,6 +177,9 @@ class LivePane(Pane):
         if ids == self._announced:
             return
         new, self._announced = [alert for alert in alerts if alert.id not in self._announced], ids
+        if self.shell.is_showing("Memory"):
+            # That pane has its own notices, and each step of a cleanup there changes the figures.
+            new = [alert for alert in new if alert.kind not in ("memory_full", "memory_pending")]
         if new and self.workbench.settings.bell:
             self.app.bell()
         if not self.display:

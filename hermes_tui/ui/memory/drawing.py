@@ -1,5 +1,6 @@
 """The parts of the pane: gauges, notices, the cells of a row, and the detail of the row under the cursor."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
 from textual.content import Content
@@ -18,6 +19,8 @@ from .wording import Wording, key_hints
 
 COLUMNS = (Column("", 4), Column("file", 6), Column("chars", 5, right=True), Column("why", 9), Column("entry"))
 NARROW_COLUMNS = (Column("", 1), Column("", 9), Column())
+BARE_COLUMNS = (Column("", 1), Column("", 9, needs=sys.maxsize), Column())
+"""For a narrow list in which nothing is flagged or staged: the empty column is left out."""
 _LABELS = {"task_note": "task note", "contradiction": "conflict?", "secret": "secret?"}
 _CHANGE_COLOURS = {"drop": "$error", "add": "$success", "edit": "$secondary"}
 
@@ -79,6 +82,12 @@ def notices(state: MemoryEditState, now: float) -> list[Content]:
 
 def _notice(text: str, *hint: str) -> Content:
     return styled(("! ", "bold $warning"), (text, "$warning"), *(("  ", key_hints((hint[0], hint[1]))) if hint else ()))
+
+
+def columns(rows: Sequence[EntryRow], *, narrow: bool) -> Sequence[Column]:
+    if not narrow:
+        return COLUMNS
+    return NARROW_COLUMNS if any(row.needs_a_look or row.slot.change for row in rows) else BARE_COLUMNS
 
 
 def cells(row: EntryRow, wording: Wording, *, narrow: bool) -> Sequence[Part]:

@@ -132,7 +132,7 @@ class MemoryPane(Pane):
         self.loaded = False
         self.entries: RowList[EntryRow] = RowList(
             drawing.COLUMNS,
-            lambda row: drawing.cells(row, self.wording, narrow=self.entries.columns is drawing.NARROW_COLUMNS),
+            lambda row: drawing.cells(row, self.wording, narrow=self.entries.columns is not drawing.COLUMNS),
             key=lambda row: row.slot.key,
             id="entries",
             classes="box",
@@ -142,6 +142,7 @@ class MemoryPane(Pane):
         self._notices = Static(id="notices")
         self._detail = TextView(id="detail", classes="box")
         self._staged = Drawing("Staged", id="staged", classes="box")
+        self._below = Horizontal(self._detail, self._staged, id="below")
         self._stamp: object = None
         """The files' stamp as last read. None pauses the watch."""
         self._advised: object = None
@@ -171,14 +172,13 @@ class MemoryPane(Pane):
         yield self._gauges
         yield self._notices
         yield self.entries
-        yield Horizontal(self._detail, self._staged, id="below")
+        yield self._below
         yield self._filter
 
     def on_mount(self) -> None:
         self.background.poll(_POLL_S, self._files_changed, lambda _: self.reload())
 
     def on_resize(self) -> None:
-        self.entries.columns = drawing.NARROW_COLUMNS if self.narrow else drawing.COLUMNS
         if self.loaded:
             self.redraw()
 
@@ -267,6 +267,7 @@ class MemoryPane(Pane):
         self._gauges.show(lambda width, _: drawing.gauges(self.state, full, width))
         self._notices.update(lines(*notices))
         self._notices.display = bool(notices)
+        self.entries.columns = drawing.columns(rows, narrow=self.narrow)
         self.entries.empty = ListFilter.NO_HIT if self._filter.value else _NO_ENTRIES
         self.entries.show(self._filtered(rows))
         self._title_entries(rows)
@@ -297,6 +298,7 @@ class MemoryPane(Pane):
         row = self.entries.selected
         if self._last_followed and not (row and row.slot.key == self._last_followed[0]):
             self._last_followed = None
+        self._below.set_class(row is None, "-empty")
         self._detail.border_title = styled(drawing.detail_title(row, self.state) if row else "")
         self._detail.border_subtitle = styled(drawing.next_steps(row) if row else "")
         self._detail.show(drawing.detail(row, self.state, self.wording) if row else "")
@@ -505,6 +507,13 @@ class MemoryPane(Pane):
         self.stage(self.state.draft.following(file.target, file.entries, entries), settles)
         if entries == file.entries:
             self.notify("That changes nothing.")
+
+    def review_queue(self) -> None:
+        """Open the pending writes, as soon as the stores are read."""
+        if self.loaded:
+            self.action_pending()
+        else:
+            self._after_reading.append(self.action_pending)
 
     def action_pending(self) -> None:
         def edit(pending: Pending) -> None:

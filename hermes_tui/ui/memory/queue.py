@@ -47,7 +47,10 @@ class QueueScreen(RevealingDialog[Pending]):
         self._decisions: deque[Callable[[], object]] = deque()
         self._unfinished = 0
         self._list: RowList[QueuedWrite] = RowList(
-            _COLUMNS, self._cells, key=lambda write: write.pending.id, empty="No write waits. u takes a decision back."
+            _COLUMNS,
+            self._cells,
+            key=lambda write: write.pending.id,
+            empty="u takes a decision back, and esc closes this.",
         )
         self._detail = TextView(classes="box")
 
@@ -67,7 +70,7 @@ class QueueScreen(RevealingDialog[Pending]):
 
     def _show(self, queue: Queue, cursor: int | None = None) -> None:
         self._queue, dead = queue, len(queue.dead)
-        waiting = plural(len(queue.writes), "write waits", "writes wait")
+        waiting = plural(len(queue.writes), "write waits", "writes wait") if queue.writes else "Nothing waits"
         self.frame.border_title = dotted(f"{waiting} for approval", f"{dead} dead" if dead else None)
         self.frame.border_subtitle = key_hints(("D", "reject the dead")) if dead else None
         self._list.show(queue.writes, cursor)
@@ -92,6 +95,7 @@ class QueueScreen(RevealingDialog[Pending]):
         write = self._list.selected
         rivals = f"one of {write.group_size} for this entry" if write and write.group else None
         self._detail.border_title = dotted(write.pending.id, rivals) if write else None
+        self._detail.display = write is not None
         self._detail.show(self._diff(write) if write else "")
         self.refresh_bindings()
 

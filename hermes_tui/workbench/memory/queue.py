@@ -50,6 +50,20 @@ class QueuedWrite:
         return differences(verdict.file.loaded, verdict.entries) if verdict else []
 
     @property
+    def intended(self) -> list[Difference]:
+        """What it does, or for one that cannot be approved, what it was meant to do."""
+        if self.state is WriteState.READY or not self.pending.batch:
+            return self.differences
+        found = []
+        for operation in self.pending.batch.operations:
+            if operation.action != "add":
+                whole = operation.action != "patch" and operation.matched_entry
+                found.append(Difference("removed", whole or operation.old_text))
+            if operation.action != "remove":
+                found.append(Difference("added", operation.text))
+        return found
+
+    @property
     def changes(self) -> tuple[StoreChange, ...]:
         verdict = self.checked and self.checked.performed
         return (StoreChange.to_entries(verdict.file, verdict.entries),) if verdict and verdict.writes else ()

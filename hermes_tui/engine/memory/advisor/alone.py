@@ -42,6 +42,7 @@ _DESCRIBES = re.compile(
     r"(?: [\w-]+){1,2}:|(?: [\w-]+){1,3} (?:is|are|go|goes|must|should|lives?|ha(?:ve|s)|stays?|needs?)\b"
 )
 """What follows a participle that is an adjective: "Fixed costs are", "Installed tools:"."""
+_MENTIONS = re.compile(r"""(?:["“«`「']|\bwhat(?: is|'s| was) )$""")
 _SHORT_DATE = re.compile(r"\d\d?[/.]\d\d?(?![\d/.])")
 _STANDS_ALONE = 3
 """The weight of the terms in a text that is a fact by itself."""
@@ -234,8 +235,8 @@ def _task_score(reading: ParsedText, today: date) -> tuple[float, tuple[Span, ..
 
 
 def _outside_quotes(lower: str, name: str) -> Iterator[Span]:
-    """The cues of one kind, but for those that are only quoted, as in: never say "done"."""
-    return (span for span in find_cues(name, lower) if not (span[0] and lower[span[0] - 1] in "\"“«`「'"))
+    """The cues of one kind, but for those that are only spoken of, as in: never say "done", or say what is done."""
+    return (span for span in find_cues(name, lower) if not _MENTIONS.search(lower, max(0, span[0] - 12), span[0]))
 
 
 def _task_note(reading: ParsedText, spans: tuple[Span, ...]) -> AdvisorFinding:

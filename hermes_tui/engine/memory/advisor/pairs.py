@@ -235,7 +235,8 @@ def _repeats(copy: ComparedText, kept: ComparedText) -> bool:
     if copy.own_of(Sort.NUMBER, Sort.LITERAL) and copy.covered < 0.7:
         return False
     if copy.reading.script != kept.reading.script:
-        return copy.shared_weight >= 2 and max(copy.covered, kept.covered) >= 0.5
+        least, most = sorted((copy.covered, kept.covered))
+        return copy.shared_weight >= 2 and most >= 0.5 and (least >= 0.25 or copy.shared_weight >= 4)
     if copy.shared_weight < 3:
         return copy.shared_weight >= 2 and copy.covered >= 0.5 and copy.covered + kept.covered >= 0.9
     return copy.covered >= 0.5 or (copy.covered >= 0.37 and copy.covered + kept.covered >= 0.78)

@@ -24,6 +24,7 @@ _CONJUNCTION = re.compile(r" (?:and|but|und|aber|y|pero|et|mais|и|но) |和|�
 _JOINS_NEXT = re.compile(r" (?:with|and|mit|und|con|y|com|e|avec|et|и|с)(?= )")
 _LEADS_IN = re.compile(r"\b(?:on|in|at|with|and|under|auf|mit|und|en|con|y|sur|avec|et|на|и) $")
 _POINTS_BACK = re.compile(r"\W*(?:that|this|it|they|so|which|then|otherwise|more than that)\b")
+_VERSION = re.compile(r" (\d+(?:[.,:-]\d+)*)")
 _SPECIFIC = (Sort.NAME, Sort.NUMBER, Sort.LITERAL)
 _WHOLE_CLAUSE = 4
 """The weight of shared terms from which one clause can be said to repeat another."""
@@ -133,14 +134,13 @@ def _old_version(old: ComparedText, new: ComparedText) -> Span | None:
 
 
 def _versions(reading: ParsedText) -> dict[str, tuple[str, Span]]:
-    terms = list(reading.terms.items())
-    return {
-        name: (number, (first.span[0], second.span[1]))
-        for (name, first), (number, second) in pairwise(terms)
-        if number[0].isdigit()
-        and second.span[0] - first.span[1] == 1
-        and (reading.text[first.span[0]].isupper() or (first.sort is Sort.WORD and "." in number))
-    }
+    found = {}
+    for name, term in reading.terms.items():
+        start, end = term.span
+        number = _VERSION.match(reading.text, end)
+        if number and (reading.text[start].isupper() or (term.sort is Sort.WORD and "." in number[1])):
+            found[name] = (number[1], (start, number.end()))
+    return found
 
 
 def _have_one_subject(one: Statement, two: Statement, readings: Sequence[ParsedText]) -> bool:

@@ -81,6 +81,7 @@ _TOKEN = re.compile(
     rf"|(?P<word>e-mails?|{_LETTERS}+)"
 )
 _CLAUSE_END = re.compile(r"[;,:，；。：(（—]|\. | (?:but|and|und|aber|y|pero|и|но|а) |$")
+_NEW_IN_A_NAME = re.compile(r"(?<=\w )New [A-Z]|New (?:Year|York|Zealand|Delhi|Jersey)")
 _LATIN = dict(zip("абвгдезийклмнопрстуфыэ", "abvgdeziiklmnoprstufie", strict=True))
 _LATIN |= {"ж": "j", "х": "h", "ц": "k", "ч": "kh", "ш": "sh", "щ": "sh", "ю": "u", "я": "a", "ь": "", "ъ": ""}
 _SOUNDS = str.maketrans(_LATIN | {"c": "k", "z": "k", "q": "k", "y": "i", "w": "v", "x": "ks", "з": "k"})
@@ -116,7 +117,8 @@ def read(text: str) -> ParsedText:
         terms.setdefault(key, term)
     negated = frozenset(key for cue in find_cues("negation", lower) for key in _denied(lower, terms, cue))
     weight = sum(term.weight for term in terms.values())
-    return ParsedText(text, lower, terms, weight, _script(lower), negated, find_cues("replacing", lower))
+    replacing = tuple(cue for cue in find_cues("replacing", lower) if not _NEW_IN_A_NAME.match(text, cue[0]))
+    return ParsedText(text, lower, terms, weight, _script(lower), negated, replacing)
 
 
 def term_keys(text: str) -> set[str]:
