@@ -29,6 +29,9 @@ def run(lab: Lab) -> Iterator[Figure]:
             time.sleep(5)
             yield at_most("CPU beside 60 rows a second", ours.cpu_percent(_BUSY_S), 4, "%", 1)
         yield from _memory(ours, writer)
+        with writer.writing(60, cron_runs=9):
+            time.sleep(5)
+            yield at_most("CPU when ten conversations share those rows", ours.cpu_percent(_BUSY_S), 4, "%", 1)
     with writer_of(home) as writer, lab.hermesd(home) as theirs:
         theirs.time_to("scripted", 120)
         yield Figure("hermesd: CPU, idle", f"{theirs.cpu_percent(10):.1f}%")

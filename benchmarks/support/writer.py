@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
+from itertools import cycle
 from pathlib import Path
 
 from .grow import without_triggers
@@ -21,8 +22,8 @@ _RESULT = json.dumps({"output": "step ok\n" * 150, "exit_code": 0})
 class Writer:
     """One conversation at a time, compacted in place every 60 turns and ended after 600."""
 
-    def __init__(self, db: sqlite3.Connection, log: Path) -> None:
-        self._db, self._log = db, log
+    def __init__(self, db: sqlite3.Connection, log: Path, name: str = "bench", source: str = "cli") -> None:
+        self._db, self._log, self._name, self._source = db, log, name, source
         self._turns = 0
         self._session = ""
 
@@ -38,14 +39,15 @@ class Writer:
     def turn(self) -> None:
         number, self._turns = self._turns, self._turns + 1
         if number % _TURNS_TO_END == 0:
-            self._session = f"bench_{number}"
-            sql = "INSERT INTO sessions (id, source, model, started_at) VALUES (?, 'cli', 'scripted', ?)"
-            self._db.execute(sql, [self._session, time.time()])
+            self._session = f"{self._name}_{number}"
+            sql = "INSERT INTO sessions (id, source, model, started_at) VALUES (?, ?, 'scripted', ?)"
+            self._db.execute(sql, [self._session, self._source, time.time()])
         elif number % _TURNS_TO_COMPACT == 0:
             self._compact()
         size, prompt = 14_000 + number % _TURNS_TO_COMPACT * 600, f"What does step {number} do?"
         call = {"id": f"c{number}", "function": {"name": "terminal", "arguments": f'{{"command": "step {number}"}}'}}
-        self.log(f"conversation turn: session={self._session} model=scripted platform=cli history=4 msg={prompt!r}")
+        about = f"session={self._session} model=scripted platform={self._source}"
+        self.log(f"conversation turn: {about} history=4 msg={prompt!r}")
         self._row("user", prompt)
         self.request(2 * number + 1, size)
         self._row("assistant", None, tool_calls=json.dumps([call]))
@@ -72,13 +74,15 @@ class Writer:
         self.log(f"context compression done: session={self._session} messages=240->1 rough_tokens=~14,000")
 
     @contextmanager
-    def writing(self, rows_a_second: float) -> Iterator[None]:
+    def writing(self, rows_a_second: float, cron_runs: int = 0) -> Iterator[None]:
+        """Keeps writing turns, shared out between this conversation and some cron runs."""
         stop = threading.Event()
+        writers = cycle([self, *(Writer(self._db, self._log, f"bench_cron{n}", "cron") for n in range(cron_runs))])
 
         def keep_writing() -> None:
             due = time.monotonic()
             while not stop.wait(max(0, due - time.monotonic())):
-                self.turn()
+                next(writers).turn()
                 due += ROWS_A_TURN / rows_a_second
 
         thread = threading.Thread(target=keep_writing)
