@@ -4,12 +4,14 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..engine.cost.prices import Rates
 from ..engine.errors import EncodingError, WorkbenchError
 from ..engine.values import decode_text
 from ..files import read_file
+
+if TYPE_CHECKING:
+    from ..engine.cost.prices import Rates
 
 THEMES = ("dark", "light")
 
@@ -36,7 +38,7 @@ class Settings:
     keys: Mapping[str, str] = field(default_factory=dict)
     """From a binding's id to its keys."""
     limits: Limits = Limits()
-    prices: Mapping[str, Rates] = field(default_factory=dict)
+    prices: Mapping[str, "Rates"] = field(default_factory=dict)
     """By model, for those that Hermes has no price for."""
 
 
@@ -72,8 +74,10 @@ def _settings(written: dict[str, Any]) -> Settings:
     return Settings(**written, keys=_flatten(keys), limits=Limits(**limits), prices=rates)
 
 
-def _rates(model: str, price: object) -> Rates:
+def _rates(model: str, price: object) -> "Rates":
     """A model's price. Cached tokens cost what others do, unless it says otherwise."""
+    from ..engine.cost.prices import Rates  # Slow to import, and every command reads the settings.
+
     if not isinstance(price, dict) or not {"input", "output"} <= price.keys() <= set(Rates._fields):
         raise ValueError(
             f'the price of {model} must be like [prices."model-name"], with the quotes, and then input and output, '

@@ -83,6 +83,10 @@ def test_the_lines_cache_gives_way_to_a_restated_rule_and_to_damage(run, home):
     assert alerts()
     chat.turn(RULE)
     assert not alerts()
+    chat.turn("Go on.")
+    assert not alerts()
+    chat.undo().undo()
+    assert alerts()
 
 
 @pytest.mark.parametrize("args", [("--once", "--line"), ("--once", "--session", "nothing")])

@@ -6,9 +6,12 @@ from dataclasses import replace
 import pytest
 
 from hermes_tui.engine.tokens import Basis
+from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.limits import context_limits
+from hermes_tui.workbench.live.monitor import Monitor
 from hermes_tui.workbench.roster import newest_session
 from tests.support.builders import HomeBuilder
+from tests.support.scripted_model import call
 
 from .test_monitor import lines, watch
 from .test_running import slash_new, slash_resume
@@ -147,6 +150,44 @@ def test_a_local_endpoint_whose_window_hermes_never_records_is_asked_once(hermes
         agent.say("Hello.")
     assert shown()["window_tokens"] is None
     assert shown("--ask-window")["window_tokens"] == shown()["window_tokens"] == model.context_length
+
+
+def _switch_model(url):
+    import harness_agent
+
+    harness_agent.current.agent.switch_model("wide", "custom", api_key="local", base_url=url, api_mode="chat_completions")
+
+
+def _steer_soon(text):
+    import threading
+
+    import harness_agent
+
+    agent = harness_agent.current.agent
+    agent.tool_start_callback = lambda *_: threading.Thread(target=agent.steer, args=(text,)).start()
+
+
+def _window():
+    import harness_agent
+
+    return harness_agent.current.agent.context_compressor.context_length
+
+
+@pytest.mark.hermes
+def test_real_hermes_after_a_mid_turn_message_and_a_change_of_model(hermes, model):
+    (hermes.home / "context_length_cache.yaml").write_text(f"context_lengths:\n  wide@{model.url}: 200000\n")
+    with hermes.agent(model) as agent:
+        agent.run(_steer_soon, "Use uv.")
+        agent.say("Run it.", call("terminal", command="sleep 0.5"), "Ran.")
+        monitor = Monitor(open_workbench(hermes.home))
+        assert monitor.look().reading.window_tokens == agent.run(_window) == 64_000
+        model.context_length = 200_000
+        agent.run(_switch_model, model.url)
+        assert monitor.look().reading.window_tokens == agent.run(_window) == 200_000
+        agent.say("Thanks.")
+        reading = monitor.look().reading
+    assert (reading.context.value, reading.window_tokens) == (model.turns[-1].prompt_tokens, 200_000)
+    assert [event.text for event in reading.feed if event.kind == "message"] == ["Run it.", "Use uv.", "Thanks."]
 
 
 def test_read_only_asks_no_endpoint(home, run):

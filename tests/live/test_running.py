@@ -1,7 +1,10 @@
 """Which conversation has the screen, and the list of all the others."""
 
+from dataclasses import replace
+
 import pytest
 
+from hermes_tui.workbench.live.monitor import Monitor
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, wait_until
 
@@ -50,6 +53,9 @@ def test_each_row_has_its_fill_activity_spend_and_alerts(home, run):
     assert rows["Refunds"].doing(snapshot.time) == "waiting for the model 1s"
     assert rows["stock-feed 2"].cost_usd == pytest.approx(0.3, abs=0.01)
     assert [title for title, row in rows.items() if "rule" in "".join(row.alerts)] == ["Family"]
+    assert rows["stock-feed 2"].alerts == ()
+    quiet = Monitor(replace(home.workbench(), now=lambda: home.now + 180)).look()
+    assert [row.doing(quiet.time) for row in quiet.running[1:3]] == ["idle 3m: model", "idle 10m"]
     helper.assistant("Found.", tokens=21_000)
     row = next(row for row in monitor.look().running if row.conversation.title == "Refunds")
     assert (row.fill, row.state) == ("21k/128k", "done")

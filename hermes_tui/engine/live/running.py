@@ -35,12 +35,14 @@ class RunningRow:
         last_active, activity = self.conversation.last_active, self.activity
         if self.state == "done":
             return f"done {ago(last_active, now)}"
-        if self.state == "idle" or activity is None:
-            return f"idle {duration(int(now - last_active))}"
-        if activity.state == "waiting":
-            return "your turn"
+        idle = f"idle {duration(int(now - last_active))}"
+        if activity is None or activity.state == "waiting":
+            return "your turn" if activity and self.state == "working" else idle
         tool = (activity.tool or "a tool").partition(":")[0]
         words = {"tool": tool, "approval": "needs approval", "maybe_approval": "approval?", "question": "asks you"}
+        if self.state == "idle":
+            # A long wait looks like a Hermes that was killed.
+            return f"{idle}: {words.get(activity.state, activity.state)}"
         return f"{words.get(activity.state, activity.words)} {duration(int(now - activity.since))}"
 
 

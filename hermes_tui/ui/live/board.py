@@ -85,7 +85,9 @@ class RunningList(SideList["RunningRow"]):
 
     def show_at(self, running: Sequence["RunningRow"], now: float) -> None:
         self._now, working = now, sum(row.state == "working" for row in running)
-        if (title := f"Running · {working} of {len(running)} active") != self.border_title:
+        alerted = sum(bool(row.alerts) for row in running)
+        title = f"Running · {working} of {len(running)} active" + f" · {alerted} with alerts" * bool(alerted)
+        if title != self.border_title:
             self.border_title = title
         self.show(running)
 
@@ -98,7 +100,7 @@ class RunningList(SideList["RunningRow"]):
     def _row_cells(self, row: "RunningRow") -> Sequence[Part]:
         from .running import cells
 
-        return cells(row, self._now, self.size.width)
+        return cells(row, self._now, self.size.width, any(each.alerts for each in self.rows))
 
 
 def _identity(row: "RunningRow") -> tuple[str, str]:
@@ -192,6 +194,7 @@ class Board(Vertical):
         running = snapshot.running if any(not row.is_shown for row in snapshot.running) else ()
         if self.running.is_mounted and self._is_new("running", (running, [row.doing(now) for row in running])):
             self.running.set_class(bool(running), "-others")
+            self.set_class(len(running) > 2, "-long-list")
             self.running.show_at(running, now)
 
     def _fill(self, table: RowList[T], items: Sequence[T]) -> None:

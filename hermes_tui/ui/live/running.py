@@ -10,6 +10,7 @@ from ..widgets.row_list import Column
 from .figures import activity_style
 
 _BAR = 10
+_ROOMY = 104
 
 
 def columns_for(rows: Sequence[RunningRow], width: int) -> tuple[Column, ...]:
@@ -20,15 +21,15 @@ def columns_for(rows: Sequence[RunningRow], width: int) -> tuple[Column, ...]:
     return (
         Column(),
         Column(width=max(source, 1), needs=66),
-        Column(width=_BAR, needs=104 if alerted else 84),
+        Column(width=_BAR, needs=84 + 44 * alerted),
         Column(width=11, right=True),
-        Column(width=25 if width >= 104 else 13),
+        Column(width=25 if width >= _ROOMY + 36 * alerted else 18 if width >= 66 else 13),
         Column(width=6, right=True, needs=56 if any(row.cost_usd is not None for row in rows) else never),
-        Column(needs=90 if alerted else never),
+        Column(width=32 if width >= 114 else 0, needs=90 if alerted else never),
     )
 
 
-def cells(row: RunningRow, now: float, width: int) -> Sequence[Part]:
+def cells(row: RunningRow, now: float, width: int, alerted: bool) -> Sequence[Part]:
     about, is_working = row.conversation, row.state == "working"
     style = activity_style(row.activity) if is_working and row.activity else "$muted"
     name = styled(
@@ -40,7 +41,7 @@ def cells(row: RunningRow, now: float, width: int) -> Sequence[Part]:
     used, total = row.context.value if row.context else 0, row.window_tokens or row.trigger_tokens
     is_near = row.trigger_tokens and used >= 0.9 * row.trigger_tokens
     shade = "$muted" if row.state == "done" else "$warning" if is_near else "$primary"
-    doing = row.doing(now) if width >= 104 else row.doing(now).removeprefix("waiting for the ")
+    doing = row.doing(now) if width >= _ROOMY + 36 * alerted else row.doing(now).removeprefix("waiting for the ")
     return (
         name,
         (_source(row), "$muted"),

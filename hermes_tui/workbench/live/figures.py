@@ -163,10 +163,13 @@ def saved_rule_alerts(followed: Followed, record: ConversationRecord, filters: T
     if not record.rewrites:
         return []
     messages = [(note.row_id, note.chars) for note in record.transcript.context if note.role in {"user", "summary"}]
-    key = alert_id(followed.session.id, followed.is_complete, messages, followed.words.system_prompt)
+    key = alert_id(followed.session.id, followed.is_complete, followed.words.system_prompt)
     last = LastAnswer(followed.profile.workbench, "missing-rules.json", key)
     with suppress(TypeError, ValueError):
-        return [Alert(str(id_), "rule_missing", str(message)) for id_, message in last.read()]
+        count, stamp, saved = last.read()
+        # A new message can restate a rule, but cannot lose one.
+        if stamp == alert_id("", messages if saved else messages[:count]):
+            return [Alert(str(id_), "rule_missing", str(message)) for id_, message in saved]
     found = rule_alerts(followed, record, filters)
-    last.keep([(alert.id, alert.message) for alert in found])
+    last.keep([len(messages), alert_id("", messages), [(alert.id, alert.message) for alert in found]])
     return found

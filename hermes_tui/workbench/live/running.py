@@ -94,6 +94,7 @@ class Running:
                 at_rest and session.platform in UNATTENDED_PLATFORMS
             )
             state = "done" if is_done else "working" if helped or about.last_active >= quiet_since else "idle"
+            alerts = [alert for alert in alerts if not (is_done and alert.kind == "compaction_near")]
             messages = tuple(alert.message for alert in by_urgency(alerts) if alert.id not in seen)
             found[about] = replace(row, conversation=about, state=state, alerts=messages)
         unfinished_first = sorted(found, key=lambda about: found[about].state == "done")
