@@ -34,6 +34,7 @@ def test_every_failing_operation_is_reported():
         ("first\nsecond", "first second", "line break (U+000A)"),
         ("端口：８０", "端口:80", "fullwidth colon"),
         ("backups run nightly", "backups ran nightly", "character 10"),
+        ("we do deploys from nine", "deploy from", "character 7"),
     ],
 )
 def test_a_near_miss_names_the_character_and_offers_a_working_text(stored, typed, named):

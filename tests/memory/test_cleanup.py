@@ -1,11 +1,13 @@
 """Cleaning by clause, making room and clearing the queue, through the pane and the commands."""
 
 import json
+import threading
 
 import pytest
 from textual import events
 from textual.widgets import TextArea
 
+from hermes_tui.engine.errors import RefusedError
 from hermes_tui.engine.live.alerts import alert_id
 from hermes_tui.engine.memory.health import Backlog, MemoryCall, memory_troubles
 from tests.support.scripted_model import call
@@ -193,6 +195,24 @@ async def test_a_opens_the_queue_from_another_pane_and_clearing_it_raises_no_ale
 
 def test_a_dead_write_is_listed_with_what_it_meant_to_do(queued, memory):
     assert "- Gone long ago." in memory("pending").out
+
+
+async def test_the_rivals_of_an_approval_that_fails_are_not_rejected(queued, monkeypatch):
+    go_on = threading.Event()
+
+    def refuse(workbench, write):
+        go_on.wait(60)
+        raise RefusedError("MEMORY.md has changed.")
+
+    monkeypatch.setattr("hermes_tui.ui.memory.queue.approve", refuse)
+    everything = waiting(queued)
+    async with opened(queued) as pilot:
+        await press(pilot, "A")
+        await pilot.press("a", "D")
+        await wait_until(pilot, "writing 2…")
+        go_on.set()
+        await wait_until(pilot, "5 writes wait for approval · 2 dead ─")
+    assert waiting(queued) == everything
 
 
 async def test_read_only_decides_nothing(queued):

@@ -127,6 +127,8 @@ def _likeness(entry: str, old_text: str) -> tuple[float, EntryMatch]:
     starts = list(dict.fromkeys(max(0, at - offset) for offset, at in anchors if at >= 0))[:4]
     scored = [(SequenceMatcher(None, typed, entry[at : at + len(typed)], autojunk=False).ratio(), at) for at in starts]
     score, start = max(scored, default=(0.0, 0))
+    # After a missing letter the rest lines up one place on, but the difference is to be named from the true start.
+    start = next((at for at in starts if abs(at - start) <= 3 and entry.startswith(typed[:4], at)), start)
     return score, EntryMatch(entry, start, min(len(entry), start + len(old_text)))
 
 

@@ -71,7 +71,8 @@ class QueueScreen(RevealingDialog[Pending]):
     def _show(self, queue: Queue, cursor: int | None = None) -> None:
         self._queue, dead = queue, len(queue.dead)
         waiting = plural(len(queue.writes), "write waits", "writes wait") if queue.writes else "Nothing waits"
-        self.frame.border_title = dotted(f"{waiting} for approval", f"{dead} dead" if dead else None)
+        writing = (f"writing {self._unfinished}…", "$warning") if self._unfinished else None
+        self.frame.border_title = dotted(f"{waiting} for approval", f"{dead} dead" if dead else None, writing)
         self.frame.border_subtitle = key_hints(("D", "reject the dead")) if dead else None
         self._list.show(queue.writes, cursor)
         self._show_detail()
@@ -144,17 +145,29 @@ class QueueScreen(RevealingDialog[Pending]):
         later = [write.pending for write in self._list.rows[self._list.cursor :] if write not in settled]
         queue = self._queue.after(settled, approved=approved)
         alive = [at for at, write in enumerate(queue.writes) if write.pending in later]
-        self._show(queue, min(alive, default=0))
         self._unfinished += 1
-        # Threads take their turns in any order, so each turn makes the oldest decision.
+        self._show(queue, min(alive, default=0))
         self._decisions.append(work)
-        self._writer.write(lambda: self._decisions.popleft()(), self._finished, self._failed)
+        self._writer.write(self._make_oldest_decision, self._finished, self._failed)
+
+    def _make_oldest_decision(self) -> None:
+        """Threads take their turns in any order, so each turn makes the oldest decision that is left."""
+        try:
+            if self._decisions:
+                self._decisions.popleft()()
+        except WorkbenchError:
+            # The later ones counted on this one: the rivals of a write that failed are not dead after all.
+            self._decisions.clear()
+            raise
 
     def _finished(self, _: object = None) -> None:
         self._unfinished -= 1
-        if not self._unfinished and self.is_attached:
-            self._read(self._queue.scan)
+        if self.is_attached:
+            self.reload()
+            if not self._unfinished:
+                self._read(self._queue.scan)
 
     def _failed(self, error: WorkbenchError) -> None:
-        self.app.notify(str(error), title="Not written", severity="error", timeout=15)
+        later = " The decisions after it were not made." if self._unfinished > 1 else ""
+        self.app.notify(f"{error}{later}", title="Not written", severity="error", timeout=15)
         self._finished()
