@@ -34,7 +34,9 @@ def serve(
         _tell(None, as_json, "The dashboard has stopped." if record.stop() else "The dashboard was not running.")
         return
     if status:
-        _tell(record.url(), as_json, "The dashboard is not running.")
+        _tell(url := record.url(), as_json, "The dashboard is not running.")
+        if url and in_browser:
+            click.launch(url)
         return
     with (
         suppress(KeyboardInterrupt),

@@ -12,7 +12,7 @@ from ..workbench.context import Workbench
 from ..workbench.dashboard import LiveSource, SavingsSource, State
 
 _LIVE_S, _SAVINGS_S, _RETRY_S = 0.25, 2.0, 3.0
-_HEARTBEAT_S = 5.0
+_HEARTBEAT_S = 1.0
 """Writing is the only way to learn that a browser has gone."""
 
 
@@ -27,8 +27,9 @@ class EventFeed:
         self._latest: dict[str, bytes] = {}
         self._watchers = 0
         self._closed = False
+        self.live = LiveSource(workbench)
         for part in (
-            ("live", LiveSource(workbench).poll, _LIVE_S),
+            ("live", self.live.poll, _LIVE_S),
             ("savings", SavingsSource(workbench).poll, _SAVINGS_S),
         ):
             threading.Thread(target=self._follow, args=part, daemon=True).start()
@@ -66,7 +67,7 @@ class EventFeed:
             try:
                 state = poll() or state
             except Exception as error:
-                self._publish(name, state | {"problems": [visible(str(explain(error)))]})
+                self._publish(name, state | {"problems": [visible(str(explain(error)))], "failed": True})
                 time.sleep(_RETRY_S)
             else:
                 self._publish(name, state)

@@ -1,6 +1,7 @@
 """Serves the page to its owner alone: on loopback, under its own host name, behind a token."""
 
 import hmac
+import re
 import secrets
 import sys
 import threading
@@ -10,7 +11,8 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from ..engine.errors import WorkbenchError
+from ..engine.display import visible
+from ..engine.errors import WorkbenchError, explain
 from ..workbench.context import Workbench
 from .feed import EventFeed
 
@@ -19,9 +21,14 @@ MOST_STREAMS, MOST_CONNECTIONS = 8, 32
 _ASSETS = {
     "": ("page.html", "text/html"),
     "page.css": ("page.css", "text/css"),
-    "page.js": ("page.js", "text/javascript"),
     "icon.svg": ("icon.svg", "image/svg+xml"),
+    **{f"{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "dom", "chart", "stream", "theme")},
 }
+_MESSAGE = re.compile(r"messages/([0-9]{1,18})")
+_WRONG_ADDRESS = (
+    "This address is incomplete, or is from before a restart: each start has a new one.\n"
+    "Open the whole address that `hermes-tui serve` printed. `hermes-tui serve --status` prints it again."
+)
 _HEADERS = {
     # Trusted Types makes the browser itself refuse to turn any string into HTML.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
@@ -82,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not self._names_this_machine():
             self._refuse(HTTPStatus.FORBIDDEN, "Open this page through 127.0.0.1 or localhost.")
         elif not hmac.compare_digest(token.encode(errors="replace"), self.server.token.encode()):
-            self._refuse(HTTPStatus.FORBIDDEN, "Open the whole address that `hermes-tui serve` printed.")
+            self._refuse(HTTPStatus.FORBIDDEN, _WRONG_ADDRESS)
         elif not slash:
             self._begin(HTTPStatus.FOUND, "text/plain", Location=f"/{self.server.token}/")
         elif name == "events":
@@ -91,6 +98,8 @@ class _Handler(BaseHTTPRequestHandler):
             file, kind = _ASSETS[name]
             self._begin(HTTPStatus.OK, kind)
             self.wfile.write((Path(__file__).with_name("assets") / file).read_bytes())
+        elif message := _MESSAGE.fullmatch(name):
+            self._message(int(message[1]))
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
 
@@ -105,7 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self) -> None:
         if not self.server.streams.acquire(blocking=False):
-            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"{MOST_STREAMS} pages are open already. Close one.")
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"{MOST_STREAMS} browsers are following already. Close one.")
             return
         try:
             self._begin(HTTPStatus.OK, "text/event-stream")
@@ -113,6 +122,18 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(events)
         finally:
             self.server.streams.release()
+
+    def _message(self, row_id: int) -> None:
+        try:
+            text = self.server.feed.live.message(row_id)
+        except (WorkbenchError, OSError) as error:
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, visible(str(explain(error))))
+            return
+        if text is None:
+            self._refuse(HTTPStatus.NOT_FOUND, "This message is not among the recent events.")
+        else:
+            self._begin(HTTPStatus.OK, "text/plain")
+            self.wfile.write(text.encode(errors="replace"))
 
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self._begin(status, "text/plain")

@@ -6,6 +6,7 @@ import os
 import select
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -29,10 +30,24 @@ class Browser:
         command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *flags]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self._unread, self._number, self._session, self.events = b"", 0, {}, []
-        target = self.call("Target.createTarget", url="about:blank")
+        self.new_tab()
+
+    def new_tab(self):
+        """Opens a window and goes to it. Gives what `go_to` takes."""
+        self._session = {}
+        target = self.call("Target.createTarget", url="about:blank", newWindow=True)
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
+        return self._session
+
+    def close_tab(self):
+        target = self.call("Target.getTargetInfo")["targetInfo"]["targetId"]
+        self._session = {}
+        self.call("Target.closeTarget", targetId=target)
+
+    def go_to(self, tab):
+        self._session = tab
 
     def close(self):
         self._process.terminate()
@@ -40,6 +55,7 @@ class Browser:
 
     def call(self, method, **params):
         self._number += 1
+        self._deadline = time.monotonic() + PATIENCE_S  # for the whole call, since a stream never falls silent
         request = {"id": self._number, "method": method, "params": params, **self._session}
         self._process.stdin.write(json.dumps(request).encode() + b"\0")
         while (message := self._receive()).get("id") != self._number:
@@ -49,7 +65,8 @@ class Browser:
 
     def _receive(self):
         while b"\0" not in self._unread:
-            assert select.select([self._process.stdout], [], [], PATIENCE_S)[0], "Chromium did not answer"
+            left = self._deadline - time.monotonic()
+            assert left > 0 and select.select([self._process.stdout], [], [], left)[0], "Chromium did not answer"
             data = self._process.stdout.read(1 << 20)
             assert data, "Chromium has exited"
             self._unread += data
@@ -83,5 +100,35 @@ class Browser:
             look();
         }})""")
 
+    def until(self, expression):
+        """Gives the expression's value once it is true."""
+        return self.value(f"""new Promise((found) => {{
+            const look = () => ({expression}) ? found({expression}) : setTimeout(look, 20);
+            look();
+        }})""")
+
+    def texts(self, selector):
+        """What can be read of each element, which leaves out whatever is hidden or folded away."""
+        return self.value(f"""[...document.querySelectorAll({json.dumps(selector)})]
+            .filter((each) => each.checkVisibility()).map((each) => each.innerText.replace(/\\s+/g, " ").trim())""")
+
+    def tap(self, selector):
+        """Touches the middle of an element with a finger."""
+        point = self.value(f"""(() => {{
+            const element = document.querySelector({json.dumps(selector)});
+            element.scrollIntoView({{block: "center"}});
+            const box = element.getBoundingClientRect();
+            return {{x: box.x + box.width / 2, y: box.y + box.height / 2}};
+        }})()""")
+        self.call("Emulation.setTouchEmulationEnabled", enabled=True)
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[point])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
+    def press(self, key):
+        for kind in ("keyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+
     def screenshot(self, path):
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+        whole = self.call("Page.getLayoutMetrics")["cssContentSize"] | {"scale": 1}
+        picture = self.call("Page.captureScreenshot", captureBeyondViewport=True, clip=whole)
+        path.write_bytes(base64.b64decode(picture["data"]))

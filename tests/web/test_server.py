@@ -36,9 +36,10 @@ def test_only_the_token_and_a_local_host_name_open_it(server):
     assert [status(server, "/{token}/", Host=host) for host in ("localhost:9000", "127.0.0.1")] == [200, 200]
     for host in ("other.example", "localhost.other.example", "localhost:1@other.example", ""):
         assert status(server, "/{token}/events", Host=host) == 403
-    for path in ("/", "/events", "/page.js", "/{token}x/", f"/{server.token[:-1]}/events"):
+    for path in ("/", "/events", "/page.js", "/messages/1", "/{token}x/", f"/{server.token[:-1]}/events"):
         assert status(server, path) == 403
     assert [status(server, path) for path in ("/{token}", "/{token}/../server.py")] == [302, 404]
+    assert [status(server, "/{token}/messages/" + row) for row in ("1", "x", "9" * 30)] == [404] * 3
     assert status(server, "/{token}/", "POST") == 501
 
 
@@ -87,7 +88,7 @@ def start(home):
         process.communicate()
 
 
-def test_status_and_stop_go_by_the_lock(home, run, start):
+def test_status_and_stop_go_by_the_lock(home, run, start, monkeypatch):
     def serve(*args):
         return run("--home", home.path, "serve", *args)
 
@@ -98,6 +99,8 @@ def test_status_and_stop_go_by_the_lock(home, run, start):
 
     process, url = start()
     assert serve("--status").out.strip() == url
+    monkeypatch.setattr("click.launch", (opened := []).append)
+    assert serve("--status", "--open").code == 0 and opened == [url]
     assert (home.path / "hermes-tui" / "dashboard.url").stat().st_mode & 0o777 == 0o600
     assert serve("--only").code == 1 and serve("--status").out.strip() == url
     assert "has stopped" in serve("--stop").out and process.wait(60) == 0

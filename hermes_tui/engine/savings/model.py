@@ -100,6 +100,8 @@ class SavingsReport:
     """Cuts that no request has carried, which count for nothing."""
     progress: ReplayProgress | None = None
     problems: Mapping[str, str] = field(default_factory=dict)
+    sessions: frozenset[str] = frozenset()
+    """Those that a replay has read, which tells no savings from unknown ones."""
 
     @property
     def tokens(self) -> int:

@@ -70,7 +70,9 @@ class _Replay:
             self._compactions,
             self._aged,
         )
-        return replace(self._tally.report(), progress=progress, problems=dict(self._problems))
+        return replace(
+            self._tally.report(), progress=progress, problems=dict(self._problems), sessions=frozenset(self._seen)
+        )
 
     def steps(self, limit: int | None) -> Iterator[None]:
         try:
