@@ -155,7 +155,9 @@ def test_a_local_endpoint_whose_window_hermes_never_records_is_asked_once(hermes
 def _switch_model(url):
     import harness_agent
 
-    harness_agent.current.agent.switch_model("wide", "custom", api_key="local", base_url=url, api_mode="chat_completions")
+    harness_agent.current.agent.switch_model(
+        "wide", "custom", api_key="local", base_url=url, api_mode="chat_completions"
+    )
 
 
 def _steer_soon(text):
