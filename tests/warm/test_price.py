@@ -3,6 +3,8 @@
 import pytest
 
 from hermes_tui.engine.doctor.warm import WarmRequest, warm_finding
+from tests.support.plugin import slash
+from tests.support.scripted_model import call
 
 from .support import warm_bench
 
@@ -53,3 +55,17 @@ def test_it_stands_aside_once_claudes_cache_has_expired(hermes, run):
     findings = run("--home", hermes.home, "doctor", "--no-probe", "--json").json["findings"]
     (verdict,) = (each for each in findings if each["kind"] == "warm-price")
     assert verdict["evidence"][0].startswith("By its last 1 request")
+
+
+def test_a_warm_request_starts_with_the_masked_one(hermes):
+    (hermes.project / "notes.md").write_text("\n".join(f"entry {n} of the tally" for n in range(400)))
+    with warm_bench(hermes, prune=True, guard=True) as bench:
+        agent = bench.agent(enabled_toolsets=["file", "workbench"])
+        agent.say("Read.", call("read_file", path="notes.md"), "Read.")
+        bench.talk(agent)
+        agent.run(slash, "/workbench sweep")
+        bench.talk(agent, 1)
+        bench.compress()
+        last, warm = (request.body["messages"] for request in bench.warm_exchange())
+        assert bench.outcome == ("warm", "accepted")
+        assert warm[: len(last)] == last and "Aged: masked" in str(last)
