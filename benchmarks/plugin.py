@@ -1,4 +1,4 @@
-"""The time that the plugin's hooks add to each request of real Hermes, with 100,000 tokens of context."""
+"""The time that the plugin's hooks add to each request of real Hermes, with 100,000 tokens of history."""
 
 import statistics
 from collections.abc import Iterator
@@ -68,8 +68,12 @@ def milliseconds(lab: Lab, settings: dict[str, bool]) -> tuple[list[float], int]
         return f"Review {path.name}.", call("read_file", path=str(path)), search, "It adds up the totals."
 
     with ScriptedModel(context_length=400_000) as model, hermes.agent(model) as agent:
-        while not model.turns or model.turns[-1].prompt_tokens < CONTEXT_TOKENS:
-            agent.say(*turn(len(model.turns), 500))
+        # By Hermes' own history, since masks keep the requests smaller.
+        while (
+            sum(len(row["content"] or "") for row in agent.say(*turn(len(model.turns), 500))["messages"])
+            < 4 * CONTEXT_TOKENS
+        ):
+            pass
         agent.run(time_the_hooks)
         first = len(model.turns)
         for _ in range(TURNS):

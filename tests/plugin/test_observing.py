@@ -1,6 +1,6 @@
 """The plugin changes nothing that it was not asked to, and records all of it.
 
-It is run once with no feature on, and once with its engine in charge and nothing for the guard to carry.
+It is run once with no feature on, and once with its engine in charge and no room for the guard to carry anything.
 """
 
 import json
@@ -157,7 +157,8 @@ def plays(tmp_path_factory):
         every_story = STORIES | (SMALL_REWRITES if is_newer_hermes() else {})
         stock, played = play(hermes, model, reads, every_story, SIZINGS), {}
         shutil.rmtree(hermes.home)
-        for mode, settings, *work in (("observer", {}, STORIES, {}), ("engine", {"guard": True}, every_story, SIZINGS)):
+        engine = {"guard": True, "guard_budget_tokens": 0}
+        for mode, settings, *work in (("observer", {}, STORIES, {}), ("engine", engine, every_story, SIZINGS)):
             install_plugin(hermes := Hermes(hermes.folder), **settings)
             ours = play(hermes, model, reads, *work)
             played[mode] = stock, ours, hermes.at(hermes.home.rename(hermes.folder / mode))

@@ -57,7 +57,8 @@ def test_built_in_warm_built_in_and_a_restart(bench):
     summaries = [first, second, third, fourth, fifth, sixth]
     assert [each.summary.body for each in compactions_of(bench.hermes.home, session_id)] == [s.body for s in summaries]
     # Newer builds quote the user's messages in the summary that removes them, and in no later one.
-    assert [list(summary.carried) for summary in summaries] == [[] if is_newer_hermes() else [RULE], *[[RULE]] * 5]
+    carried = [RULE in [quote.text for quote in summary.carried] for summary in summaries]
+    assert carried == [not is_newer_hermes(), *[True] * 5]
     assert (RULE in first.body) == is_newer_hermes()
     assert json.dumps(bench.model.turns[-1].body).count(RULE) == 1
 
