@@ -335,7 +335,7 @@ def plan_json(plan: CutPlan, diff: str, backup: object) -> Json:
         "backup": backup,
         "notes": plan.remarks,
         "tools": plan.tools,
-        "every_platform": plan.everywhere,
+        "every_platform": (*plan.everywhere, *plan.switched_everywhere),
     }
 
 

@@ -49,7 +49,7 @@ def test_the_real_result_is_shown_beside_the_prediction(tmp_path, tune):
     assert (result["conversations"], result["requests"]) == (1, 120)
     assert result["actual_usd"] == pytest.approx(after["recorded_usd"] - before["recorded_usd"])
     assert result["before_usd"] == pytest.approx(before["recorded_usd"], rel=0.03)
-    assert f"predicted {before['saved_share']:.0%} less, really ~{result['actual_share']:.0%} less" in tune(home).out
+    assert f"Predicted {before['saved_share']:.0%} less, really ~{result['actual_share']:.0%} less" in tune(home).out
 
 
 def test_a_setting_that_loses_money_says_so_and_is_written_only_by_name(tmp_path, tune):

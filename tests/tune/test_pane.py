@@ -31,7 +31,7 @@ async def test_the_recommended_settings_are_reviewed_written_and_taken_back(home
         assert "Write config.yaml" in screen_text(app) and (home.path / "config.yaml").read_text() == CONFIG
         await press(pilot, "enter")
         assert written(home)["prompt_caching"] == {"cache_ttl": "1h"} and written(home)["compression"]
-        await wait_until(pilot, "predicted")
+        await wait_until(pilot, "Predicted")
         assert "No change is recommended." in screen_text(app) and not app.pane.chosen
         await press(pilot, "u", "enter")
         assert (home.path / "config.yaml").read_text() == CONFIG and len(app.pane.chosen) == 2

@@ -160,3 +160,19 @@ def test_a_reply_needs_the_names_and_lines_that_it_took_from_earlier_messages():
         calling("terminal", command="grep order_total SHOP4711x"),
     ]
     assert needs_of(messages, "You have read_file.") == {3: {(1,)}, 4: {(0,), (1, 3)}}
+
+
+def test_no_earlier_trigger_is_recommended_where_compactions_free_little(tmp_path):
+    home, route = on_own_server(tmp_path)
+    chat = long_chat(home, 62, **route)
+    for _ in range(4):
+        chat.compact(tail=len(chat.live) - 12).filler(3, chars=10_000)
+    assert not proposal(tuning_of(home), TRIGGER).recommended
+
+
+def test_a_summarizer_without_a_price_is_not_taken_to_be_free_unless_it_was(tmp_path):
+    def saved(name, more):
+        home = tunable(tmp_path / name, config=CONFIG + more)
+        return proposal(tuning_of(home, trigger=64_000), TRIGGER).effect.saved_usd
+
+    assert saved("unused", "auxiliary: {compression: {model: never-reached}}\n") == saved("own", "")

@@ -90,9 +90,15 @@ def _skill_lists(platform: str) -> list[tuple[str, ...]]:
     return [ALL_SKILLS, ("skills", "platform_disabled", platform)]
 
 
-def switched_everywhere(edits: Collection[ConfigEdit]) -> bool:
-    """Whether any of these edits holds on every platform."""
-    return any(edit.path in {ALL_TOOLSETS, ALL_SKILLS, _DEFER_LIST} or edit.path[0] == "mcp_servers" for edit in edits)
+def switched_everywhere(
+    cuts: Collection[PromptCut], platform: str, config: Mapping[str, Any], request: FirstRequest | None
+) -> tuple[str, ...]:
+    """The names whose switch holds on every platform."""
+
+    def is_general(edit: ConfigEdit) -> bool:
+        return edit.path in {ALL_TOOLSETS, ALL_SKILLS, _DEFER_LIST} or edit.path[0] == "mcp_servers"
+
+    return tuple(cut.name for cut in cuts if any(map(is_general, switch_edits([cut], platform, config, request))))
 
 
 def unused_tools(request: FirstRequest, usage: Usage) -> list[str]:

@@ -21,6 +21,7 @@ from .needs import Need, needs_of
 
 _UNPROMPTED_BELOW = 0.7
 """Without a log, a compaction below this share of the trigger is taken to have been asked for."""
+_STUCK_ABOVE = 0.7
 _FORCED_CAUSES = ("manual", "hygiene", "overflow", "error")
 _LEAST_JUDGED_TOKENS = 1024
 _REVIEW_OPENING, _REVIEW_GROWTH, _MOST_OPENING = 2500, 800, 6000
@@ -91,6 +92,10 @@ class Recording:
     summary_output: float | None
     summary_size: float | None
     """In context, with what Hermes adds. This and the one above are None if it had no summary."""
+    least_left: float
+    """What its compactions left of the messages, if none freed much. Otherwise 0."""
+    task_models: Mapping[str, str]
+    """The model that really did each task."""
     cost: float
     other_cost: float
     """The part of `cost` that a replay leaves as it is, such as titles."""
@@ -113,7 +118,7 @@ def recording_of(
     reviews, caches = _reviews(bill), any(row.use.read or row.use.written for row in bill.prices.rows)
     openings = {each.after[0].row_id: n for n, each in enumerate(conversation.compactions, 1)}
     triggers = {each.id: each.trigger for each in bill.record.rewrites}
-    requests, passed = [], 0
+    requests, shrunk, passed = [], [], 0
     for before, step in zip([None, *steps], steps, strict=False):
         yield_to_ui()
         # The rows say which rewrites a request came after. Their times may not.
@@ -136,6 +141,8 @@ def recording_of(
             review=reviews.get(step.number),
         )
         requests.append(request)
+        if before and causes_of and not request.is_forced:
+            shrunk.append((step.use.input - step.fixed, before.use.input - step.fixed))
     messages = [*context.messages, *filter(None, [steps[-1].reply if steps else None])]
     needs, places = needs_of(messages, system_prompt), {message.row_id: at for at, message in enumerate(messages)}
     masks = dict(_maskable(requests, messages, plugin)) if plugin else {}
@@ -158,6 +165,8 @@ def recording_of(
         charges_writes=any(row.use.written for row in rows),
         summary_output=mean(row.use.output / row.calls for row in summaries) if summaries else None,
         summary_size=mean(context.summaries) if context.summaries else None,
+        least_left=min(left for left, _ in shrunk) if shrunk and all(a > _STUCK_ABOVE * b for a, b in shrunk) else 0,
+        task_models={row.task: row.model for row in sorted(rows, key=lambda row: row.calls)},
         cost=sum(map(cost_of, charges)),
         other_cost=sum(cost_of(charge) for charge in charges if charge.row.task not in replayed),
         written_tokens=sum(charge.use.written for charge in charges),

@@ -13,7 +13,7 @@ from ..conversation.messages import Message
 from ..conversation.model import Fate
 from ..conversation.requests import CACHE_LIFETIME_S
 from ..cost.prices import USUAL, Rates
-from ..cost.usage import TokenUse
+from ..cost.usage import REVIEW, SUMMARY, TokenUse
 from ..yielding import yield_to_ui
 from .recording import ModelTerms, RecordedRequest, Recording, Review
 
@@ -148,6 +148,12 @@ class _Player:
             return rates._replace(cache_write=LONG_WRITE_PRICE * rates.input)
         return rates if self._recording.charges_writes else rates._replace(cache_write=rates.input)
 
+    def _task_rates(self, task: str, model: str, request: RecordedRequest) -> Rates:
+        """A model without a price may be free, or never have been reached. What really did the task tells which."""
+        if model and self._rates is not None and model not in self._rates:
+            model = self._recording.task_models.get(task, "")
+        return self._rates_of(model or request.model)
+
     def _hits(self, request: RecordedRequest) -> tuple[float, float]:
         terms = self._recording.terms
         is_as_it_was = self._lifetime == terms.lifetimes.get(terms.cache_ttl) == CACHE_LIFETIME_S
@@ -206,7 +212,8 @@ class _Player:
         self._masks, self._due = (
             {at: saved for at, saved in masks.items() if fates[at] is Fate.KEPT} for masks in (self._masks, self._due)
         )
-        self._tokens, self._masked = self._summary + sum(self._sizes.values()), sum(self._masks.values())
+        self._tokens = max(self._summary + sum(self._sizes.values()), min(recording.least_left, self._tokens))
+        self._masked = sum(self._masks.values())
         self._cached, self._last_compacted = 0, fixed + self._tokens
         return price
 
@@ -216,7 +223,7 @@ class _Player:
         read = sum(min(self._sizes[at], _shown_to_summarizer(recording.messages[at])) for at in places)
         output = recording.summary_output or min(max(_SUMMARY_SHARE * read, _LEAST_SUMMARY), _MOST_SUMMARY)
         use = TokenUse(_SUMMARY_PROMPT + self._summary + min(read, _MOST_SUMMARY_INPUT), 0, 0, output)
-        price = self._rates_of(self._policy.summary_model or request.model).price(use)
+        price = self._task_rates(SUMMARY, self._policy.summary_model, request).price(use)
         return price, recording.summary_size or output + _SUMMARY_EXTRAS
 
     def _message(self, at: int) -> Message:
@@ -243,7 +250,7 @@ class _Player:
 
     def _review(self, request: RecordedRequest, review: Review, fixed: float) -> float:
         model = self._policy.review_model or request.model
-        rates, known, new = self._rates_of(model), fixed + self._cached, review.opening
+        rates, known, new = self._task_rates(REVIEW, model, request), fixed + self._cached, review.opening
         if model != request.model:
             sizes = list(self._sizes.values())
             known, new = 0, new + fixed + sum(sizes[-_DIGEST_TAIL:]) + _DIGEST_LINE * len(sizes[:-_DIGEST_TAIL])

@@ -8,7 +8,7 @@ NAMES = {
     DEFER: "tools on demand",
     IDLE: "compaction when idle",
     CACHE: "the cache's lifetime",
-    HELPER: "a cheaper model for reviews and summaries",
+    HELPER: "a cheaper review and summary model",
 }
 ABOUT = {
     TRIGGER: "Every request carries less. There are more summaries to pay and wait for, and each drops details.",

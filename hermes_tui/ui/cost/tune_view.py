@@ -12,10 +12,10 @@ from ...engine.tune import wording
 from ...engine.tune.proposals import DEFER, HELPER, Effect, Option, Proposal
 from ...workbench.tune.tuning import Tuning, TuningPlan
 from ..graphics import bar
-from ..text import BULLET, Part, diff_content, dotted, fit, hanging, lines, styled
+from ..text import BULLET, Part, diff_content, dotted, fit, hanging, leading_parts, lines, styled
 from ..widgets.row_list import Column
 
-COLUMNS = (Column("setting"), Column("saves", 17, right=True), Column("would miss", 14, right=True, needs=64))
+COLUMNS = (Column("setting"), Column("saves", 17, right=True), Column("would miss", 12, right=True, needs=64))
 _LABEL, _FIGURE, _SAVING, _MISSES, _COMPACTIONS = 6, 10, 17, 7, 12
 
 
@@ -68,9 +68,8 @@ def headline(tuning: Tuning, effect: Effect | None, width: int, height: int) -> 
         return styled((label.ljust(_LABEL), "$muted"), gauge, figure.rjust(_FIGURE))
 
     bills = [bill("now", 1, "$primary"), bill("tuned", left, "$success" if left <= 1 else "$error")]
-    last = styled(
-        outcome.sentence if outcome else ("Once it is written, the real result is shown here." * bool(effect), "$muted")
-    )
+    hint = "Once it is written, the real result is shown here." if effect else ""
+    last = leading_parts(dotted(*outcome.parts), width) if outcome else styled((hint, "$muted"))
     return lines(*(fit(row, width) for row in ([top, *bills, last] if height >= 4 else [top, last][:height])))
 
 

@@ -228,11 +228,18 @@ class PromptPane(Pane):
             # Only Hermes can tell what comes back with a switch.
             return confirm(sources, made) if made.switches and not confirmed else made
 
+        if (
+            sources.request
+            and not confirmed
+            and any(each.cut in self.staged for each in self.reading.breakdown.switches)
+        ):
+            self.show_status("asking Hermes…")
         self.background.load("review", planned, self._review)
 
     def _review(self, plan: CutPlan) -> None:
         assert self.reading
         sources, after = self.reading.sources, self.reading.without(self.staged)
+        self.show_status(staged_status(len(self.staged)))
 
         def written(_: object) -> None:
             self._show(after)

@@ -43,7 +43,7 @@ class CutPlan:
     """Every tool that leaves, deferred ones included."""
     has_unmeasured_cut: bool = False
     switches: tuple[Switch, ...] = ()
-    switches_everywhere: bool = False
+    switched_everywhere: tuple[str, ...] = ()
     gained: tuple[str, ...] = ()
     """Every tool that comes back."""
 
@@ -62,8 +62,12 @@ class CutPlan:
         return [*said, f"The agent gains {', '.join(self.gained)}."] if self.gained else said
 
     @property
+    def _is_all_everywhere(self) -> bool:
+        return not self.offers and 0 < len(self.switched_everywhere) == len(self.switches)
+
+    @property
     def reach(self) -> str:
-        if self.switches_everywhere and not self.offers:
+        if self._is_all_everywhere:
             return "new conversations on every platform"
         wider = f" (on every platform: {', '.join(self.everywhere)})" if self.everywhere else ""
         return f"new {self.platform} conversations{wider}"
@@ -81,10 +85,8 @@ class CutPlan:
             said.append(f"Together, these cuts also remove {', '.join(together)}.")
         if self.everywhere:
             said.append(f"This switches off {', '.join(self.everywhere)} on every platform, not only {self.platform}.")
-        if self.switches_everywhere and self.offers:
-            said.append(
-                f"The change to {', '.join(s.cut.name for s in self.switches)} is not only for {self.platform}."
-            )
+        if self.switched_everywhere and not self._is_all_everywhere:
+            said.append(f"The change to {', '.join(self.switched_everywhere)} holds on every platform.")
         if SESSION_SEARCH in self.tools:
             said.append(f"Without {SESSION_SEARCH}, the agent cannot look up what a compaction has dropped.")
         return [*said, *self.notes]
@@ -165,7 +167,7 @@ def plan_cuts(
         everywhere=cut_everywhere(edits),
         saved=None if unmeasured else quick_total(breakdown, cuts),
         switches=tuple(switches.values()),
-        switches_everywhere=switched_everywhere(switching),
+        switched_everywhere=switched_everywhere(switches, sources.platform, config, sources.request),
         has_unmeasured_cut=bool(unmeasured),
         notes=tuple(not_offered.values()),
         tools=tuple(sorted({tool for cut in cuts if cut in offers for tool in offers[cut].tools})),

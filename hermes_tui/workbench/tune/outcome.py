@@ -33,16 +33,20 @@ class TuningOutcome:
     actual_share: float | None
 
     @property
-    def sentence(self) -> str:
-        start = f"Tuned {local_time(self.time, '%d %b')}: predicted {_less(self.predicted_share)}"
+    def parts(self) -> list[str]:
+        """The result in a few phrases, the most telling first."""
+        predicted, tuned = f"Predicted {_less(self.predicted_share)}", f"tuned {local_time(self.time, '%d %b')}"
         if self.actual_share is None:
-            return f"{start}. The result comes with your next conversation."
-        paid = ""
+            return [predicted, "the result comes with your next conversation", tuned]
+        said = [f"{predicted}, really ~{_less(self.actual_share)}"]
+        said += ["too early to judge"] * (self.requests < LEAST_REQUESTS)
         if self.actual_usd is not None and self.before_usd is not None:
-            paid = f": {dollars(self.actual_usd)}, not ~{dollars(self.before_usd)}"
-        early = " It is too early to judge." if self.requests < LEAST_REQUESTS else ""
-        since = plural(self.conversations, "conversation")
-        return f"{start}, really ~{_less(self.actual_share)} in {since} since{paid}.{early}"
+            said.append(f"{dollars(self.actual_usd)}, not ~{dollars(self.before_usd)}")
+        return [*said, f"{plural(self.conversations, 'conversation')} since you {tuned}"]
+
+    @property
+    def sentence(self) -> str:
+        return f"{'; '.join(self.parts)}."
 
 
 def _less(share: float) -> str:
