@@ -46,7 +46,7 @@ async def test_a_day_has_its_own_causes_and_requests(home, monkeypatch):
     monkeypatch.setattr(HistoryPane, "open_conversation", open_conversation)
     async with (app := open_cost(home)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "tab", "G")
+        await press(pilot, "s", "G")
         assert "background review" in screen_text(app) and "summaries" not in screen_text(app)
         await press(pilot, "k")
         assert "summaries" in screen_text(app) and "background review" not in screen_text(app)

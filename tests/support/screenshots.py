@@ -37,6 +37,7 @@ SHOTS = [
     Shot("prompt", ("4", "space", "space")),
     Shot("doctor", ("5",)),
     Shot("cost", ("6",)),
+    Shot("tune", ("6", "tab"), size=(120, 32)),
     Shot("savings", ("7",)),
     Shot("search", ("slash", *"/srv/quota", "enter"), size=(120, 20)),
     Shot("history-light", ("2", "c", "tab"), theme="light"),

@@ -25,7 +25,7 @@ async def test_the_recommended_settings_are_reviewed_written_and_taken_back(home
     app = open_tab(home, "Live")
     async with app.run_test(size=size) as pilot:
         await settle(pilot)
-        await press(pilot, "6", "]")
+        await press(pilot, "6", "tab")
         assert "[x] compact at" in screen_text(app) and "Saves ~" in screen_text(app)
         await press(pilot, "w")
         assert "Write config.yaml" in screen_text(app) and (home.path / "config.yaml").read_text() == CONFIG
@@ -71,3 +71,8 @@ async def test_an_empty_period_says_what_to_press(tmp_path):
         await settle(pilot)
         await press(pilot, "space", "l", "w", "t")
         assert "Last 90 days: no conversation. Press t" in screen_text(app)
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=lambda size: f"{size[0]}x{size[1]}")
+def test_snapshot(home, snap_compare, size):
+    assert snap_compare(open_tab(home), run_before=settle, terminal_size=size)
