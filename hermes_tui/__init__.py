@@ -1,6 +1,6 @@
 """The context workbench for Hermes Agent. This folder is also the plugin, as `hermes plugins install` takes it."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def register(ctx: object) -> None:

@@ -44,7 +44,7 @@ class PlanScreen(RevealingDialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "plan.copy", "copy", "Copy a reminder of the rules at risk"),
         key("p", "plan.pin", "keep", "Keep this rule: in the conversation, in memory or in the project's rules"),
-        key("h", "plan.handoff", "handoff", "Write a brief for a fresh conversation"),
+        key("H", "plan.handoff", "handoff", "Write a brief for a fresh conversation"),
         key("o", "plan.sort", "sort", "Sort the messages by size, or back by time"),
     ]
 

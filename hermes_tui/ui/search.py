@@ -52,7 +52,7 @@ class SearchScreen(RevealingDialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y", "search.copy", "copy", "Copy a reminder of the sentence"),
         key("p", "search.pin", "keep", "Keep your sentence, or pin any other to memory"),
-        key("r", "search.read", "read", "Read the whole message here"),
+        key("l,right", "search.read", "read", "Read the whole message here"),
         key("c", "search.compaction", "compaction", "Open the compaction that removed it"),
         key("ctrl+x", "search.stop", "stop", "Stop searching, and keep what was found", priority=True),
         key("slash", "search.edit", "edit", "Change the text"),

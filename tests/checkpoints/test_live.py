@@ -16,7 +16,7 @@ async def test_live_flags_interrupted_work_and_opens_its_brief(tmp_path):
     async with app.run_test(size=(120, 36)) as pilot:
         await wait_until(pilot, lambda: "Work was interrupted" in screen_text(app))
         assert "4 calls, 1 pending" in screen_text(app)
-        for key in ("enter", "c"):
+        for key in ("enter", "C"):
             await press(pilot, key)
             await wait_until(pilot, lambda: "- Mend the test" in screen_text(app))
             await press(pilot, "escape")

@@ -40,13 +40,13 @@ async def test_a_row_opens_down_to_a_result_in_history(home, size):
 async def test_a_day_has_its_own_causes_and_requests(home, monkeypatch):
     opened = []
 
-    async def open_conversation(_, opening):
+    async def open_conversation(_, opening, came_from):
         opened.append(opening)
 
     monkeypatch.setattr(HistoryPane, "open_conversation", open_conversation)
     async with (app := open_cost(home)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "s", "G")
+        await press(pilot, "o", "G")
         assert "background review" in screen_text(app) and "summaries" not in screen_text(app)
         await press(pilot, "k")
         assert "summaries" in screen_text(app) and "background review" not in screen_text(app)
@@ -59,9 +59,9 @@ async def test_a_day_has_its_own_causes_and_requests(home, monkeypatch):
 async def test_the_period_changes_and_widens_by_itself_if_it_is_empty(home):
     async with (app := make_app(home.path, now=home.now + 50 * DAY, pane="Cost")).run_test(size=(120, 36)) as pilot:
         await wait_until(pilot, "Last 90 days $")
-        await press(pilot, "t", "t")
+        await press(pilot, "f", "f")
         assert "Last day: Hermes recorded no use" in screen_text(app)
-        await press(pilot, "t", "t", "t")
+        await press(pilot, "f", "f", "f")
         assert "Everything" in screen_text(app)
 
 
@@ -78,9 +78,9 @@ async def test_without_a_price_there_are_tokens(tmp_path):
 async def test_the_tabs_are_reached_by_key_and_the_open_one_is_remembered(home):
     async with (app := open_cost(home)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "left_square_bracket", "3", "6")
+        await press(pilot, "shift+tab", "3", "6")
         assert type(app.pane).__name__ == "SavingsPane" and "Everything" not in screen_text(app)
-        await press(pilot, "right_square_bracket")
+        await press(pilot, "tab")
         assert "Everything" in screen_text(app)
         await press(pilot, "7")
         assert type(app.pane).__name__ == "SavingsPane"

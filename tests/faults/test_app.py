@@ -30,7 +30,10 @@ async def test_every_pane_shows_hostile_text_as_data_and_read_only_writes_nothin
 WALKS = (
     "2 enter left_square_bracket t g enter escape t equals_sign left_curly_bracket tab k p tab escape o tab tab",
     "2 c tab j tab tab",
-    "2 a j slash x escape",
+    "2 quotation_mark j slash x escape",
+    "1 asterisk escape quotation_mark escape L escape at escape",
+    "3 l escape plus tab escape A j escape V tab",
+    "6 o o o l enter escape l l enter escape exclamation_mark escape tab j enter escape w",
 )
 
 
@@ -44,7 +47,7 @@ async def test_inner_screens_show_hostile_text_as_data(home, keys):
     assert contents(home) == before
 
 
-@pytest.mark.parametrize("pane", ["History", "Memory"])
+@pytest.mark.parametrize("pane", ["Live", "History", "Memory", "Cost"])
 async def test_random_input(home, pane):
     async with make_app(home, pane=pane).run_test(size=(80, 24), notifications=True) as pilot:
         await monkey.play(pilot, Random(1), 30, [])

@@ -34,7 +34,7 @@ def home_that_lost(rule, folder):
         ("Live", []),
         ("History", ["enter", "tab"]),
         ("History", ["c"]),
-        ("Memory", ["slash", *"SSH key", "enter", "enter"]),
+        ("Memory", ["slash", *"SSH key", "enter"]),
     ],
     ids=["live", "words", "compaction", "search"],
 )

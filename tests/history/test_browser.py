@@ -99,7 +99,7 @@ async def test_your_words_open_on_the_rule_that_is_gone_and_it_can_be_kept(home)
         await press(pilot, "p", "enter")
         assert pilot.app.clipboard.endswith(f"- {RULE}")
         await wait_until(pilot, lambda: pilot.app.pane.view.words.list.selected.kept == (RULE,))
-        await press(pilot, "escape", "a")
+        await press(pilot, "escape", "quotation_mark")
         assert "we land on the 4th" in screen_text(pilot.app) and "write the digest" not in screen_text(pilot.app)
 
 

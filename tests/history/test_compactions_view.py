@@ -104,7 +104,7 @@ async def test_a_filter_with_no_hit_leads_to_search_where_a_sentence_is_copied_a
         await settle(pilot)
         await press(pilot, "slash")
         await pilot.press(*"/srv/quota")
-        await press(pilot, "enter", "enter")
+        await press(pilot, "enter")
         assert "cannot see it any more. No memory holds it. Compaction 2" in screen_text(pilot.app)
         await press(pilot, "y")
         assert pilot.app.clipboard == reminder([Words(RULE)]).exact

@@ -149,7 +149,7 @@ async def test_the_pane_lists_a_run_and_opens_it_out(home):
         assert all(text in screen_text(pilot.app) for text in ("1–4", "4 micro passes"))
         await press(pilot, "tab")
         assert "merged" in screen_text(pilot.app)
-        await press(pilot, "m")
+        await press(pilot, "space")
         timeline = pilot.app.query_one("#timeline")
         assert (len(timeline.rows), timeline.selected.number) == (4, 4)
 

@@ -150,7 +150,7 @@ def test_the_question_goes_to_the_model_that_hermes_uses(tmp_path, run):
         hermes.use_model(model)
         with hermes.agent(model) as agent:
             agent.say(GONE)
-        model.aside, bench = answer(1), open_workbench(hermes.home, hermes=hermes.python)
+        model.aside, bench = answer(1), open_workbench(hermes.home, hermes_path=hermes.python)
         conversation = words.read_conversation(bench, words.newest_sessions(bench.store, 1, 0)[0])
         assert words.review_words(bench, conversation, own_model.find_destination(bench)).rules == 1
         assert GONE in json.dumps(model.requests[-1].body)

@@ -83,7 +83,11 @@ async def test_holding_a_conversation_and_the_lists_of_a_small_screen(home):
         await press(pilot, "s", "G", "enter")
         await wait_until(pilot, "11k of")
         assert "held" in screen_text(app)
-        for key, text in (("r", "verbatim    Never push"), ("l", "Largest in context"), ("t", "overhead")):
+        for key, text in (
+            ("quotation_mark", "verbatim    Never push"),
+            ("L", "Largest in"),
+            ("at", "overhead"),
+        ):
             await press(pilot, key)
             await wait_until(pilot, text)
             await press(pilot, "escape")
@@ -124,5 +128,5 @@ async def test_strange_rows_do_not_stop_the_pane(home):
         await wait_until(pilot, lambda: app.pane.snapshot.number > 1)
         assert "[/x] \\x1b[2J" in screen_text(app)
         assert not app.pane.problems
-        await press(pilot, "t")
+        await press(pilot, "at")
         assert "Where the time went" in screen_text(app)

@@ -117,10 +117,10 @@ async def test_enter_follows_a_row_and_lets_go_of_it(home, size, monkeypatch):
     app = make_app(home.path, now=home.now + 4, solo=True)
     async with app.run_test(size=size) as pilot:
         await wait_until(pilot, lambda: app.pane.snapshot and app.pane.snapshot.running)
-        await press(pilot, "a")
+        await press(pilot, "asterisk")
         assert "stock-feed" in screen_text(app)
         await press(pilot, "j", "enter")
         await wait_until(pilot, "19k of 128k")
-        await press(pilot, "a", *["j"] * (size[1] < 20), "enter")
+        await press(pilot, "asterisk", *["j"] * (size[1] < 20), "enter")
         await wait_until(pilot, "68k of 128k")
         assert not app.pane.snapshot.held

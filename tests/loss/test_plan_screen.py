@@ -29,7 +29,7 @@ async def test_copy_sort_read_and_hand_off(tmp_path):
         assert "- Always use the sandbox first." in app.clipboard
         await press(pilot, "escape", "tab", "o", "enter")
         assert "read_file, would be" in screen_text(app)
-        await press(pilot, "escape", "h")
+        await press(pilot, "escape", "H")
         assert "Vases stay at the old price" in screen_text(app)
 
 
@@ -46,7 +46,7 @@ async def test_an_empty_home_says_so(tmp_path):
     app = app_for(HomeBuilder(tmp_path))
     async with app.run_test() as pilot:
         await open_plan(pilot)
-        await press(pilot, "y", "p", "h", "o", "enter")
+        await press(pilot, "y", "p", "H", "o", "enter")
         assert "no conversations yet" in screen_text(app)
 
 

@@ -82,7 +82,7 @@ def test_show_gives_each_span_masked_and_drop_can_take_just_those(home, memory):
 async def test_one_fact_is_moved_merged_or_split_off(home):
     home.put("Studio: opens at nine; no dogs; bins go out on Monday; lights off at ten.", FACTS[0])
     async with opened(home) as pilot:
-        await press(pilot, "f", "t", "f", "m", "enter", "f", "S", "w")
+        await press(pilot, "l", "greater_than_sign", "l", "m", "enter", "l", "S", "w")
         assert "both stores" not in screen_text(pilot.app)
         await press(pilot, "enter")
     assert home.entries() == (
@@ -96,7 +96,7 @@ async def test_one_fact_is_moved_merged_or_split_off(home):
 async def test_a_procedure_moves_to_a_skill_and_one_undo_takes_it_all_back(full):
     skill = full.path / "skills/glaze-workflow/SKILL.md"
     async with opened(full) as pilot:
-        await pilot.press("r", "enter", "w")
+        await pilot.press("plus", "enter", "w")
         await wait_until(pilot, "+name: glaze-workflow")
         await press(pilot, "enter")
         assert full.entries() == FACTS and PROCEDURE in skill.read_text()
@@ -110,7 +110,7 @@ async def test_a_project_s_fact_moves_to_its_rules_file(full, tmp_path):
     (project / "CLAUDE.md").write_text("# Pots\n")
     full.put(fact := f"Site ({project}): build with make; no inline styles.", *FACTS)
     async with opened(full) as pilot:
-        await press(pilot, "r", "enter", "w", "enter")
+        await press(pilot, "plus", "enter", "w", "enter")
     assert full.entries() == FACTS and (project / "CLAUDE.md").read_text() == f"# Pots\n\n- {fact}\n"
 
 
@@ -118,7 +118,7 @@ async def test_a_higher_limit_is_staged_written_and_undone(full):
     config = full.path / "config.yaml"
     before = config.read_bytes()
     async with opened(full) as pilot:
-        await press(pilot, "r", "G")
+        await press(pilot, "plus", "G")
         assert "more tokens in every request" in screen_text(pilot.app)
         await press(pilot, "enter")
         assert "/ 400" in screen_text(pilot.app) and config.read_bytes() == before
@@ -267,7 +267,7 @@ async def test_hermes_loads_a_cleaned_store_its_new_skill_and_the_queue(hermes, 
     home.pend("a1", {"target": "user", **add("Prefers tea.")})
     home.pend("a2", {"target": "user", **add("Prefers coffee.")})
     async with opened(home) as pilot:
-        for keys in (["d", "d"], ["r", "enter"], ["w", "enter"], ["A", "d"], ["d"], ["u"]):
+        for keys in (["d", "d"], ["plus", "enter"], ["w", "enter"], ["A", "d"], ["d"], ["u"]):
             await press(pilot, *keys)
     entries, skills, pending, added = hermes.run(loaded, str(home.path))
     assert (tuple(entries), pending) == ((*CLEAN, DENSE[3]), ["a2"])

@@ -87,7 +87,7 @@ async def test_editing_counts_as_i_type_and_refuses_only_growth(tmp_path):
 
 async def test_reorder_move_merge_and_split(home):
     async with opened(home) as pilot:
-        await press(pilot, "J", "j", "t", "g", "m", "enter", "enter", "w", "enter")
+        await press(pilot, "J", "j", "greater_than_sign", "g", "m", "enter", "enter", "w", "enter")
         assert home.entries() == (f"{FACTS[1]}\n{FACTS[0]}",)
         assert home.entries("USER.md") == ("Prefers metric units.", FACTS[2])
         await press(pilot, "g", "S", "enter", "w", "enter")
@@ -194,9 +194,9 @@ async def test_a_lost_entry_and_a_whole_version_are_restored(home):
     async with opened(home) as pilot:
         home.put(FACTS[0])
         await wait_until(pilot, "2 entries")
-        await press(pilot, "h", "tab", "enter", "w", "enter")
+        await press(pilot, "V", "tab", "enter", "w", "enter")
         assert home.entries() == FACTS[:2]
-        await press(pilot, "h", "G", "enter", "enter")
+        await press(pilot, "V", "G", "enter", "enter")
     assert home.entries() == FACTS
 
 
@@ -307,12 +307,12 @@ async def test_dropping_a_secret_offers_to_forget_it_and_only_y_agrees(home):
         assert "cannot be undone" in screen_text(pilot.app) and SECRET[8:20] not in screen_text(pilot.app)
         await press(pilot, "enter", "escape")
         assert SECRET.encode() in kept.read_bytes() and "u undoes it" in said(pilot)
-        await press(pilot, "h", "tab", "F")
+        await press(pilot, "V", "tab", "F")
         await wait_until(pilot, "Will be erased from")
-        await press(pilot, "y")
+        await press(pilot, "F")
         await wait_until(pilot, "No lost entry was found")
         assert SECRET[4:].encode() not in kept.read_bytes()
         await press(pilot, "escape", "F")
         await wait_until(pilot, "MEMORY.md: dropped")
-        await press(pilot, "y")
+        await press(pilot, "F")
     assert len(home.entries()) == 2 and sum(fact.encode() in kept.read_bytes() for fact in FACTS) == 2

@@ -40,7 +40,7 @@ async def test_read_only_keeps_the_staged_cuts_and_the_file(home):
     app = open_pane(home, read_only=True)
     async with app.run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "a", "w", "enter", "y")
+        await press(pilot, "asterisk", "w", "enter", "y")
         assert "3 staged" in screen_text(app)
         assert "cut --toolset delegation --mcp team-wiki --skill trip-planner" in app.clipboard
     assert (home.path / "config.yaml").read_text() == CONFIG and not (home.path / "hermes-tui").exists()
@@ -61,7 +61,7 @@ async def test_choose_and_compare_conversations(home):
     app = open_pane(home)
     async with app.run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "c", "j", "j", "enter")
+        await press(pilot, "equals_sign", "j", "j", "enter")
         assert "From Checkout to Later" in screen_text(app) and "team-wiki" in screen_text(app)
         await press(pilot, "escape", "s", "enter")
         assert "No prompt to weigh yet" in screen_text(app)
@@ -74,7 +74,7 @@ async def test_one_key_gets_the_tokenizer(home, vocabulary, monkeypatch):
     app = open_pane(home)
     async with app.run_test(size=(120, 36)) as pilot:
         await wait_until(pilot, "fetch tokenizer")
-        await press(pilot, "F")
+        await press(pilot, "ctrl+t")
         assert "(counted)" in screen_text(app)
 
 

@@ -28,7 +28,7 @@ async def test_a_replayed_saving_opens_as_before_and_after(home):
     async with (app := open_savings(home)).run_test(size=(160, 36)) as pilot:
         await settle(pilot)
         assert "Pruning would have kept out" in screen_text(app) and "Nightly [b]import" in screen_text(app)
-        await press(pilot, "tab")
+        await press(pilot, "o")
         assert "/srv/billing" in screen_text(app)
         await press(pilot, "enter", "enter")
         assert "posted batch 20 " in screen_text(app) and SECRET not in screen_text(app)
@@ -60,9 +60,9 @@ async def test_a_replay_can_be_stopped_and_extended(home, monkeypatch):
     async with (app := open_savings(home)).run_test(size=(120, 36)) as pilot:
         await wait_until(pilot, "replaying 1/2")
         await pilot.press("escape")
-        await wait_until(pilot, "a replay all")
+        await wait_until(pilot, "* replay all")
         released.set()
-        await press(pilot, "a")
+        await press(pilot, "asterisk")
         assert "Nightly" in screen_text(app) and "replay all" not in screen_text(app)
 
 

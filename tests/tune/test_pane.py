@@ -69,8 +69,8 @@ async def test_an_empty_period_says_what_to_press(tmp_path):
     app = open_tab(home)
     async with app.run_test(size=(80, 24)) as pilot:
         await settle(pilot)
-        await press(pilot, "space", "l", "w", "t")
-        assert "Last 90 days: no conversation. Press t" in screen_text(app)
+        await press(pilot, "space", "l", "w", "f")
+        assert "Last 90 days: no conversation. Press f" in screen_text(app)
 
 
 @pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=lambda size: f"{size[0]}x{size[1]}")

@@ -103,7 +103,7 @@ def print_store(target: Target, report: Report) -> None:
     if not report["entries"] and chars is not None:
         output.line("  No entries.", dim=True)
     if report["room"]:
-        output.line("  Ways to make room, by the characters freed. In the Memory pane, r stages them.", bold=True)
+        output.line("  Ways to make room, by the characters freed. In the Memory pane, + stages them.", bold=True)
     for way in report["room"]:
         figure = f"{'~' * way['kind'].startswith('shorten')}{way['chars_freed']:,}"
         output.line(f"  {figure:>14}  {way['reason']}")

@@ -13,7 +13,7 @@ from .format import MemoryFile
 _NO_ROOM = re.compile(r"[Mm]emory (?:would be )?at [\d,]+/(\d[\d,]*) chars|exceed the limit|over the limit")
 _DRIFT = "Refusing to write"
 _STILL_FULL = 0.75
-_WAYS = "In the Memory pane, r lists the ways to make room"
+_WAYS = "In the Memory pane, + lists the ways to make room"
 
 
 @dataclass(frozen=True)

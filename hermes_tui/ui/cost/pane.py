@@ -21,8 +21,8 @@ class CostPane(Pane):
     """Holds the tabs. One is mounted when it is first opened, and the app treats the open one as the pane."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("tab,right_square_bracket", "cost.next_tab", "next tab", "Show the next of Cost's tabs"),
-        key("shift+tab,left_square_bracket", "cost.previous_tab", "previous tab", "Show the tab before", show=False),
+        key("tab", "cost.next_tab", "next tab", "Show the next of Cost's tabs"),
+        key("shift+tab", "cost.previous_tab", "previous tab", "Show the tab before", show=False),
     ]
 
     def __init__(self, workbench: Workbench) -> None:

@@ -56,9 +56,9 @@ class SpendPane(Pane):
     LOADING = "Adding up Hermes' usage…"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "cost.leave_list", "back", "Go back to the list before"),
-        key("s", "cost.next_axis", "group by", "Group by spender, day, conversation, job, task, model or source"),
-        key("S", "cost.previous_axis", "group by", "Group by the previous", show=False),
-        key("t", "cost.period", "period", "Show the last 30, 90 or 365 days, the last day or the last week"),
+        key("o", "cost.next_axis", "group by", "Group by spender, day, conversation, job, task, model or source"),
+        key("O", "cost.previous_axis", "group by", "Group by the previous", show=False),
+        key("f", "cost.period", "period", "Show the last 30, 90 or 365 days, the last day or the last week"),
         key("right,l", "cost.next_list", "next list", "Go to the next list"),
         key("left,h", "cost.previous_list", "previous list", "Go to the list before", show=False),
         key("exclamation_mark", "cost.notes", "notes", "Read what the total leaves out or takes in"),

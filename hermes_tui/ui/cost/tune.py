@@ -58,7 +58,7 @@ class TunePane(Pane):
         key("left,h", "tune.previous_value", "previous value", "Try the value before", show=False),
         key("w", "tune.write", "write", "Review the ticked settings and write them"),
         key("u", "tune.undo", "undo", "Take back the last written tuning"),
-        key("t", "tune.period", "period", "Replay the last 30, 90 or 365 days, the last day or the last week"),
+        key("f", "tune.period", "period", "Replay the last 30, 90 or 365 days, the last day or the last week"),
         key("exclamation_mark", "tune.notes", "notes", "Read what the replay rests on"),
         key("r", "tune.replay", "refresh", "Replay again", show=False),
     ]
@@ -124,7 +124,7 @@ class TunePane(Pane):
         if not news.tuner.sample:
             self._values, self._ticked = {}, set()
             self.show_status("")
-            self.show_empty("Nothing to replay", f"{period(self._days)}: no conversation. Press t for a longer period.")
+            self.show_empty("Nothing to replay", f"{period(self._days)}: no conversation. Press f for a longer period.")
             return
         # What the user ticked stands, unless config.yaml has changed under it.
         kept = self._values if before and before.history.config.text == news.history.config.text else {}

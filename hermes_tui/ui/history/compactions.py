@@ -43,12 +43,12 @@ class CompactionsView(HistoryView):
         key("shift+tab", "history.previous_view", "previous view", "Show the previous tab", show=False),
         key("left_square_bracket", "history.earlier", "earlier", "Go to the compaction before"),
         key("right_square_bracket", "history.later", "later", "Go to the compaction after"),
-        key("m", "history.passes", "passes", "List each micro pass, or each run of them as one"),
+        key("space", "history.passes", "passes", "List each micro pass, or each run of them as one"),
         key("n", "history.plan", "plan", "Show what the next compaction would do"),
         key("x", "history.export", "export", "Export the original messages as Markdown"),
         key("f", "history.filter", "filter", "Filter by status, platform or date"),
         key("s", "history.conversation", "conversation", "List one conversation's compactions"),
-        key("t", "history.switch_box", "timeline", "Move between the timeline and the tab"),
+        key("left,right,h,l", "history.switch_box", "timeline", "Move between the timeline and the tab"),
         key("Y", "history.copy_all", "copy all", "Copy one reminder of every missing rule", show=False),
     ]
 

@@ -90,7 +90,7 @@ class ConversationView(HistoryView):
         key("number_sign", "history.go_to", "go to", "Go to a request by its number", show=False),
         key("y", "history.copy", "copy", "Copy the message"),
         key("p", "history.pin", "keep", "Keep your words: in this conversation, in memory or in the project's rules"),
-        key("S", "history.system_prompt", "system prompt", "Read the system prompt", show=False),
+        key("0", "history.system_prompt", "system prompt", "Read the system prompt", show=False),
         key("n", "history.plan", "plan", "Show what the next compaction would do", show=False),
     ]
 

@@ -31,7 +31,7 @@ class HistoryPane(Pane):
     LOADING = "Reading conversations…"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("c", "history.compactions", "compactions", "List every compaction, or go back to the conversations"),
-        key("a", "history.all_words", "all your words", "List what you said anywhere that no memory holds"),
+        key("quotation_mark", "history.all_words", "all your words", "List all you said that no memory holds"),
         key("escape", "history.clear", "back", "Clear the filter, or go back"),
     ]
 

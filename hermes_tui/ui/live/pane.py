@@ -51,13 +51,13 @@ class LivePane(Pane):
             "p", "live.pin", "keep", "Keep the missing or chosen rule: in the conversation, in memory or in the project"
         ),
         key("i", "live.dismiss", "ignore", "Mark the first alert as seen"),
-        key("a", "live.running", "running", "Go to the list of all that is running; enter follows one"),
+        key("asterisk", "live.running", "running", "Go to the list of all that is running; enter follows one"),
         key("s", "live.choose", "conversation", "Hold one conversation, or follow the newest"),
-        key("c", "live.checkpoint", "checkpoint", "Open the brief of interrupted work, or of the last checkpoint"),
+        key("C", "live.checkpoint", "checkpoint", "Open the brief of interrupted work, or of the last checkpoint"),
         key("W", "live.ask_window", "ask window", "Ask the model's endpoint for its window, over the network"),
-        key("t", "live.time", "time", "Show where the time went"),
-        key("r", "live.rules", "rules", "List the rules that live only in this conversation"),
-        key("l", "live.largest", "largest", "List the largest things in context"),
+        key("at", "live.time", "time", "Show where the time went"),
+        key("quotation_mark", "live.rules", "rules", "List the rules that live only in this conversation"),
+        key("L", "live.largest", "largest", "List the largest things in context"),
     ]
 
     def __init__(self, workbench: Workbench) -> None:

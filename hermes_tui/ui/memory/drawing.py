@@ -70,7 +70,7 @@ def notices(state: MemoryEditState, now: float) -> list[Content]:
     for target, file in state.stores.items():
         chars = state.draft.chars(target)
         if chars > file.limit:
-            found.append(_notice(f"{target.file_name} is {chars - file.limit:,} over its limit.", "r", "make room"))
+            found.append(_notice(f"{target.file_name} is {chars - file.limit:,} over its limit.", "+", "make room"))
         elif note := hoarding_note(target, chars):
             found.append(_notice(note))
     if waiting := len(overview.pending):
@@ -169,7 +169,7 @@ def next_steps(row: EntryRow) -> Content:
         return key_hints(*drop, ("D", "drop other"), ("m", "merge"), ("i", "keep both"))
     if row.advice:
         return key_hints(*drop, ("e", "edit"), ("i", "keep, stop asking"))
-    return key_hints(("f", "facts"), ("e", "edit"), ("m", "merge"), ("t", f"to {row.slot.target.other.file_name}"))
+    return key_hints(("l", "facts"), ("e", "edit"), ("m", "merge"), (">", f"to {row.slot.target.other.file_name}"))
 
 
 def staged(state: MemoryEditState, wording: Wording, width: int, height: int) -> Content:

@@ -47,9 +47,9 @@ class FactsDialog(Dialog[tuple[str, Fact]]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("d,enter", "fact.drop", "drop", "Stage the removal of this fact", priority=True),
-        key("t", "fact.transfer", "other file", "Move it to the other store"),
+        key("greater_than_sign", "fact.transfer", "other file", "Move it to the other store"),
         key("m", "fact.merge", "merge", "Move it into another entry"),
-        key("s", "fact.skill", "skill", "Move it to a new skill"),
+        key("N", "fact.skill", "skill", "Move it to a new skill"),
         key("p", "fact.project", "project", "Move it to a project's rules file"),
         key("S", "fact.split", "own entry", "Make it an entry of its own"),
     ]
@@ -66,7 +66,7 @@ class FactsDialog(Dialog[tuple[str, Fact]]):
         yield self._entry
 
     def on_mount(self) -> None:
-        self.frame.border_subtitle = key_hints(("s", "skill"), ("p", "project"), ("S", "own entry"))
+        self.frame.border_subtitle = key_hints(("N", "skill"), ("p", "project"), ("S", "own entry"))
         self._list.show(self._facts)
 
     def _cells(self, fact: Fact) -> list[Part]:

@@ -23,7 +23,7 @@ _ERASING = ("Erasing…", "$muted")
 class ForgetDialog(RevealingDialog[bool]):
     """Asks before erasing entries. `y` agrees: it can open straight after a write, where enter may be repeated."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [key("y", "forget.agree", "yes, forget it", "Erase it for good")]
+    BINDINGS: ClassVar[list[BindingType]] = [key("F", "forget.agree", "yes, forget it", "Erase it for good")]
 
     def __init__(self, workbench: Workbench, entries: Sequence[str], title: str = "Forget for good?") -> None:
         super().__init__(title)

@@ -66,7 +66,7 @@ _Reading = tuple[MemoryOverview, Draft, Mapping[int, tuple[Advice, ...]]]
 _POLL_S = 0.5
 _NOT_ASKED_YET = ThreatScan(partial="Hermes has not answered yet.")
 _LONGEST_EDITED = 50_000
-_NO_ENTRIES = "Nothing is remembered yet. Press a to add an entry, or h to look for lost ones."
+_NO_ENTRIES = "Nothing is remembered yet. Press a to add an entry, or V to look for lost ones."
 _MEANWHILE = "Hermes wrote to memory meanwhile. Its change is kept; this is the diff now."
 _ON_AN_ENTRY = {
     "drop",
@@ -95,19 +95,19 @@ class MemoryPane(Pane):
         key("R", "memory.repair", "repair", "Preview a lossless fix for a file that Hermes misreads"),
         key("A", "memory.pending", "pending", "Review the agent's writes that wait for approval"),
         key("d,delete", "memory.drop", "drop", "Drop the flagged part, or an entry with no flag; or take that back"),
-        key("r", "memory.room", "room", "List the ways to make room in a store"),
-        key("f", "memory.facts", "facts", "List the entry's facts, to drop, move or merge one"),
+        key("plus", "memory.room", "room", "List the ways to make room in a store"),
+        key("l,right", "memory.facts", "facts", "List the entry's facts, to drop, move or merge one"),
         key("e", "memory.edit", "edit", "Edit the entry"),
         key("a", "memory.add", "add", "Add an entry"),
         key("u", "memory.undo", "undo", "Take back the last staged edit, or else the last write"),
         key("i", "memory.ignore", "ignore", "Keep the entry, and stop flagging it"),
-        key("h", "memory.history", "versions", "Browse the kept versions and the lost entries"),
+        key("V", "memory.history", "versions", "Browse the kept versions and the lost entries"),
         key("b", "memory.batch", "batch", "Paste, type or load a batch, checked by Hermes' rules"),
         key("W", "memory.rewrite", "rewrite", "Ask your Hermes model for a tighter version of this store"),
         key("M", "memory.mnemosyne", "Mnemosyne", "Open the Mnemosyne provider's memories"),
         key("x", "memory.export", "export", "Export the staged edits as a batch that Hermes accepts"),
         key("m", "memory.merge", "merge", "Merge the entry with another"),
-        key("t", "memory.transfer", "move file", "Move the entry to the other store"),
+        key("greater_than_sign", "memory.transfer", "move file", "Move the entry to the other store"),
         key("slash", "memory.filter", "filter", "Show only the entries that hold some words", show=False),
         key("escape", "memory.unfilter", "show all", "Show every entry again"),
         key("X", "memory.drop_entry", "drop all", "Drop the whole entry, whichever part is flagged", show=False),
@@ -118,7 +118,7 @@ class MemoryPane(Pane):
         key("K,shift+up", "memory.move_up", "move up", "Move the entry up in its file", show=False),
         key("J,shift+down", "memory.move_down", "move down", "Move the entry down in its file", show=False),
         key("exclamation_mark", "memory.notices", "notices", "Read every notice in full", show=False),
-        key("n", "memory.next_flag", "next flag", "Go to the next flagged entry", show=False),
+        key("right_square_bracket", "memory.next_flag", "next flag", "Go to the next flagged entry", show=False),
         key("o", "memory.sort", "sort", "Show flagged entries first, or file order", show=False),
         key("y", "memory.copy", "copy", "Copy the entry", show=False),
         key("U", "memory.discard", "discard", "Discard every staged edit", show=False),
@@ -280,7 +280,7 @@ class MemoryPane(Pane):
             dotted(
                 staged_status(self.unsaved) if self.unsaved else None,
                 (f"{flagged} to look at", "$warning") if flagged else ("nothing flagged", "$muted"),
-                ("r makes room", "$warning") if is_full and not flagged else None,
+                ("+ makes room", "$warning") if is_full and not flagged else None,
             )
         )
 
@@ -679,7 +679,7 @@ class MemoryPane(Pane):
 
         def failed(error: WorkbenchError) -> None:
             full = isinstance(error, StoreFullError)
-            hint = "It is staged: make room with d or r, then write with w." if full else error.hint
+            hint = "It is staged: make room with d or +, then write with w." if full else error.hint
             self.notify(f"{error.message} {hint}", title="Not pinned yet", severity="warning", timeout=15)
             self.reload(begin_cleanup)
 

@@ -40,7 +40,7 @@ class PastScreen(RevealingDialog[Restore | Edit]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "past.restore", "restore", "Restore the version, or stage the entry", priority=True),
-        key("e", "past.pick_entry", "one entry", "Stage one entry of this version"),
+        key("space", "past.pick_entry", "one entry", "Stage one entry of this version"),
         key("F", "past.forget", "forget", "Erase the lost entry, or one of this version's, for good"),
         key("tab", "past.switch", "versions/lost", "Switch between versions and lost entries", priority=True),
     ]

@@ -46,8 +46,8 @@ class RepairDialog(Dialog[WritePlan]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "repair.confirm", "write", "Write the repair, keeping the old version"),
-        key("e", "repair.next_encoding", "other encoding", "Read it as the next likeliest encoding"),
-        key("s", "repair.next_split", "split otherwise", "Split by heading, by bullet, or not at all"),
+        key("right_square_bracket", "repair.next_encoding", "other encoding", "Read it as the next likeliest encoding"),
+        key("S", "repair.next_split", "split otherwise", "Split by heading, by bullet, or not at all"),
     ]
     LARGE = True
 

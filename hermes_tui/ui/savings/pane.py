@@ -43,10 +43,10 @@ class SavingsPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("escape", "savings.stop", "stop", "Stop the replay here"),
         key("escape", "savings.leave_cuts", "back", "Go back to the totals"),
-        key("tab", "savings.next_axis", "group by", "Group by conversation, project, day, month or strategy"),
-        key("shift+tab", "savings.previous_axis", "group by", "Group by the previous", show=False),
+        key("o", "savings.next_axis", "group by", "Group by conversation, project, day, month or strategy"),
+        key("O", "savings.previous_axis", "group by", "Group by the previous", show=False),
         key("s", "savings.source", "source", "Switch between the plugin's savings, the replay and HMC's count"),
-        key("a", "savings.replay_all", "replay all", "Replay the older conversations too"),
+        key("asterisk", "savings.replay_all", "replay all", "Replay the older conversations too"),
         key("I", "savings.plugin", "plugin", "Install the Hermes plugin, which does the pruning"),
     ]
 

@@ -7,22 +7,22 @@ from hermes_tui.workbench.history.timeline import read_timeline
 from tests.support.builders import HomeBuilder
 
 
-def test_a_load_waits_from_a_key_to_its_paint(monkeypatch):
+async def test_a_load_waits_from_a_key_to_its_paint(monkeypatch):
     monkeypatch.setattr(background, "_LONGEST_ANSWER_S", 60)
-    right_of_way, order, begun = background._UiPriority(), [], threading.Event()
+    priority, order, begun = background._UiPriority(), [], threading.Event()
 
     def load():
-        yielding.pause.set(right_of_way.wait)
+        yielding.pause.set(priority.wait)
         begun.set()
         yielding.yield_to_ui()
         order.append("load")
 
-    right_of_way.take()
+    priority.take()
     thread = threading.Thread(target=load)
     thread.start()
     begun.wait()
     order.append("paint")
-    right_of_way.release()
+    priority.release()
     thread.join()
     assert order == ["paint", "load"]
 
