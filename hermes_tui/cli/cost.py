@@ -11,7 +11,7 @@ from ..engine.cost.causes import task_label
 from ..engine.cost.report import Axis, CostReport, Group
 from ..engine.cost.usage import MAIN, Spend, spend
 from ..engine.display import short_number, when
-from ..engine.errors import WorkbenchError
+from ..engine.errors import WorkbenchError, with_source
 from ..workbench.context import Workbench
 from ..workbench.cost.details import CostQuestion, Details, DetailsReader
 from ..workbench.cost.spend import DAYS, other_profile, read_cost
@@ -67,7 +67,7 @@ def cost(
     if details:
         _print_details(details, workbench.now())
     for source, problem in report.problems.items():
-        output.notice(f"{source}: {problem}")
+        output.notice(with_source(source, problem))
 
 
 def _key_of(rows: Sequence[Group], name: str) -> str:

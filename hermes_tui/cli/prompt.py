@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ..engine.display import one_line
-from ..engine.errors import RefusedError, WorkbenchError
+from ..engine.errors import RefusedError, WorkbenchError, with_source
 from ..engine.prompt import outline as wording
 from ..engine.prompt import snapcompact
 from ..engine.prompt.compare import compare as compare_breakdowns
@@ -116,14 +116,14 @@ def _print_breakdown(breakdown: Breakdown, everything: bool, now: float) -> None
     sentences = [
         wording.reconciliation(breakdown),
         *wording.findings(breakdown),
-        wording.snapcompact_estimate(breakdown),
+        wording.snapcompact_estimate(breakdown) if everything else "",
     ]
     for sentence in filter(None, sentences):
         output.line(sentence, dim=True)
     if any(offer.recommended for offer in breakdown.offers):
         output.line("`hermes-tui prompt cut --recommended` shows what cutting the unused parts would save.")
     for source, problem in breakdown.problems.items():
-        output.problem(problem if source in problem else f"{source}: {problem}")
+        output.problem(with_source(source, problem))
 
 
 def _cells(breakdown: Breakdown, row: wording.OutlineRow, now: float) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ..engine.display import when
+from ..engine.errors import with_source
 from ..engine.savings import wording
 from ..engine.savings.model import Axis, Group, SavingsEntry, SavingsOrigin, SavingsReport
 from ..engine.tokens import Basis
@@ -68,7 +69,9 @@ def savings(
         _print_report(overview.hmc, Axis(by or Axis.STRATEGY))
     if report.progress and not report.progress.complete and not everything:
         output.notice("Older conversations were left out. --all replays them too.")
-    for note in filter(None, (overview.advice, *(f"{source}: {problem}" for source, problem in problems.items()))):
+    for note in filter(
+        None, (overview.advice, *(with_source(source, problem) for source, problem in problems.items()))
+    ):
         output.notice(note)
 
 

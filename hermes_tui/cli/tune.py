@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from ..engine.cost.wording import period
-from ..engine.errors import RefusedError
+from ..engine.errors import RefusedError, with_source
 from ..engine.tune import wording
 from ..engine.tune.proposals import HELPER, IDS, Option, Proposal
 from ..workbench.config_edits import apply_staged
@@ -73,7 +73,7 @@ def tune(
     else:
         output.line(f"{period(days)}: there is no conversation to replay.")
     for source, problem in tuning.problems.items():
-        output.notice(f"{source}: {problem}")
+        output.notice(with_source(source, problem))
 
 
 @tune.command()

@@ -1,6 +1,10 @@
 """The errors that users see. Each says what went wrong and, where it can, what to do next."""
 
 import os
+import re
+
+_EXCEPTION_NAMES = re.compile(r"^(?:Hermes could not answer: )?(?:[\w.]*(?:Error|Exception|Exit)\b:? ?)*")
+_CHANGED_CODE = re.compile(r"(?:Attribute|Import|Index|Key|Name|Type)Error\b|this Hermes has no \w+\.\w")
 
 
 class WorkbenchError(Exception):
@@ -36,6 +40,18 @@ class EncodingError(WorkbenchError):
 def debugging() -> bool:
     """Whether a bug should show its traceback."""
     return bool(os.environ.get("HERMES_TUI_DEBUG"))
+
+
+def plain_reason(reason: str) -> str:
+    """Why a question to Hermes failed, as the end of a sentence of ours. Python's own words are only for debugging."""
+    if _CHANGED_CODE.match(reason) and not debugging():
+        return "its code differs from the builds that hermes-tui knows."
+    return f"{_EXCEPTION_NAMES.sub('', reason).rstrip('.') or 'it gave no reason'}."
+
+
+def with_source(source: str, problem: object) -> str:
+    """A problem under its source's name, unless it opens with that."""
+    return str(problem) if str(problem).startswith(source) else f"{source}: {problem}"
 
 
 def explain(error: BaseException) -> WorkbenchError:

@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from ..engine.errors import WorkbenchError
+from ..engine.errors import WorkbenchError, with_source
 from ..workbench.context import Workbench
 from .background import Background
 from .shell import Shell
@@ -95,7 +95,7 @@ class Pane(Vertical):
         """Name the sources that failed, above whatever still works."""
         if (worded := {source: str(problem) for source, problem in problems.items()}) != self.problems:
             self.problems = worded
-            self._banner.update(lines(*(styled((f"! {source}: ", "bold"), text) for source, text in worded.items())))
+            self._banner.update(lines(*(styled(("! ", "bold"), with_source(*problem)) for problem in worded.items())))
             self._banner.display = bool(worded)
 
     def show_failure(self, error: WorkbenchError) -> None:

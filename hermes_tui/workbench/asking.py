@@ -3,7 +3,6 @@
 They raise NoHermesError or ProbeError. An answer's `failed` gives the reason for each part that it lacks.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,6 @@ from .context import Workbench
 if TYPE_CHECKING:
     from ..hermes.probe.runner import Probe
 
-_PREAMBLE = re.compile(r"^(?:Hermes could not answer: )?(?:[\w.]*(?:Error|Exception|Exit)\b:? ?)*")
 Question = Mapping[str, Any]
 """The arguments of the probe's `compressor` script."""
 
@@ -93,11 +91,6 @@ def ask_plans(
     if not answer["failed"]:
         _keep(workbench, probe, COMPRESSOR_SCRIPT, [text, question], {**answer, "plans": None})
     return CompressorFacts(**answer)
-
-
-def plain_reason(reason: str) -> str:
-    """Why a question failed, as the end of a sentence of ours."""
-    return f"{_PREAMBLE.sub('', reason).rstrip('.') or 'it gave no reason'}."
 
 
 def _ask(workbench: Workbench, script: str, arguments: Question, config_text: str, key: object) -> Any:

@@ -10,7 +10,7 @@ from ..engine.conversation.sessions import Origin
 from ..engine.cost.usage import Spend
 from ..engine.cost.wording import dollars
 from ..engine.display import local_time, plural, token_figure, visible
-from ..engine.errors import BusyError, WorkbenchError
+from ..engine.errors import BusyError, WorkbenchError, with_source
 from ..engine.history.reading import readable
 from ..engine.live import wording as live
 from ..engine.live.alerts import Alert
@@ -179,7 +179,7 @@ class SavingsSource:
 
 
 def _problems(problems: Mapping[str, object]) -> list[str]:
-    return [visible(f"{source}: {problem}") for source, problem in problems.items()]
+    return [visible(with_source(source, problem)) for source, problem in problems.items()]
 
 
 def _gauge(snapshot: Snapshot, reading: LiveFigures) -> State:

@@ -266,7 +266,7 @@ def test_it_never_says_no_problems_without_having_asked(home, run):
 def test_a_part_that_fails_is_a_warning_and_the_other_parts_still_count(home, run, monkeypatch):
     def answer(_probe, script, *_arguments, **_options):
         if script != "config_check":
-            raise ProbeError("Hermes could not answer: KeyError: moved.")
+            raise ProbeError("Hermes could not answer: it is moved.")
         verdict = {"reads": False, "problem": "a slip that only it sees", "place": [2, 1]}
         failed = {"how it parses YAML": "TypeError: it takes no file"}
         return {"verdict": verdict, "dialect": None, "uses_backup": False, "string_lists": {}, "failed": failed}
@@ -275,5 +275,9 @@ def test_a_part_that_fails_is_a_warning_and_the_other_parts_still_count(home, ru
     report = run("--home", home.path, "--hermes", sys.executable, "doctor", "--json").json
     found = {item["id"]: item for item in report["findings"]}
     assert "line 2, column 1: a slip that only it sees" in found["config-broken"]["message"]
-    assert {"How it parses YAML: it takes no file.", "The trigger: moved."} <= set(found["probe-failed"]["evidence"])
+    evidence = {
+        "How it parses YAML: its code differs from the builds that hermes-tui knows.",
+        "The trigger: it is moved.",
+    }
+    assert evidence <= set(found["probe-failed"]["evidence"])
     assert report["compression"]["window_tokens"] is None

@@ -108,9 +108,9 @@ READS = (
     "store",
     "plugin status",
     "prune {home}/results.jsonl",
-    "cost --top 3",
-    "cost --by cause --row results",
-    "tune",
+    "cost --days 9999 --top 3",
+    "cost --days 9999 --by cause --row results",
+    "tune --days 9999",
     "savings",
     "savings --replay --all",
     "checkpoint list",
@@ -127,7 +127,7 @@ WRITES = (
     "memory repair --apply",
     "memory reject p1",
     "memory undo",
-    "tune --apply",
+    "tune --days 9999 --apply",
     "tune undo",
     "prompt cut --recommended --apply",
     "prompt undo",
@@ -140,3 +140,8 @@ WRITES = (
 
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def last_used(folder):
+    with closing(sqlite3.connect(f"file:{folder / 'state.db'}?mode=ro", uri=True)) as db:
+        return db.execute("SELECT max(timestamp) FROM messages").fetchone()[0]

@@ -4,7 +4,7 @@ import pytest
 
 from hermes_tui.ui.app import PANES
 from tests.faults import monkey
-from tests.faults.hostile import contents
+from tests.faults.hostile import contents, last_used
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, settle, wait_until
 
@@ -15,7 +15,7 @@ def fenced(monkeypatch, tmp_path):
 
 
 async def test_every_pane_shows_hostile_text_as_data_and_read_only_writes_nothing(home):
-    before, app = contents(home), make_app(home, read_only=True)
+    before, app = contents(home), make_app(home, now=last_used(home), read_only=True)
     async with app.run_test(size=(160, 40), notifications=True) as pilot:
         for number in range(1, len(PANES) + 1):
             for key in (str(number), "enter", "escape"):
@@ -39,7 +39,7 @@ WALKS = (
 
 @pytest.mark.parametrize("keys", WALKS)
 async def test_inner_screens_show_hostile_text_as_data(home, keys):
-    before, app = contents(home), make_app(home, read_only=True)
+    before, app = contents(home), make_app(home, now=last_used(home), read_only=True)
     async with app.run_test(size=(160, 40), notifications=True) as pilot:
         for key in keys.split():
             await press(pilot, key)
@@ -49,7 +49,7 @@ async def test_inner_screens_show_hostile_text_as_data(home, keys):
 
 @pytest.mark.parametrize("pane", ["Live", "History", "Memory", "Cost"])
 async def test_random_input(home, pane):
-    async with make_app(home, pane=pane).run_test(size=(80, 24), notifications=True) as pilot:
+    async with make_app(home, now=last_used(home), pane=pane).run_test(size=(80, 24), notifications=True) as pilot:
         await monkey.play(pilot, Random(1), 30, [])
 
 

@@ -81,6 +81,26 @@ async def test_stepping_jumping_comparing_and_the_transcript(home):
         assert pilot.app.pane.view is pilot.app.pane.conversations
 
 
+@pytest.mark.parametrize("schema", [22, 31])
+async def test_a_summary_that_was_merged_into_a_message_is_a_row_of_its_own(tmp_path, schema):
+    home = HomeBuilder(tmp_path, schema)
+    home.chat("Quota").filler(6).compact("## Goal\n" + "Quota reports. " * 200, merged=True).turn("one").turn("two")
+    async with app_on(home).run_test(size=(120, 50)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter")
+        view = pilot.app.pane.view
+        summary, carrier = (row for row in view.messages.rows if "Quota reports." in row.message.text)
+        assert (summary.label, summary.state, summary.tokens > 600 > carrier.tokens) == ("summary", "same", True)
+        assert "■ summary" in screen_text(pilot.app)
+        await press(pilot, "left_square_bracket")
+        assert [row.state for row in view.messages.rows if row.label == "summary"] == ["new"]
+        await press(pilot, "t")
+        keys = [row.key for row in view.messages.rows]
+        assert len(keys) == len(set(keys)) and {summary.key, carrier.key} <= set(keys)
+        await press(pilot, "shift+tab")
+        assert "Quota reports. Quota reports." in screen_text(pilot.app)
+
+
 async def test_a_search_hit_opens_at_the_first_request_that_held_it(home):
     async with app_on(home).run_test(size=(120, 36)) as pilot:
         await settle(pilot)

@@ -39,6 +39,8 @@ def switch(chat, before, after):
         ([SET_UP, GUESS], 256_000),
         ([GUESS, "Using hardcoded context length 131,072 for model 'scripted' (custom endpoint)"], 131_072),
         ([GUESS, SET_UP], None),
+        (["Model context warmed: scripted -> 64000 tokens (detected)", SET_UP], 64_000),
+        (["Model context warmed: scripted -> 64000 tokens (config)"], None),
     ],
 )
 def test_the_window_that_hermes_logged_as_it_looked_it_up(home, logged, expected):

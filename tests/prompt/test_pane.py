@@ -1,3 +1,7 @@
+import json
+import sys
+from pathlib import Path
+
 import pytest
 
 from hermes_tui.workbench.tokenizer import fetch_vocabulary
@@ -109,3 +113,13 @@ async def test_what_is_off_is_listed_last_and_can_be_switched_back_on(home):
         await press(pilot, "enter")
         assert "Switched off (1)" in screen_text(app)
     assert (home.path / "config.yaml").read_text() == off.replace("false", "true").replace(", trip-planner", "")
+
+
+async def test_a_hermes_that_fails_is_named_once_and_in_plain_words(tmp_path, monkeypatch):
+    reply = {"error": "AttributeError: module 'model_tools' has no attribute '_cache'"}
+    monkeypatch.setattr("hermes_tui.hermes.probe.runner.ask", lambda *_: json.dumps(reply).encode())
+    home = HomeBuilder(tmp_path)
+    home.chat("Billing").turn("Hello.")
+    async with make_app(home.path, pane="Prompt", hermes_path=Path(sys.executable)).run_test(size=(160, 36)) as pilot:
+        await wait_until(pilot, "! Hermes could not answer: its code differs from the builds that hermes-tui knows.")
+        assert "Error" not in screen_text(pilot.app) and "_cache" not in screen_text(pilot.app)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...engine.display import one_line, plural, short_number, when
+from ...engine.errors import with_source
 from ...engine.history.wording import tally
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
@@ -142,7 +143,7 @@ def _print_event(event: "FeedEvent") -> None:
 
 
 def _print_new_problems(snapshot: Snapshot, printed: set[str]) -> set[str]:
-    problems = {f"{source}: {error}" for source, error in snapshot.problems.items()}
+    problems = {with_source(source, error) for source, error in snapshot.problems.items()}
     for problem in sorted(problems - printed):
         output.problem(problem)
     return problems

@@ -65,7 +65,7 @@ def trigger_findings(
     `share_set` is the share that the config sets for this model. `starts` is None unless Hermes was asked.
     """
     if window is None:
-        fix = "Run Hermes once so that it notes the window, or set model.context_length."
+        fix = "Press W in Live, or run `hermes-tui monitor --once --ask-window`, or set model.context_length."
         yield Finding("trigger", Severity.INFO, "Nothing in this home says how large the model's window is.", fix)
         return
     source = f"The window of {window.tokens:,} comes from {window.source}."
@@ -84,7 +84,7 @@ def trigger_findings(
     if any(step.startswith(("a token cap", "compression.threshold_tokens caps")) for step in steps):
         message += f": a token cap, compression.threshold_tokens, overrides the {share_set:.0%} set for this model."
     else:
-        message += "." if abs(share - share_set) < 0.005 else f", not at the {share_set:.0%} configured."
+        message += "." if abs(share - share_set) < 0.005 else f", though compression.threshold says {share_set:.0%}."
     fix = "Upgrade Hermes: from 0.18 the trigger stays inside the window." if share >= 1 else ""
     evidence = (source, *(f"→ {step}" for step in steps), trigger.source.sentence)
     yield Finding("trigger", Severity.INFO, message, fix, evidence)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from ..conversation.markers import summary_in
 from ..conversation.messages import Message, ToolCall, added_text
 from ..conversation.model import Compaction, Conversation, Fate, RewriteKind
 from ..conversation.requests import ModelRequest, replies_to, rows_in_context
@@ -14,9 +15,9 @@ from ..conversation.tools import with_calls
 from ..pruning.aging.masks import MaskRecord, with_masks
 from ..tokens import estimate_tokens
 from ..yielding import yielding_to_ui
-from .reading import speaker
+from .reading import speaker, without_summary
 
-MASKED = "masked"
+MASKED, SUMMARY = "masked", "summary"
 RECALLED = "recalled"
 """The label of text that a memory provider or a plugin added to a message of the user's."""
 
@@ -33,7 +34,7 @@ class RowState(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ContextRow:
-    """One line of the browser: a message, the text that was added to one, or a compaction in the transcript."""
+    """One line of the browser: a message, or the summary or the recalled text that was added to one."""
 
     message: Message
     """As the model was sent it."""
@@ -52,14 +53,14 @@ class ContextRow:
     """What our plugin's mask kept out of it, if it has one."""
 
     @property
-    def key(self) -> tuple[int | None, bool]:
+    def key(self) -> tuple[int | None, str]:
         """What stays the same from request to request."""
-        return self.original.row_id, self.label == RECALLED
+        return self.original.row_id, self.label if self.label in {RECALLED, SUMMARY} else ""
 
 
 def shares_of(rows: Sequence[ContextRow]) -> list[tuple[str, int]]:
     """The tokens of one request's messages by kind: the summary, each tool from the largest, then the rest."""
-    tools, others = Counter[str](), dict.fromkeys(("summary", RECALLED, "calls", "talk"), 0)
+    tools, others = Counter[str](), dict.fromkeys((SUMMARY, RECALLED, "calls", "talk"), 0)
     for row in rows:
         if row.state in {RowState.REMOVED, RowState.LATER}:
             continue
@@ -91,6 +92,7 @@ class RequestBrowser:
         self._tokens: dict[_Form, int] = {}
         self._unmasked: dict[_Form, Message] = {}
         self._wrote = {past.summary_row.row_id: past for past in conversation.compactions if past.summary_row}
+        self._by_text = {past.summary.body: past for past in conversation.compactions if past.summary}
         self._removed_by: dict[int | None, int] = {}
         self._notes: dict[int | None, str] = {}
         for past in yielding_to_ui(conversation.compactions):
@@ -135,6 +137,7 @@ class RequestBrowser:
         """What request `index` held. Rows that request `against` lacked are new, and those that only it had removed."""
         earlier = self.messages(against) if against is not None else []
         known = {self._original(message).row_id for message in earlier}
+        known |= {summary.row_id for _, summary in filter(None, map(self._merged_summary, earlier))}
         rows = list(self._rows(self.messages(index), known))
         if not with_removed:
             return rows
@@ -159,7 +162,9 @@ class RequestBrowser:
     def _everything(self) -> list[ContextRow]:
         full = [past.summary_row for past in self.conversation.full_compactions if past.summary_row]
         said = {row.row_id: row for row in (*self.conversation.originals(), *full)}
-        return list(yielding_to_ui(self._rows([said[row_id] for row_id in sorted(said, key=lambda n: n or 0)], set())))
+        rows = yielding_to_ui(self._rows([said[row_id] for row_id in sorted(said, key=lambda n: n or 0)], set()))
+        # A message that a summary was merged into is listed where it was said.
+        return [row for row in rows if row.label == SUMMARY or row.original.row_id == row.message.row_id]
 
     @cached_property
     def _undone(self) -> set[int | None]:
@@ -173,14 +178,25 @@ class RequestBrowser:
         state = RowState.LATER if is_later else RowState.REMOVED
         return ContextRow(row.message, row.original, row.call, row.label, row.tokens, state, note or "", row.compaction)
 
+    def _merged_summary(self, message: Message) -> tuple[Compaction, Message] | None:
+        """If a summary was merged into this message: its compaction, and the row that first held it."""
+        summary = summary_in(message)
+        past = self._by_text.get(summary.body) if summary and speaker(message) != SUMMARY else None
+        return (past, past.summary_row) if past and past.summary_row else None
+
     def _rows(self, messages: Sequence[Message], known: set[int | None]) -> Iterator[ContextRow]:
         for message, call in with_calls(messages):
             original, added = self._original(message), added_text(message)
             state = RowState.SAME if original.row_id in known else RowState.NEW
             label, masked = call.name if call else speaker(message), self._masked_tokens(message)
             note = self._notes.get(message.row_id, "") if masked is None else MASKED
-            wrote = self._wrote.get(original.row_id)
-            yield ContextRow(message, original, call, label, self._size(message), state, note, wrote, masked)
+            tokens, wrote = self._size(message), self._wrote.get(original.row_id)
+            if merged := self._merged_summary(message):
+                (past, first), own = merged, min(tokens, estimate_tokens(without_summary(message).sent_text))
+                standing = RowState.SAME if first.row_id in known else RowState.NEW
+                yield ContextRow(message, first, None, SUMMARY, tokens - own, standing, compaction=past)
+                tokens, wrote = own, None
+            yield ContextRow(message, original, call, label, tokens, state, note, wrote, masked)
             if added:
                 yield ContextRow(message, original, None, RECALLED, estimate_tokens(added), state)
 

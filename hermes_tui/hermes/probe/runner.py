@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.display import one_line
-from ...engine.errors import RefusedError, WorkbenchError
+from ...engine.errors import RefusedError, WorkbenchError, plain_reason
 from ...engine.secrets.masking import find_secrets, mask_secrets
 from ...engine.values import digest, json_object, strings_in
 from ...files import file_stamp, read_file
@@ -39,6 +39,7 @@ MOST_KEPT = 24
 _CREDENTIAL = re.compile(r"(?:key|token|secret|password)\"?[ \t]{0,9}[=:][ \t]{0,9}[\"']?([^\s\"']{8,})", re.IGNORECASE)
 
 _this_run: dict[Path, tuple[float, str]] = {}
+_COMPAT_HINT = "`hermes-tui doctor compat` says what works with it."
 
 
 class ProbeError(WorkbenchError):
@@ -135,8 +136,12 @@ class Probe:
     def _failure(self, reply: Mapping[str, str], log: str) -> ProbeError:
         reason = reply.get("error") or log.strip().rpartition("\n")[2] or "it stopped without a word"
         missing = reason.startswith("ModuleNotFoundError")
-        hint = f"Is {self.install.python} the Python that Hermes runs on? Name it with --hermes." if missing else ""
-        error = ProbeError(f"Hermes could not answer: {one_line(mask_secrets(reason), 300).rstrip('.')}.", hint)
+        hint = (
+            f"Is {self.install.python} the Python that Hermes runs on? Name it with --hermes."
+            if missing
+            else _COMPAT_HINT
+        )
+        error = ProbeError(f"Hermes could not answer: {one_line(mask_secrets(plain_reason(reason)), 300)}", hint)
         error.add_note(mask_secrets(reply.get("traceback", "")))
         return error
 

@@ -1,7 +1,7 @@
 """History's first view: every conversation, with subagents and cron runs folded under their parent."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -26,12 +26,16 @@ from .view import HistoryView
 _COLUMNS = (
     Column("when", 12, needs=60),
     Column("conversation"),
-    Column("from", 8, needs=70),
-    Column("requests", 8, right=True, needs=90),
-    Column("peak", 5, right=True, needs=70),
-    Column("compactions", 11, right=True, needs=110),
+    Column("from", 10, needs=84),
+    Column("requests", 8, right=True, needs=100),
+    Column("peak", 5, right=True, needs=84),
+    Column("compactions", 11, right=True, needs=114),
     Column("cost", 7, right=True),
     Column("needs a look", 20, needs=46),
+)
+_COLUMNS_WITHOUT_CONCERNS = (
+    *(replace(column, needs=max(60, column.needs - 20)) if column.needs else column for column in _COLUMNS[:-1]),
+    replace(_COLUMNS[-1], needs=130),
 )
 _ORDERS: dict[str, Callable[[Family], float]] = {
     "newest first": lambda family: family.last_active,
@@ -80,7 +84,9 @@ class ConversationsView(HistoryView):
 
     def __init__(self, pane: Pane) -> None:
         super().__init__(pane)
-        self.list: RowList[ListRow] = RowList(_COLUMNS, self._cells, key=lambda row: row.key, classes="box")
+        self.list: RowList[ListRow] = RowList(
+            _COLUMNS_WITHOUT_CONCERNS, self._cells, key=lambda row: row.key, classes="box"
+        )
         self._text = ListFilter(self.list, self._arrange)
         self._families: Sequence[Family] = ()
         self._unfolded: set[str] = set()
@@ -181,6 +187,8 @@ class ConversationsView(HistoryView):
         conversation, facts = found
         self._facts[conversation.id] = conversation.last_active, facts
         self._wanted_facts.discard(conversation.id)
+        if facts.concerns:
+            self.list.columns = _COLUMNS
         self._show_concerns()
         self.list.refresh()
 

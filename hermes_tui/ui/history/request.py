@@ -9,7 +9,7 @@ from ...engine.conversation.markers import own_text, summary_in
 from ...engine.conversation.messages import Message, added_text
 from ...engine.conversation.tools import called, subject_of
 from ...engine.display import duration, one_line, plural, short_number, when
-from ...engine.history.browser import RECALLED, ContextRow, RowState
+from ...engine.history.browser import RECALLED, SUMMARY, ContextRow, RowState
 from ...engine.history.reading import excerpt, preview, readable
 from ...engine.live.wording import cost
 from ...engine.secrets.masking import shown
@@ -95,7 +95,7 @@ def _gist(row: ContextRow, reveal: bool) -> str:
     message = row.message
     if row.label == RECALLED:
         return one_line(excerpt(added_text(message), 0, 400, reveal))
-    if row.compaction and row.label == "summary":
+    if row.compaction and row.label == SUMMARY:
         summarized = sum(outcome.copy is None for outcome in row.compaction.outcomes)
         return f"Compaction {row.compaction.number}: {plural(summarized, 'message')}"
     if row.call and (subject := subject_of(row.call.parsed_arguments(), or_any=True)):

@@ -94,7 +94,7 @@ def request_sizes(record: ConversationRecord) -> RequestSizes:
     return RequestSizes(
         values=[*(request.tokens for request in requests), *([size.value] if size and record.awaits_request else [])],
         peaks=peaks,
-        marks={peaks[each.id]: str(each.number) for each in numbered if each.number},
+        marks={peaks[each.id]: f"▲{each.number}" for each in numbered if each.number},
         reported=bool(requests) and not any(request.estimated for request in requests),
     )
 

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 _SideRow = TypeVar("_SideRow", LocalRule, LargeMessage)
 _FOLLOW = "Follow the newest"
 _PLACEHOLDER_AFTER_S = 0.5
+_PASSING_ACTIONS = ("running", "ask_window", "checkpoint", "time")
+"""Those that a new snapshot can turn on or off."""
 
 
 def _is_in_a_request(row: FeedEvent | LargeMessage) -> bool:
@@ -70,6 +72,7 @@ class LivePane(Pane):
         self._has_painted = False
         self._no_painting = ExitStack()
         self._announced: set[str] = set()
+        self._usable: list[bool] = []
 
     def compose_body(self) -> ComposeResult:
         """The board is mounted with its first data, which spares it the restyling while the app starts."""
@@ -142,6 +145,9 @@ class LivePane(Pane):
             self._board.show_activity(snapshot, reading, self.workbench.now())
             self._show_status(snapshot)
         self._announce(snapshot.alerts)
+        if (usable := [self.check_action(action, ()) for action in _PASSING_ACTIONS]) != self._usable:
+            self._usable = usable
+            self.refresh_bindings()
 
     def _show_nothing(self, snapshot: Snapshot) -> None:
         alerts = [(f"! {alert.message}", "$warning") for alert in snapshot.alerts]
@@ -190,6 +196,12 @@ class LivePane(Pane):
         elif not alerts and self.screen.focused in (board.alerts, None):
             self.take_focus()
         self.refresh_bindings()
+
+    def take_focus(self) -> None:
+        """An alert, or else the events. The running list stands between them, and has a key of its own."""
+        super().take_focus()
+        if self.screen.focused is self._board.running and self._board.feed in self.screen.focus_chain:
+            self.screen.set_focus(self._board.feed, False)
 
     def _tell_monitor(self, name: str, change: Callable[[Monitor], object]) -> None:
         def work(monitor: Monitor) -> Snapshot:

@@ -298,7 +298,9 @@ class PromptPane(Pane):
 
     def action_sources(self) -> None:
         if self.reading:
-            self.app.push_screen(Reader("Sources", view.basis(self.reading.breakdown, *self.reading.remarks)))
+            breakdown = self.reading.breakdown
+            remarks = (*self.reading.remarks, wording.snapcompact_estimate(breakdown))
+            self.app.push_screen(Reader("Sources", view.basis(breakdown, *remarks)))
 
     def action_ask_again(self) -> None:
         self.show_status("asking Hermes…")

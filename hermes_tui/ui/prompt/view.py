@@ -127,8 +127,6 @@ def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool =
     remarks = [part.note]
     if row.bucket in {Bucket.MEMORY, Bucket.PROFILE}:
         remarks.append("Clean it up in the Memory pane.")
-    if part.name == Bucket.CONVERSATION and not row.depth:
-        remarks.append(wording.snapcompact_estimate(breakdown))
     for remark in filter(None, remarks):
         facts += ["", remark] if facts else [remark]
     if part.kind in {PartKind.TOOLSET, PartKind.SERVER}:

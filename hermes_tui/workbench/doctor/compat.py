@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from ...engine.display import plural
 from ...engine.doctor.findings import FeatureCheck
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import WorkbenchError, explain, plain_reason
 from ...engine.prompt.model import PartKind, PromptCut
 from ...hermes.store.connection import schema_version
-from ..asking import ask_compressor, ask_config, ask_plans, plain_reason
+from ..asking import ask_compressor, ask_config, ask_plans
 from ..context import Workbench
 from ..limits import context_limits
 from ..memory.compat import check_memory_features

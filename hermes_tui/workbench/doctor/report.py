@@ -13,13 +13,13 @@ from ...engine.doctor.findings import Finding, Remedy, Severity, ranked
 from ...engine.doctor.plugin import plugin_findings
 from ...engine.doctor.sizing import Sizing
 from ...engine.doctor.store import StoreFacts
-from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain
+from ...engine.errors import BusyError, RefusedError, WorkbenchError, explain, plain_reason
 from ...engine.secrets.masking import mask_secrets
 from ...hermes.config import Config, TopLevelError, parse_config
 from ...hermes.log import open_log
 from ...hermes.yaml_layout import repeated_keys
 from ...hermes.yaml_text import DuplicateKeyError
-from ..asking import ConfigCheck, ask_compressor, ask_config, known_config, plain_reason
+from ..asking import ConfigCheck, ask_compressor, ask_config, known_config
 from ..config_edits import StagedConfig, stage_edits
 from ..context import Workbench
 from ..limits import ContextLimits, context_limits

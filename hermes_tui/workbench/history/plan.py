@@ -12,7 +12,7 @@ from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Fate
 from ...engine.conversation.sessions import Session
 from ...engine.display import one_line, plural, short_number, token_figure
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import WorkbenchError, explain, plain_reason
 from ...engine.history.reading import readable
 from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
 from ...engine.secrets.masking import Words, shown
@@ -21,7 +21,7 @@ from ...engine.words.loss import Rule
 from ...engine.words.matching import PromptMemory
 from ...hermes.config import Config
 from ...hermes.store.messages import stored_context
-from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config, plain_reason
+from ..asking import CompressorFacts, Question, ask_config, ask_plans, known_config
 from ..context import Workbench
 from ..conversations import logged_events, record_of
 from ..limits import ENGINES_THAT_FOLLOW_CONFIG, ContextLimits, context_limits

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...engine.display import one_line
-from ...engine.errors import WorkbenchError, explain
+from ...engine.errors import WorkbenchError, explain, plain_reason
 from ...engine.memory.batch import Batch
 from ...engine.memory.export import batch_as_json
 from ...engine.memory.format import OCTOBER_RULES, MemoryFile, RulesBasis, distinct, rules_with
@@ -92,9 +92,7 @@ def _scan_in(answer: Mapping[str, Any], asked: Sequence[str]) -> ThreatScan:
 
 
 def _plain(reason: str) -> str:
-    """A failure's reason, without the name of the exception that it may open with."""
-    name, _, rest = reason.partition(": ")
-    return one_line(mask_secrets(rest if rest and name.isidentifier() else reason), 200).rstrip(".")
+    return one_line(mask_secrets(plain_reason(reason)), 200).rstrip(".")
 
 
 def with_records(workbench: Workbench, scan: ThreatScan) -> ThreatScan:

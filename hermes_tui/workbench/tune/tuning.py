@@ -9,14 +9,13 @@ from pathlib import Path
 from ...engine.cost.report import DAY_S
 from ...engine.cost.wording import dollars
 from ...engine.display import plural
-from ...engine.errors import RefusedError, WorkbenchError, explain
+from ...engine.errors import RefusedError, WorkbenchError, explain, plain_reason
 from ...engine.prompt.cuts import LOCAL_PLATFORMS, difference
 from ...engine.prompt.switches import defer_edits, unused_tools
 from ...engine.tune import proposals as tune
 from ...engine.tune.proposals import CACHE, DEFER, HELPER, IDLE, TRIGGER, Effect, Option, Proposal, Tuner
 from ...engine.tune.replay import trigger_under
 from ...storage.predictions import TuningPrediction, record_tuning
-from ..asking import plain_reason
 from ..config_edits import StagedConfig, apply_staged, config_changes, stage_edits, stage_undo
 from ..context import Workbench
 from ..cost.spend import DAYS

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
-WORDS = (b"ontext length", b"context_length=", b"(agent_init")
+WORDS = (b"ontext length", b"context_length=", b"(agent_init", b"context warmed")
 """A line that matters here holds one of these."""
 _SIZE = r"(?P<size>\d[\d,]{0,14})"
 _FOUND = (
     rf"Cached context length (?P<model>\S+)@(?P<url>\S*) -> {_SIZE}",
     rf"Using Codex OAuth context length {_SIZE} for model '(?P<model>[^']+)' \(.* at (?P<url>\S+)\)",
     rf"Context compressor initialized: model=(?P<model>\S+) context_length={_SIZE} .*base_url=(?P<url>\S+)",
+    rf"Model context warmed: (?P<model>\S+) -> {_SIZE} tokens \(detected\)",
 )
 _GUESSED = (
     rf"Using hardcoded context length {_SIZE} for model '(?P<model>[^']+)'",
