@@ -99,6 +99,8 @@ def _tools() -> list[dict[str, Any]]:
 def _schema(tool: str, /, about: str, **parameters: str) -> dict[str, Any]:
     types = {name: kind for kind, names in texts("prompt")["types"].items() for name in names}
     properties = {name: {"type": types.get(name, "string"), "description": text} for name, text in parameters.items()}
+    for name, choices in texts("prompt")["choices"].get(tool, {}).items():
+        properties[name]["enum"] = choices
     shape = {"type": "object", "properties": properties, "required": list(parameters)[:1]}
     return {"type": "function", "function": {"name": tool, "description": about, "parameters": shape}}
 

@@ -45,6 +45,14 @@ def test_a_rotated_conversation_is_one_row_with_the_cost_report_s_figure(home):
     assert SavingsSource(workbench).poll()["conversations"] == [{"origin_id": first, "tokens": 150, "cuts": 2}]
 
 
+def test_a_job_is_listed_by_its_newest_run(home):
+    home.chat("Billing").turn("Hello.")
+    for minute in range(10, 25):
+        home.chat(f"Feed {minute}", platform="cron", id=f"cron_ab12_20260501_07{minute}00").turn("Fetch it.")
+    rows = LiveSource(home.workbench(read_only=True)).poll()["conversations"]
+    assert [row["title"] for row in rows] == ["Feed 24", "Billing"]
+
+
 def test_only_the_message_of_a_shown_event_can_be_read_masked_and_bounded(home):
     other = home.chat("Other").turn("Private.")
     output = "\x1b[2J" + "x" * (MOST_MESSAGE_CHARS - 20) + f" {SECRET} " + "y" * 999

@@ -67,7 +67,7 @@ class WordsList(Vertical):
         self.workbench, self.background = workbench, Background(self)
         self.history: ConversationHistory | None = None
         columns = (
-            Column(width=12, needs=64),
+            Column(width=12, needs=100 if with_titles else 64),
             Column(width=18, needs=60 if with_titles else 10_000),
             *(Column(width=9), Column(width=6), Column()),
         )

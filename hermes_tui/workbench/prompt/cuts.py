@@ -69,8 +69,7 @@ class CutPlan:
     def reach(self) -> str:
         if self._is_all_everywhere:
             return "new conversations on every platform"
-        wider = f" (on every platform: {', '.join(self.everywhere)})" if self.everywhere else ""
-        return f"new {self.platform} conversations{wider}"
+        return f"new {self.platform} conversations" + ", and in part on every platform" * bool(self.everywhere)
 
     @property
     def warnings(self) -> list[str]:
