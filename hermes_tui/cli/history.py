@@ -293,7 +293,7 @@ def context(workbench: Workbench, session: str | None, number: int | None, as_js
             token_figure(counts.tokens(n)),
             f"masked · {preview(originals[row.row_id], reveal, 70)}"
             if row.row_id in masked
-            else preview(row, reveal, 80),
+            else "with recalled text · " * bool(added_text(row)) + preview(row, reveal, 80),
         )
         for n, row in enumerate(sent.messages)
     ]

@@ -15,6 +15,7 @@ from ..engine.prompt import snapcompact
 from ..engine.prompt.compare import compare as compare_breakdowns
 from ..engine.prompt.compare import first_requests, growth
 from ..engine.prompt.model import ABOUT, Breakdown, Bucket, Offer, Part, PartKind, Switch, Use
+from ..engine.prompt.parts import RECALLED
 from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import Tokens
 from ..workbench.config_edits import apply_staged
@@ -288,6 +289,7 @@ def breakdown_json(breakdown: Breakdown, outcome: CutOutcome | None) -> Json:
         "skills": [used(part) for part in breakdown.parts(PartKind.SKILL)],
         "files": [{"name": part.name, **sized(part)} for part in breakdown.parts(PartKind.FILE)],
         "largest_messages": [{"row_id": part.row_id, "name": part.name, **sized(part)} for part in messages],
+        "recalled_tokens": sum(part.size for part in breakdown.parts(PartKind.SECTION) if part.name == RECALLED),
         "usage": usage and {"days": usage.days, "conversations": usage.conversations},
         "not_sent": breakdown.not_sent,
         "cuts": [offer_json(offer) for offer in breakdown.offers],

@@ -232,6 +232,19 @@ def test_growth_from_an_unknown_prompt_is_unknown(prompt):
     assert "The change is unknown." in prompt("compare", "fresh").out
 
 
+def test_what_a_memory_provider_added_to_messages_has_its_own_line(tmp_path, run):
+    chat, recalled = HomeBuilder(tmp_path, 31).chat(), "\n\n" + "The user keeps bees. " * 200
+    for said in ("Hello.", "And?"):
+        chat.user(said, api_content=said + recalled).assistant("Yes.")
+    report = run("--home", tmp_path, "prompt", "--json").json
+    conversation = by("id", report["buckets"])["conversation"]
+    assert conversation["chars"] == len("Hello.Yes.And?Yes.") + 2 * len(recalled)
+    assert conversation["tokens"] > report["recalled_tokens"] > 0.98 * conversation["tokens"]
+    assert report["tokens_since_reported"] < 5
+    assert "Recalled text" in run("--home", tmp_path, "prompt").out
+    assert run("--home", tmp_path, "prompt", "text", "recalled", "--json").json["text"] == 2 * recalled
+
+
 def test_snapcompact_leaves_out_rules(tmp_path, run):
     chat = HomeBuilder(tmp_path).chat().user("Read.").tool("skill_view", "Always. " * 900, name="x")
     chat.tool("read_file", "Never. " * 900, path="AGENTS.md").tool("read_file", "A fact. " * 500, path="notes.txt")

@@ -8,7 +8,7 @@ from ..tokens import Basis, Tokens
 from . import snapcompact
 from .compare import SizeChange
 from .model import ABOUT, Breakdown, Bucket, Need, Offer, Part, PartKind, PromptCut, Switch
-from .parts import joined
+from .parts import RECALLED, joined
 
 RowKey = tuple[str, ...]
 OPEN_AT_FIRST: frozenset[RowKey] = frozenset({(Bucket.TOOLS,), (Bucket.MCP,)})
@@ -65,7 +65,11 @@ def outline(breakdown: Breakdown, opened: Collection[RowKey], by_size: bool = Fa
 
     groups = _groups(breakdown)
     scale = max((part.size for bucket, part in groups if bucket is not Bucket.CONVERSATION), default=0)
-    found = [row for bucket, part in groups for row in rows(part, (bucket,), bucket, scale)]
+    found = [
+        row
+        for bucket, part in groups
+        for row in rows(part, (RECALLED if part.name == RECALLED else bucket,), bucket, scale)
+    ]
     if gap := breakdown.unexplained_tokens:
         note = "The provider's figure less ours: its own tokenizer, message framing, reasoning and images."
         remainder = Part(PartKind.REMAINDER, "Unexplained", tokens=Tokens(gap, Basis.REPORTED), note=note)
@@ -90,7 +94,14 @@ def _groups(breakdown: Breakdown) -> list[tuple[Bucket, Part]]:
     if delegation := buckets.pop(Bucket.DELEGATION).children:
         buckets[Bucket.TOOLS] = joined(buckets[Bucket.TOOLS], [*buckets[Bucket.TOOLS].children, *delegation])
     places = {Bucket.TOOLS: 0, Bucket.MCP: 1, Bucket.CONVERSATION: 3}
-    shown = [(b, p) for b, p in buckets.items() if p.size or p.children or (b is Bucket.TOOLS and not p.tokens)]
+    # Recalled text can outweigh the messages that it rides on, so it stands beside them.
+    talk = buckets[Bucket.CONVERSATION]
+    recalled = [(Bucket.CONVERSATION, part) for part in talk.children if part.name == RECALLED]
+    if recalled:
+        buckets[Bucket.CONVERSATION] = joined(talk, [part for part in talk.children if part.name != RECALLED])
+    shown = [
+        (b, p) for b, p in (*buckets.items(), *recalled) if p.size or p.children or (b is Bucket.TOOLS and not p.tokens)
+    ]
     return sorted(shown, key=lambda item: (places.get(item[0], 2), -item[1].size))
 
 

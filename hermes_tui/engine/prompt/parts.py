@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..conversation.markers import summary_in
-from ..conversation.messages import Message, ToolCall
+from ..conversation.messages import Message, ToolCall, added_text
 from ..conversation.tools import subject_of, with_calls
 from ..display import one_line, plural
 from ..secrets.masking import mask_secrets
@@ -17,6 +17,7 @@ from .sections import Section, split_prompt
 
 CountAll = Callable[[Sequence[str]], Counts]
 Buckets = dict[Bucket, Part]
+RECALLED = "recalled"
 
 _SKILL_LINE = re.compile(r" +- (.+?)(?:: .*)?\n?")
 _NAMES_ONLY = re.compile(r"( +\S.* \[names only\]: )(.+\n?)")
@@ -82,11 +83,16 @@ def schema_buckets(sent: Sequence[Schema], deferred: Sequence[Schema], usage: Us
 
 
 def conversation_bucket(messages: Sequence[Message]) -> Part:
-    parts = []
-    for message, call in with_calls(messages):
+    parts, recalled = [], []
+    for sent, call in with_calls(messages):
+        message = replace(sent, api_text=None) if added_text(sent) else sent
+        recalled += [sent.sent_text.replace(message.sent_text, "", 1)] if message is not sent else []
         note = f"Also holds {plural(message.images, 'image')}, not counted." if message.images else ""
         part = _leaf(PartKind.MESSAGE, _title(message, call), message.sent_text, note=note)
         parts.append(replace(part, row_id=message.row_id))
+    if recalled:
+        note = f"A memory provider or a plugin added this to {len(recalled):,} of your messages, for the model alone."
+        parts.append(replace(_leaf(PartKind.SECTION, RECALLED, "".join(recalled), note=note), title="Recalled text"))
     return _bucket(Bucket.CONVERSATION, parts)
 
 

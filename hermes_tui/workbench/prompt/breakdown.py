@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from ...engine.conversation.messages import added_text
 from ...engine.display import one_line
 from ...engine.errors import WorkbenchError
 from ...engine.prompt.cuts import SWITCHABLE, already_cut, make_offers
@@ -21,6 +22,7 @@ from ...engine.prompt.snapcompact import reference_rows
 from ...engine.prompt.switches import make_switches
 from ...engine.prompt.usage import count_use
 from ...engine.secrets.masking import shown
+from ...engine.tokens import estimate_tokens
 from ...hermes.dependents import read_needs, skills_last_used
 from ...hermes.store.connection import Store, StoreStamp
 from ...hermes.store.tool_use import recent_calls
@@ -88,7 +90,11 @@ def _reported(sources: PromptSources, parts: tuple[Part, ...]) -> Reported | Non
         return None
     # The newest reply answers that request, so it and whatever follows were not part of it.
     reply = max((n for n, message in enumerate(messages) if message.role == "assistant"), default=len(messages))
-    return Reported(request.tokens, request.cached_tokens, sum(part.size for part in parts[reply:]))
+    since = (
+        part.size + estimate_tokens(added_text(said))
+        for part, said in zip(parts[reply:], messages[reply:], strict=False)
+    )
+    return Reported(request.tokens, request.cached_tokens, sum(since))
 
 
 def _offers(sources: PromptSources, buckets: Buckets, usage: Usage | None) -> list[Offer]:
