@@ -1,4 +1,4 @@
-"""The engine for your own programs. This is the only public module; docs/api.md describes it.
+"""The engine for your own programs. This is the only public module; docs/reference/api.md describes it.
 
 Messages are dicts in the chat-completions shape. Nothing here reads a home, writes a file or uses the network.
 """

@@ -3,7 +3,7 @@ import doctest
 from hermes_tui import api
 from tests.support.hermes import CHECKOUT
 
-PAGE = CHECKOUT / "docs/api.md"
+PAGE = CHECKOUT / "docs/reference/api.md"
 
 
 def test_the_examples_in_the_manual_are_true():

@@ -13,7 +13,7 @@ from hermes_tui.workbench.settings import read_settings
 from tests.support.builders import HomeBuilder
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def every_command(command=cli, path=()):
@@ -69,7 +69,7 @@ def test_the_manual_names_every_command_and_flag():
         assert not [names for names in options if words.isdisjoint(names)], path
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_in_the_manual_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
