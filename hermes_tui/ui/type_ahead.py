@@ -16,6 +16,8 @@ from textual.worker import Worker
 
 LONGEST_WAIT_S = 3.0
 _POLL_S = 0.01
+_NEVER_EARLY = frozenset({"history.next_view", "history.previous_view"})
+"""These leave a tab, so they need not wait for it to be read."""
 
 Typed = events.Key | events.Paste
 
@@ -64,7 +66,8 @@ class TypeAhead:
             return True
         if len(app.screen_stack) > 1 or self._has_loaded():
             return False
-        return (bound := app.active_bindings.get(name)) is None or bound.node is not app
+        bound = app.active_bindings.get(name)
+        return bound is None or not (bound.node is app or bound.binding.id in _NEVER_EARLY)
 
     async def _handled(self) -> None:
         """Wait until the last key has been handled.

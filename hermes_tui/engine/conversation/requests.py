@@ -107,7 +107,9 @@ def _stored_at(row: Message) -> float:
 
 def rows_in_context(request: ModelRequest, reply: Message | None, conversation: Conversation) -> list[Message]:
     """What the model was sent in one request, in order, without the system prompt."""
-    for context in chain((past.before for past in conversation.compactions), [conversation.live]):
+    # A rewrite whose rows are all older than the reply cannot hold it.
+    later = (past for past in conversation.compactions if reply and (past.after[-1].row_id or 0) >= (reply.row_id or 0))
+    for context in chain((past.before for past in later), [conversation.live]):
         if reply and (place := _place_of(reply, context)) is not None:
             return list(context[:place])
     # The reply was undone or never stored, and its turn may have been undone with it.

@@ -21,6 +21,7 @@ from ...workbench.conversations import read_conversation
 from ...workbench.history.context import RequestContext, context_at
 from ...workbench.history.explore import ConversationHistory, history_of, history_stamp
 from ...workbench.limits import context_limits
+from ..background import ui_priority
 from ..dialogs import Ask, Reader
 from ..graphics import chart
 from ..highlight import markdown_content
@@ -202,6 +203,7 @@ class ConversationView(HistoryView):
         if (outline := self._outline) and outline.history.browser.requests:
             self.number = max(1, min(number, len(outline.history.browser.requests)))
             work = partial(self._read_step, outline.history, self.number, row_id)
+            ui_priority.release()  # Nothing is painted for this key until the step has been read.
             self.background.load(
                 "step", work, partial(self._show_step, outline, row_id, keep_cursor), self.show_failure
             )
