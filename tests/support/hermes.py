@@ -93,7 +93,7 @@ class Hermes:
 
     def cli(self, *args, env=None, stdin=""):
         """Run the `hermes` command."""
-        return self.script("-m", "hermes_cli.main", *args, env=env, stdin=stdin)
+        return self.script(INSIDE / "harness_cli.py", *args, env=env, stdin=stdin)
 
     def script(self, *args, env=None, stdin="", timeout=LONGEST_CALL_S):
         """Run Hermes' Python with these arguments, and give the finished process."""

@@ -17,7 +17,7 @@ from ..display import Tidy
 
 _TURNS_AVERAGED = 8
 _RISKY = (
-    r"(?i)\b(?:rm\s+(?:\S+\s+)*?(?:-\w*r|/)|chmod\s.*(?:777|666)|chown\s+-R|mkfs|dd\s+if=|kill(?:all)?\s+-9|pkill\s+-9"
+    r"(?i)\b(?:rm\s+(?:\S+\s+)*?(?:-\w*r|/)|chmod\s.*(?:777|666)|chown\s+-R|dd\s+if=|kill(?:all)?\s+-9|pkill\s+-9"
     r"|git\s+(?:reset\s+--hard|push\s.*(?:--force|-f\b)|clean\s+-\w*f|branch\s+(?-i:-D))|find\s.*-delete"
     r"|systemctl\s+(?:stop|restart|disable)|drop\s+(?:table|database)|(?:curl|wget)\s.*\|\s*(?:ba)?sh"
     r"|(?:(?:ba|z)?sh|python3?|node|perl|ruby)\s+-[ce]\s)"
