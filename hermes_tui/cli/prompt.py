@@ -18,7 +18,6 @@ from ..engine.prompt.model import ABOUT, Breakdown, Bucket, Offer, Part, PartKin
 from ..engine.prompt.parts import RECALLED
 from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import Tokens
-from ..workbench.config_edits import apply_staged
 from ..workbench.context import Workbench
 from ..workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
 from ..workbench.prompt.cuts import (
@@ -43,6 +42,7 @@ from .options import (
     reports_stored_text,
     session_option,
 )
+from .undoing import write_undo
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _QUESTION = {
@@ -238,13 +238,7 @@ def _print_plan(plan: CutPlan, diff: str, backup: Path | None) -> None:
 @pass_workbench
 def undo(workbench: Workbench, as_json: bool) -> None:
     """Take back the last cut. Other changes to config.yaml stay."""
-    staged = stage_undo_of_cut(workbench)
-    apply_staged(workbench, staged)
-    if as_json:
-        output.print_json({"title": staged.title, "diff": staged.diff()})
-    else:
-        output.line(f"{staged.title}\n")
-        output.diff(staged.diff())
+    write_undo(workbench, stage_undo_of_cut(workbench), as_json)
 
 
 def breakdown_json(breakdown: Breakdown, outcome: CutOutcome | None) -> Json:

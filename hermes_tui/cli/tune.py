@@ -9,7 +9,6 @@ from ..engine.cost.wording import period
 from ..engine.errors import RefusedError, with_source
 from ..engine.tune import wording
 from ..engine.tune.proposals import HELPER, IDS, Option, Proposal
-from ..workbench.config_edits import apply_staged
 from ..workbench.context import Workbench
 from ..workbench.cost.spend import DAYS
 from ..workbench.tune.helper_models import cheaper_models
@@ -24,6 +23,7 @@ from ..workbench.tune.tuning import (
 )
 from . import output
 from .options import apply_option, global_options, json_option, pass_workbench, reveal_option
+from .undoing import write_undo
 
 _LEAST_TRIGGER = 32_000
 _NAMED_MODELS = 3
@@ -81,13 +81,7 @@ def tune(
 @pass_workbench
 def undo(workbench: Workbench, as_json: bool) -> None:
     """Take back the last tuning. Other changes to config.yaml stay."""
-    staged = stage_undo_of_tuning(workbench)
-    apply_staged(workbench, staged)
-    if as_json:
-        output.print_json({"title": staged.title, "diff": staged.diff()})
-    else:
-        output.line(f"{staged.title}\n")
-        output.diff(staged.diff())
+    write_undo(workbench, stage_undo_of_tuning(workbench), as_json)
 
 
 def _tuning_json(tuning: Tuning, plan: TuningPlan) -> dict[str, object]:
@@ -153,7 +147,7 @@ def _print_plan(tuning: Tuning, plan: TuningPlan, reveal: bool, *, is_written: b
     if not plan.staged.changed:
         output.line("There is nothing to change." if plan.options else "No change is recommended.")
         return
-    risk = f"{wording.percent(plan.effect.missed_share)} of requests would miss something"
+    risk = wording.misses(plan.effect)
     now = wording.percent(tuning.now.missed_share)
     output.heading(f"In all this {wording.saving_sentence(plan.effect)}. {risk}; now {now}.")
     output.diff(f"\n{plan.staged.diff(reveal)}\n\n")

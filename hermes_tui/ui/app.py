@@ -94,7 +94,7 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         self._shown = pane
         self._panes: dict[str, Pane] = {}
         self._memory_keeper = MemoryKeeper()
-        self._type_ahead = TypeAhead(self, super().on_event, lambda: self.pane_has_loaded)
+        self._type_ahead = TypeAhead(self, super().on_event, self._pane_is_ready_for)
         self._top_bar = TopBar(PANES)
         self._stage = Container(id="stage")
         install_themes(self, workbench.settings.theme)
@@ -150,9 +150,9 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def is_showing(self, name: str) -> bool:
         return self._shown == name
 
-    @property
-    def pane_has_loaded(self) -> bool:
-        return self._shown in self._panes and self.pane.has_loaded
+    def _pane_is_ready_for(self, binding_id: str | None) -> bool:
+        """Whether the pane can act on a binding or, with None, on any key."""
+        return self._shown in self._panes and (self.pane.has_loaded or binding_id in self.pane.NEED_NO_DATA)
 
     async def show_pane(self, name: str, *, reload: bool = True) -> Pane:
         """Close any dialogs and bring a pane forward, or one of Cost's tabs."""

@@ -28,6 +28,8 @@ class Pane(Vertical):
     ABOUT: ClassVar[str] = ""
     """A few sentences for the help screen."""
     LOADING: ClassVar[str] = "Reading…"
+    NEED_NO_DATA: ClassVar[frozenset[str]] = frozenset()
+    """The bindings that work before it has loaded, so that a key typed ahead need not wait."""
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()

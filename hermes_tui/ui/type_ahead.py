@@ -16,8 +16,6 @@ from textual.worker import Worker
 
 LONGEST_WAIT_S = 3.0
 _POLL_S = 0.01
-_NEVER_EARLY = frozenset({"history.next_view", "history.previous_view"})
-"""These leave a tab, so they need not wait for it to be read."""
 
 Typed = events.Key | events.Paste
 
@@ -26,9 +24,9 @@ class TypeAhead:
     """Queues keys, and delivers each once the one before it has been handled."""
 
     def __init__(
-        self, app: App[None], deliver: Callable[[Typed], Awaitable[None]], has_loaded: Callable[[], bool]
+        self, app: App[None], deliver: Callable[[Typed], Awaitable[None]], is_ready_for: Callable[[str | None], bool]
     ) -> None:
-        self._has_loaded = has_loaded
+        self._is_ready_for = is_ready_for
         self._app, self._deliver = app, deliver
         self._waiting: deque[tuple[Typed, float]] = deque()
         self._feeding = False
@@ -64,10 +62,10 @@ class TypeAhead:
         app, name = self._app, event.key if isinstance(event, events.Key) else ""
         if name == "enter" and any(not work.is_finished for work in set(app.workers) - self._older_work):
             return True
-        if len(app.screen_stack) > 1 or self._has_loaded():
+        if len(app.screen_stack) > 1 or self._is_ready_for(None):
             return False
         bound = app.active_bindings.get(name)
-        return bound is None or not (bound.node is app or bound.binding.id in _NEVER_EARLY)
+        return bound is None or not (bound.node is app or self._is_ready_for(bound.binding.id))
 
     async def _handled(self) -> None:
         """Wait until the last key has been handled.

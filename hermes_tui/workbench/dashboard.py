@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..engine.conversation.sessions import Origin
-from ..engine.cost.report import job_id
+from ..engine.conversation.sessions import Origin, job_id
 from ..engine.cost.usage import Spend
 from ..engine.cost.wording import dollars
 from ..engine.display import local_time, plural, token_figure, visible

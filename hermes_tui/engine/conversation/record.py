@@ -12,7 +12,7 @@ from .attempts import Attempt, read_attempts
 from .estimates import anchored_request, fixed_from_totals, fixed_tokens, with_anchor, with_estimates
 from .logs import events as log
 from .model import RewriteKind, Status
-from .requests import ModelRequest, requests_of
+from .requests import CLOCK_SLACK_S, ModelRequest, requests_of
 from .sessions import Session
 from .timeline import TimelineEntry, join
 from .transcript import Transcript
@@ -21,7 +21,6 @@ _LOOP_LENGTH = 3
 _LOOP_MESSAGES, _LOOP_REQUESTS = 4, 3
 """Compactions with no more new messages, or no more requests, than this between them follow each other at once."""
 _SAME_ATTEMPT_S = 5
-_CLOCK_SLACK_S = 0.005
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +134,7 @@ class ConversationRecord:
         if not any(isinstance(event, log.TurnEnded) and not event.background for event in later):
             return False
         replies = (note for note in reversed(self.transcript.context) if note.role == "assistant")
-        return not any(note.time >= sent - _CLOCK_SLACK_S for note in replies)
+        return not any(note.time >= sent - CLOCK_SLACK_S for note in replies)
 
     def _size_after_undo(self) -> int:
         """Worked out from the nearest request, which is closer than an estimate of it all."""
@@ -146,7 +145,7 @@ class ConversationRecord:
             if first and first.compactions_before == len(self.rewrites) and first.tokens > 10 * opening.tokens:
                 return first.tokens - opening.tokens
         if reply := next((note for note in reversed(transcript.context) if note.role == "assistant"), None):
-            answered = next((r for r in reversed(self.requests) if r.time <= reply.time + _CLOCK_SLACK_S), None)
+            answered = next((r for r in reversed(self.requests) if r.time <= reply.time + CLOCK_SLACK_S), None)
             if answered and answered.compactions_before == len(self.rewrites):
                 return answered.tokens + transcript.tokens - reply.tokens_before
         return self.fixed_tokens + transcript.tokens

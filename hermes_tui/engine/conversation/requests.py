@@ -14,7 +14,8 @@ from .timeline import TimelineEntry
 AFTER_MICRO_PASS, AFTER_PRUNING_PASS = "after a micro pass", "after a pruning pass"
 CACHE_LIFETIME_S = 300
 _BREAK_SHARE, _BREAK_TOKENS = 0.8, 1000
-_CLOCK_SLACK_S = 0.005
+CLOCK_SLACK_S = 0.005
+"""How far a row's time and its log line's may disagree."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,7 @@ def replies_to(requests: Sequence[ModelRequest], conversation: Conversation) -> 
     """The stored reply to each request. The log names no rows, so order and time have to do."""
     stored = sorted((row for row in conversation.originals() if row.role == "assistant"), key=_stored_at)
     turns = [list(turn) for _, turn in groupby(requests, lambda request: request.turn)]
-    starts = [bisect_left(stored, turn[0].time - _CLOCK_SLACK_S, key=_stored_at) for turn in turns]
+    starts = [bisect_left(stored, turn[0].time - CLOCK_SLACK_S, key=_stored_at) for turn in turns]
     replies: list[Message | None] = []
     for turn, start, end in zip(turns, starts, [*starts[1:], len(stored)], strict=False):
         # Old releases store a whole turn when it ends, so times are used only where the counts differ.
@@ -97,7 +98,7 @@ def replies_to(requests: Sequence[ModelRequest], conversation: Conversation) -> 
 def _paired_by_time(turn: Sequence[ModelRequest], stored: Sequence[Message]) -> list[Message | None]:
     replies: list[Message | None] = [None] * len(turn)
     for row in reversed(stored):
-        replies[max(bisect_left(turn, _stored_at(row) + _CLOCK_SLACK_S, key=lambda each: each.time) - 1, 0)] = row
+        replies[max(bisect_left(turn, _stored_at(row) + CLOCK_SLACK_S, key=lambda each: each.time) - 1, 0)] = row
     return replies
 
 

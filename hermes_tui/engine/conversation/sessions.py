@@ -1,5 +1,6 @@
 """A row of Hermes' sessions table, and how it relates to its parent."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -12,6 +13,7 @@ UNATTENDED_PLATFORMS = HELPER_PLATFORMS | {"cron", "webhook", "kanban", "batch",
 _OWN_PROCESS_PLATFORMS = UNATTENDED_PLATFORMS | {"", "cli", "tui", "desktop", "acp", "api_server", "oneshot", "webui"}
 _TITLE_CHARS, _TITLE_READ_CHARS = 80, 4000
 _RACE_S = 2.0
+_CRON_RUN = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 
 
 class Origin(StrEnum):
@@ -127,3 +129,8 @@ def title_of(sessions: Sequence[Session], first_words: str = "") -> str:
 
     title = next((session.title for session in sessions if session.title), first_words)
     return one_line(mask_secrets(title[:_TITLE_READ_CHARS]), _TITLE_CHARS)
+
+
+def job_id(session_id: str) -> str | None:
+    """The id of the cron job that a session is a run of."""
+    return run[1] if (run := _CRON_RUN.fullmatch(session_id)) else None

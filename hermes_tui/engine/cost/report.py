@@ -1,14 +1,13 @@
 """Spend over a period, added up by day, model, source, job, task, conversation and cause."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..conversation.sessions import job_id
 from ..display import local_time, plural
 from ..yielding import yield_to_ui
 from .causes import cause_label, task_label
@@ -19,7 +18,6 @@ DAY_S = 86_400
 SLOT_S = 900
 """Every time zone's midnight falls between two slots."""
 _MONTH_DAYS, _PACE_DAYS = 365.25 / 12, 7
-_CRON_RUN = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 
 
 class Axis(StrEnum):
@@ -123,10 +121,6 @@ def day_of(slot: float) -> str:
     return local_time(slot, "%Y-%m-%d")
 
 
-def job_id(session_id: str) -> str | None:
-    return run[1] if (run := _CRON_RUN.fullmatch(session_id)) else None
-
-
 def keys_of(owner: Owner, time: float, model: str, task: str) -> dict[Axis, str]:
     """The row of each axis that some spend falls in. It may have no job, and has several causes."""
     spender = f"job:{owner.job[0]}" if owner.job else owner.id if task == MAIN else f"task:{task}"
@@ -199,10 +193,3 @@ def pace_of(bookings: Sequence[Booking], days: int, now: float) -> float | None:
     span = min(_PACE_DAYS, days, max(1, (now - min(booking.time for booking in bookings)) / DAY_S))
     recent = spend_of(booking for booking in bookings if booking.time >= slot_of(now - span * DAY_S)).usd
     return recent and recent / span * _MONTH_DAYS
-
-
-def every_day(report: CostReport, now: float) -> list[tuple[date, Group | None]]:
-    """The period's days in order, those without spend included."""
-    by_day, today = {row.key: row for row in report.groups[Axis.DAY]}, date.fromtimestamp(now)
-    days = (today - timedelta(back) for back in range(report.days or 0, -1, -1))
-    return [(day, by_day.get(day.isoformat())) for day in days]

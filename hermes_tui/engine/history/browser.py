@@ -10,7 +10,7 @@ from functools import cached_property
 from ..conversation.markers import summary_in
 from ..conversation.messages import Message, ToolCall, added_text
 from ..conversation.model import Compaction, Conversation, Fate, RewriteKind
-from ..conversation.requests import ModelRequest, replies_to, rows_in_context
+from ..conversation.requests import CLOCK_SLACK_S, ModelRequest, replies_to, rows_in_context
 from ..conversation.tools import with_calls
 from ..pruning.aging.masks import MaskRecord, with_masks
 from ..tokens import estimate_tokens
@@ -214,7 +214,7 @@ class RequestBrowser:
 
     def at_time(self, time: float) -> int:
         """The request that was answered at a time, or next after it."""
-        return min(bisect_left(self.requests, time - 0.005, key=lambda each: each.time), len(self.requests) - 1)
+        return min(bisect_left(self.requests, time - CLOCK_SLACK_S, key=lambda each: each.time), len(self.requests) - 1)
 
     def first_with(self, row_id: int | None) -> int:
         """The first request that held a message, or else the last one."""

@@ -1,17 +1,14 @@
 """Groups sessions into conversations, with each subagent under its conversation and each cron run under its job."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..conversation.sessions import Origin, Session, lineage, title_of
+from ..conversation.sessions import Origin, Session, job_id, lineage, title_of
 from ..cost.usage import Spend
 from ..yielding import yielding_to_ui
-
-_CRON_RUN = re.compile(r"cron_(.+)_\d{8}_\d{6}")
 
 
 class StoredSession(NamedTuple):
@@ -56,8 +53,7 @@ class ListedConversation:
     @property
     def job(self) -> str | None:
         """For a cron run, its job's id."""
-        run = _CRON_RUN.fullmatch(self.id) if self.source == "cron" else None
-        return run[1] if run else None
+        return job_id(self.id) if self.source == "cron" else None
 
 
 @dataclass(frozen=True, eq=False)

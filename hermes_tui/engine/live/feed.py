@@ -11,14 +11,13 @@ from ..conversation.markers import is_synthetic
 from ..conversation.messages import Message
 from ..conversation.model import RewriteKind, Status
 from ..conversation.notes import MemoryWrite, MessageInfo, gist_of_failure
-from ..conversation.requests import AFTER_MICRO_PASS, AFTER_PRUNING_PASS, ModelRequest
+from ..conversation.requests import AFTER_MICRO_PASS, AFTER_PRUNING_PASS, CLOCK_SLACK_S, ModelRequest
 from ..conversation.timeline import TimelineEntry
 from ..display import Tidy, duration, token_figure
 from ..tokens import Basis
 from .memory_changes import MemoryChange, changes_from_outside
 
 _PAST_TENSE = {"add": "added", "replace": "rewrote", "remove": "removed"}
-_CLOCK_SLACK_S = 0.005
 _MOST_AT_ONCE = 8
 _MID_TURN = "you, mid-turn"
 _STEER_OPENING = "[OUT-OF-BAND USER MESSAGE"
@@ -118,7 +117,7 @@ class _Rows:
     ) -> MessageInfo | None:
         """The first row of its kind that was stored in the same turn, and not before `earliest`."""
         queue = self._waiting[kind]
-        while queue and queue[0].time < (time if earliest is None else earliest) - _CLOCK_SLACK_S:
+        while queue and queue[0].time < (time if earliest is None else earliest) - CLOCK_SLACK_S:
             queue.popleft()
         following = bisect_left(self._starts, time + 1e-6)
         turn_end = self._starts[following] if following < len(self._starts) else float("inf")

@@ -42,6 +42,10 @@ def saving_sentence(effect: Effect) -> str:
     return f"saves ~{share}{usd}" if effect.saved_share > 0 else f"costs ~{share}{usd} more"
 
 
+def misses(effect: Effect) -> str:
+    return f"{percent(effect.missed_share)} of requests would miss something"
+
+
 def risk(effect: Effect, now: Effect) -> str:
     """The share of requests that would miss something, or a dash if that is as it is now."""
     then, before = percent(effect.missed_share), percent(now.missed_share)

@@ -46,8 +46,11 @@ def over_time(
         stack = [(amount(part, span, family), colour_of(family)) for family in families]
         rest = sum(amount(whole, span, family) for family in everything) - sum(size for size, _ in stack)
         stacks.append([*stack, (max(rest, 0), "$faint")])
-    return stacked_chart(stacks, [times[span[0]] for span in spans], short_number if unit else _dollars, width, height)
+    return stacked_chart(
+        stacks, [times[span[0]] for span in spans], short_number if unit else short_dollars, width, height
+    )
 
 
-def _dollars(usd: float) -> str:
+def short_dollars(usd: float) -> str:
+    """In five characters."""
     return f"${usd:.2f}" if usd < 9.995 else f"${usd:.0f}" if usd < 9999.5 else f"${usd / 1000:.0f}k"

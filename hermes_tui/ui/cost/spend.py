@@ -29,10 +29,10 @@ from ..widgets.bars import Tabs
 from ..widgets.drawing import Drawing
 from ..widgets.row_list import RowList
 from . import rows
-from .chart import over_time
+from .chart import over_time, short_dollars
+from .periods import LONGEST_PERIOD, next_period
 from .rows import ALL
 
-_PERIODS = (DAYS, 90, 365, 1, 7)
 _POLL_S = 5.0
 _FEW_UNREAD = 3
 _GROUPS, _CAUSES, _RESULTS, _REQUESTS = range(4)
@@ -152,8 +152,8 @@ class SpendPane(Pane):
                     yield report, breakdown_of(report)
 
         def finished() -> None:
-            if self._may_widen and self.report and not self.report.conversations and days < max(_PERIODS):
-                self._days = _PERIODS[_PERIODS.index(days) + 1]
+            if self._may_widen and self.report and not self.report.conversations and days < LONGEST_PERIOD:
+                self._days = next_period(days)
                 self.reload()
 
         self.background.stream("report", read, self._show_report, self.show_failure, finished, stoppable=True)
@@ -334,7 +334,7 @@ class SpendPane(Pane):
         self._go_to(_CAUSES if self._place > _CAUSES else _GROUPS)
 
     def action_period(self) -> None:
-        self._days, self._may_widen = _PERIODS[(_PERIODS.index(self._days) + 1) % len(_PERIODS)], False
+        self._days, self._may_widen = next_period(self._days), False
         self.reload()
 
     def action_notes(self) -> None:
@@ -344,15 +344,7 @@ class SpendPane(Pane):
 
 def _large(total: Spend) -> str:
     """The total in five large characters."""
-    if total.usd is None:
-        return short_number(total.tokens)
-    return (
-        f"${total.usd:.2f}"
-        if total.usd < 9.995
-        else f"${total.usd:.0f}"
-        if total.usd < 9999
-        else f"${total.usd / 1000:.0f}k"
-    )
+    return short_number(total.tokens) if total.usd is None else short_dollars(total.usd)
 
 
 def _with_few_tools(part: Breakdown, room: int) -> list[Group]:

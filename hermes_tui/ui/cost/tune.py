@@ -37,9 +37,9 @@ from ..widgets.drawing import Drawing
 from ..widgets.row_list import Column, RowList
 from ..widgets.text_view import TextView
 from . import tune_view as view
+from .periods import next_period
 from .tune_view import SettingRow
 
-_PERIODS = (DAYS, 90, 365, 1, 7)
 _MODEL_COLUMNS = (Column("model"), *(Column(title, 7, right=True) for title in ("input", "output", "window")))
 
 
@@ -245,7 +245,7 @@ class TunePane(Pane):
         self.background.load("review", partial(stage_undo_of_tuning, self.workbench), offer)
 
     def action_period(self) -> None:
-        self._days = _PERIODS[(_PERIODS.index(self._days) + 1) % len(_PERIODS)]
+        self._days = next_period(self._days)
         self.action_replay()
 
     def action_notes(self) -> None:

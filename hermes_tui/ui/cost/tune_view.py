@@ -52,7 +52,7 @@ def headline(tuning: Tuning, effect: Effect | None, width: int, height: int) -> 
     now, outcome = tuning.now, tuning.outcome
     if effect:
         said = wording.saving_sentence(effect)
-        missed = f"{wording.percent(effect.missed_share)} of requests would miss something"
+        missed = wording.misses(effect)
         top = dotted(
             (said[0].upper() + said[1:], f"bold {'$success' if effect.saved_share > 0 else '$error'}"),
             f"{missed}, now {wording.percent(now.missed_share)}" if width >= 72 else None,
@@ -120,10 +120,10 @@ def notes(tuning: Tuning) -> Content:
 def review(tuning: Tuning, plan: TuningPlan, revealed: bool) -> Content:
     effect = plan.effect
     saving = (wording.saving_sentence(effect), f"bold {'$success' if effect.saved_share > 0 else '$error'}")
-    missed, now = wording.percent(effect.missed_share), wording.percent(tuning.now.missed_share)
+    missed, now = wording.misses(effect), wording.percent(tuning.now.missed_share)
     return lines(
         *(styled((BULLET, "$muted"), option.message) for option in plan.options),
-        styled("Replayed, this ", saving, f". {missed} of requests would miss something; now {now}."),
+        styled("Replayed, this ", saving, f". {missed}; now {now}."),
         ("It holds for new conversations, on every platform.", "$muted"),
         "",
         diff_content(plan.staged.diff(revealed)),

@@ -29,6 +29,7 @@ class HistoryPane(Pane):
         "at each request, to see where your own words stand now, and to read its compactions."
     )
     LOADING = "Reading conversations…"
+    NEED_NO_DATA = frozenset({"history.next_view", "history.previous_view"})
     BINDINGS: ClassVar[list[BindingType]] = [
         key("c", "history.compactions", "compactions", "List every compaction, or go back to the conversations"),
         key("quotation_mark", "history.all_words", "all your words", "List all you said that no memory holds"),

@@ -8,10 +8,10 @@ from functools import cached_property
 from ...engine.conversation.logs.events import LogEvent
 from ...engine.conversation.model import Conversation
 from ...engine.conversation.record import committed_attempts
-from ...engine.conversation.sessions import Origin, Session, title_of
+from ...engine.conversation.sessions import Origin, Session, job_id, title_of
 from ...engine.cost.charges import Bill
 from ...engine.cost.prices import Prices, Rates
-from ...engine.cost.report import DAY_S, Owner, job_id, slot_of
+from ...engine.cost.report import DAY_S, Owner, slot_of
 from ...engine.cost.steps import steps_of
 from ...engine.cost.usage import Spend, UsageRow, spend_in
 from ...engine.display import local_time

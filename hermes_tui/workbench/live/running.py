@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...engine.conversation.logs.events import LogEvent
-from ...engine.conversation.sessions import UNATTENDED_PLATFORMS, Session
+from ...engine.conversation.sessions import UNATTENDED_PLATFORMS, Session, job_id
 from ...engine.live.alerts import Alert, by_urgency
 from ...engine.live.running import RunningRow, in_family_order
 from ...engine.live.snapshot import ConversationRow, LiveFigures, Snapshot
@@ -125,8 +125,8 @@ class Running:
             recent.insert(0, (own, shown.session))
         jobs: dict[object, tuple[Profile, Session]] = {}
         for profile, session in recent:
-            is_run = session.id.startswith("cron_") and not (shown and shown.owns(session.id))
-            job = session.id.rsplit("_", 2)[0] if is_run else session.id
+            is_shown = shown and shown.owns(session.id)
+            job = (None if is_shown else job_id(session.id)) or session.id
             jobs.setdefault((profile.workbench.home.profile, job), (profile, session))
         latest = sorted(
             jobs.values(),

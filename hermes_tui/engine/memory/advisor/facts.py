@@ -20,8 +20,9 @@ def lost_facts(before: Sequence[str], after: Sequence[str]) -> list[tuple[str, S
     staying, lost = set(after), []
     gone, new = [entry for entry in dict.fromkeys(before) if entry not in staying], staying - set(before)
     known = [(text, term_keys(text)) for text in after] if gone else []
+    heirs = sorted(new, key=len)[::-1][:_MOST_HEIRS]
     for entry in gone:
-        cuts = next(filter(None, (cut_spans(entry, text) for text in sorted(new, key=len)[::-1][:_MOST_HEIRS])), None)
+        cuts = next(filter(None, (cut_spans(entry, text) for text in heirs)), None)
         unsaid = [clause for clause in clauses_of(entry) if not _is_said(entry, clause, known)]
         lost += [(entry, _going(entry, clause, cuts)) for clause in unsaid]
     return lost

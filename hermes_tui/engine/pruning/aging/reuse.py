@@ -20,7 +20,7 @@ _READ_WEIGHT = 12
 """An edit has to quote the file's own lines, so reads are needed again far more often than other output."""
 _FETCHED_AGAIN_WEIGHT = 3
 """What the model has had to fetch a second time ages so many times more slowly."""
-_CALL_ID = re.compile(r"[\w-]{5,}")
+CALL_ID = re.compile(r"[\w-]{5,}")
 _POINTER_CHARS = 1000
 """A reply of Hermes' that only points to an earlier result is shorter than this."""
 
@@ -39,7 +39,7 @@ class Reuse:
                 paths = [args.get("path"), *files_shown(call.name, args)]
                 self._file_used.update((_file(path), age) for path in paths if path and isinstance(path, str))
             if message.role == "tool" and len(message.text) < _POINTER_CHARS:
-                self._pointed_to.update(dict.fromkeys(_CALL_ID.findall(message.text), age))
+                self._pointed_to.update(dict.fromkeys(CALL_ID.findall(message.text), age))
         asked: Counter[object] = Counter()
         self._fetched_again = set()
         for result in results:

@@ -16,13 +16,12 @@ from ..wrapping import NOTE_KEY, numbered_lines, readable_text
 from .languages import language_of
 from .outline import outline
 from .results import SMALL_RESULT, Result, results_in
-from .reuse import Reuse
+from .reuse import CALL_ID, Reuse
 
 _USER_INTERJECTION = "[OUT-OF-BAND USER MESSAGE"
 """Hermes appends what the user says in mid-turn to a tool result."""
 _PROJECT_RULES = "[Subdirectory context discovered"
 """Hermes appends a folder's AGENTS.md to the first result that touches the folder."""
-_CALL_ID = re.compile(r"[\w-]{5,}")
 _RUNNERS = frozenset({"terminal", "execute_code", "process", "process_manage"})
 _READ_DEFAULTS = {"path": "", "offset": 1, "limit": 500}
 _LEAST_SAVED_CHARS = 100
@@ -130,7 +129,7 @@ class _LaterResults:
             self._copies_of[result.path].append(result)
 
     def note_mentions(self, text: str) -> None:
-        self._mentioned.update(_CALL_ID.findall(text))
+        self._mentioned.update(CALL_ID.findall(text))
 
     def _refers_to(self, result: Result) -> bool:
         if result.call.id in self._mentioned:
