@@ -4,10 +4,21 @@ from hermes_tui.engine.conversation.messages import message_from_dict
 from hermes_tui.workbench.context import open_workbench
 from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.context import read_context
+from hermes_tui.workbench.history.explore import history_of
 
 
 def compactions_of(home, session_id):
+    """From the rows alone, which can leave a guess that rests on how long a reply took."""
     return read_conversation(open_workbench(home), session_id).compactions
+
+
+def conversation_shown(workbench, session_id):
+    """As History has it: the log settles what the rows leave open."""
+    return history_of(workbench, read_conversation(workbench, session_id)).conversation
+
+
+def compactions_shown(home, session_id):
+    return conversation_shown(open_workbench(home), session_id).compactions
 
 
 def fates(compaction):

@@ -1,5 +1,8 @@
 """What users do around compactions, done to real Hermes. Its compressor is watched for the true fates."""
 
+import threading
+import time
+
 import pytest
 
 from hermes_tui.engine.words.instructions import find_instructions
@@ -8,7 +11,7 @@ from tests.support.builders import PIXEL
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import ScriptedModel, call
 
-from .support import check_contexts, compactions_of, fates, true_fates
+from .support import check_contexts, compactions_shown, fates, true_fates
 
 pytestmark = pytest.mark.hermes
 
@@ -115,7 +118,7 @@ class Chat:
         self.note(self.agent.run(compress))
 
     def check(self):
-        found = compactions_of(self.project.parent / ".hermes", self.id)
+        found = compactions_shown(self.project.parent / ".hermes", self.id)
         assert self.truth
         assert [(c.session_id, fates(c)) for c in found] == [(e["session_id"], true_fates(e)) for e in self.truth]
         return found
@@ -192,7 +195,7 @@ def test_images_long_arguments_and_a_task_list(chat):
     # A newer one does so only in place, and needs more turns before a compaction shrinks the context.
     chat.work(4 if is_newer_hermes() else 1)
     chat.compress()
-    second = compactions_of(chat.project.parent / ".hermes", chat.id)[1]
+    second = compactions_shown(chat.project.parent / ".hermes", chat.id)[1]
     true = true_fates(chat.truth[1])
     assert fates(second) == ("s" * chat.in_place + true if is_newer_hermes() else true[:-4] + "mm" + true[-3:])
     assert all(outcome.saved for outcome in second.outcomes)
@@ -205,7 +208,7 @@ def test_a_compaction_in_the_middle_of_one_long_turn(chat):
     chat.work(1)
     chat.agent.run(compact_after, 8)
     chat.say("Read them all. Never touch vendor/x_1.py.", *(chat.read(400) for _ in range(8)), "Done.")
-    [found] = compactions_of(chat.project.parent / ".hermes", chat.id)
+    [found] = compactions_shown(chat.project.parent / ".hermes", chat.id)
     assert (len(found.outcomes), len(found.after)) == (len(chat.truth[0]["fates"]), chat.truth[0]["messages_after"])
     assert [(rule.text, rule.place) for rule in check_loss(found.before, found.after).rules] == [
         ("Never touch vendor/x_1.py.", "verbatim")
@@ -213,9 +216,19 @@ def test_a_compaction_in_the_middle_of_one_long_turn(chat):
     assert [rule.text for rule in find_instructions(found.after)] == ["Never touch vendor/x_1.py."]
 
 
+def test_a_slow_reply_after_a_manual_compaction_does_not_put_its_request_inside(chat):
+    chat.work(4)
+    chat.compress()
+    chat.say("continue", lambda _: time.sleep(0.5) or "OK.")
+    chat.check()
+
+
 def test_a_quoted_summary_a_subagent_and_a_branch_are_not_compactions(chat):
     chat.work(3)
-    chat.say("Hand it over.", call("delegate_task", goal="Count the files."), "Four.", "There are four.")
+    # A newer Hermes runs the subagent in the background, where it could take a later turn's reply.
+    answered = threading.Event()
+    chat.say("Hand it over.", call("delegate_task", goal="Count the files."), "Four.", lambda _: answered.set() or "4.")
+    assert answered.wait(60)
     chat.compress()
     summary = next(m["content"] for m in chat.messages if "[CONTEXT COMPACTION" in str(m["content"]))
     chat.work(1)
@@ -225,7 +238,7 @@ def test_a_quoted_summary_a_subagent_and_a_branch_are_not_compactions(chat):
     chat.check()
 
     chat.id, chat.truth = chat.agent.run(branch), []
-    assert compactions_of(chat.project.parent / ".hermes", chat.id) == ()
+    assert compactions_shown(chat.project.parent / ".hermes", chat.id) == ()
     chat.open(resume=chat.id)
     chat.work(3)
     chat.compress()

@@ -8,7 +8,7 @@ from hermes_tui.engine.words.loss import check_loss, locate_rules, reminder
 from hermes_tui.engine.words.matching import Context, Place, PromptMemory
 from hermes_tui.engine.words.trails import Passage, follow_rules
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.conversations import read_conversation
+from tests.history.support import conversation_shown
 from tests.support.shared import RECORDINGS, recorded_home
 
 from .labelled import summary
@@ -19,7 +19,7 @@ SAID = Message("user", f"Look at cart.py. {RULE}", row_id=1, time=10.0)
 
 def assert_planted_rules_found(home):
     truth = json.loads((home / "truth.json").read_text())
-    conversation = read_conversation(open_workbench(home, read_only=True), truth["session_id"])
+    conversation = conversation_shown(open_workbench(home, read_only=True), truth["session_id"])
     planted, earlier = {fact["key"]: fact["text"] for fact in truth["facts"]}, []
     for compaction, event in zip(conversation.compactions, truth["events"], strict=True):
         listed = check_loss(compaction.before, compaction.after, earlier=earlier).instructions

@@ -10,9 +10,9 @@ from hermes_tui.engine.conversation.messages import message_from_dict
 from hermes_tui.hermes.store.messages import stored_context
 from hermes_tui.workbench.asking import ask_plans
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.plan import forecast
 from hermes_tui.workbench.limits import context_limits
+from tests.history.support import conversation_shown
 from tests.support.builders import HomeBuilder
 from tests.support.hermes import hermes_python, is_newer_hermes
 
@@ -88,7 +88,7 @@ def test_agrees_with_hermes_compressor_on_random_contexts(hermes):
 def test_agrees_with_what_hermes_then_did(kind, recording):
     recorded = recording(kind)
     workbench = open_workbench(recorded.home, hermes_path=hermes_python())
-    conversation = read_conversation(workbench, recorded.truth["session_id"])
+    conversation = conversation_shown(workbench, recorded.truth["session_id"])
     session, compactions = conversation.sessions[-1], conversation.compactions
     truth = [event["fates"] for event in recorded.truth["events"]]
     ours = [forecast(workbench, session, c.before, first=c.number == 1, probe=False).planned for c in compactions]

@@ -16,7 +16,7 @@ from hermes_tui.ledger.audits import read_audits
 from hermes_tui.ledger.captures import captured_tools, read_capture
 from hermes_tui.ledger.database import Ledger
 from hermes_tui.workbench.context import open_workbench
-from hermes_tui.workbench.conversations import read_conversation
+from tests.history.support import conversation_shown
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.plugin import compress, install_plugin, plugin_warnings, prose, without_titles
 from tests.support.scripted_model import SUMMARY, Refusal, ScriptedModel, call
@@ -218,7 +218,7 @@ def test_settings_equal_stock_hermes_before_and_after_a_model_switch(plays, sizi
 @pytest.mark.parametrize("story", ["in place", "rotated", "stand-in"])
 def test_the_audit_has_each_messages_true_fate_and_no_wrong_plan(runs, story):
     audits = audits_of(runs, story)
-    stored = read_conversation(open_workbench(runs[2].home), runs[1].sessions[story]).compactions
+    stored = conversation_shown(open_workbench(runs[2].home), runs[1].sessions[story]).compactions
     assert [[m.fate for m in audit.messages] for audit in audits] == [[o.fate for o in c.outcomes] for c in stored]
     assert [audit.surprises for audit in audits] == [0] * len(audits)
     has_plan = runs[1].engine == "hermes-tui" and not is_newer_hermes()

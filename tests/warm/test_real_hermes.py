@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from hermes_tui.engine.compaction.warm import Mode
-from tests.history.support import compactions_of, fates
+from tests.history.support import compactions_shown, fates
 from tests.support.hermes import Hermes, is_newer_hermes
 from tests.support.scripted_model import Refusal, call
 
@@ -41,7 +41,7 @@ def assert_reuses_the_prefix(bench, mode):
 
 
 def assert_history_agrees(bench, session_id):
-    audit, compaction = bench.audits()[-1], compactions_of(bench.hermes.home, session_id)[-1]
+    audit, compaction = bench.audits()[-1], compactions_shown(bench.hermes.home, session_id)[-1]
     assert fates(compaction) == "".join(message.fate[0] for message in audit.messages)
     assert (compaction.status, compaction.summary.body, len(compaction.after)) == (
         "ok",
@@ -107,7 +107,7 @@ def test_the_request_outlasts_two_compactions_in_one_turn(bench, in_place):
 
     done = agent.say("Read them all.", *(call("read_file", path=f"{number}.txt") for number in range(14)), "All read.")
 
-    audits, rebuilt = bench.audits()[attempts:], compactions_of(bench.hermes.home, done["session_id"])
+    audits, rebuilt = bench.audits()[attempts:], compactions_shown(bench.hermes.home, done["session_id"])
     assert [audit.path for audit in audits] == ["warm", "warm"]
     assert [fates(each) for each in rebuilt] == ["".join(m.fate[0] for m in audit.messages) for audit in audits]
     assert [row["content"] for row in done["messages"] if row["role"] == "user"] == ["Read them all."]
@@ -211,7 +211,7 @@ def test_when_both_routes_fail_nothing_changes_and_the_next_attempt_is_warm(benc
     assert bench.outcome == ("unchanged", "gate:headings")
     assert "summaries are down" in agent.run(last_warning)
     assert (bench.audits()[-1].status, agent.run(remembered)) == ("failed", None)
-    assert not compactions_of(bench.hermes.home, before["session_id"])
+    assert not compactions_shown(bench.hermes.home, before["session_id"])
     shown = run("--home", bench.hermes.home, "history", "--session", before["session_id"], "--json").json
     assert [entry["status"] for entry in shown["attempts"]] == ["failed"]
     bench.model.handoff = handoff()

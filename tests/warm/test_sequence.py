@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.history.support import compactions_of
+from tests.history.support import compactions_shown
 from tests.support.hermes import Hermes, is_newer_hermes
 
 from .support import handoff, remembered, summary_of, warm_bench
@@ -55,7 +55,9 @@ def test_built_in_warm_built_in_and_a_restart(bench):
         agent.say("Go on.", "Gladly.")
 
     summaries = [first, second, third, fourth, fifth, sixth]
-    assert [each.summary.body for each in compactions_of(bench.hermes.home, session_id)] == [s.body for s in summaries]
+    assert [each.summary.body for each in compactions_shown(bench.hermes.home, session_id)] == [
+        s.body for s in summaries
+    ]
     # Newer builds quote the user's messages in the summary that removes them, and in no later one.
     carried = [RULE in [quote.text for quote in summary.carried] for summary in summaries]
     assert carried == [not is_newer_hermes(), *[True] * 5]
