@@ -251,7 +251,8 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
         await self.show_pane(PANES[event.index])
 
     async def action_show(self, name: str) -> None:
-        await self.show_pane(name)
+        # A pane's key always leads to the same place, whichever of Cost's tabs was open last.
+        await self.show_pane(_TABS_OF_COST[0] if name == "Cost" else name)
 
     def action_find(self) -> None:
         self.search()

@@ -93,6 +93,10 @@ class Pane(Vertical):
             self._body.display, self._placeholder.display = False, True
             self.take_focus()
 
+    def show_progress(self, *steps: Part) -> None:
+        """Say how the first load is going. Once there is something to show, this is not seen."""
+        self._placeholder.update(lines((self.LOADING, "bold $foreground"), "", *steps))
+
     def show_problems(self, problems: Mapping[str, WorkbenchError | str]) -> None:
         """Name the sources that failed, above whatever still works."""
         if (worded := {source: str(problem) for source, problem in problems.items()}) != self.problems:

@@ -75,12 +75,21 @@ async def test_without_a_price_there_are_tokens(tmp_path):
         assert "[prices] in settings.toml" in screen_text(app)
 
 
-async def test_the_tabs_are_reached_by_key_and_the_open_one_is_remembered(home):
+async def test_a_home_that_was_unused_shows_its_first_spending_over_the_usual_period(tmp_path):
+    home = HomeBuilder(tmp_path, 31)
+    async with (app := make_app(home.path, now=home.now + 600, pane="Cost")).run_test(size=(120, 36)) as pilot:
+        await wait_until(pilot, "Last 365 days: Hermes recorded no use")
+        home.chat("First", priced=True).filler(2, 9000)
+        await press(pilot, "1", "6")
+        assert "Last 30 days $" in screen_text(app)
+
+
+async def test_a_key_leads_to_the_same_tab_whichever_was_open_last(home):
     async with (app := open_cost(home)).run_test(size=(120, 36)) as pilot:
         await settle(pilot)
-        await press(pilot, "shift+tab", "3", "6")
+        await press(pilot, "shift+tab")
         assert type(app.pane).__name__ == "SavingsPane" and "Everything" not in screen_text(app)
-        await press(pilot, "tab")
+        await press(pilot, "3", "6")
         assert "Everything" in screen_text(app)
         await press(pilot, "7")
         assert type(app.pane).__name__ == "SavingsPane"

@@ -81,6 +81,16 @@ def test_a_rule_that_is_only_in_the_memory_file_is_still_gone_for_this_conversat
     assert "rule_missing" in [alert["kind"] for alert in alerts]
 
 
+def test_the_tally_counts_every_gone_message_that_is_marked_as_a_rule(tmp_path):
+    home = HomeBuilder(tmp_path, schema=31)
+    chat = home.chat("Shop").filler(2).turn("Log lines must never contain card numbers.").turn(RULE).filler(6)
+    chat.compact("## Constraints & Preferences\n- No card numbers in logs.")
+    bench = home.workbench()
+    said = words.words_of(bench, words.read_conversation(bench, chat.id))
+    assert [(each.mark, bool(each.missing_rules)) for each in said if each.mark] == [("rule?", False), ("rule?", True)]
+    assert words.tally(said)[1].endswith("gone, of which 2 look like rules")
+
+
 def test_all_lists_what_no_memory_holds_from_every_conversation_that_was_typed(home, run):
     home.chats[0].delegate("Helper").turn("count the files in src")
     home.chat("Digest", platform="cron").turn("write the morning digest")

@@ -81,6 +81,19 @@ async def test_an_empty_home_says_so(tmp_path):
         assert "No tool results yet" in screen_text(app)
 
 
+async def test_with_nothing_to_cut_on_arrival_it_says_what_masking_could_do_in_place_of_empty_boxes(tmp_path):
+    home = HomeBuilder(tmp_path)
+    chat = home.chat("Orders")
+    for day in range(40):
+        chat.user("Look.").terminal(f"cat orders-{day}.csv", "\n".join(f"{day},{n},{n * day}" for n in range(400)))
+        chat.assistant("Seen.")
+    async with (app := open_savings(home)).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        shown = screen_text(app)
+        assert "Masking old results could keep out up to ~" in shown and "0 of 40 tool results" in shown
+        assert "Press I" in shown and "╭" not in shown
+
+
 @pytest.mark.parametrize("size", [(120, 36), (50, 14)], ids=["120x36", "50x14"])
 def test_snapshot(home, snap_compare, size):
     """Recorded cuts, so that a change to the pruner does not move it."""

@@ -46,7 +46,7 @@ async def test_only_the_ticked_settings_are_written_with_the_values_shown(home):
         assert "[x] compact at 48k, not 150k" in screen_text(app)
         await press(pilot, "j", "space")
         assert "other/flash" in screen_text(app) and "opus" not in screen_text(app)
-        await press(pilot, "enter", "1", "6")
+        await press(pilot, "enter", "1", "6", "tab")
         assert "[x] use anthropic/claude-haiku-4.5 for reviews and summaries" in screen_text(app)
         await press(pilot, "w", "enter")
     settings = written(home)

@@ -14,7 +14,7 @@ _CAUSES = {
     FIXED: ("fixed prompt", "The system prompt and the tools' schemas, sent with every request. Prompt can cut them."),
     ARGUMENTS: ("call arguments", "Commands, patches and written files, sent again with every later request."),
     TALK: ("talk", "Your messages and the model's earlier answers, with any reasoning and images that are sent again."),
-    RECALLED: ("recalled text", "What a memory provider or a plugin added to your messages, sent again with them."),
+    RECALLED: ("recalled text", "What a memory provider, a plugin or Hermes added to your messages, sent with them."),
     REPLIES: ("replies", "The model's output, reasoning and tool calls included."),
     COLD: ("cache gone cold", "What was paid over the cached price after a pause of more than five minutes."),
     BREAKS: (

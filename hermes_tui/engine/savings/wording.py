@@ -44,6 +44,14 @@ def aging(report: SavingsReport) -> str:
     return f"Masking old results could keep out {figure(read.aging_tokens)} more."
 
 
+def without_cuts(report: SavingsReport) -> str:
+    """The main finding of a report that has no cuts."""
+    if (read := report.progress) and read.aging_tokens:
+        part, whole = figure(read.aging_tokens), figure(read.result_tokens)
+        return f"Masking old results could keep out up to {part} of their {whole} tokens"
+    return "Nothing to cut so far" if read else "Nothing has been kept out so far"
+
+
 def basis(report: SavingsReport) -> str:
     """What the figure rests on."""
     cuts = len(report.entries)

@@ -5,6 +5,7 @@ Each list narrows the ones after it, and the chart shows the chosen part in fron
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 from typing import Any, ClassVar
 
 from textual import events, on
@@ -143,6 +144,11 @@ class SpendPane(Pane):
             super().take_focus()
 
     def reload(self) -> None:
+        if self._may_widen and self._days == LONGEST_PERIOD and self.report and not self.report.conversations:
+            self._days = DAYS  # No period held anything, so whatever comes is new.
+        self._read()
+
+    def _read(self) -> None:
         days, is_first = self._days, self.report is None or self.report.days != self._days
 
         def read() -> Iterator[tuple[CostReport, Breakdown]]:
@@ -154,7 +160,7 @@ class SpendPane(Pane):
         def finished() -> None:
             if self._may_widen and self.report and not self.report.conversations and days < LONGEST_PERIOD:
                 self._days = next_period(days)
-                self.reload()
+                self._read()
 
         self.background.stream("report", read, self._show_report, self.show_failure, finished, stoppable=True)
 
@@ -191,7 +197,9 @@ class SpendPane(Pane):
             n for n in range(active) if sum(len(name) + 2 for name in names[n : active + 2]) <= self._tabs.size.width
         )
         self._first_axis = next(fits, active)
-        self._tabs.show(active - self._first_axis, names[self._first_axis :])
+        shown = names[self._first_axis :]
+        whole = sum(edge <= self._tabs.size.width for edge in accumulate(len(name) + 2 for name in shown))
+        self._tabs.show(active - self._first_axis, shown[: max(whole, active - self._first_axis + 1)])
 
     def _list_groups(self, cursor: int | None = None) -> None:
         assert self.report is not None

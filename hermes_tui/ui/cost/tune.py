@@ -41,6 +41,7 @@ from .periods import next_period
 from .tune_view import SettingRow
 
 _MODEL_COLUMNS = (Column("model"), *(Column(title, 7, right=True) for title in ("input", "output", "window")))
+_WHAT_IS_TRIED = f"Each is priced on your own history: {', '.join(wording.NAMES.values())}. Nothing is changed."
 
 
 class TunePane(Pane):
@@ -118,6 +119,7 @@ class TunePane(Pane):
     def _show(self, news: str | Tuning) -> None:
         if isinstance(news, str):
             self.show_status(news)
+            self.show_progress(news, "", _WHAT_IS_TRIED)
             return
         before, self.tuning = self.tuning, news
         self.show_problems(news.problems)

@@ -15,8 +15,9 @@ from ..graphics import bar
 from ..text import BULLET, Part, diff_content, dotted, fit, hanging, leading_parts, lines, styled
 from ..widgets.row_list import Column
 
-COLUMNS = (Column("setting"), Column("saves", 17, right=True), Column("would miss", 12, right=True, needs=64))
+COLUMNS = (Column("setting"), Column("saves", 17, right=True), Column("would miss", 14, right=True, needs=66))
 _LABEL, _FIGURE, _SAVING, _MISSES, _COMPACTIONS = 6, 10, 17, 7, 12
+_WHOLE_LIST = "A defer list replaces Hermes' own, so it also names the tools that are on demand already."
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ def review(tuning: Tuning, plan: TuningPlan, revealed: bool) -> Content:
         *(styled((BULLET, "$muted"), option.message) for option in plan.options),
         styled("Replayed, this ", saving, f". {missed}; now {now}."),
         ("It holds for new conversations, on every platform.", "$muted"),
+        *[(_WHOLE_LIST, "$muted")] * any(option.id == DEFER for option in plan.options),
         "",
         diff_content(plan.staged.diff(revealed)),
     )

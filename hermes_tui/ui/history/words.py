@@ -118,7 +118,7 @@ class WordsList(Vertical):
         if self.filter.value:
             rows = [each for each in rows if self.filter.passes(each.words.text, each.title)]
         if self._rules_first:
-            rows = sorted(rows, key=lambda each: (not each.missing_rules, each.mark in {"", "lifted"}))
+            rows = sorted(rows, key=lambda each: (not each.missing_rules, not each.may_be_rule))
         self.list.empty = ListFilter.NO_HIT if self.filter.value else self._empty
         self.list.show(rows, self._start_in(rows) if to_start else None)
         self._describe(self.list.selected)
@@ -184,7 +184,8 @@ class WordsList(Vertical):
             unquoted := {rule.text for rule in (*listed.reworded_rules, *listed.missing_rules)}
         ):
             trails = (trail_content(history, trail) for trail in history.trails if trail.text in unquoted)
-            yield lines(*rows, *(styled(("Trail       ", "$muted"), trail) for trail in trails))
+            distinct = {trail.plain: trail for trail in trails}.values()
+            yield lines(*rows, *(styled(("Trail       ", "$muted"), trail) for trail in distinct))
 
     @on(RowList.Opened)
     def open_in_place(self, event: RowList.Opened[ListedWords]) -> None:

@@ -11,7 +11,6 @@ from textual.content import Content
 from textual.message import Message
 from textual.strip import Strip
 
-from ...engine.display import plural
 from ...engine.live.feed import FeedEvent
 from ...engine.live.snapshot import LargeMessage, LiveFigures, LocalRule, Snapshot
 from ..keys import key
@@ -179,7 +178,7 @@ class Board(Vertical):
         self._fill(self.largest, reading.largest)
         if self._is_new("time", turns := reading.turns[-_TURNS_SHOWN:]):
             if self._is_new("turns", len(turns)):
-                self._time.border_title = Content(f"Time, last {plural(len(turns), 'turn')}" if turns else "Time")
+                self._time.border_title = Content(_time_title(len(turns)))
             self._time.show(partial(times.shares, turns))
 
     def show_activity(self, snapshot: Snapshot, reading: LiveFigures, now: float) -> None:
@@ -205,3 +204,7 @@ class Board(Vertical):
     def _is_new(self, name: str, value: object) -> bool:
         before, self._shown[name] = self._shown.get(name, self), value
         return before != value
+
+
+def _time_title(turns: int) -> str:
+    return {0: "Time", 1: "Time, last turn"}.get(turns, f"Time, last {turns} turns")

@@ -97,8 +97,9 @@ def cells(row: EntryRow, wording: Wording, *, narrow: bool) -> Sequence[Part]:
     text: Part = (wording.line(slot.text), "strike $muted" if slot.after is None else "")
     if row.parts and slot.after:
         # What `d` would drop may lie far past the end of the row.
-        going = " … ".join(wording.part(slot.text, span) for span in row.parts)
-        text = styled((going, "$warning"), (f"  in: {wording.line(slot.text)}", "$muted"))
+        going, whole = " … ".join(wording.part(slot.text, span) for span in row.parts), wording.line(slot.text)
+        rest = whole.removeprefix(going) if whole.startswith(going) else f"  in: {whole}"
+        text = styled((going, "$warning"), (rest, "$muted"))
     if narrow:
         return [file, _why(row) if row.needs_a_look else change or _why(row), text]
     return [change, file, (f"{len(slot.text):,}", "$muted"), _why(row), text]

@@ -638,6 +638,7 @@ class MemoryPane(Pane):
         """Write a reviewed plan. `again` reopens the review if Hermes has changed a file since."""
 
         def done(written: Written) -> None:
+            self.app.clear_notifications()  # An earlier write's notice no longer says what u undoes.
             tell = partial(self.notify, written.message, title=f"Written: {plan.summary}. u undoes it.", timeout=10)
             if written.secrets:
                 # The notice would cover the dialog, and after a yes there is no undo to tell of.

@@ -63,9 +63,7 @@ class SavingsPane(Pane):
         self._limit: int | None = FIRST_MESSAGES
         self._headline = Drawing(id="headline", classes="box")
         self._tabs = Tabs([axis.capitalize() for axis in _AXES], id="axes")
-        self._groups: RowList[Group] = RowList(
-            view.GROUP_COLUMNS, self._group_cells, key=lambda g: g.key, empty="Nothing to cut so far.", id="groups"
-        )
+        self._groups: RowList[Group] = RowList(view.GROUP_COLUMNS, self._group_cells, key=lambda g: g.key, id="groups")
         self._days = Drawing("By day", id="days", classes="box")
         self._cuts: RowList[SavingsEntry] = RowList(
             view.CUT_COLUMNS,
@@ -158,11 +156,11 @@ class SavingsPane(Pane):
         self.report, problems = report, {**self._overview.problems, **report.problems}
         self.show_problems(problems)
         self.show_status(self._status(report))
-        if report.progress and not report.progress.results and not self._replaying and len(self._reports) == 1:
-            self.show_empty("No tool results yet", "Once Hermes has used a tool, this shows what pruning would save.")
+        off = not self._overview.pruning_on and report.source is not SavingsOrigin.HMC
+        if not report.entries:
+            self._show_no_cuts(report, off=off)
             return
         hmc = self._overview.hmc if report.source is not SavingsOrigin.HMC else None
-        off = not self._overview.pruning_on and report.source is not SavingsOrigin.HMC
         self._headline.border_title = styled(wording.TITLES[report.source])
         self._headline.border_subtitle = dotted(
             f"HMC reports {wording.figure(hmc.tokens)} apart" if hmc else None,
@@ -174,6 +172,16 @@ class SavingsPane(Pane):
         self._groups.show(report.groups[self._axis], None if self._groups.cursor else 0)
         self._list_cuts()
         self.ready()
+
+    def _show_no_cuts(self, report: SavingsReport, *, off: bool) -> None:
+        read = report.progress
+        if read and self._replaying:
+            self.show_empty(self.LOADING, wording.basis(report))
+        elif read and not read.results:
+            self.show_empty("No tool results yet", "Once Hermes has used a tool, this shows what pruning would save.")
+        else:
+            hint = [("Press I to turn pruning on.", "$accent")] * off
+            self.show_empty(wording.without_cuts(report), wording.basis(report), *hint)
 
     def _status(self, report: SavingsReport) -> Part:
         if (read := report.progress) is None:

@@ -1,5 +1,6 @@
 """A table with a cursor that costs the same for ten rows as for a million."""
 
+import textwrap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -127,7 +128,8 @@ class RowList(LineView, Generic[T]):
 
     def render_line(self, y: int) -> Strip:
         if not self.rows:
-            return self.draw(styled((f" {self.empty}" if y == 0 else "", "italic $muted")))
+            said = textwrap.wrap(self.empty, max(self.size.width - 2, 1))
+            return self.draw(styled((f" {said[y]}" if y < len(said) else "", "italic $muted")))
         if y < self._header_height:
             return self.draw(self._layout(" ", [(column.title, "$muted") for column in self.columns]))
         index = self.scroll_offset.y + y - self._header_height

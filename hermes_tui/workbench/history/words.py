@@ -53,6 +53,11 @@ class ListedWords:
         return bool(self.words.rules)
 
     @property
+    def may_be_rule(self) -> bool:
+        """Whether it has a mark that says so."""
+        return self.mark not in {"", "lifted"}
+
+    @property
     def mark(self) -> str:
         """One word on whether it is a rule: the user's answer, else their model's, else our guess."""
         statuses = {status for _, status in self.named}
@@ -67,7 +72,7 @@ def tally(listed: Sequence[ListedWords]) -> list[str]:
     """How many messages stand where, in a few words each."""
     places = Counter(each.words.place for each in listed)
     names = {WordsPlace.VERBATIM: "still seen", WordsPlace.QUOTED: "quoted", WordsPlace.MEMORY: "in memory"}
-    rules = sum(bool(each.missing_rules) for each in listed)
+    rules = sum(each.words.place is WordsPlace.GONE and each.may_be_rule for each in listed)
     of_which = f", of which {rules:,} {'looks like a rule' if rules == 1 else 'look like rules'}" * bool(rules)
     return [
         plural(len(listed), "message"),

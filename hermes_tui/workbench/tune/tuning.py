@@ -217,7 +217,9 @@ def _notes(history: History, tuner: Tuner) -> Iterator[str]:
     is_far = abs(now.cost - recorded) > _FAR_FROM_THE_BILL * recorded
     why = " Settings have changed since, or the replay is a poor fit." if is_far else ""
     if history.is_priced:
-        yield f"As Hermes is set now, the replay comes to {dollars(now.cost)}. It recorded {dollars(recorded)}.{why}"
+        replayed, with_misses = dollars(now.cost), dollars(tuner.replayed(tuner.present).cost)
+        fetching = f" Fetching what was missed makes it {with_misses}." * (with_misses != replayed)
+        yield f"As Hermes is set now, the replay comes to {replayed}. It recorded {dollars(recorded)}.{why}{fetching}"
     elif is_far and recorded:
         yield f"As Hermes is set now, the replay comes to {now.cost / recorded:.0%} of what it recorded.{why}"
 
