@@ -61,7 +61,10 @@ def download(url: str) -> bytes:
             data: bytes = response.read(SIZE + 1)
     except (OSError, HTTPException, ValueError) as error:
         hint = "Without a network, copy the file here and name it with --tokenizer FILE."
-        raise WorkbenchError(f"{url} could not be fetched: {getattr(error, 'reason', error)}.", hint) from error
+        reason = getattr(error, "reason", error)
+        raise WorkbenchError(
+            f"{url} could not be fetched: {getattr(reason, 'strerror', None) or reason}.", hint
+        ) from error
     return data
 
 

@@ -1,13 +1,13 @@
 """The shell: a top bar, one pane at a time, and the keys that work everywhere."""
 
 import importlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events, on
-from textual.app import ComposeResult, SystemCommand
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.reactive import Reactive
@@ -241,10 +241,15 @@ class WorkbenchApp(InertApp, inherit_bindings=False):
     def get_key_display(self, binding: Binding) -> str:
         return "enter" if binding.key == "enter" else super().get_key_display(binding)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from .help import palette_of
+    def action_command_palette(self) -> None:
+        from .help import Command, palette_of
+        from .palette import Palette
 
-        return palette_of(screen)
+        def run(command: Command | None) -> None:
+            if command:
+                self.call_later(self.run_action, command.binding.action, command.node)
+
+        self.push_screen(Palette(palette_of(self.screen)), run)
 
     @on(Tabs.Clicked, "TopBar")
     async def show_clicked_pane(self, event: Tabs.Clicked) -> None:

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.content import Content
 from textual.dom import DOMNode
@@ -37,11 +35,12 @@ def commands_of(screen: Screen[Any]) -> Iterator[Command]:
         yield Command(_GROUP_TITLES.get(area, area.capitalize()), keys, bindings[0], node)
 
 
-def palette_of(screen: Screen[Any]) -> Iterator[SystemCommand]:
-    for command in commands_of(screen):
-        if command.group != "Moving" and command.binding.action != "command_palette":
-            run = partial(screen.app.run_action, command.binding.action, command.node)
-            yield SystemCommand(f"{command.group}: {command.binding.tooltip}", command.keys, run)
+def palette_of(screen: Screen[Any]) -> list[Command]:
+    """The commands worth choosing from a list, with the pane's own first."""
+    listed = (
+        each for each in commands_of(screen) if each.group != "Moving" and each.binding.action != "command_palette"
+    )
+    return sorted(listed, key=lambda each: each.group == "Everywhere")
 
 
 def help_text(screen: Screen[Any], about: str) -> Content:

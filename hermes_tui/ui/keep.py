@@ -26,7 +26,7 @@ from .text import diff_content, lines, styled
 from .widgets.row_list import Column, RowList
 from .widgets.text_view import TextView
 
-_COLUMNS = (Column(width=22), Column(needs=60))
+_COLUMNS = (Column(width=20), Column(needs=60))
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,17 @@ class KeepDialog(Dialog[None]):
         typed = saying.words.exact
         parts = [*filter(None, [self._first]), *map(Words, (*likely_rules(typed), typed, *sentences_of(typed)))]
         reason = keeping.why_not_delivered(self._workbench)
-        effect = "no plugin: copies a reminder to paste" if reason else "from its next turn, and after every compaction"
+        effect = "no plugin: copies a reminder to paste" if reason else "at its next turn, and after each compaction"
         places = [
             _Place("in this conversation", effect, partial(self._keep_here, reason)),
-            _Place("in memory", "every new conversation; this one after its next compaction", self._pin),
+            _Place("in memory", "new conversations; this one after a compaction", self._pin),
         ]
         with suppress(WorkbenchError, OSError):
             if saying.folder:
                 path = rules_file_for(saying.folder)
                 places.append(_Place(f"in {path.name}", f"conversations in {path.parent}", self._add_to_rules))
         if keeping.is_kept(self._workbench, saying):
-            places.append(_Place("no longer", "takes back what this conversation keeps of it", self._take_back))
+            places.append(_Place("no longer", "takes it back from this conversation", self._take_back))
         return saying, list(dict.fromkeys(parts)), places
 
     def _show(self, saying: Saying, parts: list[Words], places: list[_Place]) -> None:

@@ -21,6 +21,7 @@ from ..workbench.history.handoff import read_handoff
 from ..workbench.history.plan import CompactionPlan, PlannedRow, full_text, read_plan
 from .dialogs import Dialog, Reader, RevealingDialog
 from .graphics import bar
+from .highlight import markdown_content
 from .keys import key
 from .pane import Pane
 from .text import FATE_STYLES, Part, dotted, lines, styled
@@ -31,10 +32,12 @@ _RULE_COLUMNS = (Column("now", 10), Column("said", 12, needs=100), Column("rule"
 _ROW_COLUMNS = (
     Column("fate", 10),
     Column("why", 25, needs=100),
-    Column("from", 9, needs=70),
+    Column("from", 12, needs=70),
     Column("tokens", 6, right=True),
     Column("message"),
 )
+_UNGUARDED = "at risk", "lost unless the summarizer repeats them"
+_GUARDED = "left to the guard", "it quotes them after the summary"
 
 
 class PlanScreen(RevealingDialog[None]):
@@ -86,8 +89,9 @@ class PlanScreen(RevealingDialog[None]):
         self._overview.update(lines(dotted(plan.size_and_trigger, safe), *((note, "$warning") for note in plan.notes)))
         self._shares.show(lambda width, _height: _shares(plan, width))
         self._rules.display = bool(plan.at_risk)
-        self._rules.border_title = styled(f"{plural(len(plan.at_risk), 'rule')} at risk")
-        self._rules.border_subtitle = styled("lost unless the summarizer repeats them")
+        risk, fate = _GUARDED if plan.is_guarded else _UNGUARDED
+        self._rules.border_title = styled(f"{plural(len(plan.at_risk), 'rule')} {risk}")
+        self._rules.border_subtitle = styled(fate)
         self._rules.styles.height = len(plan.at_risk) + 3
         self._rules.show(plan.at_risk)
         self._show_rows(plan)
@@ -157,8 +161,8 @@ def open_handoff(owner: Pane | Dialog[Any], workbench: Workbench, session_id: st
     reveal = owner.shell.revealed
 
     def show(brief: str) -> None:
-        title = "Handoff: paste this into a fresh conversation"
-        owner.app.push_screen(Reader(title, shown(brief, reveal), exact=lambda: brief))
+        title = "Handoff, to paste into a new conversation"
+        owner.app.push_screen(Reader(title, markdown_content(shown(brief, reveal)), exact=lambda: brief))
 
     owner.background.load("handoff", lambda: read_handoff(workbench, session_id, reveal=reveal).brief.markdown, show)
 
@@ -169,7 +173,7 @@ def _shares(plan: CompactionPlan, width: int) -> Content:
     legend = [
         styled(
             (f"{plan.count(fate)} {fate}", f"bold {style}"),
-            (f" {token_figure(plan.tokens(fate))} tokens" if width >= 74 and plan.count(fate) else "", "$muted"),
+            (f" {token_figure(plan.tokens(fate))} tokens" if width >= 80 and plan.count(fate) else "", "$muted"),
         )
         for fate, style in styles.items()
     ]

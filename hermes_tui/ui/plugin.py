@@ -25,7 +25,7 @@ from .widgets.row_list import Column, RowList
 
 _STATE_STYLES = {"active": "bold $success", "stale": "bold $warning", "fallback": "bold $error"}
 _COLUMNS = (Column("", 3), Column("feature", 11), Column("what it does"))
-_ABOUT = "It audits every compaction. With nothing ticked, it changes nothing that Hermes sends."
+_ABOUT = "It audits every compaction. With nothing ticked, it adds only a skill."
 
 
 class PluginDialog(Dialog[None]):

@@ -26,7 +26,8 @@ from ..engine.compaction.trigger import (
     threshold_key,
 )
 from ..engine.conversation.logs.events import CompactionTelemetry, CompactionTriggered
-from ..engine.conversation.record import LoggedLimits, logged_limits_of
+from ..engine.conversation.record import ConversationRecord, LoggedLimits, logged_limits_of
+from ..engine.conversation.requests import ModelRequest
 from ..engine.conversation.sessions import Origin, Session
 from ..engine.errors import WorkbenchError
 from ..engine.plugin_settings import PLUGIN_NAME
@@ -163,6 +164,15 @@ def context_limits(
         is_masked = session is not None and has_masks(workbench, session.id)
         limits = replace(limits, trigger=_as_recorded(limits, record, is_old, is_masked))
     return _labelled(limits)
+
+
+def trigger_at(
+    workbench: Workbench, record: ConversationRecord, request: ModelRequest, today: int | None
+) -> int | None:
+    """The trigger that a past request was held against. `today` is what the conversation would have now."""
+    later = (rewrite.trigger_tokens for rewrite in record.rewrites[request.compactions_before :])
+    is_old = _predates_config(workbench, Recorded(None, None, request.time))
+    return next(filter(None, later), None) or (is_old and record.logged_limits.trigger) or today
 
 
 def ask_ahead(workbench: Workbench) -> bool:

@@ -19,6 +19,7 @@ from hermes_tui.workbench.conversations import read_conversation
 from hermes_tui.workbench.history.explore import history_of
 from hermes_tui.workbench.limits import context_limits
 from hermes_tui.workbench.plugin.records import masks_of
+from hermes_tui.workbench.prompt.sources import PromptQuestion, PromptSources
 
 from ..plugin.support import review_in_the_background, tool_reply
 from ..support.hermes import Hermes
@@ -95,6 +96,8 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
     assert (row.original.text, row.message.text) == (whole, masked)
     steps = steps_of(history.conversation, history.record, masks_of(bench, [session_id]))
     assert [piece.tokens for piece in steps[cold].added if piece.cause == "results:read_file"] == [row.tokens]
+    weighed = PromptSources(bench, PromptQuestion(quick=True)).messages
+    assert [each.text for each in weighed if each.role == "tool"] == results(model.turns[-1], mode)
     live = run("--home", hermes.home, "monitor", "--once", "--json").json
     assert [each["tokens"] for each in live["largest"] if each["row_id"] == row.message.row_id] in ([], [row.tokens])
     trigger = context_limits(bench, history.conversation.sessions[-1]).trigger

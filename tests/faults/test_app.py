@@ -71,6 +71,6 @@ async def test_the_palette_survives_the_smallest_window(tmp_path):
     app = make_app(HomeBuilder(tmp_path / "home").path)
     async with app.run_test(size=(4, 2)) as pilot:
         await press(pilot, "colon")
-        await wait_until(pilot, lambda: app.screen.query_one("CommandList").option_count)
+        await wait_until(pilot, lambda: app.screen.query_one("RowList").rows)
         await press(pilot, "escape")
         assert len(app.screen_stack) == 1

@@ -101,6 +101,38 @@ async def test_a_summary_that_was_merged_into_a_message_is_a_row_of_its_own(tmp_
         assert "Quota reports. Quota reports." in screen_text(pilot.app)
 
 
+async def test_the_compactions_tab_names_a_lost_rule_and_the_summary_opens_after_its_preamble(home):
+    async with app_on(home).run_test(size=(50, 14)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter", "tab", "tab")
+        assert "1 rule gone" in screen_text(pilot.app)
+        await press(pilot, "tab")
+        await wait_until(pilot, "Quota reports.")
+
+
+async def test_a_past_request_keeps_its_trigger_when_the_config_changes(tmp_path):
+    home = HomeBuilder(tmp_path, schema=31)
+    home.chat("Quota", trigger=9000).filler(6, 9000).compact().turn("and now?")
+    home.config("model: {default: scripted, context_length: 128000}\ncompression: {threshold_tokens: 70000}\n")
+    async with app_on(home).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        for key in ("enter", "left_square_bracket"):
+            await press(pilot, key)
+            assert "9k│" in screen_text(pilot.app) and "70k" not in screen_text(pilot.app)
+
+
+async def test_each_press_of_keep_offers_the_next_rule_of_a_message(tmp_path):
+    home = HomeBuilder(tmp_path, schema=31)
+    home.chat("Quota").filler(2).turn(f"{RULE} Always write reports as CSV.").filler(6).compact().turn("and now?")
+    async with app_on(home).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter", "tab")
+        assert screen_text(pilot.app).count("Trail") == 1
+        for count in (1, 2):
+            await press(pilot, "p", "enter")
+            await wait_until(pilot, lambda kept=count: len(pilot.app.pane.view.words.list.selected.kept) == kept)
+
+
 async def test_a_search_hit_opens_at_the_first_request_that_held_it(home):
     async with app_on(home).run_test(size=(120, 36)) as pilot:
         await settle(pilot)

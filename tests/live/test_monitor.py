@@ -82,6 +82,15 @@ def test_the_forecast_uses_the_pace_of_recent_turns(home):
     assert (reading.trigger_tokens, reading.turns_left) == (96_000, 7)
 
 
+def test_the_forecast_counts_the_long_turns_that_held_a_compaction(home):
+    chat = home.chat().turn("Hello.", tokens=10_000).turn("Thanks.", tokens=10_100).user("Do it all.")
+    for size in (10_200, 50_000, 95_000):
+        chat.tool("read_file", "text " * 400, tokens=size)
+    chat.compact(tail=2).tool("read_file", tokens=20_000).assistant("Done.", tokens=30_000)
+    chat.turn("More.", tokens=30_100)
+    assert watch(home).look().reading.turns_left == 3
+
+
 def test_a_cache_break_is_given_its_likely_cause(home):
     chat = home.chat().user("Go.")
     for number, (pause, cached) in enumerate([(1, None), (1, 19_000), (900, None), (1, 19_500)], 1):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hermes_tui.workbench.prompt.sources import recent_conversations
 from hermes_tui.workbench.tokenizer import fetch_vocabulary
 from tests.support.builders import HomeBuilder
 from tests.support.ui import make_app, press, screen_text, settle, wait_until
@@ -18,6 +19,22 @@ def home(tmp_path):
 
 def open_pane(home, **options):
     return make_app(home.path, now=home.now + 300, pane="Prompt", **options)
+
+
+async def test_a_toolsets_schemas_are_laid_out_under_their_names(home):
+    async with (app := open_pane(home)).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter")
+        rows = app.screen.view.plain.splitlines()
+        assert rows[1] == "{" and f'    "name": "{rows[0]}",' in rows
+
+
+def test_a_busy_cron_job_does_not_crowd_the_chats_out_of_the_choice(tmp_path):
+    home = HomeBuilder(tmp_path, 31)
+    home.chat("Billing").turn("Hello.")
+    for run in range(210):
+        home.chat(f"Feed {run}", platform="cron", id=f"cron_ab12_20260501_{run:06}", at=home.now + 60)
+    assert [each.title for each in recent_conversations(home.workbench())] == ["Feed 209", "Billing"]
 
 
 async def test_two_cuts_are_reviewed_written_and_taken_back(home):

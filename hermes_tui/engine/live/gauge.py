@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -66,15 +67,14 @@ def turns_left(
     """
     if size >= trigger:
         return 0
-    # From first request to first request, since the turn under way has not finished growing.
-    firsts = list({request.turn: request for request in reversed(requests)}.values())[::-1]
-    steps = ((b.tokens - a.tokens, rewrites[a.compactions_before : b.compactions_before]) for a, b in pairwise(firsts))
-    growth = [
-        tokens
-        for tokens, between in steps
-        if (all(rewrite.kind is RewriteKind.MICRO for rewrite in between) if between else tokens > 0)
-    ]
-    recent = growth[-_TURNS_AVERAGED:]
+    growth: dict[int, int] = defaultdict(int)
+    # Step by step, since the longest turns are the ones that hold a compaction or a pruning pass.
+    for before, after in pairwise(requests):
+        between, step = rewrites[before.compactions_before : after.compactions_before], after.tokens - before.tokens
+        if all(rewrite.kind is RewriteKind.MICRO for rewrite in between) if between else step > 0:
+            growth[before.turn] += step
+    growth.pop(requests[-1].turn if requests else 0, None)  # The turn under way has not finished growing.
+    recent = list(growth.values())[-_TURNS_AVERAGED:]
     return math.ceil((trigger - size) * len(recent) / sum(recent)) if sum(recent) > 0 else None
 
 

@@ -124,6 +124,7 @@ def _error_lines(text: str) -> Iterator[str]:
             if at < 0:
                 break
             before = re.split(r'\n|": "', text[max(0, at - 100) : at])[-1]
+            before = before.partition(" ")[2] if len(before) == 100 else before  # It may begin inside a word.
             line = before + re.split(r'\n|", "|"}', text[at : at + 160])[0]
             if _ERROR_LINE.search(line) and not _SOURCE_CODE.search(line):
                 yield line.strip()

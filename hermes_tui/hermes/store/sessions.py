@@ -31,6 +31,15 @@ def newest_sessions(store: Store, limit: int, offset: int = 0) -> list[Session]:
         return select_sessions(reader, "ORDER BY s.started_at DESC LIMIT ? OFFSET ?", [limit, offset])
 
 
+def newest_of_each_source(store: Store, limit: int) -> list[Session]:
+    """Up to `limit` sessions of each source, newest first, so that a busy cron job does not crowd out the chats."""
+    newest = "WHERE s.source IS ? ORDER BY s.started_at DESC LIMIT ?"
+    with store.read() as reader:
+        sources = reader.rows("SELECT DISTINCT source FROM sessions")
+        found = [each for row in sources for each in select_sessions(reader, newest, [row[0], limit])]
+    return sorted(found, key=lambda session: session.started_at, reverse=True)
+
+
 def sessions_around(store: Store, platform: str, time: float, *, later: bool) -> list[Session]:
     """A platform's sessions that started just after a time, or else just before it, the nearest first."""
     nearest = "s.started_at > ? ORDER BY s.started_at" if later else "s.started_at <= ? ORDER BY s.started_at DESC"

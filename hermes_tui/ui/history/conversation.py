@@ -12,6 +12,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
+from ...engine.conversation.markers import summary_in
 from ...engine.conversation.runs import grouped
 from ...engine.conversation.timeline import TimelineEntry
 from ...engine.display import one_line, plural, when
@@ -20,7 +21,7 @@ from ...engine.secrets.masking import Words, shown
 from ...workbench.conversations import read_conversation
 from ...workbench.history.context import RequestContext, context_at
 from ...workbench.history.explore import ConversationHistory, history_of, history_stamp
-from ...workbench.limits import context_limits
+from ...workbench.limits import context_limits, trigger_at
 from ..background import ui_priority
 from ..dialogs import Ask, Reader
 from ..graphics import chart
@@ -68,6 +69,9 @@ class _Step:
     rows: Sequence[ContextRow]
     title: Content
     summary: Content
+    summary_start: int
+    """Where the summarizer's own text begins, after Hermes' long preamble."""
+    trigger: int | None
 
 
 class ConversationView(HistoryView):
@@ -121,6 +125,7 @@ class ConversationView(HistoryView):
         """Of the request on show. None until the conversation has been read."""
         self._against: int | None = None
         self._is_transcript = False
+        self._missing: dict[str, int] = {}
 
     def compose(self) -> ComposeResult:
         self._detail.can_focus = False
@@ -172,6 +177,12 @@ class ConversationView(HistoryView):
             self.words.show_conversation(self._history, partial(setattr, self.pane, "has_loaded", True))
         elif self._history:
             self._load_outline(self._history)
+            if self.tabs.active == COMPACTIONS:
+                self.background.load("missing", self._history.missing_rules, self._show_missing, stoppable=True)
+
+    def _show_missing(self, counts: dict[str, int]) -> None:
+        self._missing = counts
+        self._compactions.refresh()
 
     def _load_outline(self, history: ConversationHistory) -> None:
         def read() -> _Outline:
@@ -186,7 +197,7 @@ class ConversationView(HistoryView):
 
     def _show_outline(self, outline: _Outline) -> None:
         self._outline, browser, opening = outline, outline.history.browser, self._opening
-        self._compactions.columns = timeline.columns_for(outline.entries)
+        self._compactions.columns = timeline.columns_for(outline.entries, with_titles=False)
         self._compactions.show(outline.entries)
         if not browser.requests:
             self.messages.empty = self._summary.text = "No request has been answered yet."
@@ -202,13 +213,14 @@ class ConversationView(HistoryView):
     def _go_to(self, number: int, *, row_id: int | None = None, keep_cursor: bool = False) -> None:
         if (outline := self._outline) and outline.history.browser.requests:
             self.number = max(1, min(number, len(outline.history.browser.requests)))
-            work = partial(self._read_step, outline.history, self.number, row_id)
+            work = partial(self._read_step, outline, self.number, row_id)
             ui_priority.release()  # Nothing is painted for this key until the step has been read.
             self.background.load(
                 "step", work, partial(self._show_step, outline, row_id, keep_cursor), self.show_failure
             )
 
-    def _read_step(self, history: ConversationHistory, number: int, row_id: int | None) -> _Step:
+    def _read_step(self, outline: _Outline, number: int, row_id: int | None) -> _Step:
+        history = outline.history
         sent, browser = context_at(history, number, self._against), history.browser
         # The last reply is in no request yet, and an undone message may be in none.
         self._is_transcript |= row_id is not None and not any(_is_row(row, row_id) for row in sent.rows)
@@ -218,28 +230,29 @@ class ConversationView(HistoryView):
         rows = browser.transcript(number - 1) if self._is_transcript else sent.rows
         if self._is_transcript:
             title = dotted("Transcript", f"dimmed: not in request {number}")
-        summaries = [row for row in sent.rows if row.compaction and row.state is not RowState.REMOVED]
+        trigger = trigger_at(self.workbench, history.record, sent.request, outline.trigger)
+        summaries = [row.message for row in sent.rows if row.compaction and row.state is not RowState.REMOVED]
         if not summaries:
-            return _Step(sent, rows, title, styled((f"Request {number} held no summary.", "italic $muted")))
-        return _Step(sent, rows, title, markdown_content(shown(summaries[-1].message.text, self.shell.revealed)))
+            return _Step(sent, rows, title, styled((f"Request {number} held no summary.", "italic $muted")), 0, trigger)
+        text, parts = shown(summaries[-1].text, self.shell.revealed), summary_in(summaries[-1])
+        start = text.find(parts.body.partition("\n")[0], len(text.partition("\n")[0])) if parts else 0
+        return _Step(sent, rows, title, markdown_content(text), max(start, 0), trigger)
 
     def _show_step(self, outline: _Outline, row_id: int | None, keep_cursor: bool, step: _Step) -> None:
         sent, sizes = step.sent, outline.sizes
         facts = request.facts(sent, outline.window, self.workbench.now())
         self._facts.show(lambda width, _: leading_parts(facts, width))
-        self._chart.show(
-            partial(chart, sizes.values, limit=outline.trigger, marks=sizes.marks, selected=sent.number - 1)
-        )
-        self._map.show(partial(request.window_map, sent, outline.window, outline.trigger))
+        self._chart.show(partial(chart, sizes.values, limit=step.trigger, marks=sizes.marks, selected=sent.number - 1))
+        self._map.show(partial(request.window_map, sent, outline.window, step.trigger))
         self.messages.border_title = step.title
         self.messages.border_subtitle = dotted(*sent.reconstructed)
         self.messages.show(step.rows, None if keep_cursor else _place_in(step.rows, row_id))
-        self._summary.show(step.summary)
+        self._summary.show(step.summary, at=step.summary_start)
         self._describe(self.messages.selected)
         self.pane.has_loaded |= self.tabs.active != WORDS
 
     def _entry_cells(self, entry: TimelineEntry) -> Sequence[Part]:
-        return timeline.entry_cells(entry, {}, self.workbench.now())
+        return timeline.entry_cells(entry, self._missing, self.workbench.now())
 
     @on(RowList.Highlighted)
     def describe(self, event: RowList.Highlighted[object]) -> None:
@@ -326,7 +339,8 @@ class ConversationView(HistoryView):
             else:
                 self.notify(f"{one_line(text, 40)!r} is not a request's number.", severity="warning")
 
-        self.pane.ask(Ask("Go to request", verb="go"), go)
+        hint = f"From 1 to {len(self._outline.history.browser.requests):,}" if self._outline else ""
+        self.pane.ask(Ask("Go to request", hint=hint, verb="go"), go)
 
     def action_transcript(self) -> None:
         """Leaving the transcript on a dimmed message goes to the first request that held it."""

@@ -19,7 +19,7 @@ from ..highlight import call_content, markdown_content, result_content
 from ..text import Part, dotted, leading_parts, lines, styled
 from ..widgets.row_list import Column
 
-COLUMNS = (Column(width=10), Column(width=5, right=True), Column())
+COLUMNS = (Column(width=12), Column(width=5, right=True), Column())
 _SHARE_STYLES = {"tools": "$secondary 60%", "fixed": "$secondary 60%", "system": "$secondary", "summary": "$accent"}
 _SHARE_STYLES |= {RECALLED: "$error", "calls": "$warning", "talk": "$success"}
 _TOOL_STYLES = ("$primary", "$primary 55%")

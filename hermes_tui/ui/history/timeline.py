@@ -27,7 +27,7 @@ COLUMNS = (
 )
 
 
-def columns_for(entries: Sequence[TimelineEntry]) -> Sequence[Column]:
+def columns_for(entries: Sequence[TimelineEntry], *, with_titles: bool = True) -> Sequence[Column]:
     """The columns, wide enough for these entries.
 
     A run of micro passes needs more room for its numbers, its estimates and its result.
@@ -35,7 +35,11 @@ def columns_for(entries: Sequence[TimelineEntry]) -> Sequence[Column]:
     number = max((len(wording.numbered(entry.number, entry.passes)) for entry in entries), default=0)
     result = max((len(wording.result(entry)) for entry in entries if entry.kind is RewriteKind.MICRO), default=0)
     widths = {2: max(2, number), 3: 15, 5: max(14, result)}
-    return [replace(column, width=widths[at]) if at in widths else column for at, column in enumerate(COLUMNS)]
+    needs = {} if with_titles else {0: 52, 1: 10_000, 3: 0, 4: 64}
+    return [
+        replace(column, width=widths.get(at, column.width), needs=needs.get(at, column.needs))
+        for at, column in enumerate(COLUMNS)
+    ]
 
 
 def entry_cells(entry: TimelineEntry, missing: Mapping[str, int], now: float) -> Sequence[Part]:

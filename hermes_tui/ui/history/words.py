@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, cast
 
@@ -206,7 +207,10 @@ class WordsList(Vertical):
 
     def action_pin(self) -> None:
         if (listed := self.list.selected) and listed.words.row_id is not None:
-            self.shell.keep(listed.words.row_id, _rules_in(listed)[0])
+            # Of a message with several rules, each press offers the next.
+            unkept = _rules_in(replace(listed, kept=()))
+            first = next((each for each in unkept if each.exact not in listed.kept), _rules_in(listed)[0])
+            self.shell.keep(listed.words.row_id, first)
 
     def action_copy(self) -> None:
         if listed := self.list.selected:

@@ -34,7 +34,7 @@ RULE_COLUMNS = (Column(width=10), Column())
 CONVERSATION_COLUMNS = (
     Column("conversation"),
     Column("profile", 12, needs=60),
-    Column("platform", 9, needs=74),
+    Column("platform", 10, needs=74),
     Column("active", 8, right=True),
 )
 

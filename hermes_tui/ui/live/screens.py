@@ -20,7 +20,7 @@ from ..dialogs import Dialog, Reader
 from ..keys import key
 from ..text import Part, lines
 from ..widgets.drawing import Drawing
-from ..widgets.row_list import Column, RowList
+from ..widgets.row_list import Column, RowList, Table
 from ..widgets.text_view import TextView
 from . import times
 from .board import RunningList
@@ -96,22 +96,15 @@ def describe_event(event: FeedEvent) -> str:
     return "\n".join([*(f"{name:<8}{value}" for name, value in facts.items() if value), "", event.text])
 
 
-class _Turns(RowList[TurnTime]):
-    """The list of turns, whose rows do not open."""
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "open"
-
-
 class TimeScreen(Dialog[None]):
     """Where the time went: by part, by input size and by turn."""
 
     LARGE = True
     _COLUMNS = (
-        Column("turn", 8, needs=60),
-        Column("total", 10, right=True, needs=50),
-        Column("model", 10, right=True),
-        Column("tools", 10, right=True),
+        Column("turn", 8),
+        Column("total", 8, right=True, needs=54),
+        Column("model", 8, right=True),
+        Column("tools", 8, right=True),
         Column("overhead", 10, right=True),
         Column("", 20, needs=100),
         Column("asked", needs=70),
@@ -128,7 +121,7 @@ class TimeScreen(Dialog[None]):
         shares.show(partial(times.shares, self._reading.turns))
         latency.show(partial(times.latency, self._reading.latency))
         yield Horizontal(shares, latency)
-        yield _Turns(self._COLUMNS, self._cells, empty="No turn yet.")
+        yield Table(self._COLUMNS, self._cells, empty="No turn yet.")
 
     def on_mount(self) -> None:
         self.query_one(RowList).show(self._reading.turns[::-1])

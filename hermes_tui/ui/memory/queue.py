@@ -95,7 +95,7 @@ class QueueScreen(RevealingDialog[Pending]):
     def _show_detail(self) -> None:
         write = self._list.selected
         rivals = f"one of {write.group_size} for this entry" if write and write.group else None
-        self._detail.border_title = dotted(write.pending.id, rivals) if write else None
+        self._detail.border_title = dotted(f"Write {write.pending.id}", rivals) if write else None
         self._detail.display = write is not None
         self._detail.show(self._diff(write) if write else "")
         self.refresh_bindings()

@@ -234,7 +234,7 @@ def detail(listed: FlaggedMemory, listing: Listing, reveal: bool) -> Content:
     memory = listed.memory
     rows: list[Part] = [_marked(listed, listed.flags[0].spans if listed.flags else (), reveal)]
     for flag in listed.flags:
-        rows += ["", styled((flag.reason, "$warning"), (f" Frees {len(memory.text):,} characters.", "$muted"))]
+        rows += ["", (flag.reason, "$warning")]
         if flag.other is not None:
             rows.append(styled(("other  ", "$muted"), _marked(listing.memories[flag.other], flag.other_spans, reveal)))
         elif flag.quote:

@@ -35,13 +35,13 @@ from ...workbench.prompt.cuts import (
 )
 from ...workbench.prompt.report import PromptReport, read_in_stages
 from ...workbench.prompt.sources import PLATFORMS, PromptQuestion, recent_conversations
-from ...workbench.tokenizer import SOURCE, fetch_vocabulary
+from ...workbench.tokenizer import fetch_vocabulary
 from ..dialogs import Choose, Confirm, Dialog, Reader
 from ..keys import key
 from ..pane import Pane
 from ..text import Part, diff_content, dotted, lines, staged_status, styled
 from ..widgets.drawing import Drawing
-from ..widgets.row_list import Column, RowList
+from ..widgets.row_list import Column, RowList, Table
 from ..widgets.text_view import TextView
 from . import view
 
@@ -154,11 +154,11 @@ class PromptPane(Pane):
             event.row.part,
             view.detail(self.reading.breakdown, event.row, self.workbench.now(), preview=False),
         )
-        work = partial(text_of, part, reveal=self.shell.revealed)
+        work = partial(view.whole_text, part, self.shell.revealed)
 
-        def show(text: str) -> None:
+        def show(text: Content) -> None:
             # Where the detail has no room of its own, it leads the text.
-            shown = (f"{about.plain}\n\n{text}" if self.narrow else text) if text else about
+            shown = (lines(about, "", text) if self.narrow else text) if text else about
             self.app.push_screen(Reader(part.label, shown, exact=partial(text_of, part, reveal=True) if text else None))
 
         self.background.load("text", work, show)
@@ -329,7 +329,7 @@ class PromptPane(Pane):
         self.background.load("choose", partial(recent_conversations, self.workbench), offer, lambda _: offer([]))
 
     def action_fetch_tokenizer(self) -> None:
-        self.notify(f"Fetching {SOURCE} (3.6 MB)…")
+        self.notify("Fetching the tokenizer (3.6 MB)…")
         self.background.load("fetch", fetch_vocabulary, self._reread)
 
 
@@ -362,7 +362,7 @@ class Comparison(Dialog[None]):
         total = ["In all", "", "", "unknown" if (grew := growth(changes)) is None else f"{grew:+,}"]
         self._rows = [total, *wording.change_rows([*changes, first_requests(before, after)])]
         columns = [Column(), *(Column(title, 8, right=True) for title in ("before", "after", "change"))]
-        self._list = RowList(columns, _change_cells)
+        self._list = Table(columns, _change_cells)
 
     def compose_body(self) -> ComposeResult:
         yield self._list

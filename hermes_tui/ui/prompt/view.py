@@ -18,11 +18,14 @@ from ...engine.prompt.model import (
     Switch,
     total_of,
 )
+from ...engine.prompt.model import Part as PromptPart
 from ...engine.prompt.outline import OutlineRow
 from ...engine.prompt.schemas import description_in
 from ...engine.secrets.masking import mask_secrets
 from ...engine.tokens import Basis, Tokens
+from ...workbench.prompt.breakdown import text_of
 from ..graphics import bar
+from ..highlight import json_content, markdown_content
 from ..text import BULLET, Part, dotted, lines, spread, styled
 from ..widgets.row_list import Column
 
@@ -170,3 +173,12 @@ def basis(breakdown: Breakdown, *more: str) -> Content:
     """What the figures rest on."""
     said = filter(None, [wording.reconciliation(breakdown), *wording.findings(breakdown), *more])
     return lines(*(styled((BULLET, "$muted"), (sentence, "$muted")) for sentence in said))
+
+
+def whole_text(part: PromptPart, reveal: bool) -> Content:
+    """All of a part's text. Schemas are laid out and coloured, each under its tool's name."""
+    tools = [leaf for leaf in part.walk() if leaf.kind is PartKind.TOOL and leaf.text]
+    if not tools:
+        return markdown_content(text_of(part, reveal=reveal))
+    schemas = ((tool.name, json_content(text_of(tool, reveal=reveal).strip())) for tool in tools)
+    return lines(*(lines((name, "bold $accent"), schema, "") for name, schema in schemas))

@@ -182,3 +182,10 @@ class RowList(LineView, Generic[T]):
 
     def action_last(self) -> None:
         self.move_to(len(self.rows) - 1)
+
+
+class Table(RowList[T]):
+    """A list whose rows do not open."""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "open"

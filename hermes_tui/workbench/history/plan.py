@@ -14,7 +14,7 @@ from ...engine.conversation.sessions import Session
 from ...engine.display import one_line, plural, short_number, token_figure
 from ...engine.errors import WorkbenchError, explain, plain_reason
 from ...engine.history.reading import readable
-from ...engine.plugin_settings import PLUGIN_NAME, read_plugin_settings
+from ...engine.plugin_settings import PLUGIN_NAME, PluginSettings, read_plugin_settings
 from ...engine.secrets.masking import Words, shown
 from ...engine.tokens import Basis, Tokens
 from ...engine.words.loss import Rule
@@ -67,6 +67,8 @@ class CompactionPlan:
     trigger_source: FigureSource | None = None
     exact_rules: tuple[Words, ...] = ()
     """`at_risk` without masks, to copy or pin."""
+    is_guarded: bool = False
+    """Whether the plugin's guard will carry the user's words, whatever the summary says."""
 
     @property
     def size_and_trigger(self) -> str:
@@ -162,6 +164,7 @@ def read_plan(
     risks = partial(rules_at_risk, planned, conversation.said(), PromptMemory(memory_text(read_stores(workbench))))
     at_risk = risks(predicted.quoted)
     spared = len(risks()) - len(at_risk) if predicted.quoted else 0
+    plugin = _plugin_settings(workbench.config())
     return CompactionPlan(
         session_id=conversation.sessions[-1].id,
         title=conversation.title,
@@ -172,11 +175,12 @@ def read_plan(
         at_risk=tuple(replace(rule, text=mask(rule.text), line=rule.line and mask(rule.line)) for rule in at_risk),
         notes=(
             *_notes(predicted, workbench.config(), spared),
-            *_plugin_notes(workbench, bool(at_risk)),
+            *_plugin_notes(plugin, bool(at_risk)),
             *map(str, problems.values()),
         ),
         source=predicted.source,
         exact_rules=tuple(Words(rule.text) for rule in at_risk),
+        is_guarded=bool(plugin and plugin.guard),
         trigger_source=limits.trigger.source if limits.trigger_tokens else None,
     )
 
@@ -205,11 +209,14 @@ def _notes(predicted: Forecast, config: Config, spared: int) -> Iterator[str]:
         yield "Nothing can be summarized. If the context is full, `hermes-tui handoff` helps you start afresh."
 
 
-def _plugin_notes(workbench: Workbench, has_risk: bool) -> Iterator[str]:
-    config = workbench.config()
-    if config.get("context.engine") != PLUGIN_NAME:
+def _plugin_settings(config: Config) -> PluginSettings | None:
+    """None unless the plugin is the context engine."""
+    return read_plugin_settings(config.data)[0] if config.get("context.engine") == PLUGIN_NAME else None
+
+
+def _plugin_notes(settings: PluginSettings | None, has_risk: bool) -> Iterator[str]:
+    if settings is None:
         return
-    settings = read_plugin_settings(config.data)[0]
     if settings.guard and has_risk:
         yield "The plugin's guard is on, and will carry your words across it."
     if settings.prune or settings.warm:

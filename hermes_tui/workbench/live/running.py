@@ -48,8 +48,11 @@ class Running:
                     watched.read_as = None
 
     def conversations(self, own: Profile, since: float = 0) -> list[ConversationRow]:
-        """Those of every profile that were active since a time, the most recent first."""
-        rows = (conversation_row(profile.roster, session) for profile, session in self._sessions(own, since))
+        """Those of every profile that were active since a time, the most recent first. Of a job, its last run."""
+        latest: dict[tuple[str, str], tuple[Profile, Session]] = {}
+        for profile, session in self._sessions(own, since):
+            latest.setdefault((profile.workbench.home.profile, job_id(session.id) or session.id), (profile, session))
+        rows = (conversation_row(profile.roster, session) for profile, session in latest.values())
         return sorted(rows, key=lambda each: each.last_active, reverse=True)
 
     def read(self, own: Profile, shown: Followed | None, filters: TextFilters, *, all_at_once: bool) -> None:

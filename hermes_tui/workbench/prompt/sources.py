@@ -3,13 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from ...engine.conversation.logs.events import Request
 from ...engine.conversation.messages import Message
 from ...engine.conversation.model import Conversation
 from ...engine.conversation.requests import ModelRequest
-from ...engine.conversation.sessions import Origin, Session
+from ...engine.conversation.sessions import Origin, Session, job_id
 from ...engine.errors import explain
 from ...engine.prompt.cuts import LOCAL_PLATFORMS
 from ...engine.prompt.saved_sizes import SavedSizes, read_saved_sizes
@@ -19,9 +20,10 @@ from ...hermes.home import RULES_FILES
 from ...hermes.log import Log, failed_checks, open_log
 from ...hermes.probe.runner import ProbeError
 from ...hermes.store.messages import messages_of
-from ...hermes.store.sessions import find_session, lineage_of, newest_sessions, system_prompt_of
+from ...hermes.store.sessions import find_session, lineage_of, newest_of_each_source, system_prompt_of
 from ..context import Workbench
 from ..conversations import logged_events, read_title, record_of
+from ..plugin.records import masks_of
 from ..probe import NoHermesError, probe_of
 from ..problems import Problems
 from ..roster import newest_session
@@ -59,13 +61,16 @@ class PromptQuestion:
 
 
 def recent_conversations(workbench: Workbench, platform: str | None = None) -> list[Session]:
-    """The recent conversations, newest first, without subagents or sessions that a rotation has replaced."""
-    return [
-        replace(session, title=read_title(workbench.store, session))
-        for session in newest_sessions(workbench.store, _RECENT)
-        if session.origin is not Origin.DELEGATION and session.end_reason != "compression"
-        if platform in {None, session.platform}
-    ]
+    """The recent conversations, newest first, without subagents or sessions that a rotation has replaced.
+
+    Of a cron job it has only the last run.
+    """
+    found: dict[str, Session] = {}
+    for session in newest_of_each_source(workbench.store, _RECENT):
+        is_listed = session.origin is not Origin.DELEGATION and session.end_reason != "compression"
+        if is_listed and platform in {None, session.platform}:
+            found.setdefault(job_id(session.id) or session.id, session)
+    return [replace(each, title=read_title(workbench.store, each)) for each in islice(found.values(), _RECENT)]
 
 
 class PromptSources:
@@ -152,9 +157,20 @@ class PromptSources:
 
     @cached_property
     def messages(self) -> list[Message] | None:
+        """The messages in context as they are sent, with our plugin's masks."""
         if (session := self.session) is None:
             return []
-        return self.attempt("state.db", lambda: messages_of(self.workbench.store, session.id, live_only=True))
+        return self.attempt("state.db", lambda: self._as_sent(session))
+
+    def _as_sent(self, session: Session) -> list[Message]:
+        store = self.workbench.store
+        stored = messages_of(store, session.id, live_only=True)
+        if (masks := masks_of(self.workbench, [each.id for each in lineage_of(store, session)])) is None:
+            return stored
+        from ...engine.pruning.aging.masks import with_masks
+
+        answered = max((message.time or 0 for message in stored if message.role == "assistant"), default=0)
+        return with_masks(stored, masks.at(answered))
 
     @cached_property
     def opener(self) -> Session | None:

@@ -218,8 +218,8 @@ def _notes(history: History, tuner: Tuner) -> Iterator[str]:
     why = " Settings have changed since, or the replay is a poor fit." if is_far else ""
     if history.is_priced:
         replayed, with_misses = dollars(now.cost), dollars(tuner.replayed(tuner.present).cost)
-        fetching = f" Fetching what was missed makes it {with_misses}." * (with_misses != replayed)
-        yield f"As Hermes is set now, the replay comes to {replayed}. It recorded {dollars(recorded)}.{why}{fetching}"
+        fetching = f", or {with_misses} with what it had to fetch again" * (with_misses != replayed)
+        yield f"As Hermes is set now, the replay comes to {replayed}{fetching}. It recorded {dollars(recorded)}.{why}"
     elif is_far and recorded:
         yield f"As Hermes is set now, the replay comes to {now.cost / recorded:.0%} of what it recorded.{why}"
 

@@ -85,7 +85,7 @@ def _secrets(text: str) -> Iterator[AdvisorFinding]:
     spans = masked_spans(text, ((secret.start, secret.end) for secret in secrets))
     for secret, span in zip(secrets[:_MOST_SECRETS], spans, strict=False):
         part = _around_secret(masked, span) if len(secrets) <= _MOST_SECRETS else None
-        reason = f"It holds {secret.reason}, which goes to the model's provider with every request."
+        reason = f"It holds {secret.reason}, which goes to the model's provider with the entry."
         earlier = found.get(part, AdvisorFinding("secret", reason, part=part))
         found[part] = replace(earlier, spans=(*earlier.spans, span))
     yield from found.values()
