@@ -47,8 +47,8 @@ async def test_runs_and_subagents_fold_and_the_list_filters_and_sorts(home):
         await press(pilot, "j", "enter")
         assert titles() == ["Quota", "Digest", "Digest · May 2", "Digest · May 1", "Trip"]
         await press(pilot, "space", "slash", *"tele", "enter")
-        assert titles() == ["Trip"]
-        await press(pilot, "escape", "f", "j", "enter")
+        assert titles() == ["Trip"] and "we land on the 4th" in screen_text(pilot.app), "the only hit opens"
+        await press(pilot, "escape", "escape", "f", "j", "enter")
         assert titles() == ["Digest"]
         home.chats[0].wait(3600).turn("and leave on the 9th")
         await press(pilot, "escape")

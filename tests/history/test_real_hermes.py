@@ -7,9 +7,11 @@ import pytest
 
 from hermes_tui.engine.words.instructions import find_instructions
 from hermes_tui.engine.words.loss import check_loss
+from hermes_tui.workbench.context import open_workbench
+from hermes_tui.workbench.live.monitor import Monitor
 from tests.support.builders import PIXEL
 from tests.support.hermes import Hermes, is_newer_hermes
-from tests.support.scripted_model import ScriptedModel, call
+from tests.support.scripted_model import Refusal, ScriptedModel, call
 
 from .support import check_contexts, compactions_shown, fates, true_fates
 
@@ -243,3 +245,13 @@ def test_a_quoted_summary_a_subagent_and_a_branch_are_not_compactions(chat):
     chat.work(3)
     chat.compress()
     chat.check()
+
+
+@pytest.mark.parametrize("turns", [1, 5], ids=["nothing to summarize", "the summary fails"])
+def test_live_stops_saying_compacting_when_a_manual_compaction_comes_to_nothing(running, monkeypatch, turns):
+    chat = Chat(*running, True)
+    chat.work(turns)
+    monkeypatch.setattr(chat.model, "aside", Refusal())
+    chat.compress()
+    reading = Monitor(open_workbench(chat.project.parent / ".hermes"), chat.id).look().reading
+    assert reading.activity.state == "waiting"

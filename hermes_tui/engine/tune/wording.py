@@ -12,7 +12,7 @@ NAMES = {
 }
 ABOUT = {
     TRIGGER: "Every request carries less. There are more summaries to pay and wait for, and each drops details. "
-    "Under 64k, the least that Hermes asks of a window, is never recommended.",
+    "Under 64k is never recommended: so close to what a compaction leaves, Hermes may stop compacting for a while.",
     DEFER: "Their schemas leave every request. The model can still find and call them, for a request or two more.",
     IDLE: "After a pause the cache is cold, so a compaction then breaks nothing that was paid for.",
     CACHE: "A pause of up to an hour finds the cache warm, but writing to it costs 2 times the input price, not 1.25.",

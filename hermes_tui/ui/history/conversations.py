@@ -87,7 +87,7 @@ class ConversationsView(HistoryView):
         self.list: RowList[ListRow] = RowList(
             _COLUMNS_WITHOUT_CONCERNS, self._cells, key=lambda row: row.key, classes="box"
         )
-        self._text = ListFilter(self.list, self._arrange)
+        self._text = ListFilter(self.list, self._arrange, opens_only_hit=True)
         self._families: Sequence[Family] = ()
         self._unfolded: set[str] = set()
         self._order, self._only = next(iter(_ORDERS)), list[_Narrowing]()

@@ -22,9 +22,9 @@ class ListFilter(Input):
     ]
     NO_HIT = "Nothing here has that. Enter searches every message."
 
-    def __init__(self, rows: RowList[Any], changed: Callable[[], object]) -> None:
+    def __init__(self, rows: RowList[Any], changed: Callable[[], object], *, opens_only_hit: bool = False) -> None:
         super().__init__(placeholder="Filter", compact=True, select_on_focus=False)
-        self._rows, self._changed = rows, changed
+        self._rows, self._changed, self._opens_only_hit = rows, changed, opens_only_hit
         self.display = False
 
     def open(self) -> None:
@@ -45,6 +45,8 @@ class ListFilter(Input):
         if self._rows.rows or not self.value.strip():
             self.screen.set_focus(self._rows)
             self.display = bool(self.value)
+            if self._opens_only_hit and self.value.strip() and len(self._rows.rows) == 1:
+                self._rows.action_open()
         else:
             self.action_search()
 
