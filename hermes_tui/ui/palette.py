@@ -14,7 +14,7 @@ from .keys import key
 from .text import Part
 from .widgets.row_list import Column, RowList
 
-_COLUMNS = (Column(width=7), Column(), Column(width=10, right=True, needs=70))
+_COLUMNS = (Column(width=9), Column(), Column(width=10, right=True, needs=70))
 
 
 class Palette(Dialog[Command]):
