@@ -253,5 +253,8 @@ def test_live_stops_saying_compacting_when_a_manual_compaction_comes_to_nothing(
     chat.work(turns)
     monkeypatch.setattr(chat.model, "aside", Refusal())
     chat.compress()
-    reading = Monitor(open_workbench(chat.project.parent / ".hermes"), chat.id).look().reading
-    assert reading.activity.state == "waiting"
+    snapshot = Monitor(open_workbench(chat.project.parent / ".hermes"), chat.id).look()
+    assert snapshot.reading.activity.state == "waiting"
+    is_dropped = bool(compactions_shown(chat.project.parent / ".hermes", chat.id))
+    advice = [alert.advice for alert in snapshot.alerts if alert.kind == "summary_failed"]
+    assert ["Restate" in each for each in advice] == [is_dropped] * (turns > 1)

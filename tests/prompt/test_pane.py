@@ -1,9 +1,11 @@
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from hermes_tui.engine.tokens import Basis, Tokens
 from hermes_tui.workbench.prompt.sources import recent_conversations
 from hermes_tui.workbench.tokenizer import fetch_vocabulary
 from tests.support.builders import HomeBuilder
@@ -55,6 +57,14 @@ async def test_two_cuts_are_reviewed_written_and_taken_back(home):
         await wait_until(pilot, "predicted saving")
         await press(pilot, "u", "enter")
         assert config.read_text() == CONFIG
+
+
+async def test_an_open_review_takes_hermes_figure_when_it_comes(home):
+    async with (app := open_pane(home)).run_test(size=(120, 36)) as pilot:
+        await settle(pilot)
+        await press(pilot, "space", "w")
+        app.pane._summarize(replace(app.pane._plan()(), saved=Tokens(4321, Basis.COUNTED), confirmed=True))
+        await wait_until(pilot, "Saves 4,321")
 
 
 async def test_read_only_keeps_the_staged_cuts_and_the_file(home):

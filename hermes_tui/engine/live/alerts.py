@@ -110,7 +110,8 @@ def failed_summary(record: ConversationRecord, tidy: Tidy) -> Iterator[Alert]:
                 "summary_failed",
                 "The summary failed",
                 tidy(logged.reason) if logged else "Messages were dropped with only a stand-in for a summary.",
-                "Restate what matters. The Doctor pane checks the summarizer's settings.",
+                f"{'Restate what matters' if rewrite else 'No message has been dropped'}. "
+                "The Doctor pane checks the summarizer's settings.",
                 compaction_id=rewrite.stored_id if rewrite else None,
             )
 

@@ -85,6 +85,7 @@ class PromptPane(Pane):
         self.reading: PromptReport | None = None
         self.staged: list[PromptCut] = []
         self._confirmed: CutPlan | None = None
+        self._open_review: Confirm | None = None
         self._opened, self._by_size, self._placed = set(wording.OPEN_AT_FIRST), False, False
         self._headline = Drawing(id="headline", classes="box")
         self._parts = RowList[OutlineRow](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
@@ -218,6 +219,9 @@ class PromptPane(Pane):
     def _summarize(self, confirmed: CutPlan | None = None) -> None:
         assert self.reading
         self._confirmed, breakdown = confirmed, self.reading.breakdown
+        if confirmed and self._open_review and self._open_review.is_active:
+            # `w` does not wait for Hermes, so the review may have opened on our estimate.
+            self._open_review.view.show(review(confirmed, self.shell.revealed))
         saved = confirmed.saved if confirmed else quick_total(breakdown, self.staged) if self.staged else None
         is_asking = self.reading.sources.request and not confirmed
         unknown = "Asking Hermes what this costs…" if is_asking else "What this costs shows in the next conversation."
@@ -255,7 +259,7 @@ class PromptPane(Pane):
                 )
             self.reload()
 
-        dialog = Confirm("Write config.yaml", review(plan, self.shell.revealed), "write")
+        dialog = self._open_review = Confirm("Write config.yaml", review(plan, self.shell.revealed), "write")
         self._write_if_agreed(dialog, partial(apply_plan, self.workbench, plan), written)
 
     def _write_if_agreed(self, dialog: Confirm, work: Callable[[], object], done: Callable[[object], None]) -> None:

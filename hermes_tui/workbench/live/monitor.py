@@ -234,6 +234,14 @@ class Monitor:
         self._alerts = dict([item for item in current.items() if item[0] not in self._seen.ids][-_MOST_ALERTS:])
         return reading
 
+    def _with_its_conversation(self, alert: Alert) -> Alert:
+        """An alert outlasts a move to another conversation, and then has to say whose it is."""
+        roster, followed = self._profile.roster, self._followed
+        session = roster.sessions.get(alert.session_id or "")
+        if session is None or not alert.lasting or (followed and followed.owns(session.id)):
+            return alert
+        return replace(alert, detail=f"In “{roster.title(session)}”: {alert.detail}".removesuffix(": "))
+
     def _snapshot_of(self, reading: LiveFigures | None, now: float) -> Snapshot:
         since = now - self._workbench.settings.limits.idle_after_seconds
         roster, followed, running = self._profile.roster, self._followed, self._running
@@ -249,7 +257,7 @@ class Monitor:
             reading=reading,
             held=self._held is not None,
             idle=not working,
-            alerts=tuple(by_urgency(self._alerts.values())),
+            alerts=tuple(map(self._with_its_conversation, by_urgency(self._alerts.values()))),
             others=tuple(others),
             memory_share=max((file.chars / file.limit for file in files if file.chars is not None), default=None),
             problems=dict(self._profile.problems),
