@@ -15,12 +15,11 @@ from ..engine.conversation.messages import added_text
 from ..engine.conversation.model import Compaction, Fate, Status
 from ..engine.conversation.runs import grouped
 from ..engine.conversation.timeline import Filter, TimelineEntry
-from ..engine.display import one_line, plural, token_figure, when
+from ..engine.display import dollars, one_line, plural, token_figure, when
 from ..engine.history import wording
 from ..engine.history.dates import read_moment
 from ..engine.history.export import as_markdown, unsaved_note
 from ..engine.history.reading import preview, speaker
-from ..engine.live.wording import cost
 from ..engine.secrets.masking import shown
 from ..engine.words.loss import CAVEAT, Loss
 from ..workbench.context import Workbench
@@ -142,7 +141,7 @@ def list_conversations(workbench: Workbench, limit: int | None, as_json: bool) -
         rows = [
             (
                 *(each.sessions[-1].id, when(each.last_active, workbench.now()), one_line(each.title, 48), each.source),
-                *(each.requests, counts[each.id] or "-", "-" if each.cost_usd is None else cost(each.cost_usd)),
+                *(each.requests, counts[each.id] or "-", "-" if each.cost_usd is None else dollars(each.cost_usd)),
             )
             for each in listed
         ]

@@ -19,6 +19,7 @@ from ..engine.prompt.parts import RECALLED
 from ..engine.secrets.masking import mask_secrets
 from ..engine.tokens import Tokens
 from ..workbench.context import Workbench
+from ..workbench.cost.fixed_prompt import usd_per_fixed_token
 from ..workbench.prompt.breakdown import breakdown_of, find_part, read_breakdown, text_of
 from ..workbench.prompt.cuts import (
     CutPlan,
@@ -210,14 +211,18 @@ def cut(
     plan = confirm(sources, plan)
     backup = apply_plan(workbench, plan) if apply else None
     diff = plan.staged.diff(options["reveal"])
+    price = sources.attempt("state.db", lambda: usd_per_fixed_token(workbench, plan.platform))
     if options["as_json"]:
-        output.print_json(plan_json(plan, diff, backup))
+        saved_usd = plan.saved.value * price if plan.saved and price else None
+        output.print_json(plan_json(plan, diff, backup) | {"saved_usd": saved_usd})
     else:
-        _print_plan(plan, diff, backup)
+        _print_plan(plan, price, diff, backup)
 
 
-def _print_plan(plan: CutPlan, diff: str, backup: Path | None) -> None:
+def _print_plan(plan: CutPlan, usd_per_token: float | None, diff: str, backup: Path | None) -> None:
     output.heading(f"{plan.saving} on every call, in {plan.reach}.")
+    if worth := wording.worth(plan.saved, usd_per_token):
+        output.line(f"  That is {worth}.")
     for offer in plan.offers:
         output.line(f"  {offer.cut.name}: loses {', '.join(offer.tools) or one_line(mask_secrets(offer.loses), 100)}")
     for sentence in plan.sentences:

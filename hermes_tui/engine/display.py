@@ -39,6 +39,14 @@ def one_line(text: str, limit: int = 200) -> str:
     return folded if len(folded) <= limit and len(text) <= limit * 8 else folded[: limit - 1].rstrip() + "…"
 
 
+def dollars(usd: float) -> str:
+    """To the cent, or finer where that would hide it."""
+    size = abs(usd)
+    if 0 < size < 0.0005:
+        return "<$0.001"
+    return "-" * (usd < 0) + (f"${size:,.2f}" if size >= 0.1 or not size else f"${size:.3f}")
+
+
 def short_number(value: float) -> str:
     """A number in few characters: 950, 9.1k, 72k, 1.2M."""
     size = abs(value)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from ..engine.conversation.sessions import Origin, job_id
 from ..engine.cost.usage import Spend
-from ..engine.cost.wording import dollars
-from ..engine.display import local_time, plural, token_figure, visible
+from ..engine.display import dollars, local_time, plural, token_figure, visible
 from ..engine.errors import BusyError, WorkbenchError, with_source
 from ..engine.history.reading import readable
 from ..engine.live import wording as live

@@ -57,12 +57,13 @@ def test_a_seen_alert_stays_seen_unless_nothing_may_be_written(home, read_only):
 
 
 def test_a_failed_summary_alerts_once_and_outlasts_a_change_of_conversation(home):
-    chat = home.chat().filler(5)
+    chat = home.chat("Billing").filler(5)
     monitor = Monitor(home.workbench())
     chat.compact(failure="Error code: 400").turn("Go on.")
     assert kinds(monitor) == ["summary_failed"]
     home.chat().turn("Another.")
-    assert [(alert.detail, alert.session_id) for alert in monitor.look().alerts] == [("Error code: 400", chat.id)]
+    [alert] = monitor.look().alerts
+    assert (alert.detail, alert.session_id) == ("In “Billing”: Error code: 400", chat.id)
 
 
 def test_an_old_failure_is_not_raised_after_a_good_compaction(home):

@@ -91,16 +91,6 @@ def test_the_forecast_counts_the_long_turns_that_held_a_compaction(home):
     assert watch(home).look().reading.turns_left == 3
 
 
-def test_an_alert_names_its_conversation_once_another_is_shown(home):
-    home.chat("Billing").filler(5).compact(failure="overloaded")
-    monitor = watch(home)
-    [alert] = monitor.look().alerts
-    assert "Billing" not in alert.detail
-    home.chat("Trip", at=home.now + 600).turn("Hello.")
-    [later] = monitor.look().alerts
-    assert (later.id, later.detail) == (alert.id, f"In “Billing”: {alert.detail}")
-
-
 def test_a_cache_break_is_given_its_likely_cause(home):
     chat = home.chat().user("Go.")
     for number, (pause, cached) in enumerate([(1, None), (1, 19_000), (900, None), (1, 19_500)], 1):

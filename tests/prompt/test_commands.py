@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 import yaml
@@ -276,3 +277,20 @@ def test_saved_prompt_size_output(prompt, tmp_path, encoding):
 def test_awkward_homes(name, tmp_path, run):
     outcome = run("--home", awkward_home(name, tmp_path), "prompt", "--json")
     assert "state.db is damaged" in outcome.err if outcome.code else outcome.json["total_tokens"] is None
+
+
+def test_a_cuts_worth_is_what_the_same_conversation_costs_less_without_it(tmp_path, run):
+    def recorded(name, tools):
+        home = HomeBuilder(tmp_path / name, 33).config(CONFIG)
+        home.chat("Shop", at=time.time() - 9000, priced=True, system_prompt=PROMPT, tools=tools).filler(15, 2000)
+        return home.path, run("--home", home.path, "cost", "--json").json["total_usd"]
+
+    (whole, dear), (_, cheap) = recorded("whole", TOOLS), recorded("cut", [*TOOLS[:3], *TOOLS[4:]])
+    cut = ("--home", whole, "prompt", "cut", "--toolset", "delegation")
+    assert run(*cut, "--json").json["saved_usd"] == pytest.approx(dear - cheap, rel=0.15)
+    assert "That is ~$0.0" in run(*cut).out
+
+
+def test_without_a_price_a_cut_has_no_worth(prompt):
+    assert prompt("cut", "--toolset", "delegation", "--json").json["saved_usd"] is None
+    assert "$" not in prompt("cut", "--toolset", "delegation").out

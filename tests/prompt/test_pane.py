@@ -67,6 +67,14 @@ async def test_an_open_review_takes_hermes_figure_when_it_comes(home):
         await wait_until(pilot, "Saves 4,321")
 
 
+async def test_a_cut_has_its_price_where_hermes_has_one(home):
+    home.chat("Priced", priced=True, system_prompt=PROMPT, tools=TOOLS).filler(6, 2000)
+    async with open_pane(home).run_test(size=(160, 36)) as pilot:
+        await wait_until(pilot, "on every call: ~$")
+        await press(pilot, "space", "w")
+        assert "over the last 30 days." in pilot.app.screen.view.plain
+
+
 async def test_read_only_keeps_the_staged_cuts_and_the_file(home):
     app = open_pane(home, read_only=True)
     async with app.run_test(size=(120, 36)) as pilot:

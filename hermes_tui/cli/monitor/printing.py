@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...engine.display import one_line, plural, short_number, when
+from ...engine.display import dollars, one_line, plural, short_number, when
 from ...engine.errors import with_source
 from ...engine.history.wording import tally
 from ...engine.live import wording
@@ -89,7 +89,7 @@ def _print_figures(snapshot: Snapshot, reading: LiveFigures) -> None:
         f"cache {wording.share(reading.cache_rate)}",
         plural(reading.cache_breaks, "cache break"),
         *(["0 compactions"] if reading.compactions == 0 else tally(reading.kinds)),
-        None if reading.cost_usd is None else f"cost {wording.cost(reading.cost_usd)}",
+        None if reading.cost_usd is None else f"cost {dollars(reading.cost_usd)}",
     ]
     output.line(" · ".join(filter(None, facts)))
     if reading.note:
@@ -114,7 +114,7 @@ def _print_lists(snapshot: Snapshot, reading: LiveFigures) -> None:
             (
                 "└ " * (about.parent_id is not None) + one_line(about.title, 30),
                 *(about.session_id, about.profile, about.platform, row.fill, row.doing(now)),
-                "" if row.cost_usd is None else wording.cost(row.cost_usd),
+                "" if row.cost_usd is None else dollars(row.cost_usd),
                 "; ".join(row.alerts),
             )
             for row in snapshot.running

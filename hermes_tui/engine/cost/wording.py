@@ -1,19 +1,11 @@
 """How spend is worded, the same in the app and on the command line."""
 
-from ..display import plural, short_number
+from ..display import dollars, plural, short_number
 from .report import Axis, CostReport, Group
 from .usage import Spend
 
 HEADINGS = {Axis.CAUSE: "cause, estimated", Axis.JOB: "cron job", Axis.PROFILE: "profile, this one and the others"}
 _CENT = 0.005
-
-
-def dollars(usd: float) -> str:
-    """To the cent, or finer where that would hide it."""
-    size = abs(usd)
-    if 0 < size < 0.0005:
-        return "<$0.001"
-    return "-" * (usd < 0) + (f"${size:,.2f}" if size >= 0.1 or not size else f"${size:.3f}")
 
 
 def amount(spent: Spend, *, estimated: bool = False) -> str:

@@ -57,10 +57,6 @@ def share(rate: float | None) -> str:
     return UNKNOWN if rate is None else f"{rate:.0%}"
 
 
-def cost(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.3f}"
-
-
 def seconds(value: float | None) -> str:
     if value is None:
         return UNMEASURED

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..display import UNKNOWN, ago, plural, token_figure
+from ..display import UNKNOWN, ago, dollars, plural, token_figure
 from ..tokens import Basis, Tokens
 from . import snapcompact
 from .compare import SizeChange
@@ -187,3 +187,10 @@ def change_rows(changes: Iterable[SizeChange], indent: str = "") -> Iterator[lis
             sides = (UNKNOWN if side is None else f"{side:,}" for side in (change.before, change.after))
             yield [indent + change.label, *sides, f"{change.grew:+,}" if change.grew else ""]
             yield from change_rows(change.parts[:8], "  ")
+
+
+def worth(saved: Tokens | None, usd_per_token: float | None) -> str:
+    """What a saving on every call comes to in money, or nothing where that is not known."""
+    if not (saved and saved.value and usd_per_token):
+        return ""
+    return f"~{dollars(abs(saved.value) * usd_per_token)} over the last 30 days"

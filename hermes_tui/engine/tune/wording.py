@@ -1,6 +1,6 @@
 """How proposals are worded, the same in the app and on the command line."""
 
-from ..cost.wording import dollars
+from ..display import dollars
 from .proposals import CACHE, DEFER, HELPER, IDLE, TRIGGER, Effect
 
 NAMES = {

@@ -8,7 +8,7 @@ from textual.content import Content
 from ...engine.cost import causes, wording
 from ...engine.cost.report import Axis, CostReport, Group, day_of, slot_of
 from ...engine.cost.usage import MAIN, Spend, spend
-from ...engine.display import plural, short_number, when
+from ...engine.display import dollars, plural, short_number, when
 from ...workbench.cost.details import PricedRequest, PricedResult
 from ..text import Part, dotted, lines, styled
 from ..widgets.row_list import Column
@@ -96,7 +96,7 @@ def facts(report: CostReport, now: float) -> Content:
     """What stands under the large total."""
     today = next((row for row in report.groups[Axis.DAY] if row.key == day_of(slot_of(now))), None)
     spent = [("a month", f"~{wording.monthly(report.pace_usd)}")] if report.pace_usd else []
-    spent += [("today", wording.dollars(today.usd))] if today and today.usd else []
+    spent += [("today", dollars(today.usd))] if today and today.usd else []
     return lines(
         *([("tokens, no price", "$warning")] if report.total.usd is None else []),
         *(styled(f"{figure} ", (label, "$muted")) for label, figure in spent),

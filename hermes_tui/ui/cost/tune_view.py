@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from ...engine.config_edits import dotted as dotted_key
-from ...engine.cost.wording import dollars
-from ...engine.display import plural
+from ...engine.display import dollars, plural
 from ...engine.tune import wording
 from ...engine.tune.proposals import DEFER, HELPER, Effect, Option, Proposal
 from ...workbench.tune.tuning import Tuning, TuningPlan

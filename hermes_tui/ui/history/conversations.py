@@ -9,11 +9,10 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ...engine.display import ago, plural, token_figure, when
+from ...engine.display import ago, dollars, plural, token_figure, when
 from ...engine.errors import WorkbenchError
 from ...engine.history.conversations import Family, ListedConversation, families_of
 from ...engine.history.dates import PERIODS, read_moment
-from ...engine.live.wording import cost
 from ...workbench.history.listing import ConversationFacts, every_conversation, newest_conversations, read_facts
 from ..dialogs import Choose
 from ..keys import key
@@ -206,7 +205,7 @@ class ConversationsView(HistoryView):
             f"{own.requests:,}",
             token_figure(facts.peak) if facts and facts.peak else "",
             (str(facts.compactions), "$secondary") if facts and facts.compactions else ("-" * bool(facts), "$muted"),
-            ("-", "$muted") if own.cost_usd is None else cost(own.cost_usd),
+            ("-", "$muted") if own.cost_usd is None else dollars(own.cost_usd),
             (_first_of(facts.concerns), "bold $warning") if facts else "",
         ]
 

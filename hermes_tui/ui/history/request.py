@@ -8,10 +8,9 @@ from textual.content import Content
 from ...engine.conversation.markers import own_text, summary_in
 from ...engine.conversation.messages import Message, added_text
 from ...engine.conversation.tools import called, subject_of
-from ...engine.display import duration, one_line, plural, short_number, when
+from ...engine.display import dollars, duration, one_line, plural, short_number, when
 from ...engine.history.browser import RECALLED, SUMMARY, ContextRow, RowState
 from ...engine.history.reading import excerpt, preview, readable
-from ...engine.live.wording import cost
 from ...engine.secrets.masking import shown
 from ...workbench.history.context import RequestContext
 from ..graphics import bar
@@ -35,7 +34,7 @@ def facts(sent: RequestContext, window: int | None, now: float) -> Content:
         styled((f"request {sent.number:,}", "bold $accent"), f" of {sent.requests:,}"),
         (size, "bold"),
         _cache(sent),
-        None if sent.cost_usd is None else f"~{cost(sent.cost_usd)}",
+        None if sent.cost_usd is None else f"~{dollars(sent.cost_usd)}",
         (when(request.time, now), "$muted"),
         *((note, "italic $muted") for note in sent.reconstructed),
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from ...engine.conversation.model import RewriteKind
-from ...engine.display import duration, plural, short_number, token_figure
+from ...engine.display import dollars, duration, plural, short_number, token_figure
 from ...engine.live import wording
 from ...engine.live.alerts import Alert
 from ...engine.live.gauge import Activity
@@ -82,7 +82,7 @@ def facts(snapshot: Snapshot, reading: LiveFigures) -> Content:
 
     kinds = reading.kinds
     return dotted(
-        None if reading.cost_usd is None else fact("cost", wording.cost(reading.cost_usd)),
+        None if reading.cost_usd is None else fact("cost", dollars(reading.cost_usd)),
         None if snapshot.memory_share is None else fact("memory", f"{int(snapshot.memory_share * 100)}%"),
         None if reading.compactions is None else fact("compactions", str(kinds[RewriteKind.SUMMARY])),
         fact("micro passes", str(kinds[RewriteKind.MICRO])) if kinds[RewriteKind.MICRO] else None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...engine.live import wording
+from ...engine.display import dollars
 from ...engine.live.running import RunningRow
 from ..graphics import bar
 from ..text import Part, styled
@@ -48,7 +48,7 @@ def cells(row: RunningRow, now: float, width: int, alerted: bool) -> Sequence[Pa
         bar(_BAR, total, [(used, shade)]) if total else "",
         (row.fill, "" if is_working else "$muted"),
         (doing, style),
-        "" if row.cost_usd is None else wording.cost(row.cost_usd),
+        "" if row.cost_usd is None else dollars(row.cost_usd),
         (f"! {row.alerts[0]}" + f" +{len(row.alerts) - 1}" * (len(row.alerts) > 1), "$warning") if row.alerts else "",
     )
 

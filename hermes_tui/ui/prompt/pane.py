@@ -21,6 +21,7 @@ from ...engine.prompt.outline import OutlineRow
 from ...engine.secrets.masking import Words, mask_secrets
 from ...workbench.config_edits import StagedConfig, apply_staged
 from ...workbench.context import Workbench
+from ...workbench.cost.fixed_prompt import usd_per_fixed_token
 from ...workbench.probe import stop_probes
 from ...workbench.prompt.breakdown import read_breakdown, text_of
 from ...workbench.prompt.cuts import (
@@ -86,6 +87,7 @@ class PromptPane(Pane):
         self.staged: list[PromptCut] = []
         self._confirmed: CutPlan | None = None
         self._open_review: Confirm | None = None
+        self._prices: dict[str, float | None] = {}
         self._opened, self._by_size, self._placed = set(wording.OPEN_AT_FIRST), False, False
         self._headline = Drawing(id="headline", classes="box")
         self._parts = RowList[OutlineRow](view.COLUMNS, self._cells, key=lambda row: row.key, id="parts", classes="box")
@@ -104,6 +106,10 @@ class PromptPane(Pane):
     @property
     def unsaved(self) -> int:
         return len(self.staged)
+
+    @property
+    def _usd_per_token(self) -> float | None:
+        return self._prices.get(self.reading.breakdown.platform) if self.reading else None
 
     def reload(self) -> None:
         self._load(self.question)
@@ -132,6 +138,17 @@ class PromptPane(Pane):
             self._parts.move_to(next((n for n, row in enumerate(self._parts.rows) if row.offer), 0))
         possible = {*(offer.cut for offer in breakdown.offers), *(switch.cut for switch in breakdown.switches)}
         self._stage([cut for cut in self.staged if cut in possible])
+        if breakdown.offers and not reading.waiting:
+            self._read_price(breakdown.platform)
+
+    def _read_price(self, platform: str) -> None:
+        def show(price: float | None) -> None:
+            self._prices[platform] = price
+            self.describe()
+
+        # A store that cannot be read is named already.
+        work = partial(usd_per_fixed_token, self.workbench, platform)
+        self.background.load("price", work, show, lambda _: None, stoppable=True)
 
     def _list(self) -> None:
         if self.reading:
@@ -145,7 +162,7 @@ class PromptPane(Pane):
     def describe(self) -> None:
         if self.reading and (row := self._parts.selected):
             self._detail.border_title = dotted(row.part.label)
-            self._detail.show(view.detail(self.reading.breakdown, row, self.workbench.now()))
+            self._detail.show(view.detail(self.reading.breakdown, row, self.workbench.now(), self._usd_per_token))
         self.refresh_bindings()
 
     @on(RowList.Opened, "#parts")
@@ -153,7 +170,7 @@ class PromptPane(Pane):
         assert self.reading
         part, about = (
             event.row.part,
-            view.detail(self.reading.breakdown, event.row, self.workbench.now(), preview=False),
+            view.detail(self.reading.breakdown, event.row, self.workbench.now(), self._usd_per_token, preview=False),
         )
         work = partial(view.whole_text, part, self.shell.revealed)
 
@@ -221,7 +238,7 @@ class PromptPane(Pane):
         self._confirmed, breakdown = confirmed, self.reading.breakdown
         if confirmed and self._open_review and self._open_review.is_active:
             # `w` does not wait for Hermes, so the review may have opened on our estimate.
-            self._open_review.view.show(review(confirmed, self.shell.revealed))
+            self._open_review.view.show(review(confirmed, self._usd_per_token, self.shell.revealed))
         saved = confirmed.saved if confirmed else quick_total(breakdown, self.staged) if self.staged else None
         is_asking = self.reading.sources.request and not confirmed
         unknown = "Asking Hermes what this costs…" if is_asking else "What this costs shows in the next conversation."
@@ -259,7 +276,9 @@ class PromptPane(Pane):
                 )
             self.reload()
 
-        dialog = self._open_review = Confirm("Write config.yaml", review(plan, self.shell.revealed), "write")
+        dialog = self._open_review = Confirm(
+            "Write config.yaml", review(plan, self._usd_per_token, self.shell.revealed), "write"
+        )
         self._write_if_agreed(dialog, partial(apply_plan, self.workbench, plan), written)
 
     def _write_if_agreed(self, dialog: Confirm, work: Callable[[], object], done: Callable[[object], None]) -> None:
@@ -381,12 +400,15 @@ def _change_cells(row: list[str]) -> Sequence[Part]:
     return [(label, "$muted" if label.startswith(" ") else "bold"), before, after, (grew, colour)]
 
 
-def review(plan: CutPlan, revealed: bool) -> Content:
+def review(plan: CutPlan, usd_per_token: float | None, revealed: bool) -> Content:
     cut = ", ".join(offer.cut.name for offer in plan.offers)
     names: list[Part] = [*([styled("Switches off ", (cut, "bold"), ".")] if cut else []), *plan.sentences]
     verb, _, amount = plan.saving.partition(" ")
     colour = "bold $success" if verb == "Saves" else "bold $warning"
-    saving = styled(f"{verb} ", (amount, colour), f" on every call, in {plan.reach}.")
+    worth = wording.worth(plan.saved, usd_per_token)
+    saving = styled(
+        f"{verb} ", (amount, colour), f" on every call, in {plan.reach}.", f" That is {worth}." * bool(worth)
+    )
     diff = diff_content(plan.staged.diff(revealed))
     leaving = [styled(("The agent loses ", "$muted"), ", ".join(plan.tools), ".")] if plan.tools else []
     return lines(*names, saving, *((remark, "bold $warning") for remark in plan.remarks), *leaving, "", diff)

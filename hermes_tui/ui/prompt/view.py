@@ -114,7 +114,9 @@ def _staged(fixed: Tokens | None, saved: Tokens) -> Content:
     return styled("With staged cuts: ", (figures, "bold $success"), (f"  {saving}", "$muted"))
 
 
-def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool = True) -> Content:
+def detail(
+    breakdown: Breakdown, row: OutlineRow, now: float, usd_per_token: float | None, *, preview: bool = True
+) -> Content:
     part = row.part
     share = wording.percent(breakdown.share(part))
     calls, last = (plural(part.use.calls, "call"), part.use.last_used) if part.use else (None, None)
@@ -122,7 +124,7 @@ def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool =
     facts: list[Part] = [(wording.figure(part.tokens), "bold"), *([beside] if beside else [])]
     facts = [] if row.key[0] == wording.SWITCHED_OFF else facts
     if row.offer:
-        facts = [*_offer(row.offer), "", *facts]
+        facts = [*_offer(row.offer, usd_per_token), "", *facts]
     elif row.switch:
         facts = [*_switch(row.switch), "", *facts]
     elif row.bucket and not row.depth:
@@ -141,9 +143,11 @@ def detail(breakdown: Breakdown, row: OutlineRow, now: float, *, preview: bool =
     return lines(*facts)
 
 
-def _offer(offer: Offer) -> list[Part]:
+def _offer(offer: Offer, usd_per_token: float | None) -> list[Part]:
+    worth = wording.worth(offer.saved, usd_per_token)
+    saved = token_figure(offer.saved, exact=True), "bold $success"
     said: list[Part] = [
-        styled("A cut saves ", (token_figure(offer.saved, exact=True), "bold $success"), " on every call."),
+        styled("A cut saves ", saved, " on every call", f": {worth}" * bool(worth), "."),
         styled(("You would lose ", "$muted"), mask_secrets(offer.loses).rstrip("."), "."),
     ]
     if offer.needed_by:

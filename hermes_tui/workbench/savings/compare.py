@@ -10,7 +10,7 @@ from ...engine.savings.replay import results_in
 from ...engine.secrets.masking import shown
 from ...engine.tokens import estimate_tokens
 from ...hermes.store.messages import messages_by_id, messages_of
-from ...hermes.store.sessions import session_by_id
+from ...hermes.store.sessions import lineage_of, session_by_id
 from ...ledger.masks import read_masks
 from ...ledger.originals import read_original
 from ...ledger.savings import Saving, read_savings
@@ -65,7 +65,7 @@ def _masked(workbench: Workbench, saving: Saving) -> tuple[str, str] | None:
 
 def _lineage_ids(workbench: Workbench, session_id: str) -> list[str]:
     session = session_by_id(workbench.store, session_id)
-    return [session_id, *([session.parent_id] if session and session.parent_id else [])]
+    return [each.id for each in lineage_of(workbench.store, session)] if session else [session_id]
 
 
 def _replayed(workbench: Workbench, row_id: int) -> tuple[str, str, str] | None:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ...engine.conversation.requests import CACHE_LIFETIME_S
 from ...engine.cost.prices import MILLION, USUAL, Rates
-from ...engine.cost.wording import dollars
-from ...engine.display import local_time, plural
+from ...engine.display import dollars, local_time, plural
 from ...engine.tune.proposals import LEAST_REQUESTS, Tuner
 from ...engine.tune.recording import Recording
 from ...engine.tune.replay import LONG_WRITE_PRICE, Policy

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ...engine.cost.report import DAY_S
-from ...engine.cost.wording import dollars
-from ...engine.display import plural
+from ...engine.display import dollars, plural
 from ...engine.errors import RefusedError, WorkbenchError, explain, plain_reason
 from ...engine.prompt.cuts import LOCAL_PLATFORMS, difference
 from ...engine.prompt.switches import defer_edits, unused_tools
