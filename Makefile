@@ -19,7 +19,7 @@ test: $(TEST_TOOLS)
 	$(BIN)/pytest -n auto --dist loadfile -m "not slow" $(ARGS)
 
 test-slow: $(TEST_TOOLS)
-	$(BIN)/pytest -n auto -m slow $(ARGS)
+	$(BIN)/pytest -n auto --dist loadfile -m slow $(ARGS)
 
 # The tests that start Hermes, on a third party's build of October 2026. docs/development.md says whose.
 test-october: .venv/dev-installed $(VOCABULARY) $(MNEMOSYNE) $(OCTOBER)/installed

@@ -143,6 +143,7 @@ async def open_screen(pilot):
     await settle(pilot)
 
 
+@pytest.mark.slow
 async def test_search_delete_and_undo_on_the_screen(home, installed):
     app = make_app(home, pane="Memory", hermes_path=installed.python)
     async with app.run_test(size=(120, 36)) as pilot:

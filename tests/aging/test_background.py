@@ -45,6 +45,7 @@ def auxiliary(server):
     return {"auxiliary": {"compression": {**route, "context_length": 64_000}}}
 
 
+@pytest.mark.slow
 def test_a_background_summary_outlives_a_restart_and_is_guarded(hermes, model, run):
     ledger = install_plugin(hermes, prune=True, guard=True, prune_background_summaries=True, prune_background_at=0.7)
     with ScriptedModel(HANDOFF) as small:

@@ -20,6 +20,7 @@ from hermes_tui.workbench.history.explore import history_of
 from hermes_tui.workbench.limits import context_limits
 from hermes_tui.workbench.plugin.records import masks_of
 from hermes_tui.workbench.prompt.sources import PromptQuestion, PromptSources
+from tests.support.hermes import slow_but_first
 
 from ..plugin.support import review_in_the_background, tool_reply
 from ..support.hermes import Hermes
@@ -52,7 +53,7 @@ def let_the_cache_expire(ledger):
         db.execute("UPDATE cache_meters SET meter = json_set(meter, '$.sent_at', 1.0)")
 
 
-@pytest.mark.parametrize("mode", Mode)
+@pytest.mark.parametrize("mode", slow_but_first(Mode))
 def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mode):
     ledger, options = install_plugin(hermes, prune=True), {"api_mode": str(mode)}
     with hermes.agent(model, **options) as agent:
@@ -108,6 +109,7 @@ def test_a_cold_cache_is_masked_and_the_prefix_then_holds(hermes, model, run, mo
     assert not plugin_warnings(hermes)
 
 
+@pytest.mark.slow
 def test_manual_mode_waits_for_a_sweep_and_an_agent_without_the_tool_sees_everything(hermes, model):
     ledger = install_plugin(hermes, prune=True, prune_keep_requests=1, prune_patience=0)
     with hermes.agent(model) as agent:
@@ -183,6 +185,7 @@ class BindingModel(ScriptedModel):
         return request, reply
 
 
+@pytest.mark.slow
 def test_bound_thinking_is_dropped_with_a_pass_and_never_in_mid_turn(hermes):
     install_plugin(hermes, prune=True, prune_keep_requests=1, prune_patience=0)
     (hermes.project / "notes.md").write_text(log(lines=400))

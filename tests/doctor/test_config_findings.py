@@ -156,6 +156,7 @@ def default_config():
 
 
 @pytest.mark.hermes
+@pytest.mark.slow
 def test_hermes_own_defaults_are_healthy_and_it_knows_the_models_window(hermes, run):
     hermes.configure(hermes.run(default_config) | {"model": {"default": "gpt-4o", "provider": "openrouter"}})
     report = run("--home", hermes.home, "--hermes", hermes.python, "doctor", "--json").json

@@ -196,6 +196,7 @@ def test_a_withheld_file_is_reported_once_with_its_line_until_a_conversation_has
 
 
 @pytest.mark.hermes
+@pytest.mark.slow
 def test_real_hermes_withholding_and_cutting_rules(hermes, run):
     def findings_with(rules):
         (hermes.project / "AGENTS.md").write_text(rules)

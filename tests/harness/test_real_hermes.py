@@ -48,6 +48,7 @@ def test_an_agent_follows_the_script(hermes, model):
     assert second.cached_tokens == first.prompt_tokens
 
 
+@pytest.mark.slow
 def test_recordings_can_rotate_and_fail_their_summary(recording):
     rotated = recording("rotated").truth
     assert len({rotated["session_id"], *(event["session_id"] for event in rotated["events"])}) >= 3

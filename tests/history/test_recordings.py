@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.hermes import is_newer_hermes
+from tests.support.hermes import RECORDED_KINDS, is_newer_hermes
 from tests.support.recorder import record
 from tests.support.shared import AWKWARD_HOMES, RECORDINGS, awkward_home, recorded_home
 
@@ -82,7 +82,7 @@ def test_the_rewrites_of_newer_builds(run, hermes, options, kinds):
 
 
 @pytest.mark.hermes
-@pytest.mark.parametrize("name", ["in-place", "rotated", "summary-failed", "repeated-text"])
+@pytest.mark.parametrize("name", RECORDED_KINDS)
 def test_fresh_recordings(run, recording, name):
     made = recording(name)
     check_against_truth(run, made.home)

@@ -50,6 +50,7 @@ def test_shared_recordings(run, tmp_path, name):
 
 
 @pytest.mark.hermes
+@pytest.mark.slow
 def test_real_hermes(run, recording):
     check_against_truth(run, recording("rotated").home)
 

@@ -9,6 +9,7 @@ from hermes_tui.engine.words.matching import Context, Place, PromptMemory
 from hermes_tui.engine.words.trails import Passage, follow_rules
 from hermes_tui.workbench.context import open_workbench
 from tests.history.support import conversation_shown
+from tests.support.hermes import RECORDED_KINDS
 from tests.support.shared import RECORDINGS, recorded_home
 
 from .labelled import summary
@@ -32,9 +33,8 @@ def test_recordings(name, tmp_path):
     assert_planted_rules_found(recorded_home(name, tmp_path))
 
 
-# In the opposite order to History's tests, so that two workers do not wait for the same recording.
 @pytest.mark.hermes
-@pytest.mark.parametrize("kind", ["repeated-text", "summary-failed", "rotated", "in-place"])
+@pytest.mark.parametrize("kind", RECORDED_KINDS)
 def test_fresh_recordings(kind, recording):
     assert_planted_rules_found(recording(kind).home)
 

@@ -14,7 +14,7 @@ from hermes_tui.workbench.history.plan import forecast
 from hermes_tui.workbench.limits import context_limits
 from tests.history.support import conversation_shown
 from tests.support.builders import HomeBuilder
-from tests.support.hermes import hermes_python, is_newer_hermes
+from tests.support.hermes import RECORDED_KINDS, hermes_python, is_newer_hermes
 
 SECRET = "sk-proj-Ab12Cd34Ef56Gh78Ij90Kl12Mn34"
 
@@ -84,7 +84,7 @@ def test_agrees_with_hermes_compressor_on_random_contexts(hermes):
 
 
 @pytest.mark.hermes
-@pytest.mark.parametrize("kind", ["in-place", "rotated", "summary-failed", "repeated-text"])
+@pytest.mark.parametrize("kind", RECORDED_KINDS)
 def test_agrees_with_what_hermes_then_did(kind, recording):
     recorded = recording(kind)
     workbench = open_workbench(recorded.home, hermes_path=hermes_python())

@@ -301,6 +301,7 @@ def test_an_engine_that_loads_first_is_displaced_only_when_told_and_comes_back(h
     assert (hermes.home / "config.yaml").read_text() == before
 
 
+@pytest.mark.slow
 def test_a_copy_installed_from_the_wheel_guards_a_hermes_chat(hermes, model, tmp_path):
     from hatchling.builders.wheel import WheelBuilder
 

@@ -17,6 +17,7 @@ WORDS = "the grey box by the router is off limits"
 
 
 @pytest.mark.parametrize(("guard", "in_place"), [(True, True), (False, False)], ids=["guarded", "rotated, unguarded"])
+@pytest.mark.slow
 async def test_kept_words_are_in_the_next_request_and_outlast_compactions(tmp_path, run, guard, in_place):
     hermes = Hermes(tmp_path)
     install_plugin(hermes, guard=guard)

@@ -23,7 +23,7 @@ from tests.support.scripted_model import SUMMARY, Refusal, ScriptedModel, call
 
 from .support import open_chat
 
-pytestmark = pytest.mark.hermes
+pytestmark = [pytest.mark.hermes, pytest.mark.slow]
 
 DEFAULTS = {"target_ratio": 0.2, "protect_first_n": 3, "protect_last_n": 6, "abort_on_summary_failure": False}
 STORIES = {

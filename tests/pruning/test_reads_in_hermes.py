@@ -147,6 +147,7 @@ def test_under_a_warm_summary(hermes, model):
     assert [audit.path for audit in read_audits(ledger)] == ["warm"]
 
 
+@pytest.mark.slow
 def test_reads_stay_whole_in_a_hermes_that_cannot_be_told(hermes, model):
     install_plugin(hermes, prune=True, prune_keep_requests=3, prune_patience=0)
     change_hermes(hermes, "from tools import file_state\ndel file_state.record_read")

@@ -106,6 +106,7 @@ def test_its_install_can_be_upgraded_and_removed(ask, home):
     assert len(read_audits(Ledger(home))) == 2
 
 
+@pytest.mark.slow
 def test_its_plugin_still_writes_to_a_ledger_that_we_have_written(ask, home, hermes, model):
     with Ledger(home).writing():
         pass

@@ -24,6 +24,15 @@ class HermesError(Exception):
     """Carries the traceback from Hermes' interpreter."""
 
 
+def slow_but_first(values):
+    """Parameters of which `make test` takes the first, and `make test-slow` the rest."""
+    first, *rest = values
+    return [first, *(pytest.param(value, marks=pytest.mark.slow) for value in rest)]
+
+
+RECORDED_KINDS = slow_but_first(["in-place", "rotated", "summary-failed", "repeated-text"])
+
+
 def unavailable(reason):
     """A developer may test without the heavy parts. CI may not."""
     if os.environ.get("CI") == "true":

@@ -44,6 +44,7 @@ def let_time_pass(seconds):
     time.time = lambda: now() + seconds
 
 
+@pytest.mark.slow
 def test_it_stands_aside_once_claudes_cache_has_expired(hermes, run):
     with warm_bench(hermes) as bench:
         for pause, outcome in ((200, ("warm", "accepted")), (400, ("fallback", "cache_expired"))):
@@ -57,6 +58,7 @@ def test_it_stands_aside_once_claudes_cache_has_expired(hermes, run):
     assert verdict["evidence"][0].startswith("By its last 1 request")
 
 
+@pytest.mark.slow
 def test_a_warm_request_starts_with_the_masked_one(hermes):
     (hermes.project / "notes.md").write_text("\n".join(f"entry {n} of the tally" for n in range(400)))
     with warm_bench(hermes, prune=True, guard=True) as bench:

@@ -65,6 +65,7 @@ def test_built_in_warm_built_in_and_a_restart(bench):
     assert json.dumps(bench.model.turns[-1].body).count(RULE) == 1
 
 
+@pytest.mark.slow
 def test_a_silent_server_times_out(bench):
     bench.talk(bench.agent(), 6)
     bench.model.handoff = bench.model.stall
