@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..display import UNKNOWN, ago, dollars, plural, token_figure
+from ..cost.usage import Spend
+from ..cost.wording import amount
+from ..display import UNKNOWN, ago, plural, token_figure
 from ..tokens import Basis, Tokens
 from . import snapcompact
 from .compare import SizeChange
@@ -193,4 +195,4 @@ def worth(saved: Tokens | None, usd_per_token: float | None) -> str:
     """What a saving on every call comes to in money, or nothing where that is not known."""
     if not (saved and saved.value and usd_per_token):
         return ""
-    return f"~{dollars(abs(saved.value) * usd_per_token)} over the last 30 days"
+    return f"{amount(Spend(abs(saved.value) * usd_per_token), estimated=True)} over the last 30 days"
