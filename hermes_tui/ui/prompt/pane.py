@@ -118,6 +118,9 @@ class PromptPane(Pane):
         work = partial(read_in_stages, self.workbench, question, preview=self.reading is None)
         self.background.stream("read", work, self._show, self.show_failure)
 
+    def on_hide(self) -> None:
+        self.background.cancel("price")
+
     def on_unmount(self) -> None:
         stop_probes()
 
@@ -138,7 +141,7 @@ class PromptPane(Pane):
             self._parts.move_to(next((n for n, row in enumerate(self._parts.rows) if row.offer), 0))
         possible = {*(offer.cut for offer in breakdown.offers), *(switch.cut for switch in breakdown.switches)}
         self._stage([cut for cut in self.staged if cut in possible])
-        if breakdown.offers and not reading.waiting:
+        if breakdown.offers and not reading.waiting and self.is_shown and breakdown.platform not in self._prices:
             self._read_price(breakdown.platform)
 
     def _read_price(self, platform: str) -> None:
@@ -326,6 +329,7 @@ class PromptPane(Pane):
             self.app.push_screen(Reader("Sources", view.basis(breakdown, *remarks)))
 
     def action_ask_again(self) -> None:
+        self._prices.clear()
         self.show_status("asking Hermes…")
         self._load(replace(self.question, refresh=True))
 
