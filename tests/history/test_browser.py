@@ -110,6 +110,20 @@ async def test_the_compactions_tab_names_a_lost_rule_and_the_summary_opens_after
         await wait_until(pilot, "Quota reports.")
 
 
+async def test_a_new_request_leaves_the_summary_where_it_was_scrolled(tmp_path):
+    home = HomeBuilder(tmp_path, schema=31)
+    chat = home.chat("Quota").filler(6).compact("## Goal\n" + "Quota reports.\n" * 80 + "The end.").turn("one")
+    async with app_on(home).run_test(size=(80, 24)) as pilot:
+        await settle(pilot)
+        await press(pilot, "enter", "shift+tab", "G")
+        await wait_until(pilot, "The end.")
+        before = pilot.app.pane.view.number
+        chat.turn("two")
+        await wait_until(pilot, f"of {before + 1}")
+        await settle(pilot)
+        assert "The end." in screen_text(pilot.app)
+
+
 async def test_a_past_request_keeps_its_trigger_when_the_config_changes(tmp_path):
     home = HomeBuilder(tmp_path, schema=31)
     home.chat("Quota", trigger=9000).filler(6, 9000).compact().turn("and now?")

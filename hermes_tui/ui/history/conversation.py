@@ -247,7 +247,8 @@ class ConversationView(HistoryView):
         self.messages.border_title = step.title
         self.messages.border_subtitle = dotted(*sent.reconstructed)
         self.messages.show(step.rows, None if keep_cursor else _place_in(step.rows, row_id))
-        self._summary.show(step.summary, at=step.summary_start)
+        # The same summary stays where the user has scrolled it.
+        self._summary.show(step.summary, at=0 if step.summary.plain == self._summary.plain else step.summary_start)
         self._describe(self.messages.selected)
         self.pane.has_loaded |= self.tabs.active != WORDS
 
