@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..engine.conversation.sessions import Origin, job_id
+from ..engine.conversation.sessions import Origin
 from ..engine.cost.usage import Spend
 from ..engine.display import dollars, local_time, plural, token_figure, visible
 from ..engine.errors import BusyError, WorkbenchError, with_source
@@ -123,9 +123,7 @@ class LiveSource:
     def _conversations(self, problems: Problems) -> list[State]:
         workbench = self._settings.workbench
         ours = [each for each in self._monitor.conversations() if each.profile == workbench.home.profile]
-        # A job that runs every few minutes would fill the list, so only its newest run is in it.
-        newest = {job_id(each.session_id) or each.session_id: each for each in reversed(ours)}
-        listed = [each for each in ours if not each.parent_id and each in newest.values()][:_CONVERSATIONS]
+        listed = [each for each in ours if not each.parent_id][:_CONVERSATIONS]
         # A family can only have grown if the conversation, or some subagent, has been active since it was read.
         delegated = max((each.last_active for each in ours if each.parent_id), default=0)
         keys = [(each.session_id, max(each.last_active, delegated)) for each in listed]

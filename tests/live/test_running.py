@@ -73,6 +73,14 @@ def test_no_amount_of_unattended_work_takes_the_screen(home, run, command):
     assert run("--home", home.path, *command, "--json").json["session_id"] == shown(monitor) == chat.id
 
 
+def test_only_the_choice_of_conversations_leaves_out_a_jobs_earlier_runs(home):
+    runs = [home.chat(id=f"cron_ab12_20260528_10000{n}", platform="cron").turn("Fetch.").id for n in range(2)]
+    chat = home.chat().turn("Hello.")
+    monitor = watch(home)
+    assert {each.session_id for each in monitor.look().others} == set(runs)
+    assert [each.session_id for each in monitor.conversations()] == [chat.id, runs[1]]
+
+
 def test_a_cron_run_has_the_screen_only_until_there_is_a_chat(home):
     job = home.chat(platform="cron").user("Fetch.")
     monitor = watch(home)

@@ -123,7 +123,7 @@ class Monitor:
         from ...engine.live.running import in_family_order
 
         with self._lock:
-            return in_family_order(self._read_running().conversations(self._profile))
+            return in_family_order(self._read_running().choices(self._profile))
 
     def message_text(self, row_id: int, *, exact: bool = False) -> str:
         found = messages_by_id(self._profile.workbench.store, [row_id])

@@ -1,6 +1,6 @@
 """Keeps up with every conversation that is running, in every profile. It reads only those that have changed."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...engine.conversation.logs.events import LogEvent
@@ -47,13 +47,13 @@ class Running:
                 if watched.followed.events and watched.followed.events[-1] is not before:
                     watched.read_as = None
 
-    def conversations(self, own: Profile, since: float = 0) -> list[ConversationRow]:
-        """Those of every profile that were active since a time, the most recent first. Of a job, its last run."""
-        latest: dict[tuple[str, str], tuple[Profile, Session]] = {}
-        for profile, session in self._sessions(own, since):
-            latest.setdefault((profile.workbench.home.profile, job_id(session.id) or session.id), (profile, session))
-        rows = (conversation_row(profile.roster, session) for profile, session in latest.values())
-        return sorted(rows, key=lambda each: each.last_active, reverse=True)
+    def conversations(self, own: Profile, since: float) -> list[ConversationRow]:
+        """Those of every profile that were active since a time, the most recent first."""
+        return _newest_first(self._sessions(own, since))
+
+    def choices(self, own: Profile) -> list[ConversationRow]:
+        """All that there are to choose from, the most recent first. Of a cron job, only its last run."""
+        return _newest_first(_last_runs(self._sessions(own, 0)))
 
     def read(self, own: Profile, shown: Followed | None, filters: TextFilters, *, all_at_once: bool) -> None:
         """Brings the list up to date. Unless `all_at_once`, a few are read and the rest wait their turn."""
@@ -126,13 +126,8 @@ class Running:
         recent = list(self._sessions(own, now - _RECENT_S))
         if shown and not any(profile is own and shown.owns(session.id) for profile, session in recent):
             recent.insert(0, (own, shown.session))
-        jobs: dict[object, tuple[Profile, Session]] = {}
-        for profile, session in recent:
-            is_shown = shown and shown.owns(session.id)
-            job = (None if is_shown else job_id(session.id)) or session.id
-            jobs.setdefault((profile.workbench.home.profile, job), (profile, session))
         latest = sorted(
-            jobs.values(),
+            _last_runs(recent, shown),
             key=lambda each: (
                 bool(shown and shown.owns(each[1].id)),
                 not each[1].ended_at,
@@ -165,3 +160,20 @@ def _read(watched: _Watched, filters: TextFilters) -> None:
 def _row_of(figures: LiveFigures) -> RunningRow:
     sizes = figures.context, figures.window_tokens, figures.trigger_tokens
     return RunningRow(figures.conversation, "", *sizes, figures.activity, figures.cost_usd)
+
+
+def _last_runs(
+    found: Iterable[tuple[Profile, Session]], shown: Followed | None = None
+) -> list[tuple[Profile, Session]]:
+    """The sessions, which come newest first, without a cron job's earlier runs. The one on show always stays."""
+    jobs: dict[object, tuple[Profile, Session]] = {}
+    for profile, session in found:
+        is_shown = shown and shown.owns(session.id)
+        job = (None if is_shown else job_id(session.id)) or session.id
+        jobs.setdefault((profile.workbench.home.profile, job), (profile, session))
+    return list(jobs.values())
+
+
+def _newest_first(found: Iterable[tuple[Profile, Session]]) -> list[ConversationRow]:
+    rows = (conversation_row(profile.roster, session) for profile, session in found)
+    return sorted(rows, key=lambda each: each.last_active, reverse=True)
