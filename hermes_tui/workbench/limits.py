@@ -133,7 +133,9 @@ def context_limits(
         is_same = record and logged.window in {None, record.window} and logged.trigger in {None, record.trigger}
         record = record if is_same else Recorded(logged.window, logged.trigger, None)
     # The plugin records each request, so its record is what the conversation uses, whatever the config says now.
-    is_old = record is not None and record.source is not WindowSource.PLUGIN and _predates_config(workbench, record)
+    is_old = (
+        record is not None and record.source is not WindowSource.PLUGIN and _predates_config(workbench, record.time)
+    )
     # A window that the config now gives differently was changed since, and took the trigger with it.
     moved = is_old and record and limits.window and record.window not in {None, limits.window_tokens}
     recorded_window = record.window if record and not moved else None
@@ -171,8 +173,10 @@ def trigger_at(
 ) -> int | None:
     """The trigger that a past request was held against. `today` is what the conversation would have now."""
     later = (rewrite.trigger_tokens for rewrite in record.rewrites[request.compactions_before :])
-    is_old = _predates_config(workbench, Recorded(None, None, request.time))
-    return next(filter(None, later), None) or (is_old and record.logged_limits.trigger) or today
+    if reached := next(filter(None, later), None):
+        return reached
+    logged = record.logged_limits.trigger
+    return logged if logged and _predates_config(workbench, request.time) else today
 
 
 def ask_ahead(workbench: Workbench) -> bool:
@@ -351,9 +355,9 @@ def _may_be(provider: str, configured: str) -> bool:
     return provider in {"", "custom", configured} or configured in {"", "auto"}
 
 
-def _predates_config(workbench: Workbench, record: Recorded) -> bool:
+def _predates_config(workbench: Workbench, time: float | None) -> bool:
     stamp = file_stamp(workbench.home.config_file)
-    return bool(stamp and record.time is not None and record.time < stamp.modified_ns / 1e9)
+    return bool(stamp and time is not None and time < stamp.modified_ns / 1e9)
 
 
 def _window(tokens: int, ours: Window | None) -> Window:

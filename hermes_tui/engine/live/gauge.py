@@ -26,13 +26,8 @@ _RISKY = (
 """The commonest of the commands that Hermes asks about. An earlier "always" may have let one through."""
 _ACTIVITY_EVENTS = (
     *(log.TurnStarted, log.Request, log.RequestFailed, log.ToolFinished, log.TurnEnded),
-    *(
-        log.CompactionStarted,
-        log.CompactionDone,
-        log.CompactionTimedOut,
-        log.CompactionSkipped,
-        log.CompactionTelemetry,
-    ),
+    *(log.CompactionStarted, log.CompactionDone),
+    *(log.CompactionTimedOut, log.CompactionSkipped, log.CompactionTelemetry),
 )
 
 

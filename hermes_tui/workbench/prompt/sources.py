@@ -163,9 +163,8 @@ class PromptSources:
         return self.attempt("state.db", lambda: self._as_sent(session))
 
     def _as_sent(self, session: Session) -> list[Message]:
-        store = self.workbench.store
-        stored = messages_of(store, session.id, live_only=True)
-        if (masks := masks_of(self.workbench, [each.id for each in lineage_of(store, session)])) is None:
+        stored = messages_of(self.workbench.store, session.id, live_only=True)
+        if (masks := masks_of(self.workbench, [each.id for each in self._lineage])) is None:
             return stored
         from ...engine.pruning.aging.masks import with_masks
 
@@ -175,8 +174,11 @@ class PromptSources:
     @cached_property
     def opener(self) -> Session | None:
         """The session that began the conversation, before any rotation."""
-        session = self.session
-        return self.attempt("state.db", lambda: lineage_of(self.workbench.store, session)[0]) if session else None
+        return self.attempt("state.db", lambda: self._lineage[0]) if self.session else None
+
+    @cached_property
+    def _lineage(self) -> list[Session]:
+        return lineage_of(self.workbench.store, self.session) if self.session else []
 
     @cached_property
     def _log(self) -> Log:
