@@ -74,8 +74,11 @@ def test_no_amount_of_unattended_work_takes_the_screen(home, run, command):
 
 
 def test_only_the_choice_of_conversations_leaves_out_a_jobs_earlier_runs(home):
-    runs = [home.chat(id=f"cron_ab12_20260528_10000{n}", platform="cron").turn("Fetch.").id for n in range(2)]
-    chat = home.chat().turn("Hello.")
+    runs = [
+        home.chat(id=f"cron_ab12_20260528_10000{n}", platform="cron", at=home.now + 1).turn("Fetch.").id
+        for n in range(2)
+    ]
+    chat = home.chat(at=home.now + 1).turn("Hello.")
     monitor = watch(home)
     assert {each.session_id for each in monitor.look().others} == set(runs)
     assert [each.session_id for each in monitor.conversations()] == [chat.id, runs[1]]
